@@ -1,0 +1,1 @@
+"""Metrics, luck and overfitting."""

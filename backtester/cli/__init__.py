@@ -1,0 +1,1 @@
+"""The backtest command. Modules here import heavy code inside their commands, to start fast."""

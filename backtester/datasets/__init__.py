@@ -1,0 +1,1 @@
+"""Files in, matches out: the reader, the downloader and the simulated league."""

@@ -1,0 +1,1 @@
+"""The clock, the event loop, strategies, staking plans and the bankroll."""

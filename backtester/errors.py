@@ -1,0 +1,19 @@
+"""The one error that users meet, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BacktestError(ValueError):
+    """Input that cannot be used. The message gives the place, the value and the fix."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> BacktestError:
+    """The error for a mistyped name: the nearest choice, and what there is to choose from."""
+    known = {choice.lower(): choice for choice in choices}
+    message = f'There is no {kind} "{name}".'
+    for near in get_close_matches(str(name).lower(), known, n=1):
+        message += f' Did you mean "{known[near]}"?'
+    if 0 < len(known) <= 60:
+        message += f" Choose from: {', '.join(known.values())}."
+    return BacktestError(message)

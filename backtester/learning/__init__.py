@@ -1,0 +1,1 @@
+"""scikit-learn estimators and the genetic algorithm, on plain arrays."""

@@ -1,0 +1,1 @@
+"""Matches, fixtures, quotes and selections, and the arithmetic of prices."""

@@ -1,0 +1,12 @@
+"""Names for the kinds of array that pass between layers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Times = NDArray[np.datetime64]
+Array = NDArray[Any]

@@ -1,0 +1,1 @@
+"""Terminal tables and charts, HTML, JSON and CSV."""

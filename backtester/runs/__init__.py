@@ -1,0 +1,1 @@
+"""A replay joined to its metrics, saved runs, and the journal."""

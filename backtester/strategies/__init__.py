@@ -1,0 +1,1 @@
+"""ModelStrategy, the built-in strategies, and loading a user's."""
