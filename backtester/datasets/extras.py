@@ -1,0 +1,168 @@
+"""A user's own values for each match, and when each became known."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, cast
+
+import numpy as np
+
+from backtester.datasets.columns import squash
+from backtester.datasets.dates import DAY
+from backtester.datasets.faults import Fault, Kind, notices
+from backtester.datasets.side_table import SideTable
+from backtester.datasets.tables import shown
+from backtester.errors import BacktestError, unknown
+from backtester.market.arrays import Floats, Ints, Times
+from backtester.market.matches import Extra, Matches
+
+Stage = Literal["at-offer", "at-kickoff", "after"]
+
+_STAGES: dict[str, Stage] = {"atoffer": "at-offer", "atkickoff": "at-kickoff", "after": "after"}
+_STATED = re.compile(r"(.+?) ?[@(\[] ?(at[ _-]?offer|at[ _-]?kick-?off|after)[)\]]?", re.IGNORECASE)
+_WHEN = ("known", "known_at", "known_time")
+# A copy of the score must never become a feature through a blanket `--known at-offer`.
+_NOT_VALUES = ("time", "league", "country", "season", "home_goals", "away_goals", "score", "result")
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    name: str
+    heading: str
+    values: Floats
+    known: Stage | Times
+
+
+def with_extras(
+    matches: Matches, tables: list[SideTable], known: Mapping[str, str] | str | None
+) -> tuple[Matches, list[Fault]]:
+    chosen = (
+        {"*": known}
+        if isinstance(known, str)
+        else {feature_name(c) or "*": w for c, w in (known or {}).items()}
+    )
+    extras: dict[str, Extra] = {}
+    faults: list[Fault] = []
+    said: list[str] = []
+    for table in tables:
+        rows = table.rows_in(matches)
+        faults += table.rows.faults + _unmatched(table, rows, matches)
+        for column in _columns(table, chosen, said):
+            extras[column.name] = _placed(
+                column, table, rows, extras.get(column.name), len(matches)
+            )
+    for name in chosen.keys() - extras.keys() - {"*"}:
+        raise unknown("extra column", name, extras)
+    return replace(
+        matches, extras=extras, notices=(*matches.notices, *said, *notices(faults))
+    ), faults
+
+
+def feature_name(heading: str) -> str:
+    """`Players Missing` is the feature `players_missing`."""
+    return re.sub(r"\W+", "_", heading.lower()).strip("_")
+
+
+def _columns(table: SideTable, chosen: Mapping[str, str], said: list[str]) -> Iterator[_Column]:
+    header, fields = table.rows.table.header, table.rows.layout.fields
+    skipped = {squash(header[fields[name]]) for name in _NOT_VALUES if name in fields}
+    skipped |= {squash(name) for name in (*_WHEN, *chosen.values())}
+    names: dict[str, str] = {}
+    wordy = []
+    for heading in table.columns:
+        stated = _STATED.fullmatch(heading)
+        name = feature_name(stated[1] if stated else heading)
+        if name not in chosen and (squash(heading) in skipped or name.endswith("_known")):
+            continue
+        if name in names or squash(heading) in map(squash, names.values()):
+            raise BacktestError(
+                f'{table.name} has two columns named "{shown(name)}". Rename one of them.'
+            )
+        try:
+            values = table.numbers(heading)
+        except BacktestError:
+            if name in chosen or _mostly_numbers(table.texts(heading)):
+                raise
+            wordy.append(shown(heading))
+            continue
+        names[name] = heading
+        when = chosen.get(name) or (stated and stated[2]) or table.find(f"{name}_known", *_WHEN)
+        yield _Column(
+            name, heading, values, _known(table, when or chosen.get("*", "after"), values)
+        )
+    if not names:
+        raise BacktestError(f"{table.name} has no column of numbers beside the date and the teams.")
+    if wordy:
+        said.append(
+            f"{table.name}: these columns are not numbers, and are left out: {', '.join(wordy)}."
+        )
+
+
+def _mostly_numbers(texts: list[str]) -> bool:
+    given = [text for text in texts if text]
+    return 2 * sum(bool(re.fullmatch(r"[-+−]?[\d.,]+%?", text)) for text in given) >= len(given)
+
+
+def _known(table: SideTable, when: str, values: Floats) -> Stage | Times:
+    """`when` is a stage, or a column that holds one stage or each row's time."""
+    if stage := _STAGES.get(squash(when)):
+        return stage
+    if not table.find(when):
+        raise unknown(
+            "stage or column of times for --known named",
+            when,
+            [*_STAGES.values(), *map(shown, table.columns)],
+        )
+    texts = table.texts(when)
+    if len(words := {squash(text) for text in texts if text}) == 1 and words <= _STAGES.keys():
+        return _STAGES[words.pop()]
+    for row, text in enumerate(texts):
+        if squash(text) in _STAGES:
+            raise table.error(row, when, "must hold for every row. Otherwise give each row a time.")
+    times, timed = table.times(when)
+    for row in np.flatnonzero(np.isnat(times) & ~np.isnan(values))[:1]:
+        raise BacktestError(
+            f'{table.place(row)}: "{shown(when)}" is empty. Say when the value was known.'
+        )
+    # A date alone is only sure to have passed when its day is over.
+    return times + np.where(timed, 0, DAY)
+
+
+def _placed(
+    column: _Column, table: SideTable, rows: Ints, earlier: Extra | None, size: int
+) -> Extra:
+    """A column's values in the matches' order, added to what other files gave under its name."""
+    stage = column.known if isinstance(column.known, str) else None
+    extra = earlier or Extra(np.full(size, np.nan), stage or np.full(size, "NaT", "datetime64[s]"))
+    if stage != (extra.known if isinstance(extra.known, str) else None):
+        raise BacktestError(
+            f'{table.name} and another file disagree on when "{column.name}" is known. '
+            f"Settle it with --known {column.name}=at-offer, at-kickoff or after."
+        )
+    given = np.flatnonzero((rows >= 0) & ~np.isnan(column.values))
+    before = extra.values[rows[given]]
+    extra.values[rows[given]] = column.values[given]
+    settled = np.where(np.isnan(before), extra.values[rows[given]], before)
+    for row in given[settled != column.values[given]][:1]:
+        fault = (
+            f"is not the only {column.name} given for {table.describe(row)}. Keep one row for it."
+        )
+        raise table.error(row, column.heading, fault)
+    if stage is None:
+        np.fmax.at(cast("Times", extra.known), rows[given], cast("Times", column.known)[given])
+    return extra
+
+
+def _unmatched(table: SideTable, rows: Ints, matches: Matches) -> list[Fault]:
+    teams = {name.casefold() for name in matches.teams}
+    faults = []
+    for row in np.flatnonzero(rows < 0).tolist():
+        names = [table.rows.teams[side] for side in table.rows.sides[row]]
+        strangers = [shown(name) for name in names if name.casefold() not in teams]
+        why = (
+            f'no team is named "{strangers[0]}" (see --aliases)'
+            if strangers
+            else "they did not meet that day"
+        )
+        faults.append(Fault(Kind.UNMATCHED, table.place(row), f"{table.describe(row)}; {why}."))
+    return faults

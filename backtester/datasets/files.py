@@ -1,0 +1,122 @@
+"""From what a user names (files, folders, globs, DataFrames) to the things to read."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from backtester.datasets.home import home
+from backtester.datasets.site import FIXTURES_FILES
+from backtester.errors import BacktestError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+
+MOST_BYTES = 256 * 2**20
+MOST_FILES = 20_000
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    name: str  # as messages give it
+    found: bool = False  # in a folder or by a glob, where other kinds of file may lie too
+
+    def read(self) -> bytes:
+        try:
+            with self.path.open("rb") as stream:
+                size = os.fstat(stream.fileno()).st_size or MOST_BYTES  # a pipe has no size
+                if size <= MOST_BYTES and len(content := stream.read(size + 1)) <= MOST_BYTES:
+                    return content
+        except OSError as error:
+            raise BacktestError(f"{self.name} cannot be read: {error.strerror}.") from None
+        raise BacktestError(f"{self.name} is larger than {MOST_BYTES >> 20} MB. Split it up.")
+
+
+def fetched_folder() -> Path:
+    return home() / "data"
+
+
+def fetched_fixtures() -> list[Path]:
+    """The files of coming matches that `backtest fetch --fixtures` saved."""
+    return [path for name in FIXTURES_FILES if (path := fetched_folder() / name).is_file()]
+
+
+def fetched_seasons() -> list[File]:
+    folder = fetched_folder()
+    return [
+        File(path, path.relative_to(folder).as_posix(), found=True)
+        for path in _files_under(folder)
+        if path.name not in FIXTURES_FILES
+    ]
+
+
+def as_list(given: Source | Iterable[Source] | None) -> list[Source]:
+    if given is None:
+        return []
+    if isinstance(given, str | os.PathLike) or hasattr(given, "columns"):
+        return [given]  # type: ignore[list-item]
+    if not isinstance(given, Iterable) or isinstance(given, bytes | dict):
+        raise _not_data(given)
+    return list(given)
+
+
+def expand(sources: Iterable[Source]) -> list[File | pd.DataFrame]:
+    """Each file once, in order of name, and then the DataFrames."""
+    files: dict[str, File] = {}
+    frames = []
+    for source in sources:
+        if isinstance(source, str | os.PathLike):
+            for file in _files_named(os.fspath(source)):
+                place = os.path.abspath(file.path)  # noqa: PTH100 - far quicker than resolve()
+                if place not in files or not file.found:
+                    files[place] = file
+        elif hasattr(source, "iloc") and hasattr(source, "columns"):
+            frames.append(source)
+        else:
+            raise _not_data(source)
+    return [*(files[place] for place in sorted(files)), *frames]
+
+
+def _not_data(given: object) -> BacktestError:
+    return BacktestError(
+        f"Data is a file, a folder, a glob or a pandas DataFrame, not a {type(given).__name__}."
+    )
+
+
+def _files_named(name: str) -> list[File]:
+    if "://" in name:
+        raise BacktestError(f'{name} is an address. Save the file first, or use "backtest fetch".')
+    path = os.path.expanduser(name)  # noqa: PTH111 - leaves an unknown ~user as it is
+    exists = os.path.exists(path)  # noqa: PTH110 - is False for a name that no file can have
+    if exists and not Path(path).is_dir():
+        return [File(Path(path), name)]
+    hits = [path] if exists else glob.glob(path, recursive=True)  # noqa: PTH207
+    if not hits:
+        raise BacktestError(f'There is no file or folder "{name}".')
+    paths = [p for hit in map(Path, hits) for p in (_files_under(hit) if hit.is_dir() else [hit])]
+    if not paths:
+        raise BacktestError(f"{name} holds no data files ({', '.join(SUFFIXES)}).")
+    return [File(path, str(path), found=True) for path in paths]
+
+
+def _files_under(top: Path) -> list[Path]:
+    paths: list[Path] = []
+    for folder, folders, names in os.walk(top):
+        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
+        paths += [
+            Path(folder, name)
+            for name in names
+            # Excel's lock files start with ~$, and a Mac's attribute files with a dot.
+            if name.lower().endswith(SUFFIXES) and not name.startswith((".", "~$"))
+        ]
+        if len(paths) > MOST_FILES:
+            raise BacktestError(f"{top} holds over {MOST_FILES:,} files. Name a smaller folder.")
+    return sorted(path for path in paths if path.is_file())
