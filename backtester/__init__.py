@@ -1,0 +1,41 @@
+"""Backtest football betting strategies. The public names are imported when first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from backtester.datasets.loading import load as load
+    from backtester.datasets.simulation import simulate as simulate
+    from backtester.engine.bets import Bet as Bet
+    from backtester.engine.bets import Forecast as Forecast
+    from backtester.engine.staking import StakingPlan as StakingPlan
+    from backtester.engine.strategy import Strategy as Strategy
+    from backtester.errors import BacktestError as BacktestError
+    from backtester.features.feature import Feature as Feature
+    from backtester.runs.run import compare as compare
+    from backtester.runs.run import run as run
+    from backtester.strategies.model import ModelStrategy as ModelStrategy
+
+_MODULES = {
+    "datasets.loading": "load",
+    "datasets.simulation": "simulate",
+    "engine.bets": "Bet Forecast",
+    "engine.staking": "StakingPlan",
+    "engine.strategy": "Strategy",
+    "errors": "BacktestError",
+    "features.feature": "Feature",
+    "runs.run": "compare run",
+    "strategies.model": "ModelStrategy",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'backtester' has no attribute {name!r}")
+    return getattr(import_module(f"backtester.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,8 +1,12 @@
 """What a bet pays, what Kelly stakes on it, and how steady the returns are."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from backtester.market.arrays import Floats
+
+Price = TypeVar("Price", float, Floats)
 
 
 def decided_share(margin: Floats) -> Floats:
@@ -17,6 +21,11 @@ def payout(margin: Floats, odds: Floats) -> Floats:
     """The profit on one unit: the rule that settles every market."""
     share = decided_share(margin)
     return np.where(share > 0, share * (odds - 1), share)
+
+
+def double_chance(first: Price, second: Price) -> Price:
+    """The price of either of two outcomes, from splitting a stake so that both pay the same."""
+    return 1 / (1 / first + 1 / second)
 
 
 def net_odds(odds: Floats, commission: Floats | float) -> Floats:

@@ -1,0 +1,105 @@
+"""How good forecasts are, beside the market's on the same matches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from backtester.analysis.metrics import mean
+from backtester.analysis.resampling import ratio_interval
+from backtester.analysis.table import Table
+from backtester.market.arrays import Array, Floats
+from backtester.market.quotes import OUTCOMES
+from backtester.market.selections import NAMES
+
+_LEAST = 1e-15  # keeps the log loss of a confident miss finite
+
+
+def rps(probabilities: Floats, happened: Array) -> Floats:
+    """The ranked probability score of each row of home, draw and away. Lower is better."""
+    return np.asarray((np.cumsum(probabilities - happened, axis=-1)[..., :2] ** 2).mean(axis=-1))
+
+
+def log_loss(probabilities: Floats, happened: Array) -> Floats:
+    return np.asarray(-np.log(np.maximum((probabilities * happened).sum(axis=-1), _LEAST)))
+
+
+def _by_answer(forecasts: Table, prefix: str) -> Array:
+    """Three columns in the order of the selections, whatever order each forecast used."""
+    answers, values = (
+        np.column_stack([forecasts[f"{name}_{place}"] for place in (1, 2, 3)])
+        for name in ("answer", prefix)
+    )
+    return np.take_along_axis(values, answers.argsort(axis=1), axis=1)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`rps` covers every 1X2 forecast. The rest cover the matches that the market priced too."""
+
+    rps: float | None = None
+    compared_rps: float | None = None
+    market_rps: float | None = None
+    rps_gap_low: float | None = None
+    rps_gap_high: float | None = None
+    log_loss: float | None = None
+    market_log_loss: float | None = None
+
+
+def score(forecasts: Table, seed: int = 0) -> Scores:
+    if not len(forecasts):
+        return Scores()
+    own, market, true = (_by_answer(forecasts, p) for p in ("probability", "market", "true"))
+    stated = ~np.isnan(own).any(axis=1) & (true.sum(axis=1) == 1)
+    both = stated & ~np.isnan(market).any(axis=1)
+    three_way = (_by_answer(forecasts, "answer") == (0, 1, 2)).all(axis=1)
+    own_rps, market_rps, paired = rps(own, true), rps(market, true), both & three_way
+    gap = (own_rps - market_rps)[paired]
+    return Scores(
+        mean(own_rps[stated & three_way]),
+        mean(own_rps[paired]),
+        mean(market_rps[paired]),
+        *ratio_interval(forecasts["offered"][paired], gap, np.ones(len(gap)), seed),
+        mean(log_loss(own, true)[both if both.any() else stated]),
+        mean(log_loss(market, true)[both]),
+    )
+
+
+@dataclass(frozen=True)
+class Band:
+    """The stated probabilities within one tenth of the range, and how often they came true."""
+
+    low: float
+    count: int
+    stated: float | None
+    market: float | None
+    happened: float | None
+
+
+def calibration(forecasts: Table) -> list[Band]:
+    if not len(forecasts):
+        return []
+    own, market, true, answer = (
+        _by_answer(forecasts, p).ravel() for p in ("probability", "market", "true", "answer")
+    )
+    kept = ~np.isnan(own) & (answer < len(NAMES))
+    if (kept & ~np.isnan(market)).any():
+        kept &= ~np.isnan(market)
+    tenth = np.where(kept, np.minimum(np.floor(own * 10), 9), -1)
+    return [
+        Band(band / 10, int(these.sum()), mean(own[these]), mean(market[these]), mean(true[these]))
+        for band in range(10)
+        if (these := tenth == band).any()
+    ]
+
+
+def confusion(table: Table, column: str) -> dict[str, dict[str, int]]:
+    """For each selection in a column, how many of its matches ended home, draw and away."""
+    outcome = 1 - np.sign(table["home_goals"] - table["away_goals"])
+    counts = np.bincount(table[column] * 3 + outcome, minlength=3 * len(NAMES)).reshape(-1, 3)
+    return {
+        name: dict(zip(OUTCOMES["1x2"], row, strict=True))
+        for name, row in zip(NAMES, counts.tolist(), strict=True)
+        if any(row)
+    }

@@ -1,0 +1,84 @@
+"""The chance of a profit at least this large if every bet were at break-even."""
+
+from math import copysign, erfc, exp, log, pi, sqrt
+
+import numpy as np
+
+from backtester.market.arrays import Floats, Ints
+from backtester.market.scenarios import Scenarios
+
+_REDRAWS = 10_000
+_MOST_REDRAWN = 300  # bets; with more, the saddlepoint is closer to the truth than a redraw is
+_FEWEST_HITS = 20
+
+
+def p_value(
+    match: Ints, selection: Ints, odds: Floats, stakes: Floats, profit: float, seed: int = 0
+) -> float:
+    """One-sided, against no edge. Each bet wins with chance 1/odds; a match's bets share its draw."""
+    scenarios = Scenarios.of(match, selection, 1 / odds)
+    payouts = stakes * odds
+    slack = 1e-9 * payouts.sum() / len(payouts)
+    needed = profit + stakes.sum() - slack
+    if len(stakes) <= _MOST_REDRAWN:
+        drawn = np.random.default_rng(seed).random((_REDRAWS, scenarios.draw.max() + 1), np.float32)
+        paid = np.einsum("ij,j->i", scenarios.wins(drawn[:, scenarios.draw]), payouts)
+        if (hits := int((paid >= needed).sum())) >= _FEWEST_HITS:
+            return hits / _REDRAWS
+    # Equal prices make the total move in steps, and reaching a step counts in full.
+    unit = payouts.max() / 1e6
+    whole = np.round(payouts / unit)
+    step = unit * np.gcd.reduce(whole.astype(np.int64))
+    return _upper_tail(*scenarios.payouts(payouts), needed, step)
+
+
+def _upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float, step: float) -> float:
+    """P(total paid ≥ needed) by the saddlepoint method of Lugannani and Rice.
+
+    It follows the redraw's skewed distribution far into the tail, in time linear in the bets.
+    """
+    firsts = np.flatnonzero(np.diff(draw, prepend=-1))
+    most, least = np.maximum.reduceat(paid, firsts), np.minimum.reduceat(paid, firsts)
+    close = 1e-7 * paid.max()
+    if needed <= least.sum() + close:
+        return 1.0
+    best_case = float(np.bincount(draw, chance * (paid >= most[draw] - close)).prod())
+    if needed >= most.sum() - close:
+        return best_case
+    needed = max(needed - step / 2, (needed + least.sum()) / 2)
+
+    def tilted(t: float) -> tuple[float, float, float]:
+        """The log of E[exp(t × total)], and its two derivatives."""
+        top = most if t > 0 else least
+        weight = chance * np.exp(t * (paid - top[draw]))
+        whole = np.bincount(draw, weight)
+        centre = np.bincount(draw, weight * paid) / whole
+        spread = np.bincount(draw, weight * (paid - centre[draw]) ** 2) / whole
+        return float(np.log(whole).sum() + t * top.sum()), float(centre.sum()), float(spread.sum())
+
+    t, low, high = 0.0, -np.inf, np.inf
+    for _ in range(200):
+        cumulant, centre, variance = tilted(t)
+        if abs(centre - needed) <= 1e-5 * sqrt(variance):
+            break
+        low, high = (t, high) if centre < needed else (low, t)
+        reach = abs(t) + 1 / paid.max()
+        t += min(max((needed - centre) / max(variance, 1e-300), -reach), reach)
+        if not low < t < high:
+            t = (low + high) / 2
+    w = copysign(sqrt(max(2 * (t * centre - cumulant), 0)), t)
+    tail = erfc(w / sqrt(2)) / 2
+    if abs(w) > 1e-2:
+        u = t * sqrt(variance)
+        if step * abs(t) > 1e-6:
+            u *= np.sinh(t * step / 2) / (t * step / 2)
+        tail += exp(-w * w / 2 - log(2 * pi) / 2) * (1 / u - 1 / w)
+    return float(min(max(tail, best_case), 1.0))
+
+
+def after_trying(p: float, tries: int) -> float:
+    """The chance that the best of so many independent tries does as well (Šidák).
+
+    Related tries are less than independent, so for them this errs towards calling it luck.
+    """
+    return float(-np.expm1(tries * np.log1p(-p))) if tries > 1 and p < 1 else p

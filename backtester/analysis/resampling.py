@@ -1,0 +1,35 @@
+"""Resampling whole slates, because the bets of one slate share a model and a market."""
+
+import numpy as np
+
+from backtester.market.arrays import Array, Floats, Ints
+
+RESAMPLES = 2000
+_MOST_BLOCKS = 400  # beyond this, neighbouring slates go together, which costs no precision
+_FEWEST_BLOCKS = 5
+
+
+def blocks(slates: Array, most: int = _MOST_BLOCKS) -> Ints:
+    """For each value, the number of its block of consecutive slates."""
+    distinct, index = np.unique(slates, return_inverse=True)
+    return index * min(len(distinct), most) // max(len(distinct), 1)
+
+
+def resampled_sums(block: Ints, values: list[Array], seed: int) -> Floats | None:
+    """Each series' total in each resample of the blocks; None if there are too few of those."""
+    count = int(block.max(initial=0)) + 1
+    if count < _FEWEST_BLOCKS:
+        return None
+    drawn = np.random.default_rng(seed).integers(count, size=(RESAMPLES, count))
+    return np.array([np.bincount(block, each, count).take(drawn).sum(axis=1) for each in values])
+
+
+def ratio_interval(
+    slates: Array, above: Array, below: Array, seed: int = 0
+) -> tuple[float, float] | tuple[None, None]:
+    """A 95% interval for sum(above) / sum(below)."""
+    sums = resampled_sums(blocks(slates), [above, below], seed)
+    if sums is None:
+        return None, None
+    ratios, tail = np.sort(sums[0] / sums[1]), RESAMPLES // 40
+    return float(ratios[tail - 1]), float(ratios[-tail])

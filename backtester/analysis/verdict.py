@@ -1,0 +1,130 @@
+"""Is a profit luck? The evidence from a ledger, and what it comes to in plain words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from backtester.analysis import luck, metrics
+from backtester.analysis.resampling import ratio_interval
+from backtester.analysis.table import Table
+from backtester.market.money import decided_share
+
+LEVEL = 0.05
+_FEW_BETS = 100
+_MODEST_EDGE = 0.02
+_Z = 1.645 + 0.842  # to find a true edge four times in five, one-sided at 5%
+
+
+@dataclass(frozen=True)
+class Evidence:
+    bets: int = 0
+    roi: float | None = None
+    roi_low: float | None = None
+    roi_high: float | None = None
+    p_value: float | None = None
+    clv: float | None = None
+    clv_low: float | None = None
+    clv_high: float | None = None
+    clv_coverage: float | None = None
+    edge_to_settle: float = _MODEST_EDGE  # the edge that `bets_to_settle` would show
+    bets_to_settle: int | None = None
+
+
+def weigh(ledger: Table, compounds: bool, seed: int = 0) -> Evidence:
+    if not len(ledger):
+        return Evidence()
+    stake, profit, odds = ledger["stake"], ledger["profit"], metrics.prices(ledger)
+    slate, roi = ledger["offered"].view(np.int64), float(profit.sum() / stake.sum())
+    bank = ledger["cash"] if compounds else 1.0
+    # The part of a stake that a push returned was never at risk.
+    risked = stake * np.abs(decided_share(ledger["margin"])) / bank
+    made, bets = float((profit / bank).sum()), (ledger["match"], ledger["selection"], odds)
+    p_value = luck.p_value(*bets, risked, made, seed) if risked.any() else 1.0
+
+    values = metrics.closing_line_values(ledger)
+    closed = ~np.isnan(values)
+    clv = metrics.mean(values)
+    clv_low, clv_high = ratio_interval(slate[closed], values[closed], closed[closed], seed)
+
+    edge = clv if clv and clv_low and clv_low > 0 else roi if roi > 0 else _MODEST_EDGE
+    # The variance of ROI over one bet, at break-even: a short run's own would mislead.
+    size = stake / bank
+    variance = float((size**2 * (odds - 1)).mean() / size.mean() ** 2)
+    needed = ceil(variance * (_Z / max(edge, 1e-4)) ** 2)
+    return Evidence(
+        len(ledger),
+        roi,
+        *ratio_interval(slate, profit, stake, seed),
+        p_value,
+        clv,
+        clv_low,
+        clv_high,
+        float(closed.mean()),
+        edge,
+        round(needed, 2 - len(str(needed))),
+    )
+
+
+def chance(p: float) -> str:
+    if p < 0.0001 or p > 0.99:
+        return "under 0.01%" if p < 0.0001 else "over 99%"
+    return f"{p:.2%}" if p < 0.01 else f"{p:.1%}" if p < 0.1 else f"{p:.0%}"
+
+
+def _span(low: float | None, high: float | None) -> str:
+    return "" if low is None else f" (95%: {low:+.1%} to {high:+.1%})"
+
+
+def headline(evidence: Evidence, tries: int = 1) -> str:
+    if evidence.roi is None or evidence.p_value is None:
+        return "No bets to judge."
+    if evidence.roi > 0 and luck.after_trying(evidence.p_value, tries) < LEVEL:
+        few = evidence.bets < _FEW_BETS
+        return "Unlikely to be luck, but on few bets." if few else "Unlikely to be luck."
+    if evidence.bets < _FEW_BETS:
+        return "Too few bets to tell."
+    if evidence.roi > 0:
+        return "This profit could well be luck."
+    sure = evidence.roi_high is not None and evidence.roi_high < 0
+    return "It loses, by more than bad luck explains." if sure else "No sign of an edge in profit."
+
+
+def _closing_line(evidence: Evidence) -> str:
+    low, high = evidence.clv_low, evidence.clv_high
+    if evidence.clv is None:
+        return "There is no closing line to judge it by."
+    says = "is not clear"
+    if low is not None and high is not None:
+        says = "suggests an edge" if low > 0 else "is against it" if high < 0 else says
+    value = f"{evidence.clv:+.1%}{_span(low, high)} on {evidence.clv_coverage:.0%} of bets"
+    return f"The closing line {says}: CLV {value}."
+
+
+def verdict(evidence: Evidence, compared: int = 1, tried: int = 1) -> str:
+    """`compared` counts the runs shown together, and `tried` all tries on these matches."""
+    sentences = [headline(evidence, max(compared, tried))]
+    if evidence.roi is None or evidence.p_value is None:
+        return sentences[0]
+    p = evidence.p_value
+    allowing = [f"{chance(luck.after_trying(p, compared))} for the best of these {compared}"]
+    allowing *= compared > 1 and evidence.roi > 0
+    if tried > compared:
+        allowing.append(
+            f"{chance(luck.after_trying(p, tried))} after {tried} tries on these matches"
+        )
+    sentences += [
+        f"ROI {evidence.roi:+.1%}{_span(evidence.roi_low, evidence.roi_high)}.",
+        f"The chance of doing this well with no edge is {'; '.join([chance(p), *allowing])}.",
+        _closing_line(evidence),
+    ]
+    if evidence.bets < _FEW_BETS:
+        bets = f"{evidence.bets} bets show" if evidence.bets > 1 else "One bet shows"
+        sentences.append(f"{bets} very little, and any interval here is too narrow.")
+    sentences.append(
+        f"It takes about {evidence.bets_to_settle:,} such bets to show an edge of "
+        f"{evidence.edge_to_settle:.1%}."
+    )
+    return " ".join(sentences)

@@ -1,0 +1,177 @@
+"""The bankroll: it pays stakes slate by slate, and takes the returns as results become known."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from math import inf
+from operator import add, mul
+
+import numpy as np
+
+from backtester.engine.blame import blaming
+from backtester.engine.clock import Clock
+from backtester.engine.limits import ROUNDING, Limits
+from backtester.engine.parameters import fresh_copy
+from backtester.engine.pricing import PricedBets
+from backtester.engine.staking import Slate, StakingPlan
+from backtester.errors import BacktestError
+from backtester.market.arrays import Array, Floats
+from backtester.market.money import net_odds, payout
+from backtester.market.selections import MARKET_OF, MARKETS, NAMES
+
+USUAL_BANK, _GREATEST_BANK = 1000.0, 1e15
+NO_CASH = "refused: not enough cash"
+NO_PROBABILITY = "not staked: no probability"
+NO_STAKE = "not staked: the plan asked for nothing"
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    """The bets that were placed. Those on a match without a score are void: they make nothing."""
+
+    bets: PricedBets
+    stake: Floats
+    profit: Floats
+    cash: Floats  # what was held when each bet was sized
+    start: float
+    bust: bool
+    counts: Counter[str]  # the bets refused, cut or not staked, by reason
+
+
+class _OutOfCashError(Exception):
+    """The default bank is too small for a plan that does not compound."""
+
+
+@dataclass(frozen=True)
+class Bankroll:
+    plan: StakingPlan
+    bank: float | None = None
+    limits: Limits = Limits()
+    shrink: float = 0.0  # how far a strategy's probabilities are moved towards the market's
+
+    def play(self, bets: PricedBets, clock: Clock) -> Ledger:
+        """Stake and settle the bets. Without a bank, find the first that pays for them all."""
+        start = USUAL_BANK if self.bank is None else self.bank
+        with blaming(f"The staking plan {self.plan}"):
+            while True:
+                can_grow = self.bank is None and not self.plan.compounds and start < _GREATEST_BANK
+                try:
+                    return _Account(self, bets, start, can_grow).play(clock)
+                except _OutOfCashError:
+                    start *= 10
+
+
+class _Account:
+    """One pass over the bets. At every moment, cash = start + settled profit − open stakes."""
+
+    def __init__(self, bankroll: Bankroll, bets: PricedBets, start: float, can_grow: bool) -> None:
+        self.plan, self.limits = fresh_copy(bankroll.plan), bankroll.limits
+        if self.limits.slate.share is None:
+            cap = replace(self.limits.slate, share=self.plan.slate_cap)
+            self.limits = replace(self.limits, slate=cap)
+        self.counts: Counter[str] = Counter()
+        if self.plan.needs_probability:
+            self.counts[NO_PROBABILITY] = int(np.isnan(bets.probability).sum())
+            bets = bets.take(~np.isnan(bets.probability))
+        self.bets, self.start, self.cash, self.can_grow = bets, start, start, can_grow
+        self.columns = _for_sizing(bets, bankroll.shrink)
+        self.weights: list[float] = bets.weight.tolist()
+        self.limited = self.limits != Limits()
+        self.least_unpaid = inf
+
+    def play(self, clock: Clock) -> Ledger:
+        bets = self.bets
+        slate, known = clock.slate[bets.row], clock.known[bets.row]
+        starts = np.flatnonzero(np.diff(slate, prepend=-1))
+        bounds = np.append(starts, len(bets))
+        by_result = np.argsort(known.view(np.int64), kind="stable")
+        due = known[by_result].searchsorted(clock.slate_times[slate[starts]], side="right")
+        queue, per_unit = by_result.tolist(), np.nan_to_num(payout(bets.margin, bets.odds)).tolist()
+        charged = bets.commission.any()
+        stakes: list[float] = []
+        profits: list[float] = []
+        returns: list[float] = []
+        held: list[float] = []
+        settled = 0
+
+        for first, end, now_due in zip(
+            *(a.tolist() for a in (starts, bounds[1:], due)), strict=True
+        ):
+            self.cash += sum(map(returns.__getitem__, queue[settled:now_due]))
+            settled = now_due
+            held.append(self.cash)
+            placed = self._pay(self._size(first, end))
+            made = list(map(mul, placed, per_unit[first:end]))
+            if charged:
+                made = _after_commission(np.array(made), bets.take(np.arange(first, end))).tolist()
+            stakes += placed
+            profits += made
+            returns += map(add, placed, made)
+
+        stake, profit = np.array(stakes), np.array(profits)
+        placed_at = np.flatnonzero(stake > 0)
+        refused = sum(n for reason, n in self.counts.items() if reason.startswith("refused"))
+        self.counts[NO_STAKE] = len(bets) - len(placed_at) - refused
+        final = self.start + profit.sum()
+        bust = final <= self.start * ROUNDING or final < self.least_unpaid < inf
+        cash = np.repeat(held, np.diff(bounds))
+        columns = stake[placed_at], profit[placed_at], cash[placed_at]
+        return Ledger(bets.take(placed_at), *columns, self.start, bool(bust), +self.counts)
+
+    def _size(self, first: int, end: int) -> list[float]:
+        asked = self.plan.stakes(Slate(self.columns, first, end), self.cash)
+        count = end - first
+        if isinstance(asked, float | int):
+            stakes = [asked] * count
+        else:
+            stakes = np.asarray(asked, float).ravel().tolist()
+        if len(stakes) != count or not (min(stakes) >= 0 and sum(stakes) < inf):
+            raise BacktestError(f"It must give {count} stakes of 0 or more, and gave {asked}.")
+        stakes = list(map(mul, stakes, self.weights[first:end]))
+        if self.limited:
+            match = self.bets.row[first:end]
+            stakes = self.limits.apply(np.array(stakes), match, self.cash, self.counts).tolist()
+        return stakes
+
+    def _pay(self, stakes: list[float]) -> list[float]:
+        """Take the stakes out of the cash, refusing in fixture order those that it cannot cover."""
+        slack, left = self.cash * ROUNDING, self.cash
+        for index, stake in enumerate(stakes):
+            if stake <= left:
+                left -= stake
+            elif stake <= left + slack:
+                stakes[index], left = left, 0.0
+            elif self.can_grow:
+                raise _OutOfCashError
+            else:
+                stakes[index] = 0.0
+                self.counts[NO_CASH] += 1
+                self.least_unpaid = min(self.least_unpaid, stake)
+        self.cash = left
+        return stakes
+
+
+def _for_sizing(bets: PricedBets, shrink: float) -> dict[str, Array]:
+    # Without a market price to shrink towards, the bet's own price is the market's word.
+    market = np.where(np.isnan(bets.market_probability), 1 / bets.odds, bets.market_probability)
+    columns: dict[str, Array] = {
+        "odds": net_odds(bets.odds, bets.commission),
+        "probability": bets.probability + shrink * (market - bets.probability),
+        "market_probability": market,
+        "selection": np.array(NAMES, object)[bets.selection],
+        "match": bets.row.copy(),
+    }
+    for column in columns.values():
+        column.flags.writeable = False
+    return columns
+
+
+def _after_commission(profit: Floats, bets: PricedBets) -> Floats:
+    """Charge commission once, on the net winnings in each market, shared among its winning bets."""
+    # An exchange lists each line as a market of its own.
+    market = [bets.row * len(MARKETS) + MARKET_OF[bets.selection], bets.line, bets.commission]
+    same = np.unique(np.nan_to_num(np.column_stack(market)), axis=0, return_inverse=True)[1].ravel()
+    won = np.maximum(profit, 0)
+    net, gross = np.maximum(np.bincount(same, profit), 0)[same], np.bincount(same, won)[same]
+    return profit - bets.commission * net * won / np.where(gross > 0, gross, 1)

@@ -1,0 +1,55 @@
+"""The one clock: when each fixture is offered, and when its result is known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from backtester.market.arrays import Ints, Times
+from backtester.market.matches import Matches
+
+# Pre-match prices are collected on Tuesdays and Fridays. These are the days since then, from
+# Thursday on, because day 0 of NumPy's calendar was a Thursday.
+_DAYS_SINCE_PRICED = np.array([2, 0, 1, 2, 3, 0, 1], dtype="timedelta64[D]")
+_MATCH, _DAY = np.timedelta64(2 * 3600, "s"), np.timedelta64(24 * 3600, "s")
+
+
+def offer_times(matches: Matches, closing: bool) -> Times:
+    if closing:
+        return matches.kickoff
+    date = matches.date
+    usual = (date - _DAYS_SINCE_PRICED[date.astype(np.int64) % 7]).astype("datetime64[s]")
+    # Whatever a file says, a fixture is never offered once it has begun.
+    latest = np.where(matches.timed, matches.kickoff, matches.kickoff + _DAY - _MATCH)
+    return np.where(np.isnat(matches.odds_time), usual, np.minimum(matches.odds_time, latest))
+
+
+def result_times(matches: Matches) -> Times:
+    return matches.kickoff + np.where(matches.timed, _MATCH, _DAY)
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    offered: Times  # for each match
+    known: Times
+    slate: Ints  # for each match, the number of its slate
+    slate_times: Times
+    offer_order: Ints  # the matches' rows, slate by slate
+    slate_ends: Ints  # where each slate ends in `offer_order`
+    result_order: Ints  # the played matches' rows, as their results become known
+
+    @classmethod
+    def of(cls, matches: Matches, closing: bool) -> "Clock":
+        offered, known = offer_times(matches, closing), result_times(matches)
+        order = np.argsort(offered.view(np.int64), kind="stable")
+        times = offered[order]
+        opens = np.append(True, times[1:] != times[:-1])
+        slate = np.empty(len(order), np.int64)
+        slate[order] = opens.cumsum() - 1
+        ends = np.append(np.flatnonzero(opens)[1:], len(order))
+        played = np.flatnonzero(matches.played)
+        by_result = played[np.argsort(known[played].view(np.int64), kind="stable")]
+        return cls(offered, known, slate, times[opens], order, ends, by_result)
+
+    def results_known(self, moments: Times) -> Ints:
+        """How many results are known at each moment. They come before that moment's offers."""
+        return np.searchsorted(self.known[self.result_order], moments, side="right")

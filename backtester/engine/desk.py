@@ -1,0 +1,169 @@
+"""The desk hands out a board's fixtures and results, and answers their questions."""
+
+from __future__ import annotations
+
+import datetime as dt
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import repeat
+from math import nan
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+
+from backtester.engine.board import Board
+from backtester.errors import BacktestError, unknown
+from backtester.features.extras import known_by
+from backtester.market.arrays import Array, Floats, Ints
+from backtester.market.fixtures import QUOTE_TYPES, Fixture, NotKnownError, Odds, Result
+from backtester.market.quotes import OUTCOMES, Market
+from backtester.market.sources import BOOKMAKERS, FIRST_OF, Book, Source, sources_in
+
+T = TypeVar("T", bound=tuple[Any, ...])
+
+
+def _tuples(kind: type[T], columns: Iterable[Iterable[Any]]) -> list[T]:
+    """Build named tuples without running Python code for each, or collecting garbage meanwhile."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _pick(values: Sequence[Any] | Array, index: Ints) -> list[Any]:
+    picked: list[Any] = np.array(values, dtype=object)[index].tolist()
+    return picked
+
+
+class _Features(dict[str, float]):
+    def __missing__(self, name: str) -> NoReturn:
+        raise BacktestError(
+            f'The feature "{name}" is not among those that the strategy lists. '
+            f'Add it to the class: features = ["{name}"].'
+        )
+
+
+class Desk:
+    def __init__(self, board: Board, names: Sequence[str] = (), table: Floats | None = None):
+        self.board, self.matches = board, board.matches
+        self._names, self._table = names, table
+        self._books: dict[tuple[str | None, Market], Book] = {}
+
+    @classmethod
+    def plain(cls, board: Board) -> Desk:
+        """The desk without features, which any number of strategies can share."""
+        desk: Desk = board.memo.get(cls) or board.memo.setdefault(cls, cls(board))
+        return desk
+
+    def events(
+        self, with_results: bool, until: np.datetime64 | None = None
+    ) -> Iterator[tuple[list[Result], slice]]:
+        """The newly known results and then the next slate, as a slice of `fixtures`, to the end."""
+        clock = self.board.clock
+        until = clock.known.max() if until is None else until
+        times = clock.slate_times[clock.slate_times < until]
+        results = self.results if with_results else []
+        known = clock.results_known(np.append(times, until)).tolist()
+        ends = clock.slate_ends[: len(times)].tolist()
+        told = start = 0
+        for now_known, end in zip(known, [*ends, ends[-1]], strict=True):
+            yield results[told:now_known], slice(start, end)
+            told, start = now_known, end
+
+    @cached_property
+    def fixtures(self) -> list[Fixture]:
+        """Every fixture, in the order in which they are offered."""
+        return _tuples(self._bound(Fixture), self._columns(self.board.clock.offer_order))
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """Every result, in the order in which they become known."""
+        rows, matches = self.board.clock.result_order, self.matches
+        goals = [g[rows].astype(int).tolist() for g in (matches.home_goals, matches.away_goals)]
+        return _tuples(self._bound(Result), [*self._columns(rows), *goals])
+
+    def _bound(self, kind: type[T]) -> type[T]:
+        return type(kind.__name__, (kind,), {"__slots__": (), "_lookup": self})
+
+    def _columns(self, rows: Ints) -> list[list[Any]]:
+        matches = self.matches
+        seasons, season = matches.seasons()
+        date = matches.date
+        first = date.min()
+        return [
+            rows.tolist(),
+            _pick(matches.teams, matches.home[rows]),
+            _pick(matches.teams, matches.away[rows]),
+            _pick(matches.leagues, matches.league[rows]),
+            _pick(seasons, season[rows]),
+            _pick(np.arange(first, date.max() + 1), (date[rows] - first).astype(int)),
+            self._odds[rows].tolist(),
+        ]
+
+    @cached_property
+    def _odds(self) -> Array:
+        book = self.board.book()
+        odds = np.fromiter(_tuples(Odds, book.prices.T.tolist()), object, len(book.prices))
+        odds[~book.priced] = None
+        return odds
+
+    def quote(self, row: int, source: str | None, market: Market, fair: bool) -> Any:
+        book = self._books.get((source, market))
+        if book is None:
+            book = self._books[source, market] = self._book(source, market)
+        values = (book.fair if fair else book.prices)[row].tolist()
+        if values[0] != values[0]:
+            return None
+        if market != "1x2":
+            values.insert(0, book.lines.item(row))
+        return tuple.__new__(QUOTE_TYPES[market], values)
+
+    def _book(self, name: str | None, market: Market) -> Book:
+        if market not in OUTCOMES:
+            raise unknown("market", market, OUTCOMES)
+        if name is None:
+            return self.board.book(market)
+        source = Source.parse(name)
+        known = {"avg", "max", *FIRST_OF, *BOOKMAKERS}
+        known.update(sources_in(self.matches, False), sources_in(self.matches, True))
+        for code in set(source.codes) - known:
+            if "CLOS" in code or code.removesuffix("C") in map(str.upper, known):
+                raise NotKnownError(
+                    f'"{name}" asks for closing prices, which are not known yet. '
+                    "With --closing, every source gives its closing prices."
+                )
+            raise unknown("source of prices", code, sorted(known))
+        return source.book(self.matches, market, self.board.closing)
+
+    def closing(self, row: int) -> Odds | None:
+        values = self._closing[row].tolist()
+        return Odds(*values) if values[0] == values[0] else None
+
+    @cached_property
+    def _closing(self) -> Floats:
+        return self.board.benchmark().fair
+
+    def features(self, row: int) -> Mapping[str, float]:
+        if self._table is None:
+            return _Features()
+        return _Features(zip(self._names, self._table[row].tolist(), strict=True))
+
+    def extras(self, row: int) -> Mapping[str, float]:
+        return {name: values.item(row) for name, values in self._extras.items()}
+
+    @cached_property
+    def _extras(self) -> dict[str, Floats]:
+        known = self.board.clock.known
+        return {name: known_by(extra, known) for name, extra in self.matches.extras.items()}
+
+    def statistic(self, row: int, name: str) -> float:
+        values = self.matches.statistics.get(name)
+        return nan if values is None else values.item(row)
+
+    def kickoff(self, row: int) -> dt.datetime | None:
+        moment: dt.datetime = self.matches.kickoff.item(row)
+        return moment if self.matches.timed[row] else None

@@ -1,0 +1,71 @@
+"""Computing features on the clock, once for all the strategies that list them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from backtester.engine.blame import blaming
+from backtester.engine.board import Board
+from backtester.engine.desk import Desk
+from backtester.engine.parameters import fresh_copy
+from backtester.errors import BacktestError, unknown
+from backtester.features.extras import PAST, PastExtra, at_offer
+from backtester.features.feature import Feature, built_in_features
+from backtester.market.arrays import Floats
+
+Listed = str | type[Feature] | Feature
+_USERS = "users' features"
+
+
+def _compute(board: Board, template: type[Feature] | Feature) -> dict[str, Floats]:
+    desk = Desk.plain(board)
+    kind = template if isinstance(template, type) else type(template)
+    with blaming(f"The feature {kind.__name__}"):
+        feature = fresh_copy(template() if isinstance(template, type) else template)
+        width = len(feature.names)
+        table = np.empty((len(board.matches), width))
+        missing = (np.nan,) * width if width > 1 else np.nan
+        feature.on_start()
+        for results, slate in desk.events(with_results=kind.on_result is not Feature.on_result):
+            for result in results:
+                feature.on_result(result)
+            values = [missing if v is None else v for v in map(feature.value, desk.fixtures[slate])]
+            if np.size(found := np.array(values, float)) != len(values) * width:
+                raise BacktestError(
+                    f"Its value must be {width} numbers, one for each of its names."
+                )
+            table[board.clock.offer_order[slate]] = found.reshape(-1, width)
+    return dict(zip(feature.names, table.T, strict=True))
+
+
+def _columns(board: Board, listed: Listed) -> dict[str, Floats]:
+    extras = board.matches.extras
+    if not isinstance(listed, str):
+        if not issubclass(listed if isinstance(listed, type) else type(listed), Feature):
+            raise BacktestError(f"{listed!r} is neither a feature's name nor a Feature class.")
+        computed = board.memo.setdefault(_USERS, {})
+        if listed not in computed:
+            computed[listed] = _compute(board, listed)
+        return dict(computed[listed])
+    if listed in extras:
+        return {listed: at_offer(listed, extras[listed], board.clock.offered, board.closing)}
+    if ("feature", listed) not in board.memo:
+        column = listed.removeprefix(PAST)
+        feature = PastExtra(column) if column in extras else built_in_features().get(listed)
+        if feature is None:
+            raise unknown("feature", listed, [*extras, *sorted(built_in_features())])
+        board.memo.update({("feature", n): v for n, v in _compute(board, feature).items()})
+    return {listed: board.memo["feature", listed]}
+
+
+def feature_table(board: Board, features: Iterable[Listed]) -> tuple[tuple[str, ...], Floats]:
+    """The features' names, and their values as each match was offered: a row for each match."""
+    columns: dict[str, Floats] = {}
+    for listed in [features] if isinstance(features, str) else features:
+        columns.update(_columns(board, listed))
+    return tuple(columns), np.column_stack([*columns.values(), np.empty((len(board.matches), 0))])
+
+
+def forget_users_features(board: Board) -> None:
+    """Between two runs, a user's feature may have changed in ways that nothing here can see."""
+    board.memo.pop(_USERS, None)

@@ -1,0 +1,56 @@
+"""Limits on stakes: what a bookmaker will take, and what the bettor will risk."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from backtester.market.arrays import Floats, Ints
+
+ROUNDING = 1e-9  # ten stakes of a tenth must not count as more than the whole
+
+
+@dataclass(frozen=True)
+class Cap:
+    """The most to stake: an amount, a share of the cash, or both."""
+
+    amount: float = inf
+    share: float | None = None
+
+    def given(self, cash: float) -> float:
+        return self.amount if self.share is None else min(self.amount, self.share * cash)
+
+
+@dataclass(frozen=True)
+class Limits:
+    min_stake: float = 0
+    max_stake: float = inf
+    step: float = 0
+    match: Cap = Cap()
+    slate: Cap = Cap()
+
+    def apply(self, stakes: Floats, match: Ints, cash: float, counts: Counter[str]) -> Floats:
+        """Cut one slate's stakes to the limits, counting the bets that each limit touches."""
+
+        def cut(to: Floats, reason: str) -> Floats:
+            counts[reason] += int(np.count_nonzero(to < stakes * (1 - ROUNDING)))
+            return to
+
+        if self.max_stake < inf:
+            stakes = cut(np.minimum(stakes, self.max_stake), "cut: the maximum stake")
+        if (cap := self.match.given(cash)) < inf:
+            same = np.unique(match, return_inverse=True)[1]
+            total = np.bincount(same, stakes)[same]
+            scale = np.divide(cap, total, out=np.ones(len(total)), where=total > cap)
+            stakes = cut(stakes * scale, "cut: the cap on a match")
+        if (asked := stakes.sum()) > (cap := self.slate.given(cash)) * (1 + ROUNDING):
+            stakes = cut(stakes * (cap / asked), "cut: the cap on a slate")
+        if least := max(self.min_stake, self.step):
+            stepped = np.floor(stakes / self.step + ROUNDING) * self.step if self.step else stakes
+            small = stepped < least * (1 - ROUNDING)
+            stakes = cut(np.where(small, 0, stakes), "refused: under the minimum stake")
+            stakes = cut(np.where(small, 0, stepped), "cut: the stake step")
+        return stakes

@@ -1,0 +1,132 @@
+"""The event loop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import compress
+from operator import itemgetter
+
+import numpy as np
+
+from backtester.engine.bets import Bet, Forecast
+from backtester.engine.blame import blaming
+from backtester.engine.board import Board
+from backtester.engine.desk import Desk
+from backtester.engine.features import feature_table
+from backtester.engine.parameters import fresh_copy
+from backtester.engine.strategy import Strategy
+from backtester.errors import BacktestError
+from backtester.market.arrays import Bools, Ints
+from backtester.market.fixtures import Fixture
+
+Progress = Callable[[int, int], None]
+_HOOKS = ("on_start", "on_result", "on_slate", "on_fixture", "on_end", "forecast")
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """All that a strategy said about the scored matches. No money has been staked yet."""
+
+    strategy: Strategy  # the copy that ran, in its final state
+    bet_rows: Ints
+    bets: list[Bet]
+    forecast_rows: Ints
+    forecasts: list[Forecast]
+
+
+def replay(
+    template: Strategy,
+    board: Board,
+    scored: Bools,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Decisions:
+    """Play the matches to a fresh copy of a strategy. It bets only on the `scored` ones."""
+    with blaming(type(template).__name__):
+        strategy = _started(template, seed)
+        listed = strategy.features
+        desk = Desk(board, *feature_table(board, listed)) if listed else Desk.plain(board)
+        order = board.clock.offer_order
+        is_open = (scored & (board.book().priced | strategy.takes_unpriced))[order].tolist()
+        learns, prepares, forecasts = (
+            _overrides(strategy, hook) for hook in ("on_result", "prepare", "forecast")
+        )
+        said: list[Forecast | None] = []
+        bets: list[tuple[Fixture, Bet]] = []
+        bets_so_far: list[int] = []
+        fixtures = desk.fixtures
+
+        for results, slate in desk.events(learns, until=board.clock.known[scored].max()):
+            for result in results:
+                strategy.on_result(result)
+            offered = fixtures[slate]
+            if prepares and offered:
+                strategy.prepare(tuple(offered))
+            if forecasts:
+                said += map(strategy.forecast, offered)
+            if offered := list(compress(offered, is_open[slate])):
+                bets += strategy.on_slate(offered) or ()
+            bets_so_far.append(len(bets))
+            if progress:
+                progress(slate.stop, len(fixtures))
+        strategy.on_end()
+
+        rows = _bet_rows(bets, bets_so_far, board, np.array(is_open))
+        kept = list(_scored_forecasts(said, order[: len(said)], scored))
+    forecast_rows = np.fromiter(map(itemgetter(0), kept), int, len(kept))
+    return Decisions(
+        strategy, rows, list(map(itemgetter(1), bets)), forecast_rows, [f for _, f in kept]
+    )
+
+
+def _overrides(strategy: Strategy, hook: str) -> bool:
+    return getattr(getattr(strategy, hook), "__func__", None) is not getattr(Strategy, hook)
+
+
+def _started(template: Strategy, seed: int) -> Strategy:
+    # A mistyped hook would never be called, and the run would look like one without bets.
+    for name in vars(type(template)):
+        if name.startswith("on") and name not in _HOOKS and callable(getattr(template, name)):
+            for hook in get_close_matches(name, _HOOKS, n=1, cutoff=0.85):
+                if not _overrides(template, hook):
+                    raise BacktestError(f'Nothing calls its "{name}". Did you mean "{hook}"?')
+    if not any(_overrides(template, hook) for hook in ("on_fixture", "on_slate", "forecast")):
+        raise BacktestError("It needs a method on_fixture(self, fixture) that yields bets.")
+    strategy = fresh_copy(template)
+    if template.seed == Strategy.seed:
+        vars(strategy)["seed"] = seed
+    strategy.on_start()
+    return strategy
+
+
+def _bet_rows(
+    bets: list[tuple[Fixture, Bet]], bets_so_far: list[int], board: Board, is_open: Bools
+) -> Ints:
+    """The match of each bet, which must be one of those on offer when the bet was made."""
+    if set(map(type, bets)) - {tuple} or not all(
+        issubclass(kind, Fixture) for kind in set(map(type, map(itemgetter(0), bets)))
+    ):
+        raise BacktestError('on_slate must yield pairs, like: yield fixture, Bet("home").')
+    for kind in set(map(type, map(itemgetter(1), bets))):
+        if not issubclass(kind, Bet):
+            raise BacktestError(f'It gave a {kind.__name__} where a Bet is due: yield Bet("home").')
+    rows = np.fromiter(map(itemgetter(0), map(itemgetter(0), bets)), int, len(bets))
+    slate = np.repeat(np.arange(len(bets_so_far)), np.diff(bets_so_far, prepend=0))
+    open_slate = np.empty(len(is_open), int)
+    order = board.clock.offer_order
+    open_slate[order] = np.where(is_open, board.clock.slate[order], -1)
+    for late in np.flatnonzero(open_slate[rows] != slate)[:1]:
+        raise BacktestError(f"It bet on {bets[late][0]}, which was not on offer in that slate.")
+    return rows
+
+
+def _scored_forecasts(
+    said: list[Forecast | None], rows: Ints, scored: Bools
+) -> Iterator[tuple[int, Forecast]]:
+    for row, forecast in compress(zip(rows.tolist(), said, strict=True), scored[rows].tolist()):
+        if isinstance(forecast, Forecast):
+            yield row, forecast
+        elif forecast is not None:
+            raise BacktestError(f"forecast must return a Forecast or None, not {forecast!r}.")

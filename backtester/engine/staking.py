@@ -1,0 +1,150 @@
+"""Staking plans: how much to put on each bet of a slate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import inf
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from backtester.errors import BacktestError, unknown
+from backtester.market.arrays import Array, Floats
+from backtester.market.joint_kelly import joint_kelly
+from backtester.market.money import kelly
+from backtester.market.selections import CODES
+
+
+@dataclass(slots=True)
+class _Column:
+    name: str
+
+    def __get__(self, slate: Slate, _: type) -> Array:
+        return slate._columns[self.name][slate._start : slate._stop]
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class Slate:
+    """The bets that are sized together, as read-only arrays. It holds nothing about results."""
+
+    _columns: dict[str, Array]
+    _start: int
+    _stop: int
+
+    odds = _Column("odds")  # after slippage and commission
+    probability = _Column("probability")  # after shrinking; NaN where the strategy gave none
+    market_probability = _Column("market_probability")
+    selection = _Column("selection")
+    match = _Column("match")  # equal for the bets on one fixture
+
+    def __len__(self) -> int:
+        return self._stop - self._start
+
+
+class StakingPlan:
+    """Sizes a slate's bets. The bankroll then applies their weights, its limits and the cash."""
+
+    # Whether stakes follow the bank. Returns are then measured as shares of it.
+    compounds: ClassVar[bool] = True
+    needs_probability: ClassVar[bool] = False
+    # The largest share of the cash for one slate. A slate that asks for more is scaled down.
+    slate_cap: ClassVar[float | None] = None
+
+    def stakes(self, slate: Slate, cash: float) -> ArrayLike:
+        """A stake for each bet, or one number for them all."""
+        raise NotImplementedError("A staking plan needs a method stakes(self, slate, cash).")
+
+    def __str__(self) -> str:
+        names = [name for name, plan in PLANS.items() if plan is type(self)]
+        if not names:
+            return type(self).__name__
+        return ":".join(names + [f"{number:.12g}" for number in vars(self).values()])
+
+
+@dataclass(frozen=True)
+class Fixed(StakingPlan):
+    amount: float = 1
+    compounds = False
+
+    def stakes(self, slate: Slate, cash: float) -> float:
+        return self.amount
+
+
+@dataclass(frozen=True)
+class ToWin(StakingPlan):
+    amount: float = 1
+    compounds = False
+
+    def stakes(self, slate: Slate, cash: float) -> Floats:
+        return self.amount / (slate.odds - 1)
+
+
+@dataclass(frozen=True)
+class Percent(StakingPlan):
+    percent: float = 1
+    slate_cap = 1.0
+
+    def stakes(self, slate: Slate, cash: float) -> float:
+        return cash * self.percent / 100
+
+
+@dataclass(frozen=True)
+class Kelly(StakingPlan):
+    fraction: float = 0.25
+    needs_probability = True
+    slate_cap = 0.25
+
+    def stakes(self, slate: Slate, cash: float) -> Floats:
+        return cash * self.fraction * kelly(slate.probability, slate.odds)
+
+
+@dataclass(frozen=True)
+class UnitKelly(StakingPlan):
+    compounds = False
+    needs_probability = True
+
+    def stakes(self, slate: Slate, cash: float) -> Floats:
+        return kelly(slate.probability, slate.odds)
+
+
+@dataclass(frozen=True)
+class JointKelly(StakingPlan):
+    fraction: float = 0.25
+    needs_probability = True
+    slate_cap = 1.0
+
+    def stakes(self, slate: Slate, cash: float) -> Floats:
+        selection = np.array([CODES[name] for name in slate.selection])
+        shares = joint_kelly(slate.match, selection, slate.probability, slate.odds)
+        return cash * self.fraction * shares
+
+
+PLANS: dict[str, type[StakingPlan]] = {
+    "fixed": Fixed,
+    "kelly": Kelly,
+    "unit-kelly": UnitKelly,
+    "joint-kelly": JointKelly,
+    "percent": Percent,
+    "to-win": ToWin,
+}
+_GREATEST = {"kelly": 1, "joint-kelly": 1, "percent": 100}
+
+
+def parse_plan(text: str) -> StakingPlan:
+    """Read a plan such as `fixed:1` or `kelly`."""
+    name, _, typed = (part.strip() for part in text.lower().partition(":"))
+    if name not in PLANS:
+        raise unknown("staking plan", name, PLANS)
+    if not typed:
+        return PLANS[name]()
+    usual = PLANS[name]()
+    try:
+        number = float(typed.removesuffix("%") if name == "percent" else typed)
+    except ValueError:
+        number = inf
+    greatest = _GREATEST.get(name, 1e12)
+    if not (vars(usual) and 0 < number <= greatest):
+        takes = f"a number above 0 and up to {greatest:,.0f}" if vars(usual) else "no number"
+        raise BacktestError(f'"{text}" is not a staking plan. {name} takes {takes}, like {usual}.')
+    return PLANS[name](*[number])

@@ -1,0 +1,57 @@
+"""The base class of strategies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar
+
+from backtester.engine.bets import Bet, Forecast
+from backtester.engine.features import Listed
+from backtester.engine.parameters import Configurable
+from backtester.market.fixtures import Fixture, Result
+
+
+class Strategy(Configurable):
+    """Chooses bets. It never sees the bank: a staking plan sizes them, and the engine settles.
+
+    Public class attributes are its parameters. Every run works on a fresh copy.
+    """
+
+    features: Sequence[Listed] = ()
+    # The run's seed, for strategies that draw random numbers.
+    seed: ClassVar[int] = 0
+    # Whether fixtures without a 1X2 quote are offered too, for bets that bring their own price.
+    takes_unpriced: ClassVar[bool] = False
+    _notes: list[str] = []
+
+    def on_start(self) -> None:
+        """Set up the state for one run."""
+
+    def on_result(self, result: Result) -> None:
+        """Learn from a result, which is given as soon as it is known."""
+
+    def prepare(self, fixtures: Sequence[Fixture]) -> None:
+        """See a whole slate, unpriced fixtures and history too, before forecasting any of it."""
+
+    def forecast(self, fixture: Fixture) -> Forecast | None:
+        """Predict a fixture. Called before betting for all of them, priced or not."""
+        return None
+
+    def on_slate(self, fixtures: Sequence[Fixture]) -> Iterator[tuple[Fixture, Bet]]:
+        """Yield pairs of a fixture and a bet, for the priced fixtures that are offered together."""
+        on_fixture = self.on_fixture
+        for fixture in fixtures:
+            if bets := on_fixture(fixture):
+                for bet in (bets,) if isinstance(bets, Bet) else bets:
+                    yield fixture, bet
+
+    def on_fixture(self, fixture: Fixture) -> Iterable[Bet] | Bet | None:
+        """Yield the bets on one priced fixture."""
+        return None
+
+    def on_end(self) -> None:
+        """Finish, after the last result."""
+
+    def note(self, text: str) -> None:
+        """Have the report print a line under this strategy's name."""
+        self._notes = [*self._notes, text]

@@ -1,0 +1,48 @@
+"""The base class of features, and the built-in ones by name."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from backtester.market.fixtures import Fixture, Result
+
+
+class Feature:
+    """One or more numbers about a fixture.
+
+    A feature lives on the same clock as a strategy: it is told each result once that is known, and
+    asked for its value as each fixture is offered. So it cannot look ahead.
+    """
+
+    # One name for each number that `value` returns. By default, the class's name in snake case.
+    names: tuple[str, ...] = ()
+
+    def __init_subclass__(cls) -> None:
+        if not cls.names and "names" not in vars(cls) and cls.value is not Feature.value:
+            cls.names = (re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower(),)
+
+    def on_start(self) -> None:
+        """Set up the state for one replay."""
+
+    def on_result(self, result: Result) -> None:
+        """Learn from a result."""
+
+    def value(self, fixture: Fixture) -> float | Sequence[float] | None:
+        """The number, or a number for each of `names`. NaN or None means that it is missing."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method value(self, fixture).")
+
+
+@cache
+def built_in_features() -> dict[str, type[Feature]]:
+    """Every feature that a module of this package defines, under each of its names."""
+    package = importlib.import_module("backtester.features")
+    found: dict[str, type[Feature]] = {}
+    for info in pkgutil.iter_modules(package.__path__, "backtester.features."):
+        for member in vars(importlib.import_module(info.name)).values():
+            if isinstance(member, type) and issubclass(member, Feature):
+                found.update(dict.fromkeys(member.names, member))
+    return found

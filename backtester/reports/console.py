@@ -1,0 +1,80 @@
+"""The terminal: results go to standard output, and progress and notices to standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from time import monotonic
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+# With markup and emoji off, a team named [bold] or :fire: stays as it is.
+out = Console(markup=False, emoji=False, highlight=False)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PATIENCE = 0.5  # seconds of work before a progress bar is worth showing
+DASH = "–"
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Text that a terminal shows and does not obey."""
+    return Text(_CONTROL.sub("\ufffd", str(text).replace("\t", " ")), style=style)
+
+
+def notice(text: str) -> None:
+    err.print(plain(text, "yellow"), soft_wrap=True)
+
+
+def number(value: float | None, spec: str) -> str:
+    return DASH if value is None or value != value else format(value, spec)
+
+
+def signed(value: float | None, spec: str) -> Text:
+    """A figure in green if it is a gain and in red if it is a loss."""
+    return Text(number(value, "+" + spec), "" if not value else "green" if value > 0 else "red")
+
+
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], title: str = "", left: int = 1
+) -> Table:
+    """A table whose first `left` columns are text, which wraps, and whose others are figures."""
+    heading = plain(title, "bold") if title else None
+    made = Table(title=heading, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
+    made.padding, made.pad_edge, made.min_width = (0, 1, 0, 0), False, min(len(title), 80)
+    for place, header in enumerate(headers):
+        text = place < left
+        made.add_column(
+            plain(header), justify="left" if text else "right", overflow="fold", no_wrap=not text
+        )
+    for row in rows:
+        made.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    return made
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """A callback of (done, total) that shows a bar in a terminal, once the work proves long."""
+    due = monotonic() + _PATIENCE if sys.stderr.isatty() else float("inf")
+    show: list[Callable[[int, int], None]] = []
+    with ExitStack() as stack:
+
+        def report(done: int, total: int) -> None:
+            nonlocal due
+            if monotonic() < due:
+                return
+            due = monotonic() + 0.05
+            if not show:
+                from rich.progress import Progress
+
+                bar = stack.enter_context(
+                    Progress(console=err, transient=True, redirect_stdout=False)
+                )
+                task = bar.add_task(description, total=total)
+                show.append(lambda done, total: bar.update(task, completed=done, total=total))
+            show[0](done, total)
+
+        yield report

@@ -1,0 +1,111 @@
+"""Several runs side by side."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+from math import comb
+from typing import TYPE_CHECKING, Self
+
+from backtester.analysis.contrasts import borda, roi_gap
+from backtester.analysis.luck import after_trying
+from backtester.analysis.verdict import LEVEL, chance
+from backtester.runs.result import RunResult
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COLUMNS = ["bets", "roi", "rating", "accuracy", "profit", "max_drawdown", "clv", "p_compared"]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The leader's ROI minus another's, over the slates when both were betting."""
+
+    leader: str
+    other: str
+    roi_gap: float
+    p_value: float  # two-sided, allowing for every pair that could have been compared
+
+    def __str__(self) -> str:
+        real = "more than luck explains" if self.p_value < LEVEL else "within luck"
+        return (
+            f"{self.leader} against {self.other}: {self.roi_gap * 100:+.1f} points of ROI, "
+            f"{real} (chance {chance(self.p_value)})."
+        )
+
+
+class Comparison(tuple[RunResult, ...]):
+    """The results of runs that are judged together, so each verdict allows for the others."""
+
+    def __new__(cls, results: Iterable[RunResult]) -> Self:
+        together = super().__new__(cls, results)
+        for result in together:
+            result.compared = max(1, sum(other.bets > 0 for other in together))
+        return together
+
+    @property
+    def labels(self) -> list[str]:
+        """A name for each run that tells it from the others."""
+        plans = len({result.stake for result in self}) > 1
+        labels = [f"{result.name} at {result.stake}" if plans else result.name for result in self]
+        counts = Counter(labels)
+        return [
+            f"{label} #{result.id or place}" if counts[label] > 1 else label
+            for place, (label, result) in enumerate(zip(labels, self, strict=True), start=1)
+        ]
+
+    @property
+    def differences(self) -> list[Difference]:
+        """Under each plan, the strategy with the best ROI against each of the others."""
+        found = []
+        for stake in dict.fromkeys(result.stake for result in self):
+            rivals = [
+                (n, r)
+                for n, r in zip(self.labels, self, strict=True)
+                if r.stake == stake and r.bets
+            ]
+            rivals.sort(key=lambda rival: -(rival[1].roi or 0))
+            for other, result in rivals[1:]:
+                leader, best = rivals[0]
+                if gap := roi_gap(best.bet_table, result.bet_table, best.settings.seed):
+                    p_value = after_trying(gap[1], comb(len(rivals), 2))
+                    found.append(Difference(leader, other, gap[0], p_value))
+        return found
+
+    @property
+    def vote(self) -> dict[str, float]:
+        """Borda points over ROI, √K·Sharpe, accuracy, profit and drawdown, the winner first."""
+        voted = {n: r for n, r in zip(self.labels, self, strict=True) if r.bets}
+        figures = [(r.roi, r.rating, r.accuracy, r.profit, -r.max_drawdown) for r in voted.values()]
+        points = zip(voted, borda(figures) if figures else [], strict=True)
+        return dict(sorted(points, key=lambda pair: -pair[1]))
+
+    @property
+    def mismatches(self) -> list[str]:
+        """Ways in which the runs were not made on equal terms."""
+        terms = {
+            "data": {result.scope.fingerprint for result in self},
+            "prices": {(r.settings.source, r.settings.closing, r.settings.price_cut) for r in self},
+        }
+        if len(terms["data"]) == len(terms["prices"]) == 1:
+            terms["prices"] = {result.scope.price_fingerprint for result in self}
+        return [f"These runs differ in their {name}." for name, s in terms.items() if len(s) > 1]
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame([result.to_dict() for result in self], index=self.labels)
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(str, [*self.mismatches, *self, *self.differences]))
+
+    def _repr_html_(self) -> str:
+        verdicts = [f"{n}: {r.verdict}" for n, r in zip(self.labels, self, strict=True)]
+        words = (
+            f"<p>{escape(str(text))}</p>"
+            for text in [*self.mismatches, *verdicts, *self.differences]
+        )
+        return self.to_frame()[_COLUMNS].to_html(float_format="{:.3f}".format) + "".join(words)

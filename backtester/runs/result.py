@@ -1,0 +1,239 @@
+"""The result of a run: plain data, and the figures that follow from it."""
+
+from __future__ import annotations
+
+import datetime as dt
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from html import escape
+from math import sqrt
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from backtester.analysis import breakdowns, forecasts, metrics, risk, verdict
+from backtester.analysis.luck import after_trying
+from backtester.analysis.table import Table
+from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE
+from backtester.engine.pricing import STATED
+from backtester.engine.strategy import Strategy
+from backtester.market.arrays import Floats, Times
+from backtester.market.money import sharpe
+from backtester.runs.scope import Scope
+from backtester.runs.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FIGURES = (
+    *("id", "name", "stake", "bets", "wins", "staked", "profit", "roi", "sharpe", "rating"),
+    *("accuracy", "market_accuracy", "start_bank", "final_bank", "max_drawdown", "bust"),
+    *("roi_low", "roi_high", "p_value", "compared", "p_compared", "tried", "p_tried"),
+    *("bets_to_settle", "clv", "clv_low", "clv_high", "clv_coverage", "break_even_cut"),
+    "claimed_edge",
+)
+
+
+@dataclass(eq=False, repr=False)
+class RunResult:
+    """One strategy under one staking plan. What is undefined is None."""
+
+    name: str
+    stake: str
+    settings: Settings
+    scope: Scope
+    start_bank: float
+    compounds: bool
+    bust: dt.date | None
+    accuracy: float | None
+    market_accuracy: float | None
+    counts: dict[str, int]  # the bets that were refused, cut, void or not staked, by reason
+    notes: list[str]  # the strategy's own
+    bet_table: Table
+    forecast_table: Table
+    strategy: Strategy | None = None  # as the run left it; not kept with a saved run
+    id: int | None = None  # once saved
+    compared: int = 1  # how many runs it was compared with, itself included
+    tried: int = 1  # how many different things the store has seen tried on these matches
+
+    @cached_property
+    def ledger(self) -> pd.DataFrame:
+        """A row for each settled bet."""
+        return self.bet_table.to_frame()
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        return self.forecast_table.to_frame()
+
+    @property
+    def matches(self) -> int:
+        return self.scope.matches
+
+    @property
+    def bets(self) -> int:
+        return len(self.bet_table)
+
+    @property
+    def wins(self) -> int:
+        return int((self.bet_table["profit"] > 0).sum())
+
+    @property
+    def staked(self) -> float:
+        return float(self.bet_table["stake"].sum())
+
+    @property
+    def profit(self) -> float:
+        return float(self.bet_table["profit"].sum())
+
+    @property
+    def roi(self) -> float | None:
+        return metrics.ratio(self.profit, self.staked)
+
+    @property
+    def final_bank(self) -> float:
+        return max(self.start_bank + self.profit, 0.0)
+
+    @property
+    def returns(self) -> Floats:
+        """Each bet's profit, as a share of the bank it was sized from if the plan compounds."""
+        table = self.bet_table
+        return table["profit"] / table["cash"] if self.compounds else table["profit"]
+
+    @cached_property
+    def sharpe(self) -> float | None:
+        return metrics.defined(sharpe(self.returns))
+
+    @property
+    def rating(self) -> float | None:
+        """√K·Sharpe, over K bets."""
+        return None if self.sharpe is None else sqrt(self.bets) * self.sharpe
+
+    @cached_property
+    def equity(self) -> tuple[Times, Floats]:
+        """The match dates, and the starting bank plus the profit up to each."""
+        return metrics.equity(self.bet_table, self.start_bank)
+
+    @property
+    def max_drawdown(self) -> float:
+        return float(metrics.drawdowns(self.equity[1], self.start_bank).max(initial=0))
+
+    @property
+    def clv(self) -> float | None:
+        return metrics.mean(metrics.closing_line_values(self.bet_table))
+
+    @property
+    def break_even_cut(self) -> float | None:
+        return metrics.break_even_cut(self.bet_table)
+
+    @property
+    def claimed_edge(self) -> float | None:
+        return metrics.claimed_edge(self.bet_table)[0]
+
+    @cached_property
+    def evidence(self) -> verdict.Evidence:
+        return verdict.weigh(self.bet_table, self.compounds, self.settings.seed)
+
+    @cached_property
+    def scores(self) -> forecasts.Scores:
+        return forecasts.score(self.forecast_table, self.settings.seed)
+
+    def __getattr__(self, name: str) -> Any:
+        """The fields of `evidence` and `scores`, such as `p_value` and `rps`."""
+        if name in verdict.Evidence.__dataclass_fields__:
+            return getattr(self.evidence, name)
+        if name in forecasts.Scores.__dataclass_fields__:
+            return getattr(self.scores, name)
+        raise AttributeError(f'A result has no "{name}". Its figures are: {", ".join(_FIGURES)}.')
+
+    @property
+    def p_compared(self) -> float | None:
+        return self.p_value and after_trying(self.p_value, self.compared)  # type: ignore[no-any-return]
+
+    @property
+    def p_tried(self) -> float | None:
+        return self.p_value and after_trying(self.p_value, max(self.compared, self.tried))  # type: ignore[no-any-return]
+
+    @property
+    def verdict(self) -> str:
+        """Whether the profit is luck, in plain words."""
+        return verdict.verdict(self.evidence, self.compared, self.tried)
+
+    @cached_property
+    def risk(self) -> risk.Risk | None:
+        return risk.risk(self.bet_table, self.start_bank, self.compounds, self.settings.seed)
+
+    def by(self, what: str) -> pd.DataFrame:
+        """Results by season, league, team, market, selection, bookmaker or price."""
+        import pandas as pd
+
+        groups = map(asdict, breakdowns.breakdown(self.bet_table, what))
+        frame = pd.DataFrame(groups, columns=list(breakdowns.Group.__dataclass_fields__))
+        return frame.rename(columns={"name": what}).set_index(what)
+
+    @property
+    def lacks_probability(self) -> bool:
+        """Whether the plan needs probabilities and the strategy gave none."""
+        return not self.bets and set(self.counts) & {NO_PROBABILITY, NO_STAKE} == {NO_PROBABILITY}
+
+    @property
+    def remarks(self) -> list[str]:
+        return remarks(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {name: getattr(self, name) for name in _FIGURES} | asdict(self.scores)
+        words = {"verdict": self.verdict, "notes": self.notes + self.remarks}
+        return figures | {"bust": self.bust and str(self.bust), "counts": self.counts} | words
+
+    def _summary(self) -> dict[str, str]:
+        shown = {
+            "bets": ",",
+            "roi": "+.1%",
+            "rating": "+.2f",
+            "accuracy": ".1%",
+            "market_accuracy": ".1%",
+            "profit": "+,.2f",
+            "max_drawdown": ".1%",
+        }
+        values = {name: getattr(self, name) for name in shown}
+        return {n: format(value, shown[n]) for n, value in values.items() if value is not None}
+
+    def __repr__(self) -> str:
+        figures = ", ".join(f"{name} {value}" for name, value in self._summary().items())
+        return "\n".join([f"{self.name} at {self.stake}: {figures}", self.verdict, *self.remarks])
+
+    def _repr_html_(self) -> str:
+        head, cells = (
+            "".join(f"<{tag}>{text}</{tag}>" for text in texts)
+            for tag, texts in (("th", self._summary()), ("td", self._summary().values()))
+        )
+        title = escape(f"{self.name} at {self.stake}, on {self.scope.describe()}")
+        words = "".join(f"<p>{escape(t)}</p>" for t in [self.verdict, *self.notes, *self.remarks])
+        return f"<div><b>{title}</b><table><tr>{head}</tr><tr>{cells}</tr></table>{words}</div>"
+
+
+def remarks(result: RunResult) -> list[str]:
+    """What a reader must know about the money, beyond the figures."""
+    table, said = result.bet_table, []
+    if result.bust:
+        said.append(f"The bank went bust on {result.bust}.")
+    if result.lacks_probability:
+        said.append(f"It gives no probability, which {result.stake} needs to size a bet.")
+    if (passed := result.counts.get(NO_STAKE, 0)) > result.bets and "kelly" in result.stake:
+        said.append(
+            f"Few bets: by its probabilities, {passed:,} of {passed + result.bets:,} picks had no "
+            "edge over their price, and Kelly stakes nothing without one."
+        )
+    claimed, got = metrics.claimed_edge(table)
+    if claimed is not None:
+        said.append(f"Its probabilities claimed an edge of {claimed:+.1%}, and it got {got:+.1%}.")
+    if cut := result.break_even_cut:
+        said.append(f"The profit vanishes at prices {cut:.1%} lower.")
+    takers = {table.names["bookmaker"][code] for code in np.unique(table["bookmaker"])}
+    if cut and any("max" in taker for taker in takers):
+        said.append(
+            "It rests on max prices, which need an account with every bookmaker, may be stale or "
+            "mistaken, and get winners limited."
+        )
+    if STATED in takers:
+        said.append("Some prices are the strategy's own word, not the market's.")
+    return said

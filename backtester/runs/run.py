@@ -1,0 +1,159 @@
+"""Running a backtest: replay each strategy once, then stake its bets under each plan."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from backtester.analysis import records
+from backtester.analysis.metrics import mean
+from backtester.analysis.table import Table
+from backtester.engine.board import Board
+from backtester.engine.features import forget_users_features
+from backtester.engine.pricing import PricedBets, price
+from backtester.engine.replay import Progress, replay
+from backtester.engine.staking import StakingPlan
+from backtester.engine.strategy import Strategy
+from backtester.errors import BacktestError
+from backtester.market.arrays import Bools
+from backtester.market.matches import Matches
+from backtester.runs.comparison import Comparison
+from backtester.runs.result import RunResult
+from backtester.runs.scope import Scope, scored_matches
+from backtester.runs.settings import Settings
+from backtester.strategies.loading import load_plan, load_strategies, load_strategy, name_of
+
+StrategySpec = str | Strategy | type[Strategy]
+PlanSpec = str | StakingPlan | type[StakingPlan]
+VOID = "void: no score"
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """A strategy's bets at their prices, and its forecasts: all of a run but the money."""
+
+    name: str
+    strategy: Strategy | None
+    bets: PricedBets
+    refused: Counter[str]
+    forecasts: Table
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """Matches and settings, ready for any number of strategies and plans."""
+
+    board: Board
+    scored: Bools
+    scope: Scope
+    settings: Settings
+
+    @classmethod
+    def of(cls, matches: Matches, settings: Settings) -> Backtest:
+        if not isinstance(matches, Matches):
+            kind = type(matches).__name__
+            raise BacktestError(f"A run takes matches, not a {kind}. Pass that to load() first.")
+        board, seasons = (
+            Board.of(matches, settings.source, settings.closing),
+            settings.scored_seasons,
+        )
+        forget_users_features(board)
+        if (Scope, seasons) not in board.memo:
+            scored = scored_matches(matches, seasons)
+            if board.book().priced.any() and not board.book().priced[scored].any():
+                board.source.check(matches.where(scored), board.closing)
+            board.memo[Scope, seasons] = scored, Scope.of(board, scored)
+        scored, scope = board.memo[Scope, seasons]
+        return cls(board, scored, scope, settings)
+
+    def choose(self, strategy: Strategy, progress: Progress | None = None) -> Choices:
+        board = self.board
+        said = replay(strategy, board, self.scored, self.settings.seed, progress)
+        bets, refused = price(board, said.bet_rows, said.bets, self.settings.price_cut)
+        forecasts = Table({}, {})
+        if said.forecasts:
+            forecasts = records.forecast_table(board, said.forecast_rows, said.forecasts)
+        return Choices(name_of(strategy), said.strategy, bets, refused, forecasts)
+
+    def stake(self, choices: Choices, plan: StakingPlan) -> RunResult:
+        ledger = self.settings.bankroll(plan).play(choices.bets, self.board.clock)
+        table = records.ledger_table(self.board, ledger)
+        if len(choices.forecasts):
+            right = choices.forecasts["right"], choices.forecasts["market_right"]
+        else:
+            right = records.rule_accuracy(self.board, choices.bets)
+        bust = None
+        if ledger.bust:
+            dates = table["date"] if len(table) else self.board.matches.date[choices.bets.row[:1]]
+            bust = dates.max().astype("datetime64[D]").item()
+        void = Counter({VOID: int(np.isnan(ledger.bets.margin).sum())})
+        return RunResult(
+            name=choices.name,
+            stake=str(plan),
+            settings=self.settings,
+            scope=self.scope,
+            start_bank=ledger.start,
+            compounds=plan.compounds,
+            bust=bust,
+            accuracy=mean(right[0]),
+            market_accuracy=mean(right[1]),
+            counts=dict(choices.refused + ledger.counts + void),
+            notes=list(choices.strategy._notes) if choices.strategy else [],
+            bet_table=table,
+            forecast_table=choices.forecasts,
+            strategy=choices.strategy,
+        )
+
+
+def _several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def compare(
+    strategies: StrategySpec | Iterable[StrategySpec],
+    matches: Matches,
+    *,
+    stake: PlanSpec | Iterable[PlanSpec] = "fixed:1",
+    save: bool = False,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Run every strategy under every staking plan. The other keywords are those of Settings."""
+    plans = [load_plan(spec) for spec in _several(stake)]
+    loaded = [strategy for spec in _several(strategies) for strategy in load_strategies(spec)]
+    if not (plans and loaded):
+        raise BacktestError("A comparison needs at least one strategy and one staking plan.")
+    backtest = Backtest.of(matches, Settings.of(settings))
+
+    def report(before: int, done: int, total: int) -> None:
+        if progress:
+            progress(before * total + done, len(loaded) * total)
+
+    results: list[RunResult] = []
+    for before, strategy in enumerate(loaded):
+        choices = backtest.choose(strategy, progress and partial(report, before))
+        results += (backtest.stake(choices, plan) for plan in plans)
+    if save:
+        from backtester.runs.saved import save_runs
+
+        save_runs(results)
+    return Comparison(results)
+
+
+def run(
+    strategy: StrategySpec,
+    matches: Matches,
+    *,
+    stake: PlanSpec = "fixed:1",
+    save: bool = False,
+    **settings: Any,
+) -> RunResult:
+    """Backtest one strategy. The other keywords are those of Settings, such as odds and bank."""
+    if isinstance(stake, list | tuple) or isinstance(strategy, list | tuple):
+        raise BacktestError("run takes one strategy and one plan. For several, use compare.")
+    return compare(load_strategy(strategy), matches, stake=stake, save=save, **settings)[0]

@@ -1,0 +1,94 @@
+"""Which matches a run was scored on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+
+from backtester.engine.board import Board
+from backtester.errors import BacktestError
+from backtester.market.arrays import Array, Bools
+from backtester.market.matches import Matches
+from backtester.market.seasons import Seasons
+
+
+def digest(*parts: Array | str) -> str:
+    whole = sha256()
+    for part in parts:
+        whole.update(
+            part.encode() if isinstance(part, str) else np.ascontiguousarray(part).view("B")
+        )
+    return whole.hexdigest()[:16]
+
+
+def scored_matches(matches: Matches, seasons: Seasons | None) -> Bools:
+    if seasons is None:
+        return np.ones(len(matches), bool)
+    scored = seasons.holds(matches.season, matches.two_years)
+    if not scored.any():
+        names = matches.seasons()[0]
+        raise BacktestError(
+            f"No match is in the seasons asked for. These run from {names[0]} to {names[-1]}."
+        )
+    return scored
+
+
+@dataclass(frozen=True)
+class Scope:
+    origin: str
+    seasons: dict[str, list[str]]  # the scored seasons of each league
+    matches: int  # played, in those seasons
+    unpriced: int
+    history: int  # played before them
+    fingerprint: str  # of the teams, kick-offs and scores, history included
+    price_fingerprint: str  # of the 1X2 prices on offer
+
+    @classmethod
+    def of(cls, board: Board, scored: Bools) -> Scope:
+        matches, book = board.matches, board.book()
+        names, season = matches.seasons()
+        seasons: dict[str, list[str]] = {}
+        pairs = np.bincount((matches.league.astype(int) * len(names) + season)[scored])
+        for pair in np.flatnonzero(pairs).tolist():
+            seasons.setdefault(matches.leagues[pair // len(names)], []).append(
+                names[pair % len(names)]
+            )
+        counted = scored & matches.played
+        replayed = matches.played & (board.clock.known <= board.clock.known[scored].max())
+        columns = (
+            matches.kickoff,
+            matches.home,
+            matches.away,
+            matches.home_goals,
+            matches.away_goals,
+        )
+        return cls(
+            matches.origin,
+            seasons,
+            int(counted.sum()),
+            int((counted & ~book.priced).sum()),
+            int((replayed & ~scored).sum()),
+            digest("\n".join(matches.teams), scored, *columns),
+            digest(book.prices),
+        )
+
+    @property
+    def parts(self) -> set[str]:
+        """Runs that share one of these were tried on some of the same matches."""
+        return {f"{league} {name}" for league, names in self.seasons.items() for name in names}
+
+    def describe(self) -> str:
+        """Like "E0, E1 2010/11 to 2015/16; BRA 2012 to 2016"."""
+        leagues_by_kind: dict[bool, list[str]] = {}
+        for league, names in self.seasons.items():
+            leagues_by_kind.setdefault("/" in names[-1], []).append(league)
+        spans = []
+        for leagues in leagues_by_kind.values():
+            names = sorted(name for league in leagues for name in self.seasons[league])
+            span = names[0] if names[0] == names[-1] else f"{names[0]} to {names[-1]}"
+            spans.append(
+                f"{', '.join(leagues) if len(leagues) <= 12 else f'{len(leagues)} leagues'} {span}"
+            )
+        return "; ".join(spans)

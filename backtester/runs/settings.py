@@ -1,0 +1,106 @@
+"""The settings of a run, checked as they are given."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from math import inf
+from typing import Any
+
+from backtester.engine.bankroll import Bankroll
+from backtester.engine.limits import Cap, Limits
+from backtester.engine.staking import StakingPlan
+from backtester.errors import BacktestError, unknown
+from backtester.market.seasons import Seasons
+from backtester.market.sources import Source
+
+Share = float | str  # 0.05 or "5%"
+_GREATEST_AMOUNT = 1e15
+
+
+def _number(value: Share) -> float:
+    try:
+        text = str(value).strip()
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return inf
+
+
+def _share(name: str, value: Share, whole_allowed: bool = False) -> float:
+    share = _number(value)
+    if not (0 <= share < 1 or (whole_allowed and share == 1)):
+        raise BacktestError(f'{name} is a share, like 5% or 0.05, and "{value}" is not one.')
+    return share
+
+
+def _amount(name: str, value: Share | None, otherwise: float) -> float:
+    if value is None:
+        return otherwise
+    if "%" in str(value) or not 0 < _number(value) <= _GREATEST_AMOUNT:
+        raise BacktestError(f'{name} is an amount above 0, like 100, and "{value}" is not one.')
+    return _number(value)
+
+
+def _cap(name: str, value: Share | None) -> Cap:
+    if str(value).strip().endswith("%"):
+        return Cap(share=_share(name, str(value), whole_allowed=True))
+    return Cap(amount=_amount(name, value, inf))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything about a run but the strategy, the matches and the staking plan."""
+
+    odds: str | Sequence[str] = "avg"
+    closing: bool = False
+    seasons: str | int | None = None
+    bank: float | None = None
+    seed: int = 0
+    commission: Share | None = None
+    slippage: Share = 0
+    shrink: Share = 0
+    min_stake: float | None = None
+    max_stake: float | None = None
+    stake_step: float | None = None
+    max_match: Share | None = None  # an amount, or a share of the cash with a % sign
+    max_slate: Share | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Settings:
+        names = [field.name for field in fields(cls)]
+        for name in given.keys() - names:
+            raise unknown("setting", name, names)
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise BacktestError(f"The seed is a whole number from 0 to {2**32 - 1}.")
+        _ = self.source, self.scored_seasons, self.price_cut, self.bankroll(StakingPlan())
+
+    @property
+    def source(self) -> Source:
+        rate = None if self.commission is None else _share("Commission", self.commission)
+        return Source.parse(self.odds, rate)
+
+    @property
+    def scored_seasons(self) -> Seasons | None:
+        return None if self.seasons is None else Seasons.parse(self.seasons)
+
+    @property
+    def price_cut(self) -> float:
+        return _share("Slippage", self.slippage)
+
+    def bankroll(self, plan: StakingPlan) -> Bankroll:
+        limits = Limits(
+            _amount("The minimum stake", self.min_stake, 0),
+            _amount("The maximum stake", self.max_stake, inf),
+            _amount("The stake step", self.stake_step, 0),
+            _cap("The cap on a match", self.max_match),
+            _cap("The cap on a slate", self.max_slate),
+        )
+        if limits.min_stake > limits.max_stake:
+            raise BacktestError(
+                "The minimum stake is above the maximum, so no bet could be placed."
+            )
+        bank = _amount("The bank", self.bank, 0) or None
+        return Bankroll(plan, bank, limits, _share("Shrink", self.shrink, whole_allowed=True))

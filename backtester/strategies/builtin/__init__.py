@@ -1,0 +1,1 @@
+"""The built-in strategies. Each module holds one, and gives it its name."""

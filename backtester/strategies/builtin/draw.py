@@ -1,0 +1,12 @@
+from collections.abc import Iterator
+
+from backtester.engine.bets import Bet
+from backtester.engine.strategy import Strategy
+from backtester.market.fixtures import Fixture
+
+
+class Draw(Strategy):
+    """Baseline: back the draw every time."""
+
+    def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:
+        yield Bet("draw")
