@@ -30,7 +30,8 @@ _MONTHS = {
 }
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b\.?,?")
 _CLOCK = (
-    r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d?)(?::(?P<second>\d\d)(?:[.,]\d+)?)?)? ?(?:(?P<half>[ap])\.?m\.?)?"
+    r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d?)(?::(?P<second>\d\d)(?:[.,]\d+)?)?)?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)?"
     r" ?(?P<zone>z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?)?"
 )
 _MOMENT = re.compile(

@@ -31,8 +31,8 @@ def doubled_matches(matches: Matches, place: Callable[[int], str]) -> list[Fault
         Fault(
             Kind.DOUBLE,
             place(row),
-            f"{_described(matches, row)} clashes with {_described(matches, other)} ({place(other)}). "
-            "If one team has two spellings, join them with --aliases.",
+            f"{_described(matches, row)} clashes with {_described(matches, other)} "
+            f"({place(other)}). If one team has two spellings, join them with --aliases.",
         )
         for row, other in sorted(pairs.items())
     ]

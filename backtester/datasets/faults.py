@@ -39,7 +39,8 @@ def notices(faults: Iterable[Fault]) -> list[str]:
     if more := passed_over[_FILES_NAMED:]:
         said.append(f'{len(more):,} more passed over; "backtest data --dropped" lists them.')
     return said + [
-        f"{kind}: {len(found):,}{', such as' if found[1:] else ', at'} {found[0].place}: {found[0].detail}"
+        f"{kind}: {len(found):,}{', such as' if found[1:] else ', at'} "
+        f"{found[0].place}: {found[0].detail}"
         for kind, found in by_kind.items()
         if kind not in _QUIET
     ]

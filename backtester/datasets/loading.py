@@ -76,7 +76,9 @@ def read_dataset(
     """What `load` does, with the faults that it found."""
     reading = _reading(**choices)
     sources = as_list(data)
-    inputs = expand(sources) if data is not None else list(fetched_seasons())
+    inputs: list[File | pd.DataFrame] = (
+        expand(sources) if data is not None else [*fetched_seasons()]
+    )
     if not inputs:
         raise BacktestError(
             'There is no data. Download some with "backtest fetch E0", name your own with --data, '
@@ -198,7 +200,9 @@ class _Job:
                 headings.update(table.header)
                 among_others = len(tables) > 1 or bool(file and file.found)
                 try:
-                    parts.append(read_part(table, self.reading, file and file.path, among_others))
+                    parts.append(
+                        read_part(table, self.reading, file.path if file else None, among_others)
+                    )
                 except NothingToRead as fault:
                     if not among_others:
                         raise

@@ -46,7 +46,7 @@ class Merger:
         # Number the matches in their final order.
         best, timing = self._best(), self._best(self._column("timed"))
         order = np.lexsort((*self._sides[best].T[::-1], self._league[best], self._kickoff[timing]))
-        self._match = np.argsort(order).astype(np.int32)[self._match]
+        self._match = np.argsort(order)[self._match]
         self._chosen, self._timing = best[order], timing[order]
 
     def matches(self) -> Matches:
@@ -90,8 +90,8 @@ class Merger:
             )
             about = ", ".join(dict.fromkeys(s + scores * (s == "the score") for s in subjects[:4]))
             day = self._kickoff[kept].astype("datetime64[D]")
-            detail = f"{home} v {away} on {day} differs in {about} from {self._place(kept)}, which is used."
-            faults.append(Fault(Kind.CONFLICT, self._place(lost), detail))
+            detail = f"{home} v {away} on {day} differs in {about} from {self._place(kept)}"
+            faults.append(Fault(Kind.CONFLICT, self._place(lost), f"{detail}, which is used."))
         return faults
 
     def _place(self, row: int) -> str:
@@ -133,17 +133,18 @@ class Merger:
     def _best(self, preferred: Bools | None = None) -> Ints:
         """For each match, its best row, among the preferred ones if it has any."""
         rank = self._rank if preferred is None else self._rank + len(self._rank) * ~preferred
-        order = np.lexsort((rank, self._match))
-        return order[np.diff(self._match[order], prepend=-1) != 0]
+        order: Ints = np.lexsort((rank, self._match))
+        first: Bools = np.diff(self._match[order], prepend=-1) != 0
+        return order[first]
 
     def _compare(self, subject: str, rows: Ints, values: Array) -> Ints:
-        """Which of some rows are the best of their match, in the matches' order. Notes conflicts."""
-        order = np.argsort(
-            self._match[rows].astype(np.int64) * len(self._rank) + self._rank[rows], kind="stable"
+        """Which of some rows are their match's best, in the matches' order. Notes conflicts."""
+        order: Ints = np.argsort(
+            self._match[rows] * len(self._rank) + self._rank[rows], kind="stable"
         )
         if not self._repeats:
             return order
-        first = np.diff(self._match[rows[order]], prepend=-1) != 0
+        first: Bools = np.diff(self._match[rows[order]], prepend=-1) != 0
         lost, kept = order[~first], order[first][first.cumsum() - 1][~first]
         differ = values[lost] != values[kept]
         differ = differ.any(axis=1) if differ.ndim > 1 else differ
@@ -182,13 +183,13 @@ class Merger:
         return statistics
 
     def _quotes(self) -> tuple[dict[QuoteKey, Quotes], Array]:
-        pieces: dict[QuoteKey, list[tuple[int, Quotes]]] = {}
+        pieces: dict[QuoteKey, list[tuple[int, Part]]] = {}
         priced = np.zeros(len(self._match), bool)
         for start, part in zip(self._starts.tolist(), self._parts, strict=True):
-            for key, piece in part.quotes.items():
-                pieces.setdefault(key, []).append((start, piece))
+            for key in part.quotes:
+                pieces.setdefault(key, []).append((start, part))
                 if self._repeats and not key.closing:
-                    priced[start + piece.rows] = True
+                    priced[start + part.quotes[key].rows] = True
         # A match has one time of offer, so prices that were taken at another cannot stand in.
         offered = self._column("odds_time")
         timing = self._best(priced)
@@ -198,7 +199,8 @@ class Merger:
         )
         quotes = {}
         for key in sorted(pieces):
-            found = joined([Quotes(start + q.rows, q.prices, q.lines) for start, q in pieces[key]])
+            own = ((start, part.quotes[key]) for start, part in pieces[key])
+            found = joined([Quotes(start + q.rows, q.prices, q.lines) for start, q in own])
             if self._repeats and not key.closing:
                 found = taken(found, in_time[found.rows])
             values = (
@@ -208,7 +210,7 @@ class Merger:
             )
             found = taken(found, self._compare(f"{key.source}'s prices", found.rows, values))
             if len(found.rows):
-                quotes[key] = replace(found, rows=self._match[found.rows])
+                quotes[key] = replace(found, rows=self._match[found.rows].astype(np.int32))
         return quotes, offered[timing]
 
     def _derive_consensus(self, quotes: dict[QuoteKey, Quotes]) -> tuple[str, ...]:
@@ -234,7 +236,7 @@ class Merger:
 
 
 def _states_consensus(part: Part, template: QuoteKey) -> bool:
-    """Where football-data gives any averages, one bookmaker's price is not passed off as another."""
+    """A football-data file with averages gets no others made up, say from one closing price."""
     return any(
         key.source in CONSENSUS and (part.site or key[1:] == template[1:])
         for key in part.price_keys

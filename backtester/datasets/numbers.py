@@ -9,13 +9,13 @@ from typing import Literal
 import numpy as np
 
 from backtester.datasets.tables import Table, tidy
-from backtester.market.arrays import Floats
+from backtester.market.arrays import Floats, Ints
 
 OddsFormat = Literal["decimal", "fractional", "american"]
 
 _PLAIN = re.compile(r"[+-]?(\d{1,20}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?")
 _FRACTION = re.compile(r"(\d{1,5}) ?[/:-] ?([1-9]\d{0,4})")
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL_MARK = re.compile(r"[+-]?\d*([.,])\d+")
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -60,7 +60,7 @@ def any_numbers(table: Table, column: int) -> Floats:
 
 
 def _decimal_mark(table: Table, column: int) -> str:
-    """What makes 1,234 one and a bit or over a thousand: the column's other values, or the file's."""
+    """Whether 1,234 is over a thousand shows in the column's other values, or else the file's."""
     texts, index = table.distinct(column)
     texts = [_bare(text).strip("%£$€ ") for text in texts]
     doubtful = {found[1]: n for n, t in enumerate(texts) if (found := _EITHER_MARK.fullmatch(t))}
@@ -120,8 +120,8 @@ def _price(text: str) -> complex:
 
 def prices(
     table: Table, columns: list[int], odds_format: OddsFormat | None, site: bool = False
-) -> Floats:
-    """Decimal prices: NaN for an empty cell, and 0 for one that holds no price."""
+) -> tuple[Floats, Ints]:
+    """Distinct decimal prices and each cell's index into them: NaN if empty, 0 if not a price."""
     texts, index = table.distinct(columns)
     parsed = np.array(list(map(_price, texts)), complex)
     values, spelling = parsed.real.copy(), parsed.imag.astype(int)
@@ -136,11 +136,11 @@ def prices(
         if doubtful.any():
             row, column = np.argwhere(doubtful[index])[0]
             other = "fractional" if _Spelling.FRACTION in seen else "american"
-            fault = f"may be a decimal price or not. Pass --odds-format decimal or --odds-format {other}."
+            fault = f"may be a decimal price or not. Pass --odds-format decimal or {other}."
             raise table.error(row, columns[column], fault)
     if odds_format == "fractional":
         values[whole | hundreds | (spelling == _Spelling.DECIMAL)] += 1
     elif odds_format == "american":
         values[hundreds] = (values[hundreds] + 100) / 100
     values[spelling == _Spelling.OTHER] = 0
-    return values[index]
+    return values, index

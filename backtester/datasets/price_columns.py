@@ -18,7 +18,7 @@ _SOURCES = {
 }
 _CLOSING = re.compile("closing|close|final|latest|last")
 _FILLER = re.compile("odds|odd|prices|price|decimal|opening|open|prematch|(?<!b)win")
-# Columns that come in threes like prices, but are none, or none that were on offer before the match.
+# Columns that come in threes like prices, but are none that were on offer before the match.
 _NO_PRICE = re.compile("prob|pct|percent|chance|vote|pred|fair|model|live|inplay|half|^ht|^is$")
 _SIDE = {
     **dict.fromkeys(("h", "1", "home"), 0),
@@ -65,7 +65,7 @@ def source_code(name: str) -> str:
 
 
 def readings(name: str) -> Iterator[tuple[_Name, int]]:
-    """Each quote that a column's squashed name could belong to, and its place among the outcomes."""
+    """Each quote that a column's squashed name could belong to, and which outcome it is."""
     bare, closing = _CLOSING.subn("", name)
     bare = _FILLER.sub("", bare)
     for market, spelling in _SPELLINGS:
@@ -87,7 +87,8 @@ def find_prices(
     for text, column in names.items():
         for name, side in readings(text):
             sets[name].setdefault(side, column)
-    found, partial = [], []
+    found = []
+    partial: list[int] = []
     for name, sides in sets.items():
         columns = tuple(sides[side] for side in sorted(sides))
         source, closing = _source(name, sets)

@@ -1,5 +1,7 @@
 """The usable quotes in a table, and the faults of the rest."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -19,21 +21,40 @@ _MOST_BOOKMAKERS = 500
 _ENOUGH_TO_JUDGE = 5
 
 
+class _Packed(Mapping[QuoteKey, Quotes]):
+    """Quotes that hold their prices as small indices into the few distinct ones."""
+
+    def __init__(self, indexed: dict[QuoteKey, Quotes], distinct: Floats) -> None:
+        self._indexed, self._distinct = indexed, distinct
+
+    def __getitem__(self, key: QuoteKey) -> Quotes:
+        quotes = self._indexed[key]
+        return replace(quotes, prices=self._distinct.take(quotes.prices))  # type: ignore[arg-type]
+
+    def __iter__(self) -> Iterator[QuoteKey]:
+        return iter(self._indexed)
+
+    def __len__(self) -> int:
+        return len(self._indexed)
+
+
 def read_quotes(
     rows: KeyedRows, odds_format: OddsFormat | None, late: Bools
-) -> tuple[dict[QuoteKey, Quotes], list[Fault]]:
+) -> tuple[Mapping[QuoteKey, Quotes], list[Fault]]:
     """`late` marks rows whose pre-match prices were taken after kick-off, which are left out."""
     table, sets = rows.table, rows.layout.prices
     if not sets:
         return {}, []
     columns = [column for each in sets for column in each.columns]
-    values = prices(table, columns, odds_format, rows.layout.site).T
+    distinct, index = prices(table, columns, odds_format, rows.layout.site)
+    index = index.T.astype(np.min_scalar_type(len(distinct)), order="C")
     quotes: dict[QuoteKey, Quotes] = {}
     faults = []
     for market, members in groupby(sets, lambda each: each.key.market):
         group = list(members)
         shape = (len(group), len(group[0].columns), len(table))
-        block, values = values[: shape[0] * shape[1]].reshape(shape), values[shape[0] * shape[1] :]
+        indices, index = index[: shape[0] * shape[1]].reshape(shape), index[shape[0] * shape[1] :]
+        block = distinct.take(indices)
         lines = None if market == "1x2" else _lines(table, group)
         good = _usable(block, lines, market)
         bad = ~good & ~np.isnan(block).all(axis=1)
@@ -43,13 +64,13 @@ def read_quotes(
         for n, each in enumerate(group):
             keep = good[n] if each.key.closing else good[n] & ~late
             if len(kept := np.flatnonzero(keep).astype(np.int32)):
-                found = Quotes(kept, block[n].T[kept], None if lines is None else lines[n, kept])
+                found = Quotes(kept, indices[n].T[kept], None if lines is None else lines[n, kept])
                 quotes[each.key] = (
                     first_quotes([quotes[each.key], found]) if each.key in quotes else found
                 )
     if "bookmaker" in rows.layout.fields:
         quotes = _by_bookmaker(quotes, table, rows.layout.fields["bookmaker"])
-    return quotes, faults
+    return _Packed(quotes, distinct), faults
 
 
 def joined(pieces: list[Quotes]) -> Quotes:

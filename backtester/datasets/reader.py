@@ -217,8 +217,8 @@ def _statistics(table: Table, fields: Mapping[str, int]) -> tuple[dict[str, Floa
         if (text := tidy(table.text(row, columns[n])))
     ]
     values[values < 0] = np.nan
-    given = (values >= 0).any(axis=0)
-    return {name: values[:, n] for n, name in enumerate(names) if given[n]}, faults
+    given = np.flatnonzero((values >= 0).any(axis=0)).tolist()
+    return {names[n]: values[:, n] for n in given}, faults
 
 
 def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:

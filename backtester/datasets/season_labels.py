@@ -13,22 +13,25 @@ _TWO_YEARS = re.compile(r"(?<!\d)(\d{4}|\d\d) ?[-–/_]? ?(\d{4}|\d\d)(?!\d)")
 
 
 def years(times: Times) -> Ints:
-    return times.astype("datetime64[Y]").astype(int) + 1970
+    year: Ints = times.astype("datetime64[Y]").astype(int) + 1970
+    return year
+
+
+def within_season(year: int, kickoff: Times) -> bool:
+    """Whether these can all be matches of the main divisions' season that began in some year."""
+    # The summer of 2020 is the only one that a season ran through.
+    start, end = "08-01" if year == 2020 else "07-01", "09-01" if year == 2019 else "07-15"
+    return bool(
+        np.datetime64(f"{year}-{start}") <= kickoff.min()
+        and kickoff.max() < np.datetime64(f"{year + 1}-{end}")
+    )
 
 
 def folder_seasons(folder: str, kickoff: Times) -> Ints:
-    """The season of a main division's file that lies in a folder like `1516`, if its dates agree."""
-    first, last = kickoff.min(), kickoff.max()
-    for year in range(int(years(first)) - 1, int(years(first)) + 1):
-        within = np.datetime64(f"{year}-07-01") <= first and last < np.datetime64(
-            f"{year + 1}-09-01"
-        )
-        # The summer of 2020 is the only one that a season ran through.
-        if (
-            folder == season_folder(year)
-            and within
-            and (year == 2019 or last < np.datetime64(f"{year + 1}-07-15"))
-        ):
+    """The season of a main division's file in a folder like `1516`, if its dates agree."""
+    first = int(years(kickoff).min())
+    for year in (first - 1, first):
+        if folder == season_folder(year) and within_season(year, kickoff):
             return np.full(len(kickoff), 2 * year + 1)
     return np.full(len(kickoff), UNKNOWN)
 
@@ -56,9 +59,9 @@ def stated_seasons(table: Table, column: int, kickoff: Times, league: Ints, site
 
 def _season(text: str, played_in: int) -> int:
     """What a label like 2015, 2015/16, 15-16 or 1516 means for a match played in some year."""
-    if alone := re.fullmatch(r"\D*(\d{4})(?:\.0)?\D*", text):
-        if abs(int(alone[1]) - played_in) <= 1:
-            return 2 * int(alone[1])
+    alone = re.fullmatch(r"\D*(\d{4})(?:\.0)?\D*", text)
+    if alone and abs(int(alone[1]) - played_in) <= 1:
+        return 2 * int(alone[1])
     if both := _TWO_YEARS.search(text):
         for year in (played_in, played_in - 1):
             if (int(both[1]) % 100, int(both[2]) % 100) == (year % 100, (year + 1) % 100):

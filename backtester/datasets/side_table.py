@@ -86,7 +86,8 @@ class SideTable:
 
     def prices(self, column: str) -> Floats:
         """Decimal prices, NaN where there is no value."""
-        values = prices(self.rows.table, [self._number(column)], self.reading.odds_format)[:, 0]
+        distinct, index = prices(self.rows.table, [self._number(column)], self.reading.odds_format)
+        values = distinct[index[:, 0]]
         if (values <= 1).any():
             raise self.error(
                 int((values <= 1).argmax()), column, "is not a price, like 2.5, 6/4 or +150."

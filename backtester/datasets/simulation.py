@@ -111,9 +111,9 @@ def _minutes_into_season(rounds: int, per_round: int) -> Ints:
     weekend = np.resize(_WEEKEND_KICKOFFS, per_round)
     # Nobody plays on the Monday before a midweek round.
     weekend = np.where(np.roll(midweek, -1) & (weekend > 2 * 1440), 900, weekend)
-    return 1440 * days[:, None] + np.where(
-        midweek, np.resize(_MIDWEEK_KICKOFFS, per_round), weekend
-    )
+    kickoffs: Ints = np.where(midweek, np.resize(_MIDWEEK_KICKOFFS, per_round), weekend)
+    kickoffs += 1440 * days[:, None]
+    return kickoffs
 
 
 def _schedule(

@@ -85,7 +85,10 @@ class Table:
         cells = self.cells[:, columns]
         seen = np.zeros(len(self.texts), bool)
         seen[cells] = True
-        return [self.texts[n] for n in np.flatnonzero(seen).tolist()], (seen.cumsum() - 1)[cells]
+        used = seen.nonzero()[0]
+        number = np.empty(len(seen), int)
+        number[used] = np.arange(len(used))
+        return [self.texts[n] for n in used.tolist()], number.take(cells)
 
     def parse(self, column: int, parser: Callable[[str], T], fault: str) -> tuple[list[T], Ints]:
         """A column's distinct values and its index into them. A ValueError is the user's fault."""

@@ -1,0 +1,59 @@
+"""What a set of matches holds, season by season."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from backtester.market.matches import Matches
+from backtester.market.quotes import QuoteKey
+
+
+@dataclass(frozen=True)
+class SeasonContents:
+    """The mappings count the matches that have each thing, and leave out what none has."""
+
+    league: str
+    season: str
+    first: date
+    last: date
+    matches: int
+    played: int
+    quotes: dict[QuoteKey, int]
+    statistics: dict[str, int]
+    extras: dict[str, int]
+
+
+def inventory(matches: Matches) -> list[SeasonContents]:
+    """In order of league and season."""
+    seasons, season = matches.seasons()
+    keys, first, group = np.unique(
+        matches.league.astype(int) * len(seasons) + season, return_index=True, return_inverse=True
+    )
+    last = len(group) - 1 - np.unique(group[::-1], return_index=True)[1]
+    days = matches.date
+
+    def counts(rows: np.ndarray | slice) -> list[int]:
+        return list(map(int, np.bincount(group[rows], minlength=len(keys))))
+
+    total, played = counts(slice(None)), counts(matches.played)
+    quotes = {key: counts(found.rows) for key, found in matches.quotes.items()}
+    statistics = {
+        name.split("_", 1)[1]: counts(~np.isnan(values))
+        for name, values in matches.statistics.items()
+    }
+    extras = {name: counts(~np.isnan(extra.values)) for name, extra in matches.extras.items()}
+    return [
+        SeasonContents(
+            matches.leagues[key // len(seasons)],
+            seasons[key % len(seasons)],
+            days[first[n]].item(),
+            days[last[n]].item(),
+            total[n],
+            played[n],
+            {name: each[n] for name, each in quotes.items() if each[n]},
+            {name: each[n] for name, each in statistics.items() if each[n]},
+            {name: each[n] for name, each in extras.items() if each[n]},
+        )
+        for n, key in enumerate(keys.tolist())
+    ]

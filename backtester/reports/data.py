@@ -1,0 +1,157 @@
+"""What the data holds, what was dropped from it, and what was downloaded."""
+
+from __future__ import annotations
+
+import csv
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from itertools import groupby
+from typing import TextIO
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from backtester.datasets.download import Fetched
+from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.files import fetched_folder
+from backtester.datasets.inventory import SeasonContents, inventory
+from backtester.market.matches import Matches
+from backtester.reports.console import DASH, plain, table
+
+_MOST = 0.9  # the share of a season's matches below which a thing is marked as patchy
+_STATE_STYLES = {"saved": "green", "missing": "yellow", "failed": "red"}
+_HEADERS = ("Season", "Matches", "1X2 prices", "Closing 1X2", "Also")
+
+
+def data_report(matches: Matches, faults: list[Fault], listed: bool = False) -> Group:
+    played = int(matches.played.sum())
+    unplayed = f" and {len(matches) - played:,} not played" if played < len(matches) else ""
+    parts: list[RenderableType] = [
+        plain(f"{played:,} matches{unplayed} from {matches.origin}", "bold")
+    ]
+    patchy = False
+    for league, members in groupby(inventory(matches), lambda season: season.league):
+        seasons = list(members)
+        rows = [_row(season) for season in seasons]
+        patchy |= any("*" in cell for row in rows for cell in row)
+        title = f"{league}: {seasons[0].first} to {seasons[-1].last}"
+        made = table(_HEADERS, _with_dittos(rows), title, left=len(_HEADERS))
+        made.columns[0].no_wrap = made.columns[1].no_wrap = True
+        made.columns[1].justify = "right"
+        parts += ["", made]
+    if patchy:
+        parts += ["", f"* for fewer than {_MOST:.0%} of the season's matches"]
+    for name, extra in matches.extras.items():
+        when = extra.known if isinstance(extra.known, str) else "at its stated times"
+        parts.append(plain(f"Extra column {name} is known {when}."))
+    counts = Counter(fault.kind for fault in faults)
+    parts += ["", *(f"{kind}: {counts[kind]:,}" for kind in Kind if kind in counts)]
+    if not faults:
+        parts.append("Nothing was dropped.")
+    elif not listed:
+        parts.append("Add --dropped to see each of them, with file and line.")
+    return Group(*parts)
+
+
+def _row(season: SeasonContents) -> list[str]:
+    def names(counts: Mapping[str, int], total: int, gap: str = " ") -> str:
+        return gap.join(name + "*" * (count < _MOST * total) for name, count in counts.items())
+
+    unplayed = season.matches - season.played
+    markets: dict[str, int] = {}
+    for key, count in season.quotes.items():
+        if key.market != "1x2":
+            markets[key.market] = max(count, markets.get(key.market, 0))
+    statistics = {name.replace("_", " "): count for name, count in season.statistics.items()}
+    also = (
+        names(markets | season.extras, season.matches, ", "),
+        names(statistics, season.played, ", "),
+    )
+    return [
+        season.season,
+        f"{season.played:,}" + (f"+{unplayed:,}" if unplayed else ""),
+        names(_sources(season, closing=False), season.matches),
+        names(_sources(season, closing=True), season.matches),
+        ", ".join(filter(None, also)),
+    ]
+
+
+def _sources(season: SeasonContents, closing: bool) -> dict[str, int]:
+    found = {key.source: n for key, n in season.quotes.items() if key[1:] == ("1x2", closing)}
+    return dict(sorted(found.items(), key=lambda item: (not item[0].islower(), item[0])))
+
+
+def _with_dittos(rows: list[list[str]]) -> Iterator[list[str]]:
+    for above, row in zip([[""] * len(_HEADERS), *rows], rows, strict=False):
+        lists = zip(row[2:], above[2:], strict=True)
+        yield [*row[:2], *("as above" if len(c) > 8 and c == a else c or DASH for c, a in lists)]
+
+
+def fault_list(faults: list[Fault]) -> Text:
+    text = Text()
+    for kind in Kind:
+        lines = [
+            f.detail if kind is Kind.FILE else f"{f.place}: {f.detail}"
+            for f in faults
+            if f.kind is kind
+        ]
+        if lines:
+            text += plain(f"\n{kind}\n", "bold") + plain("\n".join(lines) + "\n")
+    return text
+
+
+def data_json(matches: Matches, faults: list[Fault]) -> str:
+    seasons = [
+        asdict(season)
+        | {"quotes": [key._asdict() | {"matches": n} for key, n in season.quotes.items()]}
+        for season in inventory(matches)
+    ]
+    report = {
+        "origin": matches.origin,
+        "matches": len(matches),
+        "played": int(matches.played.sum()),
+        "seasons": seasons,
+        "dropped": [fault._asdict() | {"kind": fault.kind.name.lower()} for fault in faults],
+    }
+    return json.dumps(report, indent=2, default=str)
+
+
+def write_data_csv(stream: TextIO, matches: Matches, faults: list[Fault] | None) -> None:
+    """The faults if they are given, and otherwise a row for each season."""
+    rows: list[list[object]]
+    if faults is not None:
+        rows = [["kind", "place", "detail"]]
+        rows += [[fault.kind.name.lower(), fault.place, fault.detail] for fault in faults]
+    else:
+        rows = [
+            ["league", "season", "first", "last", "matches", "played", "prices", "closing", "also"]
+        ]
+        rows += [
+            [s.league, s.season, s.first, s.last, s.matches, s.played, *_row(s)[2:]]
+            for s in inventory(matches)
+        ]
+    csv.writer(stream, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+
+
+def fetched_report(files: list[Fetched]) -> Group:
+    rows = [
+        (
+            file.name,
+            Text(file.state, _STATE_STYLES.get(file.state, "")),
+            "on disk already" if file.state == "finished" else file.detail,
+        )
+        for file in files
+    ]
+    made = table(("File", "State", "Detail"), rows, left=3)
+    made.columns[0].no_wrap = made.columns[1].no_wrap = True
+    if all(file.state in ("missing", "failed") for file in files):
+        return Group(made)
+    return Group(
+        made, "", plain(f"The files are in {fetched_folder()}"), 'See them with "backtest data".'
+    )
