@@ -1,0 +1,43 @@
+"""Gaussian Naive Bayes, on the arithmetic that the genetic algorithm uses."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import _check_sample_weight
+
+from backtester.learning.arrays import Array, Floats, Ints
+from backtester.learning.classifier import Classifier
+from backtester.learning.kernels import add_evidence, add_posterior, fit_gaussians
+
+
+class NaiveBayes(Classifier):
+    """scikit-learn's GaussianNB, except that no feature's scale affects another feature."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, labels = self._training(X, y)
+        weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        self.gaussians_ = fit_gaussians(
+            by_column(X), by_class(labels, len(self.classes_)) * weights, 1.0
+        )
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        columns = by_column(self._unseen(X))
+        probabilities = np.zeros((len(self.classes_), columns.shape[1]))
+        add_posterior(evidence(self.gaussians_, columns), probabilities)
+        return probabilities.T
+
+
+def by_column(table: Array) -> Floats:
+    """A table with its rows on the last axis, as the kernels take it."""
+    return np.array(np.moveaxis(table, 0, -1), dtype=float, order="C")
+
+
+def by_class(labels: Ints, classes: int) -> Floats:
+    """`[class, row]`: one where the row is of the class, else zero."""
+    return (labels == np.arange(classes)[:, None]).astype(float)  # type: ignore[no-any-return]
+
+
+def evidence(gaussians: Floats, columns: Floats) -> Floats:
+    """`[class, row]`: the logarithm of prior times likelihood, up to a constant."""
+    return add_evidence(np.zeros((gaussians.shape[1], columns.shape[1])), gaussians, columns)
