@@ -1,0 +1,161 @@
+"""Spreading a study's tasks over cores or machines, and taking it up again after a stop."""
+
+from __future__ import annotations
+
+import pickle
+import signal
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from backtester.errors import BacktestError
+from backtester.studies.checkpoints import checkpoint
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+_Finished = Generator[tuple[int, Any], None, None]
+
+MOST_JOBS = 512
+_ATTEMPTS = 3  # in a row that finish no task, before dying workers are taken for the task's fault
+_IDLE_SECONDS = 10  # after which a worker leaves, even if its parent was killed
+_CONNECT_SECONDS = 10
+_worker = threading.local()
+
+
+def map_tasks(
+    function: Callable[[Shared, Task], Outcome],
+    shared: Shared,
+    tasks: Sequence[Task],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    resume: bool = False,
+    depends_on: object = None,
+) -> list[Outcome]:
+    """`function(shared, task)` for each task, in the order of the tasks.
+
+    The work is done by `jobs` processes (-1 for one on each core), or by the Dask cluster at
+    `scheduler`. `function` must be importable. Each worker unpickles `shared` once and keeps it
+    between tasks, so it can hold a cache. Send a user's strategy as its absolute path.
+
+    With `resume`, finished tasks are stored until all are done, and a second call with the same
+    function, `shared`, `depends_on` and code of this package skips them. Put in `depends_on`
+    whatever else decides the outcomes, such as the text of a user's files.
+    """
+    if not (1 <= jobs <= MOST_JOBS or jobs == -1):
+        raise BacktestError(f"jobs is {jobs}. Give 1 to {MOST_JOBS}, or -1 for one on each core.")
+    study = (function.__module__, function.__qualname__, shared, tasks, depends_on)
+    with checkpoint(study) if resume else nullcontext() as stored:
+        done: dict[int, Outcome] = stored.load() if stored else {}
+        left = {index: task for index, task in enumerate(tasks) if index not in done}
+        if scheduler:
+            finished = _on_dask(function, shared, left, scheduler)
+        elif jobs == 1 or len(left) <= 1:
+            finished = _here(function, shared, left)
+        else:
+            finished = _on_cores(function, shared, left, jobs)
+        report = progress or (lambda done, total: None)
+        report(len(done), len(tasks))
+        with closing(finished):
+            for index, outcome in finished:
+                done[index] = outcome
+                if stored:
+                    stored.save(index, outcome)
+                report(len(done), len(tasks))
+    return [done[index] for index in range(len(tasks))]
+
+
+def _here(function: Callable[..., Any], shared: Any, tasks: dict[int, Any]) -> _Finished:
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):  # as in a worker: the number of threads can change a sum's rounding
+        for index, task in tasks.items():
+            yield index, function(shared, task)
+
+
+def _work(
+    function: Callable[..., Any], key: str, index: int, task: Any, parcel: Path | bytes
+) -> tuple[int, Any]:
+    if getattr(_worker, "key", None) != key:
+        _worker.shared = pickle.loads(parcel.read_bytes() if isinstance(parcel, Path) else parcel)
+        _worker.key = key
+    return index, function(_worker.shared, task)
+
+
+def _on_cores(
+    function: Callable[..., Any], shared: Any, tasks: dict[int, Any], jobs: int
+) -> _Finished:
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    left, failures = dict(tasks), 0
+    with tempfile.TemporaryDirectory(prefix="backtester-") as folder, warnings.catch_warnings():
+        # Stopping early is meant to discard the tasks under way.
+        warnings.filterwarnings("ignore", module="joblib.parallel")
+        parcel = Path(folder, uuid4().hex)
+        parcel.write_bytes(pickle.dumps(shared))
+        while left:
+            parallel = Parallel(
+                min(effective_n_jobs(jobs), len(tasks)),
+                return_as="generator_unordered",
+                batch_size=1,
+                idle_worker_timeout=_IDLE_SECONDS,
+                # Ctrl-C is the parent's business: it kills the workers, which print nothing.
+                initializer=signal.signal,
+                initargs=(signal.SIGINT, signal.SIG_IGN),
+            )
+            calls = [delayed(_work)(function, parcel.name, *item, parcel) for item in left.items()]
+            try:
+                with closing(parallel(calls)) as finished:
+                    for index, outcome in finished:
+                        del left[index]
+                        failures = 0
+                        yield index, outcome
+            except BrokenProcessPool as error:
+                if (failures := failures + 1) == _ATTEMPTS:
+                    raise _workers_die() from error
+
+
+def _on_dask(
+    function: Callable[..., Any], shared: Any, tasks: dict[int, Any], scheduler: str
+) -> _Finished:
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise BacktestError(
+            'A scheduler needs Dask. Install it with: pip install "football-backtester[dask]"'
+        ) from None
+    connect: Any = Client
+    try:
+        client = connect(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BacktestError(
+            f'No Dask scheduler answers at "{scheduler}". Start one with "dask scheduler", and '
+            "give its address, like tcp://HOST:8786."
+        ) from error
+    with client, warnings.catch_warnings():
+        # A task, unlike scattered data, is run again if the workers that held its result die.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        key = uuid4().hex
+        parcel = client.submit(bytes, pickle.dumps(shared), key=f"shared-{key}")
+        futures = [
+            client.submit(partial(_work, function, key, index, task), parcel, key=f"{key}-{index}")
+            for index, task in tasks.items()
+        ]
+        try:
+            for future in as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
+                yield future.result()
+        except KilledWorker as error:
+            raise _workers_die() from error
+
+
+def _workers_die() -> BacktestError:
+    return BacktestError("The workers keep dying, perhaps for lack of memory. Try fewer of them.")
