@@ -36,3 +36,23 @@ def shared():
 @pytest.fixture(scope="session")
 def formulas(shared):
     return json.loads((shared / "known-answers/formulas.json").read_text())
+
+
+@pytest.fixture
+def backtest(capsys, monkeypatch):
+    """Run the command in this process, 80 columns wide, and give its `out` and `err`."""
+    from backtester.cli.app import main
+    from backtester.reports import console
+
+    monkeypatch.setattr(console.out, "width", 80)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def command(*arguments, status=0):
+        monkeypatch.setattr("sys.argv", ["backtest", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert (ended.value.code or 0) == status, printed.err
+        return printed
+
+    return command

@@ -56,11 +56,13 @@ def score(forecasts: Table, seed: int = 0) -> Scores:
     three_way = (_by_answer(forecasts, "answer") == (0, 1, 2)).all(axis=1)
     own_rps, market_rps, paired = rps(own, true), rps(market, true), both & three_way
     gap = (own_rps - market_rps)[paired]
+    low, high = ratio_interval(forecasts["offered"][paired], gap, np.ones(len(gap)), seed)
     return Scores(
         mean(own_rps[stated & three_way]),
         mean(own_rps[paired]),
         mean(market_rps[paired]),
-        *ratio_interval(forecasts["offered"][paired], gap, np.ones(len(gap)), seed),
+        low,
+        high,
         mean(log_loss(own, true)[both if both.any() else stated]),
         mean(log_loss(market, true)[both]),
     )

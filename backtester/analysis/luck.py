@@ -15,7 +15,7 @@ _FEWEST_HITS = 20
 def p_value(
     match: Ints, selection: Ints, odds: Floats, stakes: Floats, profit: float, seed: int = 0
 ) -> float:
-    """One-sided, against no edge. Each bet wins with chance 1/odds; a match's bets share its draw."""
+    """One-sided. Each bet wins with chance 1/odds, and the bets on a match share its draw."""
     scenarios = Scenarios.of(match, selection, 1 / odds)
     payouts = stakes * odds
     slack = 1e-9 * payouts.sum() / len(payouts)

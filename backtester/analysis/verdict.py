@@ -54,10 +54,12 @@ def weigh(ledger: Table, compounds: bool, seed: int = 0) -> Evidence:
     size = stake / bank
     variance = float((size**2 * (odds - 1)).mean() / size.mean() ** 2)
     needed = ceil(variance * (_Z / max(edge, 1e-4)) ** 2)
+    roi_low, roi_high = ratio_interval(slate, profit, stake, seed)
     return Evidence(
         len(ledger),
         roi,
-        *ratio_interval(slate, profit, stake, seed),
+        roi_low,
+        roi_high,
         p_value,
         clv,
         clv_low,

@@ -72,14 +72,10 @@ SeasonsOption = Annotated[
     Text,
     option("The seasons to bet on, like 2015 or 2010-2016. Earlier ones are history.", "YEARS"),
 ]
-Stake = Annotated[
-    str,
-    Option(
-        help="fixed:AMOUNT, kelly:FRACTION, unit-kelly, joint-kelly:FRACTION, percent:P, "
-        "to-win:AMOUNT or FILE.py.",
-        metavar="PLAN",
-    ),
-]
+_PLANS = "fixed:AMOUNT, kelly:FRACTION, unit-kelly, joint-kelly:FRACTION, percent:P, to-win:AMOUNT "
+"or FILE.py."
+Stake = Annotated[str, Option(help=_PLANS, metavar="PLAN")]
+Stakes = Annotated[Texts, option(f"{_PLANS} Repeat to compare.  [default: fixed:1]", "PLAN")]
 Jobs = Annotated[int | None, option("How many cores to use. All of them by default.", "N")]
 Scheduler = Annotated[Text, option("The address of a Dask scheduler to run on.", "ADDRESS")]
 
@@ -107,9 +103,13 @@ class DataOptions:
     ] = None
     aliases: Annotated[Path | None, option("A file of other names for teams.", "FILE")] = None
 
+    @property
+    def files(self) -> list[str | Path]:
+        return [*(self.data or ()), *(self.extra or ()), *filter(None, [self.aliases])]
+
     def load(self) -> "Matches":
         """Load the matches, and print the notices about them."""
-        from backtester.reports.console import notice
+        from backtester.reports.console import notice, progress_bar
 
         if self.demo:
             from backtester.datasets.simulation import simulate
@@ -120,7 +120,8 @@ class DataOptions:
             return simulate()
         from backtester.datasets.loading import load
 
-        matches = load(self.data or None, **self.reading())
+        with progress_bar("Reading") as progress:
+            matches = load(self.data or None, progress=progress, **self.reading())
         for text in matches.notices:
             notice(text)
         return matches

@@ -11,7 +11,7 @@ import numpy as np
 
 from backtester.engine.blame import blaming
 from backtester.engine.clock import Clock
-from backtester.engine.limits import ROUNDING, Limits
+from backtester.engine.limits import NO_LIMITS, ROUNDING, Limits
 from backtester.engine.parameters import fresh_copy
 from backtester.engine.pricing import PricedBets
 from backtester.engine.staking import Slate, StakingPlan
@@ -47,7 +47,7 @@ class _OutOfCashError(Exception):
 class Bankroll:
     plan: StakingPlan
     bank: float | None = None
-    limits: Limits = Limits()
+    limits: Limits = NO_LIMITS
     shrink: float = 0.0  # how far a strategy's probabilities are moved towards the market's
 
     def play(self, bets: PricedBets, clock: Clock) -> Ledger:
@@ -77,7 +77,7 @@ class _Account:
         self.bets, self.start, self.cash, self.can_grow = bets, start, start, can_grow
         self.columns = _for_sizing(bets, bankroll.shrink)
         self.weights: list[float] = bets.weight.tolist()
-        self.limited = self.limits != Limits()
+        self.limited = self.limits != NO_LIMITS
         self.least_unpaid = inf
 
     def play(self, clock: Clock) -> Ledger:

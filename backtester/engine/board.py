@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -19,7 +18,7 @@ class Board:
     matches: Matches
     source: Source
     closing: bool
-    memo: dict[Hashable, Any] = field(default_factory=dict)  # fixtures and features, once built
+    memo: dict[object, Any] = field(default_factory=dict)  # fixtures and features, once built
 
     @classmethod
     def of(cls, matches: Matches, source: Source | str = "avg", closing: bool = False) -> Board:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from math import nan
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 
@@ -165,5 +165,6 @@ class Desk:
         return nan if values is None else values.item(row)
 
     def kickoff(self, row: int) -> dt.datetime | None:
-        moment: dt.datetime = self.matches.kickoff.item(row)
-        return moment if self.matches.timed[row] else None
+        return (
+            cast(dt.datetime, self.matches.kickoff.item(row)) if self.matches.timed[row] else None
+        )

@@ -54,3 +54,6 @@ class Limits:
             stakes = cut(np.where(small, 0, stakes), "refused: under the minimum stake")
             stakes = cut(np.where(small, 0, stepped), "cut: the stake step")
         return stakes
+
+
+NO_LIMITS = Limits()

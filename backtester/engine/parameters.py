@@ -50,8 +50,8 @@ def fresh_copy(template: T) -> T:
     try:
         fresh = deepcopy(template)
         for name, value in _class_data(type(template)).items():
-            if name not in vars(fresh):
-                setattr(fresh, name, deepcopy(value))
+            if name not in vars(fresh) and (copy := deepcopy(value)) is not value:
+                vars(fresh)[name] = copy
     except TypeError as error:
         raise BacktestError(
             f"Each run works on a copy, and this cannot be copied ({error}). "

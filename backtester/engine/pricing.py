@@ -82,10 +82,9 @@ def _terms(board: Board, row: Ints, selection: Ints) -> tuple[Floats, Floats, In
     bookmaker = np.empty(len(row), np.int16)
     for market, outcomes, these in _by_selection(selection):
         book, rows, ends = board.book(market), row[these], (outcomes[0], outcomes[-1])
-        (price, other), (rate, other_rate), (taker, other_taker) = (
-            [column[:, outcome][rows] for outcome in ends]
-            for column in (book.prices, book.commission, book.takers)
-        )
+        price, other = (book.prices[:, outcome][rows] for outcome in ends)
+        rate, other_rate = (book.commission[:, outcome][rows] for outcome in ends)
+        taker, other_taker = (book.takers[:, outcome][rows] for outcome in ends)
         if len(outcomes) == 2:
             # A double chance splits its stake. Legs struck apart cannot be netted for commission.
             apart = rate != other_rate

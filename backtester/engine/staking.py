@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from backtester.errors import BacktestError, unknown
-from backtester.market.arrays import Array, Floats
+from backtester.market.arrays import Array
 from backtester.market.joint_kelly import joint_kelly
 from backtester.market.money import kelly
 from backtester.market.selections import CODES
@@ -76,7 +76,7 @@ class ToWin(StakingPlan):
     amount: float = 1
     compounds = False
 
-    def stakes(self, slate: Slate, cash: float) -> Floats:
+    def stakes(self, slate: Slate, cash: float) -> ArrayLike:
         return self.amount / (slate.odds - 1)
 
 
@@ -95,7 +95,7 @@ class Kelly(StakingPlan):
     needs_probability = True
     slate_cap = 0.25
 
-    def stakes(self, slate: Slate, cash: float) -> Floats:
+    def stakes(self, slate: Slate, cash: float) -> ArrayLike:
         return cash * self.fraction * kelly(slate.probability, slate.odds)
 
 
@@ -104,7 +104,7 @@ class UnitKelly(StakingPlan):
     compounds = False
     needs_probability = True
 
-    def stakes(self, slate: Slate, cash: float) -> Floats:
+    def stakes(self, slate: Slate, cash: float) -> ArrayLike:
         return kelly(slate.probability, slate.odds)
 
 
@@ -114,7 +114,7 @@ class JointKelly(StakingPlan):
     needs_probability = True
     slate_cap = 1.0
 
-    def stakes(self, slate: Slate, cash: float) -> Floats:
+    def stakes(self, slate: Slate, cash: float) -> ArrayLike:
         selection = np.array([CODES[name] for name in slate.selection])
         shares = joint_kelly(slate.match, selection, slate.probability, slate.odds)
         return cash * self.fraction * shares

@@ -46,7 +46,7 @@ class PastExtra(Feature):
     with the other word, gives the same side's value in matches at the other venue.
     """
 
-    names = ()
+    names: tuple[str, ...] = ()
 
     def __init__(self, column: str) -> None:
         self.names = (PAST + column,)

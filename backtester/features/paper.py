@@ -29,8 +29,12 @@ class SeasonTotals(Feature):
     A match without a count of shots takes the side's average; without any count they are missing.
     """
 
-    names = ("home_season_on_target", "away_season_on_target")
-    names += ("home_season_goals", "away_season_goals")
+    names = (
+        "home_season_on_target",
+        "away_season_on_target",
+        "home_season_goals",
+        "away_season_goals",
+    )
 
     def on_start(self) -> None:
         # For each season, league and team: matches, those with a count, shots on target, goals.

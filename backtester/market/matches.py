@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -65,7 +65,7 @@ class Matches:
     notices: tuple[str, ...] = ()  # what a user should hear about the data, a sentence each
     truth: Floats | None = None  # a simulation's true 1X2 probabilities
     # Work that later layers derive from these columns, kept for the next run on them.
-    memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    memo: dict[object, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.kickoff)

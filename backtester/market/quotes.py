@@ -39,7 +39,7 @@ def usable(prices: Floats, handicap: Floats | None = None) -> Bools:
     """Which rows of prices make a believable book."""
     with np.errstate(all="ignore"):
         book = (1 / prices).sum(axis=1)
-        good: Bools = (np.isfinite(prices) & (prices > 1)).all(axis=1)
+        good = np.asarray((np.isfinite(prices) & (prices > 1)).all(axis=1))
         good &= (book >= LEAST_BOOK - _ROUNDING) & (book <= GREATEST_BOOK + _ROUNDING)
         if handicap is not None:
             good &= (handicap % 0.25 == 0) & (np.abs(handicap) <= GREATEST_HANDICAP)

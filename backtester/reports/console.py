@@ -25,8 +25,8 @@ def plain(text: object, style: str = "") -> Text:
     return Text(_CONTROL.sub("\ufffd", str(text).replace("\t", " ")), style=style)
 
 
-def notice(text: str) -> None:
-    err.print(plain(text, "yellow"), soft_wrap=True)
+def notice(text: str, style: str = "yellow") -> None:
+    err.print(plain(text, style), soft_wrap=True)
 
 
 def number(value: float | None, spec: str) -> str:
@@ -44,7 +44,7 @@ def table(
     """A table whose first `left` columns are text, which wraps, and whose others are figures."""
     heading = plain(title, "bold") if title else None
     made = Table(title=heading, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
-    made.padding, made.pad_edge, made.min_width = (0, 1, 0, 0), False, min(len(title), 80)
+    made.padding, made.pad_edge, made.min_width = 0, False, min(len(title), 80)
     for place, header in enumerate(headers):
         text = place < left
         made.add_column(

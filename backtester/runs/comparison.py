@@ -43,8 +43,12 @@ class Comparison(tuple[RunResult, ...]):
     def __new__(cls, results: Iterable[RunResult]) -> Self:
         together = super().__new__(cls, results)
         for result in together:
-            result.compared = max(1, sum(other.bets > 0 for other in together))
+            result.compared = max(result.compared, sum(other.bets > 0 for other in together))
         return together
+
+    @classmethod
+    def of(cls, results: RunResult | Iterable[RunResult]) -> Comparison:
+        return cls([results] if isinstance(results, RunResult) else results)
 
     @property
     def labels(self) -> list[str]:
@@ -86,7 +90,7 @@ class Comparison(tuple[RunResult, ...]):
     @property
     def mismatches(self) -> list[str]:
         """Ways in which the runs were not made on equal terms."""
-        terms = {
+        terms: dict[str, set[object]] = {
             "data": {result.scope.fingerprint for result in self},
             "prices": {(r.settings.source, r.settings.closing, r.settings.price_cut) for r in self},
         }

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from backtester.analysis import breakdowns, forecasts, metrics, risk, verdict
+from backtester.analysis import breakdowns, metrics, risk, verdict
+from backtester.analysis.forecasts import Scores, score
 from backtester.analysis.luck import after_trying
 from backtester.analysis.table import Table
 from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE
@@ -134,24 +135,24 @@ class RunResult:
         return verdict.weigh(self.bet_table, self.compounds, self.settings.seed)
 
     @cached_property
-    def scores(self) -> forecasts.Scores:
-        return forecasts.score(self.forecast_table, self.settings.seed)
+    def scores(self) -> Scores:
+        return score(self.forecast_table, self.settings.seed)
 
     def __getattr__(self, name: str) -> Any:
         """The fields of `evidence` and `scores`, such as `p_value` and `rps`."""
         if name in verdict.Evidence.__dataclass_fields__:
             return getattr(self.evidence, name)
-        if name in forecasts.Scores.__dataclass_fields__:
+        if name in Scores.__dataclass_fields__:
             return getattr(self.scores, name)
         raise AttributeError(f'A result has no "{name}". Its figures are: {", ".join(_FIGURES)}.')
 
     @property
     def p_compared(self) -> float | None:
-        return self.p_value and after_trying(self.p_value, self.compared)  # type: ignore[no-any-return]
+        return self.p_value and after_trying(self.p_value, self.compared)
 
     @property
     def p_tried(self) -> float | None:
-        return self.p_value and after_trying(self.p_value, max(self.compared, self.tried))  # type: ignore[no-any-return]
+        return self.p_value and after_trying(self.p_value, max(self.compared, self.tried))
 
     @property
     def verdict(self) -> str:

@@ -18,7 +18,7 @@ def digest(*parts: Array | str) -> str:
     whole = sha256()
     for part in parts:
         whole.update(
-            part.encode() if isinstance(part, str) else np.ascontiguousarray(part).view("B")
+            part.encode() if isinstance(part, str) else np.ascontiguousarray(part).view("B").data
         )
     return whole.hexdigest()[:16]
 
@@ -73,6 +73,10 @@ class Scope:
             digest("\n".join(matches.teams), scored, *columns),
             digest(book.prices),
         )
+
+    @property
+    def has_prices(self) -> bool:
+        return self.unpriced < self.matches or not self.matches
 
     @property
     def parts(self) -> set[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,7 +18,7 @@ from backtester.strategies.calibration import log_odds
 from backtester.strategies.history import History, Past
 from backtester.strategies.targets import TARGETS, Target
 
-_PERIODS = {
+_PERIODS: dict[str, Callable[[Fixture], int]] = {
     "season": lambda fixture: int(fixture.season[:4]),
     "month": lambda fixture: fixture.date.year * 12 + fixture.date.month,
     "week": lambda fixture: (fixture.date.toordinal() - 2) // 7,  # from Tuesday, as slates run

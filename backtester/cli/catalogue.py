@@ -1,0 +1,29 @@
+"""backtest strategies, features and new"""
+
+import shlex
+from typing import Annotated
+
+from typer import Argument
+
+
+def strategies() -> None:
+    """List the built-in strategies, with their parameters."""
+    from backtester.reports.listings import print_strategies
+
+    print_strategies()
+
+
+def features() -> None:
+    """List the built-in features, which any strategy can use."""
+    from backtester.reports.listings import print_features
+
+    print_features()
+
+
+def new(name: Annotated[str, Argument(metavar="NAME", help="Like my_idea.")]) -> None:
+    """Write a starter strategy that runs."""
+    from backtester.reports.console import out, plain
+    from backtester.strategies.starter import write_starter
+
+    path = shlex.quote(str(write_starter(name)))
+    out.print(plain(f"Wrote {path}. Try it: backtest run {path} favourite --demo"), soft_wrap=True)

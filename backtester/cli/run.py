@@ -1,0 +1,56 @@
+"""backtest run"""
+
+import re
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+from typer import Argument
+
+from backtester.cli.options import (
+    BettingOptions,
+    DataOptions,
+    SeasonsOption,
+    Stakes,
+    shared_options,
+)
+from backtester.cli.output import ReportOptions, Save, try_to_save
+
+
+@shared_options
+def run(
+    strategies: Annotated[
+        list[str],
+        Argument(
+            metavar="STRATEGY...",
+            help="A built-in name, FILE.py or FILE.py:Class, then optionally :key=value,key=value.",
+        ),
+    ],
+    data: DataOptions,
+    *,
+    seasons: SeasonsOption = None,
+    stake: Stakes = None,
+    betting: BettingOptions,
+    output: ReportOptions,
+    save: Save = True,
+) -> None:
+    """Backtest strategies, and compare them."""
+    from backtester.reports.console import progress_bar
+    from backtester.runs.run import compare
+
+    named = [part for spec in strategies for part in re.split("[:=,]", spec)]
+    output.check([*data.files, *named])
+    matches = data.load()
+    # What a strategy prints must not end up in the JSON.
+    with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
+        results = compare(
+            strategies,
+            matches,
+            stake=stake or "fixed:1",
+            seasons=seasons,
+            progress=progress,
+            **betting.settings(),
+        )
+    if save:
+        try_to_save(results)
+    output.show(results)

@@ -1,0 +1,231 @@
+"""What a report says, as text and tables that the terminal and the HTML page both show."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from backtester.analysis.breakdowns import breakdown
+from backtester.analysis.forecasts import calibration, confusion
+from backtester.reports.console import number, signed
+from backtester.runs.comparison import Comparison
+from backtester.runs.result import RunResult
+from backtester.runs.settings import Settings
+
+_TERMS = ("commission", "slippage", "shrink", "min_stake", "max_stake", "stake_step")
+_TERMS_OF_BETTING = (*_TERMS, "max_match", "max_slate", "seed")
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str | Text]]
+    caption: str = ""
+
+
+def _prices(settings: Settings) -> str:
+    source = settings.source
+    name = {"avg": "average", "max": "max (the best of all bookmakers)"}.get(
+        str(source), str(source)
+    )
+    if len(source.codes) > 1:
+        name = f"{'best' if source.best else 'mean'} of {', '.join(source.codes)}"
+    terms = [f"{name}, {'closing' if settings.closing else 'pre-match'}"]
+    if settings.commission is None and (
+        rate := max(map(source.rate, (*source.codes, *source.takers)))
+    ):
+        terms.append(f"{rate:.0%} commission at the exchange")
+    for term in _TERMS_OF_BETTING:
+        if (value := getattr(settings, term)) not in (None, 0, "0"):
+            terms.append(
+                f"{term.replace('_', ' ')} {value if isinstance(value, str) else f'{value:.12g}'}"
+            )
+    return "; ".join(terms)
+
+
+def header(results: Sequence[RunResult]) -> list[tuple[str, str]]:
+    """Which data, prices and stakes, once for each that differs."""
+    lines: dict[tuple[str, str], None] = {}
+    for result in results:
+        scope = result.scope
+        history = f", after {scope.history:,} as history" if scope.history else ""
+        lines[
+            "Data", f"{scope.describe()}: {scope.matches:,} matches{history} ({scope.origin})"
+        ] = None
+    lines.update(
+        {
+            ("Prices", _prices(r.settings) if r.scope.has_prices or r.bets else "none"): None
+            for r in results
+        }
+    )
+    if has_money(results):
+        plans = ", ".join(dict.fromkeys(result.stake for result in results))
+        banks = " or ".join(f"{bank:,.12g}" for bank in sorted({r.start_bank for r in results}))
+        lines["Stakes", f"{plans}, from a bank of {banks}"] = None
+    return list(lines)
+
+
+def has_money(results: Sequence[RunResult]) -> bool:
+    return any(result.scope.has_prices or result.bets for result in results)
+
+
+def _amount(value: float) -> Text:
+    return signed(value, ",.2f" if abs(value) < 1e3 else ",.0f" if abs(value) < 1e7 else ".2e")
+
+
+def summary(results: Comparison) -> Section:
+    """The main table, under a heading for each staking plan where there are several."""
+    if not has_money(results):
+        rows = [(r.name, f"{len(r.forecast_table):,}", number(r.accuracy, ".1%")) for r in results]
+        return Section("", ("Strategy", "Forecasts", "Accuracy"), rows)
+    plans = list(dict.fromkeys(result.stake for result in results))
+    repeated = Counter((result.name, result.stake) for result in results)
+    table: list[Sequence[str | Text]] = []
+    for plan in plans:
+        table += [(Text(plan, "bold underline"),)] * (len(plans) > 1)
+        for result, label in zip(results, results.labels, strict=True):
+            if result.stake != plan:
+                continue
+            name = label if repeated[result.name, plan] > 1 else result.name
+            table.append(
+                (
+                    name
+                    + "\n no probability" * result.lacks_probability
+                    + "\n bust" * bool(result.bust),
+                    f"{result.bets:,}",
+                    signed(result.roi, ".1%"),
+                    signed(result.rating, ".2f"),
+                    number(result.accuracy, ".1%"),
+                    number(result.market_accuracy, ".1%"),
+                    _amount(result.profit) if result.bets else number(None, ""),
+                    number(result.max_drawdown if result.bets else None, ".1%"),
+                )
+            )
+    headers = ("Strategy", "Bets", "ROI", "√K·Sharpe", "Accuracy", "Market", "Profit", "Drawdown")
+    return Section("", headers, table)
+
+
+def foot(results: Comparison) -> list[str]:
+    """What was unpriced, refused or cut."""
+    lines = []
+    if has_money(results):
+        lines += dict.fromkeys(f"Unpriced fixtures: {r.scope.unpriced:,}." for r in results)
+        for label, result in zip(results.labels, results, strict=True):
+            if counts := "; ".join(f"{n:,} {reason}" for reason, n in result.counts.items()):
+                lines.append(f"{label}: {counts}.")
+        if not any(result.counts for result in results):
+            lines[-1] += " No bet was refused."
+        lines.append(
+            "Market is the accuracy of the market's favourite answer to the same question."
+        )
+    return lines + results.mismatches
+
+
+def by(result: RunResult, label: str, what: str, most: int | None = None) -> Section:
+    groups, caption = breakdown(result.bet_table, what), ""
+    if what == "team":
+        caption = "A bet counts for both teams. Among many teams, some profit by luck alone."
+        if most and len(groups) > most:
+            caption += f" These are the best and worst of {len(groups):,}."
+            groups = groups[: most // 2] + groups[-most // 2 :]
+    rows = [
+        (
+            g.name,
+            f"{g.bets:,}",
+            f"{g.wins:,}",
+            f"{g.staked:,.2f}",
+            _amount(g.profit),
+            signed(g.roi, ".1%"),
+            signed(g.clv, ".1%"),
+        )
+        for g in groups
+    ]
+    headers = (what.capitalize(), "Bets", "Wins", "Staked", "Profit", "ROI", "CLV")
+    return Section(f"{label}, by {what}", headers, rows, caption)
+
+
+def forecast_quality(result: RunResult) -> Iterator[Section]:
+    scores, forecasts = result.scores, result.forecast_table
+    own_rps = scores.rps if scores.compared_rps is None else scores.compared_rps
+    measures = (
+        ("RPS", own_rps, scores.market_rps),
+        ("Log loss", scores.log_loss, scores.market_log_loss),
+    )
+    rows = [
+        (name, number(own, ".4f"), number(market, ".4f"), number(market and own - market, "+.4f"))
+        for name, own, market in measures
+        if own is not None
+    ]
+    if rows:
+        caption = "On the same matches. Lower is better."
+        if scores.rps_gap_low is not None:
+            caption += (
+                f" The gap in RPS, 95%: {scores.rps_gap_low:+.4f} to {scores.rps_gap_high:+.4f}."
+            )
+        yield Section(
+            f"{result.name}, forecasts", ("Score", "Strategy", "Market", "Gap"), rows, caption
+        )
+        bands = [
+            (
+                f"{b.low:.0%} to {b.low + 0.1:.0%}",
+                f"{b.count:,}",
+                *(number(v, ".1%") for v in (b.stated, b.market, b.happened)),
+            )
+            for b in calibration(forecasts)
+        ]
+        headers = ("Probability", "Count", "Strategy", "Market", "Happened")
+        yield Section(f"{result.name}, calibration", headers, bands)
+    counts = (
+        confusion(forecasts, "pick") if len(forecasts) else confusion(result.bet_table, "selection")
+    )
+    cells = [(pick, *(f"{n:,}" for n in row.values())) for pick, row in counts.items()]
+    yield Section(
+        f"{result.name}, confusion matrix", ("Predicted", "Home won", "Drawn", "Away won"), cells
+    )
+
+
+def risk(results: Comparison) -> Section:
+    rows = [
+        (
+            label,
+            *(f"{bank:,.0f}" if bank < 1e7 else f"{bank:.1e}" for bank in r.risk.final_bank),
+            *(f"{fall:.0%}" for fall in r.risk.max_drawdown),
+            f"{r.risk.chance_of_halving:.0%}",
+        )
+        for label, r in zip(results.labels, results, strict=True)
+        if r.risk
+    ]
+    headers = (
+        "Run",
+        "Bank\nlow",
+        "\nmedian",
+        "\nhigh",
+        "Drawdown\nlow",
+        "\nmedian",
+        "\nhigh",
+        "Lose\nhalf",
+    )
+    caption = (
+        "Over 1,000 histories of the same slates, drawn at random. Low and high are the 5th and "
+        "95th percentiles. They take this run's ROI, lucky or not, as the true one."
+    )
+    return Section("Risk", headers, rows, caption)
+
+
+def vote(results: Comparison) -> Section:
+    rows = [(label, f"{points:g}") for label, points in results.vote.items()]
+    caption = "A point for each run beaten on ROI, √K·Sharpe, accuracy, profit and drawdown."
+    return Section("Ranking by vote", ("Run", "Points"), rows, caption)
+
+
+def words(results: Comparison) -> Iterator[tuple[str, str, list[str]]]:
+    """For each run its label, its verdict and any further lines. A strategy's notes come once."""
+    noted = set()
+    for label, result in zip(results.labels, results, strict=True):
+        notes = [note for note in result.notes if (result.name, note) not in noted]
+        noted.update((result.name, note) for note in notes)
+        yield label, result.verdict if has_money(results) else "", [*result.remarks, *notes]

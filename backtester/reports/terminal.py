@@ -1,0 +1,86 @@
+"""The report in the terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+
+from backtester.analysis.breakdowns import BREAKDOWNS
+from backtester.reports import sections
+from backtester.reports.console import out, plain, table
+from backtester.runs.comparison import Comparison
+from backtester.runs.result import RunResult
+
+_MOST_TEAMS = 20
+
+
+def print_section(section: sections.Section, console: Console = out) -> None:
+    if section.rows:
+        console.print()
+        if section.title:
+            console.print(plain(section.title, "bold"))
+        console.print(table(section.headers, section.rows))
+        if section.caption:
+            console.print(plain(section.caption, "dim"))
+
+
+def print_header(lines: Iterable[tuple[str, str]], console: Console = out) -> None:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for name, text in lines:
+        grid.add_row(plain(name, "bold"), plain(text))
+    console.print(grid)
+
+
+def print_words(results: Comparison, console: Console = out) -> None:
+    for label, verdict, lines in sections.words(results):
+        console.print()
+        console.print(plain(label, "bold") + plain(f": {verdict}"))
+        for line in lines:
+            console.print(Padding(plain(line), (0, 0, 0, 2), expand=False))
+    if differences := results.differences:
+        console.print(plain("\nOn the same slates", "bold"))
+        for difference in differences:
+            console.print(plain(difference))
+
+
+def report(
+    results: RunResult | Iterable[RunResult],
+    *,
+    by: Sequence[str] | str = (),
+    details: bool = False,
+    risk: bool = False,
+    vote: bool = False,
+    chart: bool = True,
+    console: Console = out,
+) -> None:
+    """Print the table, the chart and the verdicts; with `details`, everything else too."""
+    shown = Comparison.of(results)
+    groups = BREAKDOWNS if details else [by] if isinstance(by, str) else by
+    labelled = list(zip(shown, shown.labels, strict=True))
+    more = [sections.by(r, label, what, _MOST_TEAMS) for r, label in labelled for what in groups]
+    if details:
+        for result in {
+            (result.name, result.scope.fingerprint): result for result in shown[::-1]
+        }.values():
+            more += sections.forecast_quality(result)
+    if risk or details:
+        more.append(sections.risk(shown))
+    if vote or (details and len(shown) > 1):
+        more.append(sections.vote(shown))
+
+    print_header(sections.header(shown), console)
+    print_section(sections.summary(shown), console)
+    for line in sections.foot(shown):
+        console.print(plain(line, "dim"))
+    for stake in dict.fromkeys(result.stake for result in shown) if chart else ():
+        from backtester.reports.chart import equity_chart
+
+        if drawn := equity_chart(shown, stake, min(console.width, 120)):
+            console.print()
+            console.print(drawn)
+    for section in more:
+        print_section(section, console)
+    print_words(shown, console)

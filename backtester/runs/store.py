@@ -1,0 +1,65 @@
+"""Versioned SQLite files under BACKTESTER_HOME, which change only in whole transactions."""
+
+from __future__ import annotations
+
+import sqlite3
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from backtester.datasets.home import home
+from backtester.errors import BacktestError
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+# The migration at place n takes a file from version n to version n + 1. Never edit one: add one.
+Migration = Callable[["Database"], None]
+_PATIENCE = 60  # seconds to wait for another process's transaction
+
+
+class StoreError(BacktestError):
+    """A store could not be read or written. It is as it was before."""
+
+
+def _database(connection: sqlite3.Connection) -> Database:
+    # sqlite-utils imports pandas if it can, which takes longer than most backtests.
+    hidden = "pandas" not in sys.modules
+    if hidden:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+    try:
+        from sqlite_utils import Database
+    finally:
+        if hidden:
+            del sys.modules["pandas"]
+    return Database(connection, execute_plugins=False)
+
+
+@contextmanager
+def transaction(name: str, migrations: Sequence[Migration], write: bool) -> Iterator[Database]:
+    """The store of that name, at the current version. Reading never creates one."""
+    path = home() / name
+    try:
+        if write:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        place = path if write or path.exists() else ":memory:"
+        with closing(sqlite3.connect(place, timeout=_PATIENCE)) as connection:
+            db = _database(connection)
+            # A writer takes the lock first, so that two never start from the same version.
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+            if version > len(migrations):
+                raise StoreError(
+                    f"{path} was written by a newer version (format {version}; this one reads up "
+                    f"to {len(migrations)}), and is left untouched. Upgrade football-backtester."
+                )
+            for number, migrate in enumerate(migrations[version:], start=version + 1):
+                migrate(db)
+                db.execute(f"PRAGMA user_version = {number}")
+            yield db
+            if write:
+                db.commit()
+    except (sqlite3.Error, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise StoreError(f"Could not {'write' if write else 'read'} {path}: {cause}.") from error
