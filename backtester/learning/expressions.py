@@ -118,7 +118,7 @@ def to_text(expression: Expression, names: Sequence[str]) -> str:
     if isinstance(expression, int):
         name = names[expression]
         plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
-        return name if plain else repr(name)
+        return name if plain else repr(name).replace(";", r"\x3b")
     operator, *operands = expression
     if operator in UNARY:
         return f"{OPERATORS[operator].name}({to_text(operands[0], names)})"
@@ -127,6 +127,16 @@ def to_text(expression: Expression, names: Sequence[str]) -> str:
         for x in operands
     ]
     return f" {OPERATORS[operator].name} ".join(texts)
+
+
+def to_texts(expressions: Sequence[Expression], names: Sequence[str]) -> str:
+    """Several formulas, as `parse_all` reads them."""
+    return "; ".join(to_text(expression, names) for expression in expressions)
+
+
+def parse_all(text: str, names: Sequence[str]) -> tuple[Expression, ...]:
+    """Read formulas with semicolons between them."""
+    return tuple(parse(part, names) for part in text.split(";") if part.strip())
 
 
 def parse(text: str, names: Sequence[str]) -> Expression:

@@ -52,7 +52,7 @@ def _connect(path: Path) -> sqlite3.Connection:
         path.parent.mkdir(parents=True, exist_ok=True)
         database = sqlite3.connect(path, timeout=60, isolation_level=None)
         database.executescript(
-            "PRAGMA auto_vacuum=FULL;"
+            "PRAGMA auto_vacuum=FULL; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
             "CREATE TABLE IF NOT EXISTS tasks "
             "(study, task, outcome, saved, PRIMARY KEY (study, task))"
         )

@@ -13,13 +13,14 @@ from backtester.learning.expressions import (
     depth,
     nesting,
     parse,
-    to_text,
+    parse_all,
+    to_texts,
     usable,
     with_expressions,
 )
 from backtester.learning.genetic import mutate
 
-NAMES = ("odds", "goals", "Home xG's", "if")
+NAMES = ("odds", "goals", "Home xG's", "if;")
 TABLE = np.array([[34.0, 0, -4, 1], [2, 3, 9, 1]])
 
 
@@ -56,7 +57,7 @@ def test_mutants_keep_the_limits_and_read_back_from_their_text(seed, mutations):
         expression = mutate(expression, len(NAMES), random)
     assert nesting(expression) <= MAX_NESTING
     assert depth(expression) <= MAX_DEPTH
-    assert parse(to_text(expression, NAMES), NAMES) == expression
+    assert parse_all(to_texts([expression, 3], NAMES), NAMES) == (expression, 3)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,199 @@
+"""Evolving formulas on one period, and trying the best on a later one that they never saw."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, fields
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from backtester.engine.parameters import defaults
+from backtester.errors import BacktestError
+from backtester.learning.expressions import to_texts
+from backtester.market.arrays import Ints
+from backtester.market.matches import Matches
+from backtester.runs.result import RunResult
+from backtester.runs.run import Backtest
+from backtester.runs.settings import Settings
+from backtester.strategies.builtin.ga import Genetic
+from backtester.strategies.evolved import Evolved, evolved_strategy, save_evolved
+from backtester.strategies.fitness import Figures, Judge
+from backtester.strategies.loading import load_plan, load_strategy, name_of, with_parameters
+from backtester.studies.search import Period, Search, distinct, every_match, seeds
+from backtester.studies.workers import map_tasks
+
+_PLANS = {"unit-kelly": "unit-kelly", "fixed": "fixed:1"}
+_NEAR_A_SEASON = 0.1  # of the matches: how far the hold-out moves, to begin with a season
+
+
+@dataclass(frozen=True, eq=False)
+class Winner:
+    """The best formula of one or more runs."""
+
+    formula: str
+    runs: int  # that it won
+    strategy: Evolved
+    chosen: Figures  # on the matches that chose it
+    later: RunResult | None  # staked in the same way
+    later_fixed: RunResult | None  # as `run` stakes by default
+
+    def to_dict(self) -> dict[str, Any]:
+        def figures(result: RunResult | None) -> dict[str, Any] | None:
+            names = [field.name for field in fields(Figures)]
+            return {name: getattr(result, name) for name in names} if result else None
+
+        return {
+            "formula": self.formula,
+            "runs": self.runs,
+            "chosen": asdict(self.chosen),
+            "later": figures(self.later),
+            "later_fixed": figures(self.later_fixed),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class EvolveResult:
+    name: str
+    data: str
+    settings: Settings
+    stake: str
+    runs: int
+    evaluated: int  # distinct individuals
+    training: Period
+    validation: Period
+    later: Period | None
+    winners: list[Winner]  # the fittest first
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._about(), "formulas": [winner.to_dict() for winner in self.winners]}
+
+    def save(self, path: str | Path) -> None:
+        """Write the fittest formula as a file that `run` takes as a strategy."""
+        best = self.winners[0]
+        save_evolved(best.strategy, strategy_file(path), self._about() | best.to_dict())
+
+    def _about(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "data": self.data,
+            "odds": str(self.settings.source),
+            "closing": self.settings.closing,
+            "stake": self.stake,
+            "seed": self.settings.seed,
+            "runs": self.runs,
+            "evaluated": self.evaluated,
+            "periods": {
+                "training": self.training.to_dict(),
+                "chosen": self.validation.to_dict(),
+                "later": self.later and self.later.to_dict(),
+            },
+        }
+
+
+def strategy_file(path: str | Path) -> Path:
+    """The path, if a strategy can be saved there."""
+    path = Path(path).expanduser()
+    if path.suffix != ".json":
+        raise BacktestError(f'{path}: "run" knows a saved strategy by its ending. Use NAME.json.')
+    if not path.parent.is_dir():
+        raise BacktestError(f"{path} cannot be written: there is no folder {path.parent}.")
+    return path
+
+
+def evolve(
+    matches: Matches,
+    strategy: str | Genetic = "ga",
+    *,
+    runs: int = 10,
+    holdout: float = 1 / 3,
+    top: int = 5,
+    seasons: str | int | None = None,
+    odds: str | Sequence[str] = "avg",
+    closing: bool = False,
+    seed: int = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **parameters: Any,
+) -> EvolveResult:
+    """Search the seasons' matches but for the latest `holdout` of them, then bet on those.
+
+    The other keywords are parameters of `ga`, such as population and generations.
+    """
+    ga = with_parameters(load_strategy(strategy), parameters)
+    if not isinstance(ga, Genetic):
+        raise BacktestError(f"Only ga evolves, not {name_of(ga)}. Write it like ga:learner=j48.")
+    if top < 1:
+        raise BacktestError(f"top is {top}. Give the number of formulas to show, at least 1.")
+    (evolution, goal), design, run_seeds = ga.search(), ga.design(), seeds(seed, runs)
+    backtest = Backtest.of(matches, Settings(odds, closing, seasons, seed=seed))
+    names, everything, whole = every_match(backtest.board, ga.features)
+    learnt, later = _hold_out(matches, np.flatnonzero(whole & backtest.scored), holdout)
+    if len(learnt) < ga.min_history:
+        raise BacktestError(
+            f"The search needs {ga.min_history} matches with all its features, and has "
+            f"{len(learnt)}. Give it more seasons, or a smaller holdout."
+        )
+    search = Search(design, goal, evolution, everything.take(learnt))
+    training, validation = goal.split(search.sample)
+    found = map_tasks(
+        Search.run,
+        search,
+        run_seeds,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
+        resume=True,
+    )
+    fittest = sorted(found, key=lambda run: -run.fitness)
+    wins = Counter(run.best for run in fittest if run.fitness > -inf)
+    if not wins:
+        raise BacktestError(
+            "No formula led to enough bets to judge it. Check that the matches have prices, or "
+            "use ga:fitness=accuracy."
+        )
+    chosen = Period.of(matches, learnt[len(training.lead) :])
+    kept = {name: getattr(ga, name) for name in defaults(Evolved)}
+    judge, stake, winners = Judge(design, goal, validation), _PLANS[goal.stake], []
+    for best, count in list(wins.items())[:top]:
+        formula = to_texts(best, names)
+        saved = evolved_strategy("evolved", kept | {"formula": formula}, chosen.last)
+        figures = judge.figures(search.model(best).predict(validation.features, validation.odds))
+        replays = _replay(backtest, saved, stake) if len(later) else (None, None)
+        winners.append(Winner(formula, count, saved, figures, *replays))
+    return EvolveResult(
+        name=name_of(ga),
+        data=f"{backtest.scope.describe()}, from {matches.origin}",
+        settings=backtest.settings,
+        stake=stake,
+        runs=runs,
+        evaluated=distinct(found),
+        training=Period.of(matches, learnt[: len(training.lead)]),
+        validation=chosen,
+        later=Period.of(matches, later) if len(later) else None,
+        winners=winners,
+    )
+
+
+def _hold_out(matches: Matches, rows: Ints, share: float) -> tuple[Ints, Ints]:
+    """The rows before and from a day: a season's first, if one is near enough."""
+    if not 0 <= share <= 0.9:
+        raise BacktestError(f"holdout is {share}. Give a share of the matches, from 0 to 0.9.")
+    cut = round(len(rows) * (1 - share))
+    if cut == len(rows):
+        return rows, rows[:0]
+    openings = np.unique(matches.season[rows], return_index=True)[1]
+    nearest = openings[np.abs(openings - cut).argmin()]
+    if abs(nearest - cut) <= _NEAR_A_SEASON * len(rows):
+        cut = nearest
+    before = matches.date[rows] < matches.date[rows[cut]]
+    return rows[before], rows[~before]
+
+
+def _replay(backtest: Backtest, saved: Evolved, stake: str) -> tuple[RunResult, RunResult]:
+    choices = backtest.choose(with_parameters(saved, {"calibrate": False}))
+    return backtest.stake(choices, load_plan(stake)), backtest.stake(choices, load_plan("fixed:1"))

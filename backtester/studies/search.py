@@ -1,0 +1,94 @@
+"""Runs of the genetic algorithm on a set of matches, as `evolve` and `reproduce` make them."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from backtester.engine.board import Board
+from backtester.engine.features import Listed, feature_table
+from backtester.errors import BacktestError
+from backtester.learning.genetic import Evolution, Individual, Memory, evolve
+from backtester.market.arrays import Bools, Ints
+from backtester.market.matches import Matches
+from backtester.strategies.costed import CostedModel, Design
+from backtester.strategies.fitness import BettingFitness, Goal, Sample
+
+MOST_RUNS = 10_000
+_REMEMBERED = 100_000  # individuals, about 25 MB
+
+
+@dataclass(frozen=True)
+class Period:
+    first: dt.date
+    last: dt.date
+    matches: int
+
+    @classmethod
+    def of(cls, matches: Matches, rows: Ints) -> Period:
+        first, last = matches.date[rows[[0, -1]]].tolist()
+        return cls(first, last, len(rows))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"first": str(self.first), "last": str(self.last), "matches": self.matches}
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """What one run found. Its fitness is -inf if no formula could be scored."""
+
+    best: Individual
+    fitness: float
+    met: Ints  # the hash of each individual that it scored
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A worker keeps one of these between runs, and with it the fitness of what it has met."""
+
+    design: Design
+    goal: Goal
+    evolution: Evolution
+    sample: Sample
+
+    @cached_property
+    def _remembering(self) -> tuple[BettingFitness, Memory]:
+        return BettingFitness(self.design, self.goal, self.sample), {}
+
+    def run(self, seed: str, progress: Callable[[int, int], None] | None = None) -> Found:
+        fitness, memory = self._remembering
+        if len(memory) > _REMEMBERED:
+            memory.clear()
+        columns = self.sample.features.shape[1]
+        evolved = evolve(fitness, columns, self.evolution, seed, memory, progress)
+        return Found(evolved.best, evolved.fitness, np.array(list(map(hash, evolved.scores))))
+
+    def model(self, formulas: Individual) -> CostedModel:
+        """The model that gave these formulas their fitness."""
+        return CostedModel(self.design, formulas, *self.goal.split(self.sample)[0])
+
+
+def seeds(seed: int, runs: int) -> list[str]:
+    if not 1 <= runs <= MOST_RUNS:
+        raise BacktestError(f"runs is {runs}. Give a number from 1 to {MOST_RUNS:,}.")
+    return [f"{seed}/{run}" for run in range(runs)]
+
+
+def distinct(runs: Iterable[Found]) -> int:
+    """How many different individuals the runs scored between them."""
+    return len(np.unique(np.concatenate([run.met for run in runs])))
+
+
+def every_match(board: Board, features: Iterable[Listed]) -> tuple[tuple[str, ...], Sample, Bools]:
+    """The features' names, a row for each match, and which rows have a score and every feature."""
+    names, table = feature_table(board, features)
+    if not names:
+        raise BacktestError("Evolution needs at least one feature.")
+    matches = board.matches
+    sample = Sample(table, board.book().prices, matches.home_goals - matches.away_goals)
+    return names, sample, matches.played & np.isfinite(table).all(axis=1)
