@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from unicodedata import normalize
 
 from backtester.datasets.price_columns import LINES, PriceColumns, find_prices, readings
 from backtester.errors import unknown
@@ -88,7 +89,7 @@ class Layout:
 @lru_cache(2**12)
 def squash(name: str) -> str:
     """A name without its case, spaces and punctuation."""
-    return re.sub(r"[^\w<>]|_", "", name.casefold())
+    return re.sub(r"[^\w<>]|_", "", normalize("NFKC", name).casefold())
 
 
 def renames(columns: Mapping[str, str] | None, others: tuple[str, ...] = ()) -> Renames:
@@ -115,7 +116,7 @@ def named_columns(header: tuple[str, ...], chosen: Renames) -> dict[str, int]:
 def find_fields(names: Mapping[str, int], chosen: Renames) -> dict[str, int]:
     fields = {f: names[squash(f)] for f, _ in chosen if f in FIELDS and squash(f) in names}
     for field, spellings in FIELDS.items():
-        for name in (*spellings[: 99 * (field in KEYS)], squash(field), *spellings):
+        for name in spellings if field in KEYS else (squash(field), *spellings):
             column = names.get(name)
             if column is not None and column not in fields.values():
                 fields.setdefault(field, column)

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from backtester.datasets.columns import squash
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.tables import shown
 from backtester.market.arrays import Ints
@@ -44,11 +45,11 @@ def _described(matches: Matches, row: int) -> str:
 
 
 def doubtful_names(matches: Matches) -> list[str]:
-    """Notices of names that differ only in case, and of fixtures' teams that have no history."""
+    """Notices of names that differ only in case or punctuation, and of teams with no history."""
     notices = []
     spellings: dict[str, list[str]] = {}
     for name in matches.teams:
-        spellings.setdefault(name.casefold(), []).append(f'"{shown(name)}"')
+        spellings.setdefault(squash(name) or name, []).append(f'"{shown(name)}"')
     if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
         notices.append(
             f"These count as different teams: {_some(alike)}. To join them, use --aliases."

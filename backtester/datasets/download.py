@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -15,6 +14,7 @@ from backtester.datasets.files import fetched_folder
 from backtester.datasets.home import replacing
 from backtester.datasets.site_files import SiteFile, site_files
 from backtester.errors import BacktestError
+from backtester.version import VERSION
 
 if TYPE_CHECKING:
     import httpx
@@ -80,7 +80,7 @@ def fetch(
     files = site_files(
         [leagues] if isinstance(leagues, str) else leagues, seasons, fixtures, date.today()
     )
-    agent = {"User-Agent": f"football-backtester/{version('football-backtester')}"}
+    agent = {"User-Agent": f"football-backtester/{VERSION}"}
     outcomes: list[Fetched] = []
     failures = 0
     with httpx.Client(

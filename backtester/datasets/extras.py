@@ -44,13 +44,18 @@ def with_extras(
     extras: dict[str, Extra] = {}
     faults: list[Fault] = []
     said: list[str] = []
+    matched = False
     for table in tables:
         rows = table.rows_in(matches)
+        matched |= bool((rows >= 0).any())
         faults += table.rows.faults + _unmatched(table, rows, matches)
         for column in _columns(table, chosen, said):
             extras[column.name] = _placed(
                 column, table, rows, extras.get(column.name), len(matches)
             )
+    if not matched:
+        why = f" {faults[0].place}: {faults[0].detail}" if faults else ""
+        raise BacktestError(f"No row of {tables[0].name} belongs to any of the matches.{why}")
     for name in chosen.keys() - extras.keys() - {"*"}:
         raise unknown("extra column", name, extras)
     return replace(

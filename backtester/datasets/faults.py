@@ -24,23 +24,28 @@ class Fault(NamedTuple):
     detail: str
 
 
-# These are routine in real files, so only `backtest data` lists them.
+# These are routine in football-data's files, so only `backtest data` lists them.
 _QUIET = (Kind.QUOTE, Kind.STATISTIC, Kind.NO_SCORE)
 _FILES_NAMED = 5
 
 
-def notices(faults: Iterable[Fault]) -> list[str]:
-    """A sentence for each kind of fault, with its first example."""
-    by_kind: dict[Kind, list[Fault]] = {}
+def by_kind(faults: Iterable[Fault]) -> dict[Kind, list[Fault]]:
+    groups: dict[Kind, list[Fault]] = {}
     for fault in faults:
-        by_kind.setdefault(fault.kind, []).append(fault)
-    passed_over = by_kind.pop(Kind.FILE, [])
+        groups.setdefault(fault.kind, []).append(fault)
+    return groups
+
+
+def summary(alike: list[Fault]) -> str:
+    """How many there are of one kind, and the first of them."""
+    kind, place, detail = alike[0]
+    return f"{kind}: {len(alike):,}, {'such as' if alike[1:] else 'at'} {place}: {detail}"
+
+
+def notices(faults: Iterable[Fault]) -> list[str]:
+    groups = by_kind(faults)
+    passed_over = groups.pop(Kind.FILE, [])
     said = [f"Passed over: {fault.detail}" for fault in passed_over[:_FILES_NAMED]]
     if more := passed_over[_FILES_NAMED:]:
         said.append(f'{len(more):,} more passed over; "backtest data --dropped" lists them.')
-    return said + [
-        f"{kind}: {len(found):,}{', such as' if found[1:] else ', at'} "
-        f"{found[0].place}: {found[0].detail}"
-        for kind, found in by_kind.items()
-        if kind not in _QUIET
-    ]
+    return said + [summary(alike) for kind, alike in groups.items() if kind not in _QUIET]

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Progress = Callable[[int, int], None]
+
+_MOST_NOTICES = 10  # about single files
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +140,7 @@ class _Job:
             cache.keep(entry(), *found)
         return *found, len(needed)
 
-    def _entry(self, prints: Mapping[File, str]) -> Any:
+    def _entry(self, prints: Mapping[File, str]) -> Path:
         others = self.other_headings if self.reading.columns else []
         return cache.entry([self.reading, self.leagues, others, *prints.items()])
 
@@ -174,7 +177,12 @@ class _Job:
         said = [notice for part in parts for notice in part.notices]
         return replace(
             matches,
-            notices=(*notices(faults), *said[:5], *matches.notices, *doubtful_names(matches)),
+            notices=(
+                *notices(faults),
+                *said[:_MOST_NOTICES],
+                *matches.notices,
+                *doubtful_names(matches),
+            ),
         ), faults
 
     def _parts(
@@ -199,6 +207,8 @@ class _Job:
             for table in tables:
                 headings.update(table.header)
                 among_others = len(tables) > 1 or bool(file and file.found)
+                # A header alone is a list of fixtures between two rounds.
+                among_others |= len(inputs) > 1 and not len(table)
                 try:
                     parts.append(
                         read_part(table, self.reading, file.path if file else None, among_others)

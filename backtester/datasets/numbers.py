@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import lru_cache
 from math import nan
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -18,11 +19,15 @@ _FRACTION = re.compile(r"(\d{1,5}) ?[/:-] ?([1-9]\d{0,4})")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL_MARK = re.compile(r"[+-]?\d*([.,])\d+")
+_ACCOUNTANTS_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
+_DASHES = str.maketrans("−–\u2010\u2014", "----")
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
 def _bare(text: str) -> str:
-    return tidy(text).lower().replace("−", "-").replace("–", "-").lstrip("'")
+    text = normalize("NFKC", tidy(text)).lower().translate(_DASHES).lstrip("'")
+    negative = _ACCOUNTANTS_NEGATIVE.fullmatch(text)
+    return f"-{negative[1] or negative[2]}" if negative else text
 
 
 @lru_cache(2**14)

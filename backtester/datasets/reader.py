@@ -10,7 +10,8 @@ import numpy as np
 
 from backtester.datasets import dates
 from backtester.datasets.aliases import team_name
-from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.columns import squash
+from backtester.datasets.faults import Fault, Kind, by_kind, summary
 from backtester.datasets.keyed_rows import KeyedRows, Reading, keyed_rows
 from backtester.datasets.numbers import number, small_numbers
 from backtester.datasets.quote_reader import read_quotes, taken
@@ -101,7 +102,7 @@ def read_part(
         Fault(Kind.LATE_QUOTE, table.place(row), f"{shown(table.text(row, fields['odds_time']))}.")
         for row in np.flatnonzero(late).tolist()
     ]
-    notices = _notices(rows, goals is not None)
+    notices = _notices(rows, goals is not None, quote_faults + statistic_faults)
     goals = np.full((len(table), 2), np.nan) if goals is None else goals
     return Part(
         name=table.name,
@@ -223,17 +224,19 @@ def _statistics(table: Table, fields: Mapping[str, int]) -> tuple[dict[str, Floa
 
 def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:
     table, fields = rows.table, rows.layout.fields
-    wanted = ("country",) if rows.layout.extra_league else ("country", "league")
+    if rows.layout.extra_league and "country" in fields:
+        # Their League changes with the sponsor.
+        countries, league = table.distinct(fields["country"])
+        if all(codes := [_CODES.get(squash(country), "") for country in countries]):
+            return codes, league
     names, league = [""], np.zeros(len(table), int)
-    for column in (fields[name] for name in wanted if name in fields):
+    for column in (fields[name] for name in ("country", "league") if name in fields):
         texts, index = table.distinct(column)
         pairs, league = np.unique(league * len(texts) + index, return_inverse=True)
         names = [
             _league_name(names[p // len(texts)], team_name(texts[p % len(texts)]))
             for p in pairs.tolist()
         ]
-    if rows.layout.extra_league:
-        names = [_CODES.get(name.casefold(), name) for name in names]
     if names == [""] and path and path.stem.upper() in _SITE_CODES:
         names = [path.stem.upper()]
     return names, league
@@ -246,7 +249,7 @@ def _league_name(country: str, name: str) -> str:
     return name if name.casefold().startswith(country.casefold()) else f"{country} {name}".strip()
 
 
-def _notices(rows: KeyedRows, scored: bool) -> list[str]:
+def _notices(rows: KeyedRows, scored: bool, dropped: list[Fault]) -> list[str]:
     table, found = rows.table, rows.layout
     if found.site:
         return []
@@ -254,7 +257,7 @@ def _notices(rows: KeyedRows, scored: bool) -> list[str]:
     unread = ", ".join(
         [shown(name) for n, name in enumerate(table.header) if name and n not in used][:12]
     )
-    notices = []
+    notices = list(map(summary, by_kind(dropped).values()))
     if not scored and (unread or "result" in found.fields):
         notices.append(
             f"{table.name} has no scores, so its matches count as not played yet. "

@@ -26,7 +26,7 @@ _FIRST_ROUNDS = 14
 def fill_seasons(league: str, stated: Ints, kickoff: Times, sides: Ints) -> Ints:
     """One league's seasons, for matches in order of kick-off. Stated ones are kept."""
     dates = kickoff.astype("datetime64[D]")
-    spans = list(pairwise([*_openings(dates, sides), len(dates)]))
+    spans = list(pairwise([*_openings(dates, sides, league in CALENDAR_YEAR_LEAGUES), len(dates)]))
     styles = [_spans_two_years(dates[start:end], stated[start:end]) for start, end in spans]
     told = [n for n, style in enumerate(styles) if style is not None]
     season = stated.copy()
@@ -55,7 +55,7 @@ def _spans_two_years(dates: Times, stated: Ints) -> bool | None:
     return False if first.month <= 5 and last.month >= 8 else None
 
 
-def _openings(dates: Times, sides: Ints) -> list[int]:
+def _openings(dates: Times, sides: Ints, begins_in_spring: bool) -> list[int]:
     """The rows at which a season begins."""
     day = dates.astype(int)
     gap = np.diff(day, prepend=day[0])
@@ -64,7 +64,8 @@ def _openings(dates: Times, sides: Ints) -> list[int]:
         int
     ) + 181
     summer = (gap >= _SUMMER_BREAK) & (day > midsummer) & (day - gap < midsummer)
-    clear = (renewed & (gap >= _CLEAR_BREAK)) | summer | (gap >= _ENDLESS_BREAK)
+    spring = begins_in_spring & (day < midsummer - 30)
+    clear = ((renewed | spring) & (gap >= _CLEAR_BREAK)) | summer | (gap >= _ENDLESS_BREAK)
     weight = gap * np.where(renewed, 10, np.where(summer, 3, 1))
     openings, spans = [0], [(0, len(day))]
     while spans:

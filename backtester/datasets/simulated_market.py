@@ -12,10 +12,10 @@ from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.money import decided_share
 from backtester.market.quotes import OUTCOMES, QuoteKey, Quotes, usable
 
-# Scoring rates lie on a grid, so that any chance is a look-up in one small table.
+# Scoring rates lie on a grid, so that the chances of each number of goals are one small table.
 STEP, _LEAST_LOG_RATE = 0.005, -1.6
 RATES = np.exp(_LEAST_LOG_RATE + STEP * np.arange(600))
-_GOALS = np.arange(30)
+_GOALS = np.arange(24)
 _POISSON = np.exp(-RATES[:, None]) * RATES[:, None] ** _GOALS / np.cumprod(np.fmax(_GOALS, 1.0))
 _LEAD, _TOTAL = np.subtract.outer(_GOALS, _GOALS), np.add.outer(_GOALS, _GOALS)
 
@@ -50,8 +50,14 @@ def _within_grid(positions: Floats) -> Ints:
 
 def _expected(by_score: Array, rates: Ints) -> Floats:
     """The mean of a value that depends on the score, for each pair of rates."""
-    table: Floats = _POISSON @ by_score @ _POISSON.T
-    return table[rates[:, 0], rates[:, 1]]
+    by_away_goals = _POISSON @ by_score
+    blocks = np.array_split(rates, len(rates) // 4096 + 1)  # that fit the processor's cache
+    return np.concatenate(
+        [
+            np.einsum("ij,ij->i", by_away_goals.take(b[:, 0], 0), _POISSON.take(b[:, 1], 0))
+            for b in blocks
+        ]
+    )
 
 
 def result_chances(rates: Ints) -> Floats:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MOST_COLUMNS = 2_000
 LONGEST_CELL = 10_000
 _MOST_TITLE_ROWS = 50
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"
 _MISSING = {
     "",
@@ -150,7 +151,16 @@ def _workbook_tables(content: bytes, name: str, lacks: HeaderTest) -> list[Table
 def _decode(content: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # A tiny sample and no limit on mess leave the choice to what decodes. By default, the library
+    # takes UTF-8 for Windows-1252 whenever a name looks odd to it.
+    best = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=99,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
     if best is None or "\0" in (text := str(best)):
         raise NothingToRead(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV."
@@ -207,7 +217,7 @@ def _table(name: str, readings: dict[str, Iterator[Row]], lacks: HeaderTest) -> 
         raise NothingToRead(f"{name} is empty.")
     *_, lacking, names = nearest
     raise NothingToRead(
-        f"{name} has no column for {' or '.join(lacking)}. "
+        f"{name} has no column for {lacking[0]}. "
         f"Its columns are: {', '.join(map(shown, names[:12]))}{', …' * (len(names) > 12)}."
     )
 

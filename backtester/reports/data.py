@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import groupby
@@ -14,7 +13,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from backtester.datasets.download import Fetched
-from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.faults import Fault, Kind, by_kind
 from backtester.datasets.files import fetched_folder
 from backtester.datasets.inventory import SeasonContents, inventory
 from backtester.market.matches import Matches
@@ -46,8 +45,7 @@ def data_report(matches: Matches, faults: list[Fault], listed: bool = False) -> 
     for name, extra in matches.extras.items():
         when = extra.known if isinstance(extra.known, str) else "at its stated times"
         parts.append(plain(f"Extra column {name} is known {when}."))
-    counts = Counter(fault.kind for fault in faults)
-    parts += ["", *(f"{kind}: {counts[kind]:,}" for kind in Kind if kind in counts)]
+    parts += ["", *(f"{kind}: {len(alike):,}" for kind, alike in by_kind(faults).items())]
     if not faults:
         parts.append("Nothing was dropped.")
     elif not listed:
@@ -91,14 +89,9 @@ def _with_dittos(rows: list[list[str]]) -> Iterator[list[str]]:
 
 def fault_list(faults: list[Fault]) -> Text:
     text = Text()
-    for kind in Kind:
-        lines = [
-            f.detail if kind is Kind.FILE else f"{f.place}: {f.detail}"
-            for f in faults
-            if f.kind is kind
-        ]
-        if lines:
-            text += plain(f"\n{kind}\n", "bold") + plain("\n".join(lines) + "\n")
+    for kind, alike in by_kind(faults).items():
+        lines = [f.detail if kind is Kind.FILE else f"{f.place}: {f.detail}" for f in alike]
+        text += plain(f"\n{kind}\n", "bold") + plain("\n".join(lines) + "\n")
     return text
 
 
