@@ -61,6 +61,7 @@ def recall(path: Path) -> tuple[Matches, list[Fault]] | None:
     matches = Matches(
         **{name: tuple(index[name]) for name in ("leagues", "teams", "notices")},  # type: ignore[arg-type]
         **{name: array(spec) for name, spec in index["columns"].items()},  # type: ignore[arg-type]
+        origin=index["origin"],
         statistics={name: array(spec) for name, spec in index["statistics"].items()},
         quotes={QuoteKey(*key): Quotes(*map(array, specs)) for key, specs in index["quotes"]},
     )
@@ -82,7 +83,10 @@ def keep(path: Path, matches: Matches, faults: list[Fault]) -> None:
                 return spec
 
             index = {
-                **{name: getattr(matches, name) for name in ("leagues", "teams", "notices")},
+                **{
+                    name: getattr(matches, name)
+                    for name in ("leagues", "teams", "notices", "origin")
+                },
                 "columns": {
                     n: put(v) for n, v in vars(matches).items() if isinstance(v, np.ndarray)
                 },

@@ -116,7 +116,7 @@ def named_columns(header: tuple[str, ...], chosen: Renames) -> dict[str, int]:
 def find_fields(names: Mapping[str, int], chosen: Renames) -> dict[str, int]:
     fields = {f: names[squash(f)] for f, _ in chosen if f in FIELDS and squash(f) in names}
     for field, spellings in FIELDS.items():
-        for name in spellings if field in KEYS else (squash(field), *spellings):
+        for name in spellings if squash(field) in spellings else (squash(field), *spellings):
             column = names.get(name)
             if column is not None and column not in fields.values():
                 fields.setdefault(field, column)

@@ -32,6 +32,8 @@ def _league_of_teams(part: Part, others: list[Part]) -> str | None:
     first, last = part.kickoff[rows].min() - _YEAR, part.kickoff[rows].max() + _YEAR
     shares = []
     for other in others:
+        if teams.isdisjoint(other.teams):
+            continue
         near = (other.kickoff >= first) & (other.kickoff <= last)
         for n in np.unique(other.league[near]):
             theirs = {other.teams[t] for t in np.unique(other.sides[near & (other.league == n)])}

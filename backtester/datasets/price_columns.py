@@ -84,7 +84,8 @@ def find_prices(
 ) -> tuple[list[PriceColumns], list[int]]:
     """The complete sets of price columns, and the columns of those that lack a part."""
     sets: dict[_Name, dict[int, int]] = defaultdict(dict)
-    for text, column in names.items():
+    # Beside odds_home, a column like home_win is something else.
+    for text, column in sorted(names.items(), key=lambda item: "odds" not in item[0]):
         for name, side in readings(text):
             sets[name].setdefault(side, column)
     found = []

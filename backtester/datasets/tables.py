@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ MOST_COLUMNS = 2_000
 LONGEST_CELL = 10_000
 _MOST_TITLE_ROWS = 50
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_DATE = re.compile(r"\d[./-]\w{1,3}[./-]\d")
 _SEPARATORS = ",;\t|"
 _MISSING = {
     "",
@@ -172,22 +174,25 @@ def _decode(content: bytes, name: str) -> str:
 
 def _csv_rows(text: str, separator: str, name: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    line = 0
+    line = width = 0
     try:
         for cells in reader:
             line += 1
-            if reader.line_num > line and any(_holds_rows(cell, separator) for cell in cells):
+            if reader.line_num > line and any(
+                _holds_rows(cell, separator, width) for cell in cells
+            ):
                 raise BacktestError(f'{name}, line {line}: a quotation mark (") is never closed.')
             yield line, cells
-            line = reader.line_num
+            line, width = reader.line_num, len(cells)
     except csv.Error:
         raise _long_cell(f"{name}, line {line + 1}") from None
 
 
-def _holds_rows(cell: str, separator: str) -> bool:
+def _holds_rows(cell: str, separator: str, width: int) -> bool:
     """Whether a cell of several lines is no note, but rows that an open quotation swallowed."""
     return any(
-        line.count(separator) > 1 and any(map(str.isdigit, line)) for line in cell.splitlines()[1:]
+        line.count(separator) >= (2 if _DATE.search(line) else max(width - 1, 4))
+        for line in cell.splitlines()[1:]
     )
 
 
@@ -200,8 +205,20 @@ def _long_cell(place: str) -> BacktestError:
 
 def _table(name: str, readings: dict[str, Iterator[Row]], lacks: HeaderTest) -> Table:
     """The table under the first row that passes as the header, with any of the separators."""
-    nearest: tuple[int, int, list[str], list[str]] | None = None
+    misses: list[tuple[int, int, str]] = []  # how far each is from a header, and what to say
     for separator, rows in readings.items():
+        header = _header(name, rows, lacks, misses)
+        if header is not None:
+            return _fill(name, header, rows, separator)
+    raise NothingToRead(
+        min(misses, key=lambda miss: miss[:2])[2] if misses else f"{name} is empty."
+    )
+
+
+def _header(
+    name: str, rows: Iterator[Row], lacks: HeaderTest, misses: list[tuple[int, int, str]]
+) -> list[str] | None:
+    try:
         for line, cells in islice((row for row in rows if any(row[1])), _MOST_TITLE_ROWS):
             if any(cells[MOST_COLUMNS:]):
                 raise BacktestError(f"{name} has more than {MOST_COLUMNS:,} columns. Remove some.")
@@ -209,17 +226,14 @@ def _table(name: str, readings: dict[str, Iterator[Row]], lacks: HeaderTest) -> 
                 raise _long_cell(f"{name}, line {line}")
             header = [tidy(cell) for cell in cells[:MOST_COLUMNS]]
             if not (lacking := lacks(header)):
-                return _fill(name, header, rows, separator)
-            names = [cell for cell in header if cell]
-            if names and (nearest is None or (len(lacking), -len(names)) < nearest[:2]):
-                nearest = (len(lacking), -len(names), lacking, names)
-    if nearest is None:
-        raise NothingToRead(f"{name} is empty.")
-    *_, lacking, names = nearest
-    raise NothingToRead(
-        f"{name} has no column for {lacking[0]}. "
-        f"Its columns are: {', '.join(map(shown, names[:12]))}{', …' * (len(names) > 12)}."
-    )
+                return header
+            if names := [cell for cell in header if cell]:
+                listed = ", ".join(map(shown, names[:12])) + ", …" * (len(names) > 12)
+                said = f"{name} has no column for {lacking[0]}. Its columns are: {listed}."
+                misses.append((len(lacking), -len(names), said))
+    except BacktestError as fault:  # it may be the wrong separator that makes it so
+        misses.append((0, 0, str(fault)))
+    return None
 
 
 def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> Table:

@@ -18,6 +18,7 @@ from backtester.datasets.files import fetched_folder
 from backtester.datasets.inventory import SeasonContents, inventory
 from backtester.market.matches import Matches
 from backtester.reports.console import DASH, plain, table
+from backtester.reports.export import as_text
 
 _MOST = 0.9  # the share of a season's matches below which a thing is marked as patchy
 _STATE_STYLES = {"saved": "green", "missing": "yellow", "failed": "red"}
@@ -125,11 +126,7 @@ def write_data_csv(stream: TextIO, matches: Matches, faults: list[Fault] | None)
             [s.league, s.season, s.first, s.last, s.matches, s.played, *_row(s)[2:]]
             for s in inventory(matches)
         ]
-    csv.writer(stream, lineterminator="\n").writerows(map(_inert, row) for row in rows)
-
-
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+    csv.writer(stream, lineterminator="\n").writerows(map(as_text, row) for row in rows)
 
 
 def fetched_report(files: list[Fetched]) -> Group:

@@ -4,7 +4,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from backtester.cli.app import app
+from backtester.cli.app import build
 from backtester.errors import BacktestError
 
 
@@ -20,7 +20,11 @@ def path(tmp_path):
 
 
 def data(*arguments):
-    return CliRunner().invoke(app, ["data", *map(str, arguments)], catch_exceptions=False).stdout
+    return (
+        CliRunner()
+        .invoke(build("data"), ["data", *map(str, arguments)], catch_exceptions=False)
+        .stdout
+    )
 
 
 def test_it_shows_each_seasons_prices_and_statistics(path):

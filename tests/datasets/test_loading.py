@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backtester.datasets import cache, loading
+from backtester.datasets import cache, gathering
 from backtester.datasets.faults import Kind
 from backtester.datasets.files import fetched_fixtures
 from backtester.datasets.loading import load, read_dataset
@@ -92,6 +92,7 @@ def test_a_folder_passes_over_other_files_with_a_notice(write, tmp_path):
     write("date,home,away,tip", "2022-08-14,X,Y,home", name="tips.csv")
     matches = load(tmp_path)
     assert len(matches) == len(load(f"{tmp_path}/**/E?.csv")) == 1
+    assert matches.origin == f"1 file in {tmp_path}"
     assert "B1.csv is a web page" in matches.notices[0]
     assert "tips.csv has neither scores nor prices" in matches.notices[1]
     with pytest.raises(BacktestError, match=r"No file holds any matches.*web page"):
@@ -209,7 +210,7 @@ def test_a_simulation_comes_back_from_its_own_frame():
 def test_a_second_load_comes_from_the_cache_unchanged(write, contents, monkeypatch):
     path = write(f"{SITE},HS,AS", f"{FIRST},9,4", SECOND.replace("3.4", "0"))
     first = read_dataset(path)
-    monkeypatch.setattr(loading, "read_part", None)
+    monkeypatch.setattr(gathering, "read_part", None)
     second = read_dataset(path)
     assert contents(second.matches) == contents(first.matches)
     assert (second.faults, second.matches.notices) == (first.faults, first.matches.notices)

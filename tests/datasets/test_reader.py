@@ -100,6 +100,12 @@ def test_workbooks_and_dataframes_give_the_same_matches(write, contents, tmp_pat
         assert contents(load(source)) == contents(load(clean))
 
 
+def test_other_columns_do_not_pass_for_prices_or_rows(write, contents):
+    rows = [f'1,0,0,"A note\nwith 2, or 3, commas",{row}' for row in CLEAN[1:]]
+    matches = load(write(f"home_win,draw,away_win,note,{PRICED}", *rows))
+    assert contents(matches) == contents(load(write(*CLEAN)))
+
+
 def test_columns_can_be_named(write, contents):
     path = write("Tag,Heim,Gast,home,Tore G,Q1,QX,Q2", *CLEAN[1:], name="de/matches.csv")
     with pytest.raises(BacktestError, match=r"--column \w+=NAME.*Tag, Heim"):
