@@ -33,7 +33,7 @@ class Range:
 def check_between(model: object, **limits: tuple[float, float]) -> None:
     for name, (least, most) in limits.items():
         if not least <= (value := getattr(model, name)) <= most:
-            raise BacktestError(f"{name} is {value}. Give a number from {least:g} to {most:,g}.")
+            raise BacktestError(f"{name} is {value}. Give a number from {least:g} to {most:,.0f}.")
 
 
 class ScaledRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

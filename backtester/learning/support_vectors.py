@@ -13,6 +13,7 @@ from backtester.learning.scaled import Range, ScaledRegressor, check_between
 
 KERNELS = ("linear", "rbf", "poly", "sigmoid")
 _CAPACITY = (1e-6, 1e6)  # the solver's time grows with the capacity
+_TOLERANCE = 1e-5  # the default leaves the weights wrong in their fourth decimal place
 
 
 def _settings(model: Any, rows: int) -> dict[str, Any]:
@@ -39,7 +40,7 @@ class SupportVectorRegressor(ScaledRegressor):
     def machine(self, rows: int) -> SVR:
         """The unfitted solver for that many training rows."""
         check_between(self, epsilon=(0, 1))
-        return SVR(epsilon=self.epsilon, **_settings(self, rows))
+        return SVR(epsilon=self.epsilon, tol=_TOLERANCE, **_settings(self, rows))
 
     def _fit(self, X: Floats, y: Floats) -> None:
         self.machine_ = self.machine(len(X)).fit(X, y)

@@ -26,6 +26,10 @@ class GoalDifferenceModel(ModelStrategy):
         """The unfitted model, with a method `estimate` as in `learning.scaled`."""
         raise NotImplementedError
 
+    def learn(self, inputs: Floats, lead: Floats) -> Any:
+        """The fitted model, or None if these matches cannot teach it."""
+        return self.learner().fit(inputs, lead)
+
     def on_start(self) -> None:
         columns = [self.missing] if isinstance(self.missing, str) else list(self.missing)
         if len(columns) > 2 or len({*columns} - {*self.features}) < len(columns):
@@ -48,7 +52,7 @@ class GoalDifferenceModel(ModelStrategy):
         return ("missing_gap", *names[2:]) if self._paired else names
 
     def fit(self, past: Past) -> Any:
-        return self.learner().fit(self.inputs(past.features), past.lead)
+        return self.learn(self.inputs(past.features), past.lead)
 
     def predict(self, model: Any, features: Floats, odds: Floats) -> tuple[Ints, Floats]:
         lead = model.estimate(self.inputs(features))

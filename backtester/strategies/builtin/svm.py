@@ -3,8 +3,8 @@
 from typing import Any
 
 from backtester.errors import BacktestError
+from backtester.market.arrays import Floats
 from backtester.strategies.goal_difference import GoalDifferenceModel
-from backtester.strategies.history import Past
 
 
 class Svm(GoalDifferenceModel):
@@ -28,10 +28,9 @@ class Svm(GoalDifferenceModel):
             raise BacktestError("The ±1 classifier answers only target=double-chance.")
         return support_vectors.SupportVectorClassifier(self.kernel, self.capacity)
 
-    def fit(self, past: Past) -> Any:
+    def learn(self, inputs: Floats, lead: Floats) -> Any:
         if not self.classifier:
-            return super().fit(past)
-        learner, decided = self.learner(), past.lead != 0  # a draw makes both answers true
-        if not past.lead.min() < 0 < past.lead.max():
-            return None
-        return learner.fit(self.inputs(past.features)[decided], past.lead[decided] > 0)
+            return super().learn(inputs, lead)
+        learner, decided = self.learner(), lead != 0  # a draw makes both answers true
+        both = lead.min() < 0 < lead.max()
+        return learner.fit(inputs[decided], lead[decided] > 0) if both else None
