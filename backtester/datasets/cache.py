@@ -77,9 +77,12 @@ def keep(path: Path, matches: Matches, faults: list[Fault]) -> None:
             def put(values: Array) -> list[Any]:
                 nonlocal checksum
                 spec = [values.shape, values.dtype.str, stream.tell()]
-                content = values.tobytes() + bytes(-values.nbytes % _ALIGNMENT)
-                stream.write(content)
-                checksum = crc32(content, checksum)
+                for content in (
+                    values.ravel().view(np.uint8).data,
+                    bytes(-values.nbytes % _ALIGNMENT),
+                ):
+                    stream.write(content)
+                    checksum = crc32(content, checksum)
                 return spec
 
             index = {

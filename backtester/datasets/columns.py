@@ -125,7 +125,7 @@ def find_fields(names: Mapping[str, int], chosen: Renames) -> dict[str, int]:
 
 def lacks(header: list[str], chosen: Renames = ()) -> list[str]:
     """What a row lacks to head a table of matches."""
-    fields = find_fields(named_columns(tuple(header), chosen), chosen)
+    fields = layout(tuple(header), chosen).fields
     return [f"{words} (--column {key}=NAME)" for key, words in KEYS.items() if key not in fields]
 
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 import csv
 import io
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import count, islice
+from operator import itemgetter
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -85,7 +88,7 @@ class Table:
 
     def distinct(self, columns: int | list[int]) -> tuple[list[str], Ints]:
         """The texts in some columns, and each cell's index into them."""
-        cells = self.cells[:, columns]
+        cells = self.cells[:, columns].astype(np.intp)
         seen = np.zeros(len(self.texts), bool)
         seen[cells] = True
         used = seen.nonzero()[0]
@@ -112,6 +115,7 @@ def shown(text: str) -> str:
     return "".join(c if c.isprintable() else "?" for c in text[:60]) + "…" * (len(text) > 60)
 
 
+@lru_cache(2**12)
 def tidy(text: str) -> str:
     """Text without stray spaces, and empty if it is a way of saying that there is no value."""
     text = " ".join(text.split()).strip("\ufeff\u200b")
@@ -238,7 +242,7 @@ def _header(
 
 def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> Table:
     numbers = defaultdict(count(1).__next__, {"": 0})
-    number, width = numbers.__getitem__, len(header)
+    width = len(header)
     flat: list[int] = []
     lines = []
     for line, cells in rows:
@@ -251,11 +255,11 @@ def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> 
                     f'Put quotation marks round any value that holds a "{separator}".'
                 )
             cells = (cells + [""] * width)[:width]
-        flat += map(number, cells)
+        flat += itemgetter(*cells)(numbers)  # the hot spot of a load; quicker than a map
         lines.append(line)
         if len(flat) > MOST_CELLS:
             raise BacktestError(f"{name} has more than {MOST_CELLS:,} cells. Split it up.")
-    grid = np.fromiter(flat, np.int32, len(flat)).reshape(-1, width)
+    grid = np.frombuffer(array("I", flat), np.int32).reshape(-1, width)
     table = Table(name, header, list(numbers), grid, np.array(lines, np.int32), separator)
     if len(longest := max(numbers, key=len)) > LONGEST_CELL:
         raise _long_cell(table.place(int((grid == numbers[longest]).any(axis=1).argmax())))
