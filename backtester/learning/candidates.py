@@ -1,5 +1,6 @@
 """What a cost-sensitive model predicts once candidate columns join its table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,12 +14,12 @@ from backtester.learning.costs import bootstrap_counts, checked_costs, row_weigh
 from backtester.learning.kernels import (
     add_evidence,
     add_posterior,
-    add_votes,
     cheapest,
     fit_gaussians,
+    relabel,
 )
 from backtester.learning.learners import LEARNERS
-from backtester.learning.naive_bayes import by_class, by_column, evidence
+from backtester.learning.naive_bayes import by_class, by_column
 
 METHODS = ("metacost", *MODES, "none")
 
@@ -100,7 +101,7 @@ class BayesCandidates(Candidates):
     def __init__(self, recipe: Recipe, table: Floats, labels: Ints, costs: Floats) -> None:
         super().__init__(recipe, table, labels, costs)
         split, classes = len(labels), costs.shape[-1]
-        self.seen, self.unseen = by_column(table[:split]), by_column(table[split:])
+        self.columns = by_column(table)
         self.learning_costs = checked_costs(costs[:split], classes, split)
         self.deciding_costs = recipe.deciding_costs(costs[split:])
         self.weights = by_class(labels, classes)
@@ -109,29 +110,34 @@ class BayesCandidates(Candidates):
         if recipe.method == "metacost":
             counts = bootstrap_counts(split, recipe.bags, MetaCost().random_state)
             self.bags = self.weights * counts[:, None]
-            self.known = np.array([self._evidence(bag, self.seen) for bag in self.bags])
+            self.known = np.array([self._evidence(bag, 0, split) for bag in self.bags])
         else:
-            self.known = self._evidence(self.weights, self.unseen)
+            self.known = self._evidence(self.weights, split, len(table))
 
-    def _evidence(self, weights: Floats, columns: Floats) -> Floats:
-        return evidence(fit_gaussians(self.seen, weights, 1.0), columns)
+    def _evidence(self, weights: Floats, start: int, stop: int) -> Floats:
+        model = fit_gaussians(self.columns, weights, 1.0)
+        return add_evidence(np.zeros((len(weights), stop - start)), model, self.columns, start)
 
     def _fill(self, candidates: Floats, predictions: Predictions) -> None:
-        weights, known, split = self.weights, self.known, len(self.labels)
-        labels = np.empty(split, dtype=np.intp)
-        later = np.ascontiguousarray(candidates[:, :, split:])
-        for added, unseen, probabilities, picks in zip(
-            candidates, later, *predictions, strict=True
+        for (known, gaussians, columns), probabilities, picks in zip(
+            self._models(candidates), *predictions, strict=True
         ):
-            if self.recipe.method == "metacost":
-                votes = np.zeros(weights.shape)
-                add_votes(self.known, self.bags, added, votes)
-                cheapest(votes, self.learning_costs, labels)
-                weights = by_class(labels, len(weights))
-                known = self._evidence(weights, self.unseen)
-            gaussians = fit_gaussians(added, weights, 0.0)
-            add_posterior(add_evidence(known, gaussians, unseen), probabilities)
+            add_posterior(known, gaussians, columns, len(self.labels), probabilities)
             cheapest(probabilities, self.deciding_costs, picks)
+
+    def _models(self, candidates: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """For each candidate: the evidence known already, and a model of the columns left."""
+        if self.recipe.method != "metacost":
+            for added in candidates:
+                yield self.known, fit_gaussians(added, self.weights, 0.0), added
+            return
+        # New labels change every column's model.
+        columns = np.concatenate([self.columns, np.empty(candidates.shape[1:])])
+        weights, nothing = np.empty(self.weights.shape), np.zeros(self.deciding_costs.shape[1:])
+        for added in candidates:
+            relabel(self.known, self.bags, added, self.learning_costs, weights)
+            columns[-len(added) :] = added
+            yield nothing, fit_gaussians(columns, weights, 1.0), columns
 
 
 def candidates_for(recipe: Recipe, table: Floats, labels: Ints, costs: Floats) -> Candidates:

@@ -18,7 +18,8 @@ MAX_NESTING = 5  # unary operators inside one another, the paper's limit
 MAX_DEPTH = 40
 LARGEST = 1e30  # scikit-learn's trees hold their input in single precision
 _LARGEST_EXPONENT = 40.0
-_KEPT_VALUES = 2_000_000  # numbers that an Evaluator keeps: 16 MB
+_KEPT = 200  # operands that an Evaluator keeps: a population or two of them
+_MOST_KEPT_VALUES = 20_000_000
 
 
 class Operator(NamedTuple):
@@ -27,11 +28,13 @@ class Operator(NamedTuple):
 
 
 def _ln(x: Floats) -> Floats:
-    return np.log(np.where(x == 0, 1.0, np.abs(x)))
+    return np.asarray(np.log(np.abs(x) + (x == 0)))
 
 
 def _divide(x: Floats, y: Floats) -> Floats:
-    return np.where(y == 0, 1.0, x / y)
+    quotient = x / y
+    quotient[y == 0] = 1
+    return quotient
 
 
 OPERATORS = (
@@ -80,7 +83,9 @@ class Evaluator:
         values = np.empty((len(expressions), self._columns.shape[1]))
         with np.errstate(all="ignore"):
             for row, expression in enumerate(expressions):
-                values[row] = self._compute(expression)
+                # Offspring take a unary expression whole, and a binary one apart.
+                whole = type(expression) is tuple and len(expression) == 2
+                values[row] = self._operand(expression) if whole else self._compute(expression)
         return values
 
     def _compute(self, expression: Expression) -> Floats:
@@ -92,7 +97,7 @@ class Evaluator:
         values = self._kept.get(expression)
         if values is None:
             values = self._compute(expression)
-            if len(self._kept) * len(values) > _KEPT_VALUES:
+            if len(self._kept) > min(_KEPT, _MOST_KEPT_VALUES / (len(values) + 1)):
                 self._kept.clear()
             self._kept[expression] = values
         return values
@@ -100,7 +105,8 @@ class Evaluator:
 
 def usable(values: Floats) -> np.typing.NDArray[np.bool_]:
     """Whether each row of values is finite, and small enough to learn from."""
-    return (values.max(axis=-1) <= LARGEST) & (values.min(axis=-1) >= -LARGEST)  # type: ignore[no-any-return]
+    with np.errstate(all="ignore"):
+        return np.asarray(np.vecdot(values, values) <= LARGEST**2)
 
 
 def bounded(values: Floats) -> Floats:

@@ -7,7 +7,7 @@ last axis, so that the loops vectorise.
 
 import math
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -21,12 +21,33 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 _VARIANCE_FLOOR = 1e-9
 _EMPTY_CLASS = -1e300  # the logarithm of a prior of zero
 _NEGLIGIBLE = 40.0  # in log-odds
+_LN_2 = math.log(2)
 
 
 def compiled(function: _Function) -> _Function:
     """Compile on first use, keep the result on disk, and allow sums to be vectorised."""
     compiler = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
     return cast(_Function, compiler(function))
+
+
+@compiled
+def _moments(values: Floats, weights: Floats) -> tuple[float, float, float]:
+    """The total weight, the mean, and the sum of squared deviations.
+
+    Sums are taken from a value of the sample's own, which keeps one pass accurate.
+    """
+    first, rows = 0, len(weights)
+    while first < rows and weights[first] == 0:
+        first += 1
+    if first == rows:
+        return 0.0, 0.0, 0.0
+    origin, size, summed, squares = values[first], 0.0, 0.0, 0.0
+    for row in range(rows):
+        gap = values[row] - origin
+        size += weights[row]
+        summed += weights[row] * gap
+        squares += weights[row] * gap * gap
+    return size, origin + summed / size, abs(squares - summed * summed / size)
 
 
 @compiled
@@ -37,22 +58,15 @@ def fit_gaussians(columns: Floats, weights: Floats, prior: float) -> Floats:
     vary says nothing. `prior` is how often to count the classes' log prior: 1.0, or 0.0 where
     other columns have brought it already.
     """
-    classes, rows = weights.shape
+    classes = len(weights)
     model = np.empty((len(columns), classes, 3))
     for column in range(len(columns)):
         values, fitted = columns[column], model[column]
         total = grand_sum = squares = 0.0
         for label in range(classes):
-            weight, size, summed, spread = weights[label], 0.0, 0.0, 0.0
-            for row in range(rows):
-                size += weight[row]
-                summed += weight[row] * values[row]
-            mean = summed / size if size > 0 else 0.0
-            for row in range(rows):
-                gap = values[row] - mean
-                spread += weight[row] * gap * gap
+            size, mean, spread = _moments(values, weights[label])
             fitted[label, 0], fitted[label, 1], fitted[label, 2] = mean, spread, size
-            total, grand_sum = total + size, grand_sum + summed
+            total, grand_sum = total + size, grand_sum + size * mean
         centre = grand_sum / total
         for label in range(classes):
             gap = fitted[label, 0] - centre
@@ -70,45 +84,57 @@ def fit_gaussians(columns: Floats, weights: Floats, prior: float) -> Floats:
 
 
 @compiled
-def add_evidence(before: Floats, model: Floats, columns: Floats) -> Floats:
-    """`before[class, row]` plus the model's log-densities of `columns[column, row]`."""
+def add_evidence(before: Floats, model: Floats, columns: Floats, start: int) -> Floats:
+    """`before[class, row]` plus the model's log-densities of the columns' rows from `start`."""
     classes, rows = before.shape
     after = np.empty((classes, rows))
     for label in range(classes):
-        source, target = before[label], after[label]
+        target = after[label]
+        for row in range(rows):
+            target[row] = before[label, row]
         for column in range(len(model)):
-            values, fitted = columns[column], model[column, label]
+            values, fitted = columns[column][start:], model[column, label]
             mean, curvature, constant = fitted[0], fitted[1], fitted[2]
             for row in range(rows):
-                gap = values[row] - mean
-                target[row] = source[row] + (constant + curvature * gap * gap)
-            source = target
+                target[row] += constant + curvature * (values[row] - mean) ** 2
     return after
 
 
 @compiled
 def _exp(x: float) -> float:
-    """e^x for x ≤ 0, to ten digits. Unlike the C library's, it vectorises."""
-    y = x * (1 / 512)
-    y = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720))))))
-    for _ in range(9):
-        y *= y
-    return y if x > -_NEGLIGIBLE else 0.0
+    """e^x for x ≤ 0, to nine digits. Unlike the C library's, it vectorises."""
+    halvings = np.rint(x * (1 / _LN_2))
+    y = x - halvings * _LN_2
+    square = y * y
+    early = 1 + y + square * (1 / 2 + y * (1 / 6))
+    late = 1 / 24 + y * (1 / 120) + square * (1 / 720 + y * (1 / 5040) + square * (1 / 40320))
+    power_of_two = np.int64((np.int64(halvings) + 1023) << 52).view(np.float64)
+    return (early + square * square * late) * power_of_two if x > -_NEGLIGIBLE else 0.0
 
 
 @compiled
-def add_posterior(evidence: Floats, total: Floats) -> None:
-    """Add to `total[class, row]` the probabilities that the evidence gives."""
-    classes, rows = evidence.shape
-    if classes == 2:  # half the exponentials
-        first, second, first_total, second_total = evidence[0], evidence[1], total[0], total[1]
+def add_posterior(
+    before: Floats, model: Floats, columns: Floats, start: int, total: Floats
+) -> None:
+    """Add to `total[class, row]` the probabilities that follow from `add_evidence`."""
+    classes, rows = before.shape
+    if classes == 2:
+        # One exponential a row does, and the last column joins in without a pass of its own.
+        last = len(model) - 1
+        known = add_evidence(before, model[:last], columns, start) if last else before
+        values, no, yes = columns[last][start:], model[last, 0], model[last, 1]
+        no_mean, no_curvature, yes_mean, yes_curvature = no[0], no[1], yes[0], yes[1]
+        constant = yes[2] - no[2]
         for row in range(rows):
-            lead = second[row] - first[row]
+            lead = known[1, row] - known[0, row] + constant
+            lead += yes_curvature * (values[row] - yes_mean) ** 2
+            lead -= no_curvature * (values[row] - no_mean) ** 2
             odds = _exp(-abs(lead))
             likelier = 1 / (1 + odds)
-            first_total[row] += odds * likelier if lead > 0 else likelier
-            second_total[row] += likelier if lead > 0 else odds * likelier
+            total[0, row] += odds * likelier if lead > 0 else likelier
+            total[1, row] += likelier if lead > 0 else odds * likelier
         return
+    evidence = add_evidence(before, model, columns, start)
     work = np.empty((classes + 2, rows))
     best, summed = work[classes], work[classes + 1]
     for row in range(rows):
@@ -128,20 +154,18 @@ def add_posterior(evidence: Floats, total: Floats) -> None:
 
 
 @compiled
-def add_votes(known: Floats, weights: Floats, columns: Floats, total: Floats) -> None:
-    """Add up each bag's probabilities, given its evidence from other columns and its weights."""
-    for bag in range(len(weights)):
-        model = fit_gaussians(columns, weights[bag], 0.0)
-        add_posterior(add_evidence(known[bag], model, columns), total)
-
-
-@compiled
 def cheapest(probabilities: Floats, costs: Floats, picks: Ints) -> None:
     """Fill `picks` with each row's class of least expected cost, the first in a tie.
 
     The arguments are `probabilities[class, row]` and `costs[true class, predicted class, row]`.
     """
     classes, rows = probabilities.shape
+    if classes == 2:
+        for row in range(rows):
+            no, yes = probabilities[0, row], probabilities[1, row]
+            to_pass = no * costs[0, 0, row] + yes * costs[1, 0, row]
+            picks[row] = no * costs[0, 1, row] + yes * costs[1, 1, row] < to_pass
+        return
     work = np.empty((2, rows))
     least, expected = work[0], work[1]
     for predicted in range(classes):
@@ -153,3 +177,24 @@ def cheapest(probabilities: Floats, costs: Floats, picks: Ints) -> None:
             better = (predicted == 0) | (expected[row] < least[row])
             picks[row] = predicted if better else picks[row]
             least[row] = expected[row] if better else least[row]
+
+
+@compiled
+def relabel(known: Floats, bags: Floats, columns: Floats, costs: Floats, weights: Floats) -> None:
+    """Fill `weights[class, row]` with a one for each row's cheapest class by the bags' vote.
+
+    Each bag has its own weights, and its evidence from the columns that are not in `columns`.
+    """
+    classes, rows = weights.shape
+    picks = np.empty(rows, np.intp)
+    votes = weights
+    first: Any = np.intp(0)  # a literal 0 would have add_posterior compiled twice
+    for label in range(classes):
+        for row in range(rows):
+            votes[label, row] = 0.0
+    for bag in range(len(bags)):
+        add_posterior(known[bag], fit_gaussians(columns, bags[bag], 0.0), columns, first, votes)
+    cheapest(votes, costs, picks)
+    for label in range(classes):
+        for row in range(rows):
+            weights[label, row] = picks[row] == label

@@ -7,7 +7,7 @@ from sklearn.utils.validation import _check_sample_weight
 
 from backtester.learning.arrays import Array, Floats, Ints
 from backtester.learning.classifier import Classifier
-from backtester.learning.kernels import add_evidence, add_posterior, fit_gaussians
+from backtester.learning.kernels import add_posterior, fit_gaussians
 
 
 class NaiveBayes(Classifier):
@@ -24,7 +24,7 @@ class NaiveBayes(Classifier):
     def predict_proba(self, X: Any) -> Floats:
         columns = by_column(self._unseen(X))
         probabilities = np.zeros((len(self.classes_), columns.shape[1]))
-        add_posterior(evidence(self.gaussians_, columns), probabilities)
+        add_posterior(probabilities.copy(), self.gaussians_, columns, 0, probabilities)
         return probabilities.T
 
 
@@ -36,8 +36,3 @@ def by_column(table: Array) -> Floats:
 def by_class(labels: Ints, classes: int) -> Floats:
     """`[class, row]`: one where the row is of the class, else zero."""
     return (labels == np.arange(classes)[:, None]).astype(float)  # type: ignore[no-any-return]
-
-
-def evidence(gaussians: Floats, columns: Floats) -> Floats:
-    """`[class, row]`: the logarithm of prior times likelihood, up to a constant."""
-    return add_evidence(np.zeros((gaussians.shape[1], columns.shape[1])), gaussians, columns)
