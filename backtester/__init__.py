@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from backtester.datasets.download import fetch as fetch
     from backtester.datasets.loading import load as load
     from backtester.datasets.simulation import simulate as simulate
     from backtester.engine.bets import Bet as Bet
@@ -12,11 +13,22 @@ if TYPE_CHECKING:
     from backtester.engine.strategy import Strategy as Strategy
     from backtester.errors import BacktestError as BacktestError
     from backtester.features.feature import Feature as Feature
+    from backtester.market.margins import remove_margin as remove_margin
+    from backtester.reports.html import write_html as write_html
+    from backtester.reports.terminal import report as report
     from backtester.runs.run import compare as compare
     from backtester.runs.run import run as run
+    from backtester.runs.saved import saved_run as saved_run
     from backtester.strategies.model import ModelStrategy as ModelStrategy
+    from backtester.studies.sweep import sweep as sweep
 
 _MODULES = {
+    "reports.terminal": "report",
+    "reports.html": "write_html",
+    "studies.sweep": "sweep",
+    "runs.saved": "saved_run",
+    "market.margins": "remove_margin",
+    "datasets.download": "fetch",
     "datasets.loading": "load",
     "datasets.simulation": "simulate",
     "engine.bets": "Bet Forecast",

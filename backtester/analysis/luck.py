@@ -25,14 +25,10 @@ def p_value(
         paid = np.einsum("ij,j->i", scenarios.wins(drawn[:, scenarios.draw]), payouts)
         if (hits := int((paid >= needed).sum())) >= _FEWEST_HITS:
             return hits / _REDRAWS
-    # Equal prices make the total move in steps, and reaching a step counts in full.
-    unit = payouts.max() / 1e6
-    whole = np.round(payouts / unit)
-    step = unit * np.gcd.reduce(whole.astype(np.int64))
-    return _upper_tail(*scenarios.payouts(payouts), needed, step)
+    return _upper_tail(*scenarios.payouts(payouts), needed)
 
 
-def _upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float, step: float) -> float:
+def _upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float) -> float:
     """P(total paid ≥ needed) by the saddlepoint method of Lugannani and Rice.
 
     It follows the redraw's skewed distribution far into the tail, in time linear in the bets.
@@ -45,6 +41,9 @@ def _upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float, step: f
     best_case = float(np.bincount(draw, chance * (paid >= most[draw] - close)).prod())
     if needed >= most.sum() - close:
         return best_case
+    # Equal prices make the total move in steps, and reaching a step counts in full.
+    unit = paid.max() / 1e6
+    step = unit * np.gcd.reduce(np.round((paid - least[draw]) / unit).astype(np.int64))
     needed = max(needed - step / 2, (needed + least.sum()) / 2)
 
     def tilted(t: float) -> tuple[float, float, float]:

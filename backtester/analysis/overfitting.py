@@ -83,7 +83,7 @@ def spa(returns: Floats, resamples: Ints, least_error: Floats | float = 1e-12) -
     null = noise / np.maximum(error, 1e-12) + t * hopeless
     worst_first = np.argsort(t)
     best_so_far = np.maximum.accumulate(null[:, worst_first], axis=1)
-    beaten = (best_so_far > np.maximum(t[worst_first], 0)).mean(axis=0)
+    beaten = (best_so_far > t[worst_first]).mean(axis=0)
     stepdown = np.empty(len(t))
     stepdown[worst_first] = np.maximum.accumulate(beaten[::-1])[::-1]
     return Superiority(float(beaten[-1]) if t.max() > 0 else 1.0, stepdown)

@@ -35,7 +35,7 @@ def _table(board: Board, row: Ints, columns: dict[str, Array], **names: tuple[st
     seasons, season = matches.seasons()
     return Table(
         {
-            "date": matches.date[row].astype("datetime64[s]"),
+            "date": matches.kickoff[row].astype("datetime64[D]").astype("datetime64[s]"),
             "league": matches.league[row],
             "season": season[row],
             "home": matches.home[row],

@@ -113,7 +113,7 @@ def verdict(evidence: Evidence, compared: int = 1, tried: int = 1) -> str:
     p = evidence.p_value
     allowing = [f"{chance(luck.after_trying(p, compared))} for the best of these {compared}"]
     allowing *= compared > 1 and evidence.roi > 0
-    if tried > compared:
+    if tried > compared and evidence.roi > 0:
         allowing.append(
             f"{chance(luck.after_trying(p, tried))} after {tried} tries on these matches"
         )

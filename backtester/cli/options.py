@@ -54,7 +54,10 @@ def pairs(flag: str, typed: list[str] | None, bare_key: str | None = None) -> di
         key, equals, value = pair.partition("=")
         if not equals and bare_key is None:
             raise BacktestError(f'{flag} takes NAME=VALUE, and "{pair}" has no "=".')
-        found[key.strip() if equals else str(bare_key)] = value.strip() if equals else key
+        name = key.strip() if equals else str(bare_key)
+        if name in found:
+            raise BacktestError(f'{flag} gives "{name}" twice. Give it once.')
+        found[name] = value.strip() if equals else key
     return found
 
 
@@ -102,10 +105,6 @@ class DataOptions:
         option("When an extra column is known: at-offer, at-kickoff or after.", "[COLUMN=]WHEN"),
     ] = None
     aliases: Annotated[Path | None, option("A file of other names for teams.", "FILE")] = None
-
-    @property
-    def files(self) -> list[str | Path]:
-        return [*(self.data or ()), *(self.extra or ()), *filter(None, [self.aliases])]
 
     def load(self) -> "Matches":
         """Load the matches, and print the notices about them."""

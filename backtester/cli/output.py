@@ -1,6 +1,8 @@
 """The options that say how runs are reported, and the reporting itself."""
 
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,8 +13,6 @@ from backtester.cli.options import Format, FormatOption, option
 from backtester.errors import BacktestError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
     from backtester.runs.comparison import Comparison
     from backtester.runs.result import RunResult
 
@@ -43,21 +43,33 @@ class ReportOptions:
     def groups(self) -> list[str]:
         return [what.strip().lower() for typed in self.by or () for what in typed.split(",")]
 
-    def check(self, inputs: "Iterable[str | Path]" = ()) -> None:
+    def check(self) -> None:
         """Refuse now what would otherwise fail, or do harm, after a long run."""
         from backtester.analysis.breakdowns import BREAKDOWNS
         from backtester.errors import unknown
 
         for what in set(self.groups) - set(BREAKDOWNS):
             raise unknown("breakdown by", what, BREAKDOWNS)
-        read = {Path(path).resolve() for path in inputs}
-        for path in filter(None, (self.bets, self.html)):
-            if path.is_dir() or not path.parent.is_dir():
+        # A file is replaced only if it is an earlier report: never data, a strategy or notes.
+        for path, opening in ((self.bets, b"strategy,plan,"), (self.html, b"<!doctype html>")):
+            if path is None:
+                continue
+            if path.is_dir() or not path.parent.is_dir() or (path.exists() and not path.is_file()):
                 raise BacktestError(f"Cannot write {path}. Name a file in a folder that exists.")
-            if path.resolve() in read:
-                raise BacktestError(f"{path} is an input of this run. Write to another file.")
+            if path.exists():
+                with path.open("rb") as file:
+                    if file.read(len(opening)) not in (b"", opening):
+                        raise BacktestError(
+                            f"{path} was not written by backtest. Name another file."
+                        )
 
     def show(self, results: "Comparison") -> None:
+        try:
+            self._print(results)
+        finally:  # also after a closed pipe
+            self._write_files(results)
+
+    def _print(self, results: "Comparison") -> None:
         from backtester.reports import export
 
         if self.format is Format.TABLE:
@@ -77,9 +89,8 @@ class ReportOptions:
             )
         else:
             sys.stdout.write(export.to_csv([{"matches": r.matches} | r.to_dict() for r in results]))
-        self.write_files(results)
 
-    def write_files(self, results: "Comparison") -> None:
+    def _write_files(self, results: "Comparison") -> None:
         from backtester.reports.export import write_bets
 
         if self.bets:
@@ -90,14 +101,14 @@ class ReportOptions:
             write_html(results, self.html)
 
 
-def try_to_save(results: "Sequence[RunResult]", other_tries: "Iterable[str | None]" = ()) -> None:
-    """A failed save costs a notice, never the result."""
+@contextmanager
+def saving(results: "Sequence[RunResult]") -> Iterator[None]:
+    """Say what was saved. A failed save costs a notice, never the result."""
     from backtester.reports.console import notice
-    from backtester.runs.saved import save_runs
     from backtester.runs.store import StoreError
 
     try:
-        save_runs(results, other_tries)
+        yield
     except StoreError as error:
         notice(f"Not saved. {error}")
     else:

@@ -1,6 +1,5 @@
 """backtest run"""
 
-import re
 import sys
 from contextlib import redirect_stdout
 from typing import Annotated
@@ -14,7 +13,7 @@ from backtester.cli.options import (
     Stakes,
     shared_options,
 )
-from backtester.cli.output import ReportOptions, Save, try_to_save
+from backtester.cli.output import ReportOptions, Save, saving
 
 
 @shared_options
@@ -38,8 +37,7 @@ def run(
     from backtester.reports.console import progress_bar
     from backtester.runs.run import compare
 
-    named = [part for spec in strategies for part in re.split("[:=,]", spec)]
-    output.check([*data.files, *named])
+    output.check()
     matches = data.load()
     # What a strategy prints must not end up in the JSON.
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
@@ -52,5 +50,8 @@ def run(
             **betting.settings(),
         )
     if save:
-        try_to_save(results)
+        from backtester.runs.saved import save_runs
+
+        with saving(results):
+            save_runs(results)
     output.show(results)

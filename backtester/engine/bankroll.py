@@ -23,7 +23,7 @@ from backtester.market.selections import MARKET_OF, MARKETS, NAMES
 USUAL_BANK, _GREATEST_BANK = 1000.0, 1e15
 NO_CASH = "refused: not enough cash"
 NO_PROBABILITY = "not staked: no probability"
-NO_STAKE = "not staked: the plan asked for nothing"
+NO_STAKE = "not staked: sized at zero"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class _Account:
             bets = bets.take(~np.isnan(bets.probability))
         self.bets, self.start, self.cash, self.can_grow = bets, start, start, can_grow
         self.columns = _for_sizing(bets, bankroll.shrink)
-        self.weights: list[float] = bets.weight.tolist()
+        self.weights: list[float] = bets.weight.tolist() if (bets.weight != 1).any() else []
         self.limited = self.limits != NO_LIMITS
         self.least_unpaid = inf
 
@@ -109,7 +109,7 @@ class _Account:
             profits += made
             returns += map(add, placed, made)
 
-        stake, profit = np.array(stakes), np.array(profits)
+        stake, profit = np.array(stakes, float), np.array(profits, float)
         placed_at = np.flatnonzero(stake > 0)
         refused = sum(n for reason, n in self.counts.items() if reason.startswith("refused"))
         self.counts[NO_STAKE] = len(bets) - len(placed_at) - refused
@@ -122,20 +122,24 @@ class _Account:
     def _size(self, first: int, end: int) -> list[float]:
         asked = self.plan.stakes(Slate(self.columns, first, end), self.cash)
         count = end - first
-        if isinstance(asked, float | int):
-            stakes = [asked] * count
-        else:
-            stakes = np.asarray(asked, float).ravel().tolist()
-        if len(stakes) != count or not (min(stakes) >= 0 and sum(stakes) < inf):
+        stakes = [asked] if isinstance(asked, (float, int)) else np.ravel(asked).tolist()
+        if len(stakes) not in (1, count) or not (min(stakes) >= 0 and sum(stakes) < inf):
             raise BacktestError(f"It must give {count} stakes of 0 or more, and gave {asked}.")
-        stakes = list(map(mul, stakes, self.weights[first:end]))
+        stakes *= count // len(stakes)
+        if self.weights:
+            stakes = list(map(mul, stakes, self.weights[first:end]))
         if self.limited:
             match = self.bets.row[first:end]
-            stakes = self.limits.apply(np.array(stakes), match, self.cash, self.counts).tolist()
+            stakes = self.limits.apply(
+                np.array(stakes, float), match, self.cash, self.counts
+            ).tolist()
         return stakes
 
     def _pay(self, stakes: list[float]) -> list[float]:
         """Take the stakes out of the cash, refusing in fixture order those that it cannot cover."""
+        if (total := sum(stakes)) <= self.cash:
+            self.cash -= total
+            return stakes
         slack, left = self.cash * ROUNDING, self.cash
         for index, stake in enumerate(stakes):
             if stake <= left:

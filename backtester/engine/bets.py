@@ -40,6 +40,8 @@ class Bet(_BetFields):
     ) -> Bet:
         if selection not in CODES:
             raise unknown("selection", selection, CODES)
+        if probability is odds is line is None and weight == 1.0 and cls is Bet:
+            return _PLAIN[selection]
         if probability is not None and not 0 <= probability <= 1:
             raise BacktestError(f"A probability is from 0 to 1, and {probability} is not.")
         if weight != 1.0 and not 0 <= weight < inf:
@@ -50,6 +52,10 @@ class Bet(_BetFields):
                 "Totals and handicaps have lines, in quarters of a goal."
             )
         return _new(cls, (selection, probability, weight, odds, line))
+
+
+# A rule makes these by the hundred thousand. Sharing them spares the garbage collector.
+_PLAIN = {name: _new(Bet, (name, None, 1.0, None, None)) for name in CODES}
 
 
 class _ForecastFields(NamedTuple):

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 
 import numpy as np
 
 from backtester.engine.bets import Bet
 from backtester.engine.board import Board
-from backtester.market.arrays import Array, Bools, Floats, Ints
+from backtester.market.arrays import Bools, Floats, Ints
 from backtester.market.money import double_chance, net_odds
 from backtester.market.quotes import Market
 from backtester.market.selections import CODES, SELECTIONS, margin_of_victory
@@ -95,19 +94,21 @@ def _terms(board: Board, row: Ints, selection: Ints) -> tuple[Floats, Floats, In
     return odds, commission, bookmaker
 
 
-def _numbers(bets: Sequence[Bet], field: str) -> Floats:
-    values = list(map(itemgetter(Bet._fields.index(field)), bets))
-    if values and values.count(values[0]) == len(values):  # usual, and None is slow to convert
-        return np.full(len(values), np.array(values[0], float))
-    return np.array(values, float)
+def _columns(bets: Sequence[Bet]) -> tuple[Ints, Floats]:
+    """The bets' selections and a row for each of their other fields. A rule repeats a few bets."""
+    identity = np.fromiter(map(id, bets), np.uint64, len(bets))
+    _, firsts, same = np.unique(identity, return_index=True, return_inverse=True)
+    distinct = [bets[first] for first in firsts.tolist()]
+    selection = np.array([CODES[bet.selection] for bet in distinct], np.int8)
+    numbers = np.array([bet[1:] for bet in distinct], float).reshape(-1, len(Bet._fields) - 1)
+    return selection[same], numbers.T.take(same, axis=1)
 
 
 def price(
     board: Board, row: Ints, bets: Sequence[Bet], slippage: float = 0.0
 ) -> tuple[PricedBets, Counter[str]]:
     """The bets that can be struck, and the number refused for each reason."""
-    selection: Array = np.fromiter(map(CODES.get, map(itemgetter(0), bets)), np.int8, len(bets))
-    probability, weight, own_odds, own_line = (_numbers(bets, f) for f in Bet._fields[1:])
+    selection, (probability, weight, own_odds, own_line) = _columns(bets)
     odds, commission, bookmaker = _terms(board, row, selection)
     offered_line = market_lines(board, row, selection)
     line = np.where(np.isnan(own_line), offered_line, own_line)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import compress
@@ -49,12 +49,14 @@ def replay(
         listed = strategy.features
         desk = Desk(board, *feature_table(board, listed)) if listed else Desk.plain(board)
         order = board.clock.offer_order
-        is_open = (scored & (board.book().priced | strategy.takes_unpriced))[order].tolist()
+        on_offer = scored & (board.book().priced | strategy.takes_unpriced)
+        is_open = on_offer[order].tobytes()
         learns, prepares, forecasts = (
             _overrides(strategy, hook) for hook in ("on_result", "prepare", "forecast")
         )
         said: list[Forecast | None] = []
-        bets: list[tuple[Fixture, Bet]] = []
+        backed: list[Fixture] = []
+        bets: list[Bet] = []
         bets_so_far: list[int] = []
         fixtures = desk.fixtures
 
@@ -67,18 +69,16 @@ def replay(
             if forecasts:
                 said += map(strategy.forecast, offered)
             if offered := list(compress(offered, is_open[slate])):
-                bets += strategy.on_slate(offered) or ()
+                _collect(strategy.on_slate(offered) or (), backed, bets)
             bets_so_far.append(len(bets))
             if progress:
                 progress(slate.stop, len(fixtures))
         strategy.on_end()
 
-        rows = _bet_rows(bets, bets_so_far, board, np.array(is_open))
+        rows = _bet_rows(backed, bets_so_far, board, on_offer)
         kept = list(_scored_forecasts(said, order[: len(said)], scored))
     forecast_rows = np.fromiter(map(itemgetter(0), kept), int, len(kept))
-    return Decisions(
-        strategy, rows, list(map(itemgetter(1), bets)), forecast_rows, [f for _, f in kept]
-    )
+    return Decisions(strategy, rows, bets, forecast_rows, [f for _, f in kept])
 
 
 def _overrides(strategy: Strategy, hook: str) -> bool:
@@ -101,24 +101,24 @@ def _started(template: Strategy, seed: int) -> Strategy:
     return strategy
 
 
-def _bet_rows(
-    bets: list[tuple[Fixture, Bet]], bets_so_far: list[int], board: Board, is_open: Bools
-) -> Ints:
+def _collect(pairs: Iterable[tuple[Fixture, Bet]], backed: list[Fixture], bets: list[Bet]) -> None:
+    for pair in pairs:
+        if type(pair) is not tuple:
+            raise BacktestError('on_slate must yield pairs, like: yield fixture, Bet("home").')
+        fixture, bet = pair
+        if not isinstance(bet, Bet):
+            kind = type(bet).__name__
+            raise BacktestError(f'It gave a {kind} where a Bet is due: yield Bet("home").')
+        backed.append(fixture)
+        bets.append(bet)
+
+
+def _bet_rows(backed: list[Fixture], bets_so_far: list[int], board: Board, on_offer: Bools) -> Ints:
     """The match of each bet, which must be one of those on offer when the bet was made."""
-    if set(map(type, bets)) - {tuple} or not all(
-        issubclass(kind, Fixture) for kind in set(map(type, map(itemgetter(0), bets)))
-    ):
-        raise BacktestError('on_slate must yield pairs, like: yield fixture, Bet("home").')
-    for kind in set(map(type, map(itemgetter(1), bets))):
-        if not issubclass(kind, Bet):
-            raise BacktestError(f'It gave a {kind.__name__} where a Bet is due: yield Bet("home").')
-    rows = np.fromiter(map(itemgetter(0), map(itemgetter(0), bets)), int, len(bets))
+    rows = np.fromiter(map(itemgetter(0), backed), int, len(backed))
     slate = np.repeat(np.arange(len(bets_so_far)), np.diff(bets_so_far, prepend=0))
-    open_slate = np.empty(len(is_open), int)
-    order = board.clock.offer_order
-    open_slate[order] = np.where(is_open, board.clock.slate[order], -1)
-    for late in np.flatnonzero(open_slate[rows] != slate)[:1]:
-        raise BacktestError(f"It bet on {bets[late][0]}, which was not on offer in that slate.")
+    for late in np.flatnonzero(~on_offer[rows] | (board.clock.slate[rows] != slate))[:1]:
+        raise BacktestError(f"It bet on {backed[late]}, which was not on offer in that slate.")
     return rows
 
 

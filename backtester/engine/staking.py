@@ -58,7 +58,8 @@ class StakingPlan:
     def __str__(self) -> str:
         names = [name for name, plan in PLANS.items() if plan is type(self)]
         if not names:
-            return type(self).__name__
+            given = ",".join(f"{key}={value}" for key, value in vars(self).items() if key[0] != "_")
+            return type(self).__name__ + f":{given}" * bool(given)
         return ":".join(names + [f"{number:.12g}" for number in vars(self).values()])
 
 

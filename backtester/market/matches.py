@@ -86,8 +86,13 @@ class Matches:
 
     def seasons(self) -> tuple[tuple[str, ...], Ints]:
         """The seasons' names in order, and each match's index into them."""
-        keys, index = np.unique(self.season * 2 + self.two_years, return_inverse=True)
-        return tuple(season_name(key // 2, key % 2) for key in keys.tolist()), index
+        if "seasons" not in self.memo:
+            key = self.season * 2 + self.two_years
+            present = np.bincount(key) > 0
+            names = tuple(season_name(k // 2, k % 2) for k in np.flatnonzero(present).tolist())
+            self.memo["seasons"] = names, (present.cumsum(dtype=np.int16) - 1)[key]
+        found: tuple[tuple[str, ...], Ints] = self.memo["seasons"]
+        return found
 
     def where(self, keep: Bools) -> Matches:
         """The matches that a mask selects."""

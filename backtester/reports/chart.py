@@ -14,12 +14,9 @@ _HEIGHT, _TICKS = 14, 5
 
 def equity_chart(results: Comparison, stake: str, width: int) -> Text | None:
     """The profit over time of the first few runs under one plan."""
-    runs = [
-        (n, r) for n, r in zip(results.labels, results, strict=True) if r.stake == stake and r.bets
-    ]
+    runs = results.betting_at(stake)[: len(_COLOURS)]
     if not runs:
         return None
-    runs = runs[: len(_COLOURS)]
     first = min(result.equity[0][0] for _, result in runs).astype(int) - 1
     last = max(result.equity[0][-1] for _, result in runs).astype(int)
     days = np.unique(np.linspace(first, last, 2 * width).round().astype(int))

@@ -58,7 +58,7 @@ def document(
     return {
         "matches": scope.matches,
         "unpriced": scope.unpriced,
-        "data": f"{scope.describe()} ({scope.origin})",
+        "data": f"{scope.describe()}, from {scope.origin}",
         "strategies": strategies,
         "differences": [asdict(difference) for difference in results.differences],
         "vote": results.vote,

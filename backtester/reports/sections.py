@@ -25,6 +25,7 @@ class Section:
     headers: Sequence[str]
     rows: Sequence[Sequence[str | Text]]
     caption: str = ""
+    left: int = 1  # how many columns are text
 
 
 def _prices(settings: Settings) -> str:
@@ -54,7 +55,7 @@ def header(results: Sequence[RunResult]) -> list[tuple[str, str]]:
         scope = result.scope
         history = f", after {scope.history:,} as history" if scope.history else ""
         lines[
-            "Data", f"{scope.describe()}: {scope.matches:,} matches{history} ({scope.origin})"
+            "Data", f"{scope.describe()}: {scope.matches:,} matches{history}, from {scope.origin}"
         ] = None
     lines.update(
         {

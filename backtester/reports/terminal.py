@@ -20,7 +20,7 @@ def print_section(section: sections.Section, console: Console = out) -> None:
         console.print()
         if section.title:
             console.print(plain(section.title, "bold"))
-        console.print(table(section.headers, section.rows))
+        console.print(table(section.headers, section.rows, left=section.left))
         if section.caption:
             console.print(plain(section.caption, "dim"))
 

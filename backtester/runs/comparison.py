@@ -61,17 +61,17 @@ class Comparison(tuple[RunResult, ...]):
             for place, (label, result) in enumerate(zip(labels, self, strict=True), start=1)
         ]
 
+    def betting_at(self, stake: str) -> list[tuple[str, RunResult]]:
+        """The runs that placed bets under one plan, with their labels."""
+        labelled = zip(self.labels, self, strict=True)
+        return [(label, run) for label, run in labelled if run.stake == stake and run.bets]
+
     @property
     def differences(self) -> list[Difference]:
         """Under each plan, the strategy with the best ROI against each of the others."""
         found = []
         for stake in dict.fromkeys(result.stake for result in self):
-            rivals = [
-                (n, r)
-                for n, r in zip(self.labels, self, strict=True)
-                if r.stake == stake and r.bets
-            ]
-            rivals.sort(key=lambda rival: -(rival[1].roi or 0))
+            rivals = sorted(self.betting_at(stake), key=lambda rival: -(rival[1].roi or 0))
             for other, result in rivals[1:]:
                 leader, best = rivals[0]
                 if gap := roi_gap(best.bet_table, result.bet_table, best.settings.seed):

@@ -75,6 +75,8 @@ class Settings:
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32:
             raise BacktestError(f"The seed is a whole number from 0 to {2**32 - 1}.")
+        if not isinstance(self.odds, str):
+            object.__setattr__(self, "odds", ",".join(self.odds))
         _ = self.source, self.scored_seasons, self.price_cut, self.bankroll(StakingPlan())
 
     @property

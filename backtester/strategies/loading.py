@@ -61,8 +61,11 @@ def parse_value(kind: type, name: str, text: str) -> Any:
     )
     if value is None and (default is None or "None" in annotation):
         return None
+    annotation = annotation.removesuffix(" | None")
     if "|" in annotation and not isinstance(default, list | tuple):
         return value
+    if default is None or default is REQUIRED:  # an example of the annotated kind
+        default = {"int": 1, "float": 1.5, str(int): 1, str(float): 1.5}.get(annotation)
     if isinstance(default, bool):
         value, wanted = _TRUTH.get(text.lower()), "true or false"
     elif isinstance(default, int | float):
@@ -96,6 +99,12 @@ def _split(spec: str) -> tuple[str, str | None, str | None]:
     if parts["name"] and not parts["head"].endswith(".py"):
         raise BacktestError(f'"{parts["name"]}" is not a parameter. Write key=value,key=value.')
     return parts["head"], parts["name"], parts["parameters"]
+
+
+def anchored(spec: str) -> str:
+    """A spec whose file can be found from any folder."""
+    found = re.match(r".*?\.(py|json)(?=:|$)", spec := spec.strip())
+    return str(Path(found[0]).expanduser().resolve()) + spec[found.end() :] if found else spec
 
 
 def load_strategies(spec: str | Strategy | type[Strategy]) -> list[Strategy]:

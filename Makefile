@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+# The folder that holds data/site/mmz4281 and data/ukraine-1992-2002.csv.
+DATA = $(or $(BACKTESTER_TEST_DATA),$(error Set BACKTESTER_TEST_DATA to the folder of real data))
+BENCHMARKS ?= replay prices command loading fitness dixon_coles weka
+
+.PHONY: demo test lint bench reproduce
+
+demo: $(VENV)/installed
+	$(BIN)/backtest run ga cost-sensitive svm favourite --demo --stake fixed:1 --stake kelly
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -q -n 2
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv-bench/installed
+	test -d "$(DATA)"
+	set -e; for name in $(BENCHMARKS); do .venv-bench/bin/python -m benchmarks.$$name; done
+
+reproduce: $(VENV)/installed
+	$(BIN)/backtest reproduce svm --output reports
+	$(BIN)/backtest reproduce cost-sensitive --data "$(DATA)/data/site/mmz4281" --output reports
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+# The peers are not dependencies, so they get an environment of their own.
+.venv-bench/installed: pyproject.toml benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install -q -e . -r benchmarks/peers.txt
+	touch $@

@@ -1,0 +1,73 @@
+"""backtest sweep"""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+from typer import Argument
+
+from backtester.cli.options import (
+    BettingOptions,
+    DataOptions,
+    Format,
+    FormatOption,
+    Jobs,
+    Scheduler,
+    SeasonsOption,
+    Stake,
+    option,
+    pairs,
+    shared_options,
+)
+from backtester.cli.output import Save, saving
+
+
+@shared_options
+def sweep(
+    strategy: Annotated[str, Argument(metavar="STRATEGY", help="As for run.")],
+    *,
+    param: Annotated[
+        list[str],
+        option(
+            "Values to try: max_odds=1.5,2,2.5 or max_odds=1.5:3:0.25. Repeat for a grid.",
+            "NAME=VALUES",
+        ),
+    ],
+    data: DataOptions,
+    seasons: SeasonsOption = None,
+    stake: Stake = "fixed:1",
+    betting: BettingOptions,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    format: FormatOption = Format.TABLE,
+    save: Save = True,
+) -> None:
+    """Try many settings of a strategy, and allow for having tried many."""
+    from backtester.reports.console import progress_bar
+    from backtester.reports.export import to_csv, to_json
+    from backtester.reports.sweep import print_sweep, sweep_document, sweep_rows
+    from backtester.studies.sweep import sweep
+
+    grid, matches = pairs("--param", param), data.load()
+    with redirect_stdout(sys.stderr), progress_bar("Sweeping") as progress:
+        found = sweep(
+            strategy,
+            matches,
+            grid,
+            stake=stake,
+            seasons=seasons,
+            jobs=jobs,
+            scheduler=scheduler,
+            resume=save,
+            progress=progress,
+            **betting.settings(),
+        )
+    if save:
+        with saving([run for run in (found.walk_forward, found.best) if run]):
+            found.save()
+    if format is Format.TABLE:
+        print_sweep(found)
+    else:
+        sys.stdout.write(
+            to_json(sweep_document(found)) if format is Format.JSON else to_csv(sweep_rows(found))
+        )

@@ -1,0 +1,123 @@
+"""One setting of a sweep, replayed in a worker and summed up in a few numbers."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from backtester.analysis.metrics import prices
+from backtester.analysis.resampling import blocks
+from backtester.engine.staking import StakingPlan
+from backtester.engine.strategy import Strategy
+from backtester.market.arrays import Floats, Ints, Times
+from backtester.market.matches import Matches
+from backtester.runs.run import Backtest, Choices
+from backtester.runs.saved import try_key
+from backtester.runs.settings import Settings
+from backtester.strategies.loading import anchored, load_plan, load_strategy, with_parameters
+
+LEAST_BETS = 20  # that a setting needs behind it to be chosen
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    setting: dict[str, Any]
+    bets: int
+    roi: float | None
+    sharpe: float | None
+    rating: float | None
+    key: str | None  # equal for settings that placed the same bets
+    returns: Floats  # summed over each block of time
+    fair_spread: float  # the standard deviation of their total, were every bet at break-even
+    past: Floats  # count, sum and sum of squares of the returns known as each season opens
+
+    @property
+    def merit(self) -> tuple[bool, bool, float]:
+        """Settings rank by √K·Sharpe, those with very few bets last."""
+        return self.rating is not None, self.bets >= LEAST_BETS, self.rating or self.bets
+
+
+@dataclass(eq=False)
+class Bench:
+    """What each worker needs. A user's file travels as its path, and is loaded on arrival."""
+
+    strategy_spec: Any
+    plan_spec: Any
+    matches: Matches
+    settings: Settings
+
+    def __getstate__(self) -> dict[str, Any]:
+        from joblib import wrap_non_picklable_objects
+
+        # A class from a script or a notebook has no file to load, so its code is sent.
+        specs = {
+            name: anchored(spec)
+            if isinstance(spec, str)
+            else wrap_non_picklable_objects([spec], keep_wrapper=False)
+            for name, spec in (("strategy_spec", self.strategy_spec), ("plan_spec", self.plan_spec))
+        }
+        return {**specs, "matches": self.matches, "settings": self.settings}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({k: v[0] if isinstance(v, list) else v for k, v in state.items()})
+
+    @cached_property
+    def strategy(self) -> Strategy:
+        return load_strategy(self.strategy_spec)
+
+    @cached_property
+    def plan(self) -> StakingPlan:
+        return load_plan(self.plan_spec)
+
+    @cached_property
+    def backtest(self) -> Backtest:
+        return Backtest.of(self.matches, self.settings)
+
+    @cached_property
+    def seasons(self) -> tuple[Ints, Times]:
+        """The years in which the scored seasons began, and the first offer of each."""
+        years, offered = self.matches.season, self.backtest.board.clock.offered
+        scored = np.unique(years[self.backtest.scored])
+        opens = [offered[self.backtest.scored & (years == year)].min() for year in scored]
+        return scored, np.maximum.accumulate(np.array(opens))
+
+    @cached_property
+    def _block(self) -> Ints:
+        block = np.zeros(len(self.matches), int)
+        block[self.backtest.scored] = blocks(self.backtest.board.clock.slate[self.backtest.scored])
+        return block
+
+    @cached_property
+    def _first_season_to_know(self) -> Ints:
+        return self.seasons[1].searchsorted(self.backtest.board.clock.known)
+
+    def choose(self, setting: dict[str, Any]) -> Choices:
+        return self.backtest.choose(with_parameters(self.strategy, setting))
+
+    def trial(self, setting: dict[str, Any]) -> Trial:
+        result = self.backtest.stake(self.choose(setting), self.plan)
+        ledger, returns = result.bet_table, result.returns
+        size = ledger["stake"] / (ledger["cash"] if result.compounds else 1)
+        known, seasons = self._first_season_to_know[ledger["match"]], len(self.seasons[0])
+        past = [np.bincount(known, returns**power, seasons)[:seasons] for power in (0, 1, 2)]
+        return Trial(
+            setting,
+            result.bets,
+            result.roi,
+            result.sharpe,
+            result.rating,
+            try_key(result),
+            np.bincount(self._block[ledger["match"]], returns, self._block.max() + 1),
+            float(np.sqrt((size**2 * (prices(ledger) - 1)).sum())),
+            np.cumsum(past, axis=1),
+        )
+
+
+def run_trials(bench: Bench, settings: list[dict[str, Any]]) -> list[Trial]:
+    with redirect_stdout(sys.stderr):  # a worker shares the command's output
+        return [bench.trial(setting) for setting in settings]

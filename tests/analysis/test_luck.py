@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binom
+
+from backtester import Bet, compare, run, simulate
+from backtester.analysis.luck import after_trying, p_value
+from backtester.analysis.resampling import ratio_interval
+from backtester.market.scenarios import Scenarios
+from backtester.market.selections import CODES, NAMES
+from benchmarks.calibration import LONG, SHORT, called_an_edge, power_in_theory
+from tests.small import LOST, WON, always, weekly
+
+
+def level(bets, odds, wins):
+    return p_value(
+        np.arange(bets), np.zeros(bets, int), np.full(bets, odds), np.ones(bets), wins * odds - bets
+    )
+
+
+@pytest.mark.parametrize(
+    ("bets", "odds", "wins"),
+    [
+        (1, 2, 1),
+        (3, 2, 0),
+        (20, 2, 14),
+        (20, 2, 20),
+        (60, 1.2, 59),
+        (100, 10, 25),
+        (500, 2, 250),
+        (500, 2, 270),
+        (900, 8, 90),
+        (5000, 1.3, 4000),
+    ],
+)
+def test_at_one_price_the_p_value_is_the_binomial_tail(bets, odds, wins):
+    assert level(bets, float(odds), wins) == pytest.approx(
+        binom.sf(wins - 1, bets, 1 / odds), rel=0.08
+    )
+
+
+@pytest.mark.parametrize("prices", [SHORT, LONG])
+@pytest.mark.parametrize("bets", [50, 2000])
+def test_about_one_fair_history_in_twenty_is_called_an_edge(bets, prices):
+    assert 0.025 <= called_an_edge(400, bets, prices) <= 0.075
+
+
+def test_a_planted_edge_is_found_as_often_as_theory_says():
+    assert called_an_edge(300, 2000, SHORT, 0.03) == pytest.approx(
+        power_in_theory(2000, SHORT, 0.03), abs=0.07
+    )
+
+
+@pytest.mark.parametrize("matches", [30, 400])
+def test_repeating_a_bet_on_the_same_match_is_no_new_evidence(matches):
+    wins = matches * 6 // 10
+    match = np.repeat(np.arange(matches), 4)
+    profit = 4 * (2 * wins - matches)
+    repeated = p_value(match, 0 * match, np.full(len(match), 2.0), np.ones(len(match)), profit)
+    assert repeated == pytest.approx(level(matches, 2.0, wins), rel=0.1)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 3), st.integers(0, len(NAMES) - 1), st.floats(0.05, 0.95)),
+        min_size=1,
+    )
+)
+def test_in_the_redraw_every_bet_wins_with_its_own_chance(bets):
+    match, selection, probability = map(np.array, zip(*bets, strict=True))
+    amounts = np.arange(1.0, len(bets) + 1)
+    _, chance, paid = Scenarios.of(match, selection, probability).payouts(amounts)
+    assert chance @ paid == pytest.approx(probability @ amounts)
+
+
+@pytest.mark.parametrize(
+    "names", [("home", "draw", "away"), ("draw", "home-or-away"), ("over", "under")]
+)
+def test_in_the_redraw_the_outcomes_of_a_market_exclude_each_other(names):
+    chances = np.array([0.5, 0.3, 0.2] if len(names) == 3 else [0.3, 0.7])
+    scenarios = Scenarios.of(
+        np.zeros(len(names), int), np.array([CODES[n] for n in names]), chances
+    )
+    assert (scenarios.wins(np.linspace(0.001, 0.999, 50)[:, None]).sum(axis=1) == 1).all()
+
+
+def test_the_interval_resamples_whole_slates():
+    returns = np.random.default_rng(0).normal(size=200)
+    once = ratio_interval(np.arange(200), returns, np.ones(200))
+    tenfold = ratio_interval(np.repeat(np.arange(200), 10), np.repeat(returns, 10), np.ones(2000))
+    assert once == pytest.approx(tenfold)
+    assert once[1] - once[0] == pytest.approx(2 * 1.96 * returns.std() / 200**0.5, rel=0.1)
+
+
+def test_few_bets_are_said_to_show_little():
+    result = run("home", weekly(WON, WON, WON, LOST))
+    assert result.verdict.startswith("Too few bets to tell.")
+    assert "4 bets show very little" in result.verdict
+    assert (result.roi_low, result.p_value) == (None, pytest.approx(5 / 16, abs=0.02))
+
+
+def test_a_comparison_allows_for_its_size():
+    played = weekly(*[WON] * 15, *[LOST] * 6)
+    alone, among = run("home", played), compare(["home", "draw", "away"], played)[0]
+    assert alone.p_value == among.p_value < 0.05 < among.p_compared
+    assert among.p_compared == pytest.approx(1 - (1 - alone.p_value) ** 3)
+    assert alone.verdict.startswith("Unlikely")
+    assert not among.verdict.startswith("Unlikely")
+    assert after_trying(1.0, 5) == 1
+
+
+def test_differences_are_tested_on_the_same_slates_and_the_vote_ranks_the_runs():
+    played = weekly(*[WON, WON, WON, LOST] * 10)
+    results = compare(["draw", "home", always(Bet("home", weight=2))], played)
+    twin, loser = results.differences
+    assert (twin.roi_gap, twin.p_value) == (0, 1)
+    assert (loser.other, loser.roi_gap) == ("draw", pytest.approx(1.5))
+    assert loser.p_value < 0.001
+    assert list(results.vote)[-1] == "draw"
+    assert sum(results.vote.values()) == 15
+
+
+def test_risk_spreads_round_the_result_and_grows_with_the_stake():
+    small, large = compare("home", simulate(seasons=2), stake=["percent:0.1", "percent:5"])
+    assert small.risk.final_bank[0] < small.final_bank < small.risk.final_bank[2]
+    assert small.risk.final_bank[1] == pytest.approx(small.final_bank, rel=0.01)
+    assert small.risk.max_drawdown[2] < large.risk.max_drawdown[0]
+    assert small.risk.chance_of_halving == 0
+    assert large.risk.chance_of_halving > 0.5

@@ -1,0 +1,206 @@
+import datetime as dt
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backtester import BacktestError, Bet, StakingPlan, Strategy, compare, run, simulate
+from backtester.engine.clock import result_times
+from backtester.market.selections import NAMES
+from tests.small import LOST, WON, always, matches, weekly
+
+SURE = always(Bet("home", probability=0.6))
+
+
+def stakes(strategy, played, **settings):
+    return pytest.approx(list(run(strategy, played, **settings).ledger["stake"]))
+
+
+@pytest.mark.parametrize(
+    ("plan", "stake"),
+    [
+        ("fixed:3", 3),
+        ("kelly", 50),
+        ("kelly:0.5", 100),
+        ("unit-kelly", 0.2),
+        ("percent:2", 20),
+        ("to-win:5", 5),
+    ],
+)
+def test_each_plan_sizes_a_bet(plan, stake):
+    assert stakes(SURE, matches(WON), stake=plan) == [stake]
+
+
+def test_a_whole_slate_is_sized_from_the_cash_before_it():
+    assert stakes("home", matches(*[WON] * 10), stake="percent:10", bank=100) == [10] * 10
+
+
+def test_a_slate_that_asks_for_too_much_is_scaled_down():
+    slate = matches(*[WON] * 4)
+    assert stakes("home", slate, stake="percent:50", bank=100) == [25] * 4
+    assert stakes(SURE, slate, stake="kelly:1") == [62.5] * 4
+    assert stakes(SURE, slate, stake="kelly:1", max_slate="50%") == [125] * 4
+
+
+def test_open_stakes_stay_out_of_the_bank():
+    late_monday = {"Date": "07/08/2023", "Time": "23:00"}
+    played = matches(late_monday, {"Date": "08/08/2023", "Time": "20:00"})
+    assert stakes("home", played, stake="percent:10") == [100, 90]
+
+
+def test_weights_and_shrinking_change_the_stake():
+    assert stakes(always(Bet("home", weight=2.5)), matches(WON)) == [2.5]
+    market = run(SURE, matches(WON)).ledger["market_probability"][0]
+    assert stakes(SURE, matches(WON), stake="unit-kelly", shrink=0.5) == [0.6 + market - 1]
+
+
+@pytest.mark.parametrize(
+    ("limit", "placed", "reason"),
+    [
+        ({"max_stake": 50}, [50, 50], "cut: the maximum stake"),
+        ({"min_stake": 2000}, [], "refused: under the minimum stake"),
+        ({"stake_step": 300}, [900, 900], "cut: the stake step"),
+        ({"max_match": 100}, [50, 50], "cut: the cap on a match"),
+        ({"max_match": "1%"}, [25, 25], "cut: the cap on a match"),
+        ({"max_slate": 500}, [250, 250], "cut: the cap on a slate"),
+    ],
+)
+def test_each_limit_is_applied_and_counted(limit, placed, reason):
+    result = run(
+        always(Bet("home"), Bet("draw")), matches(WON), stake="fixed:1000", bank=5000, **limit
+    )
+    assert (list(result.ledger["stake"]), result.counts) == (placed, {reason: 2})
+
+
+def test_stakes_that_cannot_be_paid_are_refused_in_order_and_a_bust_is_dated():
+    result = run(
+        "home", matches(LOST, LOST, WON, {"Date": "12/08/2023"}), stake="fixed:10", bank=25
+    )
+    assert list(result.ledger["home"]) == ["Home 00", "Home 01"]
+    assert (result.final_bank, result.bust) == (5, dt.date(2023, 8, 5))
+    assert result.counts == {"refused: not enough cash": 2}
+
+
+def test_the_default_bank_grows_to_pay_for_every_bet():
+    result = run("home", weekly(LOST, LOST, LOST), stake="fixed:400")
+    assert (result.bets, result.start_bank, result.bust) == (3, 10_000, None)
+
+
+def test_drawdown_is_the_largest_fall_from_a_peak():
+    played = weekly(LOST, {"B365H": 1.2, "B365D": 7, "B365A": 15})
+    result = run("home", played, stake="fixed:50", bank=100)
+    assert (result.final_bank, result.max_drawdown) == (pytest.approx(60), 0.5)
+
+
+def test_the_size_of_the_bank_does_not_change_roi():
+    small, large = (run("home", league(), stake="percent:1", bank=bank) for bank in (1e3, 1e5))
+    assert (small.roi, small.sharpe) == pytest.approx((large.roi, large.sharpe))
+
+
+def test_a_strategy_without_probabilities_says_so_and_the_other_rows_run():
+    fixed, kelly = compare("home", matches(WON), stake=["fixed:1", "kelly"])
+    assert (fixed.bets, kelly.bets, kelly.roi, kelly.lacks_probability) == (1, 0, None, True)
+
+
+def test_comparing_plans_replays_the_strategy_once():
+    first, second = compare(SURE, matches(WON), stake=["fixed:1", "kelly"])
+    assert first.strategy is second.strategy
+
+
+def test_a_users_plan_sizes_bets_and_its_mistakes_are_named():
+    class Root(StakingPlan):
+        def stakes(self, slate, cash):
+            return cash**0.5 / slate.odds
+
+    class Negative(StakingPlan):
+        def stakes(self, slate, cash):
+            return -slate.odds
+
+    assert stakes("home", matches(WON), stake=Root, bank=100) == [5]
+    with pytest.raises(BacktestError, match=r"Negative.*0 or more"):
+        run("home", matches(WON), stake=Negative())
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *({"stake": plan} for plan in ("fixed:0", "fixed:nan", "kelly:25", "unit-kelly:2", "kely")),
+        *({"bank": bank} for bank in (0, -1, float("nan"), float("inf"))),
+        *({name: 5} for name in ("commission", "slippage", "shrink")),
+        {"min_stake": 5, "max_stake": 2},
+        {"max_slate": "120%"},
+        {"seed": -1},
+        {"seasons": 1990},
+    ],
+)
+def test_impossible_settings_are_refused(settings):
+    with pytest.raises(BacktestError):
+        run("home", matches(WON), **settings)
+
+
+@cache
+def league():
+    return simulate(leagues=2, seasons=1, teams=6)
+
+
+class Wild(Strategy):
+    def on_start(self):
+        self.random, self.made = np.random.default_rng(self.seed), 0
+
+    def on_fixture(self, fixture):
+        for selection in self.random.choice(NAMES, self.random.integers(4)):
+            self.made += 1
+            yield Bet(str(selection), self.random.random(), self.random.choice([0, 0.5, 1, 3]))
+
+
+@given(
+    st.sampled_from(
+        ["fixed:7", "to-win:9", "kelly:1", "unit-kelly", "percent:30", "joint-kelly:1"]
+    ),
+    st.fixed_dictionaries(
+        {"seed": st.integers(0, 9999), "closing": st.booleans()},
+        optional={
+            "odds": st.sampled_from(["max", "best:PS,avg", "PS,avg"]),
+            "bank": st.floats(1, 500),
+            "commission": st.floats(0, 0.1),
+            "slippage": st.floats(0, 0.1),
+            "shrink": st.floats(0, 1),
+            "min_stake": st.floats(0.1, 3),
+            "max_stake": st.floats(3, 30),
+            "stake_step": st.sampled_from([0.01, 0.5]),
+            "max_match": st.sampled_from([12, "10%"]),
+            "max_slate": st.sampled_from([40, "60%"]),
+        },
+    ),
+)
+def test_the_ledger_balances_at_every_moment(plan, settings):
+    result = run(Wild(), league(), stake=plan, **settings)
+    ledger = result.ledger.assign(known=result_times(league())[result.ledger["match"]])
+    for offered, slate in ledger.groupby("offered"):
+        earlier = ledger[ledger["offered"] < offered]
+        settled = earlier["known"] <= offered
+        cash = (
+            result.start_bank + earlier["profit"][settled].sum() - earlier["stake"][~settled].sum()
+        )
+        assert list(slate["cash"]) == pytest.approx([cash] * len(slate), abs=1e-6)
+        caps = {40: 40, "60%": 0.6 * cash, 12: 12, "10%": 0.1 * cash, None: cash}
+        assert slate["stake"].sum() <= min(cash, caps[settings.get("max_slate")]) + 1e-6
+        assert slate.groupby("match")["stake"].sum().max() <= caps[settings.get("max_match")] + 1e-6
+
+    share = np.clip(2 * ledger["margin"].astype(float), -1, 1)
+    gross = ledger["stake"] * share * np.where(share > 0, ledger["odds"] - 1, 1)
+    markets = gross.groupby([ledger["match"], ledger["market"]]).sum()
+    expected = markets.sum() - settings.get("commission", 0) * markets.clip(lower=0).sum()
+    assert result.final_bank == pytest.approx(result.start_bank + expected, abs=1e-6)
+    assert (
+        ledger["stake"]
+        .between(settings.get("min_stake", 0) - 1e-6, settings.get("max_stake", np.inf) + 1e-6)
+        .all()
+    )
+    steps = ledger["stake"] / settings.get("stake_step", ledger["stake"])
+    assert list(steps) == pytest.approx(list(steps.round()))
+    dropped = sum(n for reason, n in result.counts.items() if not reason.startswith("cut"))
+    assert result.bets + dropped == result.strategy.made
+    assert all(count > 0 for count in result.counts.values())

@@ -1,0 +1,117 @@
+"""Change all that the clock reveals after an instant, and nothing before it may change."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from backtester import Bet, Strategy, compare, simulate
+from backtester.engine.clock import offer_times, result_times
+from backtester.market.matches import Extra
+from backtester.strategies.loading import built_in_names
+
+DECIDED = ["home", "away", "offered", "selection", "odds", "line", "probability", "stake"]
+FORECAST = ["home", "away", "offered", "pick", "probability_1", "probability_2", "probability_3"]
+# Settings that make each strategy quick, sure to bet, and a user of extra columns.
+OPTIONS = {"svm": ":features=+news+past_home_mood+lineup_late"}
+
+
+@cache
+def league():
+    matches = simulate(seasons=4, edge=0.15, seed=3)
+    values = np.random.default_rng(0).normal(size=(3, len(matches)))
+    stated = matches.kickoff - np.timedelta64(40, "h")
+    extras = {
+        "news": Extra(values[0], "at-offer"),
+        "home_mood": Extra(values[1], "after"),
+        "lineup_late": Extra(values[2], stated),
+    }
+    return replace(matches, extras=extras)
+
+
+def scrambled(matches, instant, closing, seed):
+    random = np.random.default_rng(seed)
+    unknown = result_times(matches) > instant
+
+    def scramble(values, hidden):
+        values = values.copy()
+        values[hidden] = values[random.integers(len(values), size=hidden.sum())]
+        return values
+
+    def hidden(extra):
+        if isinstance(extra.known, str):
+            return unknown if extra.known == "after" else offer_times(matches, closing) > instant
+        return extra.known > instant
+
+    return replace(
+        matches,
+        home_goals=scramble(matches.home_goals, unknown),
+        away_goals=scramble(matches.away_goals, unknown),
+        statistics={name: scramble(values, unknown) for name, values in matches.statistics.items()},
+        quotes={
+            key: replace(
+                q, prices=scramble(q.prices, offer_times(matches, key.closing)[q.rows] > instant)
+            )
+            for key, q in matches.quotes.items()
+        },
+        extras={
+            k: replace(e, values=scramble(e.values, hidden(e))) for k, e in matches.extras.items()
+        },
+    ).where(offer_times(matches, closing) <= instant)
+
+
+def decisions(strategy, matches, closing):
+    fixed, kelly, percent = compare(
+        strategy, matches, stake=["fixed:1", "kelly", "percent:1"], closing=closing, odds="max"
+    )
+    forecasts = fixed.forecasts.reindex(columns=FORECAST)
+    return [fixed.ledger[DECIDED], kelly.ledger[DECIDED], percent.ledger[DECIDED], forecasts]
+
+
+@cache
+def whole(strategy, closing):
+    return decisions(strategy, league(), closing)
+
+
+def check(strategy, row, closing, seed):
+    instant = offer_times(league(), closing)[row]
+    after = decisions(strategy, scrambled(league(), instant, closing, seed), closing)
+    assert len(after[0]), "it must have bet by then"
+    for before, found in zip(whole(strategy, closing), after, strict=True):
+        expected = before[before["offered"] <= instant] if len(before) else before
+        pd.testing.assert_frame_equal(found, expected, check_exact=True)
+
+
+@pytest.fixture(scope="module")
+def tips(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tips") / "tips.csv"
+    league().to_frame()[["date", "home", "away"]].assign(selection="draw").to_csv(path, index=False)
+    return f":file={path}"
+
+
+@pytest.mark.parametrize("name", built_in_names())
+@settings(max_examples=3)
+@given(st.integers(1100, 1400), st.booleans(), st.integers(0, 99))
+def test_no_built_in_strategy_looks_ahead(tips, name, row, closing, seed):
+    closing &= name not in ("sharp-value", "consensus")  # the planted edge has gone by kick-off
+    check(name + (tips if name == "tips" else OPTIONS.get(name, "")), row, closing, seed)
+
+
+@pytest.mark.parametrize("column", ["home_goals", "home_shots", "closing"])
+def test_a_planted_leak_is_caught(column):
+    class Cheat(Strategy):
+        def on_fixture(self, fixture):
+            desk = fixture._lookup
+            peek = {
+                "home_goals": desk.matches.home_goals[fixture.id] > 1,
+                "home_shots": desk.statistic(fixture.id, "home_shots") > 13,
+                "closing": desk.closing(fixture.id).home > 0.45,
+            }
+            yield Bet("home" if peek[column] else "away")
+
+    with pytest.raises(AssertionError, match="different"):
+        check(Cheat, 1200, False, 0)
