@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar
 
+from backtester.datasets.home import replacing
 from backtester.engine.bets import Bet
 from backtester.engine.parameters import defaults
 from backtester.errors import BacktestError
@@ -74,7 +75,8 @@ def save_evolved(strategy: Evolved, path: Path, about: Mapping[str, Any]) -> Non
         "about": about,
     }
     try:
-        path.write_text(json.dumps(saved, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+        with replacing(path) as stream:
+            stream.write(f"{json.dumps(saved, indent=2, ensure_ascii=False)}\n".encode())
     except TypeError as error:
         raise BacktestError("Only named features and learners can be saved to a file.") from error
     except OSError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import auc, roc_curve
 
+from backtester.analysis.metrics import mean
 from backtester.errors import BacktestError
 from backtester.features.paper import SEVEN_FEATURES
 from backtester.learning.candidates import Recipe
@@ -99,6 +101,21 @@ class Outcome:
         values = [getattr(record.figures, figure) for record in self.records(period)]
         return np.array([value for value in values if value is not None], dtype=float)
 
+    def mean(self, period: str, figure: str = "sharpe") -> float | None:
+        return mean(self.values(period, figure))
+
+    def confusion(self, period: str) -> Floats | None:
+        matrices = [record.confusion for record in self.records(period)]
+        return np.mean(matrices, axis=0) if matrices else None
+
+    def curves(self, period: str) -> dict[str, Floats]:
+        """The winners' mean ROC curve for each selection."""
+        hits = [record.hits for record in self.records(period)]
+        return {name: np.mean([h[name] for h in hits], axis=0) for name in (hits or [{}])[0]}
+
+    def area(self, period: str, selection: str) -> float | None:
+        return mean(np.array([each.areas.get(selection, np.nan) for each in self.records(period)]))
+
 
 @dataclass(frozen=True, eq=False)
 class Reproduction:
@@ -153,6 +170,13 @@ class _Bench:
 def _work(benches: dict[str, _Bench], task: tuple[str, list[str]]) -> list[tuple[Found, Trial]]:
     bench = benches[task[0]]
     return [(found, bench.trial(found.best)) for found in map(bench.search.run, task[1])]
+
+
+def table_numbers(typed: str) -> range:
+    """Read `6` or `3-5`."""
+    if not (found := re.fullmatch(r"([3-6])(?:-([3-6]))?", typed.strip())):
+        raise BacktestError(f'"{typed}" names none of Tables 3 to 6. Write 3-5, or 6.')
+    return range(int(found[1]), int(found[2] or found[1]) + 1)
 
 
 def reproduce_cost_sensitive(

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from backtester.engine.parameters import defaults
+from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.learning.expressions import to_texts
 from backtester.market.arrays import Ints
@@ -22,7 +23,13 @@ from backtester.runs.settings import Settings
 from backtester.strategies.builtin.ga import Genetic
 from backtester.strategies.evolved import Evolved, evolved_strategy, save_evolved
 from backtester.strategies.fitness import Figures, Judge
-from backtester.strategies.loading import load_plan, load_strategy, name_of, with_parameters
+from backtester.strategies.loading import (
+    load_plan,
+    load_strategy,
+    name_of,
+    source_of,
+    with_parameters,
+)
 from backtester.studies.search import Period, Search, distinct, every_match, seeds
 from backtester.studies.workers import map_tasks
 
@@ -61,6 +68,7 @@ class EvolveResult:
     data: str
     settings: Settings
     stake: str
+    measure: str  # of fitness
     runs: int
     evaluated: int  # distinct individuals
     training: Period
@@ -74,7 +82,7 @@ class EvolveResult:
     def save(self, path: str | Path) -> None:
         """Write the fittest formula as a file that `run` takes as a strategy."""
         best = self.winners[0]
-        save_evolved(best.strategy, strategy_file(path), self._about() | best.to_dict())
+        save_evolved(best.strategy, strategy_file(path), self._about() | {"winner": best.to_dict()})
 
     def _about(self) -> dict[str, Any]:
         return {
@@ -83,6 +91,7 @@ class EvolveResult:
             "odds": str(self.settings.source),
             "closing": self.settings.closing,
             "stake": self.stake,
+            "fitness": self.measure,
             "seed": self.settings.seed,
             "runs": self.runs,
             "evaluated": self.evaluated,
@@ -108,6 +117,7 @@ def evolve(
     matches: Matches,
     strategy: str | Genetic = "ga",
     *,
+    features: Sequence[str] = (),
     runs: int = 10,
     holdout: float = 1 / 3,
     top: int = 5,
@@ -115,18 +125,17 @@ def evolve(
     odds: str | Sequence[str] = "avg",
     closing: bool = False,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
     **parameters: Any,
 ) -> EvolveResult:
     """Search the seasons' matches but for the latest `holdout` of them, then bet on those.
 
-    The other keywords are parameters of `ga`, such as population and generations.
+    `features` join those of the strategy. Without `jobs`, all cores are used if the work is long
+    enough. The other keywords are parameters of `ga`, such as population and generations.
     """
-    ga = with_parameters(load_strategy(strategy), parameters)
-    if not isinstance(ga, Genetic):
-        raise BacktestError(f"Only ga evolves, not {name_of(ga)}. Write it like ga:learner=j48.")
+    ga = _genetic(load_strategy(strategy), features, parameters)
     if top < 1:
         raise BacktestError(f"top is {top}. Give the number of formulas to show, at least 1.")
     (evolution, goal), design, run_seeds = ga.search(), ga.design(), seeds(seed, runs)
@@ -140,6 +149,8 @@ def evolve(
         )
     search = Search(design, goal, evolution, everything.take(learnt))
     training, validation = goal.split(search.sample)
+    if jobs is None:
+        jobs = -1 if search.worth_workers(runs) else 1
     found = map_tasks(
         Search.run,
         search,
@@ -148,6 +159,7 @@ def evolve(
         scheduler=scheduler,
         progress=progress,
         resume=True,
+        depends_on=source_of(type(ga)),
     )
     fittest = sorted(found, key=lambda run: -run.fitness)
     wins = Counter(run.best for run in fittest if run.fitness > -inf)
@@ -170,6 +182,7 @@ def evolve(
         data=f"{backtest.scope.describe()}, from {matches.origin}",
         settings=backtest.settings,
         stake=stake,
+        measure=goal.measure,
         runs=runs,
         evaluated=distinct(found),
         training=Period.of(matches, learnt[: len(training.lead)]),
@@ -177,6 +190,13 @@ def evolve(
         later=Period.of(matches, later) if len(later) else None,
         winners=winners,
     )
+
+
+def _genetic(strategy: Strategy, features: Sequence[str], parameters: dict[str, Any]) -> Genetic:
+    if not isinstance(strategy, Genetic):
+        raise BacktestError(f"Only ga evolves, not {name_of(strategy)}. Write ga:learner=j48, say.")
+    added = {"features": (*strategy.features, *features)}
+    return cast(Genetic, with_parameters(strategy, added | parameters))
 
 
 def _hold_out(matches: Matches, rows: Ints, share: float) -> tuple[Ints, Ints]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from backtester.market.arrays import Bools, Ints
 from backtester.market.matches import Matches
 from backtester.strategies.costed import CostedModel, Design
 from backtester.strategies.fitness import BettingFitness, Goal, Sample
+from backtester.studies.workers import task_progress
 
 MOST_RUNS = 10_000
 _REMEMBERED = 100_000  # individuals, about 25 MB
@@ -33,6 +34,9 @@ class Period:
     def of(cls, matches: Matches, rows: Ints) -> Period:
         first, last = matches.date[rows[[0, -1]]].tolist()
         return cls(first, last, len(rows))
+
+    def __str__(self) -> str:
+        return f"{self.matches:,} matches, {self.first} to {self.last}"
 
     def to_dict(self) -> dict[str, Any]:
         return {"first": str(self.first), "last": str(self.last), "matches": self.matches}
@@ -60,13 +64,18 @@ class Search:
     def _remembering(self) -> tuple[BettingFitness, Memory]:
         return BettingFitness(self.design, self.goal, self.sample), {}
 
-    def run(self, seed: str, progress: Callable[[int, int], None] | None = None) -> Found:
+    def run(self, seed: str) -> Found:
         fitness, memory = self._remembering
         if len(memory) > _REMEMBERED:
             memory.clear()
         columns = self.sample.features.shape[1]
-        evolved = evolve(fitness, columns, self.evolution, seed, memory, progress)
+        evolved = evolve(fitness, columns, self.evolution, seed, memory, task_progress)
         return Found(evolved.best, evolved.fitness, np.array(list(map(hash, evolved.scores))))
+
+    def worth_workers(self, runs: int) -> bool:
+        """Whether the runs take longer than the two seconds that workers take to start."""
+        individuals = runs * self.evolution.generations * self.evolution.population
+        return self.design.recipe.learner != "nb" or individuals * len(self.sample.lead) > 1e9
 
     def model(self, formulas: Individual) -> CostedModel:
         """The model that gave these formulas their fitness."""

@@ -57,13 +57,17 @@ def map_tasks(
     with checkpoint(study) if resume else nullcontext() as stored:
         done: dict[int, Outcome] = stored.load() if stored else {}
         left = {index: task for index, task in enumerate(tasks) if index not in done}
+        report = progress or (lambda done, total: None)
+
+        def within_task(step: int, steps: int) -> None:
+            report(len(done) * steps + step, len(tasks) * steps)
+
         if scheduler:
             finished = _on_dask(function, shared, left, scheduler)
         elif jobs == 1 or len(left) <= 1:
-            finished = _here(function, shared, left)
+            finished = _here(function, shared, left, within_task)
         else:
             finished = _on_cores(function, shared, left, jobs)
-        report = progress or (lambda done, total: None)
         report(len(done), len(tasks))
         with closing(finished):
             for index, outcome in finished:
@@ -74,12 +78,24 @@ def map_tasks(
     return [done[index] for index in range(len(tasks))]
 
 
-def _here(function: Callable[..., Any], shared: Any, tasks: dict[int, Any]) -> _Finished:
+def task_progress(step: int, steps: int) -> None:
+    """For a long task to call as it goes. It moves the study's progress, unless in a worker."""
+    if report := getattr(_worker, "report", None):
+        report(step, steps)
+
+
+def _here(
+    function: Callable[..., Any], shared: Any, tasks: dict[int, Any], report: Callable[..., None]
+) -> _Finished:
     from threadpoolctl import threadpool_limits
 
-    with threadpool_limits(1):  # as in a worker: the number of threads can change a sum's rounding
-        for index, task in tasks.items():
-            yield index, function(shared, task)
+    _worker.report = report
+    try:
+        with threadpool_limits(1):  # as in a worker: threads can change the rounding of a sum
+            for index, task in tasks.items():
+                yield index, function(shared, task)
+    finally:
+        _worker.report = None
 
 
 def _work(

@@ -1,0 +1,75 @@
+"""backtest reproduce"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from backtester.cli.options import (
+    DataOptions,
+    Format,
+    FormatOption,
+    Jobs,
+    Scheduler,
+    Seed,
+    Text,
+    option,
+    shared_options,
+)
+
+reproduce = Typer(help="Rerun a paper's experiments, and test its claims.", no_args_is_help=True)
+
+
+@reproduce.command("cost-sensitive")
+@shared_options
+def cost_sensitive(
+    data: DataOptions,
+    *,
+    seasons: Annotated[Text, option("By default the paper's, 2010-2016.", "YEARS")] = None,
+    odds: Annotated[Text, option("By default the paper's five bookmakers.", "SOURCE")] = None,
+    tables: Annotated[str, Option(help="Which tables, like 3-5 or 6.", metavar="N-N")] = "3-6",
+    runs: Annotated[int, Option(help="Runs of each experiment.", metavar="N")] = 100,
+    quick: Annotated[bool, option("A few small runs, in under a minute.", None, "--quick")] = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    output: Annotated[Path | None, option("Write a report with charts there.", "FOLDER")] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Tables 3 to 6 of Talattinis et al., and the same models on the next three seasons."""
+    from backtester.reports import cost_sensitive as report
+    from backtester.reports.console import notice, progress_bar
+    from backtester.reports.cost_sensitive_page import write_page
+    from backtester.reports.export import to_csv, to_json
+    from backtester.studies import cost_sensitive as paper
+
+    numbers = paper.table_numbers(tables)
+    if output:
+        output.mkdir(parents=True, exist_ok=True)
+    matches = (data if data.league or data.demo else replace(data, league=[paper.LEAGUE])).load()
+    first = int(matches.season.min())
+    usual_seasons, usual_odds = (
+        (f"{first}-{first + 6}", "avg") if data.demo else (paper.SEASONS, paper.ODDS)
+    )
+    with progress_bar("Evolving") as progress:
+        study = paper.reproduce_cost_sensitive(
+            matches,
+            tables=numbers,
+            runs=runs,
+            quick=quick,
+            seasons=seasons or usual_seasons,
+            odds=odds or usual_odds,
+            seed=seed,
+            jobs=-1 if jobs is None else jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    if format is Format.TABLE:
+        report.print_reproduction(study)
+    else:
+        is_json = format is Format.JSON
+        sys.stdout.write(to_json(report.document(study)) if is_json else to_csv(report.rows(study)))
+    if output:
+        notice(f"Wrote {write_page(study, output)}.", style="dim")

@@ -1,0 +1,30 @@
+"""Sections and charts as Markdown."""
+
+import re
+from pathlib import Path
+
+from backtester.reports.sections import Section
+
+_MARKUP = re.compile(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))")
+
+
+def escaped(text: object) -> str:
+    """Text that Markdown shows as it is, on one line."""
+    return _MARKUP.sub(r"\\\1", " ".join(str(text).split()))
+
+
+def section_markdown(section: Section, level: int = 2) -> str:
+    """A heading, a table and its caption; nothing for a section without rows."""
+    if not section.rows:
+        return ""
+    rule = ["---" if at < section.left else "---:" for at in range(len(section.headers))]
+    head, *body = ([escaped(cell) for cell in row] for row in (section.headers, *section.rows))
+    table = "\n".join(f"| {' | '.join(cells)} |" for cells in (head, rule, *body))
+    heading = section.title and f"{'#' * level} {escaped(section.title)}"
+    return "\n\n".join(filter(None, (heading, table, escaped(section.caption))))
+
+
+def figure(folder: Path, name: str, svg: str, description: str) -> str:
+    """Write a chart beside the page, and give the line that shows it."""
+    (folder / f"{name}.svg").write_text(svg, encoding="utf-8")
+    return f"![{escaped(description)}]({name}.svg)"
