@@ -1,0 +1,85 @@
+"""backtest picks"""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from typing import Annotated
+
+from typer import Argument
+
+from backtester.cli.options import (
+    BettingOptions,
+    DataOptions,
+    Format,
+    FormatOption,
+    Stake,
+    Text,
+    Texts,
+    option,
+    shared_options,
+)
+
+
+@shared_options
+def picks(
+    strategy: Annotated[
+        str,
+        Argument(
+            metavar="STRATEGY",
+            help="A built-in name, FILE.py or FILE.py:Class, then optionally :key=value,key=value.",
+        ),
+    ],
+    data: DataOptions,
+    *,
+    fixtures: Annotated[
+        Texts, option("The coming matches. By default, what fetch --fixtures saved.", "FILE")
+    ] = None,
+    as_of: Annotated[
+        Text, option('Take this for now, in UK time, like "2024-03-01 18:00".', "MOMENT")
+    ] = None,
+    new_team: Annotated[Texts, option("Bet on this team, though history lacks it.", "NAME")] = None,
+    seasons: Annotated[
+        Text, option("The seasons of the backtest that the picks are set beside.", "YEARS")
+    ] = None,
+    stake: Stake = "fixed:1",
+    betting: BettingOptions,
+    record: Annotated[bool, option("Write the picks to the journal.", None, "--record")] = False,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show what a strategy bets on the coming fixtures. Give the cash that you hold as --bank."""
+    from backtester.reports import picks as report
+    from backtester.reports.console import notice, progress_bar
+    from backtester.reports.export import to_json
+    from backtester.runs import journal
+    from backtester.runs.picks import picks as choose
+
+    # Extra columns are joined later, when the fixtures that they describe are there too.
+    history = (
+        replace(data, extra=None, known=None) if data.extra and not data.demo else data
+    ).load()
+    reading = {name: value for name, value in data.reading().items() if name != "league"}
+    with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
+        chosen = choose(
+            strategy,
+            history,
+            fixtures or None,
+            stake=stake,
+            as_of=as_of,
+            new_teams=new_team or (),
+            seasons=seasons,
+            progress=progress,
+            **reading,
+            **betting.settings(),
+        )
+    for text in chosen.notices:
+        notice(text)
+    if format is Format.TABLE:
+        report.print_picks(chosen)
+    elif format is Format.JSON:
+        sys.stdout.write(to_json(report.picks_document(chosen)))
+    else:
+        sys.stdout.write(report.picks_csv(chosen))
+    if record:
+        new = len(journal.record(chosen))
+        old = f" It already has the match of {len(chosen) - new} more." * (new < len(chosen))
+        notice(f"Recorded {new} pick{'s' * (new != 1)} in the journal.{old}", style="dim")
