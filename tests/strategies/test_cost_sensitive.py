@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.linear_model import LogisticRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from backtester import BacktestError, compare, run, simulate
 from backtester.learning.candidates import METHODS, Recipe
@@ -82,7 +82,7 @@ def test_every_learner_bets(learner):
 
 
 def test_any_classifier_can_be_the_learner():
-    own = bets(CostSensitive(estimator=LogisticRegression(max_iter=500), bags=2))
+    own = bets(CostSensitive(estimator=LinearDiscriminantAnalysis(), bags=2))
     assert own
     assert own != bets("cost-sensitive:bags=2")
 

@@ -47,11 +47,6 @@ def test_later_results_do_not_affect_the_search():
     assert before.later.roi != after.later.roi
 
 
-def test_the_number_of_workers_changes_nothing():
-    alone, together = (evolve(MATCHES, jobs=jobs, top=2, **SMALL).to_dict() for jobs in (1, 2))
-    assert alone == together
-
-
 def test_evaluated_counts_each_formula_once_and_progress_moves_within_a_run(monkeypatch):
     met, seen = set(), []
 

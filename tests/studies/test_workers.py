@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from backtester.errors import BacktestError
+from backtester import BacktestError, simulate
 from backtester.studies.workers import map_tasks
 
 ROOT = Path(__file__).parents[2]
@@ -87,6 +87,13 @@ def test_a_task_that_always_kills_its_worker_ends_in_an_error():
 def test_a_users_mistake_in_a_worker_keeps_its_message(spread):
     with pytest.raises(BacktestError, match="No good"):
         map_tasks(refusing, None, range(4), **spread)
+
+
+def test_evolution_gives_the_same_wherever_it_runs(spread):
+    from backtester.studies.evolve import evolve  # not at the top: every worker imports this file
+
+    matches, small = simulate(seasons=3), {"population": 16, "generations": 4, "runs": 3, "top": 2}
+    assert evolve(matches, **small, **spread).to_dict() == evolve(matches, **small).to_dict()
 
 
 def resumed_from(factor=2, stop_at=None, **options):

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from math import inf
 from typing import TYPE_CHECKING
 
-from backtester.engine.bets import Bet
 from backtester.errors import BacktestError
 from backtester.learning.expressions import to_texts
 from backtester.learning.genetic import Evolution, Individual, evolve
-from backtester.market.fixtures import Fixture
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
 from backtester.strategies.history import Past
+from backtester.strategies.noting import NotingModels
 
 if TYPE_CHECKING:
     from backtester.strategies.fitness import Goal
 
 
-class Genetic(CostSensitive):
+class Genetic(NotingModels, CostSensitive):
     """The cost-sensitive model with one more feature, evolved on the past again each season."""
 
     population: int = 100
@@ -42,7 +40,6 @@ class Genetic(CostSensitive):
     def on_start(self) -> None:
         super().on_start()
         self._evolution, self._goal = self.search()
-        self._unreported: dict[str, str] = {}
 
     def formulas(self, past: Past) -> Individual:
         from backtester.strategies.fitness import BettingFitness, Sample
@@ -51,17 +48,5 @@ class Genetic(CostSensitive):
         fitness = BettingFitness(self.design(), self._goal, sample)
         evolved = evolve(fitness, len(past.names), self._evolution, f"{self.seed}/{first.season}")
         best = evolved.best if evolved.fitness > -inf else ()
-        text = to_texts(best, past.names)
-        when = first.season if self.refit == "season" else first.date
-        league = self._league(first)
-        self._unreported[league] = f"{league} {when}: {text or 'no formula bet enough'}".strip()
+        self.note_model(past, to_texts(best, past.names) or "no formula bet enough")
         return best
-
-    def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:
-        # Only fixtures of the scored seasons come here, so only their formulas are reported.
-        if formula := self._unreported.pop(self._league(fixture), None):
-            self.note(formula)
-        return super().on_fixture(fixture)
-
-    def _league(self, fixture: Fixture) -> str:
-        return "" if self.pooled else fixture.league
