@@ -9,11 +9,10 @@ import numpy as np
 
 from backtester.market.arrays import Floats, Ints
 from backtester.market.fixtures import Fixture, Result
-from backtester.strategies.calibration import Calibration
+from backtester.strategies.calibration import LEAST_TO_CALIBRATE, Calibration
 from backtester.strategies.targets import Target
 
 _NO_PRICES = (np.nan,) * 3
-_LEAST_TO_CALIBRATE = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +25,7 @@ class Past:
     lead: Floats  # home goals minus away goals
     season: Ints  # the year in which it began
     upcoming: Fixture  # the first fixture that the new model will meet
+    closing: Floats  # the closing benchmark's margin-free probabilities; NaN without them
 
 
 @dataclass(eq=False)
@@ -55,7 +55,8 @@ class _Season:
 
 
 # The columns of a remembered row.
-_LEAD, _SEASON, _ODDS, _MARKET, _SCORES, _FEATURES = 0, 1, np.s_[2:5], np.s_[5:8], 8, np.s_[11:]
+_LEAD, _SEASON, _ODDS, _MARKET, _SCORES = 0, 1, np.s_[2:5], np.s_[5:8], 8
+_CLOSING, _FEATURES = np.s_[11:14], np.s_[14:]
 
 
 class History:
@@ -78,7 +79,8 @@ class History:
                     int(fixture.season[:4]),
                     *(fixture.odds or _NO_PRICES),
                     *(fixture.fair() or _NO_PRICES),
-                    *_NO_PRICES,
+                    *_NO_PRICES,  # the scores
+                    *_NO_PRICES,  # the closing probabilities
                     *fixture.features.values(),
                 )
                 for fixture in fixtures
@@ -95,6 +97,8 @@ class History:
             batch, rows, index = waiting
             row = rows[index]
             row[_LEAD] = result.home_goals - result.away_goals
+            if closing := result.closing:
+                row[_CLOSING] = closing
             if batch.scores is not None:
                 row[_SCORES : _SCORES + batch.scores.shape[1]] = batch.scores[index]
             year = int(row[_SEASON])
@@ -113,19 +117,22 @@ class History:
     def past(self, since: int, upcoming: Fixture) -> Past:
         rows = self._rows(since)
         features, season = np.ascontiguousarray(rows[:, _FEATURES]), rows[:, _SEASON].astype(int)
-        return Past(self._names, features, rows[:, _ODDS], rows[:, _LEAD], season, upcoming)
+        odds, lead, closing = rows[:, _ODDS], rows[:, _LEAD], rows[:, _CLOSING]
+        return Past(self._names, features, odds, lead, season, upcoming, closing)
 
-    def recalibrate(self, question: Target, since: int, month: int) -> None:
+    def recalibrate(self, question: Target, since: int, month: int, cautious: bool) -> None:
         """Once a month, refit on the forecasts that earlier models made before their matches."""
-        if month == self._month or self.model is None or self.count(since) < _LEAST_TO_CALIBRATE:
+        if month == self._month or self.model is None or self.count(since) < LEAST_TO_CALIBRATE:
             return
         self._month = month
-        rows = self._rows(since)[:, : _FEATURES.start]
+        rows = self._rows(since)[:, : _CLOSING.start]
         rows = rows[~np.isnan(rows[:, _SCORES] + rows[:, _MARKET.start])]
-        if len(rows) >= _LEAST_TO_CALIBRATE:
+        if len(rows) >= LEAST_TO_CALIBRATE:
             outcome = (1 - np.sign(rows[:, _LEAD])).astype(int)
             self._calibrations = [
-                Calibration.fit(rows[:, _SCORES + i], rows[:, _MARKET] @ covers, covers[outcome])
+                Calibration.fit(
+                    rows[:, _SCORES + i], rows[:, _MARKET] @ covers, covers[outcome], cautious
+                )
                 for i, covers in enumerate(question.covers)
             ]
 

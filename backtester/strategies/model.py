@@ -44,6 +44,8 @@ class ModelStrategy(Strategy):
     min_edge: float | None = None  # back every selection with this edge, instead of the pick
     # Whether the estimator takes NaN. If not, fixtures with a missing feature are passed over.
     takes_missing: ClassVar[bool] = False
+    # Whether calibration needs strong evidence to leave the market. For sound probabilities only.
+    cautious: ClassVar[bool] = False
 
     def fit(self, past: Past) -> Any:
         """Return a model fitted on past matches, or None to wait for more of them."""
@@ -130,7 +132,8 @@ class ModelStrategy(Strategy):
                 model = self.fit(history.past(since, fixtures[0]))
                 history.model = history.model if model is None else model
         if self.calibrate:
-            history.recalibrate(self.question, since, _PERIODS["month"](fixtures[-1]))
+            month = _PERIODS["month"](fixtures[-1])
+            history.recalibrate(self.question, since, month, self.cautious)
 
         batch = history.offer(fixtures, self.takes_missing)
         if history.model is None or not batch.fixtures:

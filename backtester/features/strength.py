@@ -1,0 +1,184 @@
+"""A Kalman filter of each club's strength, from its goals and from the play behind them.
+
+The constants were fitted together, for the lowest RPS on twelve divisions from 2001/02 to 2018/19.
+Strength is in goals a match, measured from the average of the club's division.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt, tanh
+from statistics import fmean
+
+from backtester.features.careers import Arrival, Careers, Division, Move
+from backtester.features.feature import Feature
+from backtester.features.rating import sides_and_gap
+from backtester.market.fixtures import Fixture, Result
+
+# Variances: of one match's evidence, and of what changes from one match to the next.
+_GOALS_NOISE, _PLAY_NOISE = 2.0, 0.8
+_FORM_DRIFT, _STYLE_DRIFT = 0.032**2, 0.0063**2
+# For level, form and style: the share that outlasts a summer, and the variance that it adds.
+_KEPT, _SUMMER = (1.0, 0.43, 0.38), (0.126**2, 0.12**2, 0.25**2)
+_KEPT_ON_MOVING = (0.95, 0.0, 0.45)
+_FIRST_FORM, _FIRST_STYLE = 0.03, 0.09
+# The level's mean and variance on arrival, by the move and by whether last season's is added.
+_ARRIVALS = {
+    (Move.FOUNDER, False): (0.0, 0.2),
+    (Move.UP, True): (-0.77, 0.04),
+    (Move.DOWN, True): (0.68, 0.04),
+    (Move.UP, False): (-0.48, 0.05),
+    (Move.DOWN, False): (0.27, 0.05),
+    (Move.UNKNOWN, False): (-0.15, 0.1),
+}
+_ARRIVALS_RATE = 0.065  # a league learns from its newcomers what the next ones will be like
+_PLAY = (("shots_on_target", 0.55), ("shots", 0.79), ("corners", 0.61))
+_PLAY_COLUMNS = [(f"home_{name}", f"away_{name}", weight) for name, weight in _PLAY]
+_PLAY_WEIGHT = sum(weight for _, weight in _PLAY)
+
+_Parts = Sequence[float]  # a number each for level, form and style
+
+
+@dataclass(slots=True)
+class _Mean:
+    """A running mean that starts from a prior, and never quite stops moving."""
+
+    value: float
+    count: float
+    least_rate: float = 0.0
+
+    def move(self, error: float) -> None:
+        self.count += 1
+        self.value += (self.least_rate + 1 / self.count) * error
+
+
+class _League:
+    """Home advantage. A change shows sooner in the play than in the goals."""
+
+    def __init__(self) -> None:
+        self.goals = _Mean(0.35, 300, 0.0002)
+        self.play, self.recent_play = _Mean(0.35, 100, 0.001), _Mean(0.35, 1e9, 0.006)
+        self.arrivals = {kind: mean for kind, (mean, _) in _ARRIVALS.items()}
+
+    @property
+    def advantage(self) -> float:
+        return self.goals.value + 0.3 * (self.recent_play.value - self.play.value)
+
+
+@dataclass(slots=True)
+class _Belief:
+    """A club's lasting level, its form, and its style: how much its play flatters it."""
+
+    mean: _Parts
+    covariance: Sequence[_Parts]
+    arrived: tuple[Move, bool] | None = None  # in its first season after a move
+
+    @property
+    def strength(self) -> float:
+        return self.mean[0] + self.mean[1]
+
+    def link(self, styled: bool) -> _Parts:
+        """The covariance of each part with the strength, or with strength plus style."""
+        (ll, lf, ls), (_, ff, fs), (_, _, ss) = self.covariance
+        return ll + lf + styled * ls, lf + ff + styled * fs, ls + fs + styled * ss
+
+    def update(self, link: _Parts, error: float, variance: float, drifts: bool) -> None:
+        (ll, lf, ls), (_, ff, fs), (_, _, ss) = self.covariance
+        (level, form, style), (a, b, c), step = self.mean, link, error / variance
+        self.mean = level + a * step, form + b * step, style + c * step
+        lf, ls, fs = lf - a * b / variance, ls - a * c / variance, fs - b * c / variance
+        self.covariance = (
+            (ll - a * a / variance, lf, ls),
+            (lf, ff - b * b / variance + drifts * _FORM_DRIFT, fs),
+            (ls, fs, ss - c * c / variance + drifts * _STYLE_DRIFT),
+        )
+
+
+def _known(value: float) -> float:
+    return value if value == value else 0.0
+
+
+def _evidence(result: Result) -> tuple[float, float | None]:
+    """How much better the home side was: by the score, and by the play where it was counted."""
+    lead = result.home_goals - result.away_goals
+    sent_off = _known(result.home_red_cards - result.away_red_cards)
+    # A side that is ahead early eases off.
+    early = _known(result.home_half_time_goals - result.away_half_time_goals - 0.45 * lead)
+    goals = 8 * tanh(lead / 8) + 0.21 * ((lead > 0) - (lead < 0)) + 0.37 * sent_off + 0.22 * early
+    play = counted = 0.0
+    for home_column, away_column, weight in _PLAY_COLUMNS:
+        home, away = getattr(result, home_column), getattr(result, away_column)
+        if home >= 0 and away >= 0 and home + away > 0:
+            play += weight * (sqrt(home) - sqrt(away))
+            counted += weight
+    if counted < _PLAY_WEIGHT / 2:
+        return goals, None
+    booked = _known(result.home_yellow_cards - result.away_yellow_cards)
+    context = 0.135 * sent_off + 0.127 * early - 0.22 * booked - 0.057 * goals
+    return goals, play * _PLAY_WEIGHT / counted + context
+
+
+def _above_average(division: Division[_Belief], club: str) -> list[float]:
+    parts = zip(*(belief.mean for belief in division.ratings.values()), strict=True)
+    return [own - fmean(part) for own, part in zip(division.ratings[club].mean, parts, strict=True)]
+
+
+class Strength(Feature):
+    """Each side's strength in goals a match, from scores, shots, corners and cards, and the
+    league's home advantage. Where statistics are missing it goes by the scores alone.
+    """
+
+    names = (*sides_and_gap("strength"), "home_advantage")
+
+    def on_start(self) -> None:
+        self.careers = Careers(self._enter, lambda *where: sum(_above_average(*where)[:2]))
+        self._leagues: dict[str, _League] = defaultdict(_League)
+
+    def value(self, fixture: Fixture) -> tuple[float, ...]:
+        host, guest = self.careers.sides(fixture)
+        home, away = host.strength, guest.strength
+        return home, away, home - away, self._leagues[fixture.league].advantage
+
+    def on_result(self, result: Result) -> None:
+        (host, guest), league = self.careers.sides(result), self._leagues[result.league]
+        goals, play = _evidence(result)
+        if play is not None:
+            error = play - sum(host.mean) + sum(guest.mean)
+            self._observe(host, guest, league, error - league.recent_play.value, styled=True)
+            league.play.move(error - league.play.value)
+            league.recent_play.move(error - league.recent_play.value)
+        error = goals - league.advantage - host.strength + guest.strength
+        self._observe(host, guest, league, error, styled=False)
+        league.goals.move(error)
+
+    @staticmethod
+    def _observe(
+        host: _Belief, guest: _Belief, league: _League, error: float, styled: bool
+    ) -> None:
+        home, away = host.link(styled), guest.link(styled)
+        variance = home[0] + home[1] + away[0] + away[1]
+        variance += home[2] + away[2] + _PLAY_NOISE if styled else _GOALS_NOISE
+        for belief, link, surprise in ((host, home, error), (guest, away, -error)):
+            belief.update(link, surprise, variance, drifts=not styled)  # goals come last
+            if belief.arrived:
+                change = (link[0] + link[1]) * surprise / variance
+                league.arrivals[belief.arrived] += _ARRIVALS_RATE * change
+
+    def _enter(self, arrival: Arrival[_Belief]) -> _Belief:
+        origin, stayed = arrival.origin, arrival.move is Move.STAYED
+        last = _above_average(origin, arrival.club) if origin else [0.0] * 3
+        level, form, style = map(float.__mul__, last, _KEPT if stayed else _KEPT_ON_MOVING)
+        if origin and stayed:
+            old = origin.ratings[arrival.club].covariance
+            carried = [
+                [_KEPT[i] * _KEPT[j] * old[i][j] + (i == j) * _SUMMER[i] for j in range(3)]
+                for i in range(3)
+            ]
+            return _Belief((level, form, style), carried)
+        kind = arrival.move, origin is not None
+        level += self._leagues[arrival.division.league].arrivals[kind]
+        covariance = (_ARRIVALS[kind][1], 0, 0), (0, _FIRST_FORM, 0), (0, 0, _FIRST_STYLE)
+        founder = arrival.move is Move.FOUNDER
+        return _Belief((level, form, style), covariance, None if founder else kind)

@@ -1,0 +1,65 @@
+from collections.abc import Mapping
+
+import numpy as np
+
+from backtester.market.arrays import Floats
+from backtester.strategies.builtin.hybrid import Hybrid
+from backtester.strategies.history import Past
+from backtester.strategies.rated import USUAL_DRAW, RatedModel, Terms
+
+# A closing price is a far less noisy teacher than a result, but only results can show its biases.
+_CLOSING_SHARE = 0.7
+
+
+class Blend(RatedModel):
+    """Corrects the fixture's own prices with the sharp ones, hybrid's ratings and past closing
+    prices, and backs the edges that are left.
+    """
+
+    features = inputs = (
+        *Hybrid.inputs,
+        *("closing_lean", "drift_gap", "drift_draw", "surprise_gap"),
+        *("market_lean", "market_draw", "sharp_lean", "sharp_draw", "best_draw"),
+    )
+    min_edge: float | None = 0.01
+    calibrate: bool = False  # the market's prices are in the model already
+    prior_matches = 4000
+
+    def terms(self, features: Mapping[str, Floats]) -> tuple[Terms, Terms]:
+        rated = features["strength_gap"] + features["home_advantage"]
+        closing, sharp = features["closing_lean"], features["sharp_lean"]
+        rated_draw = USUAL_DRAW - 0.12 * (
+            np.nan_to_num(features["rated_goals_total"], nan=2.6) - 2.6
+        )
+        # An unpriced fixture starts from the ratings instead.
+        lean = _first(features["market_lean"], sharp, 0.7 * closing + 0.3 * rated, rated)
+        draw = _first(features["market_draw"], features["sharp_draw"], rated_draw)
+        leans: Terms = [
+            (1, 0),
+            (lean, 1),
+            (sharp - lean, 0.53),
+            (rated - lean, 0.05),
+            (closing - lean, 0),
+            (features["drift_gap"], 0.5),
+            (features["surprise_gap"], -0.02),
+        ]
+        draws: Terms = [
+            (1, USUAL_DRAW),
+            (draw - USUAL_DRAW, 0.95),
+            (features["sharp_draw"] - draw, 0.45),
+            (features["best_draw"] - draw, 0.25),
+            (rated_draw - draw, 0),
+            (features["drift_draw"], 0.35),
+        ]
+        return leans, draws
+
+    def lessons(self, past: Past) -> Floats:
+        results = super().lessons(past)
+        return _first(_CLOSING_SHARE * past.closing + (1 - _CLOSING_SHARE) * results, results)
+
+
+def _first(chosen: Floats, *others: Floats) -> Floats:
+    """The first value that is not missing."""
+    for other in others:
+        chosen = np.where(np.isnan(chosen), other, chosen)
+    return chosen

@@ -1,0 +1,51 @@
+"""What the strategies that compare prices share."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from backtester.engine.bets import Bet
+from backtester.engine.strategy import Strategy
+from backtester.errors import BacktestError
+from backtester.market.fixtures import Fixture, Odds
+
+_ROUNDING = 1e-12  # so that the last digit of a float does not decide an exact tie
+
+
+class PriceStrategy(Strategy):
+    """Backs every outcome whose price beats a probability that is read from other prices."""
+
+    min_edge: float = 0.0
+    arbitrage: bool = True  # false passes over the matches whose best prices sum to under 1
+    needs: ClassVar[str]  # the prices that `reference` reads, in words
+
+    def reference(self, fixture: Fixture) -> Sequence[float] | None:
+        """The probabilities of home, draw and away that the run's prices are held against."""
+        raise NotImplementedError
+
+    def on_start(self) -> None:
+        if not self.min_edge > -1:
+            raise BacktestError(f"min_edge is a share, like 0.02, and {self.min_edge} is not one.")
+        self._offered = self._compared = self._backed = 0
+
+    def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:
+        self._offered += 1
+        if (chances := self.reference(fixture)) is None:
+            return
+        self._compared += 1
+        least = 1 + self.min_edge + _ROUNDING
+        for selection, chance, price in zip(Odds._fields, chances, fixture.odds, strict=True):
+            if chance * price > least and (self.arbitrage or not _sure_win(fixture)):
+                self._backed += 1
+                yield Bet(selection, chance)
+
+    def on_end(self) -> None:
+        if lacking := self._offered - self._compared:
+            self.note(f"It passed over {lacking:,} of {self._offered:,} matches: no {self.needs}.")
+        if self._backed:
+            self.note("Bookmakers limit or close the accounts that bet this way.")
+        elif self._compared:
+            self.note("No price was high enough. It is meant for the best prices: --odds max.")
+
+
+def _sure_win(fixture: Fixture) -> bool:
+    return sum(1 / price for price in fixture.prices("max") or fixture.odds) < 1 - _ROUNDING
