@@ -2,12 +2,14 @@
 
 import numpy as np
 from sklearn.cluster import KMeans
+from threadpoolctl import ThreadpoolController
 
 from backtester.learning.arrays import Floats
 from backtester.learning.scaled import ScaledRegressor, check_between
 
 _OUTPUTS = np.linspace(-1.5, 1.5, 61)  # wider than the target, so that no term is cut off
 _NARROWEST = 0.05
+_THREADS = ThreadpoolController()
 
 
 class MamdaniRegressor(ScaledRegressor):
@@ -24,7 +26,8 @@ class MamdaniRegressor(ScaledRegressor):
         check_between(self, rules=(1, 1000))
         rows = np.column_stack([X, y])
         count = min(self.rules, len(np.unique(rows, axis=0)))
-        labels = KMeans(count, n_init=1, random_state=self.random_state).fit_predict(rows)
+        with _THREADS.limit(limits=1):  # more are slower at this size, and change the rounding
+            labels = KMeans(count, n_init=1, random_state=self.random_state).fit_predict(rows)
         _, rule, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         centres = np.array([rows[rule == each].mean(axis=0) for each in range(len(sizes))])
         # A cluster of a few rows cannot tell its own width, so a variable's terms share one.

@@ -1,0 +1,72 @@
+"""backtest reproduce svm"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from backtester.cli.options import (
+    DataOptions,
+    Format,
+    FormatOption,
+    Jobs,
+    Scheduler,
+    Seed,
+    option,
+    shared_options,
+)
+from backtester.errors import BacktestError
+
+
+@shared_options
+def svm(
+    data: DataOptions,
+    *,
+    ukraine: Annotated[
+        Path | None,
+        option("The paper's league, from David Schoch's football-data collection.", "FILE"),
+    ] = None,
+    odds: Annotated[str, Option(help="The prices to bet at.", metavar="SOURCE")] = "avg",
+    quick: Annotated[bool, option("Only a few windows of each league.", None, "--quick")] = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    output: Annotated[Path | None, option("Write a report with charts there.", "FOLDER")] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Tables 1 and 2 of Tsakonas et al., and the same test on every window and with prices."""
+    from backtester.datasets.files import fetched_seasons
+    from backtester.reports import svm as report
+    from backtester.reports.console import notice, progress_bar
+    from backtester.reports.export import to_csv, to_json
+    from backtester.reports.svm_page import write_page
+    from backtester.studies import svm as paper
+
+    others = bool(data.data or data.demo or data.league or fetched_seasons())
+    if not (ukraine or others):
+        raise BacktestError(f"There is no data. {report.UKRAINE} Or try --data, or --demo.")
+    if output:
+        output.mkdir(parents=True, exist_ok=True)
+    matches = data.load() if others else None
+    if matches is not None and not data.league:
+        matches = paper.usual_leagues(matches)
+    ukrainian = DataOptions([str(ukraine)]).load() if ukraine else None
+    with progress_bar("Fitting") as progress:
+        study = paper.reproduce_svm(
+            matches,
+            ukrainian,
+            quick=quick,
+            odds=odds,
+            seed=seed,
+            jobs=-1 if jobs is None else jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    if format is Format.TABLE:
+        report.print_reproduction(study)
+    else:
+        is_json = format is Format.JSON
+        sys.stdout.write(to_json(report.document(study)) if is_json else to_csv(report.rows(study)))
+    if output:
+        notice(f"Wrote {write_page(study, output)}.", style="dim")
