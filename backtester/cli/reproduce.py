@@ -18,6 +18,7 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
+from backtester.cli.reproduce_svm import svm
 
 reproduce = Typer(help="Rerun a paper's experiments, and test its claims.", no_args_is_help=True)
 
@@ -73,3 +74,6 @@ def cost_sensitive(
         sys.stdout.write(to_json(report.document(study)) if is_json else to_csv(report.rows(study)))
     if output:
         notice(f"Wrote {write_page(study, output)}.", style="dim")
+
+
+reproduce.command("svm")(svm)

@@ -98,6 +98,13 @@ def every_match(board: Board, features: Iterable[Listed]) -> tuple[tuple[str, ..
     names, table = feature_table(board, features)
     if not names:
         raise BacktestError("Evolution needs at least one feature.")
+    if absent := [
+        name for name, column in zip(names, table.T, strict=True) if np.isnan(column).all()
+    ]:
+        raise BacktestError(
+            f"None of these matches has {', '.join(absent)}. Use data with prices and shots, or "
+            "other features, like ga:features=form_gap+rank_gap."
+        )
     matches = board.matches
     sample = Sample(table, board.book().prices, matches.home_goals - matches.away_goals)
     return names, sample, matches.played & np.isfinite(table).all(axis=1)

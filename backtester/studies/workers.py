@@ -145,12 +145,14 @@ def _on_dask(
 ) -> _Finished:
     try:
         from distributed import Client, KilledWorker, as_completed
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise BacktestError(
             'A scheduler needs Dask. Install it with: pip install "football-backtester[dask]"'
         ) from None
     connect: Any = Client
     try:
+        get_address_host_port(scheduler)  # a Client that is given a malformed one hangs
         client = connect(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BacktestError(

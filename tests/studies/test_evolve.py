@@ -92,6 +92,11 @@ def test_mistakes_are_explained(options, message):
         evolve(MATCHES, **SMALL | options)
 
 
+def test_features_that_the_data_lacks_are_named():
+    with pytest.raises(BacktestError, match="None of these matches has odds_home"):
+        evolve(replace(MATCHES, quotes={}))
+
+
 def test_the_command_shows_both_periods_and_saves_a_strategy(backtest, tmp_path):
     path = tmp_path / "best.json"
     report = json.loads(backtest("evolve", *FLAGS, "--format", "json", "--save", path).out)

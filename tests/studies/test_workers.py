@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -136,6 +137,17 @@ def test_ctrl_c_leaves_no_worker(tmp_path):
     assert parent.wait(30) != 0
     assert len(workers) == 2
     assert not any(worker.is_running() for worker in workers)
+
+
+def test_an_address_without_a_scheduler_is_explained(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("backtester.studies.workers._CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        port = deaf.getsockname()[1]
+        for address in (f"tcp://127.0.0.1:{port}", f"tpc://127.0.0.1:{port}", "127.0.0.1:x"):
+            with pytest.raises(BacktestError, match="No Dask scheduler answers"):
+                map_tasks(scaled, 1, [1], scheduler=address)
 
 
 def test_impossible_workers_are_refused():
