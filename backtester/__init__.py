@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from backtester.market.margins import remove_margin as remove_margin
     from backtester.reports.html import write_html as write_html
     from backtester.reports.terminal import report as report
+    from backtester.runs.picks import picks as picks
     from backtester.runs.run import compare as compare
     from backtester.runs.run import run as run
     from backtester.runs.saved import saved_run as saved_run
@@ -36,6 +37,7 @@ _MODULES = {
     "engine.strategy": "Strategy",
     "errors": "BacktestError",
     "features.feature": "Feature",
+    "runs.picks": "picks",
     "runs.run": "compare run",
     "strategies.model": "ModelStrategy",
 }

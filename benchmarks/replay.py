@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -97,10 +98,9 @@ def main():
     matches, limits = load_anew(str(site() / "1???/E0.csv")), np.linspace(1.2, 6, 1000)
     frame = peer_frame(matches)
     peers = seconds(lambda: [peer(frame, limit).evaluate(METRICS) for limit in limits], 1)
+    grid = {"max_odds": limits}
     for cores in (2, 1):
-        took = seconds(
-            lambda: sweep(ShortHome, matches, {"max_odds": limits}, odds="B365", jobs=cores), 1
-        )
+        took = seconds(partial(sweep, ShortHome, matches, grid, odds="B365", jobs=cores), 1)
         show(
             f"Sweep 1,000 settings with its tests, {cores} core(s)",
             took,

@@ -124,5 +124,6 @@ def forecast_table(board: Board, row: Ints, forecasts: Sequence[Forecast]) -> Ta
 def rule_accuracy(board: Board, bets: PricedBets) -> tuple[Array, Floats]:
     """For a strategy whose predictions are its bets: whether each came true, and the market's."""
     played = ~np.isnan(bets.margin)
-    among = _RIVALS.take(bets.selection[played], axis=0)
-    return bets.margin[played] > 0, _market_view(board, bets.row[played], among)[1]
+    quoted = played & ~np.isnan(bets.market_probability)  # at the bet's own line
+    among = _RIVALS.take(bets.selection[quoted], axis=0)
+    return bets.margin[played] > 0, _market_view(board, bets.row[quoted], among)[1]

@@ -14,7 +14,8 @@ from backtester.market.money import decided_share
 
 LEVEL = 0.05
 _FEW_BETS = 100
-_MODEST_EDGE = 0.02
+# A lucky start must not promise a quick answer, so the edge to be shown stays within these.
+_LEAST_EDGE, _MODEST_EDGE, _GREATEST_EDGE = 0.005, 0.02, 0.05
 _Z = 1.645 + 0.842  # to find a true edge four times in five, one-sided at 5%
 
 
@@ -50,10 +51,11 @@ def weigh(ledger: Table, compounds: bool, seed: int = 0) -> Evidence:
     clv_low, clv_high = ratio_interval(slate[closed], values[closed], closed[closed], seed)
 
     edge = clv if clv and clv_low and clv_low > 0 else roi if roi > 0 else _MODEST_EDGE
+    edge = min(max(edge, _LEAST_EDGE), _GREATEST_EDGE)
     # The variance of ROI over one bet, at break-even: a short run's own would mislead.
     size = stake / bank
     variance = float((size**2 * (odds - 1)).mean() / size.mean() ** 2)
-    needed = ceil(variance * (_Z / max(edge, 1e-4)) ** 2)
+    needed = ceil(variance * (_Z / edge) ** 2)
     roi_low, roi_high = ratio_interval(slate, profit, stake, seed)
     return Evidence(
         len(ledger),

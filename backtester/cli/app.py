@@ -57,13 +57,10 @@ def build(only: str | None = None) -> typer.Typer:
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["--help", "-h"]},
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
     for name in [only] if only in COMMANDS else COMMANDS:
-        try:
-            command = getattr(import_module(f"backtester.cli.{COMMANDS[name]}"), name)
-        except ModuleNotFoundError:
-            continue  # NOT-YET
+        command = getattr(import_module(f"backtester.cli.{COMMANDS[name]}"), name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

@@ -42,7 +42,7 @@ def sweep(
     format: FormatOption = Format.TABLE,
     save: Save = True,
 ) -> None:
-    """Try many settings of a strategy, and allow for having tried many."""
+    """Try many settings of a strategy, allowing for luck."""
     from backtester.reports.console import progress_bar
     from backtester.reports.export import to_csv, to_json
     from backtester.reports.sweep import print_sweep, sweep_document, sweep_rows

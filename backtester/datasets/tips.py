@@ -85,6 +85,13 @@ def _tips(table: SideTable) -> list[Tip]:
     return tips
 
 
-def read_tips(source: Source, **reading: Any) -> list[Tip]:
-    """The bets in a file. The keywords are those of `read_side_tables`."""
-    return [tip for table in read_side_tables(source, **reading) for tip in _tips(table)]
+def read_tips(source: Source, **reading: Any) -> tuple[list[Tip], list[str]]:
+    """The bets in a file, and the places of the rows that lack a date or two teams.
+
+    The keywords are those of `read_side_tables`.
+    """
+    tables = read_side_tables(source, **reading)
+    tips = [tip for table in tables for tip in _tips(table)]
+    if not tips:
+        raise BacktestError(f"{source} has no row with a date, two teams and a selection.")
+    return tips, [fault.place for table in tables for fault in table.rows.faults]

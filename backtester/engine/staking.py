@@ -78,7 +78,7 @@ class ToWin(StakingPlan):
     compounds = False
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:
-        return self.amount / (slate.odds - 1)
+        return np.divide(self.amount, slate.odds - 1)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.settings import Settings
 
+_NAME_WIDTH = 20
 _TERMS = ("commission", "slippage", "shrink", "min_stake", "max_stake", "stake_step")
 _TERMS_OF_BETTING = (*_TERMS, "max_match", "max_slate", "seed")
 
@@ -92,6 +94,8 @@ def summary(results: Comparison) -> Section:
             if result.stake != plan:
                 continue
             name = label if repeated[result.name, plan] > 1 else result.name
+            if len(name) > _NAME_WIDTH:  # a parameter on each line
+                name = re.sub(r"[:,](?=\w+=)", "\n ", name)
             table.append(
                 (
                     name
@@ -112,7 +116,7 @@ def summary(results: Comparison) -> Section:
 
 def foot(results: Comparison) -> list[str]:
     """What was unpriced, refused or cut."""
-    lines = []
+    lines: list[str] = []
     if has_money(results):
         lines += dict.fromkeys(f"Unpriced fixtures: {r.scope.unpriced:,}." for r in results)
         for label, result in zip(results.labels, results, strict=True):
@@ -225,7 +229,7 @@ def vote(results: Comparison) -> Section:
 
 def words(results: Comparison) -> Iterator[tuple[str, str, list[str]]]:
     """For each run its label, its verdict and any further lines. A strategy's notes come once."""
-    noted = set()
+    noted: set[tuple[str, str]] = set()
     for label, result in zip(results.labels, results, strict=True):
         notes = [note for note in result.notes if (result.name, note) not in noted]
         noted.update((result.name, note) for note in notes)

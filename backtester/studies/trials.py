@@ -112,7 +112,7 @@ class Bench:
             result.sharpe,
             result.rating,
             try_key(result),
-            np.bincount(self._block[ledger["match"]], returns, self._block.max() + 1),
+            np.bincount(self._block[ledger["match"]], returns, self._block.max() + 1).astype(float),
             float(np.sqrt((size**2 * (prices(ledger) - 1)).sum())),
             np.cumsum(past, axis=1),
         )

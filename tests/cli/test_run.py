@@ -85,7 +85,8 @@ def test_a_team_name_stays_text_in_the_terminal_and_in_csv(backtest):
 
 def test_the_header_names_both_kinds_of_season(backtest):
     Path("BRA.csv").write_text(
-        "Country,League,Season,Date,Time,Home,Away,HG,AG,Res\nBrazil,Serie A,2023,05/05/2023,20:00,A,B,1,0,H\n"
+        "Country,League,Season,Date,Time,Home,Away,HG,AG,Res\n"
+        "Brazil,Serie A,2023,05/05/2023,20:00,A,B,1,0,H\n"
     )
     assert "BRA 2023; E0 2023/24" in backtest("run", "home", "--data=.", "--seasons=2023").out
 

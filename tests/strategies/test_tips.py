@@ -62,3 +62,19 @@ def test_the_bets_of_a_run_replay_as_tips(tmp_path):
     assert run(f"tips:file={tmp_path / 'bets.csv'}", league).profit == pytest.approx(
         first[0].profit
     )
+
+
+def test_a_row_that_cannot_be_a_tip_is_reported(tips):
+    result = run(
+        tips("2023-08-05,Home 00,Away 00,1,2.5,1\n2023-08-05,,Away 00,1,2.5,1\n"), matches(WON)
+    )
+    assert (result.bets, "line 3" in result.notes[0]) == (1, True)
+    with pytest.raises(BacktestError, match="no row"):
+        run(tips(""), matches(WON))
+
+
+def test_other_headers_and_unclear_dates_are_settled_by_parameters(tips):
+    spec = tips("05/08/2023,Home 00,Away 00,1\n", header="date,Wer,Wen,tip\n")
+    with pytest.raises(BacktestError, match="columns=home:"):
+        run(spec, matches(WON))
+    assert run(f"{spec},columns=home:Wer+away:Wen,date_order=dmy", matches(WON)).bets == 1

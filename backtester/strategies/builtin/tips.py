@@ -8,6 +8,10 @@ from backtester.errors import BacktestError, unknown
 from backtester.market.fixtures import Fixture
 
 _SHOWN = 3
+_AS_PARAMETERS = (
+    " For tips, these options are parameters, like "
+    "tips:file=FILE,date_order=dmy,odds_format=american,columns=home:Heim+away:Gast."
+)
 
 
 class Tips(Strategy):
@@ -15,6 +19,7 @@ class Tips(Strategy):
 
     file: str = ""
     prices: str = "own"  # own: the file's price where it gives one; market: always the market's
+    columns: tuple[str, ...] = ()  # each NAME:HEADER
     aliases: str | None = None
     date_order: str | None = None
     odds_format: str | None = None
@@ -26,8 +31,16 @@ class Tips(Strategy):
         if self.prices not in ("own", "market"):
             raise unknown("kind of prices called", self.prices, ("own", "market"))
         reading = {name: getattr(self, name) for name in ("aliases", "date_order", "odds_format")}
+        columns = dict(str(pair).partition(":")[::2] for pair in self.columns)
+        try:
+            tips, left_out = read_tips(self.file, columns=columns, **reading)
+        except BacktestError as error:
+            raise BacktestError(f"{error}{_AS_PARAMETERS * ('--' in str(error))}") from None
+        if left_out:
+            examples = "; ".join(left_out[:_SHOWN])
+            self.note(f"Rows without a date or two teams: {len(left_out):,} ({examples}).")
         self._tips: dict[MatchKey, list[Tip]] = {}
-        for tip in read_tips(self.file, **reading):
+        for tip in tips:
             self._tips.setdefault(tip.match, []).append(tip)
         self._unmatched, self._unplaced = dict(self._tips), dict(self._tips)
 
