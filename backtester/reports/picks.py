@@ -40,7 +40,8 @@ def _row(pick: Pick, leagues: bool, bookmakers: bool) -> list[str]:
 def _foot(picks: Picks) -> Iterator[str]:
     total, plural = sum(pick.stake for pick in picks), "s" * (len(picks) != 1)
     staking = f", staking {total:,.2f}" * bool(picks)
-    yield f"{len(picks) or 'No'} pick{plural} from {picks.fixtures:,} fixtures{staking}."
+    offered = f"{picks.fixtures:,} fixture{'s' * (picks.fixtures != 1)}"
+    yield f"{len(picks) or 'No'} pick{plural} from {offered}{staking}."
     for title, counts in (("Fixtures passed over", picks.passed_over), ("Bets", picks.counts)):
         if counts:
             yield f"{title}: {'; '.join(f'{n:,} {reason}' for reason, n in counts.items())}."

@@ -78,8 +78,8 @@ def _staleness(matches: Matches, coming: Bools, now: np.datetime64) -> Iterator[
         needed = result_times(matches) <= offer_times(matches, False)[own & coming].max()
         if missing := int((own & overdue & needed & (matches.date > last)).sum()):
             yield (
-                f"History is stale: {name} ends on {last}, and lacks the results of {missing} "
-                "later matches. Fetch or add them."
+                f"History is stale: {name} ends on {last}, {days:,} days ago, and lacks the "
+                f"results of {missing} of the listed fixtures. Fetch or add them."
             )
         elif days > _STALE_DAYS:
             yield (
@@ -111,9 +111,10 @@ def _gathered(
     if tables := side_tables(as_list(choices.get("extra")), reading):
         earlier, (matches, _) = matches.extras, with_extras(matches, tables, choices.get("known"))
         matches = replace(matches, extras={**earlier, **matches.extras})
-    if not listed.any() and fixtures is None:
+    if not listed.any():
         raise BacktestError(
-            'There are no coming fixtures. Get them with "backtest fetch --fixtures", or name a '
+            "".join(f"{text} " for text in matches.notices)
+            + 'There are no coming fixtures. Get them with "backtest fetch --fixtures", or name a '
             f"file with --fixtures. To try a past day, give --as-of: history ends on "
             f"{history.date.max()}."
         )
@@ -168,6 +169,8 @@ def outlook(
         said.append(f"Today's fixtures without a kick-off time: {untimed}. They may have begun.")
     said += _staleness(matches, coming, now)
 
+    if not (closing or sources_in(history, False)) and sources_in(history, True):
+        said.append("History has closing prices only. To backtest and calibrate, add --closing.")
     if closing and sources_in(matches, True):
         matches = _closing_soon(matches, coming)
     keep = (started & ~foreign) | coming

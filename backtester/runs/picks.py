@@ -26,6 +26,7 @@ from backtester.runs.coming import READING, Outlook, outlook
 from backtester.runs.present import Moment
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices, PlanSpec, StrategySpec
+from backtester.runs.scope import Scope
 from backtester.runs.settings import Settings
 from backtester.strategies.loading import load_plan, load_strategy, name_of
 
@@ -156,7 +157,9 @@ def picks(
         return price(board, decided.bet_rows[these], bets, settings.price_cut)
 
     forecasts = forecast_table(board, decided.forecast_rows, decided.forecasts)
-    settled = bets_on(past.scored & view.matches.played)
+    if (over := past.scored & view.matches.played).any():
+        past = replace(past, scope=Scope.of(board, over))
+    settled = bets_on(over)
     record = past.stake(Choices(name_of(loaded), decided.strategy, *settled, forecasts), plan)
 
     # No stake comes back in time to pay for another: they are all placed now.

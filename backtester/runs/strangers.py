@@ -11,7 +11,7 @@ from backtester.market.matches import Matches
 
 _YEAR = np.timedelta64(365, "D")
 _SETTLED_ROUNDS = 5  # after which a season has met all its teams
-_LEAST_LIKENESS = 0.5
+_LEAST_LIKENESS = 0.65
 
 
 def _teams(matches: Matches, rows: Bools) -> set[str]:
@@ -20,7 +20,9 @@ def _teams(matches: Matches, rows: Bools) -> set[str]:
 
 def _likeness(first: str, second: str) -> float:
     first, second = squash(first) or first, squash(second) or second
-    return SequenceMatcher(None, first, second).ratio() + 0.5 * (first in second or second in first)
+    # Short forms keep the start of a name: Wolverhampton is Wolves, and not Southampton.
+    shortened = first[:3] == second[:3] or first in second or second in first
+    return SequenceMatcher(None, first, second).ratio() + 0.4 * shortened
 
 
 def _nearest(name: str, candidates: Collection[str]) -> str | None:

@@ -208,6 +208,13 @@ def test_an_unmatched_team_is_reported_with_a_suggestion_and_not_bet_on():
     assert len(picks("home", HISTORY, spelt, as_of=FRIDAY, new_teams=["man united"])) == 2
 
 
+def test_a_short_form_is_suggested_before_a_name_that_only_ends_alike():
+    frame = HISTORY.to_frame().replace({"Cork": "Wolves", "Bury": "Southampton"})
+    coming = listing(("2024-03-09 15:00", "Wolverhampton", "Spurs"))
+    unmatched = picks("home", load(frame), coming, as_of=FRIDAY).unmatched
+    assert unmatched == {"Wolverhampton": "Wolves", "Spurs": None}
+
+
 def test_a_spelling_from_years_ago_is_unmatched_once_the_season_is_under_way():
     frame = LEAGUE.to_frame()
     old = frame.date < "2021"
@@ -232,7 +239,7 @@ def test_stale_history_is_said():
     later = listing(("2024-03-16 15:00", "Ajax", "Bury"))
     assert "2024-03-02, 13 days ago" in picks("home", HISTORY, later, as_of="2024-03-15").notices[0]
     both = picks("home", HISTORY, pd.concat([WEEKEND, later]), as_of="2024-03-11")
-    assert "lacks the results of 2 later matches" in both.notices[0]
+    assert "lacks the results of 2 of the listed" in both.notices[0]
 
 
 def test_extra_columns_reach_the_coming_fixtures():
