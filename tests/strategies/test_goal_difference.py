@@ -44,7 +44,7 @@ def test_each_league_has_a_model_of_its_own():
 
 def test_gp_reports_the_formula_of_each_scored_season():
     notes = run(QUICK_GP, LEAGUE, seasons=2024).notes
-    assert [note[:16] for note in notes if "*" in note] == ["SIM from 2024-08"]
+    assert [note[:12] for note in notes if "*" in note] == ["SIM 2024/25:"]
 
 
 @pytest.mark.parametrize("missing", ["gap", "host+guest"])
