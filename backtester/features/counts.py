@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isnan
@@ -20,7 +19,7 @@ class _League:
     home: float = 0.0
     away: float = 0.0
     counted: int = 0
-    last: dt.date = dt.date.min
+    lacking: int = 0  # results since the last one with a count
 
 
 def _names(count: str) -> tuple[str, ...]:
@@ -46,7 +45,7 @@ class CountRating(Rating):
     def value(self, fixture: Fixture) -> Sequence[float] | None:
         host, guest = self.careers.sides(fixture)
         league = self._leagues.get(fixture.league)
-        if league is None or fixture.date - league.last > STALE_AFTER:
+        if league is None or league.lacking >= STALE_AFTER:
             return None
         home = max(league.home + host.values[0] - guest.values[1], 0)
         away = max(league.away + guest.values[0] - host.values[1], 0)
@@ -55,6 +54,8 @@ class CountRating(Rating):
     def on_result(self, result: Result) -> None:
         home, away = getattr(result, self._columns[0]), getattr(result, self._columns[1])
         if isnan(home + away):
+            if result.league in self._leagues:
+                self._leagues[result.league].lacking += 1
             return
         league = self._leagues.get(result.league) or _League(home, away)
         self._leagues[result.league] = league
@@ -66,7 +67,7 @@ class CountRating(Rating):
             change = self.rate * (error - attack[0] + defence[1])
             attack[0] += change
             defence[1] -= change
-        league.counted, league.last = min(league.counted + 1, _LEAGUE_MEMORY), result.date
+        league.counted, league.lacking = min(league.counted + 1, _LEAGUE_MEMORY), 0
         league.home += (home - league.home) / league.counted
         league.away += (away - league.away) / league.counted
 

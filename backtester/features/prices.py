@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from collections import defaultdict
 from collections.abc import Sequence
 from math import nan
@@ -23,6 +22,17 @@ def _average(match: Fixture | Result) -> Sequence[float] | None:
     return chances
 
 
+def _sharp(fixture: Fixture) -> Sequence[float] | None:
+    """An exchange with little money in it has wide prices, which say less than the average does."""
+    sharp, average = fixture.prices("sharp"), fixture.prices("avg")
+    wide = sharp and average and _book(sharp) > _book(average)
+    return None if wide else fixture.fair("sharp")
+
+
+def _book(prices: Sequence[float]) -> float:
+    return 1 / prices[0] + 1 / prices[1] + 1 / prices[2]
+
+
 class MarketView(Feature):
     """The average, sharp and best prices on offer, without their margin: how far each leans to the
     home side, in log-odds, and the logarithm of the width that it gives the draw.
@@ -31,7 +41,7 @@ class MarketView(Feature):
     names = tuple(f"{by}_{what}" for by in ("market", "sharp", "best") for what in ("lean", "draw"))
 
     def value(self, fixture: Fixture) -> tuple[float, ...]:
-        return _view(_average(fixture)) + _view(fixture.fair("sharp")) + _view(fixture.fair("max"))
+        return _view(_average(fixture)) + _view(_sharp(fixture)) + _view(fixture.fair("max"))
 
 
 class Closing(Rating):
@@ -44,17 +54,18 @@ class Closing(Rating):
     def on_start(self) -> None:
         super().on_start()
         self._advantage: dict[str, float] = defaultdict(lambda: 0.38)
-        self._priced: dict[str, dt.date] = {}
+        self._lacking: dict[str, int] = defaultdict(lambda: STALE_AFTER)
 
     def value(self, fixture: Fixture) -> Sequence[float] | None:
         host, guest = self.careers.sides(fixture)
-        if fixture.date - self._priced.get(fixture.league, dt.date.min) > STALE_AFTER:
+        if self._lacking[fixture.league] >= STALE_AFTER:
             return None
         home, away = host.values[0], guest.values[0]
         return home, away, home - away, home - away + self._advantage[fixture.league]
 
     def on_result(self, result: Result) -> None:
         if not (chances := result.closing or _average(result)):
+            self._lacking[result.league] += 1
             return
         host, guest = self.careers.sides(result)
         lean = host.values[0] - guest.values[0] + self._advantage[result.league]
@@ -63,7 +74,7 @@ class Closing(Rating):
             club.played += 1
             club.values[0] += sign * error * (0.23 + 0.25 / club.played)  # a summer changes much
         self._advantage[result.league] += 0.008 * error
-        self._priced[result.league] = result.date
+        self._lacking[result.league] = 0
 
 
 class Drift(Rating):

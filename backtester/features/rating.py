@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -11,8 +10,8 @@ from backtester.features.careers import Arrival, Careers, Division, Move
 from backtester.features.feature import Feature
 from backtester.market.fixtures import Fixture
 
-# A rating of something that a league's files have lacked for this long counts as missing.
-STALE_AFTER = dt.timedelta(days=200)
+# A rating of something that a league's files have lacked for this many results counts as missing.
+STALE_AFTER = 50
 _KEPT_ON_MOVING = 0.5
 
 

@@ -16,25 +16,28 @@ from backtester.features.careers import Arrival, Careers, Division, Move
 from backtester.features.feature import Feature
 from backtester.features.rating import sides_and_gap
 from backtester.market.fixtures import Fixture, Result
+from backtester.market.leagues import STANDINGS
 
 # Variances: of one match's evidence, and of what changes from one match to the next.
-_GOALS_NOISE, _PLAY_NOISE = 2.0, 0.8
-_FORM_DRIFT, _STYLE_DRIFT = 0.032**2, 0.0063**2
+_GOALS_NOISE, _PLAY_NOISE = 2.0, 1.8
+_FORM_DRIFT, _STYLE_DRIFT = 0.028**2, 0.0045**2
 # For level, form and style: the share that outlasts a summer, and the variance that it adds.
-_KEPT, _SUMMER = (1.0, 0.43, 0.38), (0.126**2, 0.12**2, 0.25**2)
-_KEPT_ON_MOVING = (0.95, 0.0, 0.45)
+_TOP_SUMMER = (1.0, 0.5, 0.46), (0.116**2, 0.117**2, 0.216**2)
+_LOWER_SUMMER = (0.82, 0.5, 0.46), (0.18**2, 0.117**2, 0.216**2)  # squads change more
+_KEPT_ON_MOVING = (1.0, 0.0, 0.48)
 _FIRST_FORM, _FIRST_STYLE = 0.03, 0.09
 # The level's mean and variance on arrival, by the move and by whether last season's is added.
 _ARRIVALS = {
     (Move.FOUNDER, False): (0.0, 0.2),
-    (Move.UP, True): (-0.77, 0.04),
-    (Move.DOWN, True): (0.68, 0.04),
+    (Move.UP, True): (-0.76, 0.035),
+    (Move.DOWN, True): (0.77, 0.035),
     (Move.UP, False): (-0.48, 0.05),
     (Move.DOWN, False): (0.27, 0.05),
     (Move.UNKNOWN, False): (-0.15, 0.1),
 }
-_ARRIVALS_RATE = 0.065  # a league learns from its newcomers what the next ones will be like
-_PLAY = (("shots_on_target", 0.55), ("shots", 0.79), ("corners", 0.61))
+_ARRIVALS_RATE = 0.055  # a league learns from its newcomers what the next ones will be like
+_MOMENTUM_RATE = 0.3
+_PLAY = (("shots_on_target", 0.55), ("shots", 0.84), ("corners", 0.63))
 _PLAY_COLUMNS = [(f"home_{name}", f"away_{name}", weight) for name, weight in _PLAY]
 _PLAY_WEIGHT = sum(weight for _, weight in _PLAY)
 
@@ -64,7 +67,7 @@ class _League:
 
     @property
     def advantage(self) -> float:
-        return self.goals.value + 0.3 * (self.recent_play.value - self.play.value)
+        return self.goals.value + 0.4 * (self.recent_play.value - self.play.value)
 
 
 @dataclass(slots=True)
@@ -74,6 +77,7 @@ class _Belief:
     mean: _Parts
     covariance: Sequence[_Parts]
     arrived: tuple[Move, bool] | None = None  # in its first season after a move
+    momentum: float = 0.0  # how far its latest play beat expectations
 
     @property
     def strength(self) -> float:
@@ -106,7 +110,7 @@ def _evidence(result: Result) -> tuple[float, float | None]:
     sent_off = _known(result.home_red_cards - result.away_red_cards)
     # A side that is ahead early eases off.
     early = _known(result.home_half_time_goals - result.away_half_time_goals - 0.45 * lead)
-    goals = 8 * tanh(lead / 8) + 0.21 * ((lead > 0) - (lead < 0)) + 0.37 * sent_off + 0.22 * early
+    goals = 8 * tanh(lead / 8) + 0.21 * ((lead > 0) - (lead < 0)) + 0.42 * sent_off + 0.2 * early
     play = counted = 0.0
     for home_column, away_column, weight in _PLAY_COLUMNS:
         home, away = getattr(result, home_column), getattr(result, away_column)
@@ -116,7 +120,7 @@ def _evidence(result: Result) -> tuple[float, float | None]:
     if counted < _PLAY_WEIGHT / 2:
         return goals, None
     booked = _known(result.home_yellow_cards - result.away_yellow_cards)
-    context = 0.135 * sent_off + 0.127 * early - 0.22 * booked - 0.057 * goals
+    context = 0.1 * sent_off + 0.17 * early - 0.25 * booked - 0.04 * goals
     return goals, play * _PLAY_WEIGHT / counted + context
 
 
@@ -126,11 +130,12 @@ def _above_average(division: Division[_Belief], club: str) -> list[float]:
 
 
 class Strength(Feature):
-    """Each side's strength in goals a match, from scores, shots, corners and cards, and the
-    league's home advantage. Where statistics are missing it goes by the scores alone.
+    """Each side's strength in goals a match, from scores, shots, corners and cards, or from
+    scores alone; the league's home advantage; and how far the last few matches' play beat
+    expectations.
     """
 
-    names = (*sides_and_gap("strength"), "home_advantage")
+    names = (*sides_and_gap("strength"), "home_advantage", "momentum_gap")
 
     def on_start(self) -> None:
         self.careers = Careers(self._enter, lambda *where: sum(_above_average(*where)[:2]))
@@ -139,16 +144,21 @@ class Strength(Feature):
     def value(self, fixture: Fixture) -> tuple[float, ...]:
         host, guest = self.careers.sides(fixture)
         home, away = host.strength, guest.strength
-        return home, away, home - away, self._leagues[fixture.league].advantage
+        advantage = self._leagues[fixture.league].advantage
+        return home, away, home - away, advantage, host.momentum - guest.momentum
 
     def on_result(self, result: Result) -> None:
         (host, guest), league = self.careers.sides(result), self._leagues[result.league]
         goals, play = _evidence(result)
+        surprise = 0.0
         if play is not None:
             error = play - sum(host.mean) + sum(guest.mean)
-            self._observe(host, guest, league, error - league.recent_play.value, styled=True)
+            surprise = error - league.recent_play.value
+            self._observe(host, guest, league, surprise, styled=True)
             league.play.move(error - league.play.value)
-            league.recent_play.move(error - league.recent_play.value)
+            league.recent_play.move(surprise)
+        host.momentum += _MOMENTUM_RATE * (surprise - host.momentum)
+        guest.momentum -= _MOMENTUM_RATE * (surprise + guest.momentum)
         error = goals - league.advantage - host.strength + guest.strength
         self._observe(host, guest, league, error, styled=False)
         league.goals.move(error)
@@ -168,12 +178,14 @@ class Strength(Feature):
 
     def _enter(self, arrival: Arrival[_Belief]) -> _Belief:
         origin, stayed = arrival.origin, arrival.move is Move.STAYED
+        standing = STANDINGS.get(arrival.division.league)
+        kept, added = _LOWER_SUMMER if standing and standing.tier > 1 else _TOP_SUMMER
         last = _above_average(origin, arrival.club) if origin else [0.0] * 3
-        level, form, style = map(float.__mul__, last, _KEPT if stayed else _KEPT_ON_MOVING)
+        level, form, style = map(float.__mul__, last, kept if stayed else _KEPT_ON_MOVING)
         if origin and stayed:
             old = origin.ratings[arrival.club].covariance
             carried = [
-                [_KEPT[i] * _KEPT[j] * old[i][j] + (i == j) * _SUMMER[i] for j in range(3)]
+                [kept[i] * kept[j] * old[i][j] + (i == j) * added[i] for j in range(3)]
                 for i in range(3)
             ]
             return _Belief((level, form, style), carried)

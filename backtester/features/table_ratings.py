@@ -89,7 +89,7 @@ class Massey(TableRating):
     def solve(self, meetings: Meetings, brought: Floats, worth: float) -> Floats:
         lead = (meetings.scored - meetings.scored.T).sum(axis=1)
         if not worth:  # of all the best fits, the smallest is the one that sums to zero
-            return np.linalg.lstsq(meetings.schedule, lead, rcond=1e-10)[0]
+            return np.asarray(np.linalg.lstsq(meetings.schedule, lead, rcond=1e-10)[0])
         matrix = meetings.schedule + worth * np.eye(len(lead))
         return np.asarray(np.linalg.solve(matrix, lead + worth * (brought - brought.mean())))
 

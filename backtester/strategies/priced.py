@@ -23,8 +23,10 @@ class PriceStrategy(Strategy):
         raise NotImplementedError
 
     def on_start(self) -> None:
-        if not self.min_edge > -1:
-            raise BacktestError(f"min_edge is a share, like 0.02, and {self.min_edge} is not one.")
+        if not self.min_edge >= 0:
+            raise BacktestError(
+                f"min_edge is a share from 0 up, like 0.02, and {self.min_edge} is not."
+            )
         self._offered = self._compared = self._backed = 0
 
     def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:

@@ -31,8 +31,8 @@ class ValueModel(ModelStrategy):
             raise BacktestError("It brings its own estimator. For yours, subclass ModelStrategy.")
         if not self.question.exclusive:
             raise BacktestError(f"Its target is result, home, draw or away, not {self.target}.")
-        if not (self.min_edge is None or isinstance(self.min_edge, int | float)):
-            raise BacktestError(f'min_edge is a share, like 0.05, or none, not "{self.min_edge}".')
+        if self.min_history < 1:
+            raise BacktestError(f"min_history is 1 or more, not {self.min_history}.")
         self.features = [self.features] if isinstance(self.features, str) else self.features
 
     def bring(self, feature: Feature) -> None:

@@ -8,7 +8,8 @@ from backtester.strategies.history import Past
 from backtester.strategies.rated import USUAL_DRAW, RatedModel, Terms
 
 # A closing price is a far less noisy teacher than a result, but only results can show its biases.
-_CLOSING_SHARE = 0.7
+_CLOSING_SHARE = 0.6
+_GREATEST_DISAGREEMENT = 0.4  # between two sources, in log-odds; more is a typing error
 
 
 class Blend(RatedModel):
@@ -23,12 +24,12 @@ class Blend(RatedModel):
     )
     min_edge: float | None = 0.01
     calibrate: bool = False  # the market's prices are in the model already
-    prior_matches = 4000
+    prior_matches = 10_000
 
     def terms(self, features: Mapping[str, Floats]) -> tuple[Terms, Terms]:
         rated = features["strength_gap"] + features["home_advantage"]
         closing, sharp = features["closing_lean"], features["sharp_lean"]
-        rated_draw = USUAL_DRAW - 0.12 * (
+        rated_draw = USUAL_DRAW - 0.1 * (
             np.nan_to_num(features["rated_goals_total"], nan=2.6) - 2.6
         )
         # An unpriced fixture starts from the ratings instead.
@@ -37,17 +38,18 @@ class Blend(RatedModel):
         leans: Terms = [
             (1, 0),
             (lean, 1),
-            (sharp - lean, 0.53),
+            (_beyond(sharp, lean), 0.5),
             (rated - lean, 0.05),
             (closing - lean, 0),
+            (features["momentum_gap"], 0.02),
             (features["drift_gap"], 0.5),
             (features["surprise_gap"], -0.02),
         ]
         draws: Terms = [
             (1, USUAL_DRAW),
             (draw - USUAL_DRAW, 0.95),
-            (features["sharp_draw"] - draw, 0.45),
-            (features["best_draw"] - draw, 0.25),
+            (_beyond(features["sharp_draw"], draw), 0.45),
+            (_beyond(features["best_draw"], draw), 0.25),
             (rated_draw - draw, 0),
             (features["drift_draw"], 0.35),
         ]
@@ -56,6 +58,10 @@ class Blend(RatedModel):
     def lessons(self, past: Past) -> Floats:
         results = super().lessons(past)
         return _first(_CLOSING_SHARE * past.closing + (1 - _CLOSING_SHARE) * results, results)
+
+
+def _beyond(other: Floats, average: Floats) -> Floats:
+    return np.clip(other - average, -_GREATEST_DISAGREEMENT, _GREATEST_DISAGREEMENT)
 
 
 def _first(chosen: Floats, *others: Floats) -> Floats:

@@ -9,9 +9,9 @@ class Hybrid(RatedModel):
     the edges that it sees.
     """
 
-    features = inputs = ("strength_gap", "home_advantage", "rated_goals_total")
+    features = inputs = ("strength_gap", "home_advantage", "momentum_gap", "rated_goals_total")
 
     def terms(self, features: Mapping[str, Floats]) -> tuple[Terms, Terms]:
-        gap, advantage, goals = (features[name] for name in self.inputs)
-        lean: Terms = [(1, 0.35), (gap, 1), (advantage - 0.35, 1)]
-        return lean, [(1, USUAL_DRAW), (goals - 2.6, -0.12), (gap * gap - 0.4, 0.02)]
+        gap, advantage, momentum, goals = (features[name] for name in self.inputs)
+        lean: Terms = [(1, 0.35), (gap, 1), (advantage - 0.35, 1), (momentum, 0.07)]
+        return lean, [(1, USUAL_DRAW), (goals - 2.6, -0.1), (gap * gap - 0.4, 0.02)]

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.stats import poisson
+
+from backtester.learning.dixon_coles import SHARED_PRIOR, Fit, Games, fit, score_grids
+from backtester.learning.ordered_logit import Inputs, OrderedLogit, lean_and_width
+
+SIDES = 6
+LEVEL = Fit(np.zeros(SIDES), np.zeros(SIDES), SHARED_PRIOR)
+
+
+def rates(flat, games):
+    attack, leak, (base, advantage, rho) = flat[:SIDES], flat[SIDES:-3], flat[-3:]
+    home = np.exp(base + advantage + attack[games.home] + leak[games.away])
+    return home, np.exp(base + attack[games.away] + leak[games.home]), rho
+
+
+def log_chances(home, away, rho, x, y):
+    """The model as Dixon and Coles write it."""
+    scores = [(x == 0) & (y == 0), (x == 0) & (y == 1), (x == 1) & (y == 0), (x == 1) & (y == 1)]
+    factors = [1 - home * away * rho, 1 + home * rho, 1 + away * rho, 1 - rho]
+    low = np.log(np.maximum(np.select(scores, factors, 1), 1e-9))
+    return low + poisson.logpmf(x, home) + poisson.logpmf(y, away)
+
+
+@pytest.fixture(scope="module")
+def games():
+    random = np.random.default_rng(0)
+    home = random.integers(0, SIDES, 400)
+    away = (home + random.integers(1, SIDES, 400)) % SIDES
+    goals = random.poisson(1 + home / 5), random.poisson(0.7 + away / 5)
+    return Games(home, away, *goals, random.uniform(0.2, 1, 400))
+
+
+def test_without_a_prior_the_fit_is_a_general_optimisers(games):
+    def loss(flat):
+        return -games.weight @ log_chances(*rates(flat, games), games.home_goals, games.away_goals)
+
+    best, ours = minimize(loss, LEVEL.flat).x, fit(games, LEVEL, LEVEL, shrink=0).flat
+    for found, expected in zip(rates(ours, games), rates(best, games), strict=True):
+        assert found == pytest.approx(expected, abs=2e-4)
+
+
+def test_where_the_fit_starts_does_not_matter(games):
+    far = Fit(np.linspace(-2, 2, SIDES), np.ones(SIDES), np.array([1, -1, 0.2]))
+    assert fit(games, far, LEVEL).flat == pytest.approx(fit(games, LEVEL, LEVEL).flat, abs=2e-4)
+
+
+def test_a_side_that_never_scored_still_has_a_chance():
+    once = Games(*np.array([[0], [1], [5], [0]]), np.ones(1))
+    assert rates(fit(once, LEVEL, LEVEL).flat, once)[1] > 0.5
+
+
+def test_the_grid_is_the_models():
+    [grid] = score_grids(np.array([1.6]), np.array([0.9]), np.array([-0.1]))
+    assert grid == pytest.approx(np.exp(log_chances(1.6, 0.9, -0.1, *np.indices(grid.shape))))
+
+
+@given(st.floats(1e-6, 50), st.floats(1e-6, 50), st.floats(-0.3, 0.3))
+def test_any_grid_holds_probabilities(home, away, rho):
+    grid = score_grids(np.array([home]), np.array([away]), np.array([rho]))
+    assert grid.min() >= 0
+    assert grid.sum() == pytest.approx(1)
+
+
+@given(st.floats(0.01, 0.9), st.floats(0.05, 0.9))
+def test_lean_and_width_give_the_probabilities_back(first, share):
+    last = (1 - first) * share
+    inputs = Inputs(*np.reshape(lean_and_width(first, last), (2, 1, 1)))
+    [found] = OrderedLogit(np.ones(2)).probabilities(inputs)
+    assert found == pytest.approx([first, 1 - first - last, last])
+
+
+def test_the_logit_moves_from_its_prior_to_the_truth_as_evidence_outweighs_it():
+    random = np.random.default_rng(0)
+    inputs = Inputs(*(np.column_stack([np.ones(500), random.normal(size=500)]) for _ in "lw"))
+    truth, prior = OrderedLogit(np.array([0.3, 1, -0.5, 0.2])), OrderedLogit(np.zeros(4))
+    shares = truth.probabilities(inputs)
+    assert prior.refined(inputs, shares, 1e-6).weights == pytest.approx(truth.weights, abs=1e-5)
+    assert prior.refined(inputs, shares, 1e9).weights == pytest.approx(prior.weights, abs=1e-5)
+
+
+def test_an_input_that_is_always_missing_keeps_its_weight():
+    inputs = Inputs(np.tile([1, np.nan], (30, 1)), np.ones((30, 1)))
+    refined = OrderedLogit(np.array([0, 0.7, 0])).refined(inputs, np.tile(np.eye(3), (10, 1)), 10)
+    assert refined.weights[1] == 0.7

@@ -1,0 +1,137 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backtester import BacktestError, load, run, simulate
+from backtester.engine.board import Board
+from backtester.learning.dixon_coles import GOALS, score_grids
+from backtester.market.money import payout
+from backtester.strategies.goal_lines import line_chances
+
+MODELS = ("elo", "dixon-coles", "hybrid", "blend")
+EVERY_MARKET = "dixon-coles:markets=1x2+totals+handicap"
+
+
+@pytest.fixture(scope="module")
+def league():
+    return simulate(seasons=5, teams=16, edge=0.1)
+
+
+def chances(result):
+    return np.column_stack([result.forecast_table[f"probability_{n}"] for n in (1, 2, 3)])
+
+
+def error(result, matches):
+    return np.abs(chances(result) - matches.truth[result.forecast_table["match"]]).mean()
+
+
+def test_the_more_a_model_knows_the_nearer_it_comes_to_the_truth(league):
+    errors = {model: error(run(model, league), league) for model in MODELS}
+    knowing_nothing = np.abs(league.truth - league.truth.mean(axis=0)).mean()
+    assert errors["blend"] < errors["hybrid"] < min(errors["elo"], errors["dixon-coles"])
+    assert max(errors.values()) < 0.75 * knowing_nothing
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_bare_results_and_new_teams_still_get_a_forecast_for_every_fixture(league, model):
+    newcomer = (league.home == 0) & (league.season == 2024)
+    home = np.where(newcomer, len(league.teams), league.home)
+    bare = replace(league, quotes={}, statistics={}, teams=(*league.teams, "Zed"), home=home)
+    result = run(model, bare, seasons="2021-")
+    assert len(result.forecast_table) == result.matches
+    assert error(result, league) < 0.08
+
+
+@pytest.mark.parametrize("model", MODELS[:3])
+def test_prices_play_no_part_in_the_forecast(league, model):
+    priced, unpriced = (chances(run(model, m)) for m in (league, replace(league, quotes={})))
+    np.testing.assert_array_equal(priced, unpriced)
+
+
+@pytest.mark.parametrize("model", ["elo", "hybrid", "blend", EVERY_MARKET])
+def test_later_matches_change_no_forecast_or_bet(league, model):
+    clock = Board.of(league).clock
+    now = clock.offered[len(league) * 2 // 3]
+    later = clock.known > now
+    cut = replace(league, home_goals=np.where(later, 7, league.home_goals))
+    whole, part = run(model, league), run(model, cut.where(clock.offered <= now))
+    np.testing.assert_array_equal(chances(whole)[: len(part.forecast_table)], chances(part))
+    columns = ["home", "selection", "probability"]
+    assert part.ledger.probability.notna().any()
+    assert whole.ledger[columns][: part.bets].equals(part.ledger[columns])
+
+
+@pytest.mark.parametrize("model", ["elo:min_edge=0.05", "hybrid:min_edge=0.05", EVERY_MARKET])
+def test_calibration_keeps_kelly_from_ruin(model):
+    fair = simulate(seasons=5, teams=16)
+    assert run(model, fair, stake="kelly").final_bank > 950
+    assert run(f"{model},calibrate=false", fair, stake="kelly").max_drawdown > 0.5
+
+
+def test_own_probabilities_choose_the_bets_and_calibrated_ones_can_confirm_them(league):
+    specs = ("hybrid:calibrate=false", "hybrid", "hybrid:confirm=true")
+    raw, usual, confirmed = (run(spec, league, odds="max").ledger for spec in specs)
+    assert (raw.probability * raw.odds > 1.05).all()
+    assert usual[["match", "selection"]].equals(raw[["match", "selection"]])
+    assert len(confirmed) == (usual.probability * usual.odds > 1).sum() > 0
+
+
+def test_without_a_least_edge_it_backs_its_pick_in_each_market(league):
+    result = run(f"{EVERY_MARKET},min_edge=none", league, seasons=2024)
+    assert list(result.ledger.groupby("market").size()) == [result.matches] * 3
+
+
+def test_a_two_way_target_is_the_same_forecast(league):
+    both, home = (chances(run(spec, league)) for spec in ("elo", "elo:target=home"))
+    assert home[:, 1] == pytest.approx(both[:, 0])
+
+
+def test_blend_finds_a_planted_edge(league):
+    result = run("blend", league)
+    assert result.bets > 50
+    assert result.clv > 0.05
+
+
+def test_an_added_feature_earns_its_weight(league):
+    assert error(run("elo:features=sharp_lean", league), league) < error(run("elo", league), league)
+
+
+@given(st.sampled_from(["totals", "handicap"]), st.integers(1, 16), st.floats(1.1, 5))
+def test_probability_times_price_gives_the_expected_profit_despite_pushes(market, quarters, price):
+    line = quarters / 4 - 2 * (market == "handicap")
+    grids = score_grids(np.array([1.7]), np.array([1.0]), np.array([-0.08]))
+    home, away = GOALS[:, None], GOALS
+    margin = home + away - line if market == "totals" else home - away + line
+    at_risk = (grids[0] * np.abs(payout(margin, 2.0))).sum()
+    [chance] = line_chances(market, grids, np.array([line]))
+    expected = (grids[0] * payout(margin, price)).sum()
+    assert at_risk * (chance * price - 1) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("dixon-coles:markets=total", 'Did you mean "totals"'),
+        ("dixon-coles:decay=-1", "decay is from 0 to 1"),
+        ("dixon-coles:matches=0", "matches is 1 or more"),
+        ("dixon-coles:features=elo_gap", "takes no features"),
+        ("elo:k=0", "k is above 0"),
+        ("elo:min_history=0", "min_history is 1 or more"),
+        ("hybrid:features=elo_gap", r"features=\+name"),
+        ("hybrid:target=double-chance", "Its target is result"),
+        ("blend:estimator=1", "its own estimator"),
+    ],
+)
+def test_a_bad_parameter_is_explained(league, spec, message):
+    with pytest.raises(BacktestError, match=message):
+        run(spec, league)
+
+
+def test_on_real_seasons_each_model_is_as_near_the_market_as_it_was_built_to_be(shared):
+    matches = load(str(shared / "data/site/mmz4281/1[0-8]??/[ED]?.csv"))
+    scores = {model: run(model, matches, seasons="2012-2019").scores for model in MODELS}
+    gaps = {model: s.compared_rps - s.market_rps for model, s in scores.items()}
+    assert gaps["blend"] < 0 < gaps["hybrid"] < 0.0022 < gaps["dixon-coles"] < gaps["elo"] < 0.0055
