@@ -24,7 +24,8 @@ bench: .venv-bench/installed
 	set -e; for name in $(BENCHMARKS); do .venv-bench/bin/python -m benchmarks.$$name; done
 
 reproduce: $(VENV)/installed
-	$(BIN)/backtest reproduce svm --output reports
+	$(BIN)/backtest reproduce svm --data "$(DATA)/data/site/mmz4281" --output reports \
+		--ukraine "$(DATA)/data/ukraine-1992-2002.csv"
 	$(BIN)/backtest reproduce cost-sensitive --data "$(DATA)/data/site/mmz4281" --output reports
 
 $(VENV)/installed: pyproject.toml

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import Counter
 from dataclasses import dataclass, replace
 from math import inf
@@ -75,7 +76,7 @@ class _Account:
             self.counts[NO_PROBABILITY] = int(np.isnan(bets.probability).sum())
             bets = bets.take(~np.isnan(bets.probability))
         self.bets, self.start, self.cash, self.can_grow = bets, start, start, can_grow
-        self.columns = _for_sizing(bets, bankroll.shrink)
+        self.columns = for_sizing(bets, bankroll.shrink)
         self.weights: list[float] = bets.weight.tolist() if (bets.weight != 1).any() else []
         self.limited = self.limits != NO_LIMITS
         self.least_unpaid = inf
@@ -87,12 +88,10 @@ class _Account:
         bounds = np.append(starts, len(bets))
         by_result = np.argsort(known.view(np.int64), kind="stable")
         due = known[by_result].searchsorted(clock.slate_times[slate[starts]], side="right")
-        queue, per_unit = by_result.tolist(), np.nan_to_num(payout(bets.margin, bets.odds)).tolist()
+        # Views and arrays give plain floats, which are quicker than NumPy's on so few at a time.
+        queue, per_unit = by_result.data, np.nan_to_num(payout(bets.margin, bets.odds)).data
         charged = bets.commission.any()
-        stakes: list[float] = []
-        profits: list[float] = []
-        returns: list[float] = []
-        held: list[float] = []
+        stakes, profits, returns, held = (array("d") for _ in range(4))
         settled = 0
 
         for first, end, now_due in zip(
@@ -105,11 +104,11 @@ class _Account:
             made = list(map(mul, placed, per_unit[first:end]))
             if charged:
                 made = _after_commission(np.array(made), bets.take(np.arange(first, end))).tolist()
-            stakes += placed
-            profits += made
-            returns += map(add, placed, made)
+            stakes.fromlist(placed)
+            profits.fromlist(made)
+            returns.extend(map(add, placed, made))
 
-        stake, profit = np.array(stakes, float), np.array(profits, float)
+        stake, profit = np.asarray(stakes), np.asarray(profits)
         placed_at = np.flatnonzero(stake > 0)
         refused = sum(n for reason, n in self.counts.items() if reason.startswith("refused"))
         self.counts[NO_STAKE] = len(bets) - len(placed_at) - refused
@@ -156,7 +155,8 @@ class _Account:
         return stakes
 
 
-def _for_sizing(bets: PricedBets, shrink: float) -> dict[str, Array]:
+def for_sizing(bets: PricedBets, shrink: float) -> dict[str, Array]:
+    """The columns that a staking plan is shown."""
     # Without a market price to shrink towards, the bet's own price is the market's word.
     market = np.where(np.isnan(bets.market_probability), 1 / bets.odds, bets.market_probability)
     columns: dict[str, Array] = {

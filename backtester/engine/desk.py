@@ -3,35 +3,21 @@
 from __future__ import annotations
 
 import datetime as dt
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
 from math import nan
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
 from backtester.engine.board import Board
+from backtester.engine.pages import Pages, T, tuples
 from backtester.errors import BacktestError, unknown
 from backtester.features.extras import known_by
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.fixtures import QUOTE_TYPES, Fixture, NotKnownError, Odds, Result
 from backtester.market.quotes import OUTCOMES, Market
 from backtester.market.sources import BOOKMAKERS, FIRST_OF, Book, Source, sources_in
-
-T = TypeVar("T", bound=tuple[Any, ...])
-
-
-def _tuples(kind: type[T], columns: Iterable[Iterable[Any]]) -> list[T]:
-    """Build named tuples without running Python code for each, or collecting garbage meanwhile."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _pick(values: Sequence[Any] | Array, index: Ints) -> list[Any]:
@@ -52,6 +38,8 @@ class Desk:
         self.board, self.matches = board, board.matches
         self._names, self._table = names, table
         self._books: dict[tuple[str | None, Market], Book] = {}
+        self._fixtures = Pages(board.clock.offer_order, self._build_fixtures)
+        self._results = Pages(board.clock.result_order, self._build_results)
 
     @classmethod
     def plain(cls, board: Board) -> Desk:
@@ -61,30 +49,29 @@ class Desk:
 
     def events(
         self, with_results: bool, until: np.datetime64 | None = None
-    ) -> Iterator[tuple[list[Result], slice]]:
-        """The newly known results and then the next slate, as a slice of `fixtures`, to the end."""
+    ) -> Iterator[tuple[list[Result], list[Fixture], slice]]:
+        """The newly known results, then the next slate and its place in the order of offers.
+
+        The last slate is empty, and follows the last results.
+        """
         clock = self.board.clock
         until = clock.known.max() if until is None else until
         times = clock.slate_times[clock.slate_times < until]
-        results = self.results if with_results else []
-        known = clock.results_known(np.append(times, until)).tolist()
+        known = (clock.results_known(np.append(times, until)) * with_results).tolist()
         ends = clock.slate_ends[: len(times)].tolist()
+        results, fixtures = self._results.between, self._fixtures.between
         told = start = 0
         for now_known, end in zip(known, [*ends, ends[-1]], strict=True):
-            yield results[told:now_known], slice(start, end)
+            yield results(told, now_known), fixtures(start, end), slice(start, end)
             told, start = now_known, end
 
-    @cached_property
-    def fixtures(self) -> list[Fixture]:
-        """Every fixture, in the order in which they are offered."""
-        return _tuples(self._bound(Fixture), self._columns(self.board.clock.offer_order))
+    def _build_fixtures(self, rows: Ints) -> list[Fixture]:
+        return tuples(self._bound(Fixture), self._columns(rows))
 
-    @cached_property
-    def results(self) -> list[Result]:
-        """Every result, in the order in which they become known."""
-        rows, matches = self.board.clock.result_order, self.matches
+    def _build_results(self, rows: Ints) -> list[Result]:
+        matches = self.matches
         goals = [g[rows].astype(int).tolist() for g in (matches.home_goals, matches.away_goals)]
-        return _tuples(self._bound(Result), [*self._columns(rows), *goals])
+        return tuples(self._bound(Result), [*self._columns(rows), *goals])
 
     def _bound(self, kind: type[T]) -> type[T]:
         return type(kind.__name__, (kind,), {"__slots__": (), "_lookup": self})
@@ -92,24 +79,20 @@ class Desk:
     def _columns(self, rows: Ints) -> list[list[Any]]:
         matches = self.matches
         seasons, season = matches.seasons()
-        date = matches.date
+        date, book = matches.kickoff[rows].astype("datetime64[D]"), self.board.book()
         first = date.min()
+        odds: list[Odds | None] = [*tuples(Odds, book.prices.take(rows, axis=0).T.tolist())]
+        for unpriced in np.flatnonzero(~book.priced[rows]).tolist():
+            odds[unpriced] = None
         return [
             rows.tolist(),
             _pick(matches.teams, matches.home[rows]),
             _pick(matches.teams, matches.away[rows]),
             _pick(matches.leagues, matches.league[rows]),
             _pick(seasons, season[rows]),
-            _pick(np.arange(first, date.max() + 1), (date[rows] - first).astype(int)),
-            self._odds[rows].tolist(),
+            _pick(np.arange(first, date.max() + 1), (date - first).astype(int)),
+            odds,
         ]
-
-    @cached_property
-    def _odds(self) -> Array:
-        book = self.board.book()
-        odds = np.fromiter(_tuples(Odds, book.prices.T.tolist()), object, len(book.prices))
-        odds[~book.priced] = None
-        return odds
 
     def quote(self, row: int, source: str | None, market: Market, fair: bool) -> Any:
         book = self._books.get((source, market))

@@ -26,10 +26,12 @@ def _compute(board: Board, template: type[Feature] | Feature) -> dict[str, Float
         table = np.empty((len(board.matches), width))
         missing = (np.nan,) * width if width > 1 else np.nan
         feature.on_start()
-        for results, slate in desk.events(with_results=kind.on_result is not Feature.on_result):
+        for results, fixtures, slate in desk.events(
+            with_results=kind.on_result is not Feature.on_result
+        ):
             for result in results:
                 feature.on_result(result)
-            values = [missing if v is None else v for v in map(feature.value, desk.fixtures[slate])]
+            values = [missing if v is None else v for v in map(feature.value, fixtures)]
             if np.size(found := np.array(values, float)) != len(values) * width:
                 raise BacktestError(
                     f"Its value must be {width} numbers, one for each of its names."

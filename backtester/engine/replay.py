@@ -55,15 +55,13 @@ def replay(
             _overrides(strategy, hook) for hook in ("on_result", "prepare", "forecast")
         )
         said: list[Forecast | None] = []
-        backed: list[Fixture] = []
+        backed: list[int] = []
         bets: list[Bet] = []
         bets_so_far: list[int] = []
-        fixtures = desk.fixtures
 
-        for results, slate in desk.events(learns, until=board.clock.known[scored].max()):
+        for results, offered, slate in desk.events(learns, until=board.clock.known[scored].max()):
             for result in results:
                 strategy.on_result(result)
-            offered = fixtures[slate]
             if prepares and offered:
                 strategy.prepare(tuple(offered))
             if forecasts:
@@ -72,7 +70,7 @@ def replay(
                 _collect(strategy.on_slate(offered) or (), backed, bets)
             bets_so_far.append(len(bets))
             if progress:
-                progress(slate.stop, len(fixtures))
+                progress(slate.stop, len(order))
         strategy.on_end()
 
         rows = _bet_rows(backed, bets_so_far, board, on_offer)
@@ -101,7 +99,7 @@ def _started(template: Strategy, seed: int) -> Strategy:
     return strategy
 
 
-def _collect(pairs: Iterable[tuple[Fixture, Bet]], backed: list[Fixture], bets: list[Bet]) -> None:
+def _collect(pairs: Iterable[tuple[Fixture, Bet]], backed: list[int], bets: list[Bet]) -> None:
     for pair in pairs:
         if type(pair) is not tuple:
             raise BacktestError('on_slate must yield pairs, like: yield fixture, Bet("home").')
@@ -109,16 +107,18 @@ def _collect(pairs: Iterable[tuple[Fixture, Bet]], backed: list[Fixture], bets: 
         if not isinstance(bet, Bet):
             kind = type(bet).__name__
             raise BacktestError(f'It gave a {kind} where a Bet is due: yield Bet("home").')
-        backed.append(fixture)
+        backed.append(fixture.id)
         bets.append(bet)
 
 
-def _bet_rows(backed: list[Fixture], bets_so_far: list[int], board: Board, on_offer: Bools) -> Ints:
+def _bet_rows(backed: list[int], bets_so_far: list[int], board: Board, on_offer: Bools) -> Ints:
     """The match of each bet, which must be one of those on offer when the bet was made."""
-    rows = np.fromiter(map(itemgetter(0), backed), int, len(backed))
+    rows = np.array(backed, int)
     slate = np.repeat(np.arange(len(bets_so_far)), np.diff(bets_so_far, prepend=0))
     for late in np.flatnonzero(~on_offer[rows] | (board.clock.slate[rows] != slate))[:1]:
-        raise BacktestError(f"It bet on {backed[late]}, which was not on offer in that slate.")
+        matches, row = board.matches, rows[late]
+        sides = f"{matches.teams[matches.home[row]]} v {matches.teams[matches.away[row]]}"
+        raise BacktestError(f"It bet on {sides}, which was not on offer in that slate.")
     return rows
 
 

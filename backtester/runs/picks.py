@@ -14,7 +14,7 @@ import numpy as np
 from backtester.analysis.metrics import defined
 from backtester.analysis.records import forecast_table
 from backtester.datasets.files import Source
-from backtester.engine.bankroll import NO_PROBABILITY, Ledger, _for_sizing
+from backtester.engine.bankroll import NO_PROBABILITY, Ledger, for_sizing
 from backtester.engine.board import Board
 from backtester.engine.pricing import PricedBets, bookmakers, price
 from backtester.engine.replay import Progress, replay
@@ -94,7 +94,7 @@ def _early(board: Board, view: Outlook) -> Bools:
 
 def _picks(board: Board, ledger: Ledger, early: Bools, shrink: float) -> Iterator[Pick]:
     bets, matches, takers = ledger.bets, board.matches, bookmakers(board)
-    probability = _for_sizing(bets, shrink)["probability"]
+    probability = for_sizing(bets, shrink)["probability"]
     with np.errstate(divide="ignore"):
         min_odds = 1 + (1 / probability - 1) / (1 - bets.commission)
     for at, row in enumerate(bets.row.tolist()):

@@ -2,7 +2,7 @@ import datetime as dt
 
 import pytest
 
-from backtester import run
+from backtester import run, simulate
 from tests.small import Watcher, matches, prices
 
 CLOSING = prices("B365C", 1.9, 3.6, 4.2)
@@ -61,3 +61,14 @@ def test_history_and_unpriced_fixtures_reach_forecast_and_on_result_but_are_not_
         *("forecast0", "result0", "forecast1", "forecast2", "offer2", "result1", "result2")
     ]
     assert (result.matches, result.scope.unpriced, result.scope.history) == (2, 1, 1)
+
+
+def test_building_fixtures_a_page_at_a_time_changes_nothing(monkeypatch):
+    whole = run(Watcher(), simulate(seasons=1)).strategy
+    monkeypatch.setattr("backtester.engine.pages.PAGE", 7)
+    paged = run(Watcher(), simulate(seasons=1)).strategy
+    assert (paged.seen, paged.fixtures, paged.results) == (
+        whole.seen,
+        whole.fixtures,
+        whole.results,
+    )

@@ -1,0 +1,108 @@
+"""Time and peak memory of every strategy and command, at four sizes.
+
+Arguments narrow it to some sizes or jobs: python -m benchmarks.scale season league favourite
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from backtester.strategies.loading import built_in_names
+from benchmarks.measure import BIN, process, site
+
+SIZES = ("season", "league", "all", "simulated")
+WRITE_SIMULATED = """
+import sys
+from backtester import simulate
+from backtester.engine.board import Board
+matches = simulate(leagues=500)
+frame = matches.to_frame()
+for code, source, closing in (("Avg", "avg", False), ("PS", "PS", False), ("PSC", "PS", True)):
+    frame[[code + o for o in "HDA"]] = Board.of(matches, source, closing).book().prices.round(2)
+for season, rows in frame.groupby("season"):
+    rows.to_csv(f"{sys.argv[1]}/{season[:4]}.csv", index=False, float_format="%g")
+"""
+WRITE_TIPS = """
+import sys
+from backtester import load
+tips = load(sys.argv[1], league=sys.argv[3:]).to_frame()[["date", "home", "away"]][::10]
+tips.assign(selection="draw").to_csv(sys.argv[2], index=False)
+"""
+IN_PYTHON = """
+import sys
+from backtester import load, run
+print(run(sys.argv[1], load(sys.argv[2], league=sys.argv[3:])))
+"""
+SHORT_HOME = Path(__file__).parent.parent / "strategies/short_home.py"
+
+
+def jobs(path, leagues, folder):
+    """Each job's name, and its command lines."""
+    backtest, data = BIN / "backtest", ["--data", path, *(f"--league={code}" for code in leagues)]
+    yield "data", [[backtest, "data", *data]]
+    for name in built_in_names():
+        spec = f"tips:file={folder}/tips.csv" if name == "tips" else name
+        python = [sys.executable, "-c", IN_PYTHON, spec, path, *leagues]
+        yield (
+            name,
+            [[backtest, "run", spec, *data], python][: 1 if os.environ.get("COMMAND_ONLY") else 2],
+        )
+    for name, *arguments in (
+        ("show", 1),
+        ("compare", 1, 2),
+        ("runs",),
+        ("show --details", 1),
+        ("show --html", folder / "report.html", 1),
+        ("show --bets", folder / "bets.csv", 1),
+        ("sweep", SHORT_HOME, "--param=max_odds=1.2:3.1:0.1", *data),
+        ("evolve", "--runs=2", *data),
+        ("picks", "favourite", "--as-of=2025-03-07", "--record", *data),
+        ("journal", *data),
+    ):
+        yield name, [[backtest, *name.split(), *map(str, arguments)]]
+
+
+def main(wanted):
+    names = set(wanted) - set(SIZES)
+    for size in [size for size in SIZES if size in wanted] or SIZES:
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            path, *leagues = {
+                "season": [site() / "2425/E0.csv"],
+                "league": [site(), "E0"],
+                "all": [site().parent],
+                "simulated": [folder / "simulated"],
+            }[size]
+            if size == "simulated":
+                path.mkdir()
+                process(sys.executable, "-c", WRITE_SIMULATED, path, repeats=1)
+            # These also fill the cache, and save the two runs that `show` and `compare` report.
+            process(
+                sys.executable,
+                "-c",
+                WRITE_TIPS,
+                path,
+                folder / "tips.csv",
+                *leagues,
+                home=folder,
+                repeats=1,
+            )
+            first = [
+                "run",
+                "favourite",
+                "home",
+                "--data",
+                path,
+                *(f"--league={c}" for c in leagues),
+            ]
+            process(BIN / "backtest", *first, home=folder, repeats=1)
+            for name, commands in jobs(path, leagues, folder):
+                if not names or name.split()[0] in names:
+                    costs = (process(*command, home=folder, repeats=1) for command in commands)
+                    shown = "; Python ".join(f"{s:7.2f} s {mb:5.0f} MB" for s, mb in costs)
+                    print(f"{size:<10}{name:<16}{shown}", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
