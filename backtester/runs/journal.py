@@ -129,8 +129,7 @@ def record(picks: Picks) -> list[Pick]:
         if new:
             shared = {"account": _account(db, picks), "status": OPEN}
             shared["recorded"] = dt.datetime.now(dt.UTC).isoformat(timespec="seconds")
-            for pick in new:
-                db.table("picks").insert(asdict(pick) | shared)
+            db.table("picks").insert_all(asdict(pick) | shared for pick in new)
     return new
 
 
@@ -156,7 +155,8 @@ def journal(matches: Matches | None = None, *, void_after: int = VOID_AFTER) -> 
         accounts = _accounts(db)
     if matches is None or not accounts:
         return accounts
-    settler = Settler(matches, void_after)
+    teams = {pick[side] for each in accounts for pick in each.picks for side in ("home", "away")}
+    settler = Settler(matches, teams, void_after)
     with transaction(FILE, MIGRATIONS, write=True) as db:
         for account in _accounts(db):
             outcomes = settler.outcomes(account.picks)
@@ -164,7 +164,8 @@ def journal(matches: Matches | None = None, *, void_after: int = VOID_AFTER) -> 
                 # Results without closing prices must not erase those that others brought.
                 given = {k: v for k, v in outcomes.get(pick["id"], {}).items() if v is not None}
                 if pick | given != pick:
-                    db.table("picks").update(pick["id"], given)
+                    changes = ", ".join(f"{column} = :{column}" for column in given)
+                    db.execute(f"UPDATE picks SET {changes} WHERE id = :id", pick | given)
         return _accounts(db)
 
 

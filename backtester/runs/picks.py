@@ -53,6 +53,11 @@ class Pick:
     bookmaker: str
     early: bool  # whether results are still to come that the backtest would have waited for
 
+    def __str__(self) -> str:
+        line = "" if self.line is None else f" (line {self.line:g})"
+        bet = f"{self.stake:,.2f} on {self.selection}{line} at {self.odds:.2f}"
+        return f"{self.date} {self.home} v {self.away}: {bet}"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Picks:
@@ -77,7 +82,8 @@ class Picks:
         return len(self.bets)
 
     def __repr__(self) -> str:
-        return f"<{len(self)} picks of {self.backtest.name}, as of {self.as_of}>"
+        title = f"{len(self)} picks of {self.backtest.name}, as of {self.as_of}"
+        return "\n".join([title, *map(str, self), *self.notices])
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd

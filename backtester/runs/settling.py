@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,12 +35,13 @@ Entry = Mapping[str, Any]  # a row of the journal's `picks` table
 class Settler:
     """Finds the results of picks. A bet stands if its match moves by up to `void_after` days."""
 
-    def __init__(self, matches: Matches, void_after: int) -> None:
+    def __init__(self, matches: Matches, teams: Container[str], void_after: int) -> None:
         self._board, self._grace = Board(matches, Source(("avg",)), False), void_after
         self._days = matches.date.astype(np.int64)
         self._meetings: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._played: dict[tuple[str, str], list[int]] = defaultdict(list)
-        rows = np.flatnonzero(matches.played)
+        wanted = np.array([team in teams for team in matches.teams])
+        rows = np.flatnonzero(matches.played & (wanted[matches.home] | wanted[matches.away]))
         columns = rows, matches.league[rows], matches.home[rows], matches.away[rows]
         for row, league, *sides in zip(*(column.tolist() for column in columns), strict=True):
             home, away = (matches.teams[side] for side in sides)
@@ -103,6 +104,6 @@ class Settler:
         table = ledger_table(board, Bankroll(Fixed()).play(bets, board.clock))
         return {
             entry["id"]: {name: defined(table[name][at]) for name in OUTCOME[2:]}
-            | {"status": SETTLED, "played": str(board.matches.date[rows[at]])}
+            | {"status": SETTLED, "played": str(table["date"][at].astype("datetime64[D]"))}
             for at, entry in enumerate(entries)
         }
