@@ -1,8 +1,6 @@
 """GA fitness, MetaCost over Naive Bayes, beside a plain loop over scikit-learn's GaussianNB."""
 
-import os
 import time
-from pathlib import Path
 
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
@@ -21,12 +19,13 @@ from backtester.strategies.costed import Design
 from backtester.strategies.fitness import BettingFitness, Goal
 from backtester.studies.cost_sensitive import LEAGUE, ODDS, SEASONS
 from backtester.studies.search import every_match
+from benchmarks.measure import BIN, process, show, site
 
 SPLIT = 1596
 
 
 def papers_matches():
-    matches = load(Path(os.environ["BACKTESTER_TEST_DATA"], "data/site/mmz4281"), league=LEAGUE)
+    matches = load(site(), league=LEAGUE)
     backtest = Backtest.of(matches, Settings(ODDS, seasons=SEASONS))
     _, sample, whole = every_match(backtest.board, SEVEN_FEATURES)
     return sample.take(np.flatnonzero(whole & backtest.scored))
@@ -105,6 +104,9 @@ def main():
     whole = best_rate(lambda: distinct_formulas(sample), len(formulas), 3)
     print_row("The same, with the breeding", whole, peer, None)
     print(f"The two give the same fitness for {same} of {len(few)} formulas.")
+    tables = ("reproduce", "cost-sensitive", "--data", site(), "--tables", "3-5", "--jobs", "2")
+    cost = process(BIN / "backtest", *tables, repeats=1)
+    show(f"Tables 3 to 5 on two cores, {cost.megabytes:.0f} MB", cost.seconds, target="60 s, 1 GB")
 
 
 if __name__ == "__main__":

@@ -104,13 +104,15 @@ def ks_table(study: Reproduction) -> Section:
 
 
 def money_table(study: Reproduction, period: str) -> Section:
-    rows = []
+    rows, specs = [], {"bets": ".0f", "roi": "+.1%", "rating": "+.2f", "accuracy": ".1%"}
     for each, points in zip(study.outcomes.values(), vote(study, period), strict=True):
         if plain := getattr(each.plain, period):
-            specs = {"bets": ".0f", "roi": "+.1%", "rating": "+.2f", "accuracy": ".1%"}
             means = (number(each.mean(period, name), spec) for name, spec in specs.items())
             unaided = number(plain.figures.rating, "+.2f")
             rows.append((each.experiment.name, *means, unaided, f"{points:g}"))
+    if home := study.always_home.get(period):
+        figures = (number(getattr(home, name), spec) for name, spec in specs.items())
+        rows.append(("Every home side", *figures, DASH, DASH))
     return Section(
         f"The average winner on the {period} matches",
         ("Model", "Bets", "ROI", "√K·Sharpe", "Accuracy", "No formula", "Vote"),
@@ -215,6 +217,7 @@ def document(study: Reproduction) -> dict[str, Any]:
             | {period: summary(each, period) for period in PERIODS}
             for each in study.outcomes.values()
         ],
+        "always_home": {period: asdict(figures) for period, figures in study.always_home.items()},
         "roc_false_positive_rates": FALSE_ALARMS.tolist(),
         "kolmogorov_smirnov": [
             {"table": table, "first": first.experiment.name, "second": second.experiment.name}

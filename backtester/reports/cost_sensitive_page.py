@@ -110,7 +110,8 @@ def _summary(study: Reproduction) -> str:
         f"{summary} On later seasons, {held['later']} held. The average winner made a profit in "
         f"{gained['chosen']} of {len(outcomes)} experiments on the matches that chose it, and in "
         f"{gained['later']} on the later ones. There the best experiment's √K·Sharpe was "
-        f"{best:+.2f}, and a profit needs about +1.65 before luck is an unlikely cause."
+        f"{best:+.2f}, and a profit needs about +1.65 before luck is an unlikely cause. "
+        f"Backing every home side there returned {study.always_home['later'].roi:+.1%}."
     )
 
 

@@ -14,7 +14,7 @@ from sklearn.metrics import auc, roc_curve
 from backtester.analysis.metrics import mean
 from backtester.errors import BacktestError
 from backtester.features.paper import SEVEN_FEATURES
-from backtester.learning.candidates import Recipe
+from backtester.learning.candidates import Predictions, Recipe
 from backtester.learning.classifier import class_counts
 from backtester.learning.expressions import to_texts
 from backtester.learning.genetic import Evolution, Individual
@@ -128,6 +128,7 @@ class Reproduction:
     validation: Period
     later: Period | None
     tables: dict[int, list[Outcome]]
+    always_home: dict[str, Figures]  # one unit on every home side, for each period that there is
 
     @property
     def outcomes(self) -> dict[Experiment, Outcome]:
@@ -235,6 +236,7 @@ def reproduce_cost_sensitive(
 
     outcomes = {experiment: outcome(experiment) for experiment in experiments}
     split = len(Goal().split(everything.take(learnt))[0].lead)
+    periods = {"chosen": learnt[split:], "later": later}
     papers = Settings(ODDS, seasons=SEASONS, seed=seed)
     return Reproduction(
         data=backtest.scope.describe() + (" (simulated)" if matches.truth is not None else ""),
@@ -246,4 +248,11 @@ def reproduce_cost_sensitive(
         validation=Period.of(matches, learnt[split:]),
         later=Period.of(matches, later) if len(later) else None,
         tables={number: [outcomes[each] for each in TABLES[number]] for number in numbers},
+        always_home={k: _always_home(everything.take(v)) for k, v in periods.items() if len(v)},
     )
+
+
+def _always_home(sample: Sample) -> Figures:
+    certain = np.ones((2, len(sample.lead)), dtype=int)
+    answers = [Predictions(certain * 1.0, certain[0])]
+    return Judge(Design(), Goal(stake="fixed"), sample).figures(answers)

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from backtester import BacktestError, load, simulate
+from backtester import BacktestError, load, run, simulate
 from backtester.reports.cost_sensitive import document, print_reproduction
 from backtester.reports.cost_sensitive_page import write_page
 from backtester.studies.cost_sensitive import (
@@ -47,6 +47,8 @@ def test_winners_are_judged_where_they_were_chosen_and_on_the_next_three_seasons
     assert study.outcomes[METACOST].confusion("later")[1].sum() == home_wins
     assert study.outcomes[TERNARY].confusion("later")[0].sum() == home_wins
     assert study.outcomes[BINARY].area("later", "home") > 0.6
+    home = run("home", MATCHES, seasons="2021-2024")
+    assert study.always_home["later"].roi == pytest.approx(home.roi)
     assert not study.as_published
 
 
