@@ -22,10 +22,6 @@ class _League:
     lacking: int = 0  # results since the last one with a count
 
 
-def _names(count: str) -> tuple[str, ...]:
-    return (*sides_and_gap(f"rated_{count}"), f"rated_{count}_total")
-
-
 class CountRating(Rating):
     """A side is expected to get the league's usual count, plus its attack, minus the other side's
     defence. Both then move by a share of the error. Missing where the league has no such counts.
@@ -36,6 +32,9 @@ class CountRating(Rating):
     kept = 0.85
     statistic: str
     rate = 0.05
+
+    def __init_subclass__(cls) -> None:
+        cls.names = (*sides_and_gap(f"rated_{cls.statistic}"), f"rated_{cls.statistic}_total")
 
     def on_start(self) -> None:
         super().on_start()
@@ -75,7 +74,6 @@ class CountRating(Rating):
 class RatedGoals(CountRating):
     """The goals that each side should score, by ratings of attack and defence."""
 
-    names = _names("goals")
     statistic = "goals"
     rate = 0.025
 
@@ -83,14 +81,12 @@ class RatedGoals(CountRating):
 class RatedShots(CountRating):
     """The shots that each side should have, by ratings of attack and defence."""
 
-    names = _names("shots")
     statistic = "shots"
 
 
 class RatedShotsOnTarget(CountRating):
     """The shots on target that each side should have, by ratings of attack and defence."""
 
-    names = _names("on_target")
     statistic = "shots_on_target"
     rate = 0.04
 
@@ -98,6 +94,5 @@ class RatedShotsOnTarget(CountRating):
 class RatedCorners(CountRating):
     """The corners that each side should win, by ratings of attack and defence."""
 
-    names = _names("corners")
     statistic = "corners"
     rate = 0.03

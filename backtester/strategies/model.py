@@ -113,6 +113,10 @@ class ModelStrategy(Strategy):
     def prepare(self, fixtures: Sequence[Fixture]) -> None:
         if self.refit not in _PERIODS:
             raise unknown("refit period", self.refit, _PERIODS)
+        if self.window is not None and self.window < 0:
+            raise BacktestError(f"window is a number of seasons, or none, not {self.window}.")
+        if self.min_history < 1:
+            raise BacktestError(f"min_history is 1 or more, not {self.min_history}.")
         if not self.features:
             raise BacktestError('It needs features, like: features = ["odds_home", "form_gap"].')
         self._forecasts, self._chances = {}, {}

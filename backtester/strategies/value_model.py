@@ -31,8 +31,7 @@ class ValueModel(ModelStrategy):
             raise BacktestError("It brings its own estimator. For yours, subclass ModelStrategy.")
         if not self.question.exclusive:
             raise BacktestError(f"Its target is result, home, draw or away, not {self.target}.")
-        if self.min_history < 1:
-            raise BacktestError(f"min_history is 1 or more, not {self.min_history}.")
+        self._offered = self._backed = False
         self.features = [self.features] if isinstance(self.features, str) else self.features
 
     def bring(self, feature: Feature) -> None:
@@ -55,4 +54,11 @@ class ValueModel(ModelStrategy):
     def backs(self, bet: Bet, own: float, price: float, likeliest: bool) -> bool:
         """Whether to place a bet to which the model itself gives the probability `own`."""
         wanted = likeliest if self.min_edge is None else own * price > 1 + self.min_edge
-        return wanted and (not self.confirm or (bet.probability or 0) * price > 1)
+        wanted = wanted and (not self.confirm or (bet.probability or 0) * price > 1)
+        self._offered, self._backed = True, self._backed or wanted
+        return wanted
+
+    def on_end(self) -> None:
+        super().on_end()
+        if self._offered and not self._backed:
+            self.note("It saw no edge at these prices. The best ones, --odds max, leave more room.")

@@ -154,7 +154,7 @@ def league():
 
 
 def test_every_rating_follows_the_true_strengths(league):
-    gaps = [*GAPS, "closing_gap", "rated_shots_gap", "rated_on_target_gap", "market_lean"]
+    gaps = [*GAPS, "closing_gap", "rated_shots_gap", "rated_shots_on_target_gap", "market_lean"]
     late = league.season > league.season.min()
     truth = (league.truth[:, 0] - league.truth[:, 2])[late]
     found = values(league, *gaps)[late]

@@ -95,6 +95,12 @@ def test_blend_finds_a_planted_edge(league):
     assert result.clv > 0.05
 
 
+def test_blend_finds_no_edge_where_there_is_none_and_says_so():
+    result = run("blend", simulate(seasons=2))
+    assert result.bets == 0
+    assert "no edge at these prices" in result.notes[-1]
+
+
 def test_an_added_feature_earns_its_weight(league):
     assert error(run("elo:features=sharp_lean", league), league) < error(run("elo", league), league)
 
