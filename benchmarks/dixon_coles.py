@@ -1,4 +1,4 @@
-"""Dixon-Coles beside penaltyblog's, and the cost of the models on all the main divisions."""
+"""Dixon-Coles beside penaltyblog's."""
 
 import time
 import warnings
@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from backtester import Forecast, Strategy, load, run
 from backtester.strategies.builtin.dixon_coles import DixonColes
-from benchmarks.measure import BIN, process, seconds, show, site
+from benchmarks.measure import seconds, show, site
 
 
 class Penaltyblog(Strategy):
@@ -68,11 +68,6 @@ def main():
         lambda: run("dixon-coles:matches=1140", league.where(everything), seasons="2009-2019")
     )
     show(f"Dixon-Coles, ten seasons (peer: {peer.fits} fits alone)", ours, peer.seconds, "10×")
-    for model in ("elo", "hybrid", "blend", "dixon-coles"):
-        for label, data in (("--demo", "--demo"), ("main divisions", f"--data={site()}")):
-            cost = process(BIN / "backtest", "run", model, data, repeats=1)
-            target = "60 s, 2,000 MB" if (model, label) == ("blend", "main divisions") else ""
-            show(f"{model}, {label} ({cost.megabytes:,.0f} MB)", cost.seconds, target=target)
 
 
 if __name__ == "__main__":

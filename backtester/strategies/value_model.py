@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from backtester.engine.bets import Bet
@@ -11,6 +11,8 @@ from backtester.features.feature import Feature
 from backtester.market.arrays import Floats, Ints
 from backtester.market.fixtures import Fixture
 from backtester.strategies.model import ModelStrategy
+
+_FIRST_UNSEEN_SEASON = "2019"
 
 
 class ValueModel(ModelStrategy):
@@ -31,7 +33,7 @@ class ValueModel(ModelStrategy):
             raise BacktestError("It brings its own estimator. For yours, subclass ModelStrategy.")
         if not self.question.exclusive:
             raise BacktestError(f"Its target is result, home, draw or away, not {self.target}.")
-        self._offered = self._backed = False
+        self._offered = self._backed = self._flattered = False
         self.features = [self.features] if isinstance(self.features, str) else self.features
 
     def bring(self, feature: Feature) -> None:
@@ -51,6 +53,10 @@ class ValueModel(ModelStrategy):
                     if self.backs(bet, own, fixture.price(selection), selection == forecast.pick):
                         yield bet
 
+    def on_slate(self, fixtures: Sequence[Fixture]) -> Iterator[tuple[Fixture, Bet]]:
+        self._flattered |= fixtures[0].season < _FIRST_UNSEEN_SEASON
+        return super().on_slate(fixtures)
+
     def backs(self, bet: Bet, own: float, price: float, likeliest: bool) -> bool:
         """Whether to place a bet to which the model itself gives the probability `own`."""
         wanted = likeliest if self.min_edge is None else own * price > 1 + self.min_edge
@@ -60,5 +66,10 @@ class ValueModel(ModelStrategy):
 
     def on_end(self) -> None:
         super().on_end()
+        if self._offered and self._flattered:
+            self.note(
+                "Its settings were chosen on real seasons up to 2018/19, which flatters it on "
+                f"those. For a fair test, use --seasons {_FIRST_UNSEEN_SEASON}-."
+            )
         if self._offered and not self._backed:
             self.note("It saw no edge at these prices. The best ones, --odds max, leave more room.")

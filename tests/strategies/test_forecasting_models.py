@@ -141,3 +141,9 @@ def test_on_real_seasons_each_model_is_as_near_the_market_as_it_was_built_to_be(
     scores = {model: run(model, matches, seasons="2012-2019").scores for model in MODELS}
     gaps = {model: s.compared_rps - s.market_rps for model, s in scores.items()}
     assert gaps["blend"] < 0 < gaps["hybrid"] < 0.0022 < gaps["dixon-coles"] < gaps["elo"] < 0.0055
+
+
+def test_a_run_on_the_seasons_that_chose_the_settings_says_so():
+    whole, later = (run("elo", simulate(), seasons=seasons).notes for seasons in (None, "2019-"))
+    assert "flatters" in " ".join(whole)
+    assert "flatters" not in " ".join(later)
