@@ -21,11 +21,13 @@ if TYPE_CHECKING:
     from backtester.runs.run import run as run
     from backtester.runs.saved import saved_run as saved_run
     from backtester.strategies.model import ModelStrategy as ModelStrategy
+    from backtester.studies.evolve import evolve as evolve
     from backtester.studies.sweep import sweep as sweep
 
 _MODULES = {
     "reports.terminal": "report",
     "reports.html": "write_html",
+    "studies.evolve": "evolve",
     "studies.sweep": "sweep",
     "runs.saved": "saved_run",
     "market.margins": "remove_margin",

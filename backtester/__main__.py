@@ -1,4 +1,4 @@
-from backtester.cli.app import main
+from backtester.cli.main import main
 
 if __name__ == "__main__":
     main()

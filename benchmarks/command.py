@@ -10,7 +10,7 @@ from benchmarks.measure import BIN, process, show, site
 NO_VERDICT = """
 import os; os.environ["OPENBLAS_NUM_THREADS"] = "1"
 from backtester.analysis import verdict
-from backtester.cli.app import main
+from backtester.cli.main import main
 verdict.weigh = lambda *_: verdict.Evidence()
 main()
 """

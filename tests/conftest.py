@@ -41,7 +41,7 @@ def formulas(shared):
 @pytest.fixture
 def backtest(capsys, monkeypatch):
     """Run the command in this process, 80 columns wide, and give its `out` and `err`."""
-    from backtester.cli.app import main
+    from backtester.cli.main import main
     from backtester.reports import console
 
     monkeypatch.setattr(console.out, "width", 80)

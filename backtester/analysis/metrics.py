@@ -1,5 +1,6 @@
 """Figures of a ledger."""
 
+import datetime as dt
 from math import isfinite
 
 import numpy as np
@@ -63,3 +64,12 @@ def claimed_edge(ledger: Table) -> tuple[float | None, float | None]:
     promised = ledger["stake"] * (ledger["probability"] * prices(ledger) - 1)
     staked = ledger["stake"][stated].sum()
     return ratio(promised[stated].sum(), staked), ratio(ledger["profit"][stated].sum(), staked)
+
+
+def bust_date(ledger: Table, start: float, broke_below: float) -> dt.date | None:
+    """The match date from which the bank stayed too small to bet with."""
+    if start + ledger["profit"].sum() >= broke_below or not len(ledger):
+        return None
+    dates, bank = equity(ledger, start)
+    solvent = np.flatnonzero(bank[:-1] >= broke_below).max(initial=-1)
+    return dt.date.fromisoformat(str(dates[solvent + 1]))

@@ -1,13 +1,11 @@
-"""The backtest command: its verbs, and how it ends."""
+"""The backtest command: its verbs."""
 
-import io
-import os
-import signal
-import sys
 from importlib import import_module
-from typing import Annotated, NoReturn
+from itertools import pairwise
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from backtester.errors import BacktestError
 from backtester.version import VERSION
@@ -48,6 +46,19 @@ def _about(
     """
 
 
+class _OnceEach(TyperCommand):
+    """Refuses an option that is given twice, of which only the last would count."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [part for word in args for part in word.split("=", word.startswith("--"))]
+        for option in self.params:
+            values = {value for flag, value in pairwise(words) if flag in option.opts}
+            takes_one = option.opts[0].startswith("--") and not option.multiple
+            if takes_one and not getattr(option, "is_flag", False) and len(values) > 1:
+                raise BacktestError(f"{option.opts[0]} takes one value here. Give it once.")
+        return super().parse_args(ctx, args)
+
+
 def build(only: str | None = None) -> typer.Typer:
     """The app. Building just the command that was asked for saves start-up time."""
     app = typer.Typer(
@@ -62,44 +73,9 @@ def build(only: str | None = None) -> typer.Typer:
     for name in [only] if only in COMMANDS else COMMANDS:
         command = getattr(import_module(f"backtester.cli.{COMMANDS[name]}"), name)
         if isinstance(command, typer.Typer):
+            for verb in command.registered_commands:
+                verb.cls = _OnceEach
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name, cls=_OnceEach)(command)
     return app
-
-
-def _fail(message: str, status: int = 1) -> NoReturn:
-    from backtester.reports.console import notice
-
-    notice(message, style="red")
-    sys.exit(status)
-
-
-def _interrupted(*_: object) -> NoReturn:
-    print("\nStopped.", file=sys.stderr)
-    raise KeyboardInterrupt
-
-
-def main() -> None:
-    # The arrays here are small, so BLAS threads cost more to start and to wake than they save.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGINT, _interrupted)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
-    try:
-        try:
-            build(next(iter(sys.argv[1:]), None))()
-        finally:
-            sys.stdout.flush()
-    except BacktestError as error:
-        _fail(str(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except OSError as error:
-        # Python flushes once more as it exits, which must not fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            sys.exit(1)
-        _fail(f"{error.filename2 or error.filename or 'Output'}: {error.strerror or error}.")
-    except MemoryError:
-        _fail("Out of memory. Load fewer leagues or seasons.")

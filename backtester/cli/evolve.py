@@ -1,7 +1,6 @@
 """backtest evolve"""
 
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +18,7 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
+from backtester.cli.output import emit
 
 
 @shared_options
@@ -52,7 +52,6 @@ def evolve(
     """Evolve features with the genetic algorithm, and test them on later matches."""
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.evolve import evolution_rows, print_evolution
-    from backtester.reports.export import to_csv, to_json
     from backtester.studies.evolve import evolve, strategy_file
 
     path = save and strategy_file(save)
@@ -75,11 +74,7 @@ def evolve(
             progress=progress,
             **{name: size for name, size in sizes.items() if size is not None},
         )
-    if format is Format.TABLE:
-        print_evolution(found)
-    else:
-        is_json = format is Format.JSON
-        sys.stdout.write(to_json(found.to_dict()) if is_json else to_csv(evolution_rows(found)))
+    emit(format, found, print_evolution, type(found).to_dict, evolution_rows)
     if path:
         found.save(path)
         raw = shlex.quote(f"{path}:calibrate=false")

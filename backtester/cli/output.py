@@ -1,11 +1,11 @@
 """The options that say how runs are reported, and the reporting itself."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from backtester.runs.comparison import Comparison
     from backtester.runs.result import RunResult
 
+T = TypeVar("T")
 Save = Annotated[bool, Option(help="Keep the run, for show and compare.")]
 
 
@@ -50,6 +51,8 @@ class ReportOptions:
 
         for what in set(self.groups) - set(BREAKDOWNS):
             raise unknown("breakdown by", what, BREAKDOWNS)
+        if self.bets and self.html and self.bets.resolve() == self.html.resolve():
+            raise BacktestError(f"--bets and --html both name {self.bets}. Give each its own file.")
         # A file is replaced only if it is an earlier report: never data, a strategy or notes.
         for path, opening in ((self.bets, b"strategy,plan,"), (self.html, b"<!doctype html>")):
             if path is None:
@@ -99,6 +102,22 @@ class ReportOptions:
             from backtester.reports.html import write_html
 
             write_html(results, self.html)
+
+
+def emit(
+    format: Format,
+    found: T,
+    table: Callable[[T], None],
+    document: Callable[[T], Any],
+    rows: Callable[[T], Sequence[Mapping[str, Any]]],
+) -> None:
+    """Print what was found, in the form that was asked for."""
+    from backtester.reports.export import to_csv, to_json
+
+    if format is Format.TABLE:
+        table(found)
+    else:
+        sys.stdout.write(to_json(document(found)) if format is Format.JSON else to_csv(rows(found)))
 
 
 @contextmanager

@@ -52,6 +52,8 @@ def picks(
     from backtester.reports.export import to_json
     from backtester.runs import journal
     from backtester.runs.picks import picks as choose
+    from backtester.runs.saved import count_tries
+    from backtester.runs.store import StoreError
 
     # Extra columns are joined later, when the fixtures that they describe are there too.
     history = (
@@ -71,6 +73,10 @@ def picks(
             **reading,
             **betting.settings(),
         )
+    try:
+        count_tries(chosen.backtest)
+    except StoreError as error:
+        notice(f"The verdict does not allow for earlier tries. {error}")
     for text in chosen.notices:
         notice(text)
     if format is Format.TABLE:

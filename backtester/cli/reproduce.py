@@ -1,6 +1,5 @@
 """backtest reproduce"""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -18,6 +17,7 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
+from backtester.cli.output import emit
 from backtester.cli.reproduce_svm import svm
 
 reproduce = Typer(help="Rerun a paper's experiments, and test its claims.", no_args_is_help=True)
@@ -43,7 +43,6 @@ def cost_sensitive(
     from backtester.reports import cost_sensitive as report
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.cost_sensitive_page import write_page
-    from backtester.reports.export import to_csv, to_json
     from backtester.studies import cost_sensitive as paper
 
     numbers = paper.table_numbers(tables)
@@ -67,11 +66,7 @@ def cost_sensitive(
             scheduler=scheduler,
             progress=progress,
         )
-    if format is Format.TABLE:
-        report.print_reproduction(study)
-    else:
-        is_json = format is Format.JSON
-        sys.stdout.write(to_json(report.document(study)) if is_json else to_csv(report.rows(study)))
+    emit(format, study, report.print_reproduction, report.document, report.rows)
     if output:
         notice(f"Wrote {write_page(study, output)}.", style="dim")
 

@@ -1,6 +1,5 @@
 """backtest reproduce svm"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +15,7 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
+from backtester.cli.output import emit
 from backtester.errors import BacktestError
 
 
@@ -39,7 +39,6 @@ def svm(
     from backtester.datasets.files import fetched_seasons
     from backtester.reports import svm as report
     from backtester.reports.console import notice, progress_bar
-    from backtester.reports.export import to_csv, to_json
     from backtester.reports.svm_page import write_page
     from backtester.studies import svm as paper
 
@@ -63,10 +62,6 @@ def svm(
             scheduler=scheduler,
             progress=progress,
         )
-    if format is Format.TABLE:
-        report.print_reproduction(study)
-    else:
-        is_json = format is Format.JSON
-        sys.stdout.write(to_json(report.document(study)) if is_json else to_csv(report.rows(study)))
+    emit(format, study, report.print_reproduction, report.document, report.rows)
     if output:
         notice(f"Wrote {write_page(study, output)}.", style="dim")

@@ -1,12 +1,11 @@
 """backtest runs, show and compare"""
 
-import sys
 from typing import Annotated
 
 from typer import Argument
 
 from backtester.cli.options import Format, FormatOption, option, shared_options
-from backtester.cli.output import ReportOptions
+from backtester.cli.output import ReportOptions, emit
 
 
 def runs(
@@ -15,17 +14,14 @@ def runs(
 ) -> None:
     """List the saved runs, or delete some."""
     from backtester.reports.console import notice
-    from backtester.reports.export import to_csv, to_json
     from backtester.reports.listings import print_saved_runs
     from backtester.runs.saved import delete_runs, saved_runs
 
     if delete:
         delete_runs(delete)
         notice(f"Deleted: {', '.join(map(str, delete))}.")
-    elif format is Format.TABLE:
-        print_saved_runs(saved_runs())
     else:
-        sys.stdout.write((to_json if format is Format.JSON else to_csv)(saved_runs()))
+        emit(format, saved_runs(), print_saved_runs, list, list)
 
 
 @shared_options

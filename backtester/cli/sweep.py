@@ -19,7 +19,7 @@ from backtester.cli.options import (
     pairs,
     shared_options,
 )
-from backtester.cli.output import Save, saving
+from backtester.cli.output import Save, emit, saving
 
 
 @shared_options
@@ -44,7 +44,6 @@ def sweep(
 ) -> None:
     """Try many settings of a strategy, allowing for luck."""
     from backtester.reports.console import progress_bar
-    from backtester.reports.export import to_csv, to_json
     from backtester.reports.sweep import print_sweep, sweep_document, sweep_rows
     from backtester.studies.sweep import sweep
 
@@ -65,9 +64,4 @@ def sweep(
     if save:
         with saving([run for run in (found.walk_forward, found.best) if run]):
             found.save()
-    if format is Format.TABLE:
-        print_sweep(found)
-    else:
-        sys.stdout.write(
-            to_json(sweep_document(found)) if format is Format.JSON else to_csv(sweep_rows(found))
-        )
+    emit(format, found, print_sweep, sweep_document, sweep_rows)

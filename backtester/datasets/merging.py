@@ -221,7 +221,7 @@ class Merger:
                 for key in CONSENSUS:
                     if found := quotes.get(template._replace(source=key)):
                         derived[found.rows[~stated[found.rows]]] = True
-        if not derived.any():
+        if not derived.any() or {key.source for key in quotes} <= {"OWN", *CONSENSUS}:
             return ()
         return (
             f"{derived.sum():,} of the matches have no average or best prices on file, "

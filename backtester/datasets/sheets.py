@@ -32,7 +32,9 @@ def workbook_sheets(content: bytes, name: str) -> dict[str, list[list[str]]] | N
         if not too_large:
             book = CalamineWorkbook.from_filelike(io.BytesIO(content))
             cells = {
-                sheet: book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+                sheet: book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 for sheet in book.sheet_names
             }
     except Exception:  # a damaged archive fails in a dozen ways, all of which mean the same

@@ -12,8 +12,8 @@ import numpy as np
 
 from backtester.engine.blame import blaming
 from backtester.engine.clock import Clock
+from backtester.engine.freshness import fresh
 from backtester.engine.limits import NO_LIMITS, ROUNDING, Limits
-from backtester.engine.parameters import fresh_copy
 from backtester.engine.pricing import PricedBets
 from backtester.engine.staking import Slate, StakingPlan
 from backtester.errors import BacktestError
@@ -22,6 +22,7 @@ from backtester.market.money import net_odds, payout
 from backtester.market.selections import MARKET_OF, MARKETS, NAMES
 
 USUAL_BANK, _GREATEST_BANK = 1000.0, 1e15
+_NEXT_TO_NOTHING = 1e-6  # of the starting bank
 NO_CASH = "refused: not enough cash"
 NO_PROBABILITY = "not staked: no probability"
 NO_STAKE = "not staked: sized at zero"
@@ -36,7 +37,7 @@ class Ledger:
     profit: Floats
     cash: Floats  # what was held when each bet was sized
     start: float
-    bust: bool
+    broke_below: float  # a bank under this can pay for no more of the plan's stakes
     counts: Counter[str]  # the bets refused, cut or not staked, by reason
 
 
@@ -58,7 +59,8 @@ class Bankroll:
             while True:
                 can_grow = self.bank is None and not self.plan.compounds and start < _GREATEST_BANK
                 try:
-                    return _Account(self, bets, start, can_grow).play(clock)
+                    with fresh(self.plan) as plan:
+                        return _Account(replace(self, plan=plan), bets, start, can_grow).play(clock)
                 except _OutOfCashError:
                     start *= 10
 
@@ -67,7 +69,7 @@ class _Account:
     """One pass over the bets. At every moment, cash = start + settled profit − open stakes."""
 
     def __init__(self, bankroll: Bankroll, bets: PricedBets, start: float, can_grow: bool) -> None:
-        self.plan, self.limits = fresh_copy(bankroll.plan), bankroll.limits
+        self.plan, self.limits = bankroll.plan, bankroll.limits
         if self.limits.slate.share is None:
             cap = replace(self.limits.slate, share=self.plan.slate_cap)
             self.limits = replace(self.limits, slate=cap)
@@ -112,11 +114,12 @@ class _Account:
         placed_at = np.flatnonzero(stake > 0)
         refused = sum(n for reason, n in self.counts.items() if reason.startswith("refused"))
         self.counts[NO_STAKE] = len(bets) - len(placed_at) - refused
-        final = self.start + profit.sum()
-        bust = final <= self.start * ROUNDING or final < self.least_unpaid < inf
+        broke_below = self.start * _NEXT_TO_NOTHING
+        if self.least_unpaid < inf:
+            broke_below = max(broke_below, float(stake[placed_at].min(initial=self.least_unpaid)))
         cash = np.repeat(held, np.diff(bounds))
         columns = stake[placed_at], profit[placed_at], cash[placed_at]
-        return Ledger(bets.take(placed_at), *columns, self.start, bool(bust), +self.counts)
+        return Ledger(bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
 
     def _size(self, first: int, end: int) -> list[float]:
         asked = self.plan.stakes(Slate(self.columns, first, end), self.cash)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from math import inf
+from math import inf, isfinite
 from typing import NamedTuple
 
 from backtester.errors import BacktestError, unknown
@@ -46,6 +46,8 @@ class Bet(_BetFields):
             raise BacktestError(f"A probability is from 0 to 1, and {probability} is not.")
         if weight != 1.0 and not 0 <= weight < inf:
             raise BacktestError(f"A bet's weight is a number from 0 up, and {weight} is not.")
+        if odds is not None and (isinstance(odds, str) or not isfinite(odds)):
+            raise BacktestError(f"A bet's odds are a decimal price, like 2.5, and {odds!r} is not.")
         if line is not None and (line % 0.25 != 0 or SELECTIONS[CODES[selection]].market == "1x2"):
             raise BacktestError(
                 f"A line of {line} does not fit {selection}. "

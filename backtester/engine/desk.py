@@ -151,3 +151,6 @@ class Desk:
         return (
             cast(dt.datetime, self.matches.kickoff.item(row)) if self.matches.timed[row] else None
         )
+
+    def offered(self, row: int) -> dt.datetime:
+        return cast(dt.datetime, self.board.clock.offered.item(row))

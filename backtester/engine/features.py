@@ -7,7 +7,7 @@ import numpy as np
 from backtester.engine.blame import blaming
 from backtester.engine.board import Board
 from backtester.engine.desk import Desk
-from backtester.engine.parameters import fresh_copy
+from backtester.engine.freshness import fresh
 from backtester.errors import BacktestError, unknown
 from backtester.features.extras import PAST, PastExtra, at_offer
 from backtester.features.feature import Feature, built_in_features
@@ -20,8 +20,10 @@ _USERS = "users' features"
 def _compute(board: Board, template: type[Feature] | Feature) -> dict[str, Floats]:
     desk = Desk.plain(board)
     kind = template if isinstance(template, type) else type(template)
-    with blaming(f"The feature {kind.__name__}"):
-        feature = fresh_copy(template() if isinstance(template, type) else template)
+    with (
+        blaming(f"The feature {kind.__name__}"),
+        fresh(template() if isinstance(template, type) else template) as feature,
+    ):
         width = len(feature.names)
         table = np.empty((len(board.matches), width))
         missing = (np.nan,) * width if width > 1 else np.nan
@@ -64,7 +66,10 @@ def feature_table(board: Board, features: Iterable[Listed]) -> tuple[tuple[str, 
     """The features' names, and their values as each match was offered: a row for each match."""
     columns: dict[str, Floats] = {}
     for listed in [features] if isinstance(features, str) else features:
-        columns.update(_columns(board, listed))
+        for name, values in _columns(board, listed).items():
+            kept = columns.setdefault(name, values)
+            if kept is not values and not np.array_equal(kept, values, equal_nan=True):
+                raise BacktestError(f'Two features are called "{name}". Give each its own names.')
     return tuple(columns), np.column_stack([*columns.values(), np.empty((len(board.matches), 0))])
 
 

@@ -1,60 +1,90 @@
-"""Parameters as class attributes, and fresh state for every run."""
+"""Parameters as class attributes."""
 
 import inspect
-from copy import deepcopy
+from collections.abc import Mapping
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
-from backtester.errors import BacktestError, unknown
+from backtester.errors import unknown
 
 T = TypeVar("T")
 REQUIRED: Any = type("Required", (), {"__repr__": lambda _: "(required)"})()
 
 
-def _class_data(kind: type) -> dict[str, Any]:
-    """The attributes that a class and its bases hold, other than methods and properties."""
-    members = {k: v for base in reversed(kind.__mro__[:-1]) for k, v in vars(base).items()}
+def own_data(kind: type) -> dict[str, Any]:
+    """The attributes that a class itself holds, other than methods and properties."""
     return {
         name: value
-        for name, value in members.items()
+        for name, value in vars(kind).items()
         if not name.startswith(("__", "_abc_"))
         and not hasattr(type(value), "__get__")
         and not isinstance(value, ModuleType)
     }
 
 
+def _constructor(kind: Any) -> tuple[dict[str, Any], bool]:
+    """The named arguments of a class's `__init__` with their defaults, and whether it takes any."""
+    if kind.__init__ in (Configurable.__init__, object.__init__):
+        return {}, kind.__init__ is Configurable.__init__
+    _, *arguments = inspect.signature(kind.__init__).parameters.values()
+    named = {
+        argument.name: REQUIRED if argument.default is argument.empty else argument.default
+        for argument in arguments
+        if argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+    }
+    return named, any(argument.kind is argument.VAR_KEYWORD for argument in arguments)
+
+
 def defaults(kind: type) -> dict[str, Any]:
-    """A class's parameters: its public attributes, except for those annotated as ClassVar."""
+    """A class's parameters: its public attributes but for ClassVars, and those of `__init__`."""
     notes = [item for base in kind.__mro__ for item in inspect.get_annotations(base).items()]
     fixed = {name for name, annotation in notes if "ClassVar" in str(annotation)}
-    found = {name: REQUIRED for name, _ in notes if not hasattr(kind, name)} | _class_data(kind)
+    found = {name: REQUIRED for name, _ in notes if not hasattr(kind, name)}
+    for base in reversed(kind.__mro__[:-1]):
+        found |= own_data(base)
+    found |= _constructor(kind)[0]
     return {n: v for n, v in found.items() if not n.startswith("_") and n not in fixed}
+
+
+def _check(kind: type, parameters: Mapping[str, Any]) -> None:
+    for name in parameters.keys() - defaults(kind).keys() if parameters else ():
+        raise unknown(f"parameter of {kind.__name__} called", name, defaults(kind))
+
+
+def configured(kind: type[T], parameters: Mapping[str, Any]) -> T:
+    """An instance with these parameters, whether or not its own `__init__` takes them."""
+    _check(kind, parameters)
+    named, takes_any = _constructor(kind)
+    instance: Any = kind.__new__(kind, **parameters)
+    vars(instance).update({name: value for name, value in parameters.items() if name not in named})
+    instance.__init__(**{name: v for name, v in parameters.items() if takes_any or name in named})
+    made: T = instance
+    return made
 
 
 class Configurable:
     """Takes its class attributes as keyword arguments."""
 
+    _given: tuple[tuple[Any, ...], dict[str, Any]]
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        instance = super().__new__(cls)
+        vars(instance)["_given"] = arguments, keywords
+        return instance
+
     def __init__(self, **parameters: Any) -> None:
-        known = defaults(type(self))
+        _check(type(self), parameters)
         for name, value in parameters.items():
-            if name not in known:
-                raise unknown(f"parameter of {type(self).__name__} called", name, known)
             setattr(self, name, value)
 
 
-def fresh_copy(template: T) -> T:
-    """A copy that shares no state, not even a list or dict that was written on the class.
+C = TypeVar("C", bound=Configurable)
 
-    Such a dict would otherwise carry the results of one run into the next.
-    """
-    try:
-        fresh = deepcopy(template)
-        for name, value in _class_data(type(template)).items():
-            if name not in vars(fresh) and (copy := deepcopy(value)) is not value:
-                vars(fresh)[name] = copy
-    except TypeError as error:
-        raise BacktestError(
-            f"Each run works on a copy, and this cannot be copied ({error}). "
-            "Open files and connections in on_start."
-        ) from error
-    return fresh
+
+def with_parameters(template: C, parameters: Mapping[str, Any]) -> C:
+    """Make it again with some parameters changed, so that its `__init__` sees them too."""
+    kind, (arguments, keywords) = type(template), template._given
+    known, named = defaults(kind), _constructor(kind)[0]
+    assigned = {n: v for n, v in vars(template).items() if n in known and n not in named}
+    given = dict(zip(named, arguments, strict=False)) | keywords | assigned
+    return configured(kind, {**given, **parameters})

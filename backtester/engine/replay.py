@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from inspect import isgeneratorfunction
 from itertools import compress
 from operator import itemgetter
 
@@ -15,7 +16,7 @@ from backtester.engine.blame import blaming
 from backtester.engine.board import Board
 from backtester.engine.desk import Desk
 from backtester.engine.features import feature_table
-from backtester.engine.parameters import fresh_copy
+from backtester.engine.freshness import fresh
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints
@@ -44,8 +45,8 @@ def replay(
     progress: Progress | None = None,
 ) -> Decisions:
     """Play the matches to a fresh copy of a strategy. It bets only on the `scored` ones."""
-    with blaming(type(template).__name__):
-        strategy = _started(template, seed)
+    with blaming(type(template).__name__), fresh(template) as strategy:
+        _start(strategy, seed)
         listed = strategy.features
         desk = Desk(board, *feature_table(board, listed)) if listed else Desk.plain(board)
         order = board.clock.offer_order
@@ -83,20 +84,23 @@ def _overrides(strategy: Strategy, hook: str) -> bool:
     return getattr(getattr(strategy, hook), "__func__", None) is not getattr(Strategy, hook)
 
 
-def _started(template: Strategy, seed: int) -> Strategy:
+def _start(strategy: Strategy, seed: int) -> None:
     # A mistyped hook would never be called, and the run would look like one without bets.
-    for name in vars(type(template)):
-        if name.startswith("on") and name not in _HOOKS and callable(getattr(template, name)):
+    for name in vars(type(strategy)):
+        if name.startswith("on") and name not in _HOOKS and callable(getattr(strategy, name)):
             for hook in get_close_matches(name, _HOOKS, n=1, cutoff=0.85):
-                if not _overrides(template, hook):
+                if not _overrides(strategy, hook):
                     raise BacktestError(f'Nothing calls its "{name}". Did you mean "{hook}"?')
-    if not any(_overrides(template, hook) for hook in ("on_fixture", "on_slate", "forecast")):
+    if not any(_overrides(strategy, hook) for hook in ("on_fixture", "on_slate", "forecast")):
         raise BacktestError("It needs a method on_fixture(self, fixture) that yields bets.")
-    strategy = fresh_copy(template)
-    if template.seed == Strategy.seed:
+    for hook in ("on_start", "on_result", "prepare", "on_end"):
+        if isgeneratorfunction(getattr(strategy, hook)):
+            raise BacktestError(
+                f"Its {hook} must not yield. Bets come from on_fixture or on_slate."
+            )
+    if strategy.seed == Strategy.seed:
         vars(strategy)["seed"] = seed
     strategy.on_start()
-    return strategy
 
 
 def _collect(pairs: Iterable[tuple[Fixture, Bet]], backed: list[int], bets: list[Bet]) -> None:

@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from backtester.engine.parameters import Configurable, configured, defaults
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Array
 from backtester.market.joint_kelly import joint_kelly
@@ -42,7 +43,7 @@ class Slate:
         return self._stop - self._start
 
 
-class StakingPlan:
+class StakingPlan(Configurable):
     """Sizes a slate's bets. The bankroll then applies their weights, its limits and the cash."""
 
     # Whether stakes follow the bank. Returns are then measured as shares of it.
@@ -56,11 +57,11 @@ class StakingPlan:
         raise NotImplementedError("A staking plan needs a method stakes(self, slate, cash).")
 
     def __str__(self) -> str:
-        names = [name for name, plan in PLANS.items() if plan is type(self)]
-        if not names:
-            given = ",".join(f"{key}={value}" for key, value in vars(self).items() if key[0] != "_")
-            return type(self).__name__ + f":{given}" * bool(given)
-        return ":".join(names + [f"{number:.12g}" for number in vars(self).values()])
+        for name, plan in PLANS.items():
+            if plan is type(self):
+                return ":".join([name, *(f"{getattr(self, key):.12g}" for key in defaults(plan))])
+        given = ",".join(f"{key}={value}" for key, value in self._given[1].items())
+        return type(self).__name__ + f":{given}" * bool(given)
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class ToWin(StakingPlan):
     compounds = False
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:
-        return np.divide(self.amount, slate.odds - 1)
+        return np.asarray(self.amount / (slate.odds - 1))
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,9 @@ def parse_plan(text: str) -> StakingPlan:
     except ValueError:
         number = inf
     greatest = _GREATEST.get(name, 1e12)
-    if not (vars(usual) and 0 < number <= greatest):
-        takes = f"a number above 0 and up to {greatest:,.0f}" if vars(usual) else "no number"
+    if not (defaults(PLANS[name]) and 0 < number <= greatest):
+        takes = (
+            f"a number above 0 and up to {greatest:,.0f}" if defaults(PLANS[name]) else "no number"
+        )
         raise BacktestError(f'"{text}" is not a staking plan. {name} takes {takes}, like {usual}.')
-    return PLANS[name](*[number])
+    return configured(PLANS[name], dict.fromkeys(defaults(PLANS[name]), number))

@@ -54,6 +54,7 @@ class Lookup(Protocol):
     def extras(self, row: int) -> Mapping[str, float]: ...
     def statistic(self, row: int, name: str) -> float: ...
     def kickoff(self, row: int) -> dt.datetime | None: ...
+    def offered(self, row: int) -> dt.datetime: ...
 
 
 class _Match:
@@ -104,6 +105,11 @@ class _Match:
     @property
     def kickoff(self) -> dt.datetime | None:
         return self._lookup.kickoff(self.id)
+
+    @property
+    def offered(self) -> dt.datetime:
+        """The moment of the offer."""
+        return self._lookup.offered(self.id)
 
     def __str__(self) -> str:
         return f"{self.home} v {self.away} on {self.date}"

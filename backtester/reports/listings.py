@@ -25,7 +25,7 @@ def print_strategies() -> None:
     for name in built_in_names():
         shown = {key: show_value(value) for key, value in defaults(built_in(name)).items()}
         parameters = [f"{key}={text}" for key, text in shown.items() if text or key != "features"]
-        _entry(name, built_in(name), "  ".join(parameters))
+        _entry(name, built_in(name), "  ".join(parameters).replace("+", " +"))
 
 
 def print_features() -> None:

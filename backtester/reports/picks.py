@@ -81,7 +81,7 @@ def print_picks(picks: Picks, console: Console = out) -> None:
     console.print()
     console.print(plain(f"Backtest of {run.scope.describe()}: {run.bets:,} bets", "bold"))
     console.print(plain(run.verdict))
-    for note in run.notes[-_LAST_NOTES:]:
+    for note in [*run.remarks, *run.notes[-_LAST_NOTES:]]:
         console.print(plain(note, "dim"))
 
 

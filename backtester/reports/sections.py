@@ -16,6 +16,7 @@ from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.settings import Settings
 
+_NO_PRICES = "none for 1X2, so no fixture is bet on"
 _NAME_WIDTH = 20
 _TERMS = ("commission", "slippage", "shrink", "min_stake", "max_stake", "stake_step")
 _TERMS_OF_BETTING = (*_TERMS, "max_match", "max_slate", "seed")
@@ -56,15 +57,11 @@ def header(results: Sequence[RunResult]) -> list[tuple[str, str]]:
     for result in results:
         scope = result.scope
         history = f", after {scope.history:,} as history" if scope.history else ""
-        lines[
-            "Data", f"{scope.describe()}: {scope.matches:,} matches{history}, from {scope.origin}"
-        ] = None
-    lines.update(
-        {
-            ("Prices", _prices(r.settings) if r.scope.has_prices or r.bets else "none"): None
-            for r in results
-        }
-    )
+        count = f"{scope.matches:,} match{'es' * (scope.matches != 1)}{history}"
+        lines["Data", f"{scope.describe()}: {count}, from {scope.origin}"] = None
+    for result in results:
+        priced = result.scope.has_prices or result.bets
+        lines["Prices", _prices(result.settings) if priced else _NO_PRICES] = None
     if has_money(results):
         plans = ", ".join(dict.fromkeys(result.stake for result in results))
         banks = " or ".join(f"{bank:,.12g}" for bank in sorted({r.start_bank for r in results}))
@@ -77,7 +74,7 @@ def has_money(results: Sequence[RunResult]) -> bool:
 
 
 def _amount(value: float) -> Text:
-    return signed(value, ",.2f" if abs(value) < 1e3 else ",.0f" if abs(value) < 1e7 else ".2e")
+    return signed(value, ",.2f" if abs(value) < 1e3 else ",.0f" if abs(value) < 1e9 else ".2e")
 
 
 def summary(results: Comparison) -> Section:
@@ -120,7 +117,8 @@ def foot(results: Comparison) -> list[str]:
     if has_money(results):
         lines += dict.fromkeys(f"Unpriced fixtures: {r.scope.unpriced:,}." for r in results)
         for label, result in zip(results.labels, results, strict=True):
-            if counts := "; ".join(f"{n:,} {reason}" for reason, n in result.counts.items()):
+            counts = "; ".join(f"{n:,} {reason}" for reason, n in result.counts.items())
+            if counts and not result.lacks_probability:
                 lines.append(f"{label}: {counts}.")
         if not any(result.counts for result in results):
             lines[-1] += " No bet was refused."
@@ -233,4 +231,6 @@ def words(results: Comparison) -> Iterator[tuple[str, str, list[str]]]:
     for label, result in zip(results.labels, results, strict=True):
         notes = [note for note in result.notes if (result.name, note) not in noted]
         noted.update((result.name, note) for note in notes)
-        yield label, result.verdict if has_money(results) else "", [*result.remarks, *notes]
+        verdict = result.verdict if has_money(results) and not result.lacks_probability else ""
+        if lines := [*filter(None, [verdict]), *result.remarks, *notes]:
+            yield label, lines[0], lines[1:]

@@ -9,15 +9,13 @@ from backtester.reports.console import number, out, plain, signed
 from backtester.reports.terminal import print_header, print_section
 from backtester.strategies.loading import show_value
 from backtester.studies.sweep import Sweep
-from backtester.studies.trials import LEAST_BETS
+from backtester.studies.trials import LEAST_BETS, describe
 
 _SHOWN = 10
 
 
 def _setting(setting: Mapping[str, Any] | None) -> str:
-    if setting is None:
-        return f"none had {LEAST_BETS} bets yet"
-    return ", ".join(f"{name}={show_value(value)}" for name, value in setting.items())
+    return f"none had {LEAST_BETS} bets yet" if setting is None else describe(setting)
 
 
 def print_sweep(sweep: Sweep) -> None:

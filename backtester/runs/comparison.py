@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from html import escape
 from math import comb
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Self
 from backtester.analysis.contrasts import borda, roi_gap
 from backtester.analysis.luck import after_trying
 from backtester.analysis.verdict import LEVEL, chance
+from backtester.errors import BacktestError
 from backtester.runs.result import RunResult
 
 if TYPE_CHECKING:
@@ -41,14 +43,23 @@ class Comparison(tuple[RunResult, ...]):
     """The results of runs that are judged together, so each verdict allows for the others."""
 
     def __new__(cls, results: Iterable[RunResult]) -> Self:
-        together = super().__new__(cls, results)
+        given = list(results)
+        tries = len({result.digest for result in given} - {None}) if len(given) > 1 else 1
+        together = [copy(result) for result in given]
         for result in together:
-            result.compared = max(result.compared, sum(other.bets > 0 for other in together))
-        return together
+            result.compared = max(result.compared, tries)
+        return super().__new__(cls, together)
 
     @classmethod
     def of(cls, results: RunResult | Iterable[RunResult]) -> Comparison:
-        return cls([results] if isinstance(results, RunResult) else results)
+        if isinstance(results, Comparison):
+            return results
+        given = list(results) if isinstance(results, Iterable) else [results]
+        if not given or not all(isinstance(result, RunResult) for result in given):
+            raise BacktestError(
+                "A report takes the results of run or compare. Use print for others."
+            )
+        return cls(given)
 
     @property
     def labels(self) -> list[str]:
@@ -96,6 +107,7 @@ class Comparison(tuple[RunResult, ...]):
         }
         if len(terms["data"]) == len(terms["prices"]) == 1:
             terms["prices"] = {result.scope.price_fingerprint for result in self}
+        terms["starting banks, and so in drawdown"] = {r.start_bank for r in self if r.bets}
         return [f"These runs differ in their {name}." for name, s in terms.items() if len(s) > 1]
 
     def to_frame(self) -> pd.DataFrame:

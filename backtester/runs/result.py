@@ -20,7 +20,7 @@ from backtester.engine.pricing import STATED
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
-from backtester.runs.scope import Scope
+from backtester.runs.scope import Scope, digest
 from backtester.runs.settings import Settings
 
 if TYPE_CHECKING:
@@ -56,6 +56,16 @@ class RunResult:
     id: int | None = None  # once saved
     compared: int = 1  # how many runs it was compared with, itself included
     tried: int = 1  # how many different things the store has seen tried on these matches
+    searched: int = 0  # the tries that it was chosen among on the past, which do not flatter it
+
+    @cached_property
+    def digest(self) -> str | None:
+        """Equal for runs that are the same try: the same bets, at stakes in the same proportion."""
+        if not self.bets:
+            return None
+        table = self.bet_table
+        stakes = (table["stake"] / table["stake"][0]).astype(np.float32)
+        return digest(table["date"], table["selection"], table["odds"], stakes)
 
     @cached_property
     def ledger(self) -> pd.DataFrame:
@@ -226,7 +236,11 @@ def remarks(result: RunResult) -> list[str]:
         )
     claimed, got = metrics.claimed_edge(table)
     if claimed is not None:
-        said.append(f"Its probabilities claimed an edge of {claimed:+.1%}, and it got {got:+.1%}.")
+        stated = int((~np.isnan(table["probability"])).sum())
+        which = f" on the {stated:,} bets that had one" * (stated < result.bets)
+        said.append(
+            f"Its probabilities claimed an edge of {claimed:+.1%}{which}, and got {got:+.1%}."
+        )
     if cut := result.break_even_cut:
         said.append(f"The profit vanishes at prices {cut:.1%} lower.")
     takers = {table.names["bookmaker"][code] for code in np.unique(table["bookmaker"])}

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from backtester.analysis import records
-from backtester.analysis.metrics import mean
+from backtester.analysis.metrics import bust_date, mean
 from backtester.analysis.table import Table
 from backtester.engine.board import Board
 from backtester.engine.features import forget_users_features
@@ -87,10 +87,6 @@ class Backtest:
             right = choices.forecasts["right"], choices.forecasts["market_right"]
         else:
             right = records.rule_accuracy(self.board, choices.bets)
-        bust = None
-        if ledger.bust:
-            dates = table["date"] if len(table) else self.board.matches.date[choices.bets.row[:1]]
-            bust = dates.max().astype("datetime64[D]").item()
         void = Counter({VOID: int(np.isnan(ledger.bets.margin).sum())})
         return RunResult(
             name=choices.name,
@@ -99,7 +95,7 @@ class Backtest:
             scope=self.scope,
             start_bank=ledger.start,
             compounds=plan.compounds,
-            bust=bust,
+            bust=bust_date(table, ledger.start, ledger.broke_below),
             accuracy=mean(right[0]),
             market_accuracy=mean(right[1]),
             counts=dict(choices.refused + ledger.counts + void),

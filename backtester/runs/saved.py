@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sqlite_utils import Database
 
 FILE = "runs.sqlite"
-_PLAIN = ("name", "stake", "start_bank", "accuracy", "market_accuracy")
+_PLAIN = ("name", "stake", "start_bank", "accuracy", "market_accuracy", "searched")
 _FIGURES = ("bets", "roi", "profit", "p_value")
 _TABLES = {"bets": "bet_table", "forecasts": "forecast_table"}
 
@@ -35,7 +35,7 @@ def _version_1(db: Database) -> None:
             id INTEGER PRIMARY KEY AUTOINCREMENT, saved TEXT, version TEXT, name TEXT, stake TEXT,
             settings TEXT, data TEXT, scope TEXT, source TEXT, start_bank REAL, compounds INTEGER,
             bust TEXT, accuracy REAL, market_accuracy REAL, counts TEXT, notes TEXT,
-            bets INTEGER, roi REAL, profit REAL, p_value REAL)""",
+            bets INTEGER, roi REAL, profit REAL, p_value REAL, searched INTEGER)""",
         """CREATE TABLE columns (
             run INTEGER REFERENCES runs(id), part TEXT, place INTEGER, name TEXT, dtype TEXT,
             length INTEGER, names TEXT, data BLOB, PRIMARY KEY (run, part, place))""",
@@ -48,23 +48,26 @@ def _version_1(db: Database) -> None:
 MIGRATIONS = [_version_1]
 
 
-def try_key(result: RunResult) -> str | None:
-    """Two runs are the same try if they placed the same bets. A run without bets is no try."""
-    columns = ("date", "selection", "odds", "stake")
-    return digest(*(result.bet_table[name] for name in columns)) if result.bets else None
-
-
 def _note_tries(db: Database, scope: Scope, keys: Iterable[str | None]) -> None:
     parts = json.dumps(sorted(scope.parts))
     db.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?)", [name := digest(parts), parts])
     db.conn.executemany("INSERT OR IGNORE INTO tries VALUES (?, ?)", [(name, k) for k in keys if k])
 
 
-def _tried(db: Database, scope: Scope) -> int:
-    parts = scope.parts
+def _tried(db: Database, result: RunResult) -> int:
+    """The different tries on its matches, itself included, less those that it has paid for."""
+    parts = result.scope.parts
     shared = [r["fingerprint"] for r in db["scopes"].rows if parts & set(json.loads(r["parts"]))]
-    query = "SELECT count(DISTINCT bets) FROM tries WHERE scope IN (SELECT value FROM json_each(?))"
-    return max(1, int(db.execute(query, [json.dumps(shared)]).fetchone()[0]))
+    query = """SELECT count(DISTINCT bets) FROM tries
+        WHERE scope IN (SELECT value FROM json_each(?)) AND bets IS NOT ?"""
+    (others,) = db.execute(query, [json.dumps(shared), result.digest]).fetchone()
+    return max(int(others) - result.searched, 0) + 1
+
+
+def count_tries(result: RunResult) -> None:
+    """Let a run's verdict allow for the saved tries, without saving it."""
+    with transaction(FILE, MIGRATIONS, write=False) as db:
+        result.tried = _tried(db, result)
 
 
 def _run_row(result: RunResult) -> dict[str, Any]:
@@ -102,8 +105,8 @@ def save_runs(results: Sequence[RunResult], other_tries: Iterable[str | None] = 
             for part, attribute in _TABLES.items():
                 columns = _column_rows(run, part, getattr(result, attribute))
                 db.conn.executemany("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", columns)
-            _note_tries(db, result.scope, [try_key(result)])
-        tried = [_tried(db, result.scope) for result in results]
+            _note_tries(db, result.scope, [result.digest])
+        tried = [_tried(db, result) for result in results]
     for result, run, count in zip(results, ids, tried, strict=True):
         result.id, result.tried = run, count
 
@@ -126,11 +129,10 @@ def saved_run(run: int) -> RunResult:
     """A saved run, whole, without replaying it."""
     with transaction(FILE, MIGRATIONS, write=False) as db:
         row = _row(db, run)
-        scope = Scope(**json.loads(row["scope"]))
-        return RunResult(
+        result = RunResult(
             **{name: row[name] for name in _PLAIN},
             settings=Settings(**json.loads(row["settings"])),
-            scope=scope,
+            scope=Scope(**json.loads(row["scope"])),
             compounds=bool(row["compounds"]),
             bust=row["bust"] and dt.date.fromisoformat(row["bust"]),
             counts=json.loads(row["counts"]),
@@ -138,8 +140,9 @@ def saved_run(run: int) -> RunResult:
             bet_table=_table(db, run, "bets"),
             forecast_table=_table(db, run, "forecasts"),
             id=run,
-            tried=_tried(db, scope),
         )
+        result.tried = _tried(db, result)
+    return result
 
 
 def saved_source(run: int) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from math import inf
+from numbers import Integral
 from typing import Any
 
 from backtester.engine.bankroll import Bankroll
@@ -37,7 +38,9 @@ def _amount(name: str, value: Share | None, otherwise: float) -> float:
     if value is None:
         return otherwise
     if "%" in str(value) or not 0 < _number(value) <= _GREATEST_AMOUNT:
-        raise BacktestError(f'{name} is an amount above 0, like 100, and "{value}" is not one.')
+        raise BacktestError(
+            f'{name} is an amount above 0 and up to 1e15, and "{value}" is not one.'
+        )
     return _number(value)
 
 
@@ -73,10 +76,10 @@ class Settings:
         return cls(**given)
 
     def __post_init__(self) -> None:
-        if not 0 <= self.seed < 2**32:
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**32):
             raise BacktestError(f"The seed is a whole number from 0 to {2**32 - 1}.")
         if not isinstance(self.odds, str):
-            object.__setattr__(self, "odds", ",".join(self.odds))
+            object.__setattr__(self, "odds", ",".join(self.odds or ()))
         _ = self.source, self.scored_seasons, self.price_cut, self.bankroll(StakingPlan())
 
     @property

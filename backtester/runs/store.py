@@ -62,4 +62,7 @@ def transaction(name: str, migrations: Sequence[Migration], write: bool) -> Iter
                 db.commit()
     except (sqlite3.Error, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        raise StoreError(f"Could not {'write' if write else 'read'} {path}: {cause}.") from error
+        fix = " Move it aside to start a new one." * (type(error) is sqlite3.DatabaseError)
+        raise StoreError(
+            f"Could not {'write' if write else 'read'} {path}: {cause}.{fix}"
+        ) from error

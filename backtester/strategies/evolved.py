@@ -45,7 +45,7 @@ class Evolved(CostSensitive):
         return super().fit(past) if self._was_open else None
 
     def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:
-        if fixture.date >= self._opens:
+        if fixture.date >= self._opens and fixture.offered.date() > self.learnt_until:
             yield from super().on_fixture(fixture)
 
     def on_end(self) -> None:

@@ -8,12 +8,11 @@ import inspect
 import pkgutil
 import re
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from backtester.engine.blame import blaming
-from backtester.engine.parameters import REQUIRED, defaults
+from backtester.engine.parameters import REQUIRED, configured, defaults, with_parameters
 from backtester.engine.staking import StakingPlan, parse_plan
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError, unknown
@@ -129,7 +128,7 @@ def load_strategies(spec: str | Strategy | type[Strategy]) -> list[Strategy]:
     for kind in kinds:
         parameters = _parameters(kind, typed)
         with blaming(kind.__name__):
-            loaded.append(kind(**parameters))
+            loaded.append(configured(kind, parameters))
     return loaded
 
 
@@ -140,14 +139,6 @@ def load_strategy(spec: str | Strategy | type[Strategy]) -> Strategy:
         names = ", ".join(type(each).__name__ for each in (strategy, *others))
         raise BacktestError(f"{spec} holds {names}. Choose one, as FILE.py:Class.")
     return strategy
-
-
-def with_parameters(strategy: Strategy, parameters: Mapping[str, Any]) -> Strategy:
-    """A copy of a strategy with some parameters changed."""
-    changed = object.__new__(type(strategy))
-    vars(changed).update(vars(strategy))
-    Strategy.__init__(changed, **parameters)
-    return changed
 
 
 def load_plan(spec: str | StakingPlan | type[StakingPlan]) -> StakingPlan:
@@ -164,9 +155,7 @@ def load_plan(spec: str | StakingPlan | type[StakingPlan]) -> StakingPlan:
         raise BacktestError(f"{head} holds several staking plans. Choose one, as FILE.py:Class.")
     parameters = _parameters(kind, typed)
     with blaming(kind.__name__):
-        plan = kind()
-        vars(plan).update(parameters)
-    return plan
+        return configured(kind, parameters)
 
 
 def show_value(value: Any) -> str:
@@ -187,7 +176,7 @@ def name_of(strategy: Strategy) -> str:
     changed = [
         f"{key}={shown}"
         for key, default in defaults(kind).items()
-        if (value := vars(strategy).get(key, REQUIRED)) is not REQUIRED
+        if (value := getattr(strategy, key, strategy._given[1].get(key, REQUIRED))) is not REQUIRED
         and (shown := show_value(value)) != show_value(default)
     ]
     return f"{name}:{','.join(changed)}" if changed else name
@@ -196,7 +185,7 @@ def name_of(strategy: Strategy) -> str:
 def source_of(kind: type) -> str:
     """The code of a class: its file and that file's neighbours, or the class alone."""
     try:
-        module = sys.modules[kind.__module__]
-        return getattr(module, "__sources__", None) or inspect.getsource(kind)
+        file = getattr(sys.modules[kind.__module__], "__user__", None)
+        return str(file.source) if file else inspect.getsource(kind)
     except (OSError, TypeError, KeyError):
         return ""  # typed at a prompt

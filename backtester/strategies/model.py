@@ -166,7 +166,8 @@ class ModelStrategy(Strategy):
                 "features. Load more seasons."
             )
         elif not self.calibrate:
-            self.note(f"It began on {self._began}.")
+            lack = " Uncalibrated, its estimator gives no probabilities." * (not self._calibrated)
+            self.note(f"It began on {self._began}.{lack}")
         else:
             when = f"from {self._calibrated}" if self._calibrated else "not yet"
             self.note(f"It began on {self._began}, with probabilities to stake on {when}.")

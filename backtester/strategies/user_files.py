@@ -1,80 +1,111 @@
 """Importing a user's Python file afresh, with the neighbours that it imports."""
 
+from __future__ import annotations
+
+import builtins
 import importlib
 import sys
-import types
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from threading import RLock
+from types import ModuleType
+from typing import Any, ClassVar, TypeVar
 
 from backtester.engine.blame import blaming
 from backtester.errors import BacktestError, unknown
 
 T = TypeVar("T")
-_PREFIX = "backtester_user_"
-# The source of every module that was loaded from beside a user's file, by its name.
-_sources: dict[str, tuple[Path, str]] = {}
+_numbers = count(1)
+_importing = RLock()
 
 
-class _FreshLoader(SourceFileLoader):
-    """Skips Python's bytecode cache, which misses an edit within a second that keeps the size."""
+class UserFile:
+    """One loading of a file. It finds and keeps its own neighbours.
 
-    def get_code(self, fullname: str) -> types.CodeType:
-        source = self.get_source(fullname) or ""
-        _sources[fullname] = Path(self.path), source
-        return compile(source, self.path, "exec", dont_inherit=True)
+    Two files may each have a `helper.py`, and may import it inside a method. So an import in a
+    user's code first puts its own file's neighbours in `sys.modules`, and takes the other's out.
+    """
 
+    _active: ClassVar[UserFile | None] = None
 
-class _Neighbours:
-    """Finds the modules beside the user's latest file, also when a method imports them later."""
+    def __init__(self, path: Path) -> None:
+        self._folder = str(path.parent)
+        self._neighbours: dict[str, ModuleType | None] = {}
+        self._sources: dict[str, str] = {}
 
-    folder = ""
+    @property
+    def source(self) -> str:
+        return "\n".join(f"# {name}\n{text}" for name, text in self._sources.items())
 
-    @classmethod
+    def run(self, loader: SourceFileLoader, module: ModuleType) -> None:
+        # Not through the bytecode cache, which misses an edit within a second that keeps the size.
+        source = loader.get_source(loader.name) or ""
+        self._sources[str(Path(loader.path).relative_to(self._folder))] = source
+        vars(module).update(
+            __builtins__=vars(builtins) | {"__import__": self._import}, __user__=self
+        )
+        self._activate()
+        exec(compile(source, loader.path, "exec", dont_inherit=True), vars(module))
+
+    def _import(self, *arguments: Any, **keywords: Any) -> ModuleType:
+        with _importing:
+            self._activate()
+            return __import__(*arguments, **keywords)
+
+    def _activate(self) -> None:
+        if (other := UserFile._active) is self:
+            return
+        if other:
+            other._neighbours = {name: sys.modules.pop(name, None) for name in other._neighbours}
+            sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not other]
+        sys.modules.update({name: module for name, module in self._neighbours.items() if module})
+        sys.meta_path.insert(0, self)
+        UserFile._active = self
+
     def find_spec(
-        cls, name: str, path: Sequence[str] | None, target: object = None
+        self, name: str, path: Sequence[str] | None, _: object = None, /
     ) -> ModuleSpec | None:
         top = name.partition(".")[0]
         # What is installed comes first, so that a neighbour named numpy.py breaks nothing.
-        if top == "backtester" or top in sys.stdlib_module_names or (path and top not in _sources):
+        if (
+            top == "backtester"
+            or top in sys.stdlib_module_names
+            or (path and top not in self._neighbours)
+        ):
             return None
-        spec = PathFinder.find_spec(name, path or [cls.folder])
+        spec = PathFinder.find_spec(name, path or [self._folder])
         if spec is None:
             return None
         installed = None if path else PathFinder.find_spec(name)
         if installed and installed.origin and installed.origin != spec.origin:
             return None
-        if spec.origin is None:  # a folder without __init__.py
-            _sources[name] = Path(name), ""
-        elif isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _FreshLoader(name, spec.origin)
+        self._neighbours[name] = None
+        if isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _Loader(spec.loader, self)
         return spec
 
 
-def import_file(path: Path) -> types.ModuleType:
+class _Loader(SourceFileLoader):
+    def __init__(self, plain: SourceFileLoader, file: UserFile) -> None:
+        super().__init__(plain.name, plain.path)
+        self._file = file
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._file.run(self, module)
+
+
+def import_file(path: Path) -> ModuleType:
     if not path.is_file():
         near = [str(path.parent / other.name) for other in path.parent.glob("*.py")]
         raise unknown("file", path, near)
-    path = path.resolve()
-    for name in list(_sources):
-        if not name.startswith(_PREFIX):
-            sys.modules.pop(name, None)
-            del _sources[name]
-    _Neighbours.folder = str(path.parent)
-    if _Neighbours not in sys.meta_path:
-        sys.meta_path.insert(0, _Neighbours)
+    path, name = path.resolve(), f"backtester_user_{next(_numbers)}"
     importlib.invalidate_caches()
-
-    name = _PREFIX + path.stem
-    module = sys.modules[name] = types.ModuleType(name)
+    module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
-    with blaming(f"Loading {path.name}"):
-        exec(_FreshLoader(name, str(path)).get_code(name), vars(module))
-    helpers = [found for other, found in _sources.items() if not other.startswith(_PREFIX)]
-    vars(module)["__sources__"] = "\n".join(
-        f"# {file.name}\n{text}" for file, text in [_sources[name], *helpers]
-    )
+    with _importing, blaming(f"Loading {path.name}"):
+        UserFile(path).run(SourceFileLoader(name, str(path)), module)
     return module
 
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
 from math import inf
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from backtester.engine.parameters import defaults
+from backtester.engine.parameters import defaults, with_parameters
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.learning.expressions import to_texts
@@ -28,7 +28,6 @@ from backtester.strategies.loading import (
     load_strategy,
     name_of,
     source_of,
-    with_parameters,
 )
 from backtester.studies.search import Period, Search, distinct, every_match, seeds
 from backtester.studies.workers import map_tasks
@@ -196,7 +195,7 @@ def _genetic(strategy: Strategy, features: Sequence[str], parameters: dict[str, 
     if not isinstance(strategy, Genetic):
         raise BacktestError(f"Only ga evolves, not {name_of(strategy)}. Write ga:learner=j48, say.")
     added = {"features": (*strategy.features, *features)}
-    return cast(Genetic, with_parameters(strategy, added | parameters))
+    return with_parameters(strategy, added | parameters)
 
 
 def _hold_out(matches: Matches, rows: Ints, share: float) -> tuple[Ints, Ints]:

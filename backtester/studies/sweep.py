@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import ceil
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -92,10 +93,7 @@ class Sweep:
 
     def save(self) -> None:
         """Keep the two runs, and count every setting as a try on these matches."""
-        keys = {trial.key for trial in self.trials if trial.key}
-        save_runs([r for r in (self.walk_forward, self.best) if r], keys)
-        if self.walk_forward:  # which has paid for this search already
-            self.walk_forward.tried = max(1, self.walk_forward.tried - len(keys))
+        save_runs([r for r in (self.walk_forward, self.best) if r], [t.key for t in self.trials])
 
     def __repr__(self) -> str:
         first = self.walk_forward or "Choosing on past seasons needs at least two seasons."
@@ -159,6 +157,7 @@ def _walk_forward(bench: Bench, trials: Sequence[Trial]) -> tuple[RunResult | No
     name = f"{name_of(bench.strategy)}, chosen on past seasons"
     choices = Choices(name, bench.strategy, joined, Counter(), Table({}, {}))
     result = bench.backtest.stake(choices, bench.plan)
+    result.searched = len({trial.key for trial in trials if trial.key})
 
     names, named = bench.matches.seasons()
     ledger, steps = result.bet_table, []
@@ -169,6 +168,43 @@ def _walk_forward(bench: Bench, trials: Sequence[Trial]) -> tuple[RunResult | No
         label = names[named[season == year].max()]
         steps.append(Step(label, setting, len(its), profit, profit / staked if staked else None))
     return result, steps
+
+
+def _trials(
+    bench: Bench,
+    settings: list[dict[str, Any]],
+    jobs: int | None,
+    scheduler: str | None,
+    resume: bool,
+    progress: Progress | None,
+) -> list[Trial]:
+    first = bench.trial(settings[0])
+    began = perf_counter()  # the first trial also paid for the fixtures and features
+    last = [bench.trial(setting) for setting in settings[1:][-1:]]
+    if jobs is None:
+        jobs = -1 if (perf_counter() - began) * len(settings) > _WORTH_WORKERS else 1
+    between, size = settings[1:-1], ceil(len(settings) / _TASKS)
+    tasks = [between[start : start + size] for start in range(0, len(between), size)]
+    # The bets of these two also change with any file that the strategy reads.
+    inputs = [trial.key for trial in (first, *last)]
+    inputs += (source_of(type(part)) for part in (bench.strategy, bench.plan))
+    done = map_tasks(
+        run_trials,
+        bench,
+        tasks,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
+        resume=resume and jobs != 1,
+        depends_on=inputs,
+    )
+    if bench.trial(first.setting).key != first.key:
+        raise BacktestError(
+            f"{name_of(bench.strategy)} bet differently when a setting was run again, so its "
+            "settings cannot be compared. Keep its state on self, not in globals, and draw random "
+            "numbers from self.seed."
+        )
+    return [first, *chain.from_iterable(done), *last]
 
 
 def sweep(
@@ -190,27 +226,9 @@ def sweep(
     stopped goes on from its finished settings. The other keywords are those of Settings.
     """
     bench = Bench(strategy, stake, matches, Settings.of(settings))
-    first, *others = settings_of(type(bench.strategy), grid)
-    trials = [bench.trial(first)]
-    began = perf_counter()  # the first trial also paid for the fixtures and features
-    trials += map(bench.trial, others[:1])
-    if jobs is None:
-        jobs = -1 if (perf_counter() - began) * len(others) > _WORTH_WORKERS else 1
-    size = ceil(len(others) / _TASKS) or 1
-    tasks = [others[start : start + size] for start in range(1, len(others), size)]
-    sources = [source_of(type(part)) for part in (bench.strategy, bench.plan)]
-    for done in map_tasks(
-        run_trials,
-        bench,
-        tasks,
-        jobs=jobs,
-        scheduler=scheduler,
-        progress=progress,
-        resume=resume and jobs != 1,
-        depends_on=sources,
-    ):
-        trials += done
-
+    trials = _trials(
+        bench, settings_of(type(bench.strategy), grid), jobs, scheduler, resume, progress
+    )
     if not any(trial.bets for trial in trials):
         raise BacktestError(
             f"No setting of {name_of(bench.strategy)} placed a bet at {bench.plan}."

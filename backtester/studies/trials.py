@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,16 +13,22 @@ import numpy as np
 
 from backtester.analysis.metrics import prices
 from backtester.analysis.resampling import blocks
+from backtester.engine.blame import blaming
+from backtester.engine.parameters import with_parameters
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
+from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Matches
 from backtester.runs.run import Backtest, Choices
-from backtester.runs.saved import try_key
 from backtester.runs.settings import Settings
-from backtester.strategies.loading import anchored, load_plan, load_strategy, with_parameters
+from backtester.strategies.loading import anchored, load_plan, load_strategy, show_value
 
 LEAST_BETS = 20  # that a setting needs behind it to be chosen
+
+
+def describe(setting: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={show_value(value)}" for name, value in setting.items())
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +104,14 @@ class Bench:
         return self.seasons[1].searchsorted(self.backtest.board.clock.known)
 
     def choose(self, setting: dict[str, Any]) -> Choices:
-        return self.backtest.choose(with_parameters(self.strategy, setting))
+        with blaming(type(self.strategy).__name__):
+            return self.backtest.choose(with_parameters(self.strategy, setting))
 
     def trial(self, setting: dict[str, Any]) -> Trial:
-        result = self.backtest.stake(self.choose(setting), self.plan)
+        try:
+            result = self.backtest.stake(self.choose(setting), self.plan)
+        except BacktestError as error:
+            raise BacktestError(f"With {describe(setting)}: {error}") from error.__cause__
         ledger, returns = result.bet_table, result.returns
         size = ledger["stake"] / (ledger["cash"] if result.compounds else 1)
         known, seasons = self._first_season_to_know[ledger["match"]], len(self.seasons[0])
@@ -111,7 +122,7 @@ class Bench:
             result.roi,
             result.sharpe,
             result.rating,
-            try_key(result),
+            result.digest,
             np.bincount(self._block[ledger["match"]], returns, self._block.max() + 1).astype(float),
             float(np.sqrt((size**2 * (prices(ledger) - 1)).sum())),
             np.cumsum(past, axis=1),

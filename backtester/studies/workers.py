@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 import signal
 import tempfile
 import threading
 import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -107,6 +108,29 @@ def _work(
     return index, function(_worker.shared, task)
 
 
+@contextmanager
+def _starting_workers() -> Iterator[None]:
+    """Workers inherit this: no Ctrl-C as they start, and no imports from the current folder."""
+    from multiprocessing import resource_tracker as standard_tracker
+
+    from joblib.externals.loky.backend import resource_tracker
+
+    mask = getattr(signal, "pthread_sigmask", lambda *_: ())  # Windows has none
+    before, os.environ["PYTHONSAFEPATH"] = os.environ.get("PYTHONSAFEPATH"), "1"
+    try:
+        # Starting a tracker unblocks signals, so they must be running first.
+        if os.name == "posix":
+            standard_tracker.ensure_running()
+        resource_tracker.ensure_running()
+        blocked = mask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            yield
+        finally:
+            mask(signal.SIG_SETMASK, blocked)
+    finally:
+        os.environ["PYTHONSAFEPATH"] = before or ""
+
+
 def _on_cores(
     function: Callable[..., Any], shared: Any, tasks: dict[int, Any], jobs: int
 ) -> _Finished:
@@ -130,7 +154,9 @@ def _on_cores(
             )
             calls = [delayed(_work)(function, parcel.name, *item, parcel) for item in left.items()]
             try:
-                with closing(parallel(calls)) as finished:
+                with _starting_workers():
+                    started = parallel(calls)
+                with closing(started) as finished:
                     for index, outcome in finished:
                         del left[index]
                         failures = 0

@@ -9,6 +9,7 @@ from backtester.analysis.luck import after_trying, p_value
 from backtester.analysis.resampling import ratio_interval
 from backtester.market.scenarios import Scenarios
 from backtester.market.selections import CODES, NAMES
+from backtester.runs.comparison import Comparison
 from benchmarks.calibration import LONG, SHORT, called_an_edge, power_in_theory
 from tests.small import LOST, WON, always, weekly
 
@@ -128,3 +129,10 @@ def test_risk_spreads_round_the_result_and_grows_with_the_stake():
     assert small.risk.max_drawdown[2] < large.risk.max_drawdown[0]
     assert small.risk.chance_of_halving == 0
     assert large.risk.chance_of_halving > 0.5
+
+
+def test_the_same_bets_are_one_try_and_comparing_leaves_the_results_alone():
+    played = weekly(WON, LOST, WON)
+    assert compare(["home", "home"], played, stake=["fixed:1", "fixed:10"])[0].compared == 1
+    home, draw = run("home", played), run("draw", played)
+    assert (Comparison([home, draw])[0].compared, home.compared) == (2, 1)

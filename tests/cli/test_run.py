@@ -137,6 +137,8 @@ def test_saved_runs_are_listed_shown_compared_and_deleted_without_their_data(bac
         (["--data=E0.csv", "--bets=nowhere/bets.csv"], "Cannot write"),
         (["--data=E0.csv", "--bets=E0.csv"], "not written by"),
         (["--data=.", "--html=E0.csv"], "not written by"),
+        (["--data=E0.csv", "--bets=z", "--html=z"], "its own file"),
+        (["--data=E0.csv", "--odds=avg", "--odds", "max"], "Give it once"),
         (["--data=E0.csv", "--by=teams"], 'Did you mean "team"'),
     ],
 )

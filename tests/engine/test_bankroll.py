@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from backtester import BacktestError, Bet, StakingPlan, Strategy, compare, run, simulate
 from backtester.engine.clock import result_times
 from backtester.market.selections import NAMES
-from tests.small import LOST, WON, always, matches, weekly
+from tests.small import LOST, WON, always, matches, prices, weekly
 
 SURE = always(Bet("home", probability=0.6))
 
@@ -131,7 +131,8 @@ def test_a_users_plan_sizes_bets_and_its_mistakes_are_named():
         *({name: 5} for name in ("commission", "slippage", "shrink")),
         {"min_stake": 5, "max_stake": 2},
         {"max_slate": "120%"},
-        {"seed": -1},
+        *({"seed": seed} for seed in (-1, 1.5, None)),
+        {"odds": None},
         {"seasons": 1990},
     ],
 )
@@ -204,3 +205,16 @@ def test_the_ledger_balances_at_every_moment(plan, settings):
     dropped = sum(n for reason, n in result.counts.items() if not reason.startswith("cut"))
     assert result.bets + dropped == result.strategy.made
     assert all(count > 0 for count in result.counts.values())
+
+
+def test_one_stake_that_is_too_large_is_no_bust():
+    result = run("home", weekly(WON, prices("B365", 1.05, 12, 26)), stake="to-win:10", bank=100)
+    assert (result.final_bank, result.bust, result.counts) == (
+        110,
+        None,
+        {"refused: not enough cash": 1},
+    )
+
+
+def test_a_compounding_bank_is_bust_from_the_day_that_next_to_nothing_is_left():
+    assert run("home", weekly(*[LOST] * 9), stake="percent:95").bust == dt.date(2023, 9, 2)

@@ -81,6 +81,8 @@ def test_an_exception_names_the_fixture_and_the_users_line():
         (lambda _: Bet("home", probability=55), "from 0 to 1"),
         (lambda _: Bet("home", weight=-1), "weight"),
         (lambda _: Bet("over", line=2.3), "quarters"),
+        (lambda _: Bet("home", odds="5/2"), "decimal price"),
+        (lambda _: Bet("home", odds=math.nan), "decimal price"),
         (lambda _: Bet("hom"), 'Did you mean "home"'),
     ],
 )
@@ -128,6 +130,7 @@ def test_a_fixture_cannot_be_bet_once_its_slate_has_gone():
         ({"on_slate": lambda self, fixtures: [Bet("home")]}, "must yield pairs"),
         ({"forecast": lambda self, fixture: "home"}, "must return a Forecast"),
         ({"on_fixtures": lambda self, fixture: None}, 'Did you mean "on_fixture"'),
+        ({"on_fixture": lambda *_: None, "on_result": lambda *_: (yield)}, "must not yield"),
         ({}, "needs a method on_fixture"),
     ],
 )
@@ -162,3 +165,22 @@ def test_the_seed_decides_the_random_strategy():
     league = simulate(seasons=1)
     first, again, other = (run("random", league, seed=seed).profit for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_state_kept_through_the_class_name_is_fresh_too():
+    class Counts(Strategy):
+        seen, total, limit = [], 0, 1
+
+        def on_result(self, result):
+            Counts.seen.append(result.home)
+            Counts.total += 1
+            Counts.last = result.home
+
+        def on_fixture(self, fixture):
+            assert len(self.seen) == self.total == hasattr(self, "last")
+            return Bet("home") if self.total < self.limit else None
+
+    played = weekly(WON, WON)
+    assert [run(Counts(), played).bets for _ in range(3)] == [1, 1, 1]
+    Counts.limit = 2
+    assert run(Counts(), played).bets == 2

@@ -121,3 +121,15 @@ def test_a_column_known_afterwards_gives_each_sides_recent_average():
         "past_home_xg": 0.5,
         "past_away_xg": 2.5,
     }
+
+
+def test_two_different_features_may_not_share_a_name():
+    class Level(Feature):
+        def __init__(self, level):
+            self.level = level
+
+        def value(self, fixture):
+            return self.level
+
+    with pytest.raises(BacktestError, match='Two features are called "level"'):
+        last(matches(WON), [Level(1), Level(2)])

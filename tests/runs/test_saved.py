@@ -24,7 +24,7 @@ run("draw", simulate(leagues=12), save=True)  # large enough to spill into the f
 """
 FULL_DISK = """
 import resource, signal
-from backtester.cli.app import main
+from backtester.cli.main import main
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))
 main()

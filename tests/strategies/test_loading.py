@@ -123,3 +123,14 @@ def test_a_broken_file_is_named_with_its_line(tmp_path, code, message):
     (tmp_path / "broken.py").write_text(code)
     with pytest.raises(BacktestError, match=rf"broken\.py.*{message}"):
         load_strategy(str(tmp_path / "broken.py"))
+
+
+def test_a_helper_imported_inside_a_method_is_each_files_own(tmp_path):
+    late = "from backtester import *\nclass S(Strategy):\n def on_fixture(self, f):\n"
+    for pick in ("home", "away"):
+        (tmp_path / pick).mkdir()
+        (tmp_path / pick / "s.py").write_text(f"{late}  import late\n  yield Bet(late.PICK)")
+        (tmp_path / pick / "late.py").write_text(f"PICK = {pick!r}")
+    results = compare([str(tmp_path / pick / "s.py") for pick in ("home", "away")], matches(WON))
+    assert [result.profit for result in results] == [1, -1]
+    assert "PICK = 'home'" in source_of(type(results[0].strategy))

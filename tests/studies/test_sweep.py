@@ -1,9 +1,13 @@
 import json
+import subprocess
+import sys
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import pytest
 
-from backtester import BacktestError, Bet, Strategy, run, simulate, sweep
+from backtester import BacktestError, Bet, Strategy, run, saved_run, simulate, sweep
 from backtester.studies.grid import settings_of
 from tests.small import LOST, WON, matches
 
@@ -109,3 +113,84 @@ def test_the_command_reports_both_and_counts_every_setting_as_a_try(backtest):
     found = json.loads(backtest(*command, "--format=json").out)
     assert (found["best"]["tried"], found["walk_forward"]["tried"]) == (4, 1)
     assert backtest(*command, "--format=csv").out.startswith("max_odds,bets,roi")
+
+
+class OwnInit(Strategy):
+    def __init__(self, max_odds=2.0):
+        self.least = 1 / max_odds
+
+    def on_fixture(self, fixture):
+        if 1 / fixture.odds.home > self.least:
+            yield Bet("home")
+
+
+@dataclass(frozen=True, slots=True)
+class Frozen(Backs):
+    max_odds: float = 2.0
+
+
+class Derives(OwnInit):
+    max_odds = 2.0
+
+    def __init__(self):
+        super().__init__(self.max_odds)
+
+
+@pytest.mark.parametrize("strategy", [OwnInit(9), Frozen(9), Derives()], ids=type)
+def test_a_setting_reaches_a_strategys_own_constructor(strategy):
+    found = sweep(strategy, league(), {"max_odds": "1.5,2.5"})
+    assert [t.bets for t in found.trials] == [
+        run(Backs(max_odds=o), league()).bets for o in (1.5, 2.5)
+    ]
+
+
+def test_a_strategy_that_remembers_earlier_runs_is_refused():
+    winners = set()
+
+    class Leaks(Backs):
+        def on_result(self, result):
+            winners.add((result.id, result.outcome))
+
+        def on_fixture(self, fixture):
+            yield Bet("home" if (fixture.id, "home") in winners else "away")
+
+    with pytest.raises(BacktestError, match="bet differently"):
+        sweep(Leaks, league(), {"count": "1:3"})
+
+
+def test_an_error_names_its_setting():
+    with pytest.raises(BacktestError, match=r"max_odds=0.*ZeroDivisionError"):
+        sweep(OwnInit, league(), {"max_odds": [2, 0]})
+
+
+def test_a_stopped_sweep_is_not_resumed_after_a_file_that_it_reads_has_changed(tmp_path):
+    side = tmp_path / "side.txt"
+
+    class ReadsFile(Backs):
+        def on_start(self):
+            self.side = side.read_text()
+
+    def stop(done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    side.write_text("home")
+    options = {"grid": {"count": "1:9"}, "jobs": 2, "resume": True}
+    with pytest.raises(KeyboardInterrupt):
+        sweep(ReadsFile, league(), progress=stop, **options)
+    side.write_text("away")
+    assert {t.roi for t in sweep(ReadsFile, league(), **options).trials} == {
+        run("away", league()).roi
+    }
+
+
+def test_a_saved_headline_keeps_its_verdict():
+    found = sweep("sharp-value", simulate(edge=0.1), {"min_edge": "0:0.1:0.02"}, save=True)
+    assert saved_run(found.walk_forward.id).verdict == found.walk_forward.verdict
+
+
+def test_workers_import_nothing_from_the_current_folder(tmp_path):
+    command = [Path(sys.executable).with_name("backtest")]
+    subprocess.run([*command, "new", "signal"], cwd=tmp_path, check=True)
+    sweeping = ["sweep", "signal.py", "--param=min_gap=1:5", "--demo", "--jobs=2"]
+    assert subprocess.run([*command, *sweeping], cwd=tmp_path).returncode == 0
