@@ -3,7 +3,6 @@
 Arguments narrow it to some sizes or jobs: python -m benchmarks.scale season league favourite
 """
 
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -44,10 +43,7 @@ def jobs(path, leagues, folder):
     for name in built_in_names():
         spec = f"tips:file={folder}/tips.csv" if name == "tips" else name
         python = [sys.executable, "-c", IN_PYTHON, spec, path, *leagues]
-        yield (
-            name,
-            [[backtest, "run", spec, *data], python][: 1 if os.environ.get("COMMAND_ONLY") else 2],
-        )
+        yield name, [[backtest, "run", spec, *data], python]
     for name, *arguments in (
         ("show", 1),
         ("compare", 1, 2),
@@ -56,7 +52,7 @@ def jobs(path, leagues, folder):
         ("show --html", folder / "report.html", 1),
         ("show --bets", folder / "bets.csv", 1),
         ("sweep", SHORT_HOME, "--param=max_odds=1.2:3.1:0.1", *data),
-        ("evolve", "--runs=2", *data),
+        ("evolve", "--runs=2", "--holdout=0.2", *data),
         ("picks", "favourite", "--as-of=2025-03-07", "--record", *data),
         ("journal", *data),
     ):

@@ -1,4 +1,4 @@
-"""Small hand-written matches and strategies, for tests whose figures can be worked out by eye."""
+"""Small matches and strategies, for tests whose figures can be worked out by eye."""
 
 import pandas as pd
 

@@ -16,10 +16,10 @@ from backtester.analysis.forecasts import Scores, score
 from backtester.analysis.luck import after_trying
 from backtester.analysis.table import Table
 from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE
-from backtester.engine.pricing import STATED
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
+from backtester.runs.remarks import remarks
 from backtester.runs.scope import Scope, digest
 from backtester.runs.settings import Settings
 
@@ -220,35 +220,3 @@ class RunResult:
         title = escape(f"{self.name} at {self.stake}, on {self.scope.describe()}")
         words = "".join(f"<p>{escape(t)}</p>" for t in [self.verdict, *self.notes, *self.remarks])
         return f"<div><b>{title}</b><table><tr>{head}</tr><tr>{cells}</tr></table>{words}</div>"
-
-
-def remarks(result: RunResult) -> list[str]:
-    """What a reader must know about the money, beyond the figures."""
-    table, said = result.bet_table, []
-    if result.bust:
-        said.append(f"The bank went bust on {result.bust}.")
-    if result.lacks_probability:
-        said.append(f"It gives no probability, which {result.stake} needs to size a bet.")
-    if (passed := result.counts.get(NO_STAKE, 0)) > result.bets and "kelly" in result.stake:
-        said.append(
-            f"Few bets: by its probabilities, {passed:,} of {passed + result.bets:,} picks had no "
-            "edge over their price, and Kelly stakes nothing without one."
-        )
-    claimed, got = metrics.claimed_edge(table)
-    if claimed is not None:
-        stated = int((~np.isnan(table["probability"])).sum())
-        which = f" on the {stated:,} bets that had one" * (stated < result.bets)
-        said.append(
-            f"Its probabilities claimed an edge of {claimed:+.1%}{which}, and got {got:+.1%}."
-        )
-    if cut := result.break_even_cut:
-        said.append(f"The profit vanishes at prices {cut:.1%} lower.")
-    takers = {table.names["bookmaker"][code] for code in np.unique(table["bookmaker"])}
-    if cut and any("max" in taker for taker in takers):
-        said.append(
-            "It rests on max prices, which need an account with every bookmaker, may be stale or "
-            "mistaken, and get winners limited."
-        )
-    if STATED in takers:
-        said.append("Some prices are the strategy's own word, not the market's.")
-    return said
