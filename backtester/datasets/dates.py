@@ -160,6 +160,12 @@ def date_order(
         column, index, n = cells[0]
         return int((index == n).argmax()), column
 
+    if site and given == "mdy" and doubtful and not (day_first or month_first):
+        fault = (
+            "is day first by this file's layout, which is football-data's, but month first by "
+            "--date-order. Leave that out, or write this file's dates like 2024-09-01."
+        )
+        raise table.error(*first(doubtful), fault)
     if site and not month_first:
         return "dmy"
     if given:
@@ -194,7 +200,7 @@ def _time_of_day(text: str) -> tuple[int, int | None] | None:
         return None
     if re.fullmatch(r"0[.,]\d+", text):  # a spreadsheet's fraction of a day
         return round(float(text.replace(",", ".")) * 1440) * 60, None
-    text = re.sub(r"^(\d\d?)(\d\d)$", r"\1:\2", re.sub(r"^(\d\d\.\d)$", r"\g<1>0", text))
+    text = re.sub(r"^(\d\d?)(\d\d)$", r"\1:\2", re.sub(r"^(\d\d?\.\d)$", r"\g<1>0", text))
     dated = _MOMENT.fullmatch(text) if not _TIME.fullmatch(text) else None
     return _clock(dated["clock"] or "0" if dated else text)
 

@@ -12,6 +12,7 @@ from backtester.market.arrays import Ints
 from backtester.market.matches import Matches
 
 _EXAMPLES = 5
+_SLACK = np.timedelta64(2, "D")  # for time zones
 
 
 def doubled_matches(matches: Matches, place: Callable[[int], str]) -> list[Fault]:
@@ -55,6 +56,12 @@ def doubtful_names(matches: Matches) -> list[str]:
             f"These count as different teams: {_some(alike)}. To join them, use --aliases."
         )
     played = matches.played
+    if len(early := np.flatnonzero(played & (matches.date > np.datetime64("today") + _SLACK))):
+        notices.append(
+            f"Matches with a score but a future date: {len(early):,}, like "
+            f"{_described(matches, early[0])}. Check the dates; a year that comes first needs "
+            "four digits."
+        )
     known = _teams(matches, played)
     coming = ~played & np.isin(matches.league, matches.league[played])
     if strangers := sorted(_teams(matches, coming) - known):

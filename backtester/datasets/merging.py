@@ -17,6 +17,9 @@ from backtester.market.arrays import Array, Bools, Floats, Ints
 from backtester.market.matches import STATISTICS, Matches
 from backtester.market.quotes import QuoteKey, Quotes
 
+# Prices noted this close together are one offer, made at the latest of their times.
+_ONE_VISIT = np.timedelta64(15, "m")
+
 
 class Merger:
     """Rows of one match are ranked, and each value comes from the best row that has it.
@@ -35,9 +38,8 @@ class Merger:
         self._kickoff, self._goals = self._column("kickoff"), self._column("goals")
         self._played = ~np.isnan(self._goals[:, 0])
         days = self._kickoff.astype("datetime64[D]").astype(np.int64)
-        identity = (days * len(self._teams) + self._sides[:, 0]) * len(self._teams) + self._sides[
-            :, 1
-        ]
+        home, away = self._sides.T
+        identity = (days * len(self._teams) + home) * len(self._teams) + away
         _, self._match, counts = np.unique(identity, return_inverse=True, return_counts=True)
         self._count = len(counts)
         self._repeats = self._count < len(identity)
@@ -193,10 +195,14 @@ class Merger:
         # A match has one time of offer, so prices that were taken at another cannot stand in.
         offered = self._column("odds_time")
         timing = self._best(priced)
-        in_time = offered.astype(np.int64) == offered[timing][self._match].astype(np.int64)
-        self._compare(
-            "the time of the prices", np.flatnonzero(priced), offered[priced].astype(np.int64)
-        )
+        theirs = offered[timing][self._match]
+        in_time = (np.isnat(offered) & np.isnat(theirs)) | (np.abs(offered - theirs) <= _ONE_VISIT)
+        latest = offered[timing]
+        stated = in_time & priced & ~np.isnat(offered)
+        np.maximum.at(latest, self._match[stated], offered[stated])
+        for row in np.flatnonzero(priced & ~in_time).tolist():
+            pair = row, int(timing[self._match[row]])
+            self._conflicts.setdefault(pair, []).append("the time of its prices (left out)")
         quotes = {}
         for key in sorted(pieces):
             own = ((start, part.quotes[key]) for start, part in pieces[key])
@@ -211,7 +217,7 @@ class Merger:
             found = taken(found, self._compare(f"{key.source}'s prices", found.rows, values))
             if len(found.rows):
                 quotes[key] = replace(found, rows=self._match[found.rows].astype(np.int32))
-        return quotes, offered[timing]
+        return quotes, latest
 
     def _derive_consensus(self, quotes: dict[QuoteKey, Quotes]) -> tuple[str, ...]:
         derived = np.zeros(self._count, bool)

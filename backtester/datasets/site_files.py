@@ -23,6 +23,7 @@ from backtester.errors import BacktestError, unknown
 from backtester.market.seasons import Seasons, season_name
 
 _DEFAULT_SEASONS = 10
+_ABANDONED = 2019  # many leagues stopped in March 2020
 _MOST_WITHDRAWN = 0.1  # the share of saved results that a complete reply may lack
 
 
@@ -47,11 +48,7 @@ class SiteFile:
                 return False
             content = path.read_bytes()
             self.check(content, None)
-            # No season has ended before March, so a file that does was cut between two lines.
-            whole = _part(_table(content)).kickoff.max() >= np.datetime64(
-                f"{self.season + 1}-03-01"
-            )
-            return bool(whole) and not self.mistaken_for(content)
+            return _whole(_part(_table(content)), self.season) and not self.mistaken_for(content)
         except (OSError, BacktestError):
             return False
 
@@ -91,6 +88,13 @@ def _table(content: bytes) -> Table:
 
 def _part(table: Table) -> Part:
     return read_part(table, Reading())
+
+
+def _whole(part: Part, season: int) -> bool:
+    """Whether a file is a whole season, and not one that was cut between two lines."""
+    home_and_away = len(part.teams) * (len(part.teams) - 1)
+    short = home_and_away / 2 < len(part.lines) < home_and_away and season != _ABANDONED
+    return not short and bool(part.kickoff.max() >= np.datetime64(f"{season + 1}-03-01"))
 
 
 def _cut_short(content: bytes, saved: bytes) -> bool:

@@ -19,6 +19,8 @@ from backtester.market.fixtures import QUOTE_TYPES, Fixture, NotKnownError, Odds
 from backtester.market.quotes import OUTCOMES, Market
 from backtester.market.sources import BOOKMAKERS, FIRST_OF, Book, Source, sources_in
 
+_DAY = np.timedelta64(1, "D")
+
 
 def _pick(values: Sequence[Any] | Array, index: Ints) -> list[Any]:
     picked: list[Any] = np.array(values, dtype=object)[index].tolist()
@@ -90,7 +92,7 @@ class Desk:
             _pick(matches.teams, matches.away[rows]),
             _pick(matches.leagues, matches.league[rows]),
             _pick(seasons, season[rows]),
-            _pick(np.arange(first, date.max() + 1), (date - first).astype(int)),
+            _pick(np.arange(first, date.max() + _DAY, _DAY), (date - first).astype(int)),
             odds,
         ]
 

@@ -55,7 +55,7 @@ def _columns(board: Board, listed: Listed) -> dict[str, Floats]:
         return {listed: at_offer(listed, extras[listed], board.clock.offered, board.closing)}
     if ("feature", listed) not in board.memo:
         column = listed.removeprefix(PAST)
-        feature = PastExtra(column) if column in extras else built_in_features().get(listed)
+        feature = PastExtra(column, extras) if column in extras else built_in_features().get(listed)
         if feature is None:
             raise unknown("feature", listed, [*extras, *sorted(built_in_features())])
         board.memo.update({("feature", n): v for n, v in _compute(board, feature).items()})

@@ -1,9 +1,13 @@
 """A user's extra columns as features, as far as the clock allows."""
 
+import datetime as dt
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import islice
 from math import isnan, nan
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +40,14 @@ def at_offer(name: str, extra: Extra, offered: Times, closing: bool) -> Floats:
             f'The extra column "{name}" is known at kick-off, so it is not known yet when '
             "pre-match prices are on offer. Add --closing to bet at the prices of that moment."
         )
-    return known_by(extra, offered)
+    values = known_by(extra, offered)
+    if np.isnan(values).all() and not np.isnan(extra.values).all():
+        fix = "" if closing else "Add --closing to bet at kick-off. "
+        raise NotKnownError(
+            f'By its stated times, no value of the extra column "{name}" is known yet when its '
+            f'fixture is offered. {fix}"{PAST}{name}" is its recent average.'
+        )
+    return values
 
 
 class PastExtra(Feature):
@@ -48,21 +59,30 @@ class PastExtra(Feature):
 
     names: tuple[str, ...] = ()
 
-    def __init__(self, column: str) -> None:
+    def __init__(self, column: str, extras: Mapping[str, Extra]) -> None:
         self.names = (PAST + column,)
-        self.for_away = re.search("(?<![a-z])away(?![a-z])", column) is not None
-        self.home_column = re.sub("(?<![a-z])away(?![a-z])", "home", column)
-        self.away_column = re.sub("(?<![a-z])home(?![a-z])", "away", column)
+        self._for_away = re.search("(?<![a-z])away(?![a-z])", column) is not None
+        self._twins = [
+            extras.get(re.sub(f"(?<![a-z]){other}(?![a-z])", side, column))
+            for side, other in (("home", "away"), ("away", "home"))
+        ]
 
     def on_start(self) -> None:
-        self.recent: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=5))
+        # A value with a stated time may become known long after its result.
+        self._values: dict[str, list[tuple[float, Any]]] = defaultdict(list)
 
     def on_result(self, result: Result) -> None:
-        extras = result.extras
-        for team, column in ((result.home, self.home_column), (result.away, self.away_column)):
-            if not isnan(value := extras.get(column, nan)):
-                self.recent[team].append(value)
+        for team, extra in zip((result.home, result.away), self._twins, strict=True):
+            if extra and not isnan(value := extra.values.item(result.id)):
+                known = (
+                    dt.datetime.min if isinstance(extra.known, str) else extra.known.item(result.id)
+                )
+                self._values[team].append((value, known or dt.datetime.max))
 
     def value(self, fixture: Fixture) -> float:
-        recent = self.recent[fixture.away if self.for_away else fixture.home]
+        values, now = (
+            self._values[fixture.away if self._for_away else fixture.home],
+            fixture.offered,
+        )
+        recent = list(islice((value for value, known in reversed(values) if known <= now), 5))
         return fmean(recent) if recent else nan

@@ -214,5 +214,7 @@ def _hold_out(matches: Matches, rows: Ints, share: float) -> tuple[Ints, Ints]:
 
 
 def _replay(backtest: Backtest, saved: Evolved, stake: str) -> tuple[RunResult, RunResult]:
-    choices = backtest.choose(with_parameters(saved, {"calibrate": False}))
-    return backtest.stake(choices, load_plan(stake)), backtest.stake(choices, load_plan("fixed:1"))
+    raw = backtest.choose(with_parameters(saved, {"calibrate": False}))
+    # Calibration changes which bets are made only where an edge is asked for.
+    as_saved = raw if saved.min_edge is None else backtest.choose(saved)
+    return backtest.stake(raw, load_plan(stake)), backtest.stake(as_saved, load_plan("fixed:1"))

@@ -180,3 +180,11 @@ def test_seasons_stop_at_the_current_one():
     files = site_files(["E0"], "2023-", False, date(2025, 3, 1))
     assert [file.path for file in files] == ["mmz4281/2324/E0.csv", "mmz4281/2425/E0.csv"]
     assert len(site_files(["E0"], None, False, date(2025, 3, 1))) == 11
+
+
+def test_a_season_that_was_cut_between_two_lines_is_asked_for_again(site):
+    pairs = [(home, away) for home in "ABCD" for away in "ABCD" if home != away]
+    rows = [f"E0,{n + 1}/4/2016,{home},{away},1,0\r\n" for n, (home, away) in enumerate(pairs)]
+    header = "Div,Date,HomeTeam,AwayTeam,FTHG,FTAG\r\n"
+    site.replies[E0] = [reply((header + "".join(rows[:count])).encode()) for count in (10, 12)]
+    assert [fetch("E0", 2015)[0].state for _ in range(3)] == ["saved", "saved", "finished"]

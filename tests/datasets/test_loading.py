@@ -161,7 +161,7 @@ def test_a_stated_season_is_understood(write, label):
 
 
 def weekly(first, last, visitor="D"):
-    days = np.arange(np.datetime64(first), np.datetime64(last), 7)
+    days = np.arange(np.datetime64(first), np.datetime64(last), np.timedelta64(7, "D"))
     return [f"{day},{pair},1,0" for day in days for pair in ("A,B", f"C,{visitor}")]
 
 
@@ -252,3 +252,47 @@ def test_the_cache_is_bounded_and_not_needed(write, home, monkeypatch):
     assert len(list((home / "cache/matches").iterdir())) == 2
     monkeypatch.setenv("BACKTESTER_HOME", str(path))  # a file, so nothing can be made in it
     assert len(load(path)) == 1
+
+
+def season_of(prefix, year=2023):
+    teams = [f"{prefix}{n}" for n in range(4)]
+    pairs = [(home, away) for home in teams for away in teams if home != away]
+    return [f"{year}-09-{n + 13},{home},{away},1,0" for n, (home, away) in enumerate(pairs)]
+
+
+def test_unrelated_leagues_whose_files_name_none_stay_apart(write):
+    files = [
+        write(OWN, *season_of(prefix, year), name=f"{prefix}/{year}.csv")
+        for prefix in ("North", "South")
+        for year in (2022, 2023)
+    ]
+    frame = load(files).to_frame()
+    assert frame.groupby("league")["home"].agg(
+        lambda homes: len({h[:5] for h in homes})
+    ).tolist() == [1, 1]
+
+
+def test_a_weekends_list_without_leagues_is_split_by_its_teams(write):
+    history = [write(OWN, *season_of(name), name=f"{name}.csv") for name in ("upper", "lower")]
+    weekend = write(OWN, "2023-10-07,upper0,upper1,,", "2023-10-07,lower2,lower3,,")
+    assert load([*history, weekend]).to_frame()["league"].tolist()[-2:] == ["lower", "upper"]
+
+
+def test_prices_noted_moments_apart_are_one_offer_and_others_are_reported(write):
+    header = "date,home,away,bookmaker,odds_home,odds_draw,odds_away,odds_time"
+    times = {"bet365": "16 10:00:01", "pinnacle": "16 10:00:05", "bwin": "14 09:00:00"}
+    rows = [f"2024-08-18,C,D,{name},2,3.4,3.6,2024-08-{time}" for name, time in times.items()]
+    matches = load(write(header, *rows))
+    assert {key.source for key in matches.quotes} == {"B365", "PS", "avg", "max"}
+    assert str(matches.odds_time[0]) == "2024-08-16T10:00:05"
+    assert "the time of its prices (left out)" in " ".join(matches.notices)
+
+
+def test_a_score_with_a_future_date_is_pointed_out(write):
+    assert "future date" in " ".join(load(write(OWN, "24/08/49,A,B,1,0")).notices)
+
+
+def test_a_time_that_lost_its_last_zero_in_a_spreadsheet_is_restored(write):
+    assert str(load(write("date,time,home,away", "2024-08-18,7.3,A,B")).kickoff[0]).endswith(
+        "07:30:00"
+    )

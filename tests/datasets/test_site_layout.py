@@ -23,11 +23,11 @@ def prices(matches, source, market="1x2", closing=False):
 
 def test_dates_are_day_first_whatever_users_files_need(write):
     path = write(HEAD, MATCH, "E0,02/09/2022,C,D,1,0,H")
-    for order in (None, "mdy"):
-        assert load(path, date_order=order).date.astype(str).tolist() == [
-            "2022-09-01",
-            "2022-09-02",
-        ]
+    assert load(path).date.astype(str).tolist() == ["2022-09-01", "2022-09-02"]
+    with pytest.raises(BacktestError, match="day first by this file's layout"):
+        load(path, date_order="mdy")
+    path = write(HEAD, MATCH, "E0,13/09/2022,C,D,1,0,H")
+    assert str(load(path, date_order="mdy").date[0]) == "2022-09-01"
 
 
 def test_a_file_saved_again_month_first_needs_saying_so(write):

@@ -133,3 +133,21 @@ def test_two_different_features_may_not_share_a_name():
 
     with pytest.raises(BacktestError, match='Two features are called "level"'):
         last(matches(WON), [Level(1), Level(2)])
+
+
+def test_a_value_published_after_its_result_joins_the_average_from_then_on():
+    def published(day):
+        played = with_extras(away_xg=([0.5, 9], np.array([day, day], "datetime64[s]")))
+        played = replace(played, extras={**played.extras, "home_xg": played.extras["away_xg"]})
+        return last(played, ["past_home_xg"])["past_home_xg"]
+
+    assert published("2023-08-09") == 0.5
+    assert math.isnan(published("2023-08-11T09"))
+
+
+def test_a_column_whose_stated_times_are_all_too_late_is_an_error():
+    played = with_extras(
+        news=([1, 2], np.array(["2023-08-04T09", "2023-08-11T09"], "datetime64[s]"))
+    )
+    with pytest.raises(BacktestError, match="--closing"):
+        last(played, ["news"])

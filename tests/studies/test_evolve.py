@@ -116,3 +116,10 @@ def test_the_command_shows_both_periods_and_saves_a_strategy(backtest, tmp_path)
 
 def test_a_file_that_run_would_not_take_is_refused_before_the_search(backtest, tmp_path):
     assert "NAME.json" in backtest("evolve", "--save", tmp_path / "best.txt", status=1).err
+
+
+def test_a_winner_that_asks_for_an_edge_replays_as_it_was_reported(tmp_path):
+    found = evolve(MATCHES, **SMALL | {"min_edge": 0.1})
+    found.save(tmp_path / "best.json")
+    best = found.winners[0]
+    assert run(str(tmp_path / "best.json"), MATCHES).bets == best.later_fixed.bets < best.later.bets
