@@ -1,11 +1,12 @@
 """backtest journal"""
 
-import sys
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
 from backtester.cli.options import DataOptions, Format, FormatOption, option, shared_options
+from backtester.cli.output import emit
 
 
 @shared_options
@@ -24,8 +25,7 @@ def journal(
     """Settle the recorded picks, and set their profit and CLV beside the backtest's."""
     from backtester.datasets.files import fetched_seasons
     from backtester.reports.console import notice
-    from backtester.reports.export import to_json
-    from backtester.reports.journal import journal_csv, print_journal
+    from backtester.reports.journal import document, print_journal, rows
     from backtester.runs import journal as book
 
     if delete:
@@ -41,9 +41,4 @@ def journal(
             )
     elif any(account.having("open") for account in accounts):
         notice("There are no results to settle by. Fetch them, or give --data or --demo.")
-    if format is Format.TABLE:
-        print_journal(accounts, everything)
-    elif format is Format.JSON:
-        sys.stdout.write(to_json({"accounts": [account.to_dict() for account in accounts]}))
-    else:
-        sys.stdout.write(journal_csv(accounts))
+    emit(format, accounts, partial(print_journal, everything=everything), document, rows)

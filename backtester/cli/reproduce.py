@@ -1,7 +1,6 @@
 """backtest reproduce"""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
@@ -11,6 +10,7 @@ from backtester.cli.options import (
     Format,
     FormatOption,
     Jobs,
+    ReportFolder,
     Scheduler,
     Seed,
     Text,
@@ -36,7 +36,7 @@ def cost_sensitive(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    output: Annotated[Path | None, option("Write a report with charts there.", "FOLDER")] = None,
+    output: ReportFolder = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Tables 3 to 6 of Talattinis et al., and the same models on the next three seasons."""

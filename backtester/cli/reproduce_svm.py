@@ -10,6 +10,7 @@ from backtester.cli.options import (
     Format,
     FormatOption,
     Jobs,
+    ReportFolder,
     Scheduler,
     Seed,
     option,
@@ -32,7 +33,7 @@ def svm(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    output: Annotated[Path | None, option("Write a report with charts there.", "FOLDER")] = None,
+    output: ReportFolder = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Tables 1 and 2 of Tsakonas et al., and the same test on every window and with prices."""

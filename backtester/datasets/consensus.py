@@ -5,9 +5,9 @@ import numpy as np
 from backtester.datasets.quote_reader import first_quotes, joined, taken
 from backtester.market.arrays import Bools
 from backtester.market.quotes import QuoteKey, Quotes, usable
+from backtester.market.sources import EXCHANGE
 
 CONSENSUS = ("avg", "max")
-_EXCHANGE = "BFE"
 
 
 def add_consensus(quotes: dict[QuoteKey, Quotes], template: QuoteKey, lacking: Bools) -> bool:
@@ -19,10 +19,10 @@ def add_consensus(quotes: dict[QuoteKey, Quotes], template: QuoteKey, lacking: B
     }
     if not books:
         return False
-    if len(books) > 1 and (exchange := books.pop(_EXCHANGE, None)):
+    if len(books) > 1 and (exchange := books.pop(EXCHANGE, None)):
         # Its prices are before commission, so they count only where there are no others.
         others = np.concatenate([found.rows for found in books.values()])
-        books[_EXCHANGE] = taken(exchange, ~np.isin(exchange.rows, others))
+        books[EXCHANGE] = taken(exchange, ~np.isin(exchange.rows, others))
     every = _at_commonest_line(joined(list(books.values())))
     rows, starts, counts = np.unique(every.rows, return_index=True, return_counts=True)
     lines = None if every.lines is None else every.lines[starts]

@@ -8,7 +8,6 @@ import numpy as np
 from backtester.datasets.columns import squash
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.tables import shown
-from backtester.market.arrays import Ints
 from backtester.market.matches import Matches
 
 _EXAMPLES = 5
@@ -62,9 +61,9 @@ def doubtful_names(matches: Matches) -> list[str]:
             f"{_described(matches, early[0])}. Check the dates; a year that comes first needs "
             "four digits."
         )
-    known = _teams(matches, played)
+    known = matches.teams_in(played)
     coming = ~played & np.isin(matches.league, matches.league[played])
-    if strangers := sorted(_teams(matches, coming) - known):
+    if strangers := sorted(matches.teams_in(coming) - known):
         names = [_with_nearest(name, known) for name in strangers[:_EXAMPLES]] + strangers[
             _EXAMPLES:
         ]
@@ -73,10 +72,6 @@ def doubtful_names(matches: Matches) -> list[str]:
             "If the results spell them differently, use --aliases."
         )
     return notices
-
-
-def _teams(matches: Matches, rows: Ints | np.ndarray) -> set[str]:
-    return {matches.teams[n] for n in np.union1d(matches.home[rows], matches.away[rows]).tolist()}
 
 
 def _with_nearest(name: str, known: set[str]) -> str:

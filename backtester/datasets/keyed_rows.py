@@ -1,13 +1,15 @@
 """The part that all tables share: each row's date and two teams."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from backtester.datasets import dates
-from backtester.datasets.aliases import teams
-from backtester.datasets.columns import Layout, Renames, layout, squash
+from backtester.datasets.aliases import Aliases, read_aliases, teams
+from backtester.datasets.columns import Layout, Renames, layout, renames, squash
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.numbers import OddsFormat
 from backtester.datasets.tables import Table, shown, tidy
@@ -23,6 +25,17 @@ class Reading:
     date_order: dates.DateOrder | None = None
     odds_format: OddsFormat | None = None
     aliases: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        columns: Mapping[str, str] | None = None,
+        date_order: dates.DateOrder | None = None,
+        odds_format: OddsFormat | None = None,
+        aliases: Aliases | None = None,
+    ) -> Reading:
+        """From the keywords of `load`."""
+        return cls(renames(columns), date_order, odds_format, read_aliases(aliases))
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy"):

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from backtester.datasets.aliases import Aliases, read_aliases
-from backtester.datasets.columns import renames
+from backtester.datasets.aliases import Aliases
 from backtester.datasets.dates import DateOrder
 from backtester.datasets.extras import with_extras
 from backtester.datasets.faults import Fault
@@ -63,7 +62,7 @@ def read_dataset(
     **choices: Any,
 ) -> Dataset:
     """What `load` does, with the faults that it found."""
-    reading = _reading(**choices)
+    reading = Reading.of(**choices)
     sources = as_list(data)
     inputs: list[File | pd.DataFrame] = (
         expand(sources) if data is not None else [*fetched_seasons()]
@@ -88,12 +87,3 @@ def read_dataset(
         matches, unmatched = with_extras(matches, tables, known)
         faults += unmatched
     return Dataset(matches, faults)
-
-
-def _reading(
-    columns: Mapping[str, str] | None = None,
-    date_order: DateOrder | None = None,
-    odds_format: OddsFormat | None = None,
-    aliases: Aliases | None = None,
-) -> Reading:
-    return Reading(renames(columns), date_order, odds_format, read_aliases(aliases))

@@ -8,6 +8,7 @@ import numpy as np
 
 from backtester.datasets.consensus import CONSENSUS, add_consensus
 from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.price_columns import OWN
 from backtester.datasets.quote_reader import joined, taken
 from backtester.datasets.reader import Part
 from backtester.datasets.season_breaks import fill_seasons
@@ -227,7 +228,7 @@ class Merger:
                 for key in CONSENSUS:
                     if found := quotes.get(template._replace(source=key)):
                         derived[found.rows[~stated[found.rows]]] = True
-        if not derived.any() or {key.source for key in quotes} <= {"OWN", *CONSENSUS}:
+        if not derived.any() or {key.source for key in quotes} <= {OWN, *CONSENSUS}:
             return ()
         return (
             f"{derived.sum():,} of the matches have no average or best prices on file, "

@@ -7,17 +7,22 @@ import numpy as np
 from backtester.market.arrays import Ints, Times
 from backtester.market.matches import Matches
 
-# Pre-match prices are collected on Tuesdays and Fridays. These are the days since then, from
-# Thursday on, because day 0 of NumPy's calendar was a Thursday.
-_DAYS_SINCE_PRICED = np.array([2, 0, 1, 2, 3, 0, 1], dtype="timedelta64[D]")
+PRICING_DAYS = "Tue Fri"  # when pre-match prices are collected, as a NumPy week mask
+_FIRST_WEEK = np.arange(7).astype("datetime64[D]")
+_DAYS_SINCE_PRICED = _FIRST_WEEK - np.busday_offset(_FIRST_WEEK, 0, "backward", PRICING_DAYS)
 _MATCH, _DAY = np.timedelta64(2 * 3600, "s"), np.timedelta64(24 * 3600, "s")
+
+
+def pricing_days(dates: Times) -> Times:
+    """The last day on which prices were collected, up to each date."""
+    days: Times = dates - _DAYS_SINCE_PRICED[dates.astype(np.int64) % 7]
+    return days
 
 
 def offer_times(matches: Matches, closing: bool) -> Times:
     if closing:
         return matches.kickoff
-    date = matches.date
-    usual = (date - _DAYS_SINCE_PRICED[date.astype(np.int64) % 7]).astype("datetime64[s]")
+    usual = pricing_days(matches.date).astype("datetime64[s]")
     # Whatever a file says, a fixture is never offered once it has begun.
     latest = np.where(matches.timed, matches.kickoff, matches.kickoff + _DAY - _MATCH)
     return np.where(np.isnat(matches.odds_time), usual, np.minimum(matches.odds_time, latest))

@@ -1,7 +1,7 @@
 """Parameters as class attributes."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from types import ModuleType
 from typing import Any, Self, TypeVar
 
@@ -46,14 +46,14 @@ def defaults(kind: type) -> dict[str, Any]:
     return {n: v for n, v in found.items() if not n.startswith("_") and n not in fixed}
 
 
-def _check(kind: type, parameters: Mapping[str, Any]) -> None:
-    for name in parameters.keys() - defaults(kind).keys() if parameters else ():
+def check_names(kind: type, names: Collection[str]) -> None:
+    for name in set(names) - defaults(kind).keys() if names else ():
         raise unknown(f"parameter of {kind.__name__} called", name, defaults(kind))
 
 
 def configured(kind: type[T], parameters: Mapping[str, Any]) -> T:
     """An instance with these parameters, whether or not its own `__init__` takes them."""
-    _check(kind, parameters)
+    check_names(kind, parameters)
     named, takes_any = _constructor(kind)
     instance: Any = kind.__new__(kind, **parameters)
     vars(instance).update({name: value for name, value in parameters.items() if name not in named})
@@ -73,7 +73,7 @@ class Configurable:
         return instance
 
     def __init__(self, **parameters: Any) -> None:
-        _check(type(self), parameters)
+        check_names(type(self), parameters)
         for name, value in parameters.items():
             setattr(self, name, value)
 

@@ -138,17 +138,15 @@ def parse_plan(text: str) -> StakingPlan:
     name, _, typed = (part.strip() for part in text.lower().partition(":"))
     if name not in PLANS:
         raise unknown("staking plan", name, PLANS)
-    if not typed:
-        return PLANS[name]()
     usual = PLANS[name]()
+    if not typed:
+        return usual
     try:
         number = float(typed.removesuffix("%") if name == "percent" else typed)
     except ValueError:
         number = inf
-    greatest = _GREATEST.get(name, 1e12)
-    if not (defaults(PLANS[name]) and 0 < number <= greatest):
-        takes = (
-            f"a number above 0 and up to {greatest:,.0f}" if defaults(PLANS[name]) else "no number"
-        )
+    greatest, parameters = _GREATEST.get(name, 1e12), defaults(PLANS[name])
+    if not (parameters and 0 < number <= greatest):
+        takes = f"a number above 0 and up to {greatest:,.0f}" if parameters else "no number"
         raise BacktestError(f'"{text}" is not a staking plan. {name} takes {takes}, like {usual}.')
-    return configured(PLANS[name], dict.fromkeys(defaults(PLANS[name]), number))
+    return configured(PLANS[name], dict.fromkeys(parameters, number))

@@ -5,7 +5,8 @@ from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
 from backtester.learning.arrays import Floats
-from backtester.learning.scaled import ScaledRegressor, check_between
+from backtester.learning.limits import check_between
+from backtester.learning.scaled import ScaledRegressor
 
 _OUTPUTS = np.linspace(-1.5, 1.5, 61)  # wider than the target, so that no term is cut off
 _NARROWEST = 0.05

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from random import Random
 from typing import TypeAlias
 
-from backtester.errors import BacktestError
 from backtester.learning.arrays import Floats
 from backtester.learning.expressions import (
     BINARY,
@@ -19,6 +18,7 @@ from backtester.learning.expressions import (
     join,
     nesting,
 )
+from backtester.learning.limits import check_between
 
 Individual: TypeAlias = tuple[Expression, ...]
 # Scores many individuals at once: higher is better, and NaN ranks last. An individual's score
@@ -47,9 +47,7 @@ class Evolution:
     mutation: float = 0.1
 
     def __post_init__(self) -> None:
-        for name, (least, most) in _LIMITS.items():
-            if not least <= (value := getattr(self, name)) <= most:
-                raise BacktestError(f"{name} is {value}. Give a number from {least} to {most:,}.")
+        check_between(self, **_LIMITS)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from sklearn.neural_network import MLPRegressor
 
 from backtester.errors import BacktestError
 from backtester.learning.arrays import Floats
-from backtester.learning.scaled import ScaledRegressor, check_between
+from backtester.learning.limits import check_between
+from backtester.learning.scaled import ScaledRegressor
 
 _HELD_OUT = 0.2
 _FEWEST_ROWS = 6  # of which two are held out

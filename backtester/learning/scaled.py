@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from backtester.errors import BacktestError
 from backtester.learning.arrays import Floats
 
 
@@ -28,12 +27,6 @@ class Range:
 
     def restore(self, scaled: Floats) -> Floats:
         return scaled * self.reach + self.middle
-
-
-def check_between(model: object, **limits: tuple[float, float]) -> None:
-    for name, (least, most) in limits.items():
-        if not least <= (value := getattr(model, name)) <= most:
-            raise BacktestError(f"{name} is {value}. Give a number from {least:g} to {most:,.0f}.")
 
 
 class ScaledRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

@@ -9,7 +9,8 @@ from sklearn.svm import SVC, SVR
 from backtester.errors import unknown
 from backtester.learning.arrays import Array, Floats
 from backtester.learning.classifier import Classifier
-from backtester.learning.scaled import Range, ScaledRegressor, check_between
+from backtester.learning.limits import check_between
+from backtester.learning.scaled import Range, ScaledRegressor
 
 KERNELS = ("linear", "rbf", "poly", "sigmoid")
 _CAPACITY = (1e-6, 1e6)  # the solver's time grows with the capacity

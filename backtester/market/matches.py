@@ -94,6 +94,9 @@ class Matches:
         found: tuple[tuple[str, ...], Ints] = self.memo["seasons"]
         return found
 
+    def teams_in(self, rows: Bools | Ints) -> set[str]:
+        return {self.teams[n] for n in np.union1d(self.home[rows], self.away[rows]).tolist()}
+
     def where(self, keep: Bools) -> Matches:
         """The matches that a mask selects."""
         new_row = np.cumsum(keep) - 1

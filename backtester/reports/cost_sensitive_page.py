@@ -4,13 +4,14 @@ from collections import Counter
 from pathlib import Path
 
 from backtester.reports import cost_sensitive as tables
-from backtester.reports.markdown import escaped, figure, section_markdown
+from backtester.reports.markdown import facts, figure, save_page, section_markdown
 from backtester.reports.sections import Section
 from backtester.reports.svg import COLOURS, GREY, Series, chart, cumulative
 from backtester.studies.cost_sensitive import BINARY, FALSE_ALARMS, TERNARY, Reproduction
 from backtester.studies.cost_sensitive_claims import PERIODS, claims
 
 _NAME = "cost-sensitive"
+_TITLE = "Cost-sensitive models: a reproduction"
 _INTRODUCTION = (
     'This repeats the experiments of "Forecasting Soccer Outcome Using Cost-Sensitive Models '
     'Oriented to Investment Opportunities", by Talattinis, Kyriakides, Kapantai and Stephanides. '
@@ -68,13 +69,11 @@ def write_page(study: Reproduction, folder: Path) -> Path:
     """Write the page and its charts into a folder, and give the page's path."""
     folder.mkdir(parents=True, exist_ok=True)
     parts = [
-        "# Cost-sensitive models: a reproduction",
-        *(f"**{warning}**" for warning in tables.warnings(study)),
         _summary(study),
         section_markdown(tables.findings(study)),
         "## What was run",
         _INTRODUCTION,
-        "\n".join(f"- **{name}:** {escaped(text)}" for name, text in tables.header(study)),
+        facts(tables.header(study)),
         "`backtest reproduce cost-sensitive --output FOLDER` writes this page. The real matches "
         "and prices are the work of Joseph Buchdahl, football-data.co.uk.",
     ]
@@ -89,9 +88,7 @@ def write_page(study: Reproduction, folder: Path) -> Path:
         parts.append(figure(folder, f"{_NAME}-roc", _roc_curves(study), "ROC curves"))
     parts += (section_markdown(tables.confusion_table(study, classes)) for classes in (3, 2))
     parts += map(section_markdown, (_formulas(study), _READINGS))
-    page = folder / f"{_NAME}.md"
-    page.write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8")
-    return page
+    return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts)
 
 
 def _summary(study: Reproduction) -> str:

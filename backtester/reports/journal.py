@@ -7,7 +7,6 @@ from rich.console import Console
 
 from backtester.analysis.verdict import verdict
 from backtester.reports.console import DASH, out, plain, signed, table
-from backtester.reports.export import to_csv
 from backtester.reports.picks import selection_text
 from backtester.runs.journal import Account
 from backtester.runs.picks import LIVE
@@ -55,9 +54,9 @@ def _print_account(account: Account, everything: bool, console: Console) -> None
     title = f"{account.strategy} at {account.plan}, {account.prices} prices{kind}"
     decided = [pick["id"] for pick in account.picks if pick["status"] != OPEN]
     hidden = set() if everything else set(decided[:-LATEST])
-    rows = [_row(pick) for pick in account.picks if pick["id"] not in hidden]
+    lines = [_row(pick) for pick in account.picks if pick["id"] not in hidden]
     headers = ("#", "Date", "Fixture", "Selection", "Price", "Stake", "Score", "Profit")
-    listed = table(headers, rows, title, left=4)
+    listed = table(headers, lines, title, left=4)
     listed.columns[0].no_wrap = listed.columns[1].no_wrap = True
     console.print(listed)
     console.print(
@@ -83,12 +82,14 @@ def print_journal(
         _print_account(account, everything, console)
 
 
-def journal_csv(accounts: Sequence[Account]) -> str:
+def document(accounts: Sequence[Account]) -> dict[str, Any]:
+    return {"accounts": [account.to_dict() for account in accounts]}
+
+
+def rows(accounts: Sequence[Account]) -> list[dict[str, Any]]:
     names = ("strategy", "kind", "plan")
-    return to_csv(
-        [
-            {name: getattr(account, name) for name in names} | pick
-            for account in accounts
-            for pick in account.picks
-        ]
-    )
+    return [
+        {name: getattr(account, name) for name in names} | pick
+        for account in accounts
+        for pick in account.picks
+    ]

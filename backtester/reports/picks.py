@@ -11,7 +11,7 @@ from backtester.reports import sections
 from backtester.reports.console import DASH, out, plain, table
 from backtester.reports.export import to_csv
 from backtester.reports.terminal import print_header
-from backtester.runs.picks import Pick, Picks
+from backtester.runs.picks import LIVE, Pick, Picks
 
 _LAST_NOTES = 2  # the earlier ones are about seasons that are over
 
@@ -44,7 +44,7 @@ def _foot(picks: Picks) -> Iterator[str]:
     yield f"{len(picks) or 'No'} pick{plural} from {offered}{staking}."
     for title, counts in (("Fixtures passed over", picks.passed_over), ("Bets", picks.counts)):
         if counts:
-            yield f"{title}: {'; '.join(f'{n:,} {reason}' for reason, n in counts.items())}."
+            yield f"{title}: {sections.tally(counts)}."
     if any(pick.min_odds is not None for pick in picks):
         net = " after commission" * any(pick.commission for pick in picks)
         yield f"Lowest is the price at which a bet breaks even{net}, if its probability is right."
@@ -57,7 +57,7 @@ def _foot(picks: Picks) -> Iterator[str]:
 
 
 def print_picks(picks: Picks, console: Console = out) -> None:
-    run, kind = picks.backtest, "" if picks.kind == "live" else f" ({picks.kind})"
+    run, kind = picks.backtest, "" if picks.kind == LIVE else f" ({picks.kind})"
     header = [
         ("Strategy", run.name),
         ("As of", f"{picks.as_of:%a %d %b %Y %H:%M}, UK time{kind}"),

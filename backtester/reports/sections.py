@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rich.text import Text
@@ -18,8 +18,17 @@ from backtester.runs.settings import Settings
 
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
 _NAME_WIDTH = 20
-_TERMS = ("commission", "slippage", "shrink", "min_stake", "max_stake", "stake_step")
-_TERMS_OF_BETTING = (*_TERMS, "max_match", "max_slate", "seed")
+_TERMS = (
+    "commission",
+    "slippage",
+    "shrink",
+    "min_stake",
+    "max_stake",
+    "stake_step",
+    "max_match",
+    "max_slate",
+    "seed",
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ def _prices(settings: Settings) -> str:
         rate := max(map(source.rate, (*source.codes, *source.takers)))
     ):
         terms.append(f"{rate:.0%} commission at the exchange")
-    for term in _TERMS_OF_BETTING:
+    for term in _TERMS:
         if (value := getattr(settings, term)) not in (None, 0, "0"):
             terms.append(
                 f"{term.replace('_', ' ')} {value if isinstance(value, str) else f'{value:.12g}'}"
@@ -60,8 +69,7 @@ def header(results: Sequence[RunResult]) -> list[tuple[str, str]]:
         count = f"{scope.matches:,} match{'es' * (scope.matches != 1)}{history}"
         lines["Data", f"{scope.describe()}: {count}, from {scope.origin}"] = None
     for result in results:
-        priced = result.scope.has_prices or result.bets
-        lines["Prices", _prices(result.settings) if priced else _NO_PRICES] = None
+        lines["Prices", _prices(result.settings) if has_money([result]) else _NO_PRICES] = None
     if has_money(results):
         plans = ", ".join(dict.fromkeys(result.stake for result in results))
         banks = " or ".join(f"{bank:,.12g}" for bank in sorted({r.start_bank for r in results}))
@@ -111,15 +119,18 @@ def summary(results: Comparison) -> Section:
     return Section("", headers, table)
 
 
+def tally(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{n:,} {reason}" for reason, n in counts.items())
+
+
 def foot(results: Comparison) -> list[str]:
     """What was unpriced, refused or cut."""
     lines: list[str] = []
     if has_money(results):
         lines += dict.fromkeys(f"Unpriced fixtures: {r.scope.unpriced:,}." for r in results)
         for label, result in zip(results.labels, results, strict=True):
-            counts = "; ".join(f"{n:,} {reason}" for reason, n in result.counts.items())
-            if counts and not result.lacks_probability:
-                lines.append(f"{label}: {counts}.")
+            if result.counts and not result.lacks_probability:
+                lines.append(f"{label}: {tally(result.counts)}.")
         if not any(result.counts for result in results):
             lines[-1] += " No bet was refused."
         lines.append(

@@ -7,7 +7,7 @@ import numpy as np
 
 from backtester.market.arrays import Floats, Times
 from backtester.reports import svm as tables
-from backtester.reports.markdown import escaped, figure, section_markdown
+from backtester.reports.markdown import escaped, facts, figure, save_page, section_markdown
 from backtester.reports.sections import Section
 from backtester.reports.svg import GREY, Series, chart, cumulative
 from backtester.studies.draws import DRAW_RULES, THREE_WAY
@@ -16,6 +16,7 @@ from backtester.studies.svm_claims import PAPER_ACCURACY, accuracy, claims, gath
 
 _NAME = "svm"
 _MOST_POINTS = 300  # in one line of a chart
+_TITLE = "Support vector machines: a reproduction"
 _INTRODUCTION = (
     'This repeats the experiment of "Forecasting Football Match Outcomes with Support Vector '
     'Machines", by Tsakonas, Dounias and Shtovba: learn from 105 matches, and predict the next 70. '
@@ -69,13 +70,11 @@ def write_page(study: Reproduction, folder: Path) -> Path:
     """Write the page and its charts into a folder, and give the page's path."""
     folder.mkdir(parents=True, exist_ok=True)
     parts = [
-        "# Support vector machines: a reproduction",
-        *(f"**{warning}**" for warning in tables.warnings(study)),
         escaped(" ".join(_summary(study))),
         section_markdown(tables.findings(study)),
         "## What was run",
         _INTRODUCTION,
-        "\n".join(f"- **{name}:** {escaped(text)}" for name, text in tables.header(study)),
+        facts(tables.header(study)),
         "`backtest reproduce svm --ukraine FILE --output FOLDER` writes this page. The Ukrainian "
         "results are from David Schoch's football-data collection (ODC-By 1.0). The real matches "
         "with prices are the work of Joseph Buchdahl, football-data.co.uk.",
@@ -87,9 +86,7 @@ def write_page(study: Reproduction, folder: Path) -> Path:
             for name, title, series, across, up in _charts(league)
         )
     parts.append(section_markdown(_READINGS))
-    page = folder / f"{_NAME}.md"
-    page.write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8")
-    return page
+    return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts)
 
 
 def _summary(study: Reproduction) -> Iterator[str]:

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from backtester.datasets.aliases import read_aliases, team_name
-from backtester.datasets.columns import renames
+from backtester.datasets.aliases import team_name
 from backtester.datasets.extras import with_extras
 from backtester.datasets.files import Source, as_list, fetched_fixtures
 from backtester.datasets.keyed_rows import Reading
@@ -25,7 +24,8 @@ from backtester.runs.fixture_lists import with_fixtures
 from backtester.runs.present import Moment, begun, known_at, uk_time
 from backtester.runs.strangers import involving, strangers
 
-READING = ("columns", "date_order", "odds_format", "aliases", "extra", "known")  # as in `load`
+_OF_FILES = ("columns", "date_order", "odds_format", "aliases")
+READING = (*_OF_FILES, "extra", "known")  # as in `load`
 BEGUN, NO_HISTORY, UNMATCHED = "begun", "in a league without history", "with an unmatched team"
 _STALE_DAYS = 10  # more than a week, so that a round must be missing unless the league rested
 
@@ -70,13 +70,14 @@ def _closing_soon(matches: Matches, coming: Bools) -> Matches:
 
 
 def _staleness(matches: Matches, coming: Bools, now: np.datetime64) -> Iterator[str]:
-    overdue = ~matches.played & (result_times(matches) <= now)
+    known, offered, date = result_times(matches), offer_times(matches, False), matches.date
+    overdue = ~matches.played & (known <= now)
     for league in np.unique(matches.league[coming]):
         own, name = matches.league == league, matches.leagues[league]
-        last = matches.date[own & matches.played].max()
+        last = date[own & matches.played].max()
         days = int((now - last) / np.timedelta64(1, "D"))
-        needed = result_times(matches) <= offer_times(matches, False)[own & coming].max()
-        if missing := int((own & overdue & needed & (matches.date > last)).sum()):
+        needed = known <= offered[own & coming].max()
+        if missing := int((own & overdue & needed & (date > last)).sum()):
             yield (
                 f"History is stale: {name} ends on {last}, {days:,} days ago, and lacks the "
                 f"results of {missing} of the listed fixtures. Fetch or add them."
@@ -95,12 +96,7 @@ def _gathered(
     choices: Mapping[str, Any],
 ) -> tuple[Matches, Bools]:
     """Everything that was given as one set of matches, and which of them are the fixtures."""
-    reading = Reading(
-        renames(choices.get("columns")),
-        choices.get("date_order"),
-        choices.get("odds_format"),
-        read_aliases(choices.get("aliases")),
-    )
+    reading = Reading.of(**{name: choices.get(name) for name in _OF_FILES})
     hindsight = (history.played & ~begun(history.kickoff, history.timed, now)).any()
     files = fetched_fixtures() if fixtures is None and not hindsight else as_list(fixtures)
     matches, listed = replace(history, notices=()), np.zeros(len(history), bool)

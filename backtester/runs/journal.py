@@ -13,6 +13,7 @@ import numpy as np
 
 from backtester.analysis import verdict
 from backtester.analysis.table import Table
+from backtester.engine.clock import pricing_days
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 from backtester.market.selections import CODES
@@ -77,7 +78,7 @@ class Account:
         days = np.array([pick["played"] for pick in settled], "datetime64[D]")
         matches = [f"{pick['played']}\n{pick['home']}\n{pick['away']}" for pick in settled]
         grouping: dict[str, Any] = {
-            "offered": np.busday_offset(days, 0, "backward", weekmask="Tue Fri"),
+            "offered": pricing_days(days),
             "match": np.unique(matches, return_inverse=True)[1],
             "selection": np.array([CODES[pick["selection"]] for pick in settled]),
         }

@@ -14,10 +14,6 @@ _SETTLED_ROUNDS = 5  # after which a season has met all its teams
 _LEAST_LIKENESS = 0.65
 
 
-def _teams(matches: Matches, rows: Bools) -> set[str]:
-    return {matches.teams[n] for n in np.union1d(matches.home[rows], matches.away[rows]).tolist()}
-
-
 def _likeness(first: str, second: str) -> float:
     first, second = squash(first) or first, squash(second) or second
     # Short forms keep the start of a name: Wolverhampton is Wolves, and not Southampton.
@@ -37,21 +33,21 @@ def strangers(matches: Matches, coming: Bools) -> dict[str, str | None]:
     old spelling, or another club.
     """
     found: dict[str, str | None] = {}
-    played, ever = matches.played, _teams(matches, matches.played)
+    played, ever = matches.played, matches.teams_in(matches.played)
     for league in np.unique(matches.league[coming]):
         own = matches.league == league
         first = np.flatnonzero(own & coming)[0]
         lately = played & (matches.kickoff > matches.kickoff[own & played].max() - _YEAR)
         season = own & played & (matches.season == matches.season[first])
-        under_way = 2 * season.sum() >= _SETTLED_ROUNDS * max(len(_teams(matches, season)), 1)
+        under_way = 2 * season.sum() >= _SETTLED_ROUNDS * max(len(matches.teams_in(season)), 1)
         known, playing = (
-            _teams(matches, lately) if under_way else ever,
-            _teams(matches, own & coming),
+            matches.teams_in(lately) if under_way else ever,
+            matches.teams_in(own & coming),
         )
         # A team that has a fixture of its own is less likely to be the one that is meant.
-        idle = _teams(matches, own & lately) - playing
+        idle = matches.teams_in(own & lately) - playing
         for name in sorted(playing - known):
-            found[name] = _nearest(name, idle) or _nearest(name, _teams(matches, lately))
+            found[name] = _nearest(name, idle) or _nearest(name, matches.teams_in(lately))
     return found
 
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import datetime as dt
 import json
 from collections.abc import Iterator, Mapping
-from itertools import count
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
+
+import numpy as np
 
 from backtester.datasets.home import replacing
 from backtester.engine.bets import Bet
+from backtester.engine.clock import PRICING_DAYS
 from backtester.engine.parameters import defaults
 from backtester.errors import BacktestError
 from backtester.learning.expressions import parse_all
@@ -21,7 +23,6 @@ from backtester.strategies.loading import parse_value
 
 FORMAT, VERSION = "football-backtester evolved strategy", 1
 _LARGEST_FILE = 1_000_000
-_PRICING_DAYS = (1, 4)  # Tuesday and Friday
 
 
 class Evolved(CostSensitive):
@@ -35,8 +36,8 @@ class Evolved(CostSensitive):
     def on_start(self) -> None:
         super().on_start()
         # The rest of a round was offered before the last result that chose the formula was known.
-        days = (self.learnt_until + dt.timedelta(days) for days in count(1))
-        self._opens = next(day for day in days if day.weekday() in _PRICING_DAYS)
+        opens = np.busday_offset(self.learnt_until, 1, "backward", PRICING_DAYS)
+        self._opens = cast(dt.date, opens.item())
         self._was_open = False
         self.note(f"{self.formula}, chosen on matches up to {self.learnt_until}.")
 

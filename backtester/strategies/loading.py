@@ -12,7 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from backtester.engine.blame import blaming
-from backtester.engine.parameters import REQUIRED, configured, defaults, with_parameters
+from backtester.engine.parameters import (
+    REQUIRED,
+    check_names,
+    configured,
+    defaults,
+    with_parameters,
+)
 from backtester.engine.staking import StakingPlan, parse_plan
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError, unknown
@@ -51,10 +57,8 @@ def _literal(text: str) -> Any:
 
 def parse_value(kind: type, name: str, text: str) -> Any:
     """A typed parameter, read as the kind of thing that its default is."""
-    known = defaults(kind)
-    if name not in known:
-        raise unknown(f"parameter of {kind.__name__} called", name, known)
-    default, value = known[name], _literal(text := text.strip())
+    check_names(kind, [name])
+    default, value = defaults(kind)[name], _literal(text := text.strip())
     annotation = next(
         (str(a[name]) for a in map(inspect.get_annotations, kind.__mro__) if name in a), ""
     )

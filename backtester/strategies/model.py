@@ -107,8 +107,12 @@ class ModelStrategy(Strategy):
     _began: dt.date | None = None
     _calibrated: dt.date | None = None
 
+    def _pool(self, league: str) -> str:
+        """The name of the history, and so of the model, that a league's matches belong to."""
+        return "" if self.pooled else league
+
     def on_result(self, result: Result) -> None:
-        self._histories["" if self.pooled else result.league].settle(result)
+        self._histories[self._pool(result.league)].settle(result)
 
     def prepare(self, fixtures: Sequence[Fixture]) -> None:
         if self.refit not in _PERIODS:
@@ -122,7 +126,7 @@ class ModelStrategy(Strategy):
         self._forecasts, self._chances = {}, {}
         groups = defaultdict(list)
         for fixture in fixtures:
-            groups["" if self.pooled else fixture.league].append(fixture)
+            groups[self._pool(fixture.league)].append(fixture)
         for league, group in groups.items():
             self._prepare(self._histories[league], group)
 

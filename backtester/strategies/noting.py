@@ -15,14 +15,11 @@ class NotingModels(ModelStrategy):
 
     def note_model(self, past: Past, text: str) -> None:
         """Describe the model being fitted. The report prints that if it meets a scored fixture."""
-        first, league = past.upcoming, self._league(past.upcoming)
+        first, league = past.upcoming, self._pool(past.upcoming.league)
         when = first.season if self.refit == "season" else first.date
         self._unreported[league] = f"{league} {when}: {text}".strip()
 
     def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:
-        if text := self._unreported.pop(self._league(fixture), None):
+        if text := self._unreported.pop(self._pool(fixture.league), None):
             self.note(text)
         return super().on_fixture(fixture)
-
-    def _league(self, fixture: Fixture) -> str:
-        return "" if self.pooled else fixture.league

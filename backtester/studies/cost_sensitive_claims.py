@@ -9,6 +9,7 @@ from itertools import combinations
 from scipy.stats import ks_2samp
 
 from backtester.analysis.contrasts import borda
+from backtester.analysis.verdict import LEVEL
 from backtester.studies.cost_sensitive import (
     BINARY,
     FIXED,
@@ -21,7 +22,6 @@ from backtester.studies.cost_sensitive import (
 )
 
 PERIODS = ("chosen", "later")
-LEVEL = 0.05
 _BEYOND_LUCK = 1.645  # √K·Sharpe is a t-statistic, and this is its one-sided 5% point
 _COMPARISONS = (
     ("Kelly stakes beat fixed stakes", TERNARY, FIXED),

@@ -113,8 +113,13 @@ def judge(returns: Floats, fair_spreads: Floats, seed: int = 0) -> Hindsight:
     return Hindsight(None, pbo, spa.p_value, int((spa.stepdown < LEVEL).sum()))
 
 
+def _distinct(trials: Sequence[Trial]) -> list[Trial]:
+    """One trial for each different set of bets."""
+    return list({trial.key: trial for trial in trials if trial.key}.values())
+
+
 def _hindsight(best: RunResult, trials: Sequence[Trial]) -> Hindsight:
-    distinct = list({trial.key: trial for trial in trials if trial.key}.values())
+    distinct = _distinct(trials)
     if not distinct:
         return Hindsight()
     returns = np.column_stack([trial.returns for trial in distinct])
@@ -157,7 +162,7 @@ def _walk_forward(bench: Bench, trials: Sequence[Trial]) -> tuple[RunResult | No
     name = f"{name_of(bench.strategy)}, chosen on past seasons"
     choices = Choices(name, bench.strategy, joined, Counter(), Table({}, {}))
     result = bench.backtest.stake(choices, bench.plan)
-    result.searched = len({trial.key for trial in trials if trial.key})
+    result.searched = len(_distinct(trials))
 
     names, named = bench.matches.seasons()
     ledger, steps = result.bet_table, []
@@ -235,7 +240,7 @@ def sweep(
         )
     top = max(trials, key=lambda trial: trial.merit)
     best = bench.backtest.stake(bench.choose(top.setting), bench.plan)
-    best.tried = len({trial.key for trial in trials if trial.key})
+    best.tried = len(_distinct(trials))
     found = Sweep(
         *_walk_forward(bench, trials), best, top.setting, _hindsight(best, trials), trials
     )
