@@ -75,8 +75,10 @@ SeasonsOption = Annotated[
     Text,
     option("The seasons to bet on, like 2015 or 2010-2016. Earlier ones are history.", "YEARS"),
 ]
-_PLANS = "fixed:AMOUNT, kelly:FRACTION, unit-kelly, joint-kelly:FRACTION, percent:P, to-win:AMOUNT "
-"or FILE.py."
+_PLANS = (
+    "fixed:AMOUNT, kelly:FRACTION, unit-kelly, joint-kelly:FRACTION, percent:P, to-win:AMOUNT "
+    "or FILE.py."
+)
 Stake = Annotated[str, Option(help=_PLANS, metavar="PLAN")]
 Stakes = Annotated[Texts, option(f"{_PLANS} Repeat to compare.  [default: fixed:1]", "PLAN")]
 Jobs = Annotated[int | None, option("How many cores to use. All of them by default.", "N")]

@@ -62,7 +62,7 @@ def print_picks(picks: Picks, console: Console = out) -> None:
         ("Strategy", run.name),
         ("As of", f"{picks.as_of:%a %d %b %Y %H:%M}, UK time{kind}"),
         ("History", f"to {picks.history_ends} ({run.scope.origin})"),
-        *(line for line in sections.header([run]) if line[0] == "Prices" and line[1] != "none"),
+        ("Prices", sections.prices(run.settings)),
         ("Stakes", f"{run.stake}, from a bank of {picks.bank:,.12g}"),
     ]
     print_header(header, console)

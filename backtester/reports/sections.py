@@ -40,7 +40,7 @@ class Section:
     left: int = 1  # how many columns are text
 
 
-def _prices(settings: Settings) -> str:
+def prices(settings: Settings) -> str:
     source = settings.source
     name = {"avg": "average", "max": "max (the best of all bookmakers)"}.get(
         str(source), str(source)
@@ -69,7 +69,7 @@ def header(results: Sequence[RunResult]) -> list[tuple[str, str]]:
         count = f"{scope.matches:,} match{'es' * (scope.matches != 1)}{history}"
         lines["Data", f"{scope.describe()}: {count}, from {scope.origin}"] = None
     for result in results:
-        lines["Prices", _prices(result.settings) if has_money([result]) else _NO_PRICES] = None
+        lines["Prices", prices(result.settings) if has_money([result]) else _NO_PRICES] = None
     if has_money(results):
         plans = ", ".join(dict.fromkeys(result.stake for result in results))
         banks = " or ".join(f"{bank:,.12g}" for bank in sorted({r.start_bank for r in results}))

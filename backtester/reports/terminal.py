@@ -62,9 +62,10 @@ def report(
     labelled = list(zip(shown, shown.labels, strict=True))
     more = [sections.by(r, label, what, _MOST_TEAMS) for r, label in labelled for what in groups]
     if details:
-        for result in {
-            (result.name, result.scope.fingerprint): result for result in shown[::-1]
-        }.values():
+        first: dict[tuple[str, str], RunResult] = {}  # forecasts do not depend on the plan
+        for result in shown:
+            first.setdefault((result.name, result.scope.fingerprint), result)
+        for result in first.values():
             more += sections.forecast_quality(result)
     if risk or details:
         more.append(sections.risk(shown))

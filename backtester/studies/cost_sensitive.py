@@ -203,7 +203,7 @@ def reproduce_cost_sensitive(
     if len(learnt) < 300:
         raise BacktestError(
             f"The experiments need 300 matches with prices and shots on target; {seasons} has "
-            f"{len(learnt)}. The paper's are in: backtest fetch --league E0 --seasons 2010-2019"
+            f"{len(learnt)}. The paper's are in: backtest fetch E0 --seasons 2010-2019"
         )
     after = matches.season - matches.season[learnt].max()
     unseen = matches.date > matches.date[learnt[-1]]

@@ -62,3 +62,14 @@ def test_mistakes_get_one_message(backtest):
     assert "not a moment" in backtest("picks", "home", "--demo", "--as-of", "soon", status=1).err
     assert "no history" in backtest("picks", "home", *OWN, "--as-of", "1990-01-01", status=1).err
     assert "0 to 365" in backtest("journal", "--void-after", "-1", status=1).err
+
+
+def test_priced_picks_on_an_unpriced_history_do_not_deny_their_prices(backtest, tmp_path):
+    data, coming = tmp_path / "league.csv", tmp_path / "coming.csv"
+    data.write_text("date,home,away,home_goals,away_goals\n2024-03-02,Ash,Birch,1,0\n")
+    coming.write_text(
+        "date,home,away,odds_home,odds_draw,odds_away\n2024-10-12,Birch,Ash,2,3.4,4\n"
+    )
+    shown = backtest("picks", "home", "--data", data, "--fixtures", coming, *FRIDAY).out
+    assert "1 pick from 1 fixture" in shown
+    assert "Prices    average, pre-match" in shown

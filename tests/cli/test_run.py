@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -189,3 +190,13 @@ def test_a_rule_runs_without_the_heavy_libraries():
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "numpy" in imported
     assert not imported & {"pandas.core", "scipy", "sklearn", "numba", "httpx", "jinja2"}
+
+
+def test_details_come_once_for_each_strategy_in_the_order_of_the_table(backtest):
+    plans = ("--stake=fixed:1", "--stake=fixed:2")
+    shown = backtest("run", "home", "away", "--demo", *plans, "--details").out
+    assert re.findall(r"^(\w+), confusion", shown, re.MULTILINE) == ["home", "away"]
+
+
+def test_the_help_says_that_a_plan_may_be_a_file(backtest):
+    assert "or FILE.py. Repeat" in " ".join(backtest("run", "--help").out.split())

@@ -112,7 +112,7 @@ def test_the_command_gives_the_same_on_any_number_of_workers(backtest, tmp_path)
 
 def test_mistakes_are_explained(backtest):
     assert "Tables 3 to 6" in backtest("reproduce", "cost-sensitive", "--tables", 2, status=1).err
-    with pytest.raises(BacktestError, match="need 300 matches"):
+    with pytest.raises(BacktestError, match=r"need 300 matches.*backtest fetch E0 --seasons"):
         reproduce_cost_sensitive(MATCHES, seasons="2024", odds="avg")
 
 
