@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from backtester.datasets.download import fetch as fetch
+    from backtester.datasets.football_data.download import fetch as fetch
     from backtester.datasets.loading import load as load
-    from backtester.datasets.simulation import simulate as simulate
+    from backtester.datasets.simulated.league import simulate as simulate
     from backtester.engine.bets import Bet as Bet
     from backtester.engine.bets import Forecast as Forecast
     from backtester.engine.staking import StakingPlan as StakingPlan
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from backtester.market.margins import remove_margin as remove_margin
     from backtester.reports.html import write_html as write_html
     from backtester.reports.terminal import report as report
-    from backtester.runs.picks import picks as picks
+    from backtester.runs.live.picks import picks as picks
     from backtester.runs.run import compare as compare
     from backtester.runs.run import run as run
-    from backtester.runs.saved import saved_run as saved_run
-    from backtester.strategies.model import ModelStrategy as ModelStrategy
+    from backtester.runs.storage.saved_runs import saved_run as saved_run
+    from backtester.strategies.models.model import ModelStrategy as ModelStrategy
     from backtester.studies.evolve import evolve as evolve
     from backtester.studies.sweep import sweep as sweep
 
@@ -29,19 +29,19 @@ _MODULES = {
     "reports.html": "write_html",
     "studies.evolve": "evolve",
     "studies.sweep": "sweep",
-    "runs.saved": "saved_run",
+    "runs.storage.saved_runs": "saved_run",
     "market.margins": "remove_margin",
-    "datasets.download": "fetch",
+    "datasets.football_data.download": "fetch",
     "datasets.loading": "load",
-    "datasets.simulation": "simulate",
+    "datasets.simulated.league": "simulate",
     "engine.bets": "Bet Forecast",
     "engine.staking": "StakingPlan",
     "engine.strategy": "Strategy",
     "errors": "BacktestError",
     "features.feature": "Feature",
-    "runs.picks": "picks",
+    "runs.live.picks": "picks",
     "runs.run": "compare run",
-    "strategies.model": "ModelStrategy",
+    "strategies.models.model": "ModelStrategy",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_HOMES)

@@ -15,9 +15,9 @@ from backtester.learning.genetic import Evolution, evolve
 from backtester.market.money import kelly, sharpe
 from backtester.runs.run import Backtest
 from backtester.runs.settings import Settings
-from backtester.strategies.costed import Design
-from backtester.strategies.fitness import BettingFitness, Goal
-from backtester.studies.cost_sensitive import LEAGUE, ODDS, SEASONS
+from backtester.strategies.models.cost_design import Design
+from backtester.strategies.models.fitness import BettingFitness, Goal
+from backtester.studies.papers.cost_sensitive import LEAGUE, ODDS, SEASONS
 from backtester.studies.search import every_match
 from benchmarks.measure import BIN, process, show, site
 

@@ -6,7 +6,7 @@ import numpy as np
 from penaltyblog.implied import calculate_implied
 
 from backtester import remove_margin, simulate
-from backtester.engine.board import Board
+from backtester.engine.offers import Board
 from backtester.market.joint_kelly import joint_kelly
 from benchmarks.measure import seconds, show
 

@@ -7,14 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from backtester.strategies.loading import built_in_names
+from backtester.strategies.loading.specs import built_in_names
 from benchmarks.measure import BIN, process, site
 
 SIZES = ("season", "league", "all", "simulated")
 WRITE_SIMULATED = """
 import sys
 from backtester import simulate
-from backtester.engine.board import Board
+from backtester.engine.offers import Board
 matches = simulate(leagues=500)
 frame = matches.to_frame()
 for code, source, closing in (("Avg", "avg", False), ("PS", "PS", False), ("PSC", "PS", True)):

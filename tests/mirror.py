@@ -7,7 +7,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from backtester import simulate
-from backtester.engine.board import Board
+from backtester.engine.offers import Board
 
 COLUMNS = {"home": "HomeTeam", "away": "AwayTeam", "home_goals": "FTHG", "away_goals": "FTAG"}
 STATISTICS = {"shots": "S", "shots_on_target": "ST", "corners": "C"}

@@ -10,7 +10,7 @@ from typer.main import get_command
 
 import backtester
 from backtester.cli.app import build
-from backtester.strategies.loading import built_in_names
+from backtester.strategies.loading.specs import built_in_names
 from tests.mirror import serving, write_site
 
 ROOT = Path(__file__).parent.parent
@@ -49,7 +49,7 @@ def test_the_examples_run(page, mirror, backtest, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BACKTESTER_DATA_URL", mirror)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("backtester.datasets.download.time.sleep", lambda _: None)
+    monkeypatch.setattr("backtester.datasets.football_data.download.time.sleep", lambda _: None)
     names = {"__name__": "example"}
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":

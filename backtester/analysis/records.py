@@ -7,8 +7,8 @@ import numpy as np
 from backtester.analysis.table import Table
 from backtester.engine.bankroll import Ledger
 from backtester.engine.bets import Forecast
-from backtester.engine.board import Board
-from backtester.engine.pricing import PricedBets, bookmakers, fair_probabilities, market_lines
+from backtester.engine.execution import PricedBets, bookmakers, fair_probabilities, market_lines
+from backtester.engine.offers import Board
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.selections import (
     CODES,

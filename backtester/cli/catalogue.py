@@ -23,7 +23,7 @@ def features() -> None:
 def new(name: Annotated[str, Argument(metavar="NAME", help="Like my_idea.")]) -> None:
     """Write a starter strategy that runs."""
     from backtester.reports.console import out, plain
-    from backtester.strategies.starter import write_starter
+    from backtester.strategies.loading.starter import write_starter
 
     path = shlex.quote(str(write_starter(name)))
     out.print(plain(f"Wrote {path}. Try it: backtest run {path} favourite --demo"), soft_wrap=True)

@@ -20,7 +20,7 @@ def fetch(
     refresh: Annotated[bool, option("Fetch finished seasons again.", None, "--refresh")] = False,
 ) -> None:
     """Download results and prices from football-data.co.uk."""
-    from backtester.datasets import download
+    from backtester.datasets.football_data import download
     from backtester.reports.console import notice, out, progress_bar
     from backtester.reports.data import fetched_report
 

@@ -114,7 +114,7 @@ class DataOptions:
         from backtester.reports.console import notice, progress_bar
 
         if self.demo:
-            from backtester.datasets.simulation import simulate
+            from backtester.datasets.simulated.league import simulate
 
             if others := [name for name, value in vars(self).items() if value and name != "demo"]:
                 flag = others[0].replace("_", "-")

@@ -124,7 +124,7 @@ def emit(
 def saving(results: "Sequence[RunResult]") -> Iterator[None]:
     """Say what was saved. A failed save costs a notice, never the result."""
     from backtester.reports.console import notice
-    from backtester.runs.store import StoreError
+    from backtester.runs.storage.sqlite import StoreError
 
     try:
         yield

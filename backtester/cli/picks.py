@@ -51,9 +51,9 @@ def picks(
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.export import to_json
     from backtester.runs import journal
-    from backtester.runs.picks import picks as choose
-    from backtester.runs.saved import count_tries
-    from backtester.runs.store import StoreError
+    from backtester.runs.live.picks import picks as choose
+    from backtester.runs.storage.saved_runs import count_tries
+    from backtester.runs.storage.sqlite import StoreError
 
     # Extra columns are joined later, when the fixtures that they describe are there too.
     history = (

@@ -40,10 +40,10 @@ def cost_sensitive(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Tables 3 to 6 of Talattinis et al., and the same models on the next three seasons."""
-    from backtester.reports import cost_sensitive as report
     from backtester.reports.console import notice, progress_bar
-    from backtester.reports.cost_sensitive_page import write_page
-    from backtester.studies import cost_sensitive as paper
+    from backtester.reports.papers import cost_sensitive as report
+    from backtester.reports.papers.cost_sensitive_page import write_page
+    from backtester.studies.papers import cost_sensitive as paper
 
     numbers = paper.table_numbers(tables)
     if output:

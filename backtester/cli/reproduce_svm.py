@@ -38,9 +38,9 @@ def svm(
 ) -> None:
     """Tables 1 and 2 of Tsakonas et al., and the same test on every window and with prices."""
     from backtester.datasets.files import fetched_seasons
-    from backtester.reports import svm as report
     from backtester.reports.console import notice, progress_bar
-    from backtester.reports.svm_page import write_page
+    from backtester.reports.papers import svm as report
+    from backtester.reports.papers.svm_page import write_page
     from backtester.studies import svm as paper
 
     others = bool(data.data or data.demo or data.league or fetched_seasons())

@@ -15,7 +15,7 @@ def runs(
     """List the saved runs, or delete some."""
     from backtester.reports.console import notice
     from backtester.reports.listings import print_saved_runs
-    from backtester.runs.saved import delete_runs, saved_runs
+    from backtester.runs.storage.saved_runs import delete_runs, saved_runs
 
     if delete:
         delete_runs(delete)
@@ -33,7 +33,7 @@ def show(
     ] = False,
 ) -> None:
     """Report a saved run, without replaying it."""
-    from backtester.runs.saved import saved_source
+    from backtester.runs.storage.saved_runs import saved_source
 
     if source:
         print(saved_source(run))
@@ -52,7 +52,7 @@ def compare(
 
 def _report(runs: list[int], output: ReportOptions) -> None:
     from backtester.runs.comparison import Comparison
-    from backtester.runs.saved import saved_run
+    from backtester.runs.storage.saved_runs import saved_run
 
     output.check()
     output.show(Comparison(map(saved_run, dict.fromkeys(runs))))

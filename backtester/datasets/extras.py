@@ -7,11 +7,11 @@ from typing import Literal, cast
 
 import numpy as np
 
-from backtester.datasets.columns import squash
-from backtester.datasets.dates import DAY
 from backtester.datasets.faults import Fault, Kind, notices
-from backtester.datasets.side_table import SideTable
-from backtester.datasets.tables import shown
+from backtester.datasets.parsing.columns import squash
+from backtester.datasets.parsing.dates import DAY
+from backtester.datasets.parsing.side_table import SideTable
+from backtester.datasets.parsing.tables import shown
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Extra, Matches

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from backtester.datasets.aliases import Aliases
-from backtester.datasets.dates import DateOrder
 from backtester.datasets.extras import with_extras
 from backtester.datasets.faults import Fault
 from backtester.datasets.files import File, Source, as_list, expand, fetched_seasons
-from backtester.datasets.gathering import FRAME, Gathering, Progress
-from backtester.datasets.keyed_rows import Reading
-from backtester.datasets.numbers import OddsFormat
-from backtester.datasets.side_table import side_tables
+from backtester.datasets.merging.aliases import Aliases
+from backtester.datasets.merging.many_files import FRAME, Gathering, Progress
+from backtester.datasets.parsing.dates import DateOrder
+from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.parsing.numbers import OddsFormat
+from backtester.datasets.parsing.side_table import side_tables
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 

@@ -6,7 +6,7 @@ from math import isnan
 from typing import Any
 
 from backtester.datasets.files import Source
-from backtester.datasets.side_table import MatchKey, SideTable, read_side_tables
+from backtester.datasets.parsing.side_table import MatchKey, SideTable, read_side_tables
 from backtester.errors import BacktestError
 from backtester.market.selections import CODES, NAMES, SELECTIONS
 

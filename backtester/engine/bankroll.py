@@ -10,12 +10,12 @@ from operator import add, mul
 
 import numpy as np
 
-from backtester.engine.blame import blaming
 from backtester.engine.clock import Clock
-from backtester.engine.freshness import fresh
+from backtester.engine.execution import PricedBets
+from backtester.engine.fresh_copies import fresh
 from backtester.engine.limits import NO_LIMITS, ROUNDING, Limits
-from backtester.engine.pricing import PricedBets
 from backtester.engine.staking import Slate, StakingPlan
+from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Floats
 from backtester.market.money import net_odds, payout

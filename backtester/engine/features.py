@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from backtester.engine.blame import blaming
-from backtester.engine.board import Board
-from backtester.engine.desk import Desk
-from backtester.engine.freshness import fresh
+from backtester.engine.fixture_feed import Desk
+from backtester.engine.fresh_copies import fresh
+from backtester.engine.offers import Board
+from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError, unknown
 from backtester.features.extras import PAST, PastExtra, at_offer
 from backtester.features.feature import Feature, built_in_features

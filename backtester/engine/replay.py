@@ -12,12 +12,12 @@ from operator import itemgetter
 import numpy as np
 
 from backtester.engine.bets import Bet, Forecast
-from backtester.engine.blame import blaming
-from backtester.engine.board import Board
-from backtester.engine.desk import Desk
 from backtester.engine.features import feature_table
-from backtester.engine.freshness import fresh
+from backtester.engine.fixture_feed import Desk
+from backtester.engine.fresh_copies import fresh
+from backtester.engine.offers import Board
 from backtester.engine.strategy import Strategy
+from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints
 from backtester.market.fixtures import Fixture

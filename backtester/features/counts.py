@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isnan
 
-from backtester.features.rating import STALE_AFTER, Rating, sides_and_gap
+from backtester.features.carried_over import STALE_AFTER, Rating, sides_and_gap
 from backtester.market.fixtures import Fixture, Result
 
 _LEAGUE_MEMORY = 300  # matches

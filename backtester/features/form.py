@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 
-from backtester.features.careers import Arrival, Careers, Division
+from backtester.features.club_moves import Arrival, Careers, Division
 from backtester.features.feature import Feature
 from backtester.features.paper import points
 from backtester.market.fixtures import Fixture, Result

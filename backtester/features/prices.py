@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from math import nan
 
-from backtester.features.careers import Arrival
+from backtester.features.carried_over import STALE_AFTER, Club, Rating, sides_and_gap
+from backtester.features.club_moves import Arrival
 from backtester.features.feature import Feature
-from backtester.features.rating import STALE_AFTER, Club, Rating, sides_and_gap
 from backtester.learning.ordered_logit import lean_and_width
 from backtester.market.fixtures import Fixture, Result
 

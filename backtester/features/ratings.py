@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import copysign, log10
 
-from backtester.features.rating import Rating, sides_and_gap
+from backtester.features.carried_over import Rating, sides_and_gap
 from backtester.market.fixtures import Fixture, Result
 
 

@@ -8,7 +8,7 @@ from math import exp
 
 import numpy as np
 
-from backtester.features.careers import Arrival, Careers, Division, Move
+from backtester.features.club_moves import Arrival, Careers, Division, Move
 from backtester.features.feature import Feature
 from backtester.learning.dixon_coles import SHARED_PRIOR, Fit, Games, fit
 from backtester.market.fixtures import Fixture, Result

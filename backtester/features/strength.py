@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from math import sqrt, tanh
 from statistics import fmean
 
-from backtester.features.careers import Arrival, Careers, Division, Move
+from backtester.features.carried_over import sides_and_gap
+from backtester.features.club_moves import Arrival, Careers, Division, Move
 from backtester.features.feature import Feature
-from backtester.features.rating import sides_and_gap
 from backtester.market.fixtures import Fixture, Result
 from backtester.market.leagues import STANDINGS
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.features.careers import Division
-from backtester.features.rating import Club, Rating, sides_and_gap
+from backtester.features.carried_over import Club, Rating, sides_and_gap
+from backtester.features.club_moves import Division
 from backtester.market.arrays import Floats
 from backtester.market.fixtures import Fixture, Result
 

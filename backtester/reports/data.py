@@ -12,9 +12,9 @@ from typing import TextIO
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from backtester.datasets.download import Fetched
 from backtester.datasets.faults import Fault, Kind, by_kind
 from backtester.datasets.files import fetched_folder
+from backtester.datasets.football_data.download import Fetched
 from backtester.datasets.inventory import SeasonContents, inventory
 from backtester.market.matches import Matches
 from backtester.reports.console import DASH, plain, table

@@ -6,7 +6,7 @@ from typing import Any
 from backtester.reports.console import number, out, plain, signed
 from backtester.reports.sections import Section
 from backtester.reports.terminal import print_header, print_section
-from backtester.strategies.fitness import Figures
+from backtester.strategies.models.fitness import Figures
 from backtester.studies.evolve import EvolveResult
 
 

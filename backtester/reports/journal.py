@@ -9,8 +9,8 @@ from backtester.analysis.verdict import verdict
 from backtester.reports.console import DASH, out, plain, signed, table
 from backtester.reports.picks import selection_text
 from backtester.runs.journal import Account
-from backtester.runs.picks import LIVE
-from backtester.runs.settling import OPEN, SETTLED, VOID
+from backtester.runs.live.pick_results import OPEN, SETTLED, VOID
+from backtester.runs.live.picks import LIVE
 
 LATEST = 20  # decided picks that an account lists, beside its open ones
 

@@ -10,7 +10,7 @@ from backtester.analysis.verdict import chance
 from backtester.engine.parameters import defaults
 from backtester.features.feature import built_in_features
 from backtester.reports.console import DASH, out, plain, signed, table
-from backtester.strategies.loading import built_in, built_in_names, show_value
+from backtester.strategies.loading.specs import built_in, built_in_names, show_value
 
 
 def _entry(name: str, kind: type, detail: str = "") -> None:

@@ -11,7 +11,7 @@ from backtester.reports import sections
 from backtester.reports.console import DASH, out, plain, table
 from backtester.reports.export import to_csv
 from backtester.reports.terminal import print_header
-from backtester.runs.picks import LIVE, Pick, Picks
+from backtester.runs.live.picks import LIVE, Pick, Picks
 
 _LAST_NOTES = 2  # the earlier ones are about seasons that are over
 

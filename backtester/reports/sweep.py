@@ -7,7 +7,7 @@ from typing import Any
 from backtester.reports import sections
 from backtester.reports.console import number, out, plain, signed
 from backtester.reports.terminal import print_header, print_section
-from backtester.strategies.loading import show_value
+from backtester.strategies.loading.specs import show_value
 from backtester.studies.sweep import Sweep
 from backtester.studies.trials import LEAST_BETS, describe
 

@@ -17,9 +17,9 @@ from backtester.engine.clock import pricing_days
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 from backtester.market.selections import CODES
-from backtester.runs.picks import Pick, Picks
-from backtester.runs.settling import OPEN, SETTLED, VOID, VOID_AFTER, Settler
-from backtester.runs.store import transaction
+from backtester.runs.live.pick_results import OPEN, SETTLED, VOID, VOID_AFTER, Settler
+from backtester.runs.live.picks import Pick, Picks
+from backtester.runs.storage.sqlite import transaction
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

@@ -19,7 +19,7 @@ from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
-from backtester.runs.remarks import remarks
+from backtester.runs.money_notes import remarks
 from backtester.runs.scope import Scope, digest
 from backtester.runs.settings import Settings
 

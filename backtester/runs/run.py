@@ -13,9 +13,9 @@ import numpy as np
 from backtester.analysis import records
 from backtester.analysis.metrics import bust_date, mean
 from backtester.analysis.table import Table
-from backtester.engine.board import Board
+from backtester.engine.execution import PricedBets, price
 from backtester.engine.features import forget_users_features
-from backtester.engine.pricing import PricedBets, price
+from backtester.engine.offers import Board
 from backtester.engine.replay import Progress, replay
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
@@ -26,7 +26,7 @@ from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope, scored_matches
 from backtester.runs.settings import Settings
-from backtester.strategies.loading import load_plan, load_strategies, load_strategy, name_of
+from backtester.strategies.loading.specs import load_plan, load_strategies, load_strategy, name_of
 
 StrategySpec = str | Strategy | type[Strategy]
 PlanSpec = str | StakingPlan | type[StakingPlan]
@@ -135,7 +135,7 @@ def compare(
         choices = backtest.choose(strategy, progress and partial(report, before))
         results += (backtest.stake(choices, plan) for plan in plans)
     if save:
-        from backtester.runs.saved import save_runs
+        from backtester.runs.storage.saved_runs import save_runs
 
         save_runs(results)
     return Comparison(results)

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 import numpy as np
 
-from backtester.engine.board import Board
+from backtester.engine.offers import Board
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools
 from backtester.market.matches import Matches

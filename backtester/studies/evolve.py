@@ -21,14 +21,14 @@ from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest
 from backtester.runs.settings import Settings
 from backtester.strategies.builtin.ga import Genetic
-from backtester.strategies.evolved import Evolved, evolved_strategy, save_evolved
-from backtester.strategies.fitness import Figures, Judge
-from backtester.strategies.loading import (
+from backtester.strategies.loading.evolved_file import Evolved, evolved_strategy, save_evolved
+from backtester.strategies.loading.specs import (
     load_plan,
     load_strategy,
     name_of,
     source_of,
 )
+from backtester.strategies.models.fitness import Figures, Judge
 from backtester.studies.search import Period, Search, distinct, every_match, seeds
 from backtester.studies.workers import map_tasks
 

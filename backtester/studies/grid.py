@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from backtester.errors import BacktestError
-from backtester.strategies.loading import parse_value
+from backtester.strategies.loading.specs import parse_value
 
 MOST_SETTINGS = 20_000
 

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from backtester.engine.board import Board
 from backtester.engine.features import Listed, feature_table
+from backtester.engine.offers import Board
 from backtester.errors import BacktestError
 from backtester.learning.genetic import Evolution, Individual, Memory, evolve
 from backtester.market.arrays import Bools, Ints
 from backtester.market.matches import Matches
-from backtester.strategies.costed import CostedModel, Design
-from backtester.strategies.fitness import BettingFitness, Goal, Sample
+from backtester.strategies.models.cost_design import CostedModel, Design
+from backtester.strategies.models.fitness import BettingFitness, Goal, Sample
 from backtester.studies.workers import task_progress
 
 MOST_RUNS = 10_000

@@ -10,8 +10,8 @@ import numpy as np
 
 from backtester.analysis.table import Table
 from backtester.engine.bets import Bet
+from backtester.engine.execution import price
 from backtester.engine.features import feature_table
-from backtester.engine.pricing import price
 from backtester.engine.staking import Fixed
 from backtester.errors import BacktestError
 from backtester.features.paper import SVM_FEATURES
@@ -21,9 +21,9 @@ from backtester.market.matches import Matches
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices
 from backtester.runs.settings import Settings
-from backtester.strategies.goal_difference import GoalDifferenceModel
-from backtester.strategies.loading import load_strategy
-from backtester.strategies.targets import TARGETS
+from backtester.strategies.loading.specs import load_strategy
+from backtester.strategies.models.goal_difference import GoalDifferenceModel
+from backtester.strategies.models.targets import TARGETS
 from backtester.studies.workers import map_tasks
 
 TRAINING, TEST = 105, 70

@@ -15,16 +15,16 @@ import numpy as np
 from backtester.analysis import overfitting
 from backtester.analysis.table import Table
 from backtester.analysis.verdict import LEVEL, chance
-from backtester.engine.pricing import PricedBets
+from backtester.engine.execution import PricedBets
 from backtester.engine.replay import Progress
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats
 from backtester.market.matches import Matches
 from backtester.runs.result import RunResult
 from backtester.runs.run import Choices, PlanSpec, StrategySpec
-from backtester.runs.saved import save_runs
 from backtester.runs.settings import Settings
-from backtester.strategies.loading import name_of, source_of
+from backtester.runs.storage.saved_runs import save_runs
+from backtester.strategies.loading.specs import name_of, source_of
 from backtester.studies.grid import settings_of
 from backtester.studies.trials import LEAST_BETS, Bench, Trial, run_trials
 from backtester.studies.workers import map_tasks

@@ -13,16 +13,16 @@ import numpy as np
 
 from backtester.analysis.metrics import prices
 from backtester.analysis.resampling import blocks
-from backtester.engine.blame import blaming
 from backtester.engine.parameters import with_parameters
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
+from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Matches
 from backtester.runs.run import Backtest, Choices
 from backtester.runs.settings import Settings
-from backtester.strategies.loading import anchored, load_plan, load_strategy, show_value
+from backtester.strategies.loading.specs import anchored, load_plan, load_strategy, show_value
 
 LEAST_BETS = 20  # that a setting needs behind it to be chosen
 

@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from backtester.cli.fetch import fetch as fetch_command
-from backtester.datasets import download
 from backtester.datasets.files import fetched_fixtures
+from backtester.datasets.football_data import download
+from backtester.datasets.football_data.site_files import site_files
 from backtester.datasets.loading import load
-from backtester.datasets.site_files import site_files
 from backtester.errors import BacktestError
 
 fetch = partial(download.fetch, patience=download.Patience(timeout=0.5, waits=(0, 0), pause=0))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from backtester.strategies.loading import built_in_names
+from backtester.strategies.loading.specs import built_in_names
 from tests.small import LOST, WON, frame
 
 COMMAND = [sys.executable, "-m", "backtester"]

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from backtester.datasets.aliases import read_aliases
 from backtester.datasets.loading import load
-from backtester.datasets.side_table import match_key, read_side_tables
+from backtester.datasets.merging.aliases import read_aliases
+from backtester.datasets.parsing.side_table import match_key, read_side_tables
 from backtester.errors import BacktestError
 
 EXAMPLES = Path(__file__).parents[2] / "datasets"

@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backtester.datasets import cache, gathering
+from backtester.datasets import cache
 from backtester.datasets.faults import Kind
 from backtester.datasets.files import fetched_fixtures
 from backtester.datasets.loading import load, read_dataset
-from backtester.datasets.simulation import simulate
+from backtester.datasets.merging import many_files
+from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
 
 SITE = "Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,B365H,B365D,B365A"
@@ -210,7 +211,7 @@ def test_a_simulation_comes_back_from_its_own_frame():
 def test_a_second_load_comes_from_the_cache_unchanged(write, contents, monkeypatch):
     path = write(f"{SITE},HS,AS", f"{FIRST},9,4", SECOND.replace("3.4", "0"))
     first = read_dataset(path)
-    monkeypatch.setattr(gathering, "read_part", None)
+    monkeypatch.setattr(many_files, "read_part", None)
     second = read_dataset(path)
     assert contents(second.matches) == contents(first.matches)
     assert (second.faults, second.matches.notices) == (first.faults, first.matches.notices)

@@ -12,9 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backtester.datasets import files, tables
+from backtester.datasets import files
 from backtester.datasets.faults import Kind
 from backtester.datasets.loading import load, read_dataset
+from backtester.datasets.parsing import tables
 from backtester.errors import BacktestError
 
 HEAD = "date,home,away,home_goals,away_goals"

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from backtester.datasets.simulation import simulate
+from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
 from backtester.market.money import payout
 from backtester.market.quotes import QuoteKey, usable

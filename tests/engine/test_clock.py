@@ -65,7 +65,7 @@ def test_history_and_unpriced_fixtures_reach_forecast_and_on_result_but_are_not_
 
 def test_building_fixtures_a_page_at_a_time_changes_nothing(monkeypatch):
     whole = run(Watcher(), simulate(seasons=1)).strategy
-    monkeypatch.setattr("backtester.engine.pages.PAGE", 7)
+    monkeypatch.setattr("backtester.engine.bulk_tuples.PAGE", 7)
     paged = run(Watcher(), simulate(seasons=1)).strategy
     assert (paged.seen, paged.fixtures, paged.results) == (
         whole.seen,

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from backtester import Bet, Strategy, compare, simulate
 from backtester.engine.clock import offer_times, result_times
 from backtester.market.matches import Extra
-from backtester.strategies.loading import built_in_names
+from backtester.strategies.loading.specs import built_in_names
 
 DECIDED = ["home", "away", "offered", "selection", "odds", "line", "probability", "stake"]
 FORECAST = ["home", "away", "offered", "pick", "probability_1", "probability_2", "probability_3"]

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from backtester import BacktestError, Feature, Strategy, compare, load, run
-from backtester.engine.board import Board
 from backtester.engine.features import feature_table
+from backtester.engine.offers import Board
 from backtester.features.paper import SEVEN_FEATURES, SVM_FEATURES
 from backtester.market.matches import Extra
 from tests.small import WON, Watcher, matches, prices, weekly

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backtester import load, simulate
-from backtester.engine.board import Board
 from backtester.engine.features import feature_table
+from backtester.engine.offers import Board
 from backtester.features.feature import built_in_features
 from tests.small import weekly
 

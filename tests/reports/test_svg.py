@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from backtester.reports.svg import Series, chart, cumulative
+from backtester.reports.papers.svg import Series, chart, cumulative
 
 
 def drawn(*series):

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from backtester import Bet, Strategy, load, run
-from backtester.datasets.simulation import simulate
+from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
 from backtester.runs.journal import FILE, delete_picks, journal, overdue, record
-from backtester.runs.picks import picks
+from backtester.runs.live.picks import picks
 
 HEADER = ["Date", "HomeTeam", "AwayTeam", "FTHG", "FTAG"]
 PRICES = {"Div": "L", "B365H": 2.0, "B365D": 3.4, "B365A": 4.0}

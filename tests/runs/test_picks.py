@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from backtester import Bet, Strategy, load, run
 from backtester.datasets.files import fetched_folder
-from backtester.datasets.simulation import simulate
+from backtester.datasets.simulated.league import simulate
 from backtester.engine.clock import offer_times
 from backtester.errors import BacktestError
 from backtester.market.matches import Extra
-from backtester.runs.picks import picks
-from backtester.runs.present import uk_time
-from backtester.strategies.loading import built_in_names
+from backtester.runs.live.current_time import uk_time
+from backtester.runs.live.picks import picks
+from backtester.strategies.loading.specs import built_in_names
 
 LEAGUE = simulate(seasons=5, teams=14, edge=0.2)
 OFFERED = offer_times(LEAGUE, False)

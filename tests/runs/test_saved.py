@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from backtester import BacktestError, Forecast, compare, run, saved_run, simulate
-from backtester.runs import saved
 from backtester.runs.comparison import Comparison
-from backtester.runs.store import StoreError, transaction
+from backtester.runs.storage import saved_runs as saved
+from backtester.runs.storage.sqlite import StoreError, transaction
 from backtester.strategies.builtin.favourite import Favourite
 from tests.small import WON, matches
 
@@ -18,7 +18,7 @@ SAVE = "from backtester import *; run('random', simulate(seasons=1), seed={seed}
 KILLED_MIDWAY = """
 import os, signal
 from backtester import *
-from backtester.runs import saved
+from backtester.runs.storage import saved_runs as saved
 saved._tried = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 run("draw", simulate(leagues=12), save=True)  # large enough to spill into the file
 """

@@ -14,10 +14,10 @@ from backtester.learning.expressions import parse
 from backtester.learning.learners import LEARNERS
 from backtester.market.matches import Extra
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
-from backtester.strategies.costed import CostedModel, Design
-from backtester.strategies.evolved import evolved_strategy, save_evolved
-from backtester.strategies.fitness import BettingFitness, Goal, Judge, Sample
-from backtester.strategies.targets import TARGETS
+from backtester.strategies.loading.evolved_file import evolved_strategy, save_evolved
+from backtester.strategies.models.cost_design import CostedModel, Design
+from backtester.strategies.models.fitness import BettingFitness, Goal, Judge, Sample
+from backtester.strategies.models.targets import TARGETS
 
 MATCHES = simulate(seasons=3, teams=14)
 SMALL_GA = "ga:population=12,generations=3"

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtester import BacktestError, load, run, simulate
-from backtester.engine.board import Board
+from backtester.engine.offers import Board
 from backtester.learning.dixon_coles import GOALS, score_grids
 from backtester.market.money import payout
-from backtester.strategies.goal_lines import line_chances
+from backtester.strategies.models.goal_lines import line_chances
 
 MODELS = ("elo", "dixon-coles", "hybrid", "blend")
 EVERY_MARKET = "dixon-coles:markets=1x2+totals+handicap"

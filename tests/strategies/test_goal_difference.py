@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from backtester.datasets.simulation import simulate
+from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
 from backtester.market.matches import Extra
 from backtester.runs.run import run

@@ -3,7 +3,13 @@ from pathlib import Path
 import pytest
 
 from backtester import BacktestError, Strategy, compare, run, simulate
-from backtester.strategies.loading import load_plan, load_strategy, name_of, parse_value, source_of
+from backtester.strategies.loading.specs import (
+    load_plan,
+    load_strategy,
+    name_of,
+    parse_value,
+    source_of,
+)
 from tests.small import WON, matches
 
 EXAMPLES = Path(__file__).parents[2] / "strategies"

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from backtester import BacktestError, load, run, simulate
-from backtester.reports.cost_sensitive import document, print_reproduction
-from backtester.reports.cost_sensitive_page import write_page
-from backtester.studies.cost_sensitive import (
+from backtester.reports.papers.cost_sensitive import document, print_reproduction
+from backtester.reports.papers.cost_sensitive_page import write_page
+from backtester.studies.papers.cost_sensitive import (
     BINARY,
     FOREST,
     METACOST,
@@ -17,7 +17,7 @@ from backtester.studies.cost_sensitive import (
     TERNARY,
     reproduce_cost_sensitive,
 )
-from backtester.studies.cost_sensitive_claims import claims
+from backtester.studies.papers.cost_sensitive_claims import claims
 
 MATCHES = simulate(seasons=6, teams=14)
 SMALL = {"seasons": "2019-2021", "odds": "avg", "runs": 2}

@@ -8,12 +8,12 @@ import pytest
 from scipy.stats import binomtest
 
 from backtester import load
-from backtester.datasets.simulation import simulate
+from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
-from backtester.reports.svm import document
-from backtester.studies.draws import DRAW_RULES, THREE_WAY, Accuracy, marks
+from backtester.reports.papers.svm import document
+from backtester.studies.papers.draws import DRAW_RULES, THREE_WAY, Accuracy, marks
+from backtester.studies.papers.svm_claims import accuracy, claims
 from backtester.studies.svm import ALWAYS, reproduce_svm, usual_leagues
-from backtester.studies.svm_claims import accuracy, claims
 
 LEAGUE = simulate(seasons=2, teams=14)
 

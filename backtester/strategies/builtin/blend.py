@@ -4,8 +4,8 @@ import numpy as np
 
 from backtester.market.arrays import Floats
 from backtester.strategies.builtin.hybrid import Hybrid
-from backtester.strategies.history import Past
-from backtester.strategies.rated import USUAL_DRAW, RatedModel, Terms
+from backtester.strategies.models.history import Past
+from backtester.strategies.models.ratings_logit import USUAL_DRAW, RatedModel, Terms
 
 # A closing price is a far less noisy teacher than a result, but only results can show its biases.
 _CLOSING_SHARE = 0.6

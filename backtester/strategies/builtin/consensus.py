@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from backtester.errors import BacktestError
 from backtester.market.fixtures import Fixture
-from backtester.strategies.priced import PriceStrategy
+from backtester.strategies.models.price_comparison import PriceStrategy
 
 
 class Consensus(PriceStrategy):

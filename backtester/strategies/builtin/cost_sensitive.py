@@ -12,13 +12,13 @@ from backtester.features.paper import SEVEN_FEATURES
 from backtester.learning.expressions import parse_all
 from backtester.market.arrays import Floats, Ints
 from backtester.market.fixtures import Fixture
-from backtester.strategies.history import Past
-from backtester.strategies.model import ModelStrategy
-from backtester.strategies.targets import TARGETS, Target
+from backtester.strategies.models.history import Past
+from backtester.strategies.models.model import ModelStrategy
+from backtester.strategies.models.targets import TARGETS, Target
 
 if TYPE_CHECKING:
     from backtester.learning.genetic import Individual
-    from backtester.strategies.costed import CostedModel, Design
+    from backtester.strategies.models.cost_design import CostedModel, Design
 
 
 class _Separately(Target):
@@ -41,7 +41,7 @@ class CostSensitive(ModelStrategy):
 
     def design(self) -> Design:
         from backtester.learning.candidates import Recipe
-        from backtester.strategies.costed import Design
+        from backtester.strategies.models.cost_design import Design
 
         learner = self.learner if self.estimator is None else self.estimator
         return Design(self.target, self.costs, Recipe(self.method, learner, self.bags))
@@ -61,7 +61,7 @@ class CostSensitive(ModelStrategy):
         return self._question
 
     def fit(self, past: Past) -> Any:
-        from backtester.strategies.costed import CostedModel
+        from backtester.strategies.models.cost_design import CostedModel
 
         return CostedModel(self.design(), self.formulas(past), past.features, past.odds, past.lead)
 

@@ -10,9 +10,9 @@ from backtester.learning.dixon_coles import score_grids
 from backtester.market.arrays import Floats
 from backtester.market.fixtures import Fixture, Result
 from backtester.market.quotes import OUTCOMES
-from backtester.strategies.goal_lines import GoalLine, outcome_chances
-from backtester.strategies.history import Past
-from backtester.strategies.value_model import ValueModel
+from backtester.strategies.models.goal_lines import GoalLine, outcome_chances
+from backtester.strategies.models.history import Past
+from backtester.strategies.models.value_model import ValueModel
 
 
 class DixonColes(ValueModel):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from backtester.strategies.goal_difference import GoalDifferenceModel
+from backtester.strategies.models.goal_difference import GoalDifferenceModel
 
 
 class Fuzzy(GoalDifferenceModel):

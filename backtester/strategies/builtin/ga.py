@@ -9,11 +9,11 @@ from backtester.errors import BacktestError
 from backtester.learning.expressions import to_texts
 from backtester.learning.genetic import Evolution, Individual, evolve
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
-from backtester.strategies.history import Past
-from backtester.strategies.noting import NotingModels
+from backtester.strategies.models.history import Past
+from backtester.strategies.models.model_notes import NotingModels
 
 if TYPE_CHECKING:
-    from backtester.strategies.fitness import Goal
+    from backtester.strategies.models.fitness import Goal
 
 
 class Genetic(NotingModels, CostSensitive):
@@ -29,7 +29,7 @@ class Genetic(NotingModels, CostSensitive):
     validation: float = 0.3  # the latest share of the past, on which formulas are judged
 
     def search(self) -> tuple[Evolution, Goal]:
-        from backtester.strategies.fitness import Goal
+        from backtester.strategies.models.fitness import Goal
 
         if self.formula:
             raise BacktestError("ga evolves its formula. Give a fixed one to cost-sensitive.")
@@ -42,7 +42,7 @@ class Genetic(NotingModels, CostSensitive):
         self._evolution, self._goal = self.search()
 
     def formulas(self, past: Past) -> Individual:
-        from backtester.strategies.fitness import BettingFitness, Sample
+        from backtester.strategies.models.fitness import BettingFitness, Sample
 
         sample, first = Sample(past.features, past.odds, past.lead), past.upcoming
         fitness = BettingFitness(self.design(), self._goal, sample)

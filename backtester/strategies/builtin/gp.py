@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from backtester.strategies.goal_difference import GoalDifferenceModel
-from backtester.strategies.history import Past
-from backtester.strategies.noting import NotingModels
+from backtester.strategies.models.goal_difference import GoalDifferenceModel
+from backtester.strategies.models.history import Past
+from backtester.strategies.models.model_notes import NotingModels
 
 
 class GeneticProgram(NotingModels, GoalDifferenceModel):

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 
 from backtester.market.arrays import Floats
-from backtester.strategies.rated import USUAL_DRAW, RatedModel, Terms
+from backtester.strategies.models.ratings_logit import USUAL_DRAW, RatedModel, Terms
 
 
 class Hybrid(RatedModel):

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 from backtester.market.fixtures import Fixture
 from backtester.market.sources import EXCHANGE, PINNACLE, PINNACLE_STALE_FROM
-from backtester.strategies.priced import PriceStrategy
+from backtester.strategies.models.price_comparison import PriceStrategy
 
 _STALE_FROM = dt.date.fromisoformat(str(PINNACLE_STALE_FROM))
 _GONE_AFTER = dt.timedelta(days=28)  # without a quote in a league

@@ -4,7 +4,7 @@ from typing import Any
 
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats
-from backtester.strategies.goal_difference import GoalDifferenceModel
+from backtester.strategies.models.goal_difference import GoalDifferenceModel
 
 
 class Svm(GoalDifferenceModel):

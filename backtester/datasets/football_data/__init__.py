@@ -1,0 +1,1 @@
+"""Downloading from football-data.co.uk."""

@@ -1,0 +1,157 @@
+"""Which of football-data.co.uk's files a user asks for, and whether a reply is that file."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from backtester.datasets.football_data.names import (
+    EXTRA_LEAGUES,
+    FIRST_SEASON,
+    FIXTURES_FILES,
+    MAIN_DIVISIONS,
+    season_folder,
+)
+from backtester.datasets.parsing.columns import lacks
+from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.season_labels import within_season
+from backtester.datasets.parsing.tables import Table, parse_tables, shown
+from backtester.errors import BacktestError, unknown
+from backtester.market.seasons import Seasons, season_name
+
+_DEFAULT_SEASONS = 10
+_ABANDONED = 2019  # many leagues stopped in March 2020
+_MOST_WITHDRAWN = 0.1  # the share of saved results that a complete reply may lack
+
+
+@dataclass(frozen=True)
+class SiteFile:
+    path: str  # the same on the site and on disk
+    league: str | None = None  # None for a file of fixtures
+    season: int | None = None  # None for a file of every season
+
+    @property
+    def name(self) -> str:
+        if self.season is None:
+            return self.league or self.path
+        return f"{self.league} {season_name(self.season, True)}"
+
+    def is_finished(self, path: Path) -> bool:
+        """Whether the copy on disk is sound, and was saved after its season was over."""
+        try:
+            if self.season is None or date.fromtimestamp(path.stat().st_mtime) < date(
+                self.season + 1, 9, 1
+            ):
+                return False
+            content = path.read_bytes()
+            self.check(content, None)
+            return _whole(_part(_table(content)), self.season) and not self.mistaken_for(content)
+        except (OSError, BacktestError):
+            return False
+
+    def mistaken_for(self, content: bytes) -> str | None:
+        """What other file this is: for one that it lacks, the site may redirect to a neighbour."""
+        table = _table(content)
+        if self.league is None:
+            played = len(table) and np.isfinite(_part(table).goals).mean() > 0.5
+            return "past results" if played else None
+        part = _part(table)
+        usual = part.leagues[np.bincount(part.league).argmax()]
+        if usual != self.league:
+            return f"matches of {shown(usual) or 'no league'}"
+        # The middle half, so that one mistyped date does not refuse a season.
+        middle = np.sort(part.kickoff)[len(part.lines) // 4 : len(part.lines) * 3 // 4 + 1]
+        if self.season is not None and not within_season(self.season, middle):
+            return f"matches from {part.kickoff.min().item():%B %Y} on"
+        return None
+
+    def check(self, content: bytes, saved: bytes | None) -> str:
+        """Refuse content that is cut short or unreadable; otherwise say how much it holds."""
+        table = _table(content)
+        if _cut_short(content, saved or b""):
+            raise BacktestError("The reply stops in the middle of a line. Try again later.")
+        if self.league is None:
+            # Between rounds there are no fixtures, and last week's must not stay.
+            return f"{len(_part(table).lines) if len(table) else 0:,} fixtures"
+        part = _part(table)
+        if saved is not None and _lacks_results(part, saved):
+            raise BacktestError("The reply lacks results that the saved file has, so that is kept.")
+        return f"{len(part.lines):,} matches"
+
+
+def _table(content: bytes) -> Table:
+    return parse_tables(content, "The reply", lacks)[0]
+
+
+def _part(table: Table) -> Part:
+    return read_part(table, Reading())
+
+
+def _whole(part: Part, season: int) -> bool:
+    """Whether a file is a whole season, and not one that was cut between two lines."""
+    home_and_away = len(part.teams) * (len(part.teams) - 1)
+    short = home_and_away / 2 < len(part.lines) < home_and_away and season != _ABANDONED
+    return not short and bool(part.kickoff.max() >= np.datetime64(f"{season + 1}-03-01"))
+
+
+def _cut_short(content: bytes, saved: bytes) -> bool:
+    """A last line with no ending is whole only if it has as many cells as the one before."""
+    *before, last = content.rsplit(b"\n", 2)
+    if not last.strip(b", \r"):
+        return False
+    goes_on = saved.startswith(content) and saved[len(content) :][:1].strip()
+    return bool(goes_on) or not before or last.count(b",") < before[-1].count(b",")
+
+
+def _lacks_results(part: Part, saved: bytes) -> bool:
+    """A correction may withdraw a few results, but a reply that stops sooner was cut."""
+    try:
+        old = _part(_table(saved))
+    except BacktestError:
+        return False
+    ours, theirs = (int(np.isfinite(each.goals[:, 0]).sum()) for each in (old, part))
+    if old.leagues != part.leagues or theirs >= ours:
+        return False
+    ends = [[each.teams[side] for side in each.sides[-1]] for each in (old, part)]
+    return theirs < (1 - _MOST_WITHDRAWN) * ours or ends[0] != ends[1]
+
+
+def site_files(
+    leagues: Iterable[str], seasons: str | int | None, fixtures: bool, today: date
+) -> list[SiteFile]:
+    codes = list(
+        dict.fromkeys(code.upper() for text in leagues for code in text.replace(",", " ").split())
+    )
+    if not codes and not fixtures:
+        raise BacktestError(
+            'Name a league, as in "backtest fetch E0", or pass --fixtures. '
+            f"The leagues are {', '.join([*MAIN_DIVISIONS, *EXTRA_LEAGUES])}."
+        )
+    years = _years(seasons, today)
+    files = []
+    for code in codes:
+        if code in EXTRA_LEAGUES:
+            files.append(SiteFile(f"new/{code}.csv", code))
+        elif code not in MAIN_DIVISIONS:
+            raise unknown("league", code, [*MAIN_DIVISIONS, *EXTRA_LEAGUES])
+        elif not years:
+            span = f"{season_name(FIRST_SEASON, True)} to {season_name(_current(today), True)}"
+            raise BacktestError(f"The site has {code} from {span} at most, and not for {seasons}.")
+        else:
+            files += [SiteFile(f"mmz4281/{season_folder(y)}/{code}.csv", code, y) for y in years]
+    return files + [SiteFile(name) for name in FIXTURES_FILES if fixtures]
+
+
+def _current(today: date) -> int:
+    """The latest season that can have a file."""
+    return today.year - (today.month < 7)
+
+
+def _years(seasons: str | int | None, today: date) -> list[int]:
+    years = np.arange(FIRST_SEASON, _current(today) + 1)
+    if seasons is None:
+        return list(map(int, years[-_DEFAULT_SEASONS - 1 :]))
+    return list(map(int, years[Seasons.parse(seasons).holds(years, np.ones(len(years), bool))]))

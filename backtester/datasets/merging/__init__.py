@@ -1,0 +1,1 @@
+"""Many files' rows into one set of matches."""

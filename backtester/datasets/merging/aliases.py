@@ -1,0 +1,71 @@
+"""Team names, and a user's list of their other spellings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TypeAlias
+from unicodedata import normalize
+
+import numpy as np
+
+from backtester.datasets.files import Source, expand
+from backtester.datasets.parsing.columns import squash
+from backtester.datasets.parsing.tables import Table, read_tables, shown, tidy
+from backtester.errors import BacktestError
+from backtester.market.arrays import Ints
+
+Aliases: TypeAlias = "Source | Mapping[str, str]"
+
+_ALIAS_HEADS = {"alias", "aliases", "spelling", "from", "old", "oldname", "variant"}
+
+
+def team_name(text: str) -> str:
+    name = normalize("NFC", tidy(text))
+    return name if name.isprintable() else "".join(filter(str.isprintable, name))
+
+
+def read_aliases(source: Aliases | None) -> dict[str, str]:
+    """The name to use for each other spelling, which is in lower case."""
+    if source is None:
+        return {}
+    pairs = list(source.items()) if isinstance(source, Mapping) else _pairs(source)
+    where = os.fspath(source) if isinstance(source, str | os.PathLike) else "The aliases"
+    names: dict[str, str] = {}
+    for alias, name in ((team_name(str(a)), team_name(str(n))) for a, n in pairs):
+        if alias and name and names.setdefault(alias.casefold(), name) != name:
+            both = f'"{shown(names[alias.casefold()])}" and "{shown(name)}"'
+            raise BacktestError(f'{where}: "{shown(alias)}" stands for both {both}. Keep one.')
+    for alias, name in names.items():
+        passed = {name}
+        while (further := names.get(name.casefold(), name)) != name:
+            if further in passed:
+                raise BacktestError(
+                    f'{where}: the aliases of "{shown(name)}" go round in a circle.'
+                )
+            passed.add(name := further)
+        names[alias] = name
+    return names
+
+
+def _pairs(source: Source) -> list[tuple[str, str]]:
+    def lacks(header: list[str]) -> list[str]:
+        return [] if sum(map(bool, header)) > 1 else ["the name that each alias stands for"]
+
+    pairs = []
+    for table in (table for each in expand([source]) for table in read_tables(each, lacks)):
+        alias, name = [column for column, head in enumerate(table.header) if head][:2]
+        if squash(table.header[name]) in _ALIAS_HEADS:
+            alias, name = name, alias
+        # The first row may be a pair itself, and a header does no harm as one.
+        pairs.append((table.header[alias], table.header[name]))
+        pairs += [(table.text(row, alias), table.text(row, name)) for row in range(len(table))]
+    return pairs
+
+
+def teams(table: Table, columns: list[int], aliases: Mapping[str, str]) -> tuple[list[str], Ints]:
+    """The sorted names in some columns, and each cell's index into them, or -1 if it is empty."""
+    texts, index = table.distinct(columns)
+    spelt = [aliases.get(name.casefold(), name) for name in map(team_name, texts)]
+    number = {name: n for n, name in enumerate(sorted(set(spelt) - {""}))}
+    return list(number), np.array([number.get(name, -1) for name in spelt], np.int32)[index]

@@ -1,0 +1,174 @@
+"""Reading many inputs into one set of matches, or recalling it from the cache."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from backtester.datasets import cache
+from backtester.datasets.faults import Fault, Kind, notices
+from backtester.datasets.files import File
+from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
+from backtester.datasets.merging.league_names import with_league_names
+from backtester.datasets.merging.merger import Merger
+from backtester.datasets.merging.split_teams import doubled_matches, doubtful_names
+from backtester.datasets.parsing.columns import lacks, squash
+from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.tables import NothingToRead, parse_tables, read_tables, shown
+from backtester.errors import BacktestError, unknown
+from backtester.market.matches import Matches
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Progress = Callable[[int, int], None]
+
+FRAME = "a DataFrame"
+_MOST_NOTICES = 10  # about single files
+
+
+@dataclass(frozen=True)
+class Gathering:
+    names: list[str]  # of the data, as the user gave it
+    reading: Reading
+    leagues: list[str]
+    other_headings: list[str]  # those of the extra files, which `columns` may be meant for
+    progress: Progress | None
+
+    def cached(self, inputs: list[File | pd.DataFrame]) -> tuple[Matches, list[Fault]]:
+        prints: dict[File, str] = {}
+        needed, skipped = [], set()
+        for source in inputs:
+            if isinstance(source, File) and source.path.is_file():
+                if self._of_other_league(source, content := source.read()):
+                    skipped.add(source.path.stem)
+                    continue
+                prints[source] = cache.fingerprint(content)
+            needed.append(source)
+        if len(prints) < len(needed):  # a DataFrame, or a pipe that can be read only once
+            return self._read(needed, skipped, {})
+        entry = partial(self._entry, prints)
+        if not (found := cache.recall(entry())):
+            # Reading takes the prints again, in case a file has been edited meanwhile.
+            found = self._read(needed, skipped, prints)
+            cache.keep(entry(), *found)
+        return found
+
+    def _entry(self, prints: Mapping[File, str]) -> Path:
+        others = self.other_headings if self.reading.columns else []
+        return cache.entry([self.names, self.reading, self.leagues, others, *prints.items()])
+
+    def _of_other_league(self, file: File, content: bytes) -> bool:
+        """Whether this is one of football-data's files, and never mentions a wanted league."""
+        if (
+            not self.leagues
+            or self.reading.columns
+            or file.path.stem not in (*MAIN_DIVISIONS, *EXTRA_LEAGUES)
+        ):
+            return False
+        if not content.removeprefix(b"\xef\xbb\xbf").startswith((b"Div,", b"Country,League,")):
+            return False
+        codes = [name.upper() for name in self.leagues]
+        if not {*codes} <= {*MAIN_DIVISIONS, *EXTRA_LEAGUES} or file.path.stem in codes:
+            return False
+        text = content.upper()
+        return not any(
+            EXTRA_LEAGUES[code].upper().encode() in text
+            if code in EXTRA_LEAGUES
+            else code.encode() in text
+            for code in codes
+        )
+
+    def _read(
+        self, inputs: list[File | pd.DataFrame], skipped: set[str], prints: dict[File, str]
+    ) -> tuple[Matches, list[Fault]]:
+        parts, faults = self._parts(inputs, prints)
+        parts = self._of_wanted_leagues(with_league_names(parts), skipped)
+        merger = Merger(parts)
+        matches = merger.matches()
+        faults += [fault for part in parts for fault in part.faults]
+        faults += merger.conflicts() + doubled_matches(matches, merger.place)
+        said = [notice for part in parts for notice in part.notices]
+        return replace(
+            matches,
+            origin=_origin(self.names, len(parts)),
+            notices=(
+                *notices(faults),
+                *said[:_MOST_NOTICES],
+                *matches.notices,
+                *doubtful_names(matches),
+            ),
+        ), faults
+
+    def _parts(
+        self, inputs: list[File | pd.DataFrame], prints: dict[File, str]
+    ) -> tuple[list[Part], list[Fault]]:
+        parts, passed_over = [], []
+        headings = set(self.other_headings)
+        test = partial(lacks, chosen=self.reading.columns)
+        for done, source in enumerate(inputs, 1):
+            file = source if isinstance(source, File) else None
+            try:
+                if file:
+                    prints[file] = cache.fingerprint(content := file.read())
+                tables = (
+                    parse_tables(content, file.name, test) if file else read_tables(source, test)
+                )
+            except NothingToRead as fault:
+                if not (file and file.found):
+                    raise
+                tables = []
+                passed_over.append(Fault(Kind.FILE, file.name, str(fault)))
+            for table in tables:
+                headings.update(table.header)
+                among_others = len(tables) > 1 or bool(file and file.found)
+                # A header alone is a list of fixtures between two rounds.
+                among_others |= len(inputs) > 1 and not len(table)
+                try:
+                    parts.append(
+                        read_part(table, self.reading, file.path if file else None, among_others)
+                    )
+                except NothingToRead as fault:
+                    if not among_others:
+                        raise
+                    passed_over.append(Fault(Kind.FILE, table.name, str(fault)))
+            if self.progress:
+                self.progress(done, len(inputs))
+        if passed_over and not parts:
+            raise BacktestError(f"No file holds any matches. {passed_over[0].detail}")
+        for _, name in self.reading.columns:
+            if squash(name) not in map(squash, headings):
+                raise unknown("column", name, sorted(map(shown, headings - {""})))
+        return parts, passed_over
+
+    def _of_wanted_leagues(self, parts: list[Part], skipped: set[str]) -> list[Part]:
+        if not self.leagues:
+            return parts
+        present = {name for part in parts for name in part.leagues}
+        for name in self.leagues:
+            if name.casefold() not in map(str.casefold, present):
+                raise unknown(
+                    "league in this data named", name, sorted(map(shown, present | skipped))
+                )
+        wanted = {name.casefold() for name in self.leagues}
+        masks = (
+            np.array([n.casefold() in wanted for n in part.leagues])[part.league] for part in parts
+        )
+        return [part.where(keep) for part, keep in zip(parts, masks, strict=True) if keep.any()]
+
+
+def _origin(names: list[str], tables: int) -> str:
+    plural = "s" * (tables != 1)
+    if not names:
+        return f"{tables:,} fetched file{plural}"
+    if len(names) > 1:
+        return f"{tables:,} {'table' if FRAME in names else 'file'}{plural}"
+    whole = names[0] == FRAME or not (Path(names[0]).is_dir() or glob.has_magic(names[0]))
+    return names[0] if whole else f"{tables:,} file{plural} in {names[0]}"

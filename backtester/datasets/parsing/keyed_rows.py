@@ -1,0 +1,110 @@
+"""The part that all tables share: each row's date and two teams."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.merging.aliases import Aliases, read_aliases, teams
+from backtester.datasets.parsing import dates
+from backtester.datasets.parsing.columns import Layout, Renames, layout, renames, squash
+from backtester.datasets.parsing.numbers import OddsFormat
+from backtester.datasets.parsing.tables import Table, shown, tidy
+from backtester.errors import BacktestError, unknown
+from backtester.market.arrays import Bools, Ints, Times
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A user's choices about how to read their files."""
+
+    columns: Renames = ()
+    date_order: dates.DateOrder | None = None
+    odds_format: OddsFormat | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        columns: Mapping[str, str] | None = None,
+        date_order: dates.DateOrder | None = None,
+        odds_format: OddsFormat | None = None,
+        aliases: Aliases | None = None,
+    ) -> Reading:
+        """From the keywords of `load`."""
+        return cls(renames(columns), date_order, odds_format, read_aliases(aliases))
+
+    def __post_init__(self) -> None:
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise unknown("date order", self.date_order, ("dmy", "mdy"))
+        if self.odds_format not in (None, "decimal", "fractional", "american"):
+            raise unknown("odds format", self.odds_format, ("decimal", "fractional", "american"))
+
+
+@dataclass(frozen=True, eq=False)
+class KeyedRows:
+    table: Table  # only the rows that have a date and two teams
+    layout: Layout
+    date_order: dates.DateOrder | None
+    kickoff: Times
+    timed: Bools
+    teams: list[str]
+    sides: Ints  # home and away, as indices into teams
+    faults: list[Fault]
+
+
+def keyed_rows(table: Table, reading: Reading) -> KeyedRows:
+    found = layout(tuple(table.header), reading.columns)
+    fields = found.fields
+    _check_repeats(table, found)
+    table = _without_repeated_headers(table, fields["date"])
+    names, sides = teams(table, [fields["home"], fields["away"]], reading.aliases)
+    paired = (sides >= 0).all(axis=1) & (sides[:, 0] != sides[:, 1])
+    faults = _left_out(table, ~paired, "it does not name two teams")
+    if not paired.all():
+        table, sides = table.where(paired), sides[paired]
+    dated = [fields[name] for name in ("date", "odds_time") if name in fields]
+    order = dates.date_order(table, dated, reading.date_order, found.site)
+    kickoff, timed = dates.kickoffs(table, fields["date"], fields.get("time"), order)
+    keep = ~np.isnat(kickoff)
+    if not keep.all():
+        faults += _left_out(table, ~keep, "it has no date")
+        table = table.where(keep)
+    return KeyedRows(table, found, order, kickoff[keep], timed[keep], names, sides[keep], faults)
+
+
+def _left_out(table: Table, rows: Bools, reason: str) -> list[Fault]:
+    faults = []
+    for row in np.flatnonzero(rows).tolist():
+        if cells := [text for n in table.cells[row, :12] if (text := tidy(table.texts[n]))]:
+            faults.append(
+                Fault(Kind.ROW, table.place(row), f'{reason} ("{shown(", ".join(cells))}").')
+            )
+    return faults
+
+
+def _check_repeats(table: Table, found: Layout) -> None:
+    for first, second in found.repeats:
+        ours, theirs = table.cells[:, first], table.cells[:, second]
+        if not found.site and ((ours != theirs) & (theirs != 0)).any():
+            name = shown(table.header[first])
+            raise BacktestError(f'{table.name} has two columns named "{name}". Rename one of them.')
+
+
+def _without_repeated_headers(table: Table, date: int) -> Table:
+    """Files that were joined end to end repeat their header, which must then be the same."""
+    heading = squash(table.header[date])
+    texts, index = table.distinct(date)
+    repeats = [n for n, text in enumerate(texts) if text[-1:].isalpha() and squash(text) == heading]
+    if not repeats:
+        return table
+    rows = np.isin(index, repeats)
+    for row in np.flatnonzero(rows).tolist():
+        if [squash(table.texts[n]) for n in table.cells[row]] != list(map(squash, table.header)):
+            raise BacktestError(
+                f"{table.place(row)} is a second header, with other columns. Keep the files apart."
+            )
+    return table.where(~rows)

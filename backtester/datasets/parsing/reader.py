@@ -1,0 +1,205 @@
+"""One table's matches."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from backtester.datasets.faults import Fault, Kind, by_kind, summary
+from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
+from backtester.datasets.merging.aliases import team_name
+from backtester.datasets.parsing import dates
+from backtester.datasets.parsing.columns import squash
+from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
+from backtester.datasets.parsing.numbers import small_numbers
+from backtester.datasets.parsing.quote_reader import read_quotes, taken
+from backtester.datasets.parsing.scores import read_goals, score_faults
+from backtester.datasets.parsing.season_labels import UNKNOWN, folder_seasons, stated_seasons
+from backtester.datasets.parsing.tables import NothingToRead, Table, shown, tidy
+from backtester.market.arrays import Bools, Floats, Ints, Times
+from backtester.market.matches import STATISTICS
+from backtester.market.quotes import QuoteKey, Quotes
+
+_CODES = {country.casefold(): code for code, country in EXTRA_LEAGUES.items()}
+_SITE_CODES = {*MAIN_DIVISIONS, *EXTRA_LEAGUES}
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The matches of one table, in its order, perhaps with repeats."""
+
+    name: str
+    line_word: str
+    lines: Ints
+    leagues: list[str]  # an empty name where the table does not say
+    league: Ints
+    teams: list[str]
+    sides: Ints
+    season: Ints  # twice the first year, plus one for a season of two years; or UNKNOWN
+    kickoff: Times
+    timed: Bools
+    odds_time: Times
+    goals: Floats
+    statistics: Mapping[str, Floats]
+    quotes: Mapping[QuoteKey, Quotes]
+    price_keys: list[QuoteKey]  # those that have columns, though perhaps nothing usable in them
+    site: bool
+    faults: list[Fault]
+    notices: list[str]
+
+    def where(self, keep: Bools) -> "Part":
+        if keep.all():
+            return self
+        new_row = np.cumsum(keep) - 1
+        kept = {key: taken(quotes, keep[quotes.rows]) for key, quotes in self.quotes.items()}
+        columns: dict[str, Any] = {
+            n: v[keep] for n, v in vars(self).items() if isinstance(v, np.ndarray)
+        }
+        gone = {self.place(row) for row in np.flatnonzero(~keep).tolist()}
+        return replace(
+            self,
+            **columns,
+            statistics={name: values[keep] for name, values in self.statistics.items()},
+            quotes={
+                key: replace(q, rows=new_row[q.rows]) for key, q in kept.items() if len(q.rows)
+            },
+            faults=[fault for fault in self.faults if fault.place not in gone],
+        )
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, {self.line_word} {self.lines[row]}"
+
+
+def read_part(
+    table: Table, reading: Reading, path: PurePath | None = None, found: bool = False
+) -> Part:
+    rows = keyed_rows(table, reading)
+    table, fields = rows.table, rows.layout.fields
+    if not len(table):
+        why = f": {rows.faults[0].detail}" if rows.faults else " under its header."
+        raise NothingToRead(f"{table.name} has no matches{why}")
+    goals = read_goals(rows)
+    if goals is None and found and not rows.layout.prices:
+        raise NothingToRead(f"{table.name} has neither scores nor prices.")
+    odds_time, late = _odds_times(rows)
+    quotes, quote_faults = read_quotes(rows, reading.odds_format, late)
+    statistics, statistic_faults = _statistics(table, fields)
+    leagues, league = _leagues(rows, path)
+    season = np.full(len(table), UNKNOWN)
+    if "season" in fields:
+        season = stated_seasons(table, fields["season"], rows.kickoff, league, rows.layout.site)
+    elif path and leagues == [path.stem] and path.stem in MAIN_DIVISIONS:
+        season = folder_seasons(path.parent.name, rows.kickoff)
+    late_faults = [
+        Fault(Kind.LATE_QUOTE, table.place(row), f"{shown(table.text(row, fields['odds_time']))}.")
+        for row in np.flatnonzero(late).tolist()
+    ]
+    notices = _notices(rows, goals is not None, quote_faults + statistic_faults)
+    goals = np.full((len(table), 2), np.nan) if goals is None else goals
+    return Part(
+        name=table.name,
+        line_word="line" if table.separator else "row",
+        lines=table.lines,
+        leagues=leagues,
+        league=league,
+        teams=rows.teams,
+        sides=rows.sides,
+        season=season,
+        kickoff=rows.kickoff,
+        timed=rows.timed,
+        odds_time=odds_time,
+        goals=goals,
+        statistics=statistics,
+        quotes=quotes,
+        price_keys=[*quotes, *(each.key for each in rows.layout.prices)],
+        site=rows.layout.site,
+        faults=[
+            *rows.faults,
+            *score_faults(rows, goals),
+            *late_faults,
+            *quote_faults,
+            *statistic_faults,
+        ],
+        notices=notices,
+    )
+
+
+def _odds_times(rows: KeyedRows) -> tuple[Times, Bools]:
+    """When the prices were on offer, and where that was after kick-off."""
+    if (column := rows.layout.fields.get("odds_time")) is None:
+        times = np.full(len(rows.table), "NaT", "datetime64[s]")
+    else:
+        times, _ = dates.moments(rows.table, column, rows.date_order)
+    return times, times > rows.kickoff + np.where(rows.timed, 0, dates.DAY - 1)
+
+
+def _statistics(table: Table, fields: Mapping[str, int]) -> tuple[dict[str, Floats], list[Fault]]:
+    names = [name for name in STATISTICS if name in fields]
+    columns = [fields[name] for name in names]
+    values = small_numbers(table, columns)
+    faults = [
+        Fault(Kind.STATISTIC, table.place(row), f"{names[n]} {shown(text)}.")
+        for row, n in np.argwhere(~(values >= 0) & (table.cells[:, columns] != 0)).tolist()
+        if (text := tidy(table.text(row, columns[n])))
+    ]
+    values[values < 0] = np.nan
+    given = np.flatnonzero((values >= 0).any(axis=0)).tolist()
+    return {names[n]: values[:, n] for n in given}, faults
+
+
+def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:
+    table, fields = rows.table, rows.layout.fields
+    if rows.layout.extra_league and "country" in fields:
+        # Their League changes with the sponsor.
+        countries, league = table.distinct(fields["country"])
+        if all(codes := [_CODES.get(squash(country), "") for country in countries]):
+            return codes, league
+    names, league = [""], np.zeros(len(table), int)
+    for column in (fields[name] for name in ("country", "league") if name in fields):
+        texts, index = table.distinct(column)
+        pairs, league = np.unique(league * len(texts) + index, return_inverse=True)
+        names = [
+            _league_name(names[p // len(texts)], team_name(texts[p % len(texts)]))
+            for p in pairs.tolist()
+        ]
+    if names == [""] and path and path.stem.upper() in _SITE_CODES:
+        names = [path.stem.upper()]
+    return names, league
+
+
+def _league_name(country: str, name: str) -> str:
+    """Several countries have a Premier League, so a name keeps its country; a code needs none."""
+    if name.upper() in _SITE_CODES:
+        return name.upper()
+    return name if name.casefold().startswith(country.casefold()) else f"{country} {name}".strip()
+
+
+def _notices(rows: KeyedRows, scored: bool, dropped: list[Fault]) -> list[str]:
+    table, found = rows.table, rows.layout
+    if found.site:
+        return []
+    used = {*found.fields.values(), *(column for each in found.prices for column in each.columns)}
+    unread = ", ".join(
+        [shown(name) for n, name in enumerate(table.header) if name and n not in used][:12]
+    )
+    notices = list(map(summary, by_kind(dropped).values()))
+    if not scored and (unread or not found.fields.keys().isdisjoint(("result", *STATISTICS))):
+        notices.append(
+            f"{table.name} has no scores, so its matches count as not played yet. "
+            "To name their columns, pass --column home_goals=NAME --column away_goals=NAME."
+        )
+    if found.partial_prices:
+        names = ", ".join(shown(table.header[n]) for n in sorted(set(found.partial_prices)))
+        notices.append(
+            f"{table.name}: {names} cannot be read as prices without a column for every outcome "
+            "and, for totals or a handicap, one for the line. Name it with --column, "
+            "as in odds_draw=NAME, totals_line=NAME or handicap_line=NAME."
+        )
+    elif unread and not found.prices:
+        notices.append(
+            f"{table.name} has no prices. If they are among {unread}, "
+            "pass --column odds_home=NAME, and the same for odds_draw and odds_away."
+        )
+    return notices

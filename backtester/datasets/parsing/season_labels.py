@@ -1,0 +1,69 @@
+"""Seasons that a file states. One is held as twice its first year, plus one if it spans two."""
+
+import re
+
+import numpy as np
+
+from backtester.datasets.football_data.names import season_folder
+from backtester.datasets.parsing.tables import Table
+from backtester.market.arrays import Ints, Times
+
+UNKNOWN = -1
+_TWO_YEARS = re.compile(r"(?<!\d)(\d{4}|\d\d) ?[-–/_]? ?(\d{4}|\d\d)(?!\d)")
+
+
+def years(times: Times) -> Ints:
+    year: Ints = times.astype("datetime64[Y]").astype(int) + 1970
+    return year
+
+
+def within_season(year: int, kickoff: Times) -> bool:
+    """Whether these can all be matches of the main divisions' season that began in some year."""
+    # The summer of 2020 is the only one that a season ran through.
+    start, end = "08-01" if year == 2020 else "07-01", "09-01" if year == 2019 else "07-15"
+    return bool(
+        np.datetime64(f"{year}-{start}") <= kickoff.min()
+        and kickoff.max() < np.datetime64(f"{year + 1}-{end}")
+    )
+
+
+def folder_seasons(folder: str, kickoff: Times) -> Ints:
+    """The season of a main division's file in a folder like `1516`, if its dates agree."""
+    first = int(years(kickoff).min())
+    for year in (first - 1, first):
+        if folder == season_folder(year) and within_season(year, kickoff):
+            return np.full(len(kickoff), 2 * year + 1)
+    return np.full(len(kickoff), UNKNOWN)
+
+
+def stated_seasons(table: Table, column: int, kickoff: Times, league: Ints, site: bool) -> Ints:
+    texts, index = table.distinct(column)
+    played_in = years(kickoff)
+    pairs, index = np.unique(index * 10_000 + played_in, return_inverse=True)
+    season = np.array([_season(texts[pair // 10_000], pair % 10_000) for pair in pairs.tolist()])[
+        index
+    ]
+    if site:
+        return season
+    # Users often name 2015/16 by one of its years, and the dates show which.
+    single = (season != UNKNOWN) & (season % 2 == 0)
+    for each in np.unique(league[single]):
+        rows = single & (league == each)
+        offset = played_in[rows] - season[rows] // 2
+        if (offset < 0).mean() > 0.1:
+            season[rows] -= 1
+        elif (offset > 0).mean() > 0.2:
+            season[rows] += 1
+    return season
+
+
+def _season(text: str, played_in: int) -> int:
+    """What a label like 2015, 2015/16, 15-16 or 1516 means for a match played in some year."""
+    alone = re.fullmatch(r"\D*(\d{4})(?:\.0)?\D*", text)
+    if alone and abs(int(alone[1]) - played_in) <= 1:
+        return 2 * int(alone[1])
+    if both := _TWO_YEARS.search(text):
+        for year in (played_in, played_in - 1):
+            if (int(both[1]) % 100, int(both[2]) % 100) == (year % 100, (year + 1) % 100):
+                return 2 * year + 1
+    return UNKNOWN

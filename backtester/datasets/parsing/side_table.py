@@ -1,0 +1,143 @@
+"""A user's table of things about matches, such as tips or line-ups, keyed by date and teams."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from backtester.datasets.files import Source, as_list, expand
+from backtester.datasets.merging.aliases import Aliases, read_aliases
+from backtester.datasets.parsing import dates
+from backtester.datasets.parsing.columns import KEYS, lacks, named_columns, renames, squash
+from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
+from backtester.datasets.parsing.numbers import OddsFormat, any_numbers, prices
+from backtester.datasets.parsing.tables import read_tables, shown, tidy
+from backtester.errors import BacktestError, unknown
+from backtester.market.arrays import Bools, Floats, Ints, Times
+from backtester.market.matches import Matches
+
+MatchKey = tuple[datetime.date, str, str]
+
+
+def match_key(date: datetime.date, home: str, away: str) -> MatchKey:
+    """What identifies a match in a side table, where the case of a name does not count."""
+    return datetime.date(date.year, date.month, date.day), home.casefold(), away.casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class SideTable:
+    """Columns are asked for by name, in any case and spacing. Every method gives a value a row."""
+
+    rows: KeyedRows
+    reading: Reading
+
+    def __len__(self) -> int:
+        return len(self.rows.table)
+
+    @property
+    def name(self) -> str:
+        return self.rows.table.name
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns other than the date and the teams."""
+        keys = [self.rows.layout.fields[key] for key in KEYS]
+        return [
+            name for n, name in enumerate(self.rows.table.header) if squash(name) and n not in keys
+        ]
+
+    def find(self, *names: str) -> str | None:
+        """The first of some usual names for a column that this table has."""
+        return next((name for name in names if squash(name) in self._numbers()), None)
+
+    def match_keys(self) -> list[MatchKey]:
+        """Each row's `match_key`."""
+        teams = [name.casefold() for name in self.rows.teams]
+        days = self.rows.kickoff.astype("datetime64[D]").tolist()
+        return [
+            (d, teams[h], teams[a])
+            for d, (h, a) in zip(days, self.rows.sides.tolist(), strict=True)
+        ]
+
+    def rows_in(self, matches: Matches) -> Ints:
+        """Each row's match, or -1."""
+        teams = [name.casefold() for name in matches.teams]
+        near = np.flatnonzero(np.isin(matches.date, self.rows.kickoff.astype("datetime64[D]")))
+        columns = (near, matches.date[near], matches.home[near], matches.away[near])
+        row = {
+            (day, teams[home], teams[away]): n
+            for n, day, home, away in zip(*(column.tolist() for column in columns), strict=True)
+        }
+        return np.array([row.get(key, -1) for key in self.match_keys()], int)
+
+    def texts(self, column: str) -> list[str]:
+        """Trimmed text, empty where there is no value."""
+        texts, index = self.rows.table.distinct(self._number(column))
+        tidied = list(map(tidy, texts))
+        return [tidied[n] for n in index.tolist()]
+
+    def numbers(self, column: str) -> Floats:
+        """NaN where there is no value."""
+        return any_numbers(self.rows.table, self._number(column))
+
+    def prices(self, column: str) -> Floats:
+        """Decimal prices, NaN where there is no value."""
+        distinct, index = prices(self.rows.table, [self._number(column)], self.reading.odds_format)
+        values = distinct[index[:, 0]]
+        if (values <= 1).any():
+            raise self.error(
+                int((values <= 1).argmax()), column, "is not a price, like 2.5, 6/4 or +150."
+            )
+        return values
+
+    def times(self, column: str) -> tuple[Times, Bools]:
+        """Instants, NaT where there is no value, and which of them have a time of day."""
+        table, found = self.rows.table, self.rows.layout
+        columns = [self._number(column), found.fields["date"]]
+        order = dates.date_order(table, columns, self.reading.date_order, found.site)
+        return dates.moments(table, columns[0], order)
+
+    def place(self, row: int) -> str:
+        """File and line."""
+        return self.rows.table.place(row)
+
+    def describe(self, row: int) -> str:
+        home, away = (shown(self.rows.teams[side]) for side in self.rows.sides[row])
+        return f"{home} v {away} on {self.rows.kickoff[row].astype('datetime64[D]')}"
+
+    def error(self, row: int, column: str, fault: str) -> BacktestError:
+        """An error that reads: file, line: "the cell" and then the fault."""
+        return self.rows.table.error(row, self._number(column), fault)
+
+    def _numbers(self) -> dict[str, int]:
+        return named_columns(tuple(self.rows.table.header), self.reading.columns)
+
+    def _number(self, column: str) -> int:
+        if (number := self._numbers().get(squash(column))) is None:
+            raise unknown(f"column in {self.name} named", column, map(shown, self.columns))
+        return number
+
+
+def read_side_tables(
+    sources: Source | Iterable[Source],
+    *,
+    columns: Mapping[str, str] | None = None,
+    date_order: dates.DateOrder | None = None,
+    odds_format: OddsFormat | None = None,
+    aliases: Aliases | None = None,
+) -> list[SideTable]:
+    """A table for each file, sheet or DataFrame. `columns` may rename any column."""
+    chosen = renames(columns, others=tuple(columns or ()))
+    return side_tables(sources, Reading(chosen, date_order, odds_format, read_aliases(aliases)))
+
+
+def side_tables(sources: Source | Iterable[Source], reading: Reading) -> list[SideTable]:
+    return [
+        SideTable(keyed_rows(table, reading), reading)
+        for source in expand(as_list(sources))
+        for table in read_tables(source, partial(lacks, chosen=reading.columns))
+    ]

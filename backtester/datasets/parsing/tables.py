@@ -1,0 +1,266 @@
+"""Any CSV file, workbook or DataFrame as a table of text under its header."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import count, islice
+from operator import itemgetter
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from backtester.datasets.files import File
+from backtester.datasets.parsing.sheets import MOST_CELLS, frame_rows, is_workbook, workbook_sheets
+from backtester.errors import BacktestError
+from backtester.market.arrays import Array, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_COLUMNS = 2_000
+LONGEST_CELL = 10_000
+_MOST_TITLE_ROWS = 50
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_DATE = re.compile(r"\d[./-]\w{1,3}[./-]\d")
+_SEPARATORS = ",;\t|"
+_MISSING = {
+    "",
+    "-",
+    "--",
+    "–",
+    "—",
+    "?",
+    ".",
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "nat",
+    "<na>",
+    "\\n",
+}
+
+T = TypeVar("T")
+Row = tuple[int, list[str]]  # a line number and its cells
+# What a row lacks to be the header, in words; nothing if it is the header.
+HeaderTest = Callable[[list[str]], list[str]]
+
+
+class NothingToRead(BacktestError):
+    """The file is of some other kind, so in a folder it can be passed over."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Each distinct text is held, and so parsed, once: `cells` index `texts`, and 0 is empty."""
+
+    name: str
+    header: list[str]
+    texts: list[str]
+    cells: Ints
+    lines: Ints
+    separator: str = ""  # none for a workbook or DataFrame, whose numbers are not typed text
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def where(self, keep: Array) -> Table:
+        return replace(self, cells=self.cells[keep], lines=self.lines[keep])
+
+    def text(self, row: int, column: int) -> str:
+        return str(self.texts[self.cells[row, column]])
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, {'line' if self.separator else 'row'} {self.lines[row]}"
+
+    def error(self, row: int, column: int, fault: str) -> BacktestError:
+        return BacktestError(f'{self.place(row)}: "{shown(self.text(row, column))}" {fault}')
+
+    def distinct(self, columns: int | list[int]) -> tuple[list[str], Ints]:
+        """The texts in some columns, and each cell's index into them."""
+        cells = self.cells[:, columns].astype(np.intp)
+        seen = np.zeros(len(self.texts), bool)
+        seen[cells] = True
+        used = seen.nonzero()[0]
+        number = np.empty(len(seen), int)
+        number[used] = np.arange(len(used))
+        return [self.texts[n] for n in used.tolist()], number.take(cells)
+
+    def parse(self, column: int, parser: Callable[[str], T], fault: str) -> tuple[list[T], Ints]:
+        """A column's distinct values and its index into them. A ValueError is the user's fault."""
+        texts, index = self.distinct(column)
+        values, refused = [], []
+        for n, text in enumerate(texts):
+            try:
+                values.append(parser(text))
+            except (ValueError, OverflowError):
+                refused.append(n)
+        if refused:
+            raise self.error(int(np.isin(index, refused).argmax()), column, fault)
+        return values, index
+
+
+def shown(text: str) -> str:
+    """A user's text, short and harmless enough for a message."""
+    return "".join(c if c.isprintable() else "?" for c in text[:60]) + "…" * (len(text) > 60)
+
+
+@lru_cache(2**12)
+def tidy(text: str) -> str:
+    """Text without stray spaces, and empty if it is a way of saying that there is no value."""
+    text = " ".join(text.split()).strip("\ufeff\u200b")
+    return "" if text.lower() in _MISSING else text
+
+
+def read_tables(source: File | pd.DataFrame, lacks: HeaderTest) -> list[Table]:
+    """The table in a file or DataFrame, or one for each sheet of a workbook that has the header."""
+    if isinstance(source, File):
+        return parse_tables(source.read(), source.name, lacks)
+    return [_table("the DataFrame", {"": enumerate(frame_rows(source))}, lacks)]
+
+
+def parse_tables(content: bytes, name: str, lacks: HeaderTest) -> list[Table]:
+    if is_workbook(content):
+        return _workbook_tables(content, name, lacks)
+    text = _decode(content, name)
+    return [_table(name, {mark: _csv_rows(text, mark, name) for mark in _SEPARATORS}, lacks)]
+
+
+def _workbook_tables(content: bytes, name: str, lacks: HeaderTest) -> list[Table]:
+    sheets = workbook_sheets(content, name)
+    if sheets is None:
+        raise NothingToRead(
+            f"{name} is an archive, or a damaged or locked workbook. Unpack it, or save it again."
+        )
+    tables, faults = [], []
+    for sheet, rows in sheets.items():
+        label = f"{name}, sheet {shown(sheet)}" if len(sheets) > 1 else name
+        try:
+            tables.append(_table(label, {"": enumerate(rows, 1)}, lacks))
+        except NothingToRead as fault:
+            faults.append(fault)
+    if not tables:
+        raise faults[0] if faults else NothingToRead(f"{name} is empty.")
+    return tables
+
+
+def _decode(content: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # A tiny sample and no limit on mess leave the choice to what decodes. By default, the library
+    # takes UTF-8 for Windows-1252 whenever a name looks odd to it.
+    best = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=99,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    if best is None or "\0" in (text := str(best)):
+        raise NothingToRead(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV."
+        )
+    if text.lstrip().startswith("<"):
+        raise NothingToRead(f"{name} is a web page, not a table of data.")
+    return text
+
+
+def _csv_rows(text: str, separator: str, name: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    line = width = 0
+    try:
+        for cells in reader:
+            line += 1
+            if reader.line_num > line and any(
+                _holds_rows(cell, separator, width) for cell in cells
+            ):
+                raise BacktestError(f'{name}, line {line}: a quotation mark (") is never closed.')
+            yield line, cells
+            line, width = reader.line_num, len(cells)
+    except csv.Error:
+        raise _long_cell(f"{name}, line {line + 1}") from None
+
+
+def _holds_rows(cell: str, separator: str, width: int) -> bool:
+    """Whether a cell of several lines is no note, but rows that an open quotation swallowed."""
+    return any(
+        line.count(separator) >= (2 if _DATE.search(line) else max(width - 1, 4))
+        for line in cell.splitlines()[1:]
+    )
+
+
+def _long_cell(place: str) -> BacktestError:
+    return BacktestError(
+        f"{place}: a cell is longer than {LONGEST_CELL:,} characters. "
+        'Shorten it, or close its quotation mark (").'
+    )
+
+
+def _table(name: str, readings: dict[str, Iterator[Row]], lacks: HeaderTest) -> Table:
+    """The table under the first row that passes as the header, with any of the separators."""
+    misses: list[tuple[int, int, str]] = []  # how far each is from a header, and what to say
+    for separator, rows in readings.items():
+        header = _header(name, rows, lacks, misses)
+        if header is not None:
+            return _fill(name, header, rows, separator)
+    raise NothingToRead(
+        min(misses, key=lambda miss: miss[:2])[2] if misses else f"{name} is empty."
+    )
+
+
+def _header(
+    name: str, rows: Iterator[Row], lacks: HeaderTest, misses: list[tuple[int, int, str]]
+) -> list[str] | None:
+    try:
+        for line, cells in islice((row for row in rows if any(row[1])), _MOST_TITLE_ROWS):
+            if any(cells[MOST_COLUMNS:]):
+                raise BacktestError(f"{name} has more than {MOST_COLUMNS:,} columns. Remove some.")
+            if max(map(len, cells)) > LONGEST_CELL:
+                raise _long_cell(f"{name}, line {line}")
+            header = [tidy(cell) for cell in cells[:MOST_COLUMNS]]
+            if not (lacking := lacks(header)):
+                return header
+            if names := [cell for cell in header if cell]:
+                listed = ", ".join(map(shown, names[:12])) + ", …" * (len(names) > 12)
+                said = f"{name} has no column for {lacking[0]}. Its columns are: {listed}."
+                misses.append((len(lacking), -len(names), said))
+    except BacktestError as fault:  # it may be the wrong separator that makes it so
+        misses.append((0, 0, str(fault)))
+    return None
+
+
+def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> Table:
+    numbers = defaultdict(count(1).__next__, {"": 0})
+    width = len(header)
+    flat: list[int] = []
+    lines = []
+    for line, cells in rows:
+        if not any(cells):
+            continue
+        if len(cells) != width:
+            if any(map(tidy, cells[width:])):
+                raise BacktestError(
+                    f"{name}, line {line} has more cells than the header's {width}. "
+                    f'Put quotation marks round any value that holds a "{separator}".'
+                )
+            cells = (cells + [""] * width)[:width]
+        flat += itemgetter(*cells)(numbers)  # the hot spot of a load; quicker than a map
+        lines.append(line)
+        if len(flat) > MOST_CELLS:
+            raise BacktestError(f"{name} has more than {MOST_CELLS:,} cells. Split it up.")
+    grid = np.frombuffer(array("I", flat), np.int32).reshape(-1, width)
+    table = Table(name, header, list(numbers), grid, np.array(lines, np.int32), separator)
+    if len(longest := max(numbers, key=len)) > LONGEST_CELL:
+        raise _long_cell(table.place(int((grid == numbers[longest]).any(axis=1).argmax())))
+    return table

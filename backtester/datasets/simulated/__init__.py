@@ -1,0 +1,1 @@
+"""A simulated league and its bookmakers."""

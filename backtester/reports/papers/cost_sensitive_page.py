@@ -1,0 +1,142 @@
+"""The reproduction of Talattinis et al. as a Markdown page with charts."""
+
+from collections import Counter
+from pathlib import Path
+
+from backtester.reports.papers import cost_sensitive as tables
+from backtester.reports.papers.markdown import facts, figure, save_page, section_markdown
+from backtester.reports.papers.svg import COLOURS, GREY, Series, chart, cumulative
+from backtester.reports.sections import Section
+from backtester.studies.papers.cost_sensitive import BINARY, FALSE_ALARMS, TERNARY, Reproduction
+from backtester.studies.papers.cost_sensitive_claims import PERIODS, claims
+
+_NAME = "cost-sensitive"
+_TITLE = "Cost-sensitive models: a reproduction"
+_INTRODUCTION = (
+    'This repeats the experiments of "Forecasting Soccer Outcome Using Cost-Sensitive Models '
+    'Oriented to Investment Opportunities", by Talattinis, Kyriakides, Kapantai and Stephanides. '
+    "The paper scores each run's winner on the matches that chose it, which flatters any search. "
+    "So each figure also stands beside the same models' record on later seasons."
+)
+_READINGS = Section(
+    "Where we had to choose a reading",
+    ("The paper", "Our reading"),
+    (
+        ("Splits 2010-2016 70/30", "2010/11 to 2015/16, split in time order."),
+        ("Averages five bookmakers", "The mean of those present. Sportingbet ends with 2011/12."),
+        (
+            "Totals shots on target and goals",
+            "Over the season so far, as known when the prices were collected. The source counts "
+            "shots on target differently from 2013/14.",
+        ),
+        (
+            "Prints a Kelly formula that overstakes",
+            "(p·o − 1)/(o − 1) of one unit, on the model's raw probability, without compounding.",
+        ),
+        ("Gives no cost matrix", "Costs that balance the classes, as its conclusion suggests."),
+        ("Has one cost-sensitive classifier", "Reweighting, not minimum expected cost."),
+        (
+            "Names both accuracy and Sharpe as fitness",
+            "√K·Sharpe. The tables give Sharpe without √K, as the paper's do.",
+        ),
+        (
+            "Sets no least number of bets",
+            "A formula that bets on under 5% of the matches ranks last, as does an overflow.",
+        ),
+        ("Evolves feature combinations", "One formula, added to the seven features."),
+        (
+            "Crosses top-level binary operators",
+            "Parents swap right operands. One with a unary operator on top is only copied.",
+        ),
+        (
+            "Runs for two minutes",
+            "The generations that WEKA gets through in about that time, counting the random first "
+            "one. A run's winner is the fittest formula of any generation.",
+        ),
+        (
+            "Uses WEKA's learners",
+            "A plain Gaussian Naive Bayes, our own RIPPER, and scikit-learn's entropy tree, linear "
+            "SVM, forest and nearest neighbour. The bags' seed is fixed, as it is in WEKA.",
+        ),
+        ("Calls JRip a decision table", "RIPPER. The decision table is learner=table."),
+    ),
+    "No reading or setting was chosen to match the paper's figures.",
+    left=2,
+)
+
+
+def write_page(study: Reproduction, folder: Path) -> Path:
+    """Write the page and its charts into a folder, and give the page's path."""
+    folder.mkdir(parents=True, exist_ok=True)
+    parts = [
+        _summary(study),
+        section_markdown(tables.findings(study)),
+        "## What was run",
+        _INTRODUCTION,
+        facts(tables.header(study)),
+        "`backtest reproduce cost-sensitive --output FOLDER` writes this page. The real matches "
+        "and prices are the work of Joseph Buchdahl, football-data.co.uk.",
+    ]
+    for number in study.tables:
+        parts.append(section_markdown(tables.sharpe_table(study, number)))
+        svg = _distributions(study, number)
+        parts.append(figure(folder, f"{_NAME}-table-{number}", svg, "The winners' Sharpe ratios"))
+    parts.append(section_markdown(tables.ks_table(study)))
+    parts += (section_markdown(tables.money_table(study, period)) for period in PERIODS)
+    parts.append(section_markdown(tables.area_table(study)))
+    if 4 in study.tables:
+        parts.append(figure(folder, f"{_NAME}-roc", _roc_curves(study), "ROC curves"))
+    parts += (section_markdown(tables.confusion_table(study, classes)) for classes in (3, 2))
+    parts += map(section_markdown, (_formulas(study), _READINGS))
+    return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts)
+
+
+def _summary(study: Reproduction) -> str:
+    made = claims(study)
+    held = {
+        period: sum(f.verdict == "held" for claim in made if (f := getattr(claim, period)))
+        for period in PERIODS
+    }
+    summary = f"By the paper's own protocol, {held['chosen']} of its {len(made)} claims held."
+    if not study.later:
+        return f"{summary} No later seasons were loaded to test them on."
+    outcomes = study.outcomes.values()
+    gained = {p: sum((each.mean(p, "roi") or 0) > 0 for each in outcomes) for p in PERIODS}
+    best = max(each.mean("later", "rating") or 0 for each in outcomes)
+    return (
+        f"{summary} On later seasons, {held['later']} held. The average winner made a profit in "
+        f"{gained['chosen']} of {len(outcomes)} experiments on the matches that chose it, and in "
+        f"{gained['later']} on the later ones. There the best experiment's √K·Sharpe was "
+        f"{best:+.2f}, and a profit needs about +1.65 before luck is an unlikely cause. "
+        f"Backing every home side there returned {study.always_home['later'].roi:+.1%}."
+    )
+
+
+def _distributions(study: Reproduction, number: int) -> str:
+    series = []
+    for colour, each in zip(COLOURS, study.tables[number], strict=False):
+        name = each.experiment.name
+        series.append(cumulative(f"{name}, chosen", each.values("chosen"), "line", colour))
+        if study.later:
+            series.append(cumulative(f"{name}, later", each.values("later"), "dashed", colour))
+    return chart(tables.TITLES[number], series, "Sharpe ratio of the winner", "Share of runs")
+
+
+def _roc_curves(study: Reproduction) -> str:
+    series = [Series("", [0, 1], [0, 1], "dashed", GREY)]
+    for experiment in (TERNARY, BINARY):
+        for selection, hits in study.outcomes[experiment].curves("chosen").items():
+            series.append(Series(f"{experiment.name}: {selection}", FALSE_ALARMS, hits))
+    title = "The winners' mean ROC curves, on the matches that chose them"
+    return chart(title, series, "False positive rate", "True positive rate")
+
+
+def _formulas(study: Reproduction) -> Section:
+    rows = []
+    for each in study.outcomes.values():
+        wins = Counter(trial.formula for trial in each.winners)
+        for formula, count in wins.most_common(1):
+            sizes = (each.experiment.generations, each.evaluated, len(wins), count)
+            rows.append((each.experiment.name, formula, *(f"{size:,}" for size in sizes)))
+    headers = ("Model", "Commonest winner", "Generations", "Formulas scored", "Different winners")
+    return Section("What the searches found", (*headers, "Its wins"), rows, left=2)

@@ -1,0 +1,1 @@
+"""Betting now: the coming fixtures, and a strategy's picks on them."""

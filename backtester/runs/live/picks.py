@@ -1,0 +1,190 @@
+"""Picks: replay history, then offer the coming fixtures to the same strategy."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import asdict, dataclass, fields, replace
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from backtester.analysis.metrics import defined
+from backtester.analysis.records import forecast_table
+from backtester.datasets.files import Source
+from backtester.engine.bankroll import NO_PROBABILITY, Ledger, for_sizing
+from backtester.engine.execution import PricedBets, bookmakers, price
+from backtester.engine.offers import Board
+from backtester.engine.replay import Progress, replay
+from backtester.errors import BacktestError
+from backtester.market.arrays import Bools
+from backtester.market.matches import Matches
+from backtester.market.selections import NAMES
+from backtester.runs.live.current_time import Moment
+from backtester.runs.live.open_fixtures import READING, Outlook, outlook
+from backtester.runs.result import RunResult
+from backtester.runs.run import Backtest, Choices, PlanSpec, StrategySpec
+from backtester.runs.scope import Scope
+from backtester.runs.settings import Settings
+from backtester.strategies.loading.specs import load_plan, load_strategy, name_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LIVE, BACKDATED, SIMULATED = "live", "backdated", "simulated"
+
+
+@dataclass(frozen=True)
+class Pick:
+    date: dt.date
+    time: dt.time | None  # of kick-off, in the UK
+    league: str
+    home: str
+    away: str
+    selection: str
+    line: float | None
+    odds: float
+    min_odds: float | None  # at which it breaks even after commission; None without a probability
+    stake: float
+    probability: float | None  # the one that it was sized on
+    commission: float
+    bookmaker: str
+    early: bool  # whether results are still to come that the backtest would have waited for
+
+    def __str__(self) -> str:
+        line = "" if self.line is None else f" (line {self.line:g})"
+        bet = f"{self.stake:,.2f} on {self.selection}{line} at {self.odds:.2f}"
+        return f"{self.date} {self.home} v {self.away}: {bet}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Picks:
+    """The bets to place now. Iterate over it, or take `to_frame()`."""
+
+    bets: list[Pick]
+    as_of: dt.datetime  # in the UK
+    kind: str  # LIVE, BACKDATED or SIMULATED
+    bank: float
+    fixtures: int  # how many were offered to the strategy
+    history_ends: dt.date
+    passed_over: dict[str, int]  # fixtures, by reason
+    counts: dict[str, int]  # bets that were refused, cut or not staked, by reason
+    unmatched: dict[str, str | None]  # teams that history lacks, and the likeliest that it has
+    notices: list[str]
+    backtest: RunResult  # the same replay's bets on the history
+
+    def __iter__(self) -> Iterator[Pick]:
+        return iter(self.bets)
+
+    def __len__(self) -> int:
+        return len(self.bets)
+
+    def __repr__(self) -> str:
+        title = f"{len(self)} picks of {self.backtest.name}, as of {self.as_of}"
+        return "\n".join([title, *map(str, self), *self.notices])
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(map(asdict, self), columns=[field.name for field in fields(Pick)])
+
+
+def _early(board: Board, view: Outlook) -> Bools:
+    """Which fixtures are offered after some result that is not in yet."""
+    known = board.clock.known
+    awaited = known[known > view.now]
+    return np.asarray(board.clock.offered >= awaited.min(initial=known.max()))
+
+
+def _picks(board: Board, ledger: Ledger, early: Bools, shrink: float) -> Iterator[Pick]:
+    bets, matches, takers = ledger.bets, board.matches, bookmakers(board)
+    probability = for_sizing(bets, shrink)["probability"]
+    with np.errstate(divide="ignore"):
+        min_odds = 1 + (1 / probability - 1) / (1 - bets.commission)
+    for at, row in enumerate(bets.row.tolist()):
+        kickoff = matches.kickoff[row].astype(dt.datetime)
+        yield Pick(
+            date=kickoff.date(),
+            time=kickoff.time() if matches.timed[row] else None,
+            league=matches.leagues[matches.league[row]],
+            home=matches.teams[matches.home[row]],
+            away=matches.teams[matches.away[row]],
+            selection=NAMES[bets.selection[at]],
+            line=defined(bets.line[at]),
+            odds=float(bets.odds[at]),
+            min_odds=defined(min_odds[at]),
+            stake=float(ledger.stake[at]),
+            probability=defined(probability[at]),
+            commission=float(bets.commission[at]),
+            bookmaker=takers[bets.bookmaker[at]],
+            early=bool(early[row]),
+        )
+
+
+def picks(
+    strategy: StrategySpec,
+    matches: Matches,
+    fixtures: Source | Iterable[Source] | None = None,
+    *,
+    stake: PlanSpec = "fixed:1",
+    as_of: Moment | None = None,
+    new_teams: Collection[str] = (),
+    progress: Progress | None = None,
+    **options: Any,
+) -> Picks:
+    """What a strategy bets on the coming fixtures, having been told the history in `matches`.
+
+    `fixtures` are files or DataFrames; by default those that `fetch` saved, and any among the
+    matches. `as_of` is the present, in UK time. The other keywords are those of `run`, and those
+    of `load` that say how to read the fixtures, such as `aliases` and `extra`.
+    """
+    if not isinstance(matches, Matches) or isinstance(fixtures, Matches):
+        raise BacktestError("picks takes history from load(), and fixtures as files or DataFrames.")
+    choices = {name: options.pop(name) for name in READING if name in options}
+    settings, plan, loaded = Settings.of(options), load_plan(stake), load_strategy(strategy)
+    new = [new_teams] if isinstance(new_teams, str) else new_teams
+    view = outlook(matches, fixtures, as_of, new, settings.closing, choices)
+    # The cash of today is no reason to cut the record of a plan that does not compound.
+    past = Backtest.of(view.matches, settings if plan.compounds else replace(settings, bank=None))
+    board, coming = past.board, view.coming
+    unpriced = int((coming & ~board.book().priced).sum())
+    if 0 < unpriced == coming.sum() and not loaded.takes_unpriced:
+        board.source.check(view.matches.where(coming), settings.closing)
+
+    # A slate is offered whole, so a choice among its fixtures stands once some of them have begun.
+    slates = np.isin(board.clock.slate, board.clock.slate[coming])
+    decided = replay(loaded, board, past.scored | slates, settings.seed, progress)
+
+    def bets_on(which: Bools) -> tuple[PricedBets, Counter[str]]:
+        these = which[decided.bet_rows]
+        bets = list(compress(decided.bets, these.tolist()))
+        return price(board, decided.bet_rows[these], bets, settings.price_cut)
+
+    forecasts = forecast_table(board, decided.forecast_rows, decided.forecasts)
+    if (over := past.scored & view.matches.played).any():
+        past = replace(past, scope=Scope.of(board, over))
+    settled = bets_on(over)
+    record = past.stake(Choices(name_of(loaded), decided.strategy, *settled, forecasts), plan)
+
+    # No stake comes back in time to pay for another: they are all placed now.
+    clock = replace(board.clock, known=np.full_like(board.clock.known, np.datetime64("9999")))
+    bankroll, (bets, refused) = settings.bankroll(plan), bets_on(coming)
+    ledger = bankroll.play(bets, clock)
+    said = view.notices
+    if ledger.counts[NO_PROBABILITY] and not len(ledger.bets):
+        said = [*said, f"{record.name} gives no probability, which {plan} needs to size a bet."]
+    return Picks(
+        bets=list(_picks(board, ledger, _early(board, view), bankroll.shrink)),
+        as_of=dt.datetime.fromisoformat(str(view.now)),
+        kind=SIMULATED if matches.truth is not None else LIVE if as_of is None else BACKDATED,
+        bank=ledger.start,
+        fixtures=int(coming.sum()) - unpriced,
+        history_ends=view.matches.date[view.matches.played].max().item(),
+        passed_over=dict(view.passed_over) | ({"unpriced": unpriced} if unpriced else {}),
+        counts=dict(refused + ledger.counts),
+        unmatched=view.unmatched,
+        notices=said,
+        backtest=record,
+    )

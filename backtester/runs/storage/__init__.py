@@ -1,0 +1,1 @@
+"""The SQLite files, and the runs saved in them."""

@@ -1,0 +1,167 @@
+"""Saved runs, and the count of what has been tried on each set of matches."""
+
+from __future__ import annotations
+
+import datetime as dt
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from backtester.analysis.table import Table
+from backtester.errors import BacktestError
+from backtester.runs.result import RunResult
+from backtester.runs.scope import Scope, digest
+from backtester.runs.settings import Settings
+from backtester.runs.storage.sqlite import transaction
+from backtester.strategies.loading.specs import source_of
+from backtester.version import VERSION
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+FILE = "runs.sqlite"
+_PLAIN = ("name", "stake", "start_bank", "accuracy", "market_accuracy", "searched")
+_FIGURES = ("bets", "roi", "profit", "p_value")
+_TABLES = {"bets": "bet_table", "forecasts": "forecast_table"}
+
+
+def _version_1(db: Database) -> None:
+    for statement in (
+        # AUTOINCREMENT, so that the number of a deleted run never comes to mean another.
+        """CREATE TABLE runs (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, saved TEXT, version TEXT, name TEXT, stake TEXT,
+            settings TEXT, data TEXT, scope TEXT, source TEXT, start_bank REAL, compounds INTEGER,
+            bust TEXT, accuracy REAL, market_accuracy REAL, counts TEXT, notes TEXT,
+            bets INTEGER, roi REAL, profit REAL, p_value REAL, searched INTEGER)""",
+        """CREATE TABLE columns (
+            run INTEGER REFERENCES runs(id), part TEXT, place INTEGER, name TEXT, dtype TEXT,
+            length INTEGER, names TEXT, data BLOB, PRIMARY KEY (run, part, place))""",
+        "CREATE TABLE scopes (fingerprint TEXT PRIMARY KEY, parts TEXT)",
+        "CREATE TABLE tries (scope TEXT, bets TEXT, PRIMARY KEY (scope, bets)) WITHOUT ROWID",
+    ):
+        db.execute(statement)
+
+
+MIGRATIONS = [_version_1]
+
+
+def _note_tries(db: Database, scope: Scope, keys: Iterable[str | None]) -> None:
+    parts = json.dumps(sorted(scope.parts))
+    db.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?)", [name := digest(parts), parts])
+    db.conn.executemany("INSERT OR IGNORE INTO tries VALUES (?, ?)", [(name, k) for k in keys if k])
+
+
+def _tried(db: Database, result: RunResult) -> int:
+    """The different tries on its matches, itself included, less those that it has paid for."""
+    parts = result.scope.parts
+    shared = [r["fingerprint"] for r in db["scopes"].rows if parts & set(json.loads(r["parts"]))]
+    query = """SELECT count(DISTINCT bets) FROM tries
+        WHERE scope IN (SELECT value FROM json_each(?)) AND bets IS NOT ?"""
+    (others,) = db.execute(query, [json.dumps(shared), result.digest]).fetchone()
+    return max(int(others) - result.searched, 0) + 1
+
+
+def count_tries(result: RunResult) -> None:
+    """Let a run's verdict allow for the saved tries, without saving it."""
+    with transaction(FILE, MIGRATIONS, write=False) as db:
+        result.tried = _tried(db, result)
+
+
+def _run_row(result: RunResult) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in _PLAIN + _FIGURES} | {
+        "saved": dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
+        "version": VERSION,
+        "settings": json.dumps(asdict(result.settings), default=np.generic.item),
+        "data": result.scope.describe(),
+        "scope": json.dumps(asdict(result.scope)),
+        "source": source_of(type(result.strategy)) if result.strategy else "",
+        "compounds": result.compounds,
+        "bust": result.bust and result.bust.isoformat(),
+        "counts": json.dumps(result.counts),
+        "notes": json.dumps(result.notes),
+    }
+
+
+def _column_rows(run: int, part: str, table: Table) -> Iterator[tuple[Any, ...]]:
+    """A column is stored as its bytes: a row for each bet would take longer than the replay."""
+    for place, (name, values) in enumerate(table.columns.items()):
+        stored = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
+        bits = stored.view(f"u{stored.itemsize}")
+        data = bits[:1] if (bits == bits[:1]).all() else bits
+        names = json.dumps(table.names[name]) if name in table.names else None
+        yield run, part, place, name, stored.dtype.str, len(values), names, data.data
+
+
+def save_runs(results: Sequence[RunResult], other_tries: Iterable[str | None] = ()) -> None:
+    """Save all of these or none, and give each its `id` and its count of tries."""
+    rows, ids = [_run_row(result) for result in results], []
+    with transaction(FILE, MIGRATIONS, write=True) as db:
+        _note_tries(db, results[0].scope, other_tries)
+        for result, row in zip(results, rows, strict=True):
+            ids.append(run := int(db.table("runs").insert(row).last_rowid or 0))
+            for part, attribute in _TABLES.items():
+                columns = _column_rows(run, part, getattr(result, attribute))
+                db.conn.executemany("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", columns)
+            _note_tries(db, result.scope, [result.digest])
+        tried = [_tried(db, result) for result in results]
+    for result, run, count in zip(results, ids, tried, strict=True):
+        result.id, result.tried = run, count
+
+
+def _row(db: Database, run: int) -> dict[str, Any]:
+    for row in db["runs"].rows_where("id = ?", [min(run, 2**62)]):
+        return row
+    raise BacktestError(f"There is no saved run {run}. List them with: backtest runs")
+
+
+def _table(db: Database, run: int, part: str) -> Table:
+    rows = list(db["columns"].rows_where("run = ? AND part = ?", [run, part], order_by="place"))
+    return Table(
+        {r["name"]: np.resize(np.frombuffer(r["data"], r["dtype"]), r["length"]) for r in rows},
+        {r["name"]: tuple(json.loads(r["names"])) for r in rows if r["names"]},
+    )
+
+
+def saved_run(run: int) -> RunResult:
+    """A saved run, whole, without replaying it."""
+    with transaction(FILE, MIGRATIONS, write=False) as db:
+        row = _row(db, run)
+        result = RunResult(
+            **{name: row[name] for name in _PLAIN},
+            settings=Settings(**json.loads(row["settings"])),
+            scope=Scope(**json.loads(row["scope"])),
+            compounds=bool(row["compounds"]),
+            bust=row["bust"] and dt.date.fromisoformat(row["bust"]),
+            counts=json.loads(row["counts"]),
+            notes=json.loads(row["notes"]),
+            bet_table=_table(db, run, "bets"),
+            forecast_table=_table(db, run, "forecasts"),
+            id=run,
+        )
+        result.tried = _tried(db, result)
+    return result
+
+
+def saved_source(run: int) -> str:
+    """The strategy's code as it was when the run was saved."""
+    with transaction(FILE, MIGRATIONS, write=False) as db:
+        return str(_row(db, run)["source"])
+
+
+def saved_runs() -> list[dict[str, Any]]:
+    """The headline figures of every saved run, oldest first."""
+    select = ", ".join(("id", "saved", "name", "stake", "data", *_FIGURES))
+    with transaction(FILE, MIGRATIONS, write=False) as db:
+        return list(db["runs"].rows_where(select=select, order_by="id"))
+
+
+def delete_runs(runs: Iterable[int]) -> None:
+    """Delete all of these or none. They still count as tries: forgetting one does not undo it."""
+    with transaction(FILE, MIGRATIONS, write=True) as db:
+        for run in set(runs):
+            _row(db, run)
+            db.table("columns").delete_where("run = ?", [run])
+            db.table("runs").delete(run)

@@ -1,0 +1,195 @@
+"""From what a user types to a strategy or a staking plan, and back to a name."""
+
+from __future__ import annotations
+
+import ast
+import importlib
+import inspect
+import pkgutil
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from backtester.engine.parameters import (
+    REQUIRED,
+    check_names,
+    configured,
+    defaults,
+    with_parameters,
+)
+from backtester.engine.staking import StakingPlan, parse_plan
+from backtester.engine.strategy import Strategy
+from backtester.engine.user_errors import blaming
+from backtester.errors import BacktestError, unknown
+from backtester.strategies import builtin
+from backtester.strategies.loading.user_files import classes_in
+
+_SPEC = re.compile(
+    r"(?P<head>.*?\.(?:py|json)(?=:|$)|[^:]*)(?::(?P<name>\w+)(?=:|$))?(?::(?P<parameters>.*))?",
+    re.DOTALL,
+)
+_NEXT_KEY = re.compile(r",\s*(?=[A-Za-z_][\w-]*\s*=)")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def built_in_names() -> list[str]:
+    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(builtin.__path__)]
+
+
+def built_in(name: str) -> type[Strategy]:
+    """The strategy in the module of that name in `builtin`."""
+    known = name.lower().replace("_", "-")
+    if known not in built_in_names():
+        error = unknown("built-in strategy", name, built_in_names())
+        raise BacktestError(f"{error} Give your own as FILE.py or FILE.py:Class.")
+    module = importlib.import_module(f"{builtin.__name__}.{known.replace('-', '_')}")
+    classes = [value for value in vars(module).values() if isinstance(value, type)]
+    return [c for c in classes if issubclass(c, Strategy) and c.__module__ == module.__name__][-1]
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def parse_value(kind: type, name: str, text: str) -> Any:
+    """A typed parameter, read as the kind of thing that its default is."""
+    check_names(kind, [name])
+    default, value = defaults(kind)[name], _literal(text := text.strip())
+    annotation = next(
+        (str(a[name]) for a in map(inspect.get_annotations, kind.__mro__) if name in a), ""
+    )
+    if value is None and (default is None or "None" in annotation):
+        return None
+    annotation = annotation.removesuffix(" | None")
+    if "|" in annotation and not isinstance(default, list | tuple):
+        return value
+    if default is None or default is REQUIRED:  # an example of the annotated kind
+        default = {"int": 1, "float": 1.5, str(int): 1, str(float): 1.5}.get(annotation)
+    if isinstance(default, bool):
+        value, wanted = _TRUTH.get(text.lower()), "true or false"
+    elif isinstance(default, int | float):
+        whole = annotation in ("int", str(int))
+        fits = type(value) is int or (type(value) is float and not whole)
+        value, wanted = value if fits else None, "a whole number" if whole else "a number"
+    elif isinstance(default, list | tuple) and not isinstance(value, list | tuple):
+        added = tuple(_literal(item.strip()) for item in re.split("[+,]", text) if item.strip())
+        return (*default, *added) if text.startswith("+") else added
+    else:
+        return text if isinstance(default, str) or annotation in ("str", str(str)) else value
+    if value is None:
+        raise BacktestError(f'{kind.__name__}: {name} is {wanted}, like {default}, not "{text}".')
+    return value
+
+
+def _parameters(kind: type, typed: str | None) -> dict[str, Any]:
+    parameters = {}
+    for pair in _NEXT_KEY.split(typed) if typed else ():
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise BacktestError(f'"{pair}" is not a parameter. Write key=value,key=value.')
+        name = key.strip().replace("-", "_")
+        parameters[name] = parse_value(kind, name, text)
+    return parameters
+
+
+def _split(spec: str) -> tuple[str, str | None, str | None]:
+    parts = _SPEC.fullmatch(spec.strip())
+    assert parts, "the pattern takes any text"
+    if parts["name"] and not parts["head"].endswith(".py"):
+        raise BacktestError(f'"{parts["name"]}" is not a parameter. Write key=value,key=value.')
+    return parts["head"], parts["name"], parts["parameters"]
+
+
+def anchored(spec: str) -> str:
+    """A spec whose file can be found from any folder."""
+    found = re.match(r".*?\.(py|json)(?=:|$)", spec := spec.strip())
+    return str(Path(found[0]).expanduser().resolve()) + spec[found.end() :] if found else spec
+
+
+def load_strategies(spec: str | Strategy | type[Strategy]) -> list[Strategy]:
+    """The strategies that `name`, `file.py` or `file.py:Class`, then `:key=value`, stands for."""
+    if isinstance(spec, Strategy):
+        return [spec]
+    if isinstance(spec, type) and issubclass(spec, Strategy):
+        return [spec()]
+    if not isinstance(spec, str | Path):
+        raise BacktestError(
+            f"{spec!r} is not a strategy. Give a Strategy, or a name like favourite."
+        )
+    head, name, typed = _split(str(spec))
+    if head.endswith(".json"):
+        from backtester.strategies.loading.evolved_file import load_evolved
+
+        saved = load_evolved(Path(head).expanduser())
+        return [with_parameters(saved, _parameters(type(saved), typed))]
+    own = head.endswith(".py")
+    kinds = classes_in(Path(head).expanduser(), Strategy, name) if own else [built_in(head)]
+    loaded = []
+    for kind in kinds:
+        parameters = _parameters(kind, typed)
+        with blaming(kind.__name__):
+            loaded.append(configured(kind, parameters))
+    return loaded
+
+
+def load_strategy(spec: str | Strategy | type[Strategy]) -> Strategy:
+    """The one strategy that a spec stands for."""
+    strategy, *others = load_strategies(spec)
+    if others:
+        names = ", ".join(type(each).__name__ for each in (strategy, *others))
+        raise BacktestError(f"{spec} holds {names}. Choose one, as FILE.py:Class.")
+    return strategy
+
+
+def load_plan(spec: str | StakingPlan | type[StakingPlan]) -> StakingPlan:
+    """A built-in plan such as `kelly:0.5`, or a user's as `file.py` or `file.py:Class`."""
+    if not isinstance(spec, str | StakingPlan | type):
+        raise BacktestError(f"{spec!r} is not a staking plan. Write one like fixed:1 or kelly.")
+    if not isinstance(spec, str):
+        return spec() if isinstance(spec, type) else spec
+    if not re.search(r"\.py(:|$)", spec):
+        return parse_plan(spec)
+    head, name, typed = _split(spec)
+    kind, *others = classes_in(Path(head).expanduser(), StakingPlan, name)
+    if others:
+        raise BacktestError(f"{head} holds several staking plans. Choose one, as FILE.py:Class.")
+    parameters = _parameters(kind, typed)
+    with blaming(kind.__name__):
+        return configured(kind, parameters)
+
+
+def show_value(value: Any) -> str:
+    """A parameter as a user would type it."""
+    if isinstance(value, list | tuple) and not any(isinstance(v, list | tuple) for v in value):
+        return "+".join(map(show_value, value))
+    if isinstance(value, bool) or value is None:
+        return str(value).lower()
+    text = value.__name__ if isinstance(value, type) else " ".join(str(value).split())
+    return type(value).__name__ if " at 0x" in text else text
+
+
+def name_of(strategy: Strategy) -> str:
+    """A strategy's name in reports, with the parameters that differ from its defaults."""
+    kind = type(strategy)
+    package, _, module = kind.__module__.rpartition(".")
+    name = module.replace("_", "-") if package == builtin.__name__ else kind.__name__
+    changed = [
+        f"{key}={shown}"
+        for key, default in defaults(kind).items()
+        if (value := getattr(strategy, key, strategy._given[1].get(key, REQUIRED))) is not REQUIRED
+        and (shown := show_value(value)) != show_value(default)
+    ]
+    return f"{name}:{','.join(changed)}" if changed else name
+
+
+def source_of(kind: type) -> str:
+    """The code of a class: its file and that file's neighbours, or the class alone."""
+    try:
+        file = getattr(sys.modules[kind.__module__], "__user__", None)
+        return str(file.source) if file else inspect.getsource(kind)
+    except (OSError, TypeError, KeyError):
+        return ""  # typed at a prompt

@@ -1,0 +1,1 @@
+"""What the built-in models, and users' own, are made of."""

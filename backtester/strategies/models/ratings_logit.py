@@ -1,0 +1,70 @@
+"""What the models that turn ratings into 1X2 probabilities share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from backtester.errors import BacktestError
+from backtester.learning.ordered_logit import Inputs, OrderedLogit
+from backtester.market.arrays import Floats
+from backtester.strategies.models.history import Past
+from backtester.strategies.models.value_model import ValueModel
+
+USUAL_DRAW = -0.49  # the logarithm of the draw's width in an average match
+Terms = list[tuple[Floats | float, float]]  # each an input, and its weight before any evidence
+
+
+class _Fitted(NamedTuple):
+    logit: OrderedLogit
+    columns: dict[str, int]
+    added: dict[str, float]  # the features that the user added, and their means
+
+
+class RatedModel(ValueModel):
+    """An ordered logit. Its weights start from values that suit most leagues, so that it is sound
+    on a short history. Features beyond `inputs` start without weight, and must earn it.
+    """
+
+    inputs: ClassVar[tuple[str, ...]]  # the features that `terms` reads
+    prior_matches: ClassVar[float] = 2000  # what the starting weights are worth
+
+    def terms(self, features: Mapping[str, Floats]) -> tuple[Terms, Terms]:
+        """The inputs of the lean to the home side, and of the draw's width."""
+        raise NotImplementedError
+
+    def lessons(self, past: Past) -> Floats:
+        """For each past match, the shares of home, draw and away to learn from."""
+        return np.equal(np.sign(past.lead)[:, None], (1, 0, -1)).astype(float)
+
+    def fit(self, past: Past) -> Any:
+        if lacking := [name for name in self.inputs if name not in past.names]:
+            raise BacktestError(
+                f"It needs {', '.join(lacking)} among its features. To add one to those that it "
+                "has, write features=+name."
+            )
+        columns, added = {name: place for place, name in enumerate(past.names)}, {}
+        for name in (name for name in columns if name not in self.inputs):
+            values = past.features[:, columns[name]]
+            known = values[np.isfinite(values)]
+            added[name] = float(known.mean()) if len(known) else np.nan
+        inputs, prior = self._inputs(past.features, columns, added)
+        logit = OrderedLogit(prior).refined(inputs, self.lessons(past), self.prior_matches)
+        return _Fitted(logit, columns, added)
+
+    def outcomes(self, model: _Fitted, features: Floats) -> Floats:
+        return model.logit.probabilities(self._inputs(features, model.columns, model.added)[0])
+
+    def _inputs(
+        self, features: Floats, columns: dict[str, int], added: dict[str, float]
+    ) -> tuple[Inputs, Floats]:
+        named = {name: features[:, place] for name, place in columns.items()}
+        own: Terms = [(named[name] - mean, 0.0) for name, mean in added.items()]
+        lean, width = (terms + own for terms in self.terms(named))
+        table = np.empty((len(features), len(lean + width)), order="F")
+        for place, (values, _) in enumerate(lean + width):
+            table[:, place] = values
+        prior = np.array([weight for _, weight in lean + width], float)
+        return Inputs(table[:, : len(lean)], table[:, len(lean) :]), prior
