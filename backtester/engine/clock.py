@@ -19,10 +19,23 @@ def pricing_days(dates: Times) -> Times:
     return days
 
 
+def _free_days(matches: Matches) -> Times:
+    """The day after the last earlier day on which either side plays; long ago if there is none."""
+    day = matches.date.view(np.int64)
+    sides, days = np.concatenate([matches.home, matches.away]), np.tile(day, 2)
+    first, span = day.min(initial=0) - 7, day.max(initial=0) - day.min(initial=0) + 8
+    appearances, which = np.unique(sides * span + (days - first), return_inverse=True)
+    side, since = np.divmod(appearances, span)
+    before = np.where(np.diff(side, prepend=-1) == 0, np.roll(since, 1) + 1, 0)
+    free: Times = (before[which].reshape(2, -1).max(axis=0) + first).astype("datetime64[D]")
+    return free
+
+
 def offer_times(matches: Matches, closing: bool) -> Times:
     if closing:
         return matches.kickoff
-    usual = pricing_days(matches.date).astype("datetime64[s]")
+    # The price of a side's second match in a round was collected after its first was played.
+    usual = np.maximum(pricing_days(matches.date), _free_days(matches)).astype("datetime64[s]")
     # Whatever a file says, a fixture is never offered once it has begun.
     latest = np.where(matches.timed, matches.kickoff, matches.kickoff + _DAY - _MATCH)
     return np.where(np.isnat(matches.odds_time), usual, np.minimum(matches.odds_time, latest))

@@ -2,7 +2,7 @@ import datetime as dt
 
 import pytest
 
-from backtester import run, simulate
+from backtester import load, run, simulate
 from tests.small import Watcher, matches, prices
 
 CLOSING = prices("B365C", 1.9, 3.6, 4.2)
@@ -24,6 +24,25 @@ def test_prices_are_on_offer_from_friday_or_tuesday(day, offered):
 def test_a_weekend_is_bet_before_any_of_its_results():
     days = ("05/08/2023", "07/08/2023", "08/08/2023")
     assert calls(*({"Date": day} for day in days)) == "offer0 offer1 result0 result1 offer2 result2"
+
+
+@pytest.mark.parametrize("side", ["HomeTeam", "AwayTeam"])
+def test_a_sides_second_match_of_a_round_waits_for_its_first(side):
+    friday, saturday = {"Date": "04/08/2023", side: "Busy"}, {"HomeTeam": "Busier"}
+    monday = {"Date": "07/08/2023", "HomeTeam": "Busy", "AwayTeam": "Busier"}
+    offered = run("home", matches(friday, saturday, monday, {"Date": "07/08/2023"})).ledger
+    assert offered["offered"].dt.day.tolist() == [4, 4, 4, 6]
+
+
+def test_a_files_own_time_of_prices_overrides_the_wait():
+    monday = {"Date": "07/08/2023", "HomeTeam": "Busy", "OddsTime": "05/08/2023 09:00"}
+    ledger = run("home", matches({"HomeTeam": "Busy"}, monday)).ledger
+    assert ledger["offered"][1] == dt.datetime(2023, 8, 5, 9)
+
+
+def test_no_price_of_a_second_match_gives_the_first_away(shared):
+    site = load(shared / "data/site/mmz4281")
+    assert run(str(shared / "cases/early_prices.py"), site).bets == 0
 
 
 def test_a_late_monday_match_is_not_known_for_tuesdays_prices():

@@ -32,8 +32,8 @@ def test_season_totals_count_only_this_seasons_known_results():
         match("A", "B", 9, 9, HST=9, AST=9, Date="06/05/2023", Season="2022/23"),
         match("A", "C", 2, 1, HST=5, AST=2, Date="05/08/2023", Season="2023/24"),
         match("B", "A", 1, 1, HST=3, AST=4, Date="12/08/2023", Season="2023/24"),
-        match("A", "C", 7, 7, HST=7, AST=7, Date="18/08/2023", Season="2023/24"),
-        match("A", "B", 0, 0, HST=0, AST=0, Date="21/08/2023", Season="2023/24"),
+        match("A", "C", 7, 7, HST=7, AST=7, Date="21/08/2023", Time="12:00", Season="2023/24"),
+        match("A", "B", 0, 0, HST=0, AST=0, Date="21/08/2023", Time="20:00", Season="2023/24"),
     )
     assert list(last(played, SEVEN_FEATURES).values()) == [2, 3.5, 4, 9, 3, 3, 1]
 
