@@ -16,7 +16,7 @@ from backtester.errors import BacktestError
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+Input: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 MOST_BYTES = 256 * 2**20
 MOST_FILES = 20_000
@@ -58,7 +58,7 @@ def fetched_seasons() -> list[File]:
     ]
 
 
-def as_list(given: Source | Iterable[Source] | None) -> list[Source]:
+def as_list(given: Input | Iterable[Input] | None) -> list[Input]:
     if given is None:
         return []
     if isinstance(given, str | os.PathLike) or hasattr(given, "columns"):
@@ -68,7 +68,7 @@ def as_list(given: Source | Iterable[Source] | None) -> list[Source]:
     return list(given)
 
 
-def expand(sources: Iterable[Source]) -> list[File | pd.DataFrame]:
+def expand(sources: Iterable[Input]) -> list[File | pd.DataFrame]:
     """Each file once, in order of name, and then the DataFrames."""
     files: dict[str, File] = {}
     frames = []

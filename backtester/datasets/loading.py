@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from backtester.datasets.extras import with_extras
 from backtester.datasets.faults import Fault
-from backtester.datasets.files import File, Source, as_list, expand, fetched_seasons
+from backtester.datasets.files import File, Input, as_list, expand, fetched_seasons
 from backtester.datasets.merging.aliases import Aliases
-from backtester.datasets.merging.many_files import FRAME, Gathering, Progress
+from backtester.datasets.merging.many_files import FRAME, Loader, Progress
 from backtester.datasets.parsing.dates import DateOrder
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.numbers import OddsFormat
@@ -32,13 +32,13 @@ class Dataset:
 
 
 def load(
-    data: Source | Iterable[Source] | None = None,
+    data: Input | Iterable[Input] | None = None,
     *,
     league: str | Iterable[str] | None = None,
     columns: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
     odds_format: OddsFormat | None = None,
-    extra: Source | Iterable[Source] | None = None,
+    extra: Input | Iterable[Input] | None = None,
     known: Mapping[str, str] | str | None = None,
     aliases: Aliases | None = None,
     progress: Progress | None = None,
@@ -53,10 +53,10 @@ def load(
 
 
 def read_dataset(
-    data: Source | Iterable[Source] | None = None,
+    data: Input | Iterable[Input] | None = None,
     *,
     league: str | Iterable[str] | None = None,
-    extra: Source | Iterable[Source] | None = None,
+    extra: Input | Iterable[Input] | None = None,
     known: Mapping[str, str] | str | None = None,
     progress: Progress | None = None,
     **choices: Any,
@@ -82,7 +82,7 @@ def read_dataset(
         )
     beside = sorted({name for table in tables for name in table.rows.table.header})
     names = [os.fspath(s) if isinstance(s, str | os.PathLike) else FRAME for s in sources]
-    matches, faults = Gathering(names, reading, wanted, beside, progress).cached(inputs)
+    matches, faults = Loader(names, reading, wanted, beside, progress).cached(inputs)
     if tables:
         matches, unmatched = with_extras(matches, tables, known)
         faults += unmatched

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isnan
 from typing import Any
 
-from backtester.datasets.files import Source
+from backtester.datasets.files import Input
 from backtester.datasets.parsing.side_table import MatchKey, SideTable, read_side_tables
 from backtester.errors import BacktestError
 from backtester.market.selections import CODES, NAMES, SELECTIONS
@@ -85,7 +85,7 @@ def _tips(table: SideTable) -> list[Tip]:
     return tips
 
 
-def read_tips(source: Source, **reading: Any) -> tuple[list[Tip], list[str]]:
+def read_tips(source: Input, **reading: Any) -> tuple[list[Tip], list[str]]:
     """The bets in a file, and the places of the rows that lack a date or two teams.
 
     The keywords are those of `read_side_tables`.

@@ -18,7 +18,7 @@ from backtester.datasets.parsing.columns import lacks
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part, read_part
 from backtester.datasets.parsing.season_labels import within_season
-from backtester.datasets.parsing.tables import Table, parse_tables, shown
+from backtester.datasets.parsing.tables import TextTable, parse_tables, shown
 from backtester.errors import BacktestError, unknown
 from backtester.market.seasons import Seasons, season_name
 
@@ -82,11 +82,11 @@ class SiteFile:
         return f"{len(part.lines):,} matches"
 
 
-def _table(content: bytes) -> Table:
+def _table(content: bytes) -> TextTable:
     return parse_tables(content, "The reply", lacks)[0]
 
 
-def _part(table: Table) -> Part:
+def _part(table: TextTable) -> Part:
     return read_part(table, Reading())
 
 

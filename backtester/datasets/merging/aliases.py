@@ -9,13 +9,13 @@ from unicodedata import normalize
 
 import numpy as np
 
-from backtester.datasets.files import Source, expand
+from backtester.datasets.files import Input, expand
 from backtester.datasets.parsing.columns import squash
-from backtester.datasets.parsing.tables import Table, read_tables, shown, tidy
+from backtester.datasets.parsing.tables import TextTable, read_tables, shown, tidy
 from backtester.errors import BacktestError
 from backtester.market.arrays import Ints
 
-Aliases: TypeAlias = "Source | Mapping[str, str]"
+Aliases: TypeAlias = "Input | Mapping[str, str]"
 
 _ALIAS_HEADS = {"alias", "aliases", "spelling", "from", "old", "oldname", "variant"}
 
@@ -48,7 +48,7 @@ def read_aliases(source: Aliases | None) -> dict[str, str]:
     return names
 
 
-def _pairs(source: Source) -> list[tuple[str, str]]:
+def _pairs(source: Input) -> list[tuple[str, str]]:
     def lacks(header: list[str]) -> list[str]:
         return [] if sum(map(bool, header)) > 1 else ["the name that each alias stands for"]
 
@@ -63,7 +63,9 @@ def _pairs(source: Source) -> list[tuple[str, str]]:
     return pairs
 
 
-def teams(table: Table, columns: list[int], aliases: Mapping[str, str]) -> tuple[list[str], Ints]:
+def teams(
+    table: TextTable, columns: list[int], aliases: Mapping[str, str]
+) -> tuple[list[str], Ints]:
     """The sorted names in some columns, and each cell's index into them, or -1 if it is empty."""
     texts, index = table.distinct(columns)
     spelt = [aliases.get(name.casefold(), name) for name in map(team_name, texts)]

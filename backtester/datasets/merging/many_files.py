@@ -35,7 +35,7 @@ _MOST_NOTICES = 10  # about single files
 
 
 @dataclass(frozen=True)
-class Gathering:
+class Loader:
     names: list[str]  # of the data, as the user gave it
     reading: Reading
     leagues: list[str]

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from backtester.datasets.parsing.tables import Table, shown, tidy
+from backtester.datasets.parsing.tables import TextTable, shown, tidy
 from backtester.market.arrays import Bools, Times
 
 DateOrder = Literal["dmy", "mdy"]
@@ -140,7 +140,7 @@ def _fault(order: DateOrder | None) -> str:
 
 
 def date_order(
-    table: Table, columns: list[int], given: DateOrder | None, site: bool = False
+    table: TextTable, columns: list[int], given: DateOrder | None, site: bool = False
 ) -> DateOrder | None:
     """Whether day or month comes first; None if no date in these columns leaves that open."""
     day_first, month_first, doubtful = [], [], []
@@ -187,7 +187,7 @@ def date_order(
     return None
 
 
-def moments(table: Table, column: int, order: DateOrder | None) -> tuple[Times, Bools]:
+def moments(table: TextTable, column: int, order: DateOrder | None) -> tuple[Times, Bools]:
     """A column's instants, NaT where it is empty, and which of them have a time of day."""
     values, index = table.parse(column, partial(_moment, order=order or "dmy"), _fault(order))
     seconds, timed = np.array(values, np.int64).reshape(-1, 2)[index].T
@@ -206,7 +206,7 @@ def _time_of_day(text: str) -> tuple[int, int | None] | None:
 
 
 def kickoffs(
-    table: Table, day: int, time: int | None, order: DateOrder | None
+    table: TextTable, day: int, time: int | None, order: DateOrder | None
 ) -> tuple[Times, Bools]:
     """Kick-offs from a column of dates and perhaps one of times, and which have a time."""
     kickoff, timed = moments(table, day, order)

@@ -12,7 +12,7 @@ from backtester.datasets.merging.aliases import Aliases, read_aliases, teams
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.columns import Layout, Renames, layout, renames, squash
 from backtester.datasets.parsing.numbers import OddsFormat
-from backtester.datasets.parsing.tables import Table, shown, tidy
+from backtester.datasets.parsing.tables import TextTable, shown, tidy
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Ints, Times
 
@@ -46,7 +46,7 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class KeyedRows:
-    table: Table  # only the rows that have a date and two teams
+    table: TextTable  # only the rows that have a date and two teams
     layout: Layout
     date_order: dates.DateOrder | None
     kickoff: Times
@@ -56,7 +56,7 @@ class KeyedRows:
     faults: list[Fault]
 
 
-def keyed_rows(table: Table, reading: Reading) -> KeyedRows:
+def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
     found = layout(tuple(table.header), reading.columns)
     fields = found.fields
     _check_repeats(table, found)
@@ -76,7 +76,7 @@ def keyed_rows(table: Table, reading: Reading) -> KeyedRows:
     return KeyedRows(table, found, order, kickoff[keep], timed[keep], names, sides[keep], faults)
 
 
-def _left_out(table: Table, rows: Bools, reason: str) -> list[Fault]:
+def _left_out(table: TextTable, rows: Bools, reason: str) -> list[Fault]:
     faults = []
     for row in np.flatnonzero(rows).tolist():
         if cells := [text for n in table.cells[row, :12] if (text := tidy(table.texts[n]))]:
@@ -86,7 +86,7 @@ def _left_out(table: Table, rows: Bools, reason: str) -> list[Fault]:
     return faults
 
 
-def _check_repeats(table: Table, found: Layout) -> None:
+def _check_repeats(table: TextTable, found: Layout) -> None:
     for first, second in found.repeats:
         ours, theirs = table.cells[:, first], table.cells[:, second]
         if not found.site and ((ours != theirs) & (theirs != 0)).any():
@@ -94,7 +94,7 @@ def _check_repeats(table: Table, found: Layout) -> None:
             raise BacktestError(f'{table.name} has two columns named "{name}". Rename one of them.')
 
 
-def _without_repeated_headers(table: Table, date: int) -> Table:
+def _without_repeated_headers(table: TextTable, date: int) -> TextTable:
     """Files that were joined end to end repeat their header, which must then be the same."""
     heading = squash(table.header[date])
     texts, index = table.distinct(date)

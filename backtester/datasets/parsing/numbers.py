@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from backtester.datasets.parsing.tables import Table, tidy
+from backtester.datasets.parsing.tables import TextTable, tidy
 from backtester.market.arrays import Floats, Ints
 
 OddsFormat = Literal["decimal", "fractional", "american"]
@@ -37,12 +37,12 @@ def number(text: str) -> float:
     return float(text.replace(",", ".")) if _PLAIN.fullmatch(text) else nan
 
 
-def small_numbers(table: Table, columns: int | list[int]) -> Floats:
+def small_numbers(table: TextTable, columns: int | list[int]) -> Floats:
     texts, index = table.distinct(columns)
     return np.array([number(text) for text in texts])[index]
 
 
-def any_numbers(table: Table, column: int) -> Floats:
+def any_numbers(table: TextTable, column: int) -> Floats:
     """A user's own values, which may have thousands, a per cent sign, or be yes or no."""
     mark = _decimal_mark(table, column)
 
@@ -64,7 +64,7 @@ def any_numbers(table: Table, column: int) -> Floats:
     return np.array(values)[index]
 
 
-def _decimal_mark(table: Table, column: int) -> str:
+def _decimal_mark(table: TextTable, column: int) -> str:
     """Whether 1,234 is over a thousand shows in the column's other values, or else the file's."""
     texts, index = table.distinct(column)
     texts = [_bare(text).strip("%£$€ ") for text in texts]
@@ -124,7 +124,7 @@ def _price(text: str) -> complex:
 
 
 def prices(
-    table: Table, columns: list[int], odds_format: OddsFormat | None, site: bool = False
+    table: TextTable, columns: list[int], odds_format: OddsFormat | None, site: bool = False
 ) -> tuple[Floats, Ints]:
     """Distinct decimal prices and each cell's index into them: NaN if empty, 0 if not a price."""
     texts, index = table.distinct(columns)

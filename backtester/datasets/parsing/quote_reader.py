@@ -11,7 +11,7 @@ from backtester.datasets.parsing.columns import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows
 from backtester.datasets.parsing.numbers import OddsFormat, prices, small_numbers
 from backtester.datasets.parsing.price_columns import OWN, PriceColumns, source_code
-from backtester.datasets.parsing.tables import Table, shown
+from backtester.datasets.parsing.tables import TextTable, shown
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Floats
 from backtester.market.quotes import QuoteKey, Quotes, usable
@@ -93,7 +93,7 @@ def first_quotes(pieces: list[Quotes]) -> Quotes:
     return taken(quotes, np.unique(quotes.rows, return_index=True)[1])
 
 
-def _lines(table: Table, group: list[PriceColumns]) -> Floats:
+def _lines(table: TextTable, group: list[PriceColumns]) -> Floats:
     columns = {each.line_column for each in group if each.line_column is not None}
     stated = {column: small_numbers(table, column) + 0.0 for column in columns}
     return np.array(
@@ -113,7 +113,7 @@ def _usable(block: Floats, lines: Floats | None, market: str) -> Bools:
     return good
 
 
-def _fault(table: Table, row: int, each: PriceColumns) -> Fault:
+def _fault(table: TextTable, row: int, each: PriceColumns) -> Fault:
     columns = [c for c in (*each.columns, each.line_column) if c is not None]
     cells = ", ".join(
         f"{shown(table.header[c])} {shown(table.text(row, c)) or 'empty'}" for c in columns
@@ -121,7 +121,7 @@ def _fault(table: Table, row: int, each: PriceColumns) -> Fault:
     return Fault(Kind.QUOTE, table.place(row), f"{cells}.")
 
 
-def _check_format(table: Table, group: list[PriceColumns], good: Bools, bad: Bools) -> None:
+def _check_format(table: TextTable, group: list[PriceColumns], good: Bools, bad: Bools) -> None:
     """Prices that are mostly impossible are not typing errors: they are being read wrongly."""
     if bad.sum() >= _ENOUGH_TO_JUDGE and (bad.sum(axis=1) >= good.sum(axis=1)).all():
         n, row = np.argwhere(bad)[0]
@@ -133,7 +133,7 @@ def _check_format(table: Table, group: list[PriceColumns], good: Bools, bad: Boo
 
 
 def _by_bookmaker(
-    quotes: dict[QuoteKey, Quotes], table: Table, column: int
+    quotes: dict[QuoteKey, Quotes], table: TextTable, column: int
 ) -> dict[QuoteKey, Quotes]:
     """Give plain prices to the bookmaker that their row names."""
     texts, index = table.distinct(column)

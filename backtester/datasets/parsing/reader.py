@@ -17,7 +17,7 @@ from backtester.datasets.parsing.numbers import small_numbers
 from backtester.datasets.parsing.quote_reader import read_quotes, taken
 from backtester.datasets.parsing.scores import read_goals, score_faults
 from backtester.datasets.parsing.season_labels import UNKNOWN, folder_seasons, stated_seasons
-from backtester.datasets.parsing.tables import NothingToRead, Table, shown, tidy
+from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.matches import STATISTICS
 from backtester.market.quotes import QuoteKey, Quotes
@@ -73,7 +73,7 @@ class Part:
 
 
 def read_part(
-    table: Table, reading: Reading, path: PurePath | None = None, found: bool = False
+    table: TextTable, reading: Reading, path: PurePath | None = None, found: bool = False
 ) -> Part:
     rows = keyed_rows(table, reading)
     table, fields = rows.table, rows.layout.fields
@@ -135,7 +135,9 @@ def _odds_times(rows: KeyedRows) -> tuple[Times, Bools]:
     return times, times > rows.kickoff + np.where(rows.timed, 0, dates.DAY - 1)
 
 
-def _statistics(table: Table, fields: Mapping[str, int]) -> tuple[dict[str, Floats], list[Fault]]:
+def _statistics(
+    table: TextTable, fields: Mapping[str, int]
+) -> tuple[dict[str, Floats], list[Fault]]:
     names = [name for name in STATISTICS if name in fields]
     columns = [fields[name] for name in names]
     values = small_numbers(table, columns)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from backtester.datasets.football_data.names import season_folder
-from backtester.datasets.parsing.tables import Table
+from backtester.datasets.parsing.tables import TextTable
 from backtester.market.arrays import Ints, Times
 
 UNKNOWN = -1
@@ -36,7 +36,7 @@ def folder_seasons(folder: str, kickoff: Times) -> Ints:
     return np.full(len(kickoff), UNKNOWN)
 
 
-def stated_seasons(table: Table, column: int, kickoff: Times, league: Ints, site: bool) -> Ints:
+def stated_seasons(table: TextTable, column: int, kickoff: Times, league: Ints, site: bool) -> Ints:
     texts, index = table.distinct(column)
     played_in = years(kickoff)
     pairs, index = np.unique(index * 10_000 + played_in, return_inverse=True)

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from backtester.datasets.files import Source, as_list, expand
+from backtester.datasets.files import Input, as_list, expand
 from backtester.datasets.merging.aliases import Aliases, read_aliases
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.columns import KEYS, lacks, named_columns, renames, squash
@@ -123,7 +123,7 @@ class SideTable:
 
 
 def read_side_tables(
-    sources: Source | Iterable[Source],
+    sources: Input | Iterable[Input],
     *,
     columns: Mapping[str, str] | None = None,
     date_order: dates.DateOrder | None = None,
@@ -135,7 +135,7 @@ def read_side_tables(
     return side_tables(sources, Reading(chosen, date_order, odds_format, read_aliases(aliases)))
 
 
-def side_tables(sources: Source | Iterable[Source], reading: Reading) -> list[SideTable]:
+def side_tables(sources: Input | Iterable[Input], reading: Reading) -> list[SideTable]:
     return [
         SideTable(keyed_rows(table, reading), reading)
         for source in expand(as_list(sources))

@@ -61,7 +61,7 @@ class NothingToRead(BacktestError):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TextTable:
     """Each distinct text is held, and so parsed, once: `cells` index `texts`, and 0 is empty."""
 
     name: str
@@ -74,7 +74,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def where(self, keep: Array) -> Table:
+    def where(self, keep: Array) -> TextTable:
         return replace(self, cells=self.cells[keep], lines=self.lines[keep])
 
     def text(self, row: int, column: int) -> str:
@@ -122,21 +122,21 @@ def tidy(text: str) -> str:
     return "" if text.lower() in _MISSING else text
 
 
-def read_tables(source: File | pd.DataFrame, lacks: HeaderTest) -> list[Table]:
+def read_tables(source: File | pd.DataFrame, lacks: HeaderTest) -> list[TextTable]:
     """The table in a file or DataFrame, or one for each sheet of a workbook that has the header."""
     if isinstance(source, File):
         return parse_tables(source.read(), source.name, lacks)
     return [_table("the DataFrame", {"": enumerate(frame_rows(source))}, lacks)]
 
 
-def parse_tables(content: bytes, name: str, lacks: HeaderTest) -> list[Table]:
+def parse_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextTable]:
     if is_workbook(content):
         return _workbook_tables(content, name, lacks)
     text = _decode(content, name)
     return [_table(name, {mark: _csv_rows(text, mark, name) for mark in _SEPARATORS}, lacks)]
 
 
-def _workbook_tables(content: bytes, name: str, lacks: HeaderTest) -> list[Table]:
+def _workbook_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextTable]:
     sheets = workbook_sheets(content, name)
     if sheets is None:
         raise NothingToRead(
@@ -207,7 +207,7 @@ def _long_cell(place: str) -> BacktestError:
     )
 
 
-def _table(name: str, readings: dict[str, Iterator[Row]], lacks: HeaderTest) -> Table:
+def _table(name: str, readings: dict[str, Iterator[Row]], lacks: HeaderTest) -> TextTable:
     """The table under the first row that passes as the header, with any of the separators."""
     misses: list[tuple[int, int, str]] = []  # how far each is from a header, and what to say
     for separator, rows in readings.items():
@@ -240,7 +240,7 @@ def _header(
     return None
 
 
-def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> Table:
+def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> TextTable:
     numbers = defaultdict(count(1).__next__, {"": 0})
     width = len(header)
     flat: list[int] = []
@@ -260,7 +260,7 @@ def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> 
         if len(flat) > MOST_CELLS:
             raise BacktestError(f"{name} has more than {MOST_CELLS:,} cells. Split it up.")
     grid = np.frombuffer(array("I", flat), np.int32).reshape(-1, width)
-    table = Table(name, header, list(numbers), grid, np.array(lines, np.int32), separator)
+    table = TextTable(name, header, list(numbers), grid, np.array(lines, np.int32), separator)
     if len(longest := max(numbers, key=len)) > LONGEST_CELL:
         raise _long_cell(table.place(int((grid == numbers[longest]).any(axis=1).argmax())))
     return table

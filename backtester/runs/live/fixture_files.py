@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from backtester.datasets.faults import notices
-from backtester.datasets.files import File, Source, as_list, expand
+from backtester.datasets.files import File, Input, as_list, expand
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.parsing.columns import lacks
@@ -21,7 +21,7 @@ from backtester.market.matches import Extra, Matches
 from backtester.runs.live.current_time import begun
 
 
-def _read(sources: Source | Iterable[Source], reading: Reading) -> tuple[list[Part], list[str]]:
+def _read(sources: Input | Iterable[Input], reading: Reading) -> tuple[list[Part], list[str]]:
     """The files' fixtures, without any results. Between rounds a file may list none."""
     parts, empty = [], []
     for source in expand(as_list(sources)):
@@ -66,7 +66,7 @@ def _keys(part: Part, teams: Sequence[str]) -> Ints:
 
 
 def with_fixtures(
-    history: Matches, sources: Source | Iterable[Source], reading: Reading, now: np.datetime64
+    history: Matches, sources: Input | Iterable[Input], reading: Reading, now: np.datetime64
 ) -> tuple[Matches, Bools]:
     """History and the files' fixtures together, and which of those matches the files list.
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from backtester.datasets.extras import with_extras
-from backtester.datasets.files import Source, as_list, fetched_fixtures
+from backtester.datasets.files import Input, as_list, fetched_fixtures
 from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.quote_reader import first_quotes, taken
@@ -91,7 +91,7 @@ def _staleness(matches: Matches, coming: Bools, now: np.datetime64) -> Iterator[
 
 def _gathered(
     history: Matches,
-    fixtures: Source | Iterable[Source] | None,
+    fixtures: Input | Iterable[Input] | None,
     now: np.datetime64,
     choices: Mapping[str, Any],
 ) -> tuple[Matches, Bools]:
@@ -119,7 +119,7 @@ def _gathered(
 
 def outlook(
     history: Matches,
-    fixtures: Source | Iterable[Source] | None,
+    fixtures: Input | Iterable[Input] | None,
     as_of: Moment | None,
     new_teams: Collection[str],
     closing: bool,

@@ -13,7 +13,7 @@ import numpy as np
 
 from backtester.analysis.metrics import defined
 from backtester.analysis.records import forecast_table
-from backtester.datasets.files import Source
+from backtester.datasets.files import Input
 from backtester.engine.bankroll import NO_PROBABILITY, Ledger, for_sizing
 from backtester.engine.execution import PricedBets, bookmakers, price
 from backtester.engine.offers import Board
@@ -126,7 +126,7 @@ def _picks(board: Board, ledger: Ledger, early: Bools, shrink: float) -> Iterato
 def picks(
     strategy: StrategySpec,
     matches: Matches,
-    fixtures: Source | Iterable[Source] | None = None,
+    fixtures: Input | Iterable[Input] | None = None,
     *,
     stake: PlanSpec = "fixed:1",
     as_of: Moment | None = None,
