@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from backtester.cli.options import (
     DataOptions,
+    Force,
     Format,
     FormatOption,
     Jobs,
@@ -18,7 +19,7 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
-from backtester.cli.output import emit
+from backtester.cli.output import emit, printing_last
 
 
 @shared_options
@@ -47,14 +48,17 @@ def evolve(
     save: Annotated[
         Path | None, option("Write the best formula as a strategy for run.", "FILE.json")
     ] = None,
+    force: Force = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Evolve features with the genetic algorithm, and test them on later matches."""
+    from backtester.datasets.overwriting import check_writable
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.evolve import evolution_rows, print_evolution
     from backtester.studies.evolve import evolve, strategy_file
 
-    path = save and strategy_file(save)
+    if path := save and strategy_file(save):
+        check_writable(path, "strategy", force)
     sizes = {"population": population, "generations": generations}
     matches = data.load()
     with progress_bar("Evolving") as progress:
@@ -74,10 +78,11 @@ def evolve(
             progress=progress,
             **{name: size for name, size in sizes.items() if size is not None},
         )
-    emit(format, found, print_evolution, type(found).to_dict, evolution_rows)
-    if path:
-        found.save(path)
-        raw = shlex.quote(f"{path}:calibrate=false")
+    with printing_last(emit, format, found, print_evolution, type(found).to_dict, evolution_rows):
+        if path:
+            found.save(path, force=force)
+    if save:
+        raw = shlex.quote(f"{save}:calibrate=false")
         notice(
             f"Saved formula 1. It bets only after {found.validation.last}. With the same data, "
             f"seasons and prices, this gives its later row:\n"

@@ -28,12 +28,13 @@ def journal(
     from backtester.reports.journal import document, print_journal, rows
     from backtester.runs import journal as book
 
-    if delete:
-        book.delete_picks(delete)
     accounts = book.journal(void_after=void_after)
-    if accounts and (data.data or data.demo or fetched_seasons()):
-        matches = data.load()
-        accounts = book.journal(matches, void_after=void_after)
+    has_results = data.data or data.demo or fetched_seasons()
+    matches = data.load() if accounts and has_results else None
+    if delete:  # only now that every option has proved good
+        book.delete_picks(delete)
+    accounts = book.journal(matches, void_after=void_after)
+    if matches is not None:
         if lost := book.overdue(accounts, matches):
             notice(
                 f"Open picks from before the latest result: {lost:,}. Their matches are postponed, "

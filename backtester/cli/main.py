@@ -27,6 +27,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _stop)
     # The arrays here are small, so BLAS threads cost more to start and to wake than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if chosen := os.environ.get("BACKTESTER_HOME"):  # a strategy may change folder
+        os.environ["BACKTESTER_HOME"] = str(Path(chosen).expanduser().absolute())
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
@@ -34,7 +36,8 @@ def main() -> None:
         try:
             from backtester.cli.app import build
 
-            build(next(iter(sys.argv[1:]), None))()
+            # Globs, ~ and $ in an argument are ours to read, on Windows as elsewhere.
+            build(next(iter(sys.argv[1:]), None))(windows_expand_args=False)
         finally:
             sys.stdout.flush()
     except BacktestError as error:

@@ -83,6 +83,10 @@ Stake = Annotated[str, Option(help=_PLANS, metavar="PLAN")]
 Stakes = Annotated[Texts, option(f"{_PLANS} Repeat to compare.  [default: fixed:1]", "PLAN")]
 Jobs = Annotated[int | None, option("How many cores to use. All of them by default.", "N")]
 ReportFolder = Annotated[Path | None, option("Write a report with charts there.", "FOLDER")]
+Force = Annotated[
+    bool,
+    option("Replace files that backtest did not write, or that were changed.", None, "--force"),
+]
 Scheduler = Annotated[Text, option("The address of a Dask scheduler to run on.", "ADDRESS")]
 
 

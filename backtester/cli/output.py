@@ -2,14 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
-from backtester.cli.options import Format, FormatOption, option
+from backtester.cli.options import Force, Format, FormatOption, option
 from backtester.errors import BacktestError
 
 if TYPE_CHECKING:
@@ -39,37 +39,31 @@ class ReportOptions:
         bool, option("Every breakdown, forecast scores, risk and the vote.", None, "--details")
     ] = False
     chart: Annotated[bool, Option(help="Draw the equity chart.")] = True
+    force: Force = False
 
     @property
     def groups(self) -> list[str]:
         return [what.strip().lower() for typed in self.by or () for what in typed.split(",")]
 
-    def check(self) -> None:
-        """Refuse now what would otherwise fail, or do harm, after a long run."""
+    def checked(self) -> "ReportOptions":
+        """Refuse now what would fail, or do harm, after a long run, and fix where files go."""
         from backtester.analysis.breakdowns import BREAKDOWNS
+        from backtester.datasets.overwriting import absolute, check_writable
         from backtester.errors import unknown
 
         for what in set(self.groups) - set(BREAKDOWNS):
             raise unknown("breakdown by", what, BREAKDOWNS)
-        if self.bets and self.html and self.bets.resolve() == self.html.resolve():
+        bets, html = (path and absolute(path) for path in (self.bets, self.html))
+        if bets and bets == html:
             raise BacktestError(f"--bets and --html both name {self.bets}. Give each its own file.")
-        # A file is replaced only if it is an earlier report: never data, a strategy or notes.
-        for path, opening in ((self.bets, b"strategy,plan,"), (self.html, b"<!doctype html>")):
-            if path is None:
-                continue
-            if path.is_dir() or not path.parent.is_dir() or (path.exists() and not path.is_file()):
-                raise BacktestError(f"Cannot write {path}. Name a file in a folder that exists.")
-            if path.exists():
-                with path.open("rb") as file:
-                    if file.read(len(opening)) not in (b"", opening):
-                        raise BacktestError(
-                            f"{path} was not written by backtest. Name another file."
-                        )
+        if bets:
+            check_writable(bets, "export", self.force)
+        if html:
+            check_writable(html, "page", self.force)
+        return replace(self, bets=bets, html=html)
 
     def show(self, results: "Comparison") -> None:
-        try:
-            self._print(results)
-        finally:  # also after a closed pipe
+        with printing_last(self._print, results):
             self._write_files(results)
 
     def _print(self, results: "Comparison") -> None:
@@ -96,12 +90,26 @@ class ReportOptions:
     def _write_files(self, results: "Comparison") -> None:
         from backtester.reports.export import write_bets
 
-        if self.bets:
-            write_bets(results, self.bets)
-        if self.html:
-            from backtester.reports.html import write_html
+        try:
+            if self.bets:
+                write_bets(results, self.bets, force=self.force)
+        finally:
+            if self.html:
+                from backtester.reports.html import write_html
 
-            write_html(results, self.html)
+                write_html(results, self.html, force=self.force)
+
+
+@contextmanager
+def printing_last(show: Callable[..., None], *arguments: Any) -> Iterator[None]:
+    """Store, and then print: a closed pipe costs nothing stored, nor a failed store the result."""
+    try:
+        yield
+    except BacktestError:
+        with suppress(OSError, SystemExit):  # Rich exits at a closed pipe
+            show(*arguments)
+        raise
+    show(*arguments)
 
 
 def emit(

@@ -3,7 +3,8 @@
 import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
@@ -18,6 +19,10 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
+from backtester.cli.output import printing_last
+
+if TYPE_CHECKING:
+    from backtester.runs.live.picks import Picks
 
 
 @shared_options
@@ -47,25 +52,30 @@ def picks(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show what a strategy bets on the coming fixtures. Give the cash that you hold as --bank."""
-    from backtester.reports import picks as report
     from backtester.reports.console import notice, progress_bar
-    from backtester.reports.export import to_json
     from backtester.runs import journal
     from backtester.runs.live.picks import picks as choose
     from backtester.runs.storage.saved_runs import count_tries
     from backtester.runs.storage.sqlite import StoreError
+    from backtester.strategies.loading.specs import anchored
 
     # Extra columns are joined later, when the fixtures that they describe are there too.
     history = (
         replace(data, extra=None, known=None) if data.extra and not data.demo else data
     ).load()
     reading = {name: value for name, value in data.reading().items() if name != "league"}
+    # These files are read after the strategy's, which may change folder.
+    fixtures = [name if "://" in name else _fixed(name) for name in fixtures or ()]
+    if data.extra:
+        reading["extra"] = list(map(_fixed, data.extra))
+    if data.aliases:
+        reading["aliases"] = _fixed(data.aliases)
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
         chosen = choose(
-            strategy,
+            anchored(strategy),
             history,
             fixtures or None,
-            stake=stake,
+            stake=anchored(stake),
             as_of=as_of,
             new_teams=new_team or (),
             seasons=seasons,
@@ -77,6 +87,22 @@ def picks(
         count_tries(chosen.backtest)
     except StoreError as error:
         notice(f"The verdict does not allow for earlier tries. {error}")
+    with printing_last(_print, chosen, format):
+        new = len(journal.record(chosen)) if record else 0
+    if record:
+        old = f" It already has the match of {len(chosen) - new} more." * (new < len(chosen))
+        notice(f"Recorded {new} pick{'s' * (new != 1)} in the journal.{old}", style="dim")
+
+
+def _fixed(path: str | Path) -> str:
+    return str(Path(path).expanduser().absolute())
+
+
+def _print(chosen: "Picks", format: Format) -> None:
+    from backtester.reports import picks as report
+    from backtester.reports.console import notice
+    from backtester.reports.export import to_json
+
     for text in chosen.notices:
         notice(text)
     if format is Format.TABLE:
@@ -85,7 +111,3 @@ def picks(
         sys.stdout.write(to_json(report.picks_document(chosen)))
     else:
         sys.stdout.write(report.picks_csv(chosen))
-    if record:
-        new = len(journal.record(chosen))
-        old = f" It already has the match of {len(chosen) - new} more." * (new < len(chosen))
-        notice(f"Recorded {new} pick{'s' * (new != 1)} in the journal.{old}", style="dim")

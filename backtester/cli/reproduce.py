@@ -7,6 +7,7 @@ from typer import Option, Typer
 
 from backtester.cli.options import (
     DataOptions,
+    Force,
     Format,
     FormatOption,
     Jobs,
@@ -17,7 +18,7 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
-from backtester.cli.output import emit
+from backtester.cli.output import emit, printing_last
 from backtester.cli.reproduce_svm import svm
 
 reproduce = Typer(help="Rerun a paper's experiments, and test its claims.", no_args_is_help=True)
@@ -37,17 +38,20 @@ def cost_sensitive(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     output: ReportFolder = None,
+    force: Force = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Tables 3 to 6 of Talattinis et al., and the same models on the next three seasons."""
+    from backtester.datasets.overwriting import absolute
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.papers import cost_sensitive as report
-    from backtester.reports.papers.cost_sensitive_page import write_page
+    from backtester.reports.papers.cost_sensitive_page import check_folder, write_page
     from backtester.studies.papers import cost_sensitive as paper
 
     numbers = paper.table_numbers(tables)
     if output:
-        output.mkdir(parents=True, exist_ok=True)
+        output = absolute(output)
+        check_folder(output, numbers, force)
     matches = (data if data.league or data.demo else replace(data, league=[paper.LEAGUE])).load()
     first = int(matches.season.min())
     usual_seasons, usual_odds = (
@@ -66,9 +70,11 @@ def cost_sensitive(
             scheduler=scheduler,
             progress=progress,
         )
-    emit(format, study, report.print_reproduction, report.document, report.rows)
-    if output:
-        notice(f"Wrote {write_page(study, output)}.", style="dim")
+    with printing_last(
+        emit, format, study, report.print_reproduction, report.document, report.rows
+    ):
+        if output:
+            notice(f"Wrote {write_page(study, output, force=force)}.", style="dim")
 
 
 reproduce.command("svm")(svm)

@@ -7,6 +7,7 @@ from typer import Option
 
 from backtester.cli.options import (
     DataOptions,
+    Force,
     Format,
     FormatOption,
     Jobs,
@@ -16,7 +17,7 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
-from backtester.cli.output import emit
+from backtester.cli.output import emit, printing_last
 from backtester.errors import BacktestError
 
 
@@ -34,20 +35,23 @@ def svm(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     output: ReportFolder = None,
+    force: Force = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Tables 1 and 2 of Tsakonas et al., and the same test on every window and with prices."""
     from backtester.datasets.files import fetched_seasons
+    from backtester.datasets.overwriting import absolute
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.papers import svm as report
-    from backtester.reports.papers.svm_page import write_page
+    from backtester.reports.papers.svm_page import check_folder, write_page
     from backtester.studies import svm as paper
 
     others = bool(data.data or data.demo or data.league or fetched_seasons())
     if not (ukraine or others):
         raise BacktestError(f"There is no data. {report.UKRAINE} Or try --data, or --demo.")
     if output:
-        output.mkdir(parents=True, exist_ok=True)
+        output = absolute(output)
+        check_folder(output, force)
     matches = data.load() if others else None
     if matches is not None and not data.league:
         matches = paper.usual_leagues(matches)
@@ -63,6 +67,8 @@ def svm(
             scheduler=scheduler,
             progress=progress,
         )
-    emit(format, study, report.print_reproduction, report.document, report.rows)
-    if output:
-        notice(f"Wrote {write_page(study, output)}.", style="dim")
+    with printing_last(
+        emit, format, study, report.print_reproduction, report.document, report.rows
+    ):
+        if output:
+            notice(f"Wrote {write_page(study, output, force=force)}.", style="dim")

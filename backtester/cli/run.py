@@ -36,15 +36,16 @@ def run(
     """Backtest strategies, and compare them."""
     from backtester.reports.console import progress_bar
     from backtester.runs.run import compare
+    from backtester.strategies.loading.specs import anchored
 
-    output.check()
+    output = output.checked()
     matches = data.load()
     # What a strategy prints must not end up in the JSON.
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
         results = compare(
-            strategies,
+            list(map(anchored, strategies)),
             matches,
-            stake=stake or "fixed:1",
+            stake=list(map(anchored, stake or ["fixed:1"])),
             seasons=seasons,
             progress=progress,
             **betting.settings(),

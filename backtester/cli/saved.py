@@ -54,5 +54,4 @@ def _report(runs: list[int], output: ReportOptions) -> None:
     from backtester.runs.comparison import Comparison
     from backtester.runs.storage.saved_runs import saved_run
 
-    output.check()
-    output.show(Comparison(map(saved_run, dict.fromkeys(runs))))
+    output.checked().show(Comparison(map(saved_run, dict.fromkeys(runs))))

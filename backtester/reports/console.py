@@ -1,5 +1,6 @@
 """The terminal: results go to standard output, and progress and notices to standard error."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,9 +12,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+
+class _Notices(Console):
+    def on_broken_pipe(self) -> None:
+        """Nobody reads the notices any more, which is no reason to drop the work."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 # With markup and emoji off, a team named [bold] or :fire: stays as it is.
 out = Console(markup=False, emoji=False, highlight=False)
-err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+err = _Notices(markup=False, emoji=False, highlight=False, stderr=True)
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PATIENCE = 0.5  # seconds of work before a progress bar is worth showing

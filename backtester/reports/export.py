@@ -13,7 +13,7 @@ import numpy as np
 from backtester.analysis.breakdowns import BREAKDOWNS, breakdown
 from backtester.analysis.forecasts import calibration
 from backtester.analysis.table import Table
-from backtester.datasets.home import replacing
+from backtester.datasets.overwriting import write_files
 from backtester.runs.comparison import Comparison
 
 _BET_COLUMNS = (
@@ -80,11 +80,15 @@ def bet_columns(ledger: Table, text: Any = str) -> dict[str, list[Any]]:
     return columns
 
 
-def write_bets(results: Comparison, path: Path) -> None:
-    with replacing(path) as stream, io.TextIOWrapper(stream, "utf-8", newline="") as text:
+def write_bets(results: Comparison, path: str | Path, *, force: bool = False) -> None:
+    """Write every bet as CSV. Without `force`, it replaces only an unchanged export."""
+    stream = io.BytesIO()
+    with io.TextIOWrapper(stream, "utf-8", "replace", newline="") as text:
         writer = csv.writer(text)
         writer.writerow(("strategy", "plan", *_BET_COLUMNS))
         for result in results:
             run = as_text(result.name), as_text(result.stake)
             bets = zip(*bet_columns(result.bet_table, as_text).values(), strict=True)
             writer.writerows(run + bet for bet in bets)
+        text.flush()
+        write_files({Path(path): stream.getvalue()}, "export", force)

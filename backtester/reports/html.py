@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from backtester.analysis.breakdowns import BREAKDOWNS
 from backtester.analysis.metrics import drawdowns
-from backtester.datasets.home import replacing
+from backtester.datasets.overwriting import write_files
 from backtester.market.arrays import Floats, Ints
 from backtester.reports import sections
 from backtester.reports.export import bet_columns
@@ -95,8 +95,13 @@ def _details(label: str, result: RunResult) -> dict[str, Any]:
     return {"label": label, "tables": [table for table in tables if table.rows], "bets": bets}
 
 
-def write_html(results: RunResult | Iterable[RunResult], path: str | Path) -> None:
-    """Write the report on one or more runs, with charts, every breakdown and the bets."""
+def write_html(
+    results: RunResult | Iterable[RunResult], path: str | Path, *, force: bool = False
+) -> None:
+    """Write the report on one or more runs, with charts, every breakdown and the bets.
+
+    Without `force`, it replaces only a report that nobody has changed.
+    """
     shown = Comparison.of(results)
     pages = Environment(
         loader=PackageLoader("backtester.reports", ""), autoescape=True, undefined=StrictUndefined
@@ -115,5 +120,4 @@ def write_html(results: RunResult | Iterable[RunResult], path: str | Path) -> No
         runs=list(map(_details, shown.labels, shown)),
         plot={"left": _LEFT, "right": _RIGHT, "bottom": _BOTTOM},
     )
-    with replacing(Path(path)) as stream:
-        stream.write(page.encode())
+    write_files({Path(path): page.encode(errors="replace")}, "page", force)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from backtester.datasets.overwriting import absolute
 from backtester.engine.parameters import defaults, with_parameters
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
@@ -78,10 +79,14 @@ class EvolveResult:
     def to_dict(self) -> dict[str, Any]:
         return {**self._about(), "formulas": [winner.to_dict() for winner in self.winners]}
 
-    def save(self, path: str | Path) -> None:
-        """Write the fittest formula as a file that `run` takes as a strategy."""
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the fittest formula as a file that `run` takes as a strategy.
+
+        Without `force`, it replaces only a saved strategy that nobody has changed.
+        """
         best = self.winners[0]
-        save_evolved(best.strategy, strategy_file(path), self._about() | {"winner": best.to_dict()})
+        about = self._about() | {"winner": best.to_dict()}
+        save_evolved(best.strategy, strategy_file(path), about, force)
 
     def _about(self) -> dict[str, Any]:
         return {
@@ -103,13 +108,10 @@ class EvolveResult:
 
 
 def strategy_file(path: str | Path) -> Path:
-    """The path, if a strategy can be saved there."""
-    path = Path(path).expanduser()
-    if path.suffix != ".json":
+    """The path, made absolute, if `run` would know it for a strategy's."""
+    if Path(path).suffix != ".json":
         raise BacktestError(f'{path}: "run" knows a saved strategy by its ending. Use NAME.json.')
-    if not path.parent.is_dir():
-        raise BacktestError(f"{path} cannot be written: there is no folder {path.parent}.")
-    return path
+    return absolute(path)
 
 
 def evolve(

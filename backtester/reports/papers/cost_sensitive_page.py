@@ -1,10 +1,17 @@
 """The reproduction of Talattinis et al. as a Markdown page with charts."""
 
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 from backtester.reports.papers import cost_sensitive as tables
-from backtester.reports.papers.markdown import facts, figure, save_page, section_markdown
+from backtester.reports.papers.markdown import (
+    Figure,
+    check_page,
+    facts,
+    save_page,
+    section_markdown,
+)
 from backtester.reports.papers.svg import COLOURS, GREY, Series, chart, cumulative
 from backtester.reports.sections import Section
 from backtester.studies.papers.cost_sensitive import BINARY, FALSE_ALARMS, TERNARY, Reproduction
@@ -65,10 +72,15 @@ _READINGS = Section(
 )
 
 
-def write_page(study: Reproduction, folder: Path) -> Path:
+def check_folder(folder: Path, numbers: Collection[int], force: bool = False) -> None:
+    """Refuse before a study of these tables what `write_page` would refuse after it."""
+    charts = [f"{_NAME}-table-{number}" for number in numbers] + [f"{_NAME}-roc"] * (4 in numbers)
+    check_page(folder, _NAME, charts, force)
+
+
+def write_page(study: Reproduction, folder: Path, *, force: bool = False) -> Path:
     """Write the page and its charts into a folder, and give the page's path."""
-    folder.mkdir(parents=True, exist_ok=True)
-    parts = [
+    parts: list[str | Figure] = [
         _summary(study),
         section_markdown(tables.findings(study)),
         "## What was run",
@@ -80,15 +92,15 @@ def write_page(study: Reproduction, folder: Path) -> Path:
     for number in study.tables:
         parts.append(section_markdown(tables.sharpe_table(study, number)))
         svg = _distributions(study, number)
-        parts.append(figure(folder, f"{_NAME}-table-{number}", svg, "The winners' Sharpe ratios"))
+        parts.append(Figure(f"{_NAME}-table-{number}", svg, "The winners' Sharpe ratios"))
     parts.append(section_markdown(tables.ks_table(study)))
     parts += (section_markdown(tables.money_table(study, period)) for period in PERIODS)
     parts.append(section_markdown(tables.area_table(study)))
     if 4 in study.tables:
-        parts.append(figure(folder, f"{_NAME}-roc", _roc_curves(study), "ROC curves"))
+        parts.append(Figure(f"{_NAME}-roc", _roc_curves(study), "ROC curves"))
     parts += (section_markdown(tables.confusion_table(study, classes)) for classes in (3, 2))
     parts += map(section_markdown, (_formulas(study), _READINGS))
-    return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts)
+    return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts, force)
 
 
 def _summary(study: Reproduction) -> str:

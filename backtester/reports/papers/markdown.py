@@ -1,9 +1,11 @@
 """Sections and charts as Markdown."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from backtester.datasets.overwriting import absolute, check_writable, write_files
 from backtester.reports.sections import Section
 
 _MARKUP = re.compile(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))")
@@ -29,17 +31,37 @@ def facts(lines: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"- **{name}:** {escaped(text)}" for name, text in lines)
 
 
+class Figure(NamedTuple):
+    """A chart, which is saved beside its page."""
+
+    name: str
+    svg: str
+    description: str
+
+    def __str__(self) -> str:
+        return f"![{escaped(self.description)}]({self.name}.svg)"
+
+
+def check_page(folder: Path, name: str, charts: Iterable[str], force: bool) -> None:
+    """Refuse now a folder that `save_page` would refuse. `charts` are globs of Figures' names."""
+    found = (path for chart in charts for path in sorted(folder.glob(f"{chart}.svg")))
+    for path in (folder / f"{name}.md", *found):
+        check_writable(absolute(path), "page", force, new_folder=True)
+
+
 def save_page(
-    folder: Path, name: str, title: str, warnings: Iterable[str], parts: Iterable[str]
+    folder: Path,
+    name: str,
+    title: str,
+    warnings: Iterable[str],
+    parts: Sequence[str | Figure],
+    force: bool = False,
 ) -> Path:
-    """Write a page of the parts that are not empty, with its warnings first."""
+    """Write a page of the parts that are not empty, with its warnings first, and its charts."""
     blocks = (f"# {title}", *(f"**{warning}**" for warning in warnings), *filter(None, parts))
     page = folder / f"{name}.md"
-    page.write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+    texts = {folder / f"{part.name}.svg": part.svg for part in parts if isinstance(part, Figure)}
+    texts[page] = "\n\n".join(map(str, blocks))
+    files = {path: text.encode(errors="replace") for path, text in texts.items()}
+    write_files(files, "page", force, new_folder=True)
     return page
-
-
-def figure(folder: Path, name: str, svg: str, description: str) -> str:
-    """Write a chart beside the page, and give the line that shows it."""
-    (folder / f"{name}.svg").write_text(svg, encoding="utf-8")
-    return f"![{escaped(description)}]({name}.svg)"

@@ -7,7 +7,14 @@ import numpy as np
 
 from backtester.market.arrays import Floats, Times
 from backtester.reports.papers import svm as tables
-from backtester.reports.papers.markdown import escaped, facts, figure, save_page, section_markdown
+from backtester.reports.papers.markdown import (
+    Figure,
+    check_page,
+    escaped,
+    facts,
+    save_page,
+    section_markdown,
+)
 from backtester.reports.papers.svg import GREY, Series, chart, cumulative
 from backtester.reports.sections import Section
 from backtester.studies.papers.draws import DRAW_RULES, THREE_WAY
@@ -66,10 +73,14 @@ _READINGS = Section(
 )
 
 
-def write_page(study: Reproduction, folder: Path) -> Path:
+def check_folder(folder: Path, force: bool = False) -> None:
+    """Refuse before the study what `write_page` would refuse after it."""
+    check_page(folder, _NAME, [f"{_NAME}-[0-9]*-*"], force)
+
+
+def write_page(study: Reproduction, folder: Path, *, force: bool = False) -> Path:
     """Write the page and its charts into a folder, and give the page's path."""
-    folder.mkdir(parents=True, exist_ok=True)
-    parts = [
+    parts: list[str | Figure] = [
         escaped(" ".join(_summary(study))),
         section_markdown(tables.findings(study)),
         "## What was run",
@@ -82,11 +93,11 @@ def write_page(study: Reproduction, folder: Path) -> Path:
     for number, league in enumerate(study.leagues, 1):
         parts += map(section_markdown, tables.league_sections(league))
         parts += (
-            figure(folder, f"{_NAME}-{number}-{name}", chart(title, series, across, up), title)
+            Figure(f"{_NAME}-{number}-{name}", chart(title, series, across, up), title)
             for name, title, series, across, up in _charts(league)
         )
     parts.append(section_markdown(_READINGS))
-    return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts)
+    return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts, force)
 
 
 def _summary(study: Reproduction) -> Iterator[str]:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 
-from backtester.datasets.home import replacing
+from backtester.datasets.overwriting import write_files
 from backtester.engine.bets import Bet
 from backtester.engine.clock import PRICING_DAYS
 from backtester.engine.parameters import defaults
@@ -65,7 +65,9 @@ def evolved_strategy(name: str, parameters: Mapping[str, Any], learnt_until: dt.
     return strategy
 
 
-def save_evolved(strategy: Evolved, path: Path, about: Mapping[str, Any]) -> None:
+def save_evolved(
+    strategy: Evolved, path: Path, about: Mapping[str, Any], force: bool = False
+) -> None:
     """Write the strategy as JSON. `about` is for people, and is not read back."""
     parameters = {name: getattr(strategy, name) for name in defaults(Evolved)}
     saved = {
@@ -76,12 +78,10 @@ def save_evolved(strategy: Evolved, path: Path, about: Mapping[str, Any]) -> Non
         "about": about,
     }
     try:
-        with replacing(path) as stream:
-            stream.write(f"{json.dumps(saved, indent=2, ensure_ascii=False)}\n".encode())
+        text = json.dumps(saved, indent=2, ensure_ascii=False)
     except TypeError as error:
         raise BacktestError("Only named features and learners can be saved to a file.") from error
-    except OSError as error:
-        raise BacktestError(f"{path} cannot be written: {error.strerror}.") from error
+    write_files({path: f"{text}\n".encode(errors="replace")}, "strategy", force)
 
 
 def load_evolved(path: Path) -> Evolved:

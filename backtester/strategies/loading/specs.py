@@ -107,7 +107,9 @@ def _split(spec: str) -> tuple[str, str | None, str | None]:
 def anchored(spec: str) -> str:
     """A spec whose file can be found from any folder."""
     found = re.match(r".*?\.(py|json)(?=:|$)", spec := spec.strip())
-    return str(Path(found[0]).expanduser().resolve()) + spec[found.end() :] if found else spec
+    if found and (path := Path(found[0]).expanduser()).is_file():
+        return str(path.absolute()) + spec[found.end() :]
+    return spec
 
 
 def load_strategies(spec: str | Strategy | type[Strategy]) -> list[Strategy]:
