@@ -15,12 +15,18 @@ from backtester.errors import BacktestError
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
 
-Input: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+Frame: TypeAlias = "pd.DataFrame | pl.DataFrame | pl.LazyFrame"
+Input: TypeAlias = "str | os.PathLike[str] | Frame"
 
 MOST_BYTES = 256 * 2**20
-MOST_FILES = 20_000
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+MOST_FILES = 200_000
+SUFFIXES = (
+    *(".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"),
+    *(".json", ".jsonl", ".ndjson", ".parquet"),
+    *(".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz"),
+)
 
 
 @dataclass(frozen=True)
@@ -29,15 +35,22 @@ class File:
     name: str  # as messages give it
     found: bool = False  # in a folder or by a glob, where other kinds of file may lie too
 
-    def read(self) -> bytes:
-        try:
-            with self.path.open("rb") as stream:
-                size = os.fstat(stream.fileno()).st_size or MOST_BYTES  # a pipe has no size
-                if size <= MOST_BYTES and len(content := stream.read(size + 1)) <= MOST_BYTES:
-                    return content
-        except OSError as error:
-            raise BacktestError(f"{self.name} cannot be read: {error.strerror}.") from None
-        raise BacktestError(f"{self.name} is larger than {MOST_BYTES >> 20} MB. Split it up.")
+
+def is_data_name(name: str) -> bool:
+    # Excel's lock files start with ~$, and a Mac's attribute files with a dot.
+    return name.lower().endswith(SUFFIXES) and not name.startswith((".", "~$"))
+
+
+def is_hidden(folder: str) -> bool:
+    return folder.startswith((".", "__"))
+
+
+def is_polars(given: object) -> bool:
+    return type(given).__module__.startswith("polars.") and hasattr(given, "lazy")
+
+
+def _is_frame(given: object) -> bool:
+    return is_polars(given) or (hasattr(given, "iloc") and hasattr(given, "columns"))
 
 
 def fetched_folder() -> Path:
@@ -61,14 +74,14 @@ def fetched_seasons() -> list[File]:
 def as_list(given: Input | Iterable[Input] | None) -> list[Input]:
     if given is None:
         return []
-    if isinstance(given, str | os.PathLike) or hasattr(given, "columns"):
+    if isinstance(given, str | os.PathLike) or is_polars(given) or hasattr(given, "columns"):
         return [given]  # type: ignore[list-item]
     if not isinstance(given, Iterable) or isinstance(given, bytes | dict):
         raise _not_data(given)
     return list(given)
 
 
-def expand(sources: Iterable[Input]) -> list[File | pd.DataFrame]:
+def expand(sources: Iterable[Input]) -> list[File | Frame]:
     """Each file once, in order of name, and then the DataFrames."""
     files: dict[str, File] = {}
     frames = []
@@ -78,7 +91,7 @@ def expand(sources: Iterable[Input]) -> list[File | pd.DataFrame]:
                 place = os.path.abspath(file.path)  # noqa: PTH100 - far quicker than resolve()
                 if place not in files or not file.found:
                     files[place] = file
-        elif hasattr(source, "iloc") and hasattr(source, "columns"):
+        elif _is_frame(source):
             frames.append(source)
         else:
             raise _not_data(source)
@@ -87,7 +100,7 @@ def expand(sources: Iterable[Input]) -> list[File | pd.DataFrame]:
 
 def _not_data(given: object) -> BacktestError:
     return BacktestError(
-        f"Data is a file, a folder, a glob or a pandas DataFrame, not a {type(given).__name__}."
+        f"Data is a file, a folder, a glob or a DataFrame, not a {type(given).__name__}."
     )
 
 
@@ -110,13 +123,8 @@ def _files_named(name: str) -> list[File]:
 def _files_under(top: Path) -> list[Path]:
     paths: list[Path] = []
     for folder, folders, names in os.walk(top):
-        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-        paths += [
-            Path(folder, name)
-            for name in names
-            # Excel's lock files start with ~$, and a Mac's attribute files with a dot.
-            if name.lower().endswith(SUFFIXES) and not name.startswith((".", "~$"))
-        ]
+        folders[:] = [name for name in folders if not is_hidden(name)]
+        paths += [Path(folder, name) for name in names if is_data_name(name)]
         if len(paths) > MOST_FILES:
             raise BacktestError(f"{top} holds over {MOST_FILES:,} files. Name a smaller folder.")
     return sorted(path for path in paths if path.is_file())

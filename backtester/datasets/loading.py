@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from backtester.datasets.extras import with_extras
 from backtester.datasets.faults import Fault
-from backtester.datasets.files import File, Input, as_list, expand, fetched_seasons
+from backtester.datasets.files import File, Frame, Input, as_list, expand, fetched_seasons
 from backtester.datasets.merging.aliases import Aliases
 from backtester.datasets.merging.many_files import FRAME, Loader, Progress
 from backtester.datasets.parsing.dates import DateOrder
@@ -18,9 +18,6 @@ from backtester.datasets.parsing.numbers import OddsFormat
 from backtester.datasets.parsing.side_table import side_tables
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +61,7 @@ def read_dataset(
     """What `load` does, with the faults that it found."""
     reading = Reading.of(**choices)
     sources = as_list(data)
-    inputs: list[File | pd.DataFrame] = (
-        expand(sources) if data is not None else [*fetched_seasons()]
-    )
+    inputs: list[File | Frame] = expand(sources) if data is not None else [*fetched_seasons()]
     if not inputs:
         raise BacktestError(
             'There is no data. Download some with "backtest fetch E0", name your own with --data, '

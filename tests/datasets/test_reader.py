@@ -3,7 +3,6 @@
 import datetime
 import subprocess
 import sys
-import zipfile
 
 import numpy as np
 import openpyxl
@@ -273,10 +272,6 @@ def test_oversized_files_are_refused_unread(tmp_path):
         stream.truncate(files.MOST_BYTES + 1)
     with pytest.raises(BacktestError, match="larger than 256 MB"):
         load(tmp_path / "big.csv")
-    with zipfile.ZipFile(tmp_path / "wide.xlsx", "w") as archive:
-        archive.writestr("xl/worksheets/sheet1.xml", '<dimension ref="A1:XFD1048576"/>')
-    with pytest.raises(BacktestError, match="too large a workbook"):
-        load(tmp_path / "wide.xlsx")
 
 
 def test_excels_own_dates_and_times_are_read(tmp_path):

@@ -91,5 +91,6 @@ def _from_file_name(name: str) -> str:
     if name == "the DataFrame":
         return "matches"
     file, _, sheet = name.partition(", sheet ")
+    file = re.sub(r"(?i)\.(gz|bz2|xz)$", "", file)
     names = (_SEASON_IN_NAME.sub("", text).strip(" _.-") for text in (sheet, PurePath(file).stem))
     return next(filter(None, names), "matches")

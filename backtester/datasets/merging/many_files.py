@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Callable, Mapping
+import hashlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from backtester.datasets import cache
 from backtester.datasets.faults import Fault, Kind, notices
-from backtester.datasets.files import File
+from backtester.datasets.files import MOST_BYTES, File, Frame
 from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
+from backtester.datasets.members import Member, members
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.split_teams import doubled_matches, doubtful_names
@@ -24,9 +25,6 @@ from backtester.datasets.parsing.reader import Part, read_part
 from backtester.datasets.parsing.tables import NothingToRead, parse_tables, read_tables, shown
 from backtester.errors import BacktestError, unknown
 from backtester.market.matches import Matches
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Progress = Callable[[int, int], None]
 
@@ -42,41 +40,45 @@ class Loader:
     other_headings: list[str]  # those of the extra files, which `columns` may be meant for
     progress: Progress | None
 
-    def cached(self, inputs: list[File | pd.DataFrame]) -> tuple[Matches, list[Fault]]:
-        prints: dict[File, str] = {}
+    def cached(self, inputs: list[File | Frame]) -> tuple[Matches, list[Fault]]:
         needed, skipped = [], set()
         for source in inputs:
-            if isinstance(source, File) and source.path.is_file():
-                if self._of_other_league(source, content := source.read()):
-                    skipped.add(source.path.stem)
-                    continue
-                prints[source] = cache.fingerprint(content)
-            needed.append(source)
-        if len(prints) < len(needed):  # a DataFrame, or a pipe that can be read only once
-            return self._read(needed, skipped, {})
-        entry = partial(self._entry, prints)
-        if not (found := cache.recall(entry())):
-            # Reading takes the prints again, in case a file has been edited meanwhile.
-            found = self._read(needed, skipped, prints)
-            cache.keep(entry(), *found)
+            if isinstance(source, File) and self._of_other_league(source):
+                skipped.add(source.path.stem)
+            else:
+                needed.append(source)
+        if not (entry := self._entry(needed)):
+            return self._read(needed, skipped)
+        if not (found := cache.recall(entry)):
+            found = self._read(needed, skipped)
+            if self._entry(needed) == entry:  # no file has been edited meanwhile
+                cache.keep(entry, *found)
         return found
 
-    def _entry(self, prints: Mapping[File, str]) -> Path:
+    def _entry(self, inputs: list[File | Frame]) -> Path | None:
+        prints = [(source, _fingerprint(source)) for source in inputs]
+        if not all(found for _, found in prints):
+            return None
         others = self.other_headings if self.reading.columns else []
-        return cache.entry([self.names, self.reading, self.leagues, others, *prints.items()])
+        return cache.entry([self.names, self.reading, self.leagues, others, *prints])
 
-    def _of_other_league(self, file: File, content: bytes) -> bool:
+    def _of_other_league(self, file: File) -> bool:
         """Whether this is one of football-data's files, and never mentions a wanted league."""
         if (
             not self.leagues
             or self.reading.columns
             or file.path.stem not in (*MAIN_DIVISIONS, *EXTRA_LEAGUES)
+            or not file.path.is_file()
         ):
-            return False
-        if not content.removeprefix(b"\xef\xbb\xbf").startswith((b"Div,", b"Country,League,")):
             return False
         codes = [name.upper() for name in self.leagues]
         if not {*codes} <= {*MAIN_DIVISIONS, *EXTRA_LEAGUES} or file.path.stem in codes:
+            return False
+        try:
+            content = file.path.read_bytes() if file.path.stat().st_size <= MOST_BYTES else b""
+        except OSError:
+            return False
+        if not content.removeprefix(b"\xef\xbb\xbf").startswith((b"Div,", b"Country,League,")):
             return False
         text = content.upper()
         return not any(
@@ -86,10 +88,8 @@ class Loader:
             for code in codes
         )
 
-    def _read(
-        self, inputs: list[File | pd.DataFrame], skipped: set[str], prints: dict[File, str]
-    ) -> tuple[Matches, list[Fault]]:
-        parts, faults = self._parts(inputs, prints)
+    def _read(self, inputs: list[File | Frame], skipped: set[str]) -> tuple[Matches, list[Fault]]:
+        parts, faults = self._parts(inputs)
         parts = self._of_wanted_leagues(with_league_names(parts), skipped)
         merger = Merger(parts)
         matches = merger.matches()
@@ -107,19 +107,17 @@ class Loader:
             ),
         ), faults
 
-    def _parts(
-        self, inputs: list[File | pd.DataFrame], prints: dict[File, str]
-    ) -> tuple[list[Part], list[Fault]]:
+    def _parts(self, inputs: list[File | Frame]) -> tuple[list[Part], list[Fault]]:
         parts, passed_over = [], []
         headings = set(self.other_headings)
         test = partial(lacks, chosen=self.reading.columns)
-        for done, source in enumerate(inputs, 1):
-            file = source if isinstance(source, File) else None
+        for source in self._unpacked(inputs):
+            file = source if isinstance(source, Member) else None
             try:
-                if file:
-                    prints[file] = cache.fingerprint(content := file.read())
                 tables = (
-                    parse_tables(content, file.name, test) if file else read_tables(source, test)
+                    parse_tables(source.read(), source.name, test)
+                    if isinstance(source, Member)
+                    else read_tables(source, test)
                 )
             except NothingToRead as fault:
                 if not (file and file.found):
@@ -139,14 +137,19 @@ class Loader:
                     if not among_others:
                         raise
                     passed_over.append(Fault(Kind.FILE, table.name, str(fault)))
-            if self.progress:
-                self.progress(done, len(inputs))
-        if passed_over and not parts:
-            raise BacktestError(f"No file holds any matches. {passed_over[0].detail}")
+        if inputs and not parts:
+            why = passed_over[0].detail if passed_over else "The archive has no data files."
+            raise BacktestError(f"No file holds any matches. {why}")
         for _, name in self.reading.columns:
             if squash(name) not in map(squash, headings):
                 raise unknown("column", name, sorted(map(shown, headings - {""})))
         return parts, passed_over
+
+    def _unpacked(self, inputs: list[File | Frame]) -> Iterator[Member | Frame]:
+        for done, source in enumerate(inputs, 1):
+            yield from members(source) if isinstance(source, File) else [source]
+            if self.progress:
+                self.progress(done, len(inputs))
 
     def _of_wanted_leagues(self, parts: list[Part], skipped: set[str]) -> list[Part]:
         if not self.leagues:
@@ -162,6 +165,20 @@ class Loader:
             np.array([n.casefold() in wanted for n in part.leagues])[part.league] for part in parts
         )
         return [part.where(keep) for part, keep in zip(parts, masks, strict=True) if keep.any()]
+
+
+def _fingerprint(source: File | Frame) -> str | None:
+    """None for what cannot be cached: a DataFrame, or a pipe, which can be read only once."""
+    if not isinstance(source, File) or not source.path.is_file():
+        return None
+    try:
+        status = source.path.stat()
+        if status.st_size > MOST_BYTES:  # an archive so large that a digest would be a wait
+            return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        with source.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return None
 
 
 def _origin(names: list[str], tables: int) -> str:

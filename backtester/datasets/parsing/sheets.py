@@ -1,88 +1,82 @@
-"""Rows of text from Excel workbooks and DataFrames."""
-
-from __future__ import annotations
+"""Rows of text from workbooks."""
 
 import io
 import re
+import warnings
 import zipfile
-from collections.abc import Iterator
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
+from backtester.datasets.parsing.records import MOST_CELLS, cell_text
 from backtester.errors import BacktestError
 
-if TYPE_CHECKING:
-    import pandas as pd
+Sheet = list[tuple[int, list[str]]]  # each row's number and cells
 
-MOST_CELLS = 100_000_000
 _MOST_UNPACKED_BYTES = 2**30
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_SMALL_GRID = 1_000_000  # cells
+_LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 def is_workbook(content: bytes) -> bool:
     return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def workbook_sheets(content: bytes, name: str) -> dict[str, list[list[str]]] | None:
+def workbook_sheets(content: bytes, name: str) -> dict[str, Sheet] | None:
     """The rows of each sheet that has any; None if this is no workbook, or a damaged one."""
-    from python_calamine import CalamineWorkbook
-
     try:
-        too_large = content.startswith(b"PK") and _too_large(content)
-        if not too_large:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-            cells = {
-                sheet: book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
-                    skip_empty_area=False
-                )
-                for sheet in book.sheet_names
-            }
+        sparse = content.startswith(b"PK") and _may_be_sparse(content, name)
+        sheets = _row_by_row(content, name) if sparse else _as_grids(content, name)
+    except BacktestError:
+        raise
     except Exception:  # a damaged archive fails in a dozen ways, all of which mean the same
         return None
-    if too_large:
-        raise BacktestError(f"{name} is too large a workbook. Save the matches' sheet as CSV.")
-    return {sheet: [list(map(_text, row)) for row in rows] for sheet, rows in cells.items() if rows}
+    return {title: rows for title, rows in sheets.items() if rows}
 
 
-def _too_large(content: bytes) -> bool:
-    """A sheet is unpacked as a full grid, so a small file can ask for all of the memory."""
+def _may_be_sparse(content: bytes, name: str) -> bool:
+    """Whether a sheet may span far more cells than it fills, as one stray cell can make it."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED_BYTES:
-            return True
-        for member in archive.infolist():
-            with archive.open(member) as stream:
-                if last := _LAST_CELL.search(stream.read(4096)):
-                    width = sum((c - 64) * 26**n for n, c in enumerate(reversed(last[1])))
-                    if width * int(last[2]) > MOST_CELLS:
+        if sum(part.file_size for part in archive.infolist()) > _MOST_UNPACKED_BYTES:
+            raise _too_large(name)
+        for part in archive.infolist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
+                with archive.open(part) as stream:
+                    if not (last := _LAST_CELL.search(stream.read(4096))):
                         return True
+                width = sum((c - 64) * 26**n for n, c in enumerate(reversed(last[1])))
+                if width * int(last[2]) > max(_SMALL_GRID, part.file_size):
+                    return True
     return False
 
 
-def frame_rows(frame: pd.DataFrame) -> Iterator[list[str]]:
-    """The header and then the rows. An index that has a name, or holds dates, is a column."""
-    import numpy as np
+def _as_grids(content: bytes, name: str) -> dict[str, Sheet]:
+    """Calamine is quick and reads every format, but holds a sheet's empty cells too."""
+    from python_calamine import CalamineWorkbook
 
-    columns: list[tuple[Any, Any]] = list(frame.items())
-    for level, name in enumerate(frame.index.names):
-        values = frame.index.get_level_values(level)
-        name = name or ("date" if values.dtype.kind == "M" else None)
-        if name and name not in frame.columns:
-            columns.append((name, values))
-    yield [" ".join(map(str, n)) if isinstance(n, tuple) else _text(n) for n, _ in columns]
-    texts = []
-    for _, column in columns:
-        try:
-            codes, distinct = column.factorize()
-        except TypeError:  # lists and the like
-            codes, distinct = column.map(str).factorize()
-        values = distinct.to_numpy() if column.dtype.kind == "f" else distinct
-        texts.append(np.array([*map(_text, values), ""], dtype=object)[codes])
-    yield from map(list, zip(*texts, strict=True))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names)
+    return {sheet.name: _texts(sheet.to_python(skip_empty_area=False), name) for sheet in sheets}
 
 
-def _text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, timedelta):  # how a time of day often comes out of Excel
-        return f"{value.seconds // 3600}:{value.seconds // 60 % 60:02}"
-    return str(value).removesuffix(".0")
+def _row_by_row(content: bytes, name: str) -> dict[str, Sheet]:
+    from openpyxl import load_workbook
+
+    with warnings.catch_warnings(action="ignore"):  # of styles and the like, which it drops
+        book: Any = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()
+        return {sheet.title: _texts(sheet.values, name) for sheet in book.worksheets}
+
+
+def _texts(rows: Iterable[Any], name: str) -> Sheet:
+    sheet, cells = [], 0
+    for number, row in enumerate(rows, 1):
+        if row:
+            sheet.append((number, list(map(cell_text, row))))
+            if (cells := cells + len(row)) > MOST_CELLS:
+                raise _too_large(name)
+    return sheet
+
+
+def _too_large(name: str) -> BacktestError:
+    return BacktestError(f"{name} is too large a workbook. Save the matches' sheet as CSV.")

@@ -12,17 +12,16 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count, islice
 from operator import itemgetter
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from backtester.datasets.files import File
-from backtester.datasets.parsing.sheets import MOST_CELLS, frame_rows, is_workbook, workbook_sheets
+from backtester.datasets.files import File, Frame
+from backtester.datasets.members import members
+from backtester.datasets.parsing import records
+from backtester.datasets.parsing.sheets import is_workbook, workbook_sheets
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Ints
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_COLUMNS = 2_000
 LONGEST_CELL = 10_000
@@ -52,6 +51,7 @@ _MISSING = {
 
 T = TypeVar("T")
 Row = tuple[int, list[str]]  # a line number and its cells
+_Miss = tuple[tuple[int, int, int], str]  # how far a row is from a header, and what to say
 # What a row lacks to be the header, in words; nothing if it is the header.
 HeaderTest = Callable[[list[str]], list[str]]
 
@@ -122,31 +122,41 @@ def tidy(text: str) -> str:
     return "" if text.lower() in _MISSING else text
 
 
-def read_tables(source: File | pd.DataFrame, lacks: HeaderTest) -> list[TextTable]:
-    """The table in a file or DataFrame, or one for each sheet of a workbook that has the header."""
-    if isinstance(source, File):
-        return parse_tables(source.read(), source.name, lacks)
-    return [_table("the DataFrame", {"": enumerate(frame_rows(source))}, lacks)]
+def read_tables(source: File | Frame, lacks: HeaderTest) -> list[TextTable]:
+    """Each table that has the header: of a DataFrame, a file, its sheets or its packed files."""
+    if not isinstance(source, File):
+        return [_table("the DataFrame", {"": enumerate(records.frame_rows(source))}, lacks)]
+    tables, faults = [], []
+    for member in members(source):
+        try:
+            tables += parse_tables(member.read(), member.name, lacks)
+        except NothingToRead as fault:
+            faults.append(fault)
+    if not tables:
+        raise faults[0] if faults else NothingToRead(f"{source.name} holds no data files.")
+    return tables
 
 
 def parse_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextTable]:
     if is_workbook(content):
         return _workbook_tables(content, name, lacks)
-    text = _decode(content, name)
+    if records.is_parquet(content):
+        return [_table(name, {"": enumerate(records.parquet_rows(content, name))}, lacks)]
+    text = decode(content, name)
+    if records.is_json(text):
+        return [_table(name, {"": enumerate(records.json_rows(text, name))}, lacks)]
     return [_table(name, {mark: _csv_rows(text, mark, name) for mark in _SEPARATORS}, lacks)]
 
 
 def _workbook_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextTable]:
     sheets = workbook_sheets(content, name)
     if sheets is None:
-        raise NothingToRead(
-            f"{name} is an archive, or a damaged or locked workbook. Unpack it, or save it again."
-        )
+        raise NothingToRead(f"{name} is a damaged or locked workbook. Save it again.")
     tables, faults = [], []
     for sheet, rows in sheets.items():
         label = f"{name}, sheet {shown(sheet)}" if len(sheets) > 1 else name
         try:
-            tables.append(_table(label, {"": enumerate(rows, 1)}, lacks))
+            tables.append(_table(label, {"": iter(rows)}, lacks))
         except NothingToRead as fault:
             faults.append(fault)
     if not tables:
@@ -154,7 +164,7 @@ def _workbook_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextT
     return tables
 
 
-def _decode(content: bytes, name: str) -> str:
+def decode(content: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
     # A tiny sample and no limit on mess leave the choice to what decodes. By default, the library
@@ -209,35 +219,46 @@ def _long_cell(place: str) -> BacktestError:
 
 def _table(name: str, readings: dict[str, Iterator[Row]], lacks: HeaderTest) -> TextTable:
     """The table under the first row that passes as the header, with any of the separators."""
-    misses: list[tuple[int, int, str]] = []  # how far each is from a header, and what to say
+    misses: list[_Miss] = []
     for separator, rows in readings.items():
         header = _header(name, rows, lacks, misses)
         if header is not None:
             return _fill(name, header, rows, separator)
-    raise NothingToRead(
-        min(misses, key=lambda miss: miss[:2])[2] if misses else f"{name} is empty."
-    )
+    raise NothingToRead(min(misses, key=itemgetter(0))[1] if misses else f"{name} is empty.")
 
 
 def _header(
-    name: str, rows: Iterator[Row], lacks: HeaderTest, misses: list[tuple[int, int, str]]
+    name: str, rows: Iterator[Row], lacks: HeaderTest, misses: list[_Miss]
 ) -> list[str] | None:
     try:
         for line, cells in islice((row for row in rows if any(row[1])), _MOST_TITLE_ROWS):
             if any(cells[MOST_COLUMNS:]):
                 raise BacktestError(f"{name} has more than {MOST_COLUMNS:,} columns. Remove some.")
             if max(map(len, cells)) > LONGEST_CELL:
+                if misses:  # a row of nested values, under a header that lacks something
+                    continue
                 raise _long_cell(f"{name}, line {line}")
             header = [tidy(cell) for cell in cells[:MOST_COLUMNS]]
             if not (lacking := lacks(header)):
                 return header
             if names := [cell for cell in header if cell]:
-                listed = ", ".join(map(shown, names[:12])) + ", …" * (len(names) > 12)
-                said = f"{name} has no column for {lacking[0]}. Its columns are: {listed}."
-                misses.append((len(lacking), -len(names), said))
+                misses.append(_miss(name, line, names, lacking))
     except BacktestError as fault:  # it may be the wrong separator that makes it so
-        misses.append((0, 0, str(fault)))
+        misses.append(((0, 0, 0), str(fault)))
     return None
+
+
+def _miss(name: str, line: int, names: list[str], lacking: list[str]) -> _Miss:
+    listed = ", ".join(map(shown, names[:12])) + ", …" * (len(names) > 12)
+    narrow = len(names) < 3  # a title, or a row under the wrong separator
+    if not narrow and any(map(_DATE.search, names)):
+        said = (
+            f"{name} seems to have no header: line {line} is {listed}. "
+            "Add a first line that names the columns, like date,home,away."
+        )
+        return (2, 0, line), said
+    said = f"{name} has no column for {lacking[0]}. Its columns are: {listed}."
+    return (3 if narrow else 1, len(lacking), -len(names)), said
 
 
 def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> TextTable:
@@ -246,7 +267,7 @@ def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> 
     flat: list[int] = []
     lines = []
     for line, cells in rows:
-        if not any(cells):
+        if not any(cells[:width] if len(cells) > width else cells):
             continue
         if len(cells) != width:
             if any(map(tidy, cells[width:])):
@@ -257,10 +278,12 @@ def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> 
             cells = (cells + [""] * width)[:width]
         flat += itemgetter(*cells)(numbers)  # the hot spot of a load; quicker than a map
         lines.append(line)
-        if len(flat) > MOST_CELLS:
-            raise BacktestError(f"{name} has more than {MOST_CELLS:,} cells. Split it up.")
+        if len(flat) > records.MOST_CELLS:
+            raise records.too_many_cells(name)
     grid = np.frombuffer(array("I", flat), np.int32).reshape(-1, width)
     table = TextTable(name, header, list(numbers), grid, np.array(lines, np.int32), separator)
-    if len(longest := max(numbers, key=len)) > LONGEST_CELL:
-        raise _long_cell(table.place(int((grid == numbers[longest]).any(axis=1).argmax())))
+    if len(max(numbers, key=len)) > LONGEST_CELL:
+        for text, number in numbers.items():
+            if len(text) > LONGEST_CELL and not text.startswith(("[", "{")):  # nested values may be
+                raise _long_cell(table.place(int((grid == number).any(axis=1).argmax())))
     return table

@@ -1,0 +1,135 @@
+"""Rows of text from JSON, Parquet and DataFrames: the header, and then a row for each record."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from backtester.datasets.files import Frame, is_polars
+from backtester.errors import BacktestError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+MOST_CELLS = 100_000_000
+_JSON = re.compile(r'\s*(\[\s*[{\]]|\{\s*["}])')
+_NOT_SPACE = re.compile(r"\S")
+
+
+def cell_text(value: object) -> str:
+    """A value as a CSV file would hold it. A nested one is JSON."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    if isinstance(value, timedelta):  # how a time of day often comes out of Excel
+        return f"{value.seconds // 3600}:{value.seconds // 60 % 60:02}"
+    return str(value).removesuffix(".0")
+
+
+def too_many_cells(name: str) -> BacktestError:
+    return BacktestError(f"{name} has more than {MOST_CELLS:,} cells. Split it up.")
+
+
+def is_json(text: str) -> bool:
+    return bool(_JSON.match(text))
+
+
+def json_values(text: str, name: str) -> Iterator[Any]:
+    """The one value of a JSON file, or each of a file of JSON lines."""
+    decoder, end = json.JSONDecoder(), 0
+    while start := _NOT_SPACE.search(text, end):
+        try:
+            value, end = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            raise BacktestError(f"{name}, line {error.lineno} is not JSON: {error.msg}.") from None
+        except (RecursionError, ValueError):
+            raise BacktestError(f"{name} has a value that is too deep or too long.") from None
+        yield value
+
+
+def json_rows(text: str, name: str) -> Iterator[list[str]]:
+    values = list(json_values(text, name))
+    records = [
+        record
+        for value in values
+        for record in (value if isinstance(value, list) else [value])
+        if isinstance(record, dict)
+    ]
+    if len(values) == 1 and isinstance(values[0], dict):
+        records = _records_in(values[0])
+    header = list(dict.fromkeys(key for record in records for key in record))
+    yield header
+    for record in records:
+        yield [cell_text(record.get(key)) for key in header]
+
+
+def _records_in(whole: dict[str, Any]) -> list[dict[str, Any]]:
+    """A lone object is columns, as pandas writes them, a wrapper round records, or one record."""
+    if whole and all(isinstance(column, dict) for column in whole.values()):
+        labels = dict.fromkeys(label for column in whole.values() for label in column)
+        if all(label.isdigit() for label in labels):
+            return [{key: column.get(n) for key, column in whole.items()} for n in labels]
+    for key in ("matches", "fixtures", "results", "games", "events", "records", "rows", "data"):
+        if isinstance(inner := whole.get(key), list):
+            return [record for record in inner if isinstance(record, dict)]
+    return [whole]
+
+
+def is_parquet(content: bytes) -> bool:
+    return content.startswith(b"PAR1")
+
+
+def parquet_rows(content: bytes, name: str) -> Iterator[list[str]]:
+    import polars as pl
+
+    try:
+        table = pl.scan_parquet(io.BytesIO(content))
+        if table.select(pl.len()).collect().item() * len(table.collect_schema()) > MOST_CELLS:
+            raise too_many_cells(name)
+        return _polars_rows(table.collect())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise BacktestError(f"{name} is a damaged Parquet file. Save it again.") from None
+
+
+def frame_rows(frame: Frame) -> Iterator[list[str]]:
+    untyped: Any = frame
+    return _polars_rows(untyped.lazy().collect()) if is_polars(frame) else _pandas_rows(untyped)
+
+
+def _polars_rows(frame: pl.DataFrame) -> Iterator[list[str]]:
+    import polars as pl
+
+    yield frame.columns
+    # As a Python float, a 32-bit 2.1 would be 2.0999999.
+    for row in frame.with_columns(pl.selectors.by_dtype(pl.Float32).cast(pl.String)).iter_rows():
+        yield list(map(cell_text, row))
+
+
+def _pandas_rows(frame: pd.DataFrame) -> Iterator[list[str]]:
+    """An index that has a name, or holds dates, is a column."""
+    columns: list[tuple[Any, Any]] = list(frame.items())
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        name = name or ("date" if values.dtype.kind == "M" else None)
+        if name and name not in frame.columns:
+            columns.append((name, values))
+    yield [" ".join(map(str, n)) if isinstance(n, tuple) else cell_text(n) for n, _ in columns]
+    texts = []
+    for _, column in columns:
+        try:
+            codes, distinct = column.factorize()
+        except TypeError:  # lists and the like
+            codes, distinct = column.map(cell_text).factorize()
+        values = distinct.to_numpy() if column.dtype.kind == "f" else distinct
+        texts.append(np.array([*map(cell_text, values), ""], dtype=object)[codes])
+    yield from map(list, zip(*texts, strict=True))
