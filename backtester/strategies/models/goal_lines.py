@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import isnan
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from backtester.market.arrays import Floats
 from backtester.market.fixtures import Fixture, Result
 from backtester.market.money import decided_share
 from backtester.market.quotes import OUTCOMES, Market
-from backtester.strategies.models.calibration import LEAST_TO_CALIBRATE, Calibration, log_odds
+from backtester.strategies.models.calibration import Calibration, log_odds
 
 _HOME, _AWAY = GOALS[:, None].astype(float), GOALS.astype(float)
 _OUTCOMES = np.sign(_HOME - _AWAY).ravel() == np.array([[1], [0], [-1]])
@@ -37,17 +37,18 @@ def line_chances(market: Market, grids: Floats, lines: Floats) -> Floats:
     return np.asarray(np.maximum(shares, 0).sum(axis=1) / np.abs(shares).sum(axis=1))
 
 
+def _both_sides(first: Floats) -> Floats:
+    return np.column_stack([first, 1 - first])
+
+
 class GoalLine:
     """A model's view of totals or of handicaps, weighed against how its earlier views fared."""
 
     def __init__(self, market: Market, calibrate: bool, window: int | None) -> None:
-        self._market, self._calibrate, self._window = market, calibrate, window
+        self._market = market
+        self._calibration = Calibration(window, cautious=True) if calibrate else None
         self._chances: dict[int, tuple[float, float | None]] = {}
-        # A row is the model's log-odds, the market's probability, the line, and then the score.
-        self._waiting: dict[int, list[float]] = {}
-        self._seasons: dict[int, list[list[float]]] = defaultdict(list)
-        self._calibration: Calibration | None = None
-        self._month = (0, 0)
+        self._lines: dict[int, float] = {}
 
     def offer(self, fixtures: Sequence[Fixture], grids: Floats) -> None:
         self._chances = {}
@@ -58,19 +59,21 @@ class GoalLine:
         lines, market, _ = np.transpose([quotes[place] for place in quoted])
         chances = line_chances(self._market, grids[quoted], lines)
         own = staked = chances.tolist()
-        if self._calibrate:
-            self._recalibrate(fixtures[0])
-            scores = log_odds(chances)
-            rows = np.column_stack([scores, market, lines]).tolist()
-            self._waiting.update(zip(ids, rows, strict=True))
-            fitted = self._calibration
-            staked = fitted.probability(scores, market).tolist() if fitted else [None] * len(own)
+        if self._calibration:
+            offered, sides = [fixtures[place] for place in quoted], OUTCOMES[self._market]
+            prices = np.array([[fixture.price(side) for side in sides] for fixture in offered])
+            scores, fair = log_odds(_both_sides(chances)), _both_sides(market)
+            first = self._calibration.offer(offered, scores, fair, prices)[:, 0]
+            staked = [None if isnan(chance) else chance for chance in first.tolist()]
+            self._lines.update(zip(ids, lines, strict=True))
         self._chances = dict(zip(ids, zip(own, staked, strict=True), strict=True))
 
     def settle(self, result: Result) -> None:
-        if row := self._waiting.pop(result.id, None):
-            row += result.home_goals, result.away_goals
-            self._seasons[int(result.season[:4])].append(row)
+        if self._calibration and result.id in self._lines:
+            line = self._lines.pop(result.id)
+            home, away, lines = np.array([[result.home_goals], [result.away_goals], [line]])
+            (share,) = _share(self._market, home, away, lines)
+            self._calibration.settle(result, np.array([share > 0, share < 0], float), abs(share))
 
     def sides(self, fixture: Fixture) -> Iterator[tuple[Bet, float]]:
         """A bet on each side with the probability to stake on, and the model's own probability."""
@@ -78,14 +81,3 @@ class GoalLine:
             (own, staked), (first, second) = self._chances[fixture.id], OUTCOMES[self._market]
             yield Bet(first, staked), own
             yield Bet(second, None if staked is None else 1 - staked), 1 - own
-
-    def _recalibrate(self, fixture: Fixture) -> None:
-        if (month := (fixture.date.year, fixture.date.month)) <= self._month:
-            return
-        self._month = month
-        since = 0 if self._window is None else int(fixture.season[:4]) - self._window
-        rows = [row for year, rows in self._seasons.items() if year >= since for row in rows]
-        if len(rows) >= LEAST_TO_CALIBRATE:
-            scores, market, lines, home, away = np.transpose(rows)
-            share = _share(self._market, home, away, lines)
-            self._calibration = Calibration.fit(scores, market, share > 0, True, np.abs(share))

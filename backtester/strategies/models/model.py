@@ -14,8 +14,8 @@ from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Floats, Ints
 from backtester.market.fixtures import Fixture, Result
-from backtester.strategies.models.calibration import log_odds
-from backtester.strategies.models.history import History, Past
+from backtester.strategies.models.calibration import Calibration, log_odds
+from backtester.strategies.models.history import Batch, History, Past
 from backtester.strategies.models.targets import TARGETS, Target
 
 _PERIODS: dict[str, Callable[[Fixture], int]] = {
@@ -101,7 +101,7 @@ class ModelStrategy(Strategy):
         return TARGETS[self.target]
 
     # These are class attributes, not set in on_start, so that a subclass may have its own.
-    _histories: dict[str, History] = defaultdict(History)
+    _histories: dict[str, History] = {}
     _forecasts: dict[int, Forecast] = {}
     _chances: dict[int, dict[str, float]] = {}
     _began: dt.date | None = None
@@ -112,7 +112,12 @@ class ModelStrategy(Strategy):
         return "" if self.pooled else league
 
     def on_result(self, result: Result) -> None:
-        self._histories[self._pool(result.league)].settle(result)
+        if history := self._histories.get(self._pool(result.league)):
+            history.settle(result)
+            outcome = (result.home_goals <= result.away_goals) + (
+                result.home_goals < result.away_goals
+            )
+            history.calibration.settle(result, self.question.covers[:, outcome])
 
     def prepare(self, fixtures: Sequence[Fixture]) -> None:
         if self.refit not in _PERIODS:
@@ -128,6 +133,9 @@ class ModelStrategy(Strategy):
         for fixture in fixtures:
             groups[self._pool(fixture.league)].append(fixture)
         for league, group in groups.items():
+            if league not in self._histories:
+                calibration = Calibration(self.window, self.cautious, self.question.exclusive)
+                self._histories = {**self._histories, league: History(calibration)}
             self._prepare(self._histories[league], group)
 
     def _prepare(self, history: History, fixtures: list[Fixture]) -> None:
@@ -139,20 +147,17 @@ class ModelStrategy(Strategy):
             if history.count(since) >= self.min_history:
                 model = self.fit(history.past(since, fixtures[0]))
                 history.model = history.model if model is None else model
-        if self.calibrate:
-            month = _PERIODS["month"](fixtures[-1])
-            history.recalibrate(self.question, since, month, self.cautious)
 
         batch = history.offer(fixtures, self.takes_missing)
         if history.model is None or not batch.fixtures:
             return
         picks, opinion = self.predict(history.model, batch.features, batch.odds)
         question, stated = self.question, opinion.ndim == 2
-        batch.scores = log_odds(opinion) if stated else np.outer(opinion, [1] * len(question.among))
+        scores = log_odds(opinion) if stated else np.outer(opinion, [1] * len(question.among))
         if self.calibrate:
-            chances = history.calibrated(question, batch)
+            chances = history.calibration.offer(batch.fixtures, scores, batch.market @ question.covers.T, self._backable(batch, picks))
         else:
-            chances = opinion if stated else np.full(batch.scores.shape, np.nan)
+            chances = opinion if stated else np.full(scores.shape, np.nan)
         self._began = self._began or fixtures[0].date
         own = opinion.tolist() if stated and question.exclusive else [None] * len(picks)
         for fixture, pick, raw, chance in zip(
@@ -162,6 +167,15 @@ class ModelStrategy(Strategy):
             if chance[0] == chance[0]:
                 self._chances[fixture.id] = dict(zip(question.among, chance, strict=True))
                 self._calibrated = self._calibrated or fixture.date
+
+    def _backable(self, batch: Batch, picks: Ints) -> Floats:
+        """The price of each answer that it may back, and NaN for the others."""
+        question = self.question
+        backable = np.array([name in question.backed for name in question.among])
+        if self.min_edge is None:
+            backable = backable & (picks[:, None] == np.arange(len(backable)))
+        prices = 1 / (1 / batch.odds @ question.covers.T)
+        return np.where(backable & (prices > 1), prices, np.nan)
 
     def on_end(self) -> None:
         if self._began is None:
