@@ -114,7 +114,7 @@ class Calibration:
                 chances /= chances.sum(axis=1, keepdims=True)
         stakes = np.fmax((chances * prices - 1) / (prices - 1), 0)
         rows = np.stack([scores, market, stakes, prices], axis=1)
-        for place in np.flatnonzero(np.isfinite(scores + market).all(axis=1)):
+        for place in np.flatnonzero(np.isfinite(scores + market).all(axis=1)).tolist():
             self._waiting[fixtures[place].id] = rows[place]
         return self._trusted(chances, market, prices)
 

@@ -114,9 +114,8 @@ class ModelStrategy(Strategy):
     def on_result(self, result: Result) -> None:
         if history := self._histories.get(self._pool(result.league)):
             history.settle(result)
-            outcome = (result.home_goals <= result.away_goals) + (
-                result.home_goals < result.away_goals
-            )
+            lead = result.home_goals - result.away_goals
+            outcome = 0 if lead > 0 else 1 if lead == 0 else 2
             history.calibration.settle(result, self.question.covers[:, outcome])
 
     def prepare(self, fixtures: Sequence[Fixture]) -> None:
@@ -155,7 +154,12 @@ class ModelStrategy(Strategy):
         question, stated = self.question, opinion.ndim == 2
         scores = log_odds(opinion) if stated else np.outer(opinion, [1] * len(question.among))
         if self.calibrate:
-            chances = history.calibration.offer(batch.fixtures, scores, batch.market @ question.covers.T, self._backable(batch, picks))
+            chances = history.calibration.offer(
+                batch.fixtures,
+                scores,
+                batch.market @ question.covers.T,
+                self._backable(batch, picks),
+            )
         else:
             chances = opinion if stated else np.full(scores.shape, np.nan)
         self._began = self._began or fixtures[0].date
