@@ -139,6 +139,10 @@ class _Account:
 
     def _pay(self, stakes: list[float]) -> list[float]:
         """Take the stakes out of the cash, refusing in fixture order those that it cannot cover."""
+        if self.cash < self.start * _NEXT_TO_NOTHING and self.plan.compounds:
+            # A share of the bank can always be paid, so such a plan would go on betting dust.
+            self.counts[NO_CASH] += sum(stake > 0 for stake in stakes)
+            return [0.0] * len(stakes)
         if (total := sum(stakes)) <= self.cash:
             self.cash -= total
             return stakes

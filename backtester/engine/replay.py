@@ -16,6 +16,7 @@ from backtester.engine.features import feature_table
 from backtester.engine.fixture_feed import Desk
 from backtester.engine.fresh_copies import fresh
 from backtester.engine.offers import Board
+from backtester.engine.seeding import seeded
 from backtester.engine.strategy import Strategy
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
@@ -45,7 +46,7 @@ def replay(
     progress: Progress | None = None,
 ) -> Decisions:
     """Play the matches to a fresh copy of a strategy. It bets only on the `scored` ones."""
-    with blaming(type(template).__name__), fresh(template) as strategy:
+    with blaming(type(template).__name__), seeded(seed), fresh(template) as strategy:
         _start(strategy, seed)
         listed = strategy.features
         desk = Desk(board, *feature_table(board, listed)) if listed else Desk.plain(board)
