@@ -15,6 +15,7 @@ from backtester.errors import BacktestError
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope, digest
 from backtester.runs.settings import Settings
+from backtester.runs.storage.runs_format import FILE, MIGRATIONS
 from backtester.runs.storage.sqlite import transaction
 from backtester.strategies.loading.specs import source_of
 from backtester.version import VERSION
@@ -22,36 +23,16 @@ from backtester.version import VERSION
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-FILE = "runs.sqlite"
 _PLAIN = ("name", "stake", "start_bank", "accuracy", "market_accuracy", "searched")
 _FIGURES = ("bets", "roi", "profit", "p_value")
 _TABLES = {"bets": "bet_table", "forecasts": "forecast_table"}
 
 
-def _version_1(db: Database) -> None:
-    for statement in (
-        # AUTOINCREMENT, so that the number of a deleted run never comes to mean another.
-        """CREATE TABLE runs (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, saved TEXT, version TEXT, name TEXT, stake TEXT,
-            settings TEXT, data TEXT, scope TEXT, source TEXT, start_bank REAL, compounds INTEGER,
-            bust TEXT, accuracy REAL, market_accuracy REAL, counts TEXT, notes TEXT,
-            bets INTEGER, roi REAL, profit REAL, p_value REAL, searched INTEGER)""",
-        """CREATE TABLE columns (
-            run INTEGER REFERENCES runs(id), part TEXT, place INTEGER, name TEXT, dtype TEXT,
-            length INTEGER, names TEXT, data BLOB, PRIMARY KEY (run, part, place))""",
-        "CREATE TABLE scopes (fingerprint TEXT PRIMARY KEY, parts TEXT)",
-        "CREATE TABLE tries (scope TEXT, bets TEXT, PRIMARY KEY (scope, bets)) WITHOUT ROWID",
-    ):
-        db.execute(statement)
-
-
-MIGRATIONS = [_version_1]
-
-
 def _note_tries(db: Database, scope: Scope, keys: Iterable[str | None]) -> None:
     parts = json.dumps(sorted(scope.parts))
     db.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?)", [name := digest(parts), parts])
-    db.conn.executemany("INSERT OR IGNORE INTO tries VALUES (?, ?)", [(name, k) for k in keys if k])
+    rows = [(name, key) for key in keys if key]
+    db.conn.executemany("INSERT OR IGNORE INTO tries VALUES (?, '', ?, 1)", rows)
 
 
 def _tried(db: Database, result: RunResult) -> int:

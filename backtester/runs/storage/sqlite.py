@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from backtester.datasets.home import home
@@ -44,7 +44,10 @@ def transaction(name: str, migrations: Sequence[Migration], write: bool) -> Iter
         if write:
             path.parent.mkdir(parents=True, exist_ok=True)
         place = path if write or path.exists() else ":memory:"
-        with closing(sqlite3.connect(place, timeout=_PATIENCE)) as connection:
+        with ExitStack() as closed_after:
+            connection = closed_after.enter_context(
+                closing(sqlite3.connect(place, timeout=_PATIENCE))
+            )
             db = _database(connection)
             # A writer takes the lock first, so that two never start from the same version.
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -54,6 +57,10 @@ def transaction(name: str, migrations: Sequence[Migration], write: bool) -> Iter
                     f"{path} was written by a newer version (format {version}; this one reads up "
                     f"to {len(migrations)}), and is left untouched. Upgrade football-backtester."
                 )
+            if not write and 0 < version < len(migrations):
+                # Reading changes nothing, and needs no right to: a copy is migrated instead.
+                db = _database(closed_after.enter_context(closing(sqlite3.connect(":memory:"))))
+                connection.backup(db.conn)
             for number, migrate in enumerate(migrations[version:], start=version + 1):
                 migrate(db)
                 db.execute(f"PRAGMA user_version = {number}")

@@ -1,0 +1,63 @@
+"""The format of runs.sqlite, as the migrations that build it."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from backtester.runs.scope import digest
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+FILE = "runs.sqlite"
+
+
+def _version_1(db: Database) -> None:
+    for statement in (
+        # AUTOINCREMENT, so that the number of a deleted run never comes to mean another.
+        """CREATE TABLE runs (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, saved TEXT, version TEXT, name TEXT, stake TEXT,
+            settings TEXT, data TEXT, scope TEXT, source TEXT, start_bank REAL, compounds INTEGER,
+            bust TEXT, accuracy REAL, market_accuracy REAL, counts TEXT, notes TEXT,
+            bets INTEGER, roi REAL, profit REAL, p_value REAL, searched INTEGER)""",
+        """CREATE TABLE columns (
+            run INTEGER REFERENCES runs(id), part TEXT, place INTEGER, name TEXT, dtype TEXT,
+            length INTEGER, names TEXT, data BLOB, PRIMARY KEY (run, part, place))""",
+        "CREATE TABLE scopes (fingerprint TEXT PRIMARY KEY, parts TEXT)",
+        "CREATE TABLE tries (scope TEXT, bets TEXT, PRIMARY KEY (scope, bets)) WITHOUT ROWID",
+    ):
+        db.execute(statement)
+
+
+def _version_2(db: Database) -> None:
+    """A run keeps why it is suspect. A try names its strategy, and may stand for many."""
+    for statement in (
+        "ALTER TABLE runs ADD COLUMN suspect TEXT",
+        "ALTER TABLE tries RENAME TO old_tries",
+        """CREATE TABLE tries (scope TEXT, strategy TEXT, bets TEXT, number INTEGER,
+            PRIMARY KEY (scope, strategy, bets)) WITHOUT ROWID""",
+        "INSERT INTO tries SELECT scope, '', bets, 1 FROM old_tries",
+        "DROP TABLE old_tries",
+    ):
+        db.execute(statement)
+    # The strategy of an old try is known if its run is still there, with the same digest of bets.
+    query = """SELECT name, data, dtype, length FROM columns
+        WHERE run = ? AND part = 'bets' AND name IN ('date', 'selection', 'odds', 'stake')"""
+    names = {}
+    for run, name in db.execute("SELECT id, name FROM runs WHERE bets > 0").fetchall():
+        bets = {
+            column: np.resize(np.frombuffer(data, dtype), length)
+            for column, data, dtype, length in db.execute(query, [run])
+        }
+        stakes = (bets["stake"] / bets["stake"][0]).astype(np.float32)
+        names[digest(bets["date"], bets["selection"], bets["odds"], stakes)] = re.split(
+            "[:,]", name
+        )[0]
+    named = [(name, key) for key, name in names.items()]
+    db.conn.executemany("UPDATE tries SET strategy = ? WHERE bets = ?", named)
+
+
+MIGRATIONS = [_version_1, _version_2]
