@@ -10,14 +10,16 @@ from backtester.studies.sweep import judge
 SHORT, LONG = (1.1, 1.6), (4, 15)
 
 
-def called_an_edge(histories, bets, prices, edge=0.0, seed=0):
-    """The share of histories whose p-value is under 5%."""
+def called_beyond_luck(histories, bets, prices, edge=0.0, seed=0, lower=False):
+    """The share of histories whose p-value is under 5%, as winners or else as losers."""
     random, found = np.random.default_rng(seed), 0
     for history in range(histories):
         odds = random.uniform(*prices, bets).round(2)
         profit = ((random.random(bets) < (1 + edge) / odds) * odds - 1).sum()
         found += (
-            p_value(np.arange(bets), np.zeros(bets, int), odds, np.ones(bets), profit, history)
+            p_value(
+                np.arange(bets), np.zeros(bets, int), odds, np.ones(bets), profit, history, lower
+            )
             < 0.05
         )
     return found / histories
@@ -45,10 +47,14 @@ def sweeps_called_an_edge(histories, planted_t=0.0, seed=0, settings=200, slates
 def main():
     for name, prices in (("short", SHORT), ("long", LONG)):
         for bets in (50, 200, 2000):
-            print(f"No edge, {name} prices, {bets} bets: {called_an_edge(1000, bets, prices):.1%}")
+            print(
+                f"No edge, {name} prices, {bets} bets: {called_beyond_luck(1000, bets, prices):.1%}"
+            )
+            losers = called_beyond_luck(1000, bets, prices, lower=True)
+            print(f"  and called a loser: {losers:.1%}")
     for name, prices, edge in (("short", SHORT, 0.03), ("long", LONG, 0.15)):
         found, theory = (
-            called_an_edge(1000, 2000, prices, edge),
+            called_beyond_luck(1000, 2000, prices, edge),
             power_in_theory(2000, prices, edge),
         )
         print(f"Edge {edge:.0%}, {name} prices, 2000 bets: {found:.1%}, in theory {theory:.1%}")

@@ -13,19 +13,31 @@ _FEWEST_HITS = 20
 
 
 def p_value(
-    match: Ints, selection: Ints, odds: Floats, stakes: Floats, profit: float, seed: int = 0
+    match: Ints,
+    selection: Ints,
+    odds: Floats,
+    stakes: Floats,
+    profit: float,
+    seed: int = 0,
+    lower: bool = False,
 ) -> float:
-    """One-sided. Each bet wins with chance 1/odds, and the bets on a match share its draw."""
+    """One-sided. Each bet wins with chance 1/odds, and the bets on a match share its draw.
+
+    With `lower`, it is the chance of a profit at most this large.
+    """
     scenarios = Scenarios.of(match, selection, 1 / odds)
     payouts = stakes * odds
     slack = 1e-9 * payouts.sum() / len(payouts)
-    needed = profit + stakes.sum() - slack
+    needed = profit + stakes.sum() + (slack if lower else -slack)
     if len(stakes) <= _MOST_REDRAWN:
         drawn = np.random.default_rng(seed).random((_REDRAWS, scenarios.draw.max() + 1), np.float32)
         paid = np.einsum("ij,j->i", scenarios.wins(drawn[:, scenarios.draw]), payouts)
-        if (hits := int((paid >= needed).sum())) >= _FEWEST_HITS:
+        if (hits := int((paid <= needed if lower else paid >= needed).sum())) >= _FEWEST_HITS:
             return hits / _REDRAWS
-    return _upper_tail(*scenarios.payouts(payouts), needed)
+    draw, chance, paid = scenarios.payouts(payouts)
+    if lower:  # little is paid when much is not
+        paid, needed = paid.max() - paid, paid.max() * (draw[-1] + 1) - needed
+    return _upper_tail(draw, chance, paid, needed)
 
 
 def _upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float) -> float:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
-from backtester.analysis import luck, metrics
+from backtester.analysis import break_even, luck, metrics
 from backtester.analysis.resampling import ratio_interval
 from backtester.analysis.table import Table
 from backtester.market.money import decided_share
 
 LEVEL = 0.05
 _FEW_BETS = 100
+_RUINOUS = 0.5  # of the bank
 # A lucky start must not promise a quick answer, so the edge to be shown stays within these.
 _LEAST_EDGE, _MODEST_EDGE, _GREATEST_EDGE = 0.005, 0.02, 0.05
 _Z = 1.645 + 0.842  # to find a true edge four times in five, one-sided at 5%
@@ -32,6 +34,8 @@ class Evidence:
     clv_coverage: float | None = None
     edge_to_settle: float = _MODEST_EDGE  # the edge that `bets_to_settle` would show
     bets_to_settle: int | None = None
+    p_loss: float | None = None  # for a loss, the chance of doing this badly at break-even
+    riskless: bool = False
 
 
 def weigh(ledger: Table, compounds: bool, seed: int = 0) -> Evidence:
@@ -42,8 +46,10 @@ def weigh(ledger: Table, compounds: bool, seed: int = 0) -> Evidence:
     bank = ledger["cash"] if compounds else 1.0
     # The part of a stake that a push returned was never at risk.
     risked = stake * np.abs(decided_share(ledger["margin"])) / bank
-    made, bets = float((profit / bank).sum()), (ledger["match"], ledger["selection"], odds)
-    p_value = luck.p_value(*bets, risked, made, seed) if risked.any() else 1.0
+    made = float((profit / bank).sum())
+    p_value = break_even.tail(ledger, odds, risked, made, seed)
+    p_loss = break_even.tail(ledger, odds, risked, made, seed, lower=True) if roi < 0 else None
+    riskless = roi > 0 and break_even.cannot_lose(ledger)
 
     values = metrics.closing_line_values(ledger)
     closed = ~np.isnan(values)
@@ -54,8 +60,8 @@ def weigh(ledger: Table, compounds: bool, seed: int = 0) -> Evidence:
     edge = min(max(edge, _LEAST_EDGE), _GREATEST_EDGE)
     # The variance of ROI over one bet, at break-even: a short run's own would mislead.
     size = stake / bank
-    variance = float((size**2 * (odds - 1)).mean() / size.mean() ** 2)
-    needed = ceil(variance * (_Z / edge) ** 2)
+    variance = break_even.variance(ledger, size) / len(ledger) / float(size.mean()) ** 2
+    needed = max(ceil(variance * (_Z / edge) ** 2), 1)
     roi_low, roi_high = ratio_interval(slate, profit, stake, seed)
     return Evidence(
         len(ledger),
@@ -68,7 +74,9 @@ def weigh(ledger: Table, compounds: bool, seed: int = 0) -> Evidence:
         clv_high,
         float(closed.mean()),
         edge,
-        round(needed, 2 - len(str(needed))),
+        None if riskless else round(needed, 2 - len(str(needed))),
+        p_loss,
+        riskless,
     )
 
 
@@ -82,18 +90,29 @@ def _span(low: float | None, high: float | None) -> str:
     return "" if low is None else f" (95%: {low:+.1%} to {high:+.1%})"
 
 
-def headline(evidence: Evidence, tries: int = 1) -> str:
+def headline(evidence: Evidence, tries: int = 1, lost: float = 0.0) -> str:
+    """`lost` is the share of the bank that is gone."""
     if evidence.roi is None or evidence.p_value is None:
         return "No bets to judge."
+    if evidence.riskless:
+        return "Not luck: it is an arbitrage, which cannot lose if every price can really be had."
+    few = evidence.bets < _FEW_BETS
     if evidence.roi > 0 and luck.after_trying(evidence.p_value, tries) < LEVEL:
-        few = evidence.bets < _FEW_BETS
         return "Unlikely to be luck, but on few bets." if few else "Unlikely to be luck."
-    if evidence.bets < _FEW_BETS:
+    ruin = f"It lost {lost:.0%} of its bank." if lost >= _RUINOUS else ""
+    if not few and evidence.p_loss is not None and evidence.p_loss < LEVEL:
+        return f"It loses, by more than bad luck explains. {ruin}".strip()
+    if ruin:
+        return f"{ruin} Its stakes are too large for that bank, whatever its edge."
+    if few:
         return "Too few bets to tell."
-    if evidence.roi > 0:
-        return "This profit could well be luck."
-    sure = evidence.roi_high is not None and evidence.roi_high < 0
-    return "It loses, by more than bad luck explains." if sure else "No sign of an edge in profit."
+    return (
+        "This profit could well be luck." if evidence.roi > 0 else "No sign of an edge in profit."
+    )
+
+
+def warning(suspect: Sequence[str]) -> str:
+    return " ".join(["Do not trust this run.", *suspect])
 
 
 def _closing_line(evidence: Evidence) -> str:
@@ -107,18 +126,27 @@ def _closing_line(evidence: Evidence) -> str:
     return f"The closing line {says}: CLV {value}."
 
 
-def verdict(evidence: Evidence, compared: int = 1, tried: int = 1) -> str:
-    """`compared` counts the runs shown together, and `tried` all tries on these matches."""
-    sentences = [headline(evidence, max(compared, tried))]
+def verdict(
+    evidence: Evidence,
+    compared: int = 1,
+    tried: int = 1,
+    suspect: Sequence[str] = (),
+    lost: float = 0.0,
+) -> str:
+    """`compared` counts the runs shown together, and `tried` all tries that bear on this one."""
+    if suspect:  # the chance of luck means nothing if the run itself is wrong
+        roi = [] if evidence.roi is None else [f"ROI {evidence.roi:+.1%}.", _closing_line(evidence)]
+        return " ".join([warning(suspect), *roi])
+    sentences = [headline(evidence, max(compared, tried), lost)]
     if evidence.roi is None or evidence.p_value is None:
         return sentences[0]
+    if evidence.riskless:
+        return f"{sentences[0]} ROI {evidence.roi:+.1%}. {_closing_line(evidence)}"
     p = evidence.p_value
     allowing = [f"{chance(luck.after_trying(p, compared))} for the best of these {compared}"]
     allowing *= compared > 1 and evidence.roi > 0
     if tried > compared and evidence.roi > 0:
-        allowing.append(
-            f"{chance(luck.after_trying(p, tried))} after {tried} tries on these matches"
-        )
+        allowing.append(f"{chance(luck.after_trying(p, tried))} after {tried:,} tries")
     sentences += [
         f"ROI {evidence.roi:+.1%}{_span(evidence.roi_low, evidence.roi_high)}.",
         f"The chance of doing this well with no edge is {'; '.join([chance(p), *allowing])}.",

@@ -55,8 +55,6 @@ def picks(
     from backtester.reports.console import notice, progress_bar
     from backtester.runs import journal
     from backtester.runs.live.picks import picks as choose
-    from backtester.runs.storage.saved_runs import count_tries
-    from backtester.runs.storage.sqlite import StoreError
     from backtester.strategies.loading.specs import anchored
 
     # Extra columns are joined later, when the fixtures that they describe are there too.
@@ -83,10 +81,6 @@ def picks(
             **reading,
             **betting.settings(),
         )
-    try:
-        count_tries(chosen.backtest)
-    except StoreError as error:
-        notice(f"The verdict does not allow for earlier tries. {error}")
     with printing_last(_print, chosen, format):
         new = len(journal.record(chosen)) if record else 0
     if record:

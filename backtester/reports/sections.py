@@ -105,7 +105,8 @@ def summary(results: Comparison) -> Section:
                 (
                     name
                     + "\n no probability" * result.lacks_probability
-                    + "\n bust" * bool(result.bust),
+                    + "\n bust" * bool(result.bust)
+                    + "\n suspect" * bool(result.suspect),
                     f"{result.bets:,}",
                     signed(result.roi, ".1%"),
                     signed(result.rating, ".2f"),
@@ -242,6 +243,7 @@ def words(results: Comparison) -> Iterator[tuple[str, str, list[str]]]:
     for label, result in zip(results.labels, results, strict=True):
         notes = [note for note in result.notes if (result.name, note) not in noted]
         noted.update((result.name, note) for note in notes)
-        verdict = result.verdict if has_money(results) and not result.lacks_probability else ""
+        judged = result.suspect or (has_money(results) and not result.lacks_probability)
+        verdict = result.verdict if judged else ""
         if lines := [*filter(None, [verdict]), *result.remarks, *notes]:
             yield label, lines[0], lines[1:]

@@ -42,7 +42,7 @@ def print_sweep(sweep: Sweep) -> None:
         print_section(
             sections.Section(title, ("Season", "Setting", "Bets", "Profit", "ROI"), rows, left=2)
         )
-        out.print(plain("\n".join([run.verdict, *run.remarks])))
+        out.print(plain("\n".join([run.verdict, *run.caveats])))
 
     ranked = sorted(sweep.trials, key=lambda trial: trial.merit, reverse=True)
     listed = [
@@ -59,9 +59,9 @@ def print_sweep(sweep: Sweep) -> None:
     print_section(sections.Section(title, ("Setting", "Bets", "ROI", "√K·Sharpe"), listed, more))
     found = sweep.hindsight
     survivors = f" Settings that pass the step-down test: {found.survivors:,}." * bool(
-        found.survivors
+        found.survivors and not sweep.best.suspect
     )
-    out.print(plain(f"\n{sweep.verdict}{survivors}"))
+    out.print(plain("\n".join([f"\n{sweep.verdict}{survivors}", *sweep.caveats])))
     print_header(
         [
             ("SPA p-value", f"{number(found.spa_p_value, '.3f')}  (an edge needs under 0.05)"),

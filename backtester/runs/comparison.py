@@ -44,10 +44,12 @@ class Comparison(tuple[RunResult, ...]):
 
     def __new__(cls, results: Iterable[RunResult]) -> Self:
         given = list(results)
-        tries = len({result.digest for result in given} - {None}) if len(given) > 1 else 1
         together = [copy(result) for result in given]
         for result in together:
-            result.compared = max(result.compared, tries)
+            rivals = {
+                other.digest for other in given if result.subject.competes_with(other.subject)
+            }
+            result.compared = max(result.compared, len(rivals - {None}))
         return super().__new__(cls, together)
 
     @classmethod
@@ -79,10 +81,11 @@ class Comparison(tuple[RunResult, ...]):
 
     @property
     def differences(self) -> list[Difference]:
-        """Under each plan, the strategy with the best ROI against each of the others."""
+        """Under each plan, the strategy with the best ROI against each other, suspects aside."""
         found = []
         for stake in dict.fromkeys(result.stake for result in self):
-            rivals = sorted(self.betting_at(stake), key=lambda rival: -(rival[1].roi or 0))
+            trusted = [rival for rival in self.betting_at(stake) if not rival[1].suspect]
+            rivals = sorted(trusted, key=lambda rival: -(rival[1].roi or 0))
             for other, result in rivals[1:]:
                 leader, best = rivals[0]
                 if gap := roi_gap(best.bet_table, result.bet_table, best.settings.seed):
@@ -119,7 +122,10 @@ class Comparison(tuple[RunResult, ...]):
         return "\n\n".join(map(str, [*self.mismatches, *self, *self.differences]))
 
     def _repr_html_(self) -> str:
-        verdicts = [f"{n}: {r.verdict}" for n, r in zip(self.labels, self, strict=True)]
+        verdicts = [
+            " ".join([f"{label}:", result.verdict, *result.caveats])
+            for label, result in zip(self.labels, self, strict=True)
+        ]
         words = (
             f"<p>{escape(str(text))}</p>"
             for text in [*self.mismatches, *verdicts, *self.differences]

@@ -15,13 +15,14 @@ from backtester.analysis import breakdowns, metrics, risk, verdict
 from backtester.analysis.forecasts import Scores, score
 from backtester.analysis.luck import after_trying
 from backtester.analysis.table import Table
-from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
-from backtester.runs.money_notes import remarks
+from backtester.runs import money_notes, suspicion, tries
 from backtester.runs.scope import Scope, digest
 from backtester.runs.settings import Settings
+from backtester.runs.storage.saved_tries import saved_tries
+from backtester.runs.storage.sqlite import StoreError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,8 +56,9 @@ class RunResult:
     strategy: Strategy | None = None  # as the run left it; not kept with a saved run
     id: int | None = None  # once saved
     compared: int = 1  # how many runs it was compared with, itself included
-    tried: int = 1  # how many different things the store has seen tried on these matches
     searched: int = 0  # the tries that it was chosen among on the past, which do not flatter it
+    best_of: int = 1  # the tries that it was chosen among in hindsight, which do
+    data: suspicion.PricesAndScores | None = None  # not kept with a saved run
 
     @cached_property
     def digest(self) -> str | None:
@@ -156,6 +158,30 @@ class RunResult:
             return getattr(self.scores, name)
         raise AttributeError(f'A result has no "{name}". Its figures are: {", ".join(_FIGURES)}.')
 
+    @cached_property
+    def subject(self) -> tries.Subject:
+        return tries.Subject.of(self.name, self.scope.parts)
+
+    @cached_property
+    def _saved_tries(self) -> tries.Tries | StoreError:
+        try:
+            return saved_tries(self.subject)
+        except StoreError as error:
+            return error
+
+    @property
+    def tried(self) -> int:
+        """The different tries that bear on it, itself included. Later runs can add to them."""
+        saved = {} if isinstance(self._saved_tries, StoreError) else self._saved_tries
+        others = tries.count_others(self.digest, saved, tries.noted(self.subject))
+        return max(others - self.searched, 0) + 1
+
+    @cached_property
+    def suspect(self) -> list[str]:
+        """The reasons not to trust the run; usually none."""
+        tables = self.bet_table, self.forecast_table
+        return suspicion.reasons(*tables, self.data, self.settings, self.best_of)
+
     @property
     def p_compared(self) -> float | None:
         return self.p_value and after_trying(self.p_value, self.compared)
@@ -167,7 +193,8 @@ class RunResult:
     @property
     def verdict(self) -> str:
         """Whether the profit is luck, in plain words."""
-        return verdict.verdict(self.evidence, self.compared, self.tried)
+        lost = 1 - self.final_bank / self.start_bank
+        return verdict.verdict(self.evidence, self.compared, self.tried, self.suspect, lost)
 
     @cached_property
     def risk(self) -> risk.Risk | None:
@@ -184,15 +211,31 @@ class RunResult:
     @property
     def lacks_probability(self) -> bool:
         """Whether the plan needs probabilities and the strategy gave none."""
-        return not self.bets and set(self.counts) & {NO_PROBABILITY, NO_STAKE} == {NO_PROBABILITY}
+        return money_notes.lacks_probability(self.bet_table, self.counts)
 
     @property
     def remarks(self) -> list[str]:
-        return remarks(self)
+        said = [f"The bank went bust on {self.bust}."] if self.bust else []
+        if self.settings.bank is None:
+            said += money_notes.on_default_bank(self.bet_table, self.start_bank)
+        said += money_notes.on_stakes(self.bet_table, self.counts, self.stake)
+        said += money_notes.on_prices(self.bet_table)
+        if isinstance(self._saved_tries, StoreError):
+            said.append(f"The verdict does not allow for earlier tries. {self._saved_tries}")
+        return said
+
+    @property
+    def caveats(self) -> list[str]:
+        """All that every view shows under the verdict."""
+        return [*self.remarks, *self.notes]
 
     def to_dict(self) -> dict[str, Any]:
         figures = {name: getattr(self, name) for name in _FIGURES} | asdict(self.scores)
-        words = {"verdict": self.verdict, "notes": self.notes + self.remarks}
+        words = {
+            "suspect": self.suspect,
+            "verdict": self.verdict,
+            "notes": self.notes + self.remarks,
+        }
         return figures | {"bust": self.bust and str(self.bust), "counts": self.counts} | words
 
     def _summary(self) -> dict[str, str]:
@@ -210,7 +253,7 @@ class RunResult:
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name} {value}" for name, value in self._summary().items())
-        return "\n".join([f"{self.name} at {self.stake}: {figures}", self.verdict, *self.remarks])
+        return "\n".join([f"{self.name} at {self.stake}: {figures}", self.verdict, *self.caveats])
 
     def _repr_html_(self) -> str:
         head, cells = (
@@ -218,5 +261,5 @@ class RunResult:
             for tag, texts in (("th", self._summary()), ("td", self._summary().values()))
         )
         title = escape(f"{self.name} at {self.stake}, on {self.scope.describe()}")
-        words = "".join(f"<p>{escape(t)}</p>" for t in [self.verdict, *self.notes, *self.remarks])
+        words = "".join(f"<p>{escape(t)}</p>" for t in [self.verdict, *self.caveats])
         return f"<div><b>{title}</b><table><tr>{head}</tr><tr>{cells}</tr></table>{words}</div>"

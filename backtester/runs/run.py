@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,15 +17,18 @@ from backtester.engine.execution import PricedBets, price
 from backtester.engine.features import forget_users_features
 from backtester.engine.offers import Board
 from backtester.engine.replay import Progress, replay
+from backtester.engine.seeding import seeded
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
+from backtester.runs import tries
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope, scored_matches
 from backtester.runs.settings import Settings
+from backtester.runs.suspicion import PricesAndScores
 from backtester.strategies.loading.specs import load_plan, load_strategies, load_strategy, name_of
 
 StrategySpec = str | Strategy | type[Strategy]
@@ -71,6 +74,10 @@ class Backtest:
         scored, scope = board.memo[Scope, seasons]
         return cls(board, scored, scope, settings)
 
+    @cached_property
+    def data(self) -> PricesAndScores:
+        return PricesAndScores.of(self.board, self.scored)
+
     def choose(self, strategy: Strategy, progress: Progress | None = None) -> Choices:
         board = self.board
         said = replay(strategy, board, self.scored, self.settings.seed, progress)
@@ -81,7 +88,8 @@ class Backtest:
         return Choices(name_of(strategy), said.strategy, bets, refused, forecasts)
 
     def stake(self, choices: Choices, plan: StakingPlan) -> RunResult:
-        ledger = self.settings.bankroll(plan).play(choices.bets, self.board.clock)
+        with seeded(self.settings.seed):
+            ledger = self.settings.bankroll(plan).play(choices.bets, self.board.clock)
         table = records.ledger_table(self.board, ledger)
         if len(choices.forecasts):
             right = choices.forecasts["right"], choices.forecasts["market_right"]
@@ -103,6 +111,7 @@ class Backtest:
             bet_table=table,
             forecast_table=choices.forecasts,
             strategy=choices.strategy,
+            data=self.data,
         )
 
 
@@ -134,6 +143,8 @@ def compare(
     for before, strategy in enumerate(loaded):
         choices = backtest.choose(strategy, progress and partial(report, before))
         results += (backtest.stake(choices, plan) for plan in plans)
+    for result in results:
+        tries.note(result.subject, {result.digest: 1})
     if save:
         from backtester.runs.storage.saved_runs import save_runs
 

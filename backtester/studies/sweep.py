@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from backtester.analysis import overfitting
+from backtester.analysis.luck import after_trying
 from backtester.analysis.table import Table
-from backtester.analysis.verdict import LEVEL, chance
+from backtester.analysis.verdict import LEVEL, chance, warning
 from backtester.engine.execution import PricedBets
 from backtester.engine.replay import Progress
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats
 from backtester.market.matches import Matches
+from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.run import Choices, PlanSpec, StrategySpec
 from backtester.runs.settings import Settings
@@ -71,14 +73,28 @@ class Sweep:
     @property
     def verdict(self) -> str:
         """On the best setting in hindsight."""
+        for run in (self.best, self.walk_forward):
+            if run and run.suspect:
+                return warning(run.suspect)
         p = self.hindsight.spa_p_value
         if p is None:
             return "There are too few slates to tell the best setting from luck."
-        answer = "unlikely to be luck" if p < LEVEL else "what luck alone could give"
+        p = max(p, 1 / _RESAMPLES)
+        # The test has allowed for these settings, but not for what else was tried.
+        sweeps = round(self.best.tried / self.best.best_of)
+        after = after_trying(p, sweeps)
+        answer = "unlikely to be luck" if after < LEVEL else "what luck alone could give"
+        others = f"; {chance(after)} after {self.best.tried:,} tries in all" * (sweeps > 1)
         return (
             f"The best of {len(self.trials):,} settings is {answer}: with no edge in any of them, "
-            f"the chance of a best this good is {chance(max(p, 1 / _RESAMPLES))}."
+            f"the chance of a best this good is {chance(p)}{others}."
         )
+
+    @property
+    def caveats(self) -> list[str]:
+        """Those of the best setting that the headline's run has not given already."""
+        given = self.walk_forward.caveats if self.walk_forward else []
+        return [caveat for caveat in self.best.caveats if caveat not in given]
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -93,11 +109,12 @@ class Sweep:
 
     def save(self) -> None:
         """Keep the two runs, and count every setting as a try on these matches."""
-        save_runs([r for r in (self.walk_forward, self.best) if r], [t.key for t in self.trials])
+        save_runs([r for r in (self.walk_forward, self.best) if r])
 
     def __repr__(self) -> str:
         first = self.walk_forward or "Choosing on past seasons needs at least two seasons."
-        return f"{first}\n\nBest in hindsight: {self.best.name}. {self.verdict}"
+        best = f"Best in hindsight: {self.best.name}. {self.verdict}"
+        return "\n".join([f"{first}\n", best, *self.caveats])
 
 
 def judge(returns: Floats, fair_spreads: Floats, seed: int = 0) -> Hindsight:
@@ -152,9 +169,11 @@ def _walk_forward(bench: Bench, trials: Sequence[Trial]) -> tuple[RunResult | No
     if len(years) < 2:
         return None, []
     season, clock = bench.matches.season, bench.backtest.board.clock
-    pieces = []
+    pieces, notes = [], []
     for index in dict.fromkeys(chosen):
-        bets = bench.choose(trials[index or 0].setting).bets
+        made = bench.choose(trials[index or 0].setting)
+        bets = made.bets
+        notes += made.strategy._notes if made.strategy and index is not None else []
         its_years = [y for y, c in zip(years, chosen, strict=True) if c == index and c is not None]
         pieces.append(vars(bets.take(np.isin(season[bets.row], its_years))))
     joined = PricedBets(**{name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]})
@@ -162,7 +181,7 @@ def _walk_forward(bench: Bench, trials: Sequence[Trial]) -> tuple[RunResult | No
     name = f"{name_of(bench.strategy)}, chosen on past seasons"
     choices = Choices(name, bench.strategy, joined, Counter(), Table({}, {}))
     result = bench.backtest.stake(choices, bench.plan)
-    result.searched = len(_distinct(trials))
+    result.searched, result.notes = len(_distinct(trials)), list(dict.fromkeys(notes))
 
     names, named = bench.matches.seasons()
     ledger, steps = result.bet_table, []
@@ -240,7 +259,8 @@ def sweep(
         )
     top = max(trials, key=lambda trial: trial.merit)
     best = bench.backtest.stake(bench.choose(top.setting), bench.plan)
-    best.tried = len(_distinct(trials))
+    best.best_of = len(_distinct(trials))
+    tries.note(best.subject, {trial.key: 1 for trial in trials})
     found = Sweep(
         *_walk_forward(bench, trials), best, top.setting, _hindsight(best, trials), trials
     )

@@ -10,7 +10,7 @@ from backtester.analysis.resampling import ratio_interval
 from backtester.market.scenarios import Scenarios
 from backtester.market.selections import CODES, NAMES
 from backtester.runs.comparison import Comparison
-from benchmarks.calibration import LONG, SHORT, called_an_edge, power_in_theory
+from benchmarks.calibration import LONG, SHORT, called_beyond_luck, power_in_theory
 from tests.small import LOST, WON, always, weekly
 
 
@@ -44,11 +44,11 @@ def test_at_one_price_the_p_value_is_the_binomial_tail(bets, odds, wins):
 @pytest.mark.parametrize("prices", [SHORT, LONG])
 @pytest.mark.parametrize("bets", [50, 2000])
 def test_about_one_fair_history_in_twenty_is_called_an_edge(bets, prices):
-    assert 0.025 <= called_an_edge(400, bets, prices) <= 0.075
+    assert 0.025 <= called_beyond_luck(400, bets, prices) <= 0.075
 
 
 def test_a_planted_edge_is_found_as_often_as_theory_says():
-    assert called_an_edge(300, 2000, SHORT, 0.03) == pytest.approx(
+    assert called_beyond_luck(300, 2000, SHORT, 0.03) == pytest.approx(
         power_in_theory(2000, SHORT, 0.03), abs=0.07
     )
 
@@ -103,10 +103,11 @@ def test_few_bets_are_said_to_show_little():
 
 def test_a_comparison_allows_for_its_size():
     played = weekly(*[WON] * 15, *[LOST] * 6)
-    alone, among = run("home", played), compare(["home", "draw", "away"], played)[0]
+    alone = run("home", played)
+    assert alone.verdict.startswith("Unlikely")
+    among = compare(["home", "draw", "away"], played)[0]
     assert alone.p_value == among.p_value < 0.05 < among.p_compared
     assert among.p_compared == pytest.approx(1 - (1 - alone.p_value) ** 3)
-    assert alone.verdict.startswith("Unlikely")
     assert not among.verdict.startswith("Unlikely")
     assert after_trying(1.0, 5) == 1
 

@@ -19,7 +19,7 @@ KILLED_MIDWAY = """
 import os, signal
 from backtester import *
 from backtester.runs.storage import saved_runs as saved
-saved._tried = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+saved.write_tries = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 run("draw", simulate(leagues=12), save=True)  # large enough to spill into the file
 """
 FULL_DISK = """
@@ -66,8 +66,8 @@ def test_a_saved_run_comes_back_whole(plan):
 
 def test_different_tries_on_the_same_matches_are_counted_and_outlive_deletion():
     first = [run(name, league(), save=True) for name in ("home", "home", "draw")]
-    assert [result.tried for result in first] == [1, 1, 2]
-    assert run("away", matches(WON), save=True).tried == 1
+    assert [result.tried for result in first] == [2, 2, 2]
+    assert run("favourite", matches(WON), save=True).tried == 1
     saved.delete_runs(ids())
     last = run("away", league(), seasons=league().seasons()[0][-1], save=True)
     assert (last.id, last.tried) == (5, 3)

@@ -1,4 +1,4 @@
-"""Saved runs, and the count of what has been tried on each set of matches."""
+"""Saved runs."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ import numpy as np
 
 from backtester.analysis.table import Table
 from backtester.errors import BacktestError
+from backtester.runs import tries
 from backtester.runs.result import RunResult
-from backtester.runs.scope import Scope, digest
+from backtester.runs.scope import Scope
 from backtester.runs.settings import Settings
 from backtester.runs.storage.runs_format import FILE, MIGRATIONS
+from backtester.runs.storage.saved_tries import write_tries
 from backtester.runs.storage.sqlite import transaction
 from backtester.strategies.loading.specs import source_of
 from backtester.version import VERSION
@@ -26,29 +28,6 @@ if TYPE_CHECKING:
 _PLAIN = ("name", "stake", "start_bank", "accuracy", "market_accuracy", "searched")
 _FIGURES = ("bets", "roi", "profit", "p_value")
 _TABLES = {"bets": "bet_table", "forecasts": "forecast_table"}
-
-
-def _note_tries(db: Database, scope: Scope, keys: Iterable[str | None]) -> None:
-    parts = json.dumps(sorted(scope.parts))
-    db.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?)", [name := digest(parts), parts])
-    rows = [(name, key) for key in keys if key]
-    db.conn.executemany("INSERT OR IGNORE INTO tries VALUES (?, '', ?, 1)", rows)
-
-
-def _tried(db: Database, result: RunResult) -> int:
-    """The different tries on its matches, itself included, less those that it has paid for."""
-    parts = result.scope.parts
-    shared = [r["fingerprint"] for r in db["scopes"].rows if parts & set(json.loads(r["parts"]))]
-    query = """SELECT count(DISTINCT bets) FROM tries
-        WHERE scope IN (SELECT value FROM json_each(?)) AND bets IS NOT ?"""
-    (others,) = db.execute(query, [json.dumps(shared), result.digest]).fetchone()
-    return max(int(others) - result.searched, 0) + 1
-
-
-def count_tries(result: RunResult) -> None:
-    """Let a run's verdict allow for the saved tries, without saving it."""
-    with transaction(FILE, MIGRATIONS, write=False) as db:
-        result.tried = _tried(db, result)
 
 
 def _run_row(result: RunResult) -> dict[str, Any]:
@@ -63,6 +42,7 @@ def _run_row(result: RunResult) -> dict[str, Any]:
         "bust": result.bust and result.bust.isoformat(),
         "counts": json.dumps(result.counts),
         "notes": json.dumps(result.notes),
+        "suspect": json.dumps(result.suspect),
     }
 
 
@@ -76,20 +56,22 @@ def _column_rows(run: int, part: str, table: Table) -> Iterator[tuple[Any, ...]]
         yield run, part, place, name, stored.dtype.str, len(values), names, data.data
 
 
-def save_runs(results: Sequence[RunResult], other_tries: Iterable[str | None] = ()) -> None:
-    """Save all of these or none, and give each its `id` and its count of tries."""
+def save_runs(results: Sequence[RunResult]) -> None:
+    """Save all of these or none, with the tries that bear on them, and give each its `id`."""
     rows, ids = [_run_row(result) for result in results], []
+    tried: tries.Tries = {}
+    for result in results:
+        tries.note(result.subject, {result.digest: 1})
+        tried |= tries.noted(result.subject)
     with transaction(FILE, MIGRATIONS, write=True) as db:
-        _note_tries(db, results[0].scope, other_tries)
         for result, row in zip(results, rows, strict=True):
             ids.append(run := int(db.table("runs").insert(row).last_rowid or 0))
             for part, attribute in _TABLES.items():
                 columns = _column_rows(run, part, getattr(result, attribute))
                 db.conn.executemany("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", columns)
-            _note_tries(db, result.scope, [result.digest])
-        tried = [_tried(db, result) for result in results]
-    for result, run, count in zip(results, ids, tried, strict=True):
-        result.id, result.tried = run, count
+        write_tries(db, tried)
+    for result, run in zip(results, ids, strict=True):
+        result.id = run
 
 
 def _row(db: Database, run: int) -> dict[str, Any]:
@@ -122,7 +104,8 @@ def saved_run(run: int) -> RunResult:
             forecast_table=_table(db, run, "forecasts"),
             id=run,
         )
-        result.tried = _tried(db, result)
+    if row["suspect"] is not None:  # a run from format 1 is judged by its bets and forecasts
+        result.suspect = json.loads(row["suspect"])
     return result
 
 

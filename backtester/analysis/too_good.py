@@ -1,0 +1,124 @@
+"""Signs that a run is too good to be true. Each check gives a sentence, or None."""
+
+from math import erfc, sqrt
+
+import numpy as np
+
+from backtester.analysis import break_even, metrics
+from backtester.analysis.luck import after_trying
+from backtester.analysis.table import Table
+from backtester.market.arrays import Array, Bools, Floats
+from backtester.market.money import decided_share
+
+_BEYOND_LUCK = 1e-4
+# What skill may add to a bet's chance, as a share of it: over the closing line, or earlier prices.
+_SKILL_AT_CLOSE, _SKILL_BEFORE = 0.03, 0.10
+# What skill may take off the market's log loss. The closing line itself takes off about 0.004.
+_LOG_LOSS_SKILL = 0.005
+_ACCURACY_SKILL = 0.02
+_FEWEST_FORECASTS = 30
+_LEAK = (
+    "The likely cause is look-ahead: a value that was fitted on these matches, or known only "
+    "after them, was used as if known at the offer."
+)
+
+
+def profit_beyond_skill(ledger: Table, at_close: bool, tries: int = 1, seed: int = 0) -> str | None:
+    """Whether the bets won far more often than the last prices known for them allow.
+
+    `at_close` says that they were struck at closing prices. Stakes are taken as level, so that
+    no staking plan can cause or hide it.
+    """
+    if not len(ledger):
+        return None
+    odds, share = metrics.prices(ledger), decided_share(ledger["margin"].astype(float))
+    closed = ~np.isnan(ledger["closing_probability"])
+    fair = np.where(closed, ledger["closing_probability"], ledger["market_probability"])
+    fair = np.where(np.isnan(fair), 1 / odds, fair)
+    skill = np.where(closed | at_close, _SKILL_AT_CLOSE, _SKILL_BEFORE)
+    chance = np.clip(fair * (1 + skill), 1e-6, 1 - 1e-6)
+    payout = np.abs(share) * odds
+    paid, due = float(payout[share > 0].sum()), payout * chance
+    if paid <= due.sum():
+        return None
+    p = break_even.tail(ledger, 1 / chance, due, paid - due.sum(), seed)
+    if after_trying(p, tries) >= _BEYOND_LUCK:
+        return None
+    made, worth = ((total - np.abs(share).sum()) / len(ledger) for total in (paid, payout @ fair))
+    judge = "the closing line" if at_close or closed.mean() > 0.5 else "the market's prices"
+    return (
+        f"At level stakes its bets made {made:+.1%}, and by {judge} they were worth {worth:+.1%}: "
+        f"more than luck or skill explains. {_LEAK}"
+    )
+
+
+def forecasts_beyond_skill(forecasts: Table, closing: Floats | None, tries: int = 1) -> str | None:
+    """Whether the forecasts beat the market by far, in their probabilities or in their picks.
+
+    `closing` has the closing 1X2 probabilities of each forecast's match, or NaN. Without them,
+    the prices on offer stand in.
+    """
+    if not len(forecasts):
+        return None
+    answer, own, market, true = (
+        np.column_stack([forecasts[f"{name}_{place}"] for place in (1, 2, 3)])
+        for name in ("answer", "probability", "market", "true")
+    )
+    if closing is not None:
+        closed = (answer < 3).all(axis=1) & ~np.isnan(closing[:, 0])
+        market[closed] = np.take_along_axis(closing[closed], answer[closed], axis=1)
+    judged = (true.sum(axis=1) == 1) & ~np.isnan(market).any(axis=1)
+    own, market, true = own[judged], market[judged], true[judged]
+    stated = ~np.isnan(own).any(axis=1)
+    picked = answer[judged] == forecasts["pick"][judged, None]
+    favoured = market.argmax(axis=1)[:, None] == np.arange(3)
+
+    gain = np.log(np.maximum(own[stated], 1e-15) / np.maximum(market[stated], 1e-15))
+    if _beats(gain, market[stated], true[stated], _LOG_LOSS_SKILL, tries):
+        found = f"by {gain[true[stated]].mean():.3f} in log loss"
+    elif _beats(picked * 1.0 - favoured, market, true, _ACCURACY_SKILL, tries):
+        found = f"with {picked[true].mean():.0%} right against {favoured[true].mean():.0%}"
+    else:
+        return None
+    return f"Its forecasts beat the market {found}: more than luck or skill explains. {_LEAK}"
+
+
+def _beats(gain: Floats, market: Floats, true: Bools, skill: float, tries: int) -> bool:
+    """Whether the gains on the answers that came true are over `skill`, and beyond luck.
+
+    Luck is what the gains would have come to, were the market's probabilities the true ones.
+    """
+    if len(gain) < _FEWEST_FORECASTS or gain[true].mean() <= skill:
+        return False
+    expected = (market * gain).sum(axis=1)
+    spread = sqrt((market * (gain - expected[:, None]) ** 2).sum())
+    z = (gain[true].sum() - expected.sum() - skill * len(gain)) / spread
+    return after_trying(erfc(z / sqrt(2)) / 2, tries) < _BEYOND_LUCK
+
+
+def _far(odds: Floats, fair: Floats) -> Array:
+    """Short prices are far apart by their chances, and long ones by their ratio."""
+    ratio, gap = odds * fair, fair - 1 / odds
+    return (np.abs(gap) > 0.2) | ((ratio > 1.35) & (gap > 0.08)) | (ratio > 2.5) | (ratio < 0.15)
+
+
+def stated_prices_far_off(ledger: Table, stated: Bools) -> str | None:
+    """Whether a bet's own price is far from the market's, both at the offer and at the close."""
+    odds, offered, closing = (
+        ledger[name] for name in ("odds", "market_probability", "closing_probability")
+    )
+    offered = np.where(np.isnan(offered), closing, offered)
+    far = np.flatnonzero(stated & _far(odds, offered) & (np.isnan(closing) | _far(odds, closing)))
+    if not far.size:
+        return None
+    worst = far[np.abs(np.log(odds[far] * offered[far])).argmax()]
+    home, away, selection = (
+        ledger.names[n][ledger[n][worst]] for n in ("home", "away", "selection")
+    )
+    count = "A stated price is" if len(far) == 1 else f"{len(far):,} stated prices are"
+    return (
+        f"{count} far from the market's: {odds[worst]:.2f} for {selection} in {home} v {away} on "
+        f"{ledger['date'][worst].astype('datetime64[D]')}, where a fair price was "
+        f"{1 / offered[worst]:.2f}. The likely cause is a typing error, another format of odds, "
+        "or a bet on another side or market."
+    )

@@ -1,0 +1,97 @@
+import random
+import shutil
+
+import numpy as np
+
+from backtester import Bet, Strategy, compare, run, saved_run, simulate, sweep
+from backtester.runs import tries
+from tests.runs.test_format_1 import FOLDER
+from tests.small import LOST, WON, matches, weekly
+
+
+def lucky(league="E0"):
+    return weekly(*({"Div": league} | row for row in [WON] * 15 + [LOST] * 6))
+
+
+def test_the_best_of_many_runs_in_one_process_is_not_an_edge():
+    best = run("home", lucky())
+    assert best.verdict.startswith("Unlikely")
+    for seed in range(5):
+        run("random", lucky(), seed=seed)
+    assert best.tried == 6
+    assert not best.verdict.startswith("Unlikely")
+
+
+def test_a_repeat_is_no_new_try():
+    assert [run("home", lucky(), stake=f"fixed:{n}").tried for n in (1, 1, 5)] == [1, 1, 1]
+
+
+def test_the_same_strategy_counts_in_other_leagues_and_another_does_not():
+    run("home", matches({"Div": "D1"}))
+    run("draw", matches({"Div": "I1"}))
+    assert run("home", lucky()).tried == 2
+
+
+def test_saving_keeps_the_unsaved_tries_and_an_unsaved_run_counts_the_saved():
+    run("home", matches({"Div": "D1"}))
+    run("home", lucky(), save=True)
+    tries._noted.clear()  # as in a new process
+    assert saved_run(1).tried == 2
+    assert run("home", matches({"Div": "I1", "B365H": 2.1})).tried == 3
+
+
+def test_tries_of_format_1_count_in_other_leagues(home):
+    shutil.copy(FOLDER / "runs.sqlite", home)
+    assert run("home", matches({"Div": "D1"})).tried == 2
+
+
+def test_a_search_counts_as_its_number_of_tries():
+    result = run("home", lucky())
+    for _ in range(2):
+        tries.note(tries.Subject.of("search", result.scope.parts), {"its digest": 3_000_000})
+    run("home", lucky(), save=True)
+    tries._noted.clear()
+    assert "after 3,000,001 tries" in saved_run(1).verdict
+
+
+def test_real_bets_answer_only_for_other_lists(tmp_path):
+    lists = []
+    for pick in ("home", "away"):
+        path = tmp_path / f"{pick}.csv"
+        path.write_text(f"date,home,away,selection\n2023-08-05,Home 00,Away 00,{pick}\n")
+        lists.append(f"tips:file={path}")
+    tips, draw, _ = compare([lists[0], "draw", "home"], lucky(), save=True)
+    assert (tips.compared, tips.tried, draw.tried) == (1, 1, 3)
+    assert run(lists[1], lucky()).tried == 2
+
+
+class Cautious(Strategy):
+    top = 2.0
+
+    def on_start(self):
+        self.note("Mind the tuning.")
+
+    def on_fixture(self, fixture):
+        if fixture.odds.home < self.top:
+            yield Bet("home")
+
+
+def test_a_sweep_counts_its_settings_and_caveats_reach_every_view():
+    league = simulate(seasons=2, teams=10)
+    found = sweep(Cautious, league, {"top": [2.0, 3.0, 4.0]})
+    assert (found.best.tried, found.walk_forward.tried, run("draw", league).tried) == (3, 1, 4)
+    both = compare([Cautious, "home"], league)
+    views = [found, found.walk_forward, both, both._repr_html_(), both[0], both[0]._repr_html_()]
+    assert all("Mind the tuning." in str(view) for view in views)
+
+
+class Dice(Strategy):
+    def on_fixture(self, fixture):
+        yield Bet("home", weight=1 + random.random() + np.random.random())
+
+
+def test_the_seed_reaches_the_global_generators_and_leaves_them_as_they_were():
+    before = random.getstate()
+    first, again, other = (run(Dice, lucky(), seed=seed).staked for seed in (1, 1, 2))
+    assert first == again != other
+    assert random.getstate() == before
