@@ -32,6 +32,14 @@ def cost_sensitive(
     seasons: Annotated[Text, option("By default the paper's, 2010-2016.", "YEARS")] = None,
     odds: Annotated[Text, option("By default the paper's five bookmakers.", "SOURCE")] = None,
     tables: Annotated[str, Option(help="Which tables, like 3-5 or 6.", metavar="N-N")] = "3-6",
+    costs: Annotated[
+        list[str] | None,
+        option(
+            "balanced, odds, or a matrix like [[0,1],[2,0]]; repeat it for several. By default "
+            "both kinds. Table 6 has the first.",
+            "COSTS",
+        ),
+    ] = None,
     runs: Annotated[int, Option(help="Runs of each experiment.", metavar="N")] = 100,
     quick: Annotated[bool, option("A few small runs, in under a minute.", None, "--quick")] = False,
     seed: Seed = 0,
@@ -45,11 +53,14 @@ def cost_sensitive(
     from backtester.datasets.overwriting import absolute
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.papers import cost_sensitive as report
-    from backtester.reports.papers.cost_sensitive_page import check_folder, write_page
     from backtester.studies.papers import cost_sensitive as paper
 
     numbers = paper.table_numbers(tables)
+    readings = paper.cost_readings(costs or ())
     if output:
+        # Matplotlib comes with these, and is slow to import.
+        from backtester.reports.papers.cost_sensitive_page import check_folder, write_page
+
         output = absolute(output)
         check_folder(output, numbers, force)
     matches = (data if data.league or data.demo else replace(data, league=[paper.LEAGUE])).load()
@@ -61,6 +72,7 @@ def cost_sensitive(
         study = paper.reproduce_cost_sensitive(
             matches,
             tables=numbers,
+            costs=readings,
             runs=runs,
             quick=quick,
             seasons=seasons or usual_seasons,

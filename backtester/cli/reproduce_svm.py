@@ -43,13 +43,15 @@ def svm(
     from backtester.datasets.overwriting import absolute
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.papers import svm as report
-    from backtester.reports.papers.svm_page import check_folder, write_page
     from backtester.studies import svm as paper
 
     others = bool(data.data or data.demo or data.league or fetched_seasons())
     if not (ukraine or others):
         raise BacktestError(f"There is no data. {report.UKRAINE} Or try --data, or --demo.")
     if output:
+        # Matplotlib comes with these, and is slow to import.
+        from backtester.reports.papers.svm_page import check_folder, write_page
+
         output = absolute(output)
         check_folder(output, force)
     matches = data.load() if others else None

@@ -17,7 +17,7 @@ from backtester.studies.papers.cost_sensitive import (
     TERNARY,
     reproduce_cost_sensitive,
 )
-from backtester.studies.papers.cost_sensitive_claims import claims
+from backtester.studies.papers.cost_sensitive_claims import claims, mean_roi, mean_sharpe, questions
 
 MATCHES = simulate(seasons=6, teams=14)
 SMALL = {"seasons": "2019-2021", "odds": "avg", "runs": 2}
@@ -30,13 +30,14 @@ def study(tmp_path_factory):
         return reproduce_cost_sensitive(MATCHES, tables=[3, 4, 5], **SMALL)
 
 
-def with_sharpes(outcome, experiment, sharpes):
+def gaining(outcome, experiment, gain):
+    """Fifty runs that all make the same fair bets, plus a gain on each."""
     trial = outcome.winners[0]
-    records = [
-        replace(trial.chosen, figures=replace(trial.chosen.figures, sharpe=s)) for s in sharpes
-    ]
-    winners = [replace(trial, chosen=record) for record in records]
-    return replace(outcome, experiment=experiment, winners=winners)
+    noise = np.random.default_rng(sum(experiment.name.encode())).normal(
+        size=len(trial.chosen.stakes)
+    )
+    record = replace(trial.chosen, stakes=np.ones(len(noise)), profits=noise - noise.mean() + gain)
+    return replace(outcome, experiment=experiment, winners=[replace(trial, chosen=record)] * 50)
 
 
 def test_winners_are_judged_where_they_were_chosen_and_on_the_next_three_seasons(study):
@@ -53,32 +54,79 @@ def test_winners_are_judged_where_they_were_chosen_and_on_the_next_three_seasons
 
 
 @pytest.mark.parametrize(
-    ("shift", "verdict"), [(2, "held"), (0.01, "unclear"), (-2, "did not hold")]
+    ("gain", "verdict"), [(1, "held"), (0.02, "within luck"), (-1, "contradicted")]
 )
-def test_a_claim_holds_only_on_a_clear_lead(study, shift, verdict):
-    base, sharpes = study.outcomes[BINARY], np.linspace(0, 1, 20)
-    table = [with_sharpes(base, TERNARY, sharpes), with_sharpes(base, BINARY, sharpes + shift)]
+def test_a_lead_in_every_run_can_still_be_the_luck_of_the_results(study, gain, verdict):
+    base = study.outcomes[BINARY]
+    table = [gaining(base, TERNARY, 0), gaining(base, BINARY, gain)]
     (claim,) = claims(replace(study, tables={4: table}))
-    assert (claim.text, claim.chosen.verdict) == ("Binary beats ternary", verdict)
+    assert (claim.text, claim.findings["chosen"].verdict) == ("Binary beats ternary", verdict)
 
 
-@pytest.mark.parametrize(("forest", "verdict"), [(1, "held"), (-1, "did not hold")])
-def test_the_learners_claim_needs_both_to_lead(study, forest, verdict):
-    means = {METACOST: 2, FOREST: forest}
-    table = [with_sharpes(study.outcomes[METACOST], e, [means.get(e, 0)]) for e in TABLES[6]]
-    assert claims(replace(study, tables={6: table}))[0].chosen.verdict == verdict
+@pytest.mark.parametrize(("gain", "verdict"), [(1, "held"), (-1, "contradicted")])
+def test_the_best_two_learners_are_set_against_the_other_four(study, gain, verdict):
+    base = study.outcomes[METACOST]
+    table = [gaining(base, each, gain * (each in (METACOST, FOREST))) for each in TABLES[6]]
+    (claim,) = claims(replace(study, tables={6: table}))
+    assert claim.findings["chosen"].verdict == verdict
+
+
+@pytest.mark.parametrize("period", ["chosen", "later"])
+def test_the_judged_figures_are_those_of_the_tables(study, period):
+    for outcome in study.outcomes.values():
+        records, dates = outcome.records(period), study.dates[period]
+        assert mean_sharpe(records, dates).value == pytest.approx(outcome.mean(period))
+        assert mean_roi(records, dates).value == pytest.approx(outcome.mean(period, "roi"))
+
+
+def test_the_claims_on_costs_have_both_readings_and_our_questions_stand_apart(study):
+    assert [(claim.text, claim.reading) for claim in claims(study)] == [
+        ("Kelly stakes beat fixed stakes", ""),
+        ("Binary beats ternary", ""),
+        ("Costs beat no costs", "balanced"),
+        ("Costs beat no costs", "odds"),
+        ("MetaCost beats reweighting", "balanced"),
+        ("MetaCost beats reweighting", "odds"),
+    ]
+    assert "MetaCost over NB makes money" in {each.text for each in questions(study)}
+    balanced, odds = (study.outcomes[each].plain for each in (METACOST, METACOST.costing("odds")))
+    assert balanced.later.figures.bets != odds.later.figures.bets
+
+
+def test_a_matrix_of_costs_reaches_the_models():
+    costs = [[[0, 1], [9, 0]], [[0, 9], [1, 0]]]
+    study = reproduce_cost_sensitive(MATCHES, tables=[5], costs=costs, **SMALL | {"runs": 1})
+    picked = {e.name: o.plain.later.confusion[:, 1].sum() for e, o in study.outcomes.items()}
+    assert picked["Cost-sensitive, [[0,1],[9,0]]"] > picked["Binary"]
+    assert picked["Cost-sensitive, [[0,9],[1,0]]"] < picked["Binary"]
+
+
+def test_the_command_runs_only_the_costs_that_it_is_given(backtest):
+    command = ("reproduce", "cost-sensitive", "--demo", "--tables", 5, "--runs", 1, "--jobs", 1)
+    found = json.loads(backtest(*command, "--costs", "Odds", "--format", "json").out)
+    assert found["tables"] == {"5": ["Binary", "Cost-sensitive, odds", "MetaCost NB, odds"]}
+
+
+@pytest.mark.parametrize(
+    ("costs", "said"),
+    [("cheap", "balanced, odds, or a matrix"), ("[1,2]", "2 by 2"), ("[[0,-1],[1,0]]", "negative")],
+)
+def test_bad_costs_are_refused_before_any_data_is_read(backtest, costs, said):
+    refusal = backtest("reproduce", "cost-sensitive", "--costs", costs, status=1).err
+    assert said in " ".join(refusal.split())
 
 
 def test_the_page_opens_with_the_findings_and_has_its_charts(study, tmp_path):
     page = write_page(study, tmp_path).read_text(encoding="utf-8")
     headings = re.findall("^## (.*)", page, re.MULTILINE)
-    assert headings[0] == "What held, and what did not"
-    assert headings[-1] == "Where we had to choose a reading"
+    assert headings[:2] == ["The paper's claims", "Our own questions"]
+    assert page.index("ROI on later seasons") < page.index("## ")
+    assert 'never backs "not home"' in page
     assert "not the paper's matches" in page
     assert f"+0.0338 (0.0112) | {study.outcomes[METACOST].mean('chosen'):+.4f}" in page
     charts = re.findall(r"\]\((.*\.svg)\)", page)
     assert len(charts) == 4
-    assert all(ElementTree.parse(tmp_path / name).findall("{*}polyline") for name in charts)
+    assert all(ElementTree.parse(tmp_path / name).findall(".//{*}text") for name in charts)
 
 
 def test_without_later_seasons_the_later_figures_are_blank(tmp_path, capsys):

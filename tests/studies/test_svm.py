@@ -12,7 +12,7 @@ from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
 from backtester.reports.papers.svm import document
 from backtester.studies.papers.draws import DRAW_RULES, THREE_WAY, Accuracy, marks
-from backtester.studies.papers.svm_claims import accuracy, claims
+from backtester.studies.papers.svm_claims import accuracy, claims, questions
 from backtester.studies.svm import ALWAYS, reproduce_svm, usual_leagues
 
 LEAGUE = simulate(seasons=2, teams=14)
@@ -73,14 +73,33 @@ def test_picks_are_paid_at_the_double_chance():
     assert always.profit == pytest.approx((won * odds - 1)[odds > 1].sum())
 
 
-def test_the_claims_follow_the_matches():
-    def verdicts(matches):
-        windows = reproduce_svm(matches).leagues[0].windows
-        return [claim.everywhere.verdict for claim in claims(None, windows)]
+def findings(listed):
+    return {(claim.text, claim.reading): claim.findings["everywhere"] for claim in listed}
 
+
+def test_the_claims_follow_the_matches():
     ordered = replace(LEAGUE, home_goals=1.0 * LEAGUE.home, away_goals=1.0 * LEAGUE.away)
-    assert set(verdicts(ordered)[:2] + verdicts(ordered)[3:]) == {"held"}
-    assert set(verdicts(LEAGUE)[3:]) == {"did not hold"}
+    study = reproduce_svm(ordered)
+    figures = [found for (text, _), found in findings(claims(study)).items() if "gets" in text]
+    assert [found.verdict for found in figures] == ["held"] * 10
+    assert findings(questions(study))["SIM: the SVM beats always +1", "draws dropped"].gap > 0.2
+
+
+def test_the_other_models_are_judged_by_sign_alone_and_with_our_band():
+    study = reproduce_svm(LEAGUE)
+    (league,), found = study.leagues, findings(claims(study))
+    lead = np.concatenate([window.test.lead for window in league.windows])
+    estimate = np.concatenate([window.test.by_model["gp"] for window in league.windows])
+    by_sign = np.where(estimate >= 0, 1, -1)
+    for reading, pick in (
+        ("sign alone", by_sign),
+        ("our draw band", by_sign * (abs(estimate) >= 0.5)),
+    ):
+        right = (pick == np.sign(lead)).mean()
+        assert found["GP gets 64.28%", reading].figure == pytest.approx(right)
+    assert found["The network gets 64%", "our draw band"].verdict == "contradicted"
+    money = findings(questions(study))["SIM: its picks make money", ""]
+    assert money.figure == pytest.approx(league.bets[0].roi)
 
 
 def test_workers_change_nothing():
@@ -103,7 +122,13 @@ def test_the_command_writes_a_page_with_charts(backtest, ukraine, tmp_path):
     shown = backtest("reproduce", "svm", *options).out
     assert max(map(len, shown.splitlines())) <= 80
     page = (tmp_path / "svm.md").read_text()
-    for text in ("What held", "Table 1", "Table 2", "SIM: one unit on each priced pick"):
+    for text in (
+        "The paper's claims",
+        "Our own questions",
+        "Table 1",
+        "Table 2",
+        "SIM: one unit on each priced pick",
+    ):
         assert text in shown
         assert text in page
     charts = list(tmp_path.glob("*.svg"))

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from backtester.reports.console import DASH, number, out
+from backtester.reports.papers.findings import PROFIT_WORDS, RULE, claim_table, print_answer, tally
 from backtester.reports.sections import Section
 from backtester.reports.terminal import print_header, print_section
 from backtester.strategies.models.fitness import Figures
 from backtester.studies.papers.cost_sensitive import FALSE_ALARMS, Outcome, Reproduction
 from backtester.studies.papers.cost_sensitive_claims import (
     PERIODS,
-    Finding,
     claims,
     ks_p_value,
     pairs,
+    questions,
     vote,
 )
 
@@ -47,22 +48,43 @@ def warnings(study: Reproduction) -> list[str]:
     return said
 
 
-def findings(study: Reproduction) -> Section:
-    def cell(finding: Finding | None) -> str:
-        return f"{finding.verdict}: {finding.evidence}" if finding else DASH
-
-    return Section(
-        "What held, and what did not",
-        ("The paper's claim", "By its protocol", "On later seasons"),
-        [(claim.text, cell(claim.chosen), cell(claim.later)) for claim in claims(study)],
-        "Figures are mean Sharpe ratios unless named. A comparison is unclear if the "
-        "Kolmogorov-Smirnov test cannot tell the two apart at 5%, or the means are within two "
-        "standard errors. A profit is unclear if its √K·Sharpe is under 1.645.",
-        left=3,
+def findings(study: Reproduction) -> list[Section]:
+    """The paper's claims, and then our own questions."""
+    columns = {"chosen": "By its protocol", "later": "Our check: later seasons"}
+    caption = (
+        f"{RULE} Figures are the winners' mean Sharpe ratios, and the luck is that of the results "
+        "and of the searches. The paper gives no costs: balanced ones even out the classes, and "
+        "odds prices each mistake by its match's odds."
     )
+    flattered = (
+        "The paper claims none of these. Its protocol scores a formula on the matches that chose "
+        "it, which flatters it, so only the later seasons say what a bettor would have got."
+    )
+    return [
+        claim_table("The paper's claims", claims(study), "Costs", columns, caption),
+        claim_table("Our own questions", questions(study), "Costs", columns, flattered),
+    ]
 
 
-def sharpe_table(study: Reproduction, table: int) -> Section:
+def answer(study: Reproduction) -> list[tuple[str, str]]:
+    made, last = claims(study), list(study.dates)[-1]
+    later = tally(made, "later") if study.later else "No later seasons were loaded"
+    lines = [
+        ("The paper's claims, by its protocol", f"{tally(made, 'chosen')}."),
+        ("The same on later seasons", f"{later}."),
+    ]
+    where = "on later seasons" if study.later else "on the matches that chose it"
+    returns = [
+        f"{found.figure:+.1%} with {question.reading} costs ({PROFIT_WORDS[found.verdict]})"
+        for question in questions(study)
+        if question.unit == "roi" and (found := question.findings[last])
+    ]
+    if returns:
+        lines.append((f"Its best model's ROI {where}", f"{'; '.join(returns)}."))
+    return lines
+
+
+def sharpe_table(study: Reproduction) -> Section:
     def spread(outcome: Outcome, period: str) -> str:
         values = outcome.values(period)
         return f"{values.mean():+.4f} ({values.std(ddof=1):.4f})" if len(values) > 1 else DASH
@@ -74,10 +96,14 @@ def sharpe_table(study: Reproduction, table: int) -> Section:
             *(spread(each, period) for period in PERIODS),
             str(len(each.winners)),
         )
-        for each in study.tables[table]
+        for each in study.outcomes.values()
     ]
     return Section(
-        TITLES[table], ("Sharpe (sd)", "Paper", "Ours, chosen", "Ours, later", "Runs"), rows
+        f"The paper's {'Table' if len(study.tables) == 1 else 'Tables'} "
+        + ", ".join(map(str, study.tables)),
+        ("Sharpe (sd)", "Paper", "Ours, chosen", "Ours, later", "Runs"),
+        rows,
+        "Costs are balanced unless the row names others. The deviation is over the runs alone.",
     )
 
 
@@ -97,8 +123,8 @@ def ks_table(study: Reproduction) -> Section:
         "Kolmogorov-Smirnov tests",
         ("Table", "Sharpe ratios of", "p, chosen", "p, later"),
         rows,
-        "Every run bets on the same matches, so these tests allow for the luck of the search and "
-        "not for the luck of the results. That is about 1/√K in a Sharpe ratio of K bets.",
+        "The paper's own test. Every run bets on the same matches, so it allows for the luck of "
+        "the search and not for that of the results, and no verdict rests on it.",
         left=2,
     )
 
@@ -161,14 +187,15 @@ def print_reproduction(study: Reproduction) -> None:
     for warning in warnings(study):
         out.print(warning, style="yellow")
     for section in (
-        findings(study),
-        *(sharpe_table(study, table) for table in study.tables),
+        sharpe_table(study),
         ks_table(study),
         *(money_table(study, period) for period in PERIODS),
         area_table(study),
         *(confusion_table(study, classes) for classes in (3, 2)),
+        *findings(study),
     ):
         print_section(section)
+    print_answer(answer(study))
 
 
 def rows(study: Reproduction) -> list[dict[str, Any]]:
@@ -203,7 +230,9 @@ def document(study: Reproduction) -> dict[str, Any]:
             name: getattr(study, name) for name in ("data", "odds", "seed", "quick", "as_published")
         },
         "periods": {name: period and period.to_dict() for name, period in periods.items()},
+        "costs": list(study.costs),
         "claims": list(map(asdict, claims(study))),
+        "questions": list(map(asdict, questions(study))),
         "tables": {
             n: [each.experiment.name for each in table] for n, table in study.tables.items()
         },

@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Collection
+from itertools import cycle
 from pathlib import Path
 
 from backtester.reports.papers import cost_sensitive as tables
+from backtester.reports.papers.charts import COLOURS, GREY, Series, chart, cumulative
 from backtester.reports.papers.markdown import (
     Figure,
     check_page,
     facts,
+    folded,
     save_page,
     section_markdown,
 )
-from backtester.reports.papers.svg import COLOURS, GREY, Series, chart, cumulative
 from backtester.reports.sections import Section
 from backtester.studies.papers.cost_sensitive import BINARY, FALSE_ALARMS, TERNARY, Reproduction
-from backtester.studies.papers.cost_sensitive_claims import PERIODS, claims
+from backtester.studies.papers.cost_sensitive_claims import PERIODS
 
 _NAME = "cost-sensitive"
 _TITLE = "Cost-sensitive models: a reproduction"
@@ -40,7 +42,20 @@ _READINGS = Section(
             "Prints a Kelly formula that overstakes",
             "(p·o − 1)/(o − 1) of one unit, on the model's raw probability, without compounding.",
         ),
-        ("Gives no cost matrix", "Costs that balance the classes, as its conclusion suggests."),
+        (
+            "Gives no cost matrix",
+            "Two readings. Balanced costs even out the classes, as its conclusion suggests; on its "
+            "matches they are only 1.2 to 1. Costs from the odds are its stated motive: a missed "
+            "winner costs its price less one, and a losing bet one. --costs takes any matrix too.",
+        ),
+        (
+            "Predicts home or not home",
+            'A binary model backs a predicted home win. It never backs "not home".',
+        ),
+        (
+            "Finds NB and RF the best learners",
+            "Their mean Sharpe ratio against the mean of the other four.",
+        ),
         ("Has one cost-sensitive classifier", "Reweighting, not minimum expected cost."),
         (
             "Names both accuracy and Sharpe as fitness",
@@ -80,62 +95,43 @@ def check_folder(folder: Path, numbers: Collection[int], force: bool = False) ->
 
 def write_page(study: Reproduction, folder: Path, *, force: bool = False) -> Path:
     """Write the page and its charts into a folder, and give the page's path."""
+    details: list[str | Figure] = [
+        Figure(f"{_NAME}-table-{n}", _distributions(study, n), tables.TITLES[n])
+        for n in study.tables
+    ]
+    details.append(section_markdown(tables.ks_table(study)))
+    details += (section_markdown(tables.money_table(study, period)) for period in PERIODS)
+    details.append(section_markdown(tables.area_table(study)))
+    if 4 in study.tables:
+        details.append(Figure(f"{_NAME}-roc", _roc_curves(study), "ROC curves"))
+    details += (section_markdown(tables.confusion_table(study, classes)) for classes in (3, 2))
+    details.append(section_markdown(_formulas(study)))
     parts: list[str | Figure] = [
-        _summary(study),
-        section_markdown(tables.findings(study)),
+        facts(tables.answer(study)),
+        *map(section_markdown, tables.findings(study)),
         "## What was run",
         _INTRODUCTION,
         facts(tables.header(study)),
         "`backtest reproduce cost-sensitive --output FOLDER` writes this page. The real matches "
         "and prices are the work of Joseph Buchdahl, football-data.co.uk.",
+        section_markdown(tables.sharpe_table(study)),
+        section_markdown(_READINGS),
+        *folded("Charts, tests, money, ROC curves, confusion matrices and formulas", details),
     ]
-    for number in study.tables:
-        parts.append(section_markdown(tables.sharpe_table(study, number)))
-        svg = _distributions(study, number)
-        parts.append(Figure(f"{_NAME}-table-{number}", svg, "The winners' Sharpe ratios"))
-    parts.append(section_markdown(tables.ks_table(study)))
-    parts += (section_markdown(tables.money_table(study, period)) for period in PERIODS)
-    parts.append(section_markdown(tables.area_table(study)))
-    if 4 in study.tables:
-        parts.append(Figure(f"{_NAME}-roc", _roc_curves(study), "ROC curves"))
-    parts += (section_markdown(tables.confusion_table(study, classes)) for classes in (3, 2))
-    parts += map(section_markdown, (_formulas(study), _READINGS))
     return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts, force)
-
-
-def _summary(study: Reproduction) -> str:
-    made = claims(study)
-    held = {
-        period: sum(f.verdict == "held" for claim in made if (f := getattr(claim, period)))
-        for period in PERIODS
-    }
-    summary = f"By the paper's own protocol, {held['chosen']} of its {len(made)} claims held."
-    if not study.later:
-        return f"{summary} No later seasons were loaded to test them on."
-    outcomes = study.outcomes.values()
-    gained = {p: sum((each.mean(p, "roi") or 0) > 0 for each in outcomes) for p in PERIODS}
-    best = max(each.mean("later", "rating") or 0 for each in outcomes)
-    return (
-        f"{summary} On later seasons, {held['later']} held. The average winner made a profit in "
-        f"{gained['chosen']} of {len(outcomes)} experiments on the matches that chose it, and in "
-        f"{gained['later']} on the later ones. There the best experiment's √K·Sharpe was "
-        f"{best:+.2f}, and a profit needs about +1.65 before luck is an unlikely cause. "
-        f"Backing every home side there returned {study.always_home['later'].roi:+.1%}."
-    )
 
 
 def _distributions(study: Reproduction, number: int) -> str:
     series = []
-    for colour, each in zip(COLOURS, study.tables[number], strict=False):
-        name = each.experiment.name
-        series.append(cumulative(f"{name}, chosen", each.values("chosen"), "line", colour))
-        if study.later:
-            series.append(cumulative(f"{name}, later", each.values("later"), "dashed", colour))
-    return chart(tables.TITLES[number], series, "Sharpe ratio of the winner", "Share of runs")
+    for colour, each in zip(cycle(COLOURS), study.tables[number]):
+        series.append(cumulative(each.experiment.name, each.values("chosen"), colour=colour))
+        series.append(cumulative("", each.values("later"), dashed=True, colour=colour))
+    across = "Sharpe ratio of the winner" + ": solid where chosen, dashed later" * bool(study.later)
+    return chart(tables.TITLES[number], series, across, "Share of runs")
 
 
 def _roc_curves(study: Reproduction) -> str:
-    series = [Series("", [0, 1], [0, 1], "dashed", GREY)]
+    series = [Series("", [0, 1], [0, 1], dashed=True, colour=GREY)]
     for experiment in (TERNARY, BINARY):
         for selection, hits in study.outcomes[experiment].curves("chosen").items():
             series.append(Series(f"{experiment.name}: {selection}", FALSE_ALARMS, hits))

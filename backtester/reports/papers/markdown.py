@@ -1,5 +1,6 @@
 """Sections and charts as Markdown."""
 
+import html
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -40,6 +41,15 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         return f"![{escaped(self.description)}]({self.name}.svg)"
+
+
+def folded(summary: str, parts: Iterable[str | Figure]) -> list[str | Figure]:
+    """Parts that stay out of sight until the reader opens them."""
+    return [
+        f"<details>\n<summary>{html.escape(' '.join(summary.split()))}</summary>",
+        *parts,
+        "</details>",
+    ]
 
 
 def check_page(folder: Path, name: str, charts: Iterable[str], force: bool) -> None:

@@ -8,19 +8,28 @@ import numpy as np
 
 from backtester.features.paper import SVM_FEATURES
 from backtester.reports.console import DASH, number, out
+from backtester.reports.papers.findings import (
+    PROFIT_WORDS,
+    RULE,
+    claim_table,
+    gap,
+    print_answer,
+    tally,
+)
 from backtester.reports.sections import Section
 from backtester.reports.terminal import print_header, print_section
 from backtester.runs.result import RunResult
-from backtester.studies.papers.cost_sensitive_claims import Finding
 from backtester.studies.papers.draws import DRAW_RULES, THREE_WAY, Accuracy
 from backtester.studies.papers.svm_claims import (
     BOTH_SETS,
     PAPER_ACCURACY,
+    RIVAL_READINGS,
     accuracy,
+    beats_constant,
     claims,
     gathered,
-    lead_over,
-    points,
+    makes_money,
+    questions,
 )
 from backtester.studies.svm import (
     ALWAYS,
@@ -69,24 +78,47 @@ def warnings(study: Reproduction) -> list[str]:
     return said
 
 
-def findings(study: Reproduction) -> Section:
-    def cell(finding: Finding | None) -> str:
-        return f"{finding.verdict}: {finding.evidence}" if finding else DASH
-
+def findings(study: Reproduction) -> list[Section]:
+    """The paper's claims, and then our own questions."""
     league = study.leagues[0]
-    return Section(
-        "What held, and what did not",
-        ("The paper's claim", "On its window", f"On {len(league.windows)} windows, {league.name}"),
-        [
-            (c.text, cell(c.window), cell(c.everywhere))
-            for c in claims(league.paper, league.windows)
-        ],
-        "Brackets are 95% intervals. A figure does not hold if its whole interval is under the "
-        "paper's. To keep up is to be surely within five points. "
-        "Ours is an analogue: the paper gives no dates, no public file has its first feature, and "
-        "the three other models are our reconstructions.",
-        left=3,
+    columns = {
+        "window": "On its window",
+        "everywhere": f"Our check: {len(league.windows)} windows of {league.name}",
+    }
+    caption = (
+        f"{RULE} Gaps are in points. The luck of the paper's own 70 or 175 matches counts too, so "
+        "a figure within luck agrees with the paper's. By sign alone a model never calls a draw; "
+        "our band calls one within half a goal of zero. To keep up is to trail the three others' "
+        "mean by less than the paper's 2.7 points."
     )
+    ours = 'The paper claims none of these. Always +1 answers "the guest will not win" every time.'
+    everywhere = {"everywhere": "On all the league's windows"}
+    return [
+        claim_table("The paper's claims", claims(study), "Reading", columns, caption),
+        claim_table("Our own questions", questions(study), "Reading", everywhere, ours),
+    ]
+
+
+def answer(study: Reproduction) -> list[tuple[str, str]]:
+    first, made = study.leagues[0], claims(study)
+    places = {"window": "its window"} if first.paper else {}
+    places["everywhere"] = f"{len(first.windows)} windows of {first.name}"
+    lines = []
+    if window := first.paper:
+        shares = []
+        for model, published in PAPER_ACCURACY.items():
+            ours = accuracy(gathered([window], model in BOTH_SETS), model, "always wrong")
+            shares.append(f"{model} {ours.share:.1%} (the paper has {published:.1%})")
+        lines.append(
+            ("Accuracy on the paper's window, with every draw wrong", f"{', '.join(shares)}.")
+        )
+    lines += [(f"The paper's claims on {p}", f"{tally(made, key)}.") for key, p in places.items()]
+    for league in study.leagues:
+        if found := makes_money(league):
+            bets = f"{found.figure:+.1%} on {league.bets[0].bets:,} bets"
+            words = PROFIT_WORDS[found.verdict]
+            lines.append((f"The SVM's ROI in {league.name}", f"{bets} ({words})."))
+    return lines
 
 
 def machine_table(window: Window) -> Section:
@@ -123,7 +155,7 @@ def draw_table(title: str, tests: Estimates) -> Section:
             f"{(found := accuracy(tests, 'svm', rule)).right:,}/{found.of:,}",
             _with_interval(found),
             number(accuracy(tests, ALWAYS, rule).share, ".1%"),
-            points(*lead_over(tests, "svm", ALWAYS, rule)),
+            gap(beats_constant(rule, tests)),
         )
         for rule in DRAW_RULES
     ]
@@ -132,23 +164,27 @@ def draw_table(title: str, tests: Estimates) -> Section:
 
 
 def model_table(title: str, windows: list[Window]) -> Section:
-    tests, both = gathered(windows), gathered(windows, both_sets=True)
+    sets = gathered(windows), gathered(windows, both_sets=True)
     rows = [
         (
             "always home" if model == ALWAYS else model,
             f"{PAPER_ACCURACY[model]:.1%} {'both' if model in BOTH_SETS else 'test'}"
-            if model in RIVALS
+            if model in PAPER_ACCURACY
             else DASH,
-            _with_interval(accuracy(tests, model, THREE_WAY)),
-            f"{accuracy(both, model, THREE_WAY).share:.1%}",
+            *(
+                f"{accuracy(matches, model, rule).share:.1%}"
+                for rule in RIVAL_READINGS.values()
+                for matches in sets
+            ),
         )
         for model in (*RIVALS, "svm", ALWAYS)
     ]
+    headers = ("Model", "Paper", "Sign,\ntest", "Sign,\nboth", "Band,\ntest", "Band,\nboth")
     caption = (
-        "Home, draw or away, with a draw where the estimate is within half a goal of zero. The "
-        "paper's 61.4% for the SVM answers an easier question, with two answers."
+        "By sign alone every draw is wrong. Our band calls a draw where the estimate is within "
+        "half a goal of zero. Both is the training and the test matches together."
     )
-    return Section(title, ("Model", "Paper", "Test (95%)", "Both sets"), rows, caption)
+    return Section(title, headers, rows, caption)
 
 
 def kernel_table(league: LeagueStudy) -> Section:
@@ -202,12 +238,15 @@ def run_table(title: str, results: list[RunResult], caption: str) -> Section:
     return Section(title, headers, priced, caption)
 
 
-def league_sections(league: LeagueStudy) -> Iterator[Section]:
-    name, tests = league.name, gathered(league.windows)
-    if window := league.paper:
+def paper_sections(study: Reproduction) -> Iterator[Section]:
+    if window := study.leagues[0].paper:
         yield machine_table(window)
         yield draw_table("The paper's test, under each way of scoring a draw", window.test)
         yield model_table("Table 2: the other models", [window])
+
+
+def league_sections(league: LeagueStudy) -> Iterator[Section]:
+    name, tests = league.name, gathered(league.windows)
     yield draw_table(f"{name}: {len(league.windows)} windows, {_span(tests)}", tests)
     yield model_table(f"{name}: Table 2 on those windows", league.windows)
     yield kernel_table(league)
@@ -229,10 +268,13 @@ def print_reproduction(study: Reproduction) -> None:
     print_header(header(study))
     for warning in warnings(study):
         out.print(warning, style="yellow")
-    print_section(findings(study))
-    for league in study.leagues:
-        for section in league_sections(league):
-            print_section(section)
+    for section in (
+        *paper_sections(study),
+        *(section for league in study.leagues for section in league_sections(league)),
+        *findings(study),
+    ):
+        print_section(section)
+    print_answer(answer(study))
 
 
 def _accuracies(windows: list[Window]) -> Iterator[dict[str, Any]]:
@@ -272,7 +314,8 @@ def document(study: Reproduction) -> dict[str, Any]:
     first = study.leagues[0]
     return {
         **{name: getattr(study, name) for name in ("odds", "seed", "quick")},
-        "claims": list(map(asdict, claims(first.paper, first.windows))),
+        "claims": list(map(asdict, claims(study))),
+        "questions": list(map(asdict, questions(study))),
         "paper_window": first.paper and papers(first.paper),
         "leagues": [
             {

@@ -7,19 +7,19 @@ import numpy as np
 
 from backtester.market.arrays import Floats, Times
 from backtester.reports.papers import svm as tables
+from backtester.reports.papers.charts import GREY, Series, chart, cumulative
 from backtester.reports.papers.markdown import (
     Figure,
     check_page,
-    escaped,
     facts,
+    folded,
     save_page,
     section_markdown,
 )
-from backtester.reports.papers.svg import GREY, Series, chart, cumulative
 from backtester.reports.sections import Section
-from backtester.studies.papers.draws import DRAW_RULES, THREE_WAY
-from backtester.studies.papers.svm_claims import PAPER_ACCURACY, accuracy, claims, gathered
-from backtester.studies.svm import ALWAYS, RIVALS, LeagueStudy, Reproduction
+from backtester.studies.papers.draws import DRAW_RULES
+from backtester.studies.papers.svm_claims import PAPER_ACCURACY, accuracy
+from backtester.studies.svm import ALWAYS, LeagueStudy, Reproduction
 
 _NAME = "svm"
 _MOST_POINTS = 300  # in one line of a chart
@@ -28,7 +28,9 @@ _INTRODUCTION = (
     'This repeats the experiment of "Forecasting Football Match Outcomes with Support Vector '
     'Machines", by Tsakonas, Dounias and Shtovba: learn from 105 matches, and predict the next 70. '
     "So few matches leave a wide interval, so it is then repeated on windows whose tests follow "
-    "one another through the whole league, and where there are prices its picks are bet on."
+    "one another through the whole league, and where there are prices its picks are bet on. "
+    "Ours is an analogue: the paper gives no dates, no public file has its first feature, and the "
+    "three other models are our reconstructions."
 )
 _READINGS = Section(
     "Where we had to choose a reading",
@@ -57,6 +59,11 @@ _READINGS = Section(
         ),
         ("Estimates the VC dimension", "R²|w|² + 1, with R the longest scaled training row."),
         ("Does not say how a draw was scored", "Each of four ways, beside always answering +1."),
+        (
+            "Does not say when the other models called a draw",
+            "Two readings: never, so that every draw is wrong; or within half a goal of zero, "
+            "which is our own band.",
+        ),
         ("Describes a ±1 classifier", "It learns from the matches that had a winner."),
         (
             "Quotes a fuzzy model",
@@ -81,43 +88,28 @@ def check_folder(folder: Path, force: bool = False) -> None:
 def write_page(study: Reproduction, folder: Path, *, force: bool = False) -> Path:
     """Write the page and its charts into a folder, and give the page's path."""
     parts: list[str | Figure] = [
-        escaped(" ".join(_summary(study))),
-        section_markdown(tables.findings(study)),
+        facts(tables.answer(study)),
+        *map(section_markdown, tables.findings(study)),
         "## What was run",
         _INTRODUCTION,
         facts(tables.header(study)),
         "`backtest reproduce svm --ukraine FILE --output FOLDER` writes this page. The Ukrainian "
         "results are from David Schoch's football-data collection (ODC-By 1.0). The real matches "
         "with prices are the work of Joseph Buchdahl, football-data.co.uk.",
+        section_markdown(_READINGS),
     ]
+    if own := list(map(section_markdown, tables.paper_sections(study))):
+        parts += folded("The paper's Tables 1 and 2, beside ours", own)
     for number, league in enumerate(study.leagues, 1):
-        parts += map(section_markdown, tables.league_sections(league))
-        parts += (
+        sections = map(section_markdown, tables.league_sections(league))
+        charts = (
             Figure(f"{_NAME}-{number}-{name}", chart(title, series, across, up), title)
             for name, title, series, across, up in _charts(league)
         )
-    parts.append(section_markdown(_READINGS))
+        parts += folded(
+            f"{league.name}: tables and charts of all its windows", [*sections, *charts]
+        )
     return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts, force)
-
-
-def _summary(study: Reproduction) -> Iterator[str]:
-    first = study.leagues[0]
-    made = claims(first.paper, first.windows)
-    if first.paper:
-        held = sum(bool(claim.window and claim.window.verdict == "held") for claim in made)
-        yield f"On the window that stands for the paper's, {held} of its {len(made)} claims held."
-    held = sum(claim.everywhere.verdict == "held" for claim in made)
-    yield f"Over {len(first.windows)} windows of {first.name}, {held} of {len(made)} held."
-    tests = gathered(first.windows)
-    best = max(accuracy(tests, model, THREE_WAY).share for model in ("svm", *RIVALS))
-    yield (
-        f"Asked for home, draw or away there, the best model was right {best:.1%} of the time, and "
-        f"always saying home {accuracy(tests, ALWAYS, THREE_WAY).share:.1%}."
-    )
-    for league in study.leagues:
-        if league.bets and (machine := league.bets[0]).roi is not None:
-            bets = f"{machine.bets:,} bets on the SVM's picks"
-            yield f"In {league.name}, {bets} had an ROI of {machine.roi:+.1%}."
 
 
 def _years(dates: Times) -> Floats:
@@ -131,7 +123,9 @@ def _charts(league: LeagueStudy) -> Iterator[tuple[str, str, list[Series], str, 
         Series(model, ends, [accuracy(w.test, model, "dropped").share for w in league.windows])
         for model in ("svm", ALWAYS)
     ]
-    series.append(Series("the paper's figure", ends[[0, -1]], [paper] * 2, "dashed", GREY))
+    series.append(
+        Series("the paper's figure", ends[[0, -1]], [paper] * 2, dashed=True, colour=GREY)
+    )
     title = f"{league.name}: each window's accuracy, draws dropped"
     yield "windows", title, series, "Year", "Accuracy"
     if league.sliding:
@@ -140,7 +134,7 @@ def _charts(league: LeagueStudy) -> Iterator[tuple[str, str, list[Series], str, 
             cumulative(f"draw {rule}", np.quantile(tables.sliding_shares(league, rule), levels))
             for rule in DRAW_RULES
         ]
-        series.append(Series("the paper's figure", [paper] * 2, [0, 1], "dashed", GREY))
+        series.append(Series("the paper's figure", [paper] * 2, [0, 1], dashed=True, colour=GREY))
         title = f"{league.name}: the SVM's accuracy over every window"
         yield "spread", title, series, "Accuracy", "Share of windows"
     if league.bets:

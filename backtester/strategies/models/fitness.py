@@ -102,6 +102,11 @@ class Judge:
             accuracy=float(self.accuracy(answers)),
         )
 
+    def by_match(self, answers: list[Predictions]) -> tuple[Floats, Floats]:
+        """What was staked on each match, and the profit on it."""
+        stakes, profits = map(np.array, zip(*self._bets(answers), strict=True))
+        return stakes.sum(axis=0), (stakes * profits).sum(axis=0)
+
     def accuracy(self, answers: list[Predictions]) -> Array:
         pairs = zip(answers, self.truths, strict=True)
         return np.asarray(np.mean([(a.picks == truth).mean(axis=-1) for a, truth in pairs], axis=0))

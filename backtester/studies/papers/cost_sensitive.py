@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.metrics import auc, roc_curve
@@ -18,11 +19,11 @@ from backtester.learning.candidates import Predictions, Recipe
 from backtester.learning.classifier import class_counts
 from backtester.learning.expressions import to_texts
 from backtester.learning.genetic import Evolution, Individual
-from backtester.market.arrays import Floats, Ints
+from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Matches
 from backtester.runs.run import Backtest
 from backtester.runs.settings import Settings
-from backtester.strategies.models.cost_design import CostedModel, Design, backed_answers
+from backtester.strategies.models.cost_design import COSTS, CostedModel, Design, backed_answers
 from backtester.strategies.models.fitness import Figures, Goal, Judge, Sample
 from backtester.studies.search import Found, Period, Search, distinct, every_match, seeds
 from backtester.studies.workers import map_tasks
@@ -40,6 +41,13 @@ class Experiment(NamedTuple):
     learner: str = "nb"
     generations: int = 50  # about two minutes of WEKA with that learner
     stake: str = "unit-kelly"
+    costs: str = "balanced"  # as typed
+
+    def costing(self, costs: str) -> Experiment:
+        """The same experiment under another reading of the costs, if it has any."""
+        if self.method == "none" or costs == self.costs:
+            return self
+        return self._replace(name=f"{self.name}, {costs}", costs=costs)
 
 
 FIXED = Experiment("Ternary, fixed", (-0.0369, 0.0394), "result", "none", stake="fixed")
@@ -73,6 +81,8 @@ class Record:
     confusion: Ints  # [true, predicted]
     hits: dict[str, Floats]  # for each selection, its ROC curve at FALSE_ALARMS
     areas: dict[str, float]  # under those curves
+    stakes: Floats  # on each match; none has two bets
+    profits: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +137,8 @@ class Reproduction:
     training: Period
     validation: Period
     later: Period | None
+    dates: dict[str, Times]  # of the matches of "chosen" and of "later"
+    costs: tuple[str, ...]  # the readings in Table 5; Table 6 has the first
     tables: dict[int, list[Outcome]]
     always_home: dict[str, Figures]  # one unit on every home side, for each period that there is
 
@@ -165,6 +177,7 @@ class _Bench:
             class_counts(truth, picks, classes, classes),
             {name: np.interp(FALSE_ALARMS, *curve) for name, curve in curves.items()},
             {name: float(auc(*curve)) for name, curve in curves.items()},
+            *judge.by_match(answers),
         )
 
 
@@ -180,10 +193,38 @@ def table_numbers(typed: str) -> range:
     return range(int(found[1]), int(found[2] or found[1]) + 1)
 
 
+def _read_costs(typed: str) -> Any:
+    """A kind of costs, or the matrix that the text spells."""
+    if typed in COSTS:
+        return typed
+    try:
+        return json.loads(typed)
+    except ValueError:
+        raise BacktestError(
+            f'"{typed}" is no kind of costs. Write balanced, odds, or a matrix like [[0,1],[2,0]].'
+        ) from None
+
+
+def cost_readings(costs: str | Iterable[Any]) -> tuple[str, ...]:
+    """Each different kind or matrix of costs, checked, in one spelling."""
+    typed = [costs] if isinstance(costs, str) else costs
+    readings = tuple(dict.fromkeys("".join(str(each).lower().split()) for each in typed))
+    for each in readings:
+        Design(costs=_read_costs(each))
+    return readings or COSTS
+
+
+def _rows(table: int, readings: Sequence[str]) -> list[Experiment]:
+    """Table 6 takes nearly all the time, so it has the first reading of the costs alone."""
+    used = readings[:1] if table == 6 else readings
+    return list(dict.fromkeys(each.costing(costs) for costs in used for each in TABLES[table]))
+
+
 def reproduce_cost_sensitive(
     matches: Matches,
     *,
     tables: Iterable[int] = tuple(TABLES),
+    costs: str | Iterable[Any] = COSTS,
     runs: int = 100,
     quick: bool = False,
     seasons: str = SEASONS,
@@ -197,6 +238,8 @@ def reproduce_cost_sensitive(
     numbers = sorted(set(tables))
     if not numbers or set(numbers) - set(TABLES):
         raise BacktestError(f"The paper's results are in Tables 3, 4, 5 and 6, not {numbers}.")
+    readings = cost_readings(costs)
+    rows = {number: _rows(number, readings) for number in numbers}
     backtest = Backtest.of(matches, Settings(odds, seasons=seasons, seed=seed))
     _, everything, whole = every_match(backtest.board, SEVEN_FEATURES)
     learnt = np.flatnonzero(whole & backtest.scored)
@@ -209,13 +252,13 @@ def reproduce_cost_sensitive(
     unseen = matches.date > matches.date[learnt[-1]]
     later = np.flatnonzero(whole & unseen & (after > 0) & (after <= LATER_SEASONS))
 
-    experiments = list(dict.fromkeys(each for number in numbers for each in TABLES[number]))
+    experiments = list(dict.fromkeys(each for table in rows.values() for each in table))
     benches, tasks = {}, []
     for each in sorted(experiments, key=lambda each: each.generations):
         most, population = _QUICK_BAYES if each.learner == "nb" else _QUICK_OTHERS
         evolution = Evolution(generations=each.generations)
         evolution = replace(evolution, population=population) if quick else evolution
-        design = Design(each.target, recipe=Recipe(each.method, each.learner))
+        design = Design(each.target, _read_costs(each.costs), Recipe(each.method, each.learner))
         search = Search(design, Goal(stake=each.stake), evolution, everything.take(learnt))
         benches[each.name] = _Bench(search, everything.take(later))
         run_seeds = seeds(seed, runs)[: most if quick else runs]
@@ -247,7 +290,9 @@ def reproduce_cost_sensitive(
         training=Period.of(matches, learnt[:split]),
         validation=Period.of(matches, learnt[split:]),
         later=Period.of(matches, later) if len(later) else None,
-        tables={number: [outcomes[each] for each in TABLES[number]] for number in numbers},
+        dates={name: matches.date[these] for name, these in periods.items() if len(these)},
+        costs=readings,
+        tables={number: [outcomes[each] for each in table] for number, table in rows.items()},
         always_home={k: _always_home(everything.take(v)) for k, v in periods.items() if len(v)},
     )
 

@@ -1,15 +1,15 @@
-"""What Talattinis et al. conclude from their tables, and whether it holds in ours."""
+"""What Talattinis et al. conclude from their tables, and what we ask besides."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+import numpy as np
 from scipy.stats import ks_2samp
 
 from backtester.analysis.contrasts import borda
-from backtester.analysis.verdict import LEVEL
+from backtester.market.arrays import Times
 from backtester.studies.papers.cost_sensitive import (
     BINARY,
     FIXED,
@@ -18,30 +18,18 @@ from backtester.studies.papers.cost_sensitive import (
     REWEIGHTED,
     TERNARY,
     Outcome,
+    Record,
     Reproduction,
 )
+from backtester.studies.papers.judging import Claim, Measured, judge, totals
 
 PERIODS = ("chosen", "later")
-_BEYOND_LUCK = 1.645  # √K·Sharpe is a t-statistic, and this is its one-sided 5% point
 _COMPARISONS = (
     ("Kelly stakes beat fixed stakes", TERNARY, FIXED),
     ("Binary beats ternary", BINARY, TERNARY),
     ("Costs beat no costs", REWEIGHTED, BINARY),
     ("MetaCost beats reweighting", METACOST, REWEIGHTED),
 )
-
-
-@dataclass(frozen=True)
-class Finding:
-    verdict: str  # "held", "unclear" or "did not hold"
-    evidence: str
-
-
-@dataclass(frozen=True)
-class Claim:
-    text: str
-    chosen: Finding | None  # None where there is nothing to judge by
-    later: Finding | None
 
 
 def ks_p_value(first: Outcome, second: Outcome, period: str) -> float | None:
@@ -56,7 +44,9 @@ def pairs(study: Reproduction) -> Iterator[tuple[int, Outcome, Outcome]]:
     """Each table's rows, two at a time; in Table 6, Naive Bayes against each other learner."""
     for number, table in study.tables.items():
         for first, second in combinations(table, 2):
-            if number != 6 or METACOST in (first.experiment, second.experiment):
+            both = first.experiment, second.experiment
+            one_reading = len({each.costs for each in both if each.method != "none"}) < 2
+            if one_reading and any(each.learner == "nb" for each in both):
                 yield number, first, second
 
 
@@ -68,45 +58,58 @@ def vote(study: Reproduction, period: str) -> list[float]:
     )
 
 
+def mean_sharpe(records: Sequence[Record], dates: Times) -> Measured:
+    placed = np.reshape([record.stakes > 0 for record in records], (-1, len(dates)))
+    profits = np.reshape([record.profits for record in records], placed.shape)
+    bets, total, squares = (totals(dates, each) for each in (placed, profits, profits**2))
+    with np.errstate(all="ignore"):
+        spread = squares - total**2 / bets
+        sharpes = total / bets / np.sqrt(spread / (bets - 1))
+    return Measured.over_runs(np.where((bets > 1) & (spread > 1e-12 * squares), sharpes, np.nan))
+
+
+def mean_roi(records: Sequence[Record], dates: Times) -> Measured:
+    stakes = np.reshape([record.stakes for record in records], (-1, len(dates)))
+    profits = np.reshape([record.profits for record in records], stakes.shape)
+    with np.errstate(all="ignore"):
+        return Measured.over_runs(totals(dates, profits) / totals(dates, stakes))
+
+
+def _beats(study: Reproduction, text: str, better: list[Outcome], worse: list[Outcome]) -> Claim:
+    def sharpe(side: list[Outcome], period: str) -> Measured:
+        dates = study.dates[period]
+        return Measured.average([mean_sharpe(each.records(period), dates) for each in side])
+
+    findings = {p: judge(sharpe(better, p), sharpe(worse, p)) for p in study.dates}
+    claimed = better[0].experiment
+    return Claim(text, findings, "" if claimed.method == "none" else claimed.costs, "sharpe")
+
+
 def claims(study: Reproduction) -> list[Claim]:
+    """The paper's own conclusions, each under every reading of the costs that was run."""
     ran, found = study.outcomes, []
-    for text, better, worse in _COMPARISONS:
-        if better in ran and worse in ran:
-            found.append(Claim(text, *(_beats(ran[better], ran[worse], p) for p in PERIODS)))
+    for text, first, second in _COMPARISONS:
+        readings = dict.fromkeys((first.costing(c), second.costing(c)) for c in study.costs)
+        for better, worse in readings:
+            if better in ran and worse in ran:
+                found.append(_beats(study, text, [ran[better]], [ran[worse]]))
     if 6 in study.tables:
-        text = "NB and RF are the best learners"
-        found.append(Claim(text, *(_leading(study.tables[6], period) for period in PERIODS)))
-    if METACOST in ran:
-        text = "MetaCost over NB makes money"
-        found.append(Claim(text, *(_profits(ran[METACOST], period) for period in PERIODS)))
+        best = [ran[each.costing(study.costs[0])] for each in (METACOST, FOREST)]
+        others = [each for each in study.tables[6] if each not in best]
+        found.append(_beats(study, "NB and RF beat the other learners", best, others))
     return found
 
 
-def _beats(better: Outcome, worse: Outcome, period: str) -> Finding | None:
-    if (p_value := ks_p_value(better, worse, period)) is None:
-        return None
-    ahead, behind = better.values(period), worse.values(period)
-    gap = ahead.mean() - behind.mean()
-    error = sum(each.var(ddof=1) / len(each) for each in (ahead, behind)) ** 0.5
-    clear = p_value < LEVEL and abs(gap) > 2 * error
-    verdict = "unclear" if not clear else "held" if gap > 0 else "did not hold"
-    return Finding(verdict, f"{ahead.mean():+.3f} against {behind.mean():+.3f}")
-
-
-def _leading(table: list[Outcome], period: str) -> Finding | None:
-    means = {o.experiment: mean for o in table if (mean := o.mean(period)) is not None}
-    if len(means) < len(table):
-        return None
-    leaders = sorted(means, key=means.__getitem__, reverse=True)[:2]
-    names = " and ".join(leader.name.split()[-1] for leader in leaders)
-    return Finding(
-        "held" if set(leaders) == {METACOST, FOREST} else "did not hold", f"{names} lead"
-    )
-
-
-def _profits(outcome: Outcome, period: str) -> Finding | None:
-    roi, rating = outcome.mean(period, "roi"), outcome.mean(period, "rating")
-    if roi is None or rating is None:
-        return None
-    verdict = "did not hold" if roi <= 0 else "held" if rating > _BEYOND_LUCK else "unclear"
-    return Finding(verdict, f"ROI {roi:+.1%}, √K·Sharpe {rating:+.2f}")
+def questions(study: Reproduction) -> list[Claim]:
+    """What a bettor would ask of the paper's best model, and the paper does not claim."""
+    money, formulas = [], []
+    for costs in study.costs:
+        if outcome := study.outcomes.get(METACOST.costing(costs)):
+            profit, gain = {}, {}
+            for period, dates in study.dates.items():
+                winners, plain = outcome.records(period), [getattr(outcome.plain, period)]
+                profit[period] = judge(mean_roi(winners, dates))
+                gain[period] = judge(mean_sharpe(winners, dates), mean_sharpe(plain, dates))
+            money.append(Claim("MetaCost over NB makes money", profit, costs, "roi"))
+            formulas.append(Claim("Its evolved formula beats none", gain, costs, "sharpe"))
+    return money + formulas

@@ -6,8 +6,7 @@ from math import sqrt
 
 import numpy as np
 
-from backtester.analysis.resampling import ratio_interval
-from backtester.market.arrays import Array, Floats, Times
+from backtester.market.arrays import Array, Floats
 from backtester.strategies.models.targets import TARGETS
 
 _Z = 1.959964
@@ -52,13 +51,3 @@ class Accuracy:
         reach = _Z * sqrt(self.right * (1 - self.share) + _Z**2 / 4)
         middle, total = self.right + _Z**2 / 2, self.of + _Z**2
         return (middle - reach) / total, (middle + reach) / total
-
-
-def advantage(
-    marked: Floats, baseline: Floats, dates: Times, seed: int = 0
-) -> tuple[float, float | None, float | None]:
-    """One model's accuracy minus another's on the same matches, and its 95% interval."""
-    counted = ~np.isnan(marked)
-    gain = (marked - baseline)[counted]
-    low, high = ratio_interval(dates[counted].astype(np.int64), gain, np.ones(len(gain)), seed)
-    return float(gain.mean()) if len(gain) else np.nan, low, high

@@ -1,87 +1,104 @@
-"""The claims of Tsakonas et al., and whether they hold on a set of test matches."""
+"""What Tsakonas et al. claim, and what we ask besides."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 
-from backtester.studies.papers.cost_sensitive_claims import Finding
-from backtester.studies.papers.draws import DRAW_RULES, THREE_WAY, Accuracy, advantage, marks
-from backtester.studies.svm import ALWAYS, RIVALS, Estimates, Window
+import numpy as np
+
+from backtester.studies.papers.draws import DRAW_RULES, THREE_WAY, Accuracy, marks
+from backtester.studies.papers.judging import Claim, Finding, Measured, judge
+from backtester.studies.svm import (
+    ALWAYS,
+    RIVALS,
+    TEST,
+    TRAINING,
+    Estimates,
+    LeagueStudy,
+    Reproduction,
+    Window,
+)
 
 PAPER_ACCURACY = {"svm": 43 / 70, "fuzzy": 0.64, "neural": 0.64, "gp": 0.6428}
 BOTH_SETS = ("fuzzy", "neural")  # the paper's figures for these count the training matches too
-_CLOSE = 0.05  # how far one model's accuracy may trail another's and still keep up
-
-
-@dataclass(frozen=True)
-class Claim:
-    text: str
-    window: Finding | None  # on the matches that stand for the paper's
-    everywhere: Finding  # on all the windows of that league
+# The paper does not say when its three other models called a draw: never, or within our band.
+RIVAL_READINGS = {"sign alone": "always wrong", "our draw band": THREE_WAY}
+_PAPER_TRAILS_BY = sum(PAPER_ACCURACY[m] for m in RIVALS) / len(RIVALS) - PAPER_ACCURACY["svm"]
+_FIGURES = {
+    "svm": "The SVM gets 61.4%",
+    "fuzzy": "The fuzzy model gets 64%",
+    "neural": "The network gets 64%",
+    "gp": "GP gets 64.28%",
+}
 
 
 def accuracy(estimates: Estimates, model: str, rule: str) -> Accuracy:
     return Accuracy.from_marks(marks(estimates.by_model[model], estimates.lead, rule))
 
 
-def lead_over(
-    tests: Estimates, model: str, other: str, rule: str
-) -> tuple[float, float | None, float | None]:
-    first, second = (marks(tests.by_model[name], tests.lead, rule) for name in (model, other))
-    return advantage(first, second, tests.dates)
-
-
 def gathered(windows: list[Window], both_sets: bool = False) -> Estimates:
     return Estimates.joined([w.test for w in windows] + [w.training for w in windows if both_sets])
 
 
-def points(gain: float, low: float | None, high: float | None) -> str:
-    span = "" if low is None or high is None else f" ({100 * low:+.1f} to {100 * high:+.1f})"
-    return f"{100 * gain:+.1f}{span}"
+def _share_right(estimates: Estimates, model: str, rule: str) -> Measured:
+    marked = marks(estimates.by_model[model], estimates.lead, rule)
+    return Measured.ratio(estimates.dates, np.nan_to_num(marked), ~np.isnan(marked))
 
 
-def _verdict(held: bool, failed: bool) -> str:
-    return "held" if held else "did not hold" if failed else "unclear"
+def beats_constant(rule: str, tests: Estimates) -> Finding | None:
+    return judge(_share_right(tests, "svm", rule), _share_right(tests, ALWAYS, rule))
 
 
-def _reaches(windows: list[Window]) -> Finding:
-    found = [accuracy(gathered(windows), "svm", rule) for rule in DRAW_RULES]
-    paper, shares = PAPER_ACCURACY["svm"], [each.share for each in found]
-    verdict = _verdict(min(shares) >= paper, max(each.interval[1] for each in found) < paper)
-    return Finding(verdict, f"{min(shares):.1%} to {max(shares):.1%}, by how a draw is scored")
+def makes_money(league: LeagueStudy) -> Finding | None:
+    if not (league.bets and league.bets[0].bets):
+        return None
+    ledger = league.bets[0].ledger
+    columns = (ledger[name].to_numpy() for name in ("date", "profit", "stake"))
+    return judge(Measured.ratio(*columns))
 
 
-def _informs(windows: list[Window]) -> Finding:
-    gain, low, high = lead_over(gathered(windows), "svm", ALWAYS, "dropped")
-    verdict = _verdict(low is not None and low > 0, high is not None and high <= 0)
-    return Finding(verdict, f"{points(gain, low, high)} points on always +1, draws dropped")
+def _reaches(model: str, rule: str, windows: list[Window]) -> Finding | None:
+    both = model in BOTH_SETS
+    paper = Measured.published(PAPER_ACCURACY[model], TEST + TRAINING * both)
+    return judge(_share_right(gathered(windows, both), model, rule), paper)
 
 
-def _rival(model: str, windows: list[Window]) -> Finding:
-    found = accuracy(gathered(windows, model in BOTH_SETS), model, THREE_WAY)
-    paper, (_, high) = PAPER_ACCURACY[model], found.interval
-    verdict = _verdict(found.share >= paper, high < paper)
-    return Finding(verdict, f"{found.share:.1%}")
-
-
-def _competes(windows: list[Window]) -> Finding:
+def _keeps_up(rule: str, windows: list[Window]) -> Finding | None:
     tests = gathered(windows)
-    best = max(RIVALS, key=lambda model: accuracy(tests, model, THREE_WAY).share)
-    gain, low, high = lead_over(tests, "svm", best, THREE_WAY)
-    verdict = _verdict(low is not None and low > -_CLOSE, high is not None and high < -_CLOSE)
-    return Finding(verdict, f"{points(gain, low, high)} points on {best}, three-way")
+    rivals = Measured.average([_share_right(tests, model, rule) for model in RIVALS])
+    allowed = Measured(_PAPER_TRAILS_BY, _PAPER_TRAILS_BY)
+    return judge(_share_right(tests, "svm", rule), rivals - allowed)
 
 
-def claims(paper: Window | None, windows: list[Window]) -> list[Claim]:
-    def findings(these: list[Window]) -> list[Finding]:
-        rivals = [_rival(model, these) for model in RIVALS]
-        return [_reaches(these), _informs(these), _competes(these), *rivals]
+def _claim(
+    league: LeagueStudy, text: str, reading: str, test: Callable[[list[Window]], Finding | None]
+) -> Claim:
+    own = {"window": test([league.paper])} if league.paper else {}
+    return Claim(text, own | {"everywhere": test(league.windows)}, reading)
 
-    texts = (
-        "The SVM is right 61.4% of the time",
-        "It tells more than a constant answer",
-        "It keeps up with the other models",
-        "The fuzzy model gets 64% on both sets",
-        "The network gets 64% on both sets",
-        "Genetic programming gets 64.28%",
-    )
-    own = findings([paper]) if paper else [None] * len(texts)
-    return [Claim(*row) for row in zip(texts, own, findings(windows), strict=True)]
+
+def claims(study: Reproduction) -> list[Claim]:
+    """The paper's own figures and conclusion under each reading, in the first league."""
+    league, found = study.leagues[0], []
+    draw_readings = {f"draws {rule}": rule for rule in DRAW_RULES}
+    for model, text in _FIGURES.items():
+        for reading, rule in (RIVAL_READINGS if model in RIVALS else draw_readings).items():
+            found.append(_claim(league, text, reading, partial(_reaches, model, rule)))
+    for reading, rule in RIVAL_READINGS.items():
+        found.append(
+            _claim(league, "The SVM keeps up with them", reading, partial(_keeps_up, rule))
+        )
+    return found
+
+
+def questions(study: Reproduction) -> list[Claim]:
+    """What a bettor would ask of the paper's model, on all the windows of each league."""
+    found = []
+    for league in study.leagues:
+        tests = gathered(league.windows)
+        for rule in ("dropped", "for the host"):
+            text = f"{league.name}: the SVM beats always +1"
+            found.append(Claim(text, {"everywhere": beats_constant(rule, tests)}, f"draws {rule}"))
+        if profit := makes_money(league):
+            text = f"{league.name}: its picks make money"
+            found.append(Claim(text, {"everywhere": profit}, unit="roi"))
+    return found
