@@ -10,9 +10,9 @@ from backtester.analysis.table import Table
 from backtester.market.arrays import Array, Bools, Floats
 from backtester.market.money import decided_share
 
-_BEYOND_LUCK = 1e-4
+_BEYOND_LUCK = 5e-4
 # What skill may add to a bet's chance, as a share of it: over the closing line, or earlier prices.
-_SKILL_AT_CLOSE, _SKILL_BEFORE = 0.03, 0.10
+_SKILL_AT_CLOSE, _SKILL_BEFORE = 0.03, 0.08
 # What skill may take off the market's log loss. The closing line itself takes off about 0.004.
 _LOG_LOSS_SKILL = 0.005
 _ACCURACY_SKILL = 0.02
@@ -23,28 +23,33 @@ _LEAK = (
 )
 
 
-def profit_beyond_skill(ledger: Table, at_close: bool, tries: int = 1, seed: int = 0) -> str | None:
+def profit_beyond_skill(
+    ledger: Table, sharp: Floats, at_close: bool, tries: int = 1, seed: int = 0
+) -> str | None:
     """Whether the bets won far more often than the last prices known for them allow.
 
-    `at_close` says that they were struck at closing prices. Stakes are taken as level, so that
-    no staking plan can cause or hide it.
+    `sharp` is a sharp bookmaker's probability of each bet, or NaN, for those with no closing one.
+    `at_close` says that they were struck at closing prices. Each bet weighs the same in standard
+    deviations, so that no staking plan or long shot can cause it or hide it.
     """
     if not len(ledger):
         return None
     odds, share = metrics.prices(ledger), decided_share(ledger["margin"].astype(float))
     closed = ~np.isnan(ledger["closing_probability"])
-    fair = np.where(closed, ledger["closing_probability"], ledger["market_probability"])
-    fair = np.where(np.isnan(fair), 1 / odds, fair)
+    fair = ledger["closing_probability"]
+    for otherwise in (sharp, ledger["market_probability"], 1 / odds):
+        fair = np.where(np.isnan(fair), otherwise, fair)
     skill = np.where(closed | at_close, _SKILL_AT_CLOSE, _SKILL_BEFORE)
     chance = np.clip(fair * (1 + skill), 1e-6, 1 - 1e-6)
-    payout = np.abs(share) * odds
+    at_stake = np.abs(share)
+    payout = at_stake / np.sqrt(chance * (1 - chance))
     paid, due = float(payout[share > 0].sum()), payout * chance
     if paid <= due.sum():
         return None
     p = break_even.tail(ledger, 1 / chance, due, paid - due.sum(), seed)
     if after_trying(p, tries) >= _BEYOND_LUCK:
         return None
-    made, worth = ((total - np.abs(share).sum()) / len(ledger) for total in (paid, payout @ fair))
+    made, worth = (float((at_stake * (odds * won - 1)).mean()) for won in (share > 0, fair))
     judge = "the closing line" if at_close or closed.mean() > 0.5 else "the market's prices"
     return (
         f"At level stakes its bets made {made:+.1%}, and by {judge} they were worth {worth:+.1%}: "

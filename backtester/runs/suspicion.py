@@ -13,7 +13,7 @@ from backtester.analysis.table import Table
 from backtester.engine.execution import STATED
 from backtester.engine.offers import Board
 from backtester.market.arrays import Bools, Floats, Ints
-from backtester.market.sources import Book
+from backtester.market.sources import Book, Source
 from backtester.runs.settings import Settings
 
 
@@ -22,7 +22,7 @@ class PricesAndScores:
     """What the checks need of the matches. It only refers to their arrays, so it costs nothing."""
 
     offered: Book
-    closing: Book
+    sharp: Book  # the closing line, or the sharp pre-match prices in data without one
     scored: Bools
     home_goals: Floats
     away_goals: Floats
@@ -35,9 +35,12 @@ class PricesAndScores:
     def of(cls, board: Board, scored: Bools) -> PricesAndScores:
         matches = board.matches
         seasons, season = matches.seasons()
+        sharp = board.benchmark()
+        if not sharp.priced.any():
+            sharp = Source(("sharp",)).book(matches, "1x2", board.closing)
         return cls(
             board.book(),
-            board.benchmark(),
+            sharp,
             scored,
             matches.home_goals,
             matches.away_goals,
@@ -68,10 +71,14 @@ def reasons(
     wrong_prices = [data and data.misfit, too_good.stated_prices_far_off(bets, stated)]
     if data and data.misfit:  # anything beats such prices, so look-ahead is not the likely cause
         return [reason for reason in wrong_prices if reason]
-    closing = data.closing.fair[forecasts["match"]] if data and len(forecasts) else None
+    closing = data.sharp.fair[forecasts["match"]] if data and len(forecasts) else None
+    sharp = np.full(len(bets), np.nan)
+    if data:
+        on_1x2 = bets["selection"] < data.sharp.fair.shape[1]
+        sharp[on_1x2] = data.sharp.fair[bets["match"][on_1x2], bets["selection"][on_1x2]]
     found = [
         *wrong_prices,
-        too_good.profit_beyond_skill(bets, settings.closing, best_of, settings.seed),
+        too_good.profit_beyond_skill(bets, sharp, settings.closing, best_of, settings.seed),
         too_good.forecasts_beyond_skill(forecasts, closing, best_of),
     ]
     return [reason for reason in found if reason]

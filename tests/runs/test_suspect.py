@@ -105,8 +105,10 @@ def test_look_ahead_is_suspect_with_or_without_bets_or_a_closing_line(betting, p
 
 
 @pytest.mark.parametrize("edge", [0.05, 0.3])
-def test_a_planted_edge_is_not_suspect(edge):
-    result = run("sharp-value", simulate(leagues=3, edge=edge))
+@pytest.mark.parametrize("closed", [True, False])
+def test_a_planted_edge_is_not_suspect(edge, closed):
+    planted = simulate(leagues=3, edge=edge)
+    result = run("sharp-value", planted if closed else without_closing_prices(planted))
     assert result.roi > 0
     assert result.suspect == []
 
