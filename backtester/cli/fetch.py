@@ -18,6 +18,9 @@ def fetch(
     ] = None,
     fixtures: Annotated[bool, option("Fetch the coming matches too.", None, "--fixtures")] = False,
     refresh: Annotated[bool, option("Fetch finished seasons again.", None, "--refresh")] = False,
+    force: Annotated[
+        bool, option("Take a reply even if it holds less than your copy.", None, "--force")
+    ] = False,
 ) -> None:
     """Download results and prices from football-data.co.uk."""
     from backtester.datasets.football_data import download
@@ -27,7 +30,12 @@ def fetch(
     notice(f"Source: {download.address()}\n{download.TERMS}")
     with progress_bar("Fetching") as progress:
         files = download.fetch(
-            leagues or (), seasons, fixtures=fixtures, refresh=refresh, progress=progress
+            leagues or (),
+            seasons,
+            fixtures=fixtures,
+            refresh=refresh,
+            force=force,
+            progress=progress,
         )
     out.print(fetched_report(files))
     failed = [file for file in files if file.state == "failed"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from backtester.datasets.football_data.losses import loss, matches_of
 from backtester.datasets.football_data.names import (
     EXTRA_LEAGUES,
     FIRST_SEASON,
@@ -24,7 +25,6 @@ from backtester.market.seasons import Seasons, season_name
 
 _DEFAULT_SEASONS = 10
 _ABANDONED = 2019  # many leagues stopped in March 2020
-_MOST_WITHDRAWN = 0.1  # the share of saved results that a complete reply may lack
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class SiteFile:
         return None
 
     def check(self, content: bytes, saved: bytes | None) -> str:
-        """Refuse content that is cut short or unreadable; otherwise say how much it holds."""
+        """Refuse content that is cut short, unreadable or less than `saved`; else give its size."""
         table = _table(content)
         if _cut_short(content, saved or b""):
             raise BacktestError("The reply stops in the middle of a line. Try again later.")
@@ -77,9 +77,19 @@ class SiteFile:
             # Between rounds there are no fixtures, and last week's must not stay.
             return f"{len(_part(table).lines) if len(table) else 0:,} fixtures"
         part = _part(table)
-        if saved is not None and _lacks_results(part, saved):
-            raise BacktestError("The reply lacks results that the saved file has, so that is kept.")
-        return f"{len(part.lines):,} matches"
+        if (copy := self._readable(saved)) and (worse := loss(part, copy)):
+            raise BacktestError(
+                f"The reply {worse}, so the saved file is kept. Try again later, or take the "
+                "reply with --force."
+            )
+        return f"{len(set(matches_of(part))):,} matches"
+
+    def _readable(self, saved: bytes | None) -> Part | None:
+        """The matches of the saved copy, if it is this file at all."""
+        try:
+            return _part(_table(saved)) if saved and not self.mistaken_for(saved) else None
+        except BacktestError:
+            return None
 
 
 def _table(content: bytes) -> TextTable:
@@ -93,7 +103,7 @@ def _part(table: TextTable) -> Part:
 def _whole(part: Part, season: int) -> bool:
     """Whether a file is a whole season, and not one that was cut between two lines."""
     home_and_away = len(part.teams) * (len(part.teams) - 1)
-    short = home_and_away / 2 < len(part.lines) < home_and_away and season != _ABANDONED
+    short = home_and_away / 2 < len(set(matches_of(part))) < home_and_away and season != _ABANDONED
     return not short and bool(part.kickoff.max() >= np.datetime64(f"{season + 1}-03-01"))
 
 
@@ -104,19 +114,6 @@ def _cut_short(content: bytes, saved: bytes) -> bool:
         return False
     goes_on = saved.startswith(content) and saved[len(content) :][:1].strip()
     return bool(goes_on) or not before or last.count(b",") < before[-1].count(b",")
-
-
-def _lacks_results(part: Part, saved: bytes) -> bool:
-    """A correction may withdraw a few results, but a reply that stops sooner was cut."""
-    try:
-        old = _part(_table(saved))
-    except BacktestError:
-        return False
-    ours, theirs = (int(np.isfinite(each.goals[:, 0]).sum()) for each in (old, part))
-    if old.leagues != part.leagues or theirs >= ours:
-        return False
-    ends = [[each.teams[side] for side in each.sides[-1]] for each in (old, part)]
-    return theirs < (1 - _MOST_WITHDRAWN) * ours or ends[0] != ends[1]
 
 
 def site_files(
