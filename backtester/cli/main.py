@@ -49,6 +49,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             sys.exit(1)
-        _fail(f"{error.filename2 or error.filename or 'Output'}: {error.strerror or error}.")
+        place = error.filename2 or error.filename or "Output or a temporary file"
+        _fail(f"{place}: {error.strerror or error}.")
     except MemoryError:
         _fail("Out of memory. Load fewer leagues or seasons.")

@@ -105,7 +105,7 @@ def printing_last(show: Callable[..., None], *arguments: Any) -> Iterator[None]:
     """Store, and then print: a closed pipe costs nothing stored, nor a failed store the result."""
     try:
         yield
-    except BacktestError:
+    except Exception:
         with suppress(OSError, SystemExit):  # Rich exits at a closed pipe
             show(*arguments)
         raise

@@ -45,15 +45,16 @@ def sweep(
     """Try many settings of a strategy, allowing for luck."""
     from backtester.reports.console import progress_bar
     from backtester.reports.sweep import print_sweep, sweep_document, sweep_rows
+    from backtester.strategies.loading.specs import anchored
     from backtester.studies.sweep import sweep
 
     grid, matches = pairs("--param", param), data.load()
     with redirect_stdout(sys.stderr), progress_bar("Sweeping") as progress:
         found = sweep(
-            strategy,
+            anchored(strategy),
             matches,
             grid,
-            stake=stake,
+            stake=anchored(stake),
             seasons=seasons,
             jobs=jobs,
             scheduler=scheduler,

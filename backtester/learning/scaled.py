@@ -12,7 +12,11 @@ from backtester.learning.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Range:
-    """Maps each column's least and greatest training value to −1 and 1, and a constant to 0."""
+    """Maps each column's least and greatest training value to −1 and 1, and a constant to 0.
+
+    scikit-learn's MinMaxScaler sends a constant to −1, and its checks at every slate make an `svm`
+    run about a quarter slower.
+    """
 
     middle: Floats
     reach: Floats

@@ -139,6 +139,9 @@ def test_paths_mean_what_they_did_before_a_strategy_changed_folder(backtest, tmp
     backtest("run", "moves.py", "stays.py", "--data=E0.csv", "--bets=a.csv", "--html=a.html")
     os.chdir(tmp_path)
     backtest("picks", "moves.py", *PICKS[2:])
+    os.chdir(tmp_path)
+    Path("plan.py").write_text((ROOT / "strategies/square_root.py").read_text())
+    backtest("sweep", "moves.py", "--data=E0.csv", "--param=features=()", "--stake=plan.py")
     assert not list((tmp_path / "away").iterdir())
     assert all((tmp_path / name).exists() for name in ("a.csv", "a.html", "store/journal.sqlite"))
 
