@@ -18,11 +18,13 @@ from uuid import uuid4
 
 from backtester.errors import BacktestError
 from backtester.studies.checkpoints import checkpoint
+from backtester.studies.files_read import FilesRead, Read
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
-_Finished = Generator[tuple[int, Any], None, None]
+_Done = tuple[int, Any, set[Read]]  # a task's place, its outcome, and the files read so far
+_Finished = Generator[_Done, None, None]
 
 MOST_JOBS = 512
 _ATTEMPTS = 3  # in a row that finish no task, before dying workers are taken for the task's fault
@@ -49,8 +51,8 @@ def map_tasks(
     between tasks, so it can hold a cache. Send a user's strategy as its absolute path.
 
     With `resume`, finished tasks are stored until all are done, and a second call with the same
-    function, `shared`, `depends_on` and code of this package skips them. Put in `depends_on`
-    whatever else decides the outcomes, such as the text of a user's files.
+    function, `shared`, `depends_on` and code of this package skips them, unless a file that a
+    task read has changed. Put in `depends_on` whatever else decides the outcomes.
     """
     if not (1 <= jobs <= MOST_JOBS or jobs == -1):
         raise BacktestError(f"jobs is {jobs}. Give 1 to {MOST_JOBS}, or -1 for one on each core.")
@@ -71,10 +73,10 @@ def map_tasks(
             finished = _on_cores(function, shared, left, jobs)
         report(len(done), len(tasks))
         with closing(finished):
-            for index, outcome in finished:
+            for index, outcome, reads in finished:
                 done[index] = outcome
                 if stored:
-                    stored.save(index, outcome)
+                    stored.save(index, outcome, reads)
                 report(len(done), len(tasks))
     return [done[index] for index in range(len(tasks))]
 
@@ -90,22 +92,29 @@ def _here(
 ) -> _Finished:
     from threadpoolctl import threadpool_limits
 
-    _worker.report = report
+    _worker.report, files = report, FilesRead()
     try:
         with threadpool_limits(1):  # as in a worker: threads can change the rounding of a sum
             for index, task in tasks.items():
-                yield index, function(shared, task)
+                with files.watching():
+                    outcome = function(shared, task)
+                yield index, outcome, files.reads
     finally:
         _worker.report = None
 
 
 def _work(
     function: Callable[..., Any], key: str, index: int, task: Any, parcel: Path | bytes
-) -> tuple[int, Any]:
+) -> _Done:
     if getattr(_worker, "key", None) != key:
-        _worker.shared = pickle.loads(parcel.read_bytes() if isinstance(parcel, Path) else parcel)
+        content = parcel.read_bytes() if isinstance(parcel, Path) else parcel
+        _worker.files = FilesRead()  # kept with `shared`, which may remember what it has read
+        with _worker.files.watching():
+            _worker.shared = pickle.loads(content)
         _worker.key = key
-    return index, function(_worker.shared, task)
+    with _worker.files.watching():
+        outcome = function(_worker.shared, task)
+    return index, outcome, _worker.files.reads
 
 
 @contextmanager
@@ -141,7 +150,13 @@ def _on_cores(
         # Stopping early is meant to discard the tasks under way.
         warnings.filterwarnings("ignore", module="joblib.parallel")
         parcel = Path(folder, uuid4().hex)
-        parcel.write_bytes(pickle.dumps(shared))
+        try:
+            parcel.write_bytes(pickle.dumps(shared))
+        except OSError as error:
+            raise BacktestError(
+                f"The workers' data cannot be written to {parcel.parents[1]}: {error.strerror}. "
+                "Free some space, or use --jobs 1."
+            ) from error
         while left:
             parallel = Parallel(
                 min(effective_n_jobs(jobs), len(tasks)),
@@ -157,10 +172,10 @@ def _on_cores(
                 with _starting_workers():
                     started = parallel(calls)
                 with closing(started) as finished:
-                    for index, outcome in finished:
+                    for index, outcome, reads in finished:
                         del left[index]
                         failures = 0
-                        yield index, outcome
+                        yield index, outcome, reads
             except BrokenProcessPool as error:
                 if (failures := failures + 1) == _ATTEMPTS:
                     raise _workers_die() from error
