@@ -29,11 +29,19 @@ SUFFIXES = (
 )
 
 
+def printable(text: str) -> str:
+    """Text that can be stored and shown, though it holds a file name that is not UTF-8."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 @dataclass(frozen=True)
 class File:
     path: Path
     name: str  # as messages give it
     found: bool = False  # in a folder or by a glob, where other kinds of file may lie too
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", printable(self.name))
 
 
 def is_data_name(name: str) -> bool:

@@ -7,6 +7,7 @@ last axis, so that the loops vectorise.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -25,9 +26,12 @@ _LN_2 = math.log(2)
 
 
 def compiled(function: _Function) -> _Function:
-    """Compile on first use, keep the result on disk, and allow sums to be vectorised."""
-    compiler = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-    return cast(_Function, compiler(function))
+    """Compile on first use, keep the result on disk if possible, and let sums be vectorised."""
+    compiler = partial(njit, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+    try:
+        return cast(_Function, compiler(cache=True)(function))
+    except RuntimeError:  # Numba found no folder that it may write in
+        return cast(_Function, compiler(cache=False)(function))
 
 
 @compiled

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import _check_sample_weight
+from sklearn.utils import check_array
 
 from backtester.learning.arrays import Array, Floats, Ints
 from backtester.learning.classifier import Classifier
@@ -15,7 +15,7 @@ class NaiveBayes(Classifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, labels = self._training(X, y)
-        weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        weights = np.ones(len(X)) if sample_weight is None else _weights(sample_weight, len(X))
         self.gaussians_ = fit_gaussians(
             by_column(X), by_class(labels, len(self.classes_)) * weights, 1.0
         )
@@ -26,6 +26,19 @@ class NaiveBayes(Classifier):
         probabilities = np.zeros((len(self.classes_), columns.shape[1]))
         add_posterior(probabilities.copy(), self.gaussians_, columns, 0, probabilities)
         return probabilities.T
+
+
+def _weights(given: Any, rows: int) -> Floats:
+    weights: Floats = check_array(
+        np.full(rows, given) if np.isscalar(given) else given,
+        dtype=np.float64,
+        ensure_2d=False,
+        ensure_non_negative=True,
+        input_name="sample_weight",
+    )
+    if weights.shape != (rows,) or not weights.any():
+        raise ValueError(f"sample_weight needs a weight for each of {rows} rows, not all zero.")
+    return weights
 
 
 def by_column(table: Array) -> Floats:

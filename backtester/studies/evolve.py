@@ -21,6 +21,7 @@ from backtester.market.matches import Matches
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest
 from backtester.runs.settings import Settings
+from backtester.strategies.builtin.cost_sensitive import CostSensitive
 from backtester.strategies.builtin.ga import Genetic
 from backtester.strategies.loading.evolved_file import Evolved, evolved_strategy, save_evolved
 from backtester.strategies.loading.specs import (
@@ -170,7 +171,7 @@ def evolve(
             "use ga:fitness=accuracy."
         )
     chosen = Period.of(matches, learnt[len(training.lead) :])
-    kept = {name: getattr(ga, name) for name in defaults(Evolved)}
+    kept = {name: getattr(ga, name) for name in defaults(CostSensitive)}
     judge, stake, winners = Judge(design, goal, validation), _PLANS[goal.stake], []
     for best, count in list(wins.items())[:top]:
         formula = to_texts(best, names)

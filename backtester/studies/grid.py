@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
-from backtester.strategies.loading.specs import parse_value
+from backtester.strategies.loading.preset import preset_of
+from backtester.strategies.loading.typed_values import parse_value
 
 MOST_SETTINGS = 20_000
 
@@ -32,10 +34,10 @@ def _expand(item: str) -> list[str]:
     return [str(first + step * count) for count in range(int((last - first) / step) + 1)]
 
 
-def _values(kind: type, name: str, given: str | Iterable[Any]) -> list[Any]:
+def _values(strategy: Strategy, name: str, given: str | Iterable[Any]) -> list[Any]:
     if isinstance(given, str):
         texts = (text for item in given.split(",") if item.strip() for text in _expand(item))
-        given = [parse_value(kind, name, text) for text in texts]
+        given = [parse_value(type(strategy), name, text, preset_of(strategy)) for text in texts]
     if not isinstance(given, Iterable):
         given = [given]
     values = {repr(v): v for v in (v.item() if isinstance(v, np.generic) else v for v in given)}
@@ -44,11 +46,15 @@ def _values(kind: type, name: str, given: str | Iterable[Any]) -> list[Any]:
     return list(values.values())
 
 
-def settings_of(kind: type, grid: Mapping[str, str | Iterable[Any]]) -> list[dict[str, Any]]:
+def settings_of(
+    strategy: Strategy, grid: Mapping[str, str | Iterable[Any]]
+) -> list[dict[str, Any]]:
     """Every combination of the values, each of which may be typed like `1.5,2` or `1.5:3:0.25`."""
     if not grid:
         raise BacktestError("A sweep needs a parameter to vary, like --param max_odds=1.5,2,2.5.")
     names = [name.replace("-", "_") for name in grid]
-    values = [_values(kind, name, given) for name, given in zip(names, grid.values(), strict=True)]
+    values = [
+        _values(strategy, name, given) for name, given in zip(names, grid.values(), strict=True)
+    ]
     _limit(prod(map(len, values)))
     return [dict(zip(names, chosen, strict=True)) for chosen in product(*values)]

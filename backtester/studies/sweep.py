@@ -209,7 +209,7 @@ def _trials(
         jobs = -1 if (perf_counter() - began) * len(settings) > _WORTH_WORKERS else 1
     between, size = settings[1:-1], ceil(len(settings) / _TASKS)
     tasks = [between[start : start + size] for start in range(0, len(between), size)]
-    # The bets of these two also change with any file that the strategy reads.
+    # The bets of these two may also show a change that no file does, as in a remote database.
     inputs = [trial.key for trial in (first, *last)]
     inputs += (source_of(type(part)) for part in (bench.strategy, bench.plan))
     done = map_tasks(
@@ -250,9 +250,7 @@ def sweep(
     stopped goes on from its finished settings. The other keywords are those of Settings.
     """
     bench = Bench(strategy, stake, matches, Settings.of(settings))
-    trials = _trials(
-        bench, settings_of(type(bench.strategy), grid), jobs, scheduler, resume, progress
-    )
+    trials = _trials(bench, settings_of(bench.strategy, grid), jobs, scheduler, resume, progress)
     if not any(trial.bets for trial in trials):
         raise BacktestError(
             f"No setting of {name_of(bench.strategy)} placed a bet at {bench.plan}."

@@ -1,5 +1,6 @@
 import datetime as dt
 import json
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from backtester.learning.learners import LEARNERS
 from backtester.market.matches import Extra
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
 from backtester.strategies.loading.evolved_file import evolved_strategy, save_evolved
+from backtester.strategies.loading.specs import load_strategy, name_of
 from backtester.strategies.models.cost_design import CostedModel, Design
 from backtester.strategies.models.fitness import BettingFitness, Goal, Judge, Sample
 from backtester.strategies.models.targets import TARGETS
@@ -206,3 +208,16 @@ def test_a_file_that_is_missing_or_not_json_is_refused(saved):
         run(str(saved), MATCHES)
     with pytest.raises(BacktestError, match="cannot be read"):
         run(str(saved.with_name("absent.json")), MATCHES)
+
+
+def test_a_saved_formula_pickles_and_is_named_for_what_differs_from_its_file(saved):
+    strategy = pickle.loads(pickle.dumps(load_strategy(f"{saved}:bags=10")))
+    assert (name_of(strategy), strategy.learnt_until) == ("mine:bags=10", dt.date(2024, 10, 5))
+    assert name_of(load_strategy(f"{saved}:bags=2")) == "mine"
+
+
+def test_features_are_added_to_those_of_the_file(tmp_path):
+    parameters = {"formula": "odds_home", "features": ("odds_home",)}
+    save_evolved(evolved_strategy("x", parameters, dt.date.min), tmp_path / "a.json", {})
+    added = load_strategy(f"{tmp_path / 'a.json'}:features=+odds_away")
+    assert added.features == ("odds_home", "odds_away")

@@ -7,9 +7,9 @@ from backtester.strategies.loading.specs import (
     load_plan,
     load_strategy,
     name_of,
-    parse_value,
     source_of,
 )
+from backtester.strategies.loading.typed_values import parse_value
 from tests.small import WON, matches
 
 EXAMPLES = Path(__file__).parents[2] / "strategies"

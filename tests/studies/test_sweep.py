@@ -40,7 +40,7 @@ def league():
 
 
 def test_lists_and_ranges_make_a_grid():
-    grid = settings_of(Backs, {"max-odds": "1.1:1.3:0.1,2,2", "count": "1:2", "side": ["draw"]})
+    grid = settings_of(Backs(), {"max-odds": "1.1:1.3:0.1,2,2", "count": "1:2", "side": ["draw"]})
     assert [(s["max_odds"], s["count"]) for s in grid] == [
         (o, c) for o in (1.1, 1.2, 1.3, 2) for c in (1, 2)
     ]
@@ -49,7 +49,7 @@ def test_lists_and_ranges_make_a_grid():
 @pytest.mark.parametrize("values", ["3:1", "1:2:0", "1:2:1e-30", "1:inf", "", "low,high"])
 def test_an_impossible_range_is_refused(values):
     with pytest.raises(BacktestError):
-        settings_of(Backs, {"max_odds": values})
+        settings_of(Backs(), {"max_odds": values})
 
 
 def test_the_headline_chooses_on_past_seasons_and_hindsight_comes_second():

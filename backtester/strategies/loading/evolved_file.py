@@ -6,7 +6,7 @@ import datetime as dt
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from backtester.errors import BacktestError
 from backtester.learning.expressions import parse_all
 from backtester.market.fixtures import Fixture
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
-from backtester.strategies.loading.specs import parse_value
+from backtester.strategies.loading.preset import Preset
+from backtester.strategies.loading.typed_values import parse_value
 from backtester.strategies.models.history import Past
 
 FORMAT, VERSION = "football-backtester evolved strategy", 1
@@ -31,7 +32,11 @@ class Evolved(CostSensitive):
     It forecasts nothing until then, so those matches never calibrate its probabilities either.
     """
 
-    learnt_until: ClassVar[dt.date]
+    preset: Preset
+
+    @property
+    def learnt_until(self) -> dt.date:
+        return self.preset.learnt_until
 
     def on_start(self) -> None:
         super().on_start()
@@ -61,15 +66,14 @@ class Evolved(CostSensitive):
 
 def evolved_strategy(name: str, parameters: Mapping[str, Any], learnt_until: dt.date) -> Evolved:
     """A strategy called `name`, with these parameters of `cost-sensitive` as its defaults."""
-    strategy: Evolved = type(name, (Evolved,), {**parameters, "learnt_until": learnt_until})()
-    return strategy
+    return Evolved(**parameters, preset=Preset(name, parameters, learnt_until))
 
 
 def save_evolved(
     strategy: Evolved, path: Path, about: Mapping[str, Any], force: bool = False
 ) -> None:
     """Write the strategy as JSON. `about` is for people, and is not read back."""
-    parameters = {name: getattr(strategy, name) for name in defaults(Evolved)}
+    parameters = {name: getattr(strategy, name) for name in defaults(CostSensitive)}
     saved = {
         "format": FORMAT,
         "version": VERSION,
@@ -113,7 +117,7 @@ def _checked(name: str, saved: Any) -> Evolved:
         raise BacktestError("learnt_until must be a date, like 2016-05-17.") from None
     # Values are checked as if they had been typed.
     parameters = {
-        key: parse_value(Evolved, key, value if isinstance(value, str) else repr(value))
+        key: parse_value(CostSensitive, key, value if isinstance(value, str) else repr(value))
         for key, value in saved["parameters"].items()
     }
     strategy = evolved_strategy(name, parameters, min(learnt_until, dt.date(9000, 1, 1)))

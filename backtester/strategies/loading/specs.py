@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import importlib
 import inspect
 import pkgutil
@@ -11,9 +10,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from backtester.datasets.files import printable
 from backtester.engine.parameters import (
     REQUIRED,
-    check_names,
     configured,
     defaults,
     with_parameters,
@@ -23,6 +22,8 @@ from backtester.engine.strategy import Strategy
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError, unknown
 from backtester.strategies import builtin
+from backtester.strategies.loading.preset import Preset, preset_of
+from backtester.strategies.loading.typed_values import parse_value
 from backtester.strategies.loading.user_files import classes_in
 
 _SPEC = re.compile(
@@ -30,7 +31,6 @@ _SPEC = re.compile(
     re.DOTALL,
 )
 _NEXT_KEY = re.compile(r",\s*(?=[A-Za-z_][\w-]*\s*=)")
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def built_in_names() -> list[str]:
@@ -48,51 +48,14 @@ def built_in(name: str) -> type[Strategy]:
     return [c for c in classes if issubclass(c, Strategy) and c.__module__ == module.__name__][-1]
 
 
-def _literal(text: str) -> Any:
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        return {"true": True, "false": False, "none": None}.get(text.lower(), text)
-
-
-def parse_value(kind: type, name: str, text: str) -> Any:
-    """A typed parameter, read as the kind of thing that its default is."""
-    check_names(kind, [name])
-    default, value = defaults(kind)[name], _literal(text := text.strip())
-    annotation = next(
-        (str(a[name]) for a in map(inspect.get_annotations, kind.__mro__) if name in a), ""
-    )
-    if value is None and (default is None or "None" in annotation):
-        return None
-    annotation = annotation.removesuffix(" | None")
-    if "|" in annotation and not isinstance(default, list | tuple):
-        return value
-    if default is None or default is REQUIRED:  # an example of the annotated kind
-        default = {"int": 1, "float": 1.5, str(int): 1, str(float): 1.5}.get(annotation)
-    if isinstance(default, bool):
-        value, wanted = _TRUTH.get(text.lower()), "true or false"
-    elif isinstance(default, int | float):
-        whole = annotation in ("int", str(int))
-        fits = type(value) is int or (type(value) is float and not whole)
-        value, wanted = value if fits else None, "a whole number" if whole else "a number"
-    elif isinstance(default, list | tuple) and not isinstance(value, list | tuple):
-        added = tuple(_literal(item.strip()) for item in re.split("[+,]", text) if item.strip())
-        return (*default, *added) if text.startswith("+") else added
-    else:
-        return text if isinstance(default, str) or annotation in ("str", str(str)) else value
-    if value is None:
-        raise BacktestError(f'{kind.__name__}: {name} is {wanted}, like {default}, not "{text}".')
-    return value
-
-
-def _parameters(kind: type, typed: str | None) -> dict[str, Any]:
+def _parameters(kind: type, typed: str | None, preset: Preset | None = None) -> dict[str, Any]:
     parameters = {}
     for pair in _NEXT_KEY.split(typed) if typed else ():
         key, equals, text = pair.partition("=")
         if not equals:
             raise BacktestError(f'"{pair}" is not a parameter. Write key=value,key=value.')
         name = key.strip().replace("-", "_")
-        parameters[name] = parse_value(kind, name, text)
+        parameters[name] = parse_value(kind, name, text, preset)
     return parameters
 
 
@@ -127,7 +90,7 @@ def load_strategies(spec: str | Strategy | type[Strategy]) -> list[Strategy]:
         from backtester.strategies.loading.evolved_file import load_evolved
 
         saved = load_evolved(Path(head).expanduser())
-        return [with_parameters(saved, _parameters(type(saved), typed))]
+        return [with_parameters(saved, _parameters(type(saved), typed, saved.preset))]
     own = head.endswith(".py")
     kinds = classes_in(Path(head).expanduser(), Strategy, name) if own else [built_in(head)]
     loaded = []
@@ -179,19 +142,22 @@ def name_of(strategy: Strategy) -> str:
     kind = type(strategy)
     package, _, module = kind.__module__.rpartition(".")
     name = module.replace("_", "-") if package == builtin.__name__ else kind.__name__
+    usual = defaults(kind)
+    if preset := preset_of(strategy):
+        name, usual = preset.name, {**usual, **preset.parameters, "preset": preset}
     changed = [
         f"{key}={shown}"
-        for key, default in defaults(kind).items()
+        for key, default in usual.items()
         if (value := getattr(strategy, key, strategy._given[1].get(key, REQUIRED))) is not REQUIRED
         and (shown := show_value(value)) != show_value(default)
     ]
-    return f"{name}:{','.join(changed)}" if changed else name
+    return printable(f"{name}:{','.join(changed)}" if changed else name)
 
 
 def source_of(kind: type) -> str:
     """The code of a class: its file and that file's neighbours, or the class alone."""
     try:
         file = getattr(sys.modules[kind.__module__], "__user__", None)
-        return str(file.source) if file else inspect.getsource(kind)
+        return printable(file.source) if file else inspect.getsource(kind)
     except (OSError, TypeError, KeyError):
         return ""  # typed at a prompt

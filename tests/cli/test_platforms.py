@@ -1,0 +1,71 @@
+"""The command on machines that are set up otherwise than a developer's."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def python(code, folder=None, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=folder, env=os.environ | environment, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode().strip()
+
+
+def test_windows_does_not_expand_a_glob_before_we_see_it(backtest, monkeypatch):
+    given = {}
+
+    def app(**keywords):
+        given.update(keywords)
+        sys.exit()
+
+    monkeypatch.setattr("backtester.cli.app.build", lambda _: app)
+    backtest("data", "--data", "*.csv")
+    assert given == {"windows_expand_args": False}
+
+
+def test_kernels_compile_where_numba_may_keep_nothing(tmp_path):
+    (tmp_path / "__pycache__").touch()  # a file in the way stops even root
+    (tmp_path / "mine.py").write_text(
+        "from backtester.learning.kernels import compiled\n@compiled\ndef twice(x): return 2 * x"
+    )
+    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), f"{os.devnull}/x")
+    assert python("import mine; print(mine.twice(2))", tmp_path, **nowhere) == "4"
+
+
+def test_time_zones_need_none_from_the_system():
+    assert '"tzdata' in (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+    python("import backtester.datasets.loading, backtester.runs.live.picks", PYTHONTZPATH="")
+
+
+def test_nothing_private_is_imported_from_scikit_learn():
+    private = re.compile(r"from sklearn(\S*\._|\S* import (\([^)]*|.*)\b_)")
+    files = ROOT.glob("backtester/**/*.py")
+    assert [file for file in files if private.search(file.read_text(encoding="utf-8"))] == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_file_names_need_not_be_utf8(backtest, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name = os.fsdecode(b"caf\xe9")
+    shutil.copy(ROOT / "datasets/own_matches.csv", f"{name}.csv")
+    shutil.copy(ROOT / "datasets/tips.csv", f"{name}.tips")
+    shutil.copy(ROOT / "datasets/extra_columns.csv", f"{name}.extra")
+    shutil.copy(ROOT / "strategies/short_home.py", f"{name}.py")
+    strategies = (f"{name}.py", f"tips:file={name}.tips")
+    files = (f"--html={name}.html", f"--bets={name}.bets")
+    extra = (f"--extra={name}.extra", "--known=after")
+    for data in (".", f"{name}.csv"):
+        assert "caf\\xe9" in backtest("run", *strategies, "--data", data, *extra, *files).out
+    for format in ("table", "json", "csv"):
+        assert backtest("data", "--data=.", "--dropped", "--format", format).out
+    assert "caf\\xe9.py" in backtest("show", 1, "--source").out
+    assert "caf\\xe9.tips" in backtest("runs", "--format=csv").out
