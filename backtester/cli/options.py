@@ -102,7 +102,7 @@ class DataOptions:
     column: Annotated[
         Texts, option("Name a column of your file, like home=Heim.", "NAME=HEADER")
     ] = None
-    date_order: Annotated[Text, option("How your file writes dates.", "dmy|mdy")] = None
+    date_order: Annotated[Text, option("How your file writes dates.", "dmy|mdy|ymd")] = None
     odds_format: Annotated[Text, option("decimal, fractional or american.", "KIND")] = None
     extra: Annotated[list[Path] | None, option("A file of your own values per match.", "FILE")] = (
         None

@@ -1,5 +1,6 @@
 """What was wrong with the data, and was left out or settled."""
 
+from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
@@ -7,6 +8,10 @@ from typing import NamedTuple
 
 class Kind(StrEnum):
     FILE = "Files passed over"
+    BAD_FILE = "Bad files left out"
+    BAD_ROW = "Bad rows left out"
+    LISTED_TWICE = "Matches listed twice, whose earlier row is left out"
+    SWAPPED_DATE = "Dates whose day and month a spreadsheet swapped, put back"
     ROW = "Rows that are not matches"
     NO_SCORE = "Matches left without a score"
     QUOTE = "Unusable quotes dropped"
@@ -23,10 +28,30 @@ class Fault(NamedTuple):
     place: str  # file and line
     detail: str
 
+    def __str__(self) -> str:
+        is_file = self.kind in (Kind.FILE, Kind.BAD_FILE)  # whose detail names it
+        return self.detail if is_file else f"{self.place}: {self.detail}"
+
 
 # These are routine in football-data's files, so only `backtest data` lists them.
 _QUIET = (Kind.QUOTE, Kind.STATISTIC, Kind.NO_SCORE)
-_FILES_NAMED = 5
+_NAMED = 5  # of the files, and of the rows, that are left out
+_COUNTED_AS = {
+    **dict.fromkeys((Kind.BAD_ROW, Kind.LISTED_TWICE), "rows"),
+    **dict.fromkeys((Kind.FILE, Kind.BAD_FILE), "files"),
+    **dict.fromkeys((Kind.QUOTE, Kind.LATE_QUOTE), "quotes"),
+}
+
+
+def too_many(bad: int, total: int) -> bool:
+    """Whether so many rows or files are bad that the fault is more likely in how they are read."""
+    return bad > total / 2 or bad > max(4, total / 10)
+
+
+def left_out(faults: Iterable[Fault]) -> dict[str, int]:
+    """How many rows, files and quotes were left out, where any were."""
+    counts = Counter(_COUNTED_AS.get(fault.kind) for fault in faults)
+    return {what: counts[what] for what in _COUNTED_AS.values() if counts[what]}
 
 
 def by_kind(faults: Iterable[Fault]) -> dict[Kind, list[Fault]]:
@@ -44,8 +69,14 @@ def summary(alike: list[Fault]) -> str:
 
 def notices(faults: Iterable[Fault]) -> list[str]:
     groups = by_kind(faults)
-    passed_over = groups.pop(Kind.FILE, [])
-    said = [f"Passed over: {fault.detail}" for fault in passed_over[:_FILES_NAMED]]
-    if more := passed_over[_FILES_NAMED:]:
-        said.append(f'{len(more):,} more passed over; "backtest data --dropped" lists them.')
+    said = []
+    for kind, fate in (
+        (Kind.FILE, "passed over"),
+        (Kind.BAD_FILE, "left out"),
+        (Kind.BAD_ROW, "left out"),
+    ):
+        alike = groups.pop(kind, [])
+        said += [f"{fate.capitalize()}: {fault}" for fault in alike[:_NAMED]]
+        if more := alike[_NAMED:]:
+            said.append(f'{len(more):,} more {fate}; "backtest data --dropped" lists them.')
     return said + [summary(alike) for kind, alike in groups.items() if kind not in _QUIET]

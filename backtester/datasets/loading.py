@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from backtester.datasets.extras import with_extras
-from backtester.datasets.faults import Fault
+from backtester.datasets.faults import Fault, left_out
 from backtester.datasets.files import File, Frame, Input, as_list, expand, fetched_seasons
 from backtester.datasets.merging.aliases import Aliases
 from backtester.datasets.merging.many_files import FRAME, Loader, Progress
@@ -81,4 +81,4 @@ def read_dataset(
     if tables:
         matches, unmatched = with_extras(matches, tables, known)
         faults += unmatched
-    return Dataset(matches, faults)
+    return Dataset(replace(matches, left_out=left_out(faults)), faults)

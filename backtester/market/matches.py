@@ -63,6 +63,7 @@ class Matches:
     extras: Mapping[str, Extra] = field(default_factory=dict)
     origin: str = ""  # for a report's header, such as "6 files in data/E0"
     notices: tuple[str, ...] = ()  # what a user should hear about the data, a sentence each
+    left_out: Mapping[str, int] = field(default_factory=dict)  # rows, files and quotes, if any
     truth: Floats | None = None  # a simulation's true 1X2 probabilities
     # Work that later layers derive from these columns, kept for the next run on them.
     memo: dict[object, Any] = field(default_factory=dict, init=False)

@@ -12,7 +12,7 @@ from typing import TextIO
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from backtester.datasets.faults import Fault, Kind, by_kind
+from backtester.datasets.faults import Fault, by_kind
 from backtester.datasets.files import fetched_folder
 from backtester.datasets.football_data.download import Fetched
 from backtester.datasets.inventory import SeasonContents, inventory
@@ -91,7 +91,7 @@ def _with_dittos(rows: list[list[str]]) -> Iterator[list[str]]:
 def fault_list(faults: list[Fault]) -> Text:
     text = Text()
     for kind, alike in by_kind(faults).items():
-        lines = [f.detail if kind is Kind.FILE else f"{f.place}: {f.detail}" for f in alike]
+        lines = map(str, alike)
         text += plain(f"\n{kind}\n", "bold") + plain("\n".join(lines) + "\n")
     return text
 

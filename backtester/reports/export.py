@@ -58,6 +58,7 @@ def document(
     return {
         "matches": scope.matches,
         "unpriced": scope.unpriced,
+        "left_out": scope.left_out,
         "data": f"{scope.describe()}, from {scope.origin}",
         "strategies": strategies,
         "differences": [asdict(difference) for difference in results.differences],

@@ -124,9 +124,14 @@ def tally(counts: Mapping[str, int]) -> str:
     return "; ".join(f"{n:,} {reason}" for reason, n in counts.items())
 
 
+def _left_out(counts: Mapping[str, int]) -> str:
+    each = (f"{n:,} {what if n > 1 else what.removesuffix('s')}" for what, n in counts.items())
+    return f'Left out of the data: {", ".join(each)}. See "backtest data --dropped".'
+
+
 def foot(results: Comparison) -> list[str]:
-    """What was unpriced, refused or cut."""
-    lines: list[str] = []
+    """What was left out, unpriced, refused or cut."""
+    lines = list(dict.fromkeys(_left_out(r.scope.left_out) for r in results if r.scope.left_out))
     if has_money(results):
         lines += dict.fromkeys(f"Unpriced fixtures: {r.scope.unpriced:,}." for r in results)
         for label, result in zip(results.labels, results, strict=True):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 
 import numpy as np
@@ -44,6 +44,7 @@ class Scope:
     history: int  # played before them
     fingerprint: str  # of the teams, kick-offs and scores, history included
     price_fingerprint: str  # of the 1X2 prices on offer
+    left_out: dict[str, int] = field(default_factory=dict)  # of all the data that was read
 
     @classmethod
     def of(cls, board: Board, scored: Bools) -> Scope:
@@ -72,6 +73,7 @@ class Scope:
             int((replayed & ~scored).sum()),
             digest("\n".join(matches.teams), scored, *columns),
             digest(book.prices),
+            dict(matches.left_out),
         )
 
     @property

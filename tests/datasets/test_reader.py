@@ -245,7 +245,7 @@ def test_a_row_for_each_bookmaker_gives_each_its_own_prices(write):
         ([HEAD, "", "2020-09-05,A,B,one,0"], 'line 3: "one" is not a number of goals'),
         ([HEAD, "2020-09-05,A,B,-1,0"], "not a number of goals"),
         ([HEAD, "2020-09-05,A,B,1,"], "half of a score"),
-        ([HEAD, "2020-09-05,Brighton, Hove,B,1,0"], "line 2 has more cells"),
+        ([HEAD, "2020-09-05,Brighton, Hove,B,1,0"], "line 2: .* has a cell too many"),
         ([HEAD, '2020-09-05,"A,B,1,0', "2020-09-06,C,D,1,0"], "line 2: a quotation mark"),
         ([HEAD, "2020-09-05,A,B,1,0", "date,away,home,x,y"], "line 3 is a second header"),
         ([f"{HEAD},home_goals", "2020-09-05,A,B,1,0,3"], "two columns named"),

@@ -113,7 +113,12 @@ def _cut_short(content: bytes, saved: bytes) -> bool:
     if not last.strip(b", \r"):
         return False
     goes_on = saved.startswith(content) and saved[len(content) :][:1].strip()
-    return bool(goes_on) or not before or last.count(b",") < before[-1].count(b",")
+    return bool(goes_on) or not before or last.count(b",") < _commas(content, before[-1])
+
+
+def _commas(content: bytes, line: bytes) -> int:
+    """In a line, leaving aside any stray cells past the header."""
+    return min(line.count(b","), content.partition(b"\n")[0].count(b","))
 
 
 def site_files(

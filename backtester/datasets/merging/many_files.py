@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,17 +13,23 @@ from pathlib import Path
 import numpy as np
 
 from backtester.datasets import cache
-from backtester.datasets.faults import Fault, Kind, notices
+from backtester.datasets.faults import Fault, Kind, notices, too_many
 from backtester.datasets.files import MOST_BYTES, File, Frame
 from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
-from backtester.datasets.members import Member, members
+from backtester.datasets.members import Member, PastLimit, members
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.split_teams import doubled_matches, doubtful_names
 from backtester.datasets.parsing.columns import lacks, squash
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part, read_part
-from backtester.datasets.parsing.tables import NothingToRead, parse_tables, read_tables, shown
+from backtester.datasets.parsing.tables import (
+    NothingToRead,
+    TextTable,
+    parse_tables,
+    read_tables,
+    shown,
+)
 from backtester.errors import BacktestError, unknown
 from backtester.market.matches import Matches
 
@@ -108,42 +115,38 @@ class Loader:
         ), faults
 
     def _parts(self, inputs: list[File | Frame]) -> tuple[list[Part], list[Fault]]:
-        parts, passed_over = [], []
+        parts: list[Part] = []
+        faults: list[Fault] = []
         headings = set(self.other_headings)
-        test = partial(lacks, chosen=self.reading.columns)
         for source in self._unpacked(inputs):
             file = source if isinstance(source, Member) else None
-            try:
-                tables = (
-                    parse_tables(source.read(), source.name, test)
-                    if isinstance(source, Member)
-                    else read_tables(source, test)
-                )
-            except NothingToRead as fault:
-                if not (file and file.found):
-                    raise
-                tables = []
-                passed_over.append(Fault(Kind.FILE, file.name, str(fault)))
+            found, tables = bool(file and file.found), []
+            with _costing_the_file(file.name if file else FRAME, faults, found, found):
+                tables = self._tables(source)
             for table in tables:
                 headings.update(table.header)
-                among_others = len(tables) > 1 or bool(file and file.found)
                 # A header alone is a list of fixtures between two rounds.
-                among_others |= len(inputs) > 1 and not len(table)
-                try:
-                    parts.append(
-                        read_part(table, self.reading, file.path if file else None, among_others)
-                    )
-                except NothingToRead as fault:
-                    if not among_others:
-                        raise
-                    passed_over.append(Fault(Kind.FILE, table.name, str(fault)))
+                among_others = found or len(tables) > 1 or (len(inputs) > 1 and not len(table))
+                with _costing_the_file(table.name, faults, found, among_others):
+                    path = file.path if file else None
+                    parts.append(read_part(table, self.reading, path, among_others))
+        bad = [fault for fault in faults if fault.kind is Kind.BAD_FILE]
+        if too_many(len(bad), total := len(bad) + len(parts)):
+            many = f" {len(bad):,} of the {total:,} files cannot be read, so none is loaded."
+            raise BacktestError(bad[0].detail + many * (total > 1))
         if inputs and not parts:
-            why = passed_over[0].detail if passed_over else "The archive has no data files."
+            why = faults[0].detail if faults else "The archive has no data files."
             raise BacktestError(f"No file holds any matches. {why}")
         for _, name in self.reading.columns:
             if squash(name) not in map(squash, headings):
                 raise unknown("column", name, sorted(map(shown, headings - {""})))
-        return parts, passed_over
+        return parts, faults
+
+    def _tables(self, source: Member | Frame) -> list[TextTable]:
+        test = partial(lacks, chosen=self.reading.columns)
+        if isinstance(source, Member):
+            return parse_tables(source.read(), source.name, test)
+        return read_tables(source, test)
 
     def _unpacked(self, inputs: list[File | Frame]) -> Iterator[Member | Frame]:
         for done, source in enumerate(inputs, 1):
@@ -165,6 +168,23 @@ class Loader:
             np.array([n.casefold() in wanted for n in part.leagues])[part.league] for part in parts
         )
         return [part.where(keep) for part, keep in zip(parts, masks, strict=True) if keep.any()]
+
+
+@contextmanager
+def _costing_the_file(
+    name: str, faults: list[Fault], may_be_bad: bool, may_hold_nothing: bool
+) -> Iterator[None]:
+    """Turn an error into a fault, unless the user asked for this very file."""
+    try:
+        yield
+    except NothingToRead as error:
+        if not may_hold_nothing:
+            raise
+        faults.append(Fault(Kind.FILE, name, str(error)))
+    except BacktestError as error:
+        if not may_be_bad or isinstance(error, PastLimit):
+            raise
+        faults.append(Fault(Kind.BAD_FILE, name, str(error)))
 
 
 def _fingerprint(source: File | Frame) -> str | None:

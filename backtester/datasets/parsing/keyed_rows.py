@@ -11,7 +11,9 @@ from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.merging.aliases import Aliases, read_aliases, teams
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.columns import Layout, Renames, layout, renames, squash
+from backtester.datasets.parsing.date_spellings import ORDERS
 from backtester.datasets.parsing.numbers import OddsFormat
+from backtester.datasets.parsing.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.tables import TextTable, shown, tidy
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Ints, Times
@@ -38,8 +40,8 @@ class Reading:
         return cls(renames(columns), date_order, odds_format, read_aliases(aliases))
 
     def __post_init__(self) -> None:
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise unknown("date order", self.date_order, ("dmy", "mdy"))
+        if self.date_order not in (None, *ORDERS):
+            raise unknown("date order", self.date_order, ORDERS)
         if self.odds_format not in (None, "decimal", "fractional", "american"):
             raise unknown("odds format", self.odds_format, ("decimal", "fractional", "american"))
 
@@ -61,29 +63,40 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
     fields = found.fields
     _check_repeats(table, found)
     table = _without_repeated_headers(table, fields["date"])
+    refuse_shifted_rows(table, [each.columns for each in found.prices], fields.values())
     names, sides = teams(table, [fields["home"], fields["away"]], reading.aliases)
     paired = (sides >= 0).all(axis=1) & (sides[:, 0] != sides[:, 1])
-    faults = _left_out(table, ~paired, "it does not name two teams")
+    # With a date and one team it was meant for a match, unlike a footer or a round's heading.
+    meant = (sides >= 0).any(axis=1) & (table.cells[:, fields["date"]] != 0)
+    faults = _left_out(table, ~paired, meant, "it does not name two teams")
     if not paired.all():
         table, sides = table.where(paired), sides[paired]
     dated = [fields[name] for name in ("date", "odds_time") if name in fields]
     order = dates.date_order(table, dated, reading.date_order, found.site)
-    kickoff, timed = dates.kickoffs(table, fields["date"], fields.get("time"), order)
+    kickoff, timed = dates.moments(table, fields["date"], order)
+    faults += [
+        Fault(Kind.SWAPPED_DATE, table.place(row), f"read as {kickoff[row].item():%d %B %Y}.")
+        for row in np.flatnonzero(dates.unswap(table, fields["date"], kickoff)).tolist()
+    ]
+    if "time" in fields:
+        dates.add_times(table, fields["time"], kickoff, timed)
     keep = ~np.isnat(kickoff)
     if not keep.all():
-        faults += _left_out(table, ~keep, "it has no date")
+        faults += _left_out(table, ~keep, ~keep, "it has no date")
         table = table.where(keep)
     return KeyedRows(table, found, order, kickoff[keep], timed[keep], names, sides[keep], faults)
 
 
-def _left_out(table: TextTable, rows: Bools, reason: str) -> list[Fault]:
-    faults = []
-    for row in np.flatnonzero(rows).tolist():
-        if cells := [text for n in table.cells[row, :12] if (text := tidy(table.texts[n]))]:
-            faults.append(
-                Fault(Kind.ROW, table.place(row), f'{reason} ("{shown(", ".join(cells))}").')
-            )
-    return faults
+def _left_out(table: TextTable, rows: Bools, meant: Bools, reason: str) -> list[Fault]:
+    return [
+        Fault(
+            Kind.BAD_ROW if meant[row] else Kind.ROW,
+            table.place(row),
+            f"{reason} ({table.quoted(row)}).",
+        )
+        for row in np.flatnonzero(rows).tolist()
+        if any(tidy(table.texts[n]) for n in table.cells[row, :12])
+    ]
 
 
 def _check_repeats(table: TextTable, found: Layout) -> None:

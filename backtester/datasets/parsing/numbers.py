@@ -103,24 +103,22 @@ class _Spelling(IntEnum):
 
 
 @lru_cache(2**14)
-def _price(text: str) -> complex:
-    """The decimal price, with the spelling as its imaginary part so that both fit one array."""
+def _price(text: str) -> tuple[float, _Spelling]:
+    """The decimal price, and how it was spelt."""
     text = _bare(text)
     if text in ("evens", "evs", "even", "ev"):
-        return complex(2, _Spelling.FRACTION)
+        return 2, _Spelling.FRACTION
     if fraction := _FRACTION.fullmatch(text):
         above, below = map(int, fraction.groups())
-        return complex((above + below) / below, _Spelling.FRACTION)
+        return (above + below) / below, _Spelling.FRACTION
     value = number(text.replace(",", "") if re.fullmatch(r"[+-]\d+,\d{3}", text) else text)
     if abs(value) >= 100 and text[0] in "+-":
-        return complex(
-            (value + 100) / 100 if value > 0 else (value - 100) / value, _Spelling.AMERICAN
-        )
+        return (value + 100) / 100 if value > 0 else (value - 100) / value, _Spelling.AMERICAN
     if not value > 0:
-        return complex(nan, _Spelling.OTHER if text else _Spelling.EMPTY)
+        return nan, _Spelling.OTHER if text else _Spelling.EMPTY
     if value % 1:
-        return complex(value, _Spelling.DECIMAL)
-    return complex(value, _Spelling.HUNDREDS if value >= 100 else _Spelling.WHOLE)
+        return value, _Spelling.DECIMAL
+    return value, _Spelling.HUNDREDS if value >= 100 else _Spelling.WHOLE
 
 
 def prices(
@@ -128,8 +126,9 @@ def prices(
 ) -> tuple[Floats, Ints]:
     """Distinct decimal prices and each cell's index into them: NaN if empty, 0 if not a price."""
     texts, index = table.distinct(columns)
-    parsed = np.array(list(map(_price, texts)), complex)
-    values, spelling = parsed.real.copy(), parsed.imag.astype(int)
+    parsed = list(map(_price, texts))
+    values = np.array([value for value, _ in parsed], float)
+    spelling = np.fromiter((kind for _, kind in parsed), int, len(parsed))
     seen = set(spelling.tolist())
     whole, hundreds = spelling == _Spelling.WHOLE, spelling == _Spelling.HUNDREDS
     if _Spelling.DECIMAL in seen and (site or odds_format is None):

@@ -11,12 +11,14 @@ from backtester.datasets.faults import Fault, Kind, by_kind, summary
 from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
 from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing import dates
+from backtester.datasets.parsing.bad_rows import without_bad_rows
 from backtester.datasets.parsing.columns import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
 from backtester.datasets.parsing.numbers import small_numbers
 from backtester.datasets.parsing.quote_reader import read_quotes, taken
 from backtester.datasets.parsing.scores import read_goals, score_faults
 from backtester.datasets.parsing.season_labels import UNKNOWN, folder_seasons, stated_seasons
+from backtester.datasets.parsing.stray_dates import refuse_stray_dates
 from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.matches import STATISTICS
@@ -75,6 +77,11 @@ class Part:
 def read_part(
     table: TextTable, reading: Reading, path: PurePath | None = None, found: bool = False
 ) -> Part:
+    part, bad_rows = without_bad_rows(table, lambda rest: _read_part(rest, reading, path, found))
+    return replace(part, faults=[*bad_rows, *part.faults])
+
+
+def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found: bool) -> Part:
     rows = keyed_rows(table, reading)
     table, fields = rows.table, rows.layout.fields
     if not len(table):
@@ -87,6 +94,7 @@ def read_part(
     quotes, quote_faults = read_quotes(rows, reading.odds_format, late)
     statistics, statistic_faults = _statistics(table, fields)
     leagues, league = _leagues(rows, path)
+    refuse_stray_dates(rows, league)
     season = np.full(len(table), UNKNOWN)
     if "season" in fields:
         season = stated_seasons(table, fields["season"], rows.kickoff, league, rows.layout.site)

@@ -42,9 +42,10 @@ def read_goals(rows: KeyedRows) -> Floats | None:
         fault = "is not a number of goals. Leave it empty for a match that was not played."
         parsed = [table.parse(column, _goal_count, fault) for column in columns]
         goals = np.column_stack([np.array(values)[index] for values, index in parsed])
-        for row, side in np.argwhere(np.isnan(goals) & ~np.isnan(goals[:, ::-1]))[:1]:
-            raise table.error(
-                row, columns[1 - side], "is half of a score. Give both sides' goals, or neither."
+        for side in (0, 1):
+            half = np.isnan(goals[:, 1 - side]) & ~np.isnan(goals[:, side])
+            table.refuse(
+                half, columns[side], "is half of a score. Give both sides' goals, or neither."
             )
         return goals
     if columns:

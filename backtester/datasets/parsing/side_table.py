@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,10 +12,11 @@ import numpy as np
 from backtester.datasets.files import Input, as_list, expand
 from backtester.datasets.merging.aliases import Aliases, read_aliases
 from backtester.datasets.parsing import dates
+from backtester.datasets.parsing.bad_rows import without_bad_rows
 from backtester.datasets.parsing.columns import KEYS, lacks, named_columns, renames, squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
 from backtester.datasets.parsing.numbers import OddsFormat, any_numbers, prices
-from backtester.datasets.parsing.tables import read_tables, shown, tidy
+from backtester.datasets.parsing.tables import TextTable, read_tables, shown, tidy
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.matches import Matches
@@ -135,9 +136,14 @@ def read_side_tables(
     return side_tables(sources, Reading(chosen, date_order, odds_format, read_aliases(aliases)))
 
 
+def _side_table(table: TextTable, reading: Reading) -> SideTable:
+    rows, bad_rows = without_bad_rows(table, partial(keyed_rows, reading=reading))
+    return SideTable(replace(rows, faults=[*bad_rows, *rows.faults]), reading)
+
+
 def side_tables(sources: Input | Iterable[Input], reading: Reading) -> list[SideTable]:
     return [
-        SideTable(keyed_rows(table, reading), reading)
+        _side_table(table, reading)
         for source in expand(as_list(sources))
         for table in read_tables(source, partial(lacks, chosen=reading.columns))
     ]

@@ -7,8 +7,8 @@ import io
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import count, islice
 from operator import itemgetter
@@ -21,7 +21,7 @@ from backtester.datasets.members import members
 from backtester.datasets.parsing import records
 from backtester.datasets.parsing.sheets import is_workbook, workbook_sheets
 from backtester.errors import BacktestError
-from backtester.market.arrays import Array, Ints
+from backtester.market.arrays import Array, Bools, Ints
 
 MOST_COLUMNS = 2_000
 LONGEST_CELL = 10_000
@@ -60,6 +60,14 @@ class NothingToRead(BacktestError):
     """The file is of some other kind, so in a folder it can be passed over."""
 
 
+class BadRows(BacktestError):
+    """Some rows cannot be read, though the others may be. The message is of the first."""
+
+    def __init__(self, message: str, details: Mapping[int, str] | None = None) -> None:
+        super().__init__(message)
+        self.details = details or {}  # what is wrong with each line
+
+
 @dataclass(frozen=True, eq=False)
 class TextTable:
     """Each distinct text is held, and so parsed, once: `cells` index `texts`, and 0 is empty."""
@@ -70,6 +78,9 @@ class TextTable:
     cells: Ints
     lines: Ints
     separator: str = ""  # none for a workbook or DataFrame, whose numbers are not typed text
+    # By line: the number of cells where it is not the header's, and any values past the header.
+    widths: Mapping[int, int] = field(default_factory=dict)
+    spills: Mapping[int, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -81,10 +92,25 @@ class TextTable:
         return str(self.texts[self.cells[row, column]])
 
     def place(self, row: int) -> str:
-        return f"{self.name}, {'line' if self.separator else 'row'} {self.lines[row]}"
+        return self.line_place(self.lines[row])
+
+    def line_place(self, line: int) -> str:
+        return f"{self.name}, {'line' if self.separator else 'row'} {line}"
+
+    def quoted(self, row: int, column: int | None = None) -> str:
+        """A cell, or the start of a row, for a message."""
+        cells = self.cells[row, :12] if column is None else [self.cells[row, column]]
+        texts = (self.texts[n] for n in cells)
+        return f'"{shown(", ".join(text for text in texts if text.strip()))}"'
+
+    def refuse(self, rows: Bools, column: int | None, fault: str) -> None:
+        """Raise `BadRows` if a mask marks any. Each is named by a cell, or else by its start."""
+        if marked := np.flatnonzero(rows).tolist():
+            details = {int(self.lines[n]): f"{self.quoted(n, column)} {fault}" for n in marked}
+            raise BadRows(f"{self.place(marked[0])}: {next(iter(details.values()))}", details)
 
     def error(self, row: int, column: int, fault: str) -> BacktestError:
-        return BacktestError(f'{self.place(row)}: "{shown(self.text(row, column))}" {fault}')
+        return BacktestError(f"{self.place(row)}: {self.quoted(row, column)} {fault}")
 
     def distinct(self, columns: int | list[int]) -> tuple[list[str], Ints]:
         """The texts in some columns, and each cell's index into them."""
@@ -97,7 +123,7 @@ class TextTable:
         return [self.texts[n] for n in used.tolist()], number.take(cells)
 
     def parse(self, column: int, parser: Callable[[str], T], fault: str) -> tuple[list[T], Ints]:
-        """A column's distinct values and its index into them. A ValueError is the user's fault."""
+        """A column's distinct values and its index into them. A ValueError makes a row bad."""
         texts, index = self.distinct(column)
         values, refused = [], []
         for n, text in enumerate(texts):
@@ -106,7 +132,7 @@ class TextTable:
             except (ValueError, OverflowError):
                 refused.append(n)
         if refused:
-            raise self.error(int(np.isin(index, refused).argmax()), column, fault)
+            self.refuse(np.isin(index, refused), column, fault)
         return values, index
 
 
@@ -265,23 +291,23 @@ def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> 
     numbers = defaultdict(count(1).__next__, {"": 0})
     width = len(header)
     flat: list[int] = []
-    lines = []
+    lines, widths, spills = [], {}, {}
     for line, cells in rows:
-        if not any(cells[:width] if len(cells) > width else cells):
-            continue
         if len(cells) != width:
-            if any(map(tidy, cells[width:])):
-                raise BacktestError(
-                    f"{name}, line {line} has more cells than the header's {width}. "
-                    f'Put quotation marks round any value that holds a "{separator}".'
-                )
+            widths[line] = len(cells)
+            if any(spill := cells[width:]):
+                spills[line] = spill[: max(n for n, text in enumerate(spill, 1) if text)]
             cells = (cells + [""] * width)[:width]
+        if not any(cells):
+            continue
         flat += itemgetter(*cells)(numbers)  # the hot spot of a load; quicker than a map
         lines.append(line)
         if len(flat) > records.MOST_CELLS:
             raise records.too_many_cells(name)
     grid = np.frombuffer(array("I", flat), np.int32).reshape(-1, width)
-    table = TextTable(name, header, list(numbers), grid, np.array(lines, np.int32), separator)
+    table = TextTable(
+        name, header, list(numbers), grid, np.array(lines, np.int32), separator, widths, spills
+    )
     if len(max(numbers, key=len)) > LONGEST_CELL:
         for text, number in numbers.items():
             if len(text) > LONGEST_CELL and not text.startswith(("[", "{")):  # nested values may be
