@@ -1,6 +1,7 @@
 """A bad row costs that row, and a bad file that file. Rows that contradict the rest are bad."""
 
 import datetime
+import json
 from itertools import permutations
 
 import numpy as np
@@ -150,3 +151,13 @@ def test_dates_that_a_spreadsheet_swapped_are_put_back(tmp_path, swapped):
     matches = load(tmp_path / "a.xlsx")
     assert matches.date.tolist() == DAYS
     assert ("swapped" in " ".join(matches.notices)) == swapped
+
+
+def test_the_count_stands_under_the_table_and_is_saved_with_the_run(write, backtest, tmp_path):
+    path = write(HEAD, *edited(3, ",2,1,", ",x,1,"))
+    line = "Left out of the data: 1 row."
+    assert line in backtest("run", "home", "--data", path, "--html", tmp_path / "a.html").out
+    assert line in (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert line in backtest("show", "1").out
+    printed = backtest("run", "home", "--data", path, "--format=json").out
+    assert json.loads(printed)["left_out"] == {"rows": 1}
