@@ -161,3 +161,18 @@ def test_the_count_stands_under_the_table_and_is_saved_with_the_run(write, backt
     assert line in backtest("show", "1").out
     printed = backtest("run", "home", "--data", path, "--format=json").out
     assert json.loads(printed)["left_out"] == {"rows": 1}
+
+
+def test_a_moved_match_keeps_its_later_row(write):
+    again = season()[0].replace("2023-09-02", "2023-11-22")
+    matches = load(write(HEAD, *season(), again))
+    assert matches.date.tolist() == [*DAYS[1:], datetime.date(2023, 11, 22)]
+    assert "line 2: A v B is there twice" in matches.notices[0]
+    assert matches.left_out == {"rows": 1}
+    for other in (again.replace(",2,1,", ",3,1,"), again.replace("2.1", "2.15")):
+        assert len(load(write(HEAD, *season(), other))) == 13
+
+
+def test_both_rows_stay_where_pairings_repeat(write):
+    rows = [f"2023-12-{n + 1:02}{row[10:]}" for n, row in enumerate(season())]
+    assert len(load(write(HEAD, *season(), *rows))) == 24

@@ -1,16 +1,18 @@
 """Leagues for the matches whose file names none."""
 
 import re
+from bisect import bisect_left, insort
+from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import chain, count
+from itertools import count, islice
 from pathlib import PurePath
 
 import numpy as np
 
 from backtester.datasets.parsing.reader import Part
 
-_YEAR = np.timedelta64(366, "D")
-_RECENT = np.timedelta64(45, "D")  # short of a summer, over which teams change division
+_YEAR = 366  # days
+_RECENT = 45  # short of a summer, over which teams change division
 _FEW_ROUNDS = 4
 _SEASON_IN_NAME = re.compile(r"[ _.-]*\d{4}([_-]?\d{2,4})?|[ _.-]*\d\d[_-]\d\d")
 
@@ -22,12 +24,19 @@ def with_league_names(parts: list[Part]) -> list[Part]:
     """
     named = [part for part in parts if "" not in part.leagues]
     waiting = [part for part in parts if "" in part.leagues]
+    if not waiting:
+        return named
     waiting.sort(key=lambda part: (part.kickoff.min(), -len(part.lines), part.name, part.teams))
+    register = _Register({team for part in waiting for team in part.teams})
+    for part in parts:
+        register.add(part)
     for part in waiting:
-        name = _league_of_teams(part, [*named, part]) or _new_name(part, named)
-        leagues = [league or name for league in part.leagues]
-        filled = replace(part, leagues=leagues)
-        named.append(_split_round(filled, named) if part.leagues == [""] else filled)
+        name = register.league_of_teams(part) or register.new_name(part)
+        filled = replace(part, leagues=[league or name for league in part.leagues])
+        if part.leagues == [""] and _is_round(part):
+            filled = register.split_round(filled)
+        register.add(filled)
+        named.append(filled)
     return named
 
 
@@ -36,55 +45,90 @@ def _is_round(part: Part) -> bool:
     return bool(np.bincount(part.sides.ravel()).max() <= _FEW_ROUNDS)
 
 
-def _split_round(part: Part, others: list[Part]) -> Part:
-    """A weekend's list may span divisions: a match joins the one that both sides last played in."""
-    if not _is_round(part):
-        return part
-    first, teams = part.kickoff.min(), set(part.teams)
-    recent = sorted(
-        (other.kickoff[row], other.teams[side], other.leagues[other.league[row]])
-        for other in others
-        if not teams.isdisjoint(other.teams)
-        for row in np.flatnonzero((other.kickoff < first) & (other.kickoff > first - _RECENT))
-        for side in other.sides[row]
-    )
-    last = {team: league for _, team, league in recent}
-    pairs = [[last.get(part.teams[side]) for side in sides] for sides in part.sides]
-    names = [home if home and home == away else part.leagues[0] for home, away in pairs]
-    leagues, league = np.unique(names, return_inverse=True)
-    return replace(part, leagues=leagues.tolist(), league=league)
+def _days(part: Part) -> list[int]:
+    days: list[int] = part.kickoff.astype("datetime64[D]").astype(int).tolist()
+    return days
 
 
-def _new_name(part: Part, others: list[Part]) -> str:
-    """Its file's name, with a number if other teams played under that name at the same time."""
-    base, first, last = _from_file_name(part.name), part.kickoff.min(), part.kickoff.max()
-    taken = {
-        league
-        for other in others
-        if other.kickoff.min() <= last and first <= other.kickoff.max()
-        if not (_is_round(part) or _is_round(other))
-        for league in other.leagues
-    }
-    return next(n for n in chain([base], (f"{base}-{k}" for k in count(2))) if n not in taken)
+class _Register:
+    """Who played in which league and when, so that no table is compared with every other."""
 
+    def __init__(self, wanted: set[str]) -> None:
+        self._wanted = wanted  # the teams that will be asked about
+        self._days: dict[str, dict[str, list[int]]] = defaultdict(dict)  # by league and team
+        self._leagues: dict[str, set[str]] = defaultdict(set)  # by team
+        self._spans: dict[str, list[tuple[int, int]]] = defaultdict(list)  # of a league's tables
+        # By file name: the next number, and the day until which all the lower ones are in use.
+        self._numbers: dict[str, tuple[int, float]] = {}
 
-def _league_of_teams(part: Part, others: list[Part]) -> str | None:
-    rows = np.isin(part.league, [n for n, name in enumerate(part.leagues) if not name])
-    teams = {part.teams[n] for n in np.unique(part.sides[rows])}
-    first, last = part.kickoff[rows].min() - _YEAR, part.kickoff[rows].max() + _YEAR
-    shares = []
-    for other in others:
-        if teams.isdisjoint(other.teams):
-            continue
-        near = (other.kickoff >= first) & (other.kickoff <= last)
-        for n in np.unique(other.league[near]):
-            theirs = {other.teams[t] for t in np.unique(other.sides[near & (other.league == n)])}
-            if other.leagues[n]:
-                shares.append(
-                    (len(teams & theirs) / min(len(teams), len(theirs)), other.leagues[n])
-                )
-    share, league = max(shares, default=(0, ""))
-    return league if share > 0.5 else None
+    def add(self, part: Part) -> None:
+        days = _days(part)
+        if not _is_round(part):
+            for league in filter(None, part.leagues):
+                self._spans[league].append((min(days), max(days)))
+        if self._wanted.isdisjoint(part.teams):
+            return
+        for day, n, sides in zip(days, part.league.tolist(), part.sides.tolist(), strict=True):
+            if league := part.leagues[n]:
+                for side in sides:
+                    insort(self._days[league].setdefault(part.teams[side], []), day)
+                    self._leagues[part.teams[side]].add(league)
+
+    def league_of_teams(self, part: Part) -> str | None:
+        rows = np.array([not name for name in part.leagues])[part.league]
+        teams = [part.teams[n] for n in np.unique(part.sides[rows])]
+        days = np.array(_days(part))[rows]
+        start, end = int(days.min()) - _YEAR, int(days.max()) + _YEAR + 1
+        shared = Counter(
+            league
+            for team in teams
+            for league in self._leagues[team]
+            if self._last_day(league, team, start, end) is not None
+        )
+        shares = []
+        for league, common in shared.items():
+            newest_first = reversed(self._days[league])
+            theirs = (t for t in newest_first if self._last_day(league, t, start, end) is not None)
+            shares.append((common / len(list(islice(theirs, len(teams)))), league))
+        share, league = max(shares, default=(0, ""))
+        return league if share > 0.5 else None
+
+    def new_name(self, part: Part) -> str:
+        """Its file's name, with a number if other teams played under that name at the same time."""
+        base, days = _from_file_name(part.name), _days(part)
+        if _is_round(part):
+            return base
+        first, last = min(days), max(days)
+        start, until = self._numbers.get(base, (1, np.inf))
+        if first > until:
+            start, until = 1, np.inf
+        for number in count(start):
+            name = base if number == 1 else f"{base}-{number}"
+            ends = [end for began, end in self._spans[name] if began <= last and first <= end]
+            if not ends:
+                break
+            until = min(until, max(ends))
+        self._numbers[base] = number, until
+        return name
+
+    def split_round(self, part: Part) -> Part:
+        """A weekend's list may span divisions: a match joins the one both sides last played in."""
+        first = min(_days(part))
+        latest = [self._last_league(team, first - _RECENT, first) for team in part.teams]
+        pairs = ((latest[home], latest[away]) for home, away in part.sides.tolist())
+        names = [home if home and home == away else part.leagues[0] for home, away in pairs]
+        leagues, league = np.unique(names, return_inverse=True)
+        return replace(part, leagues=leagues.tolist(), league=league)
+
+    def _last_league(self, team: str, start: int, end: int) -> str:
+        days = ((self._last_day(each, team, start, end), each) for each in self._leagues[team])
+        return max(((day, each) for day, each in days if day is not None), default=(0, ""))[1]
+
+    def _last_day(self, league: str, team: str, start: int, end: int) -> int | None:
+        """Of a team's matches in a league, from one day and before another."""
+        days = self._days[league][team]
+        before = bisect_left(days, end)
+        return days[before - 1] if before and days[before - 1] >= start else None
 
 
 def _from_file_name(name: str) -> str:

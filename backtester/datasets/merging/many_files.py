@@ -19,6 +19,7 @@ from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISION
 from backtester.datasets.members import Member, PastLimit, members
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.merger import Merger
+from backtester.datasets.merging.moved_matches import moved_matches
 from backtester.datasets.merging.split_teams import doubled_matches, doubtful_names
 from backtester.datasets.parsing.columns import lacks, squash
 from backtester.datasets.parsing.keyed_rows import Reading
@@ -101,7 +102,10 @@ class Loader:
         merger = Merger(parts)
         matches = merger.matches()
         faults += [fault for part in parts for fault in part.faults]
-        faults += merger.conflicts() + doubled_matches(matches, merger.place)
+        moved, listed_twice = moved_matches(matches, merger.place)
+        matches, kept = matches.where(~moved) if listed_twice else matches, np.flatnonzero(~moved)
+        doubled = doubled_matches(matches, lambda row: merger.place(kept[row]))
+        faults += merger.conflicts() + listed_twice + doubled
         said = [notice for part in parts for notice in part.notices]
         return replace(
             matches,
