@@ -12,6 +12,7 @@ from backtester.reports.papers.markdown import (
     check_page,
     facts,
     folded,
+    opening,
     save_page,
     section_markdown,
 )
@@ -107,10 +108,7 @@ def write_page(study: Reproduction, folder: Path, *, force: bool = False) -> Pat
     details += (section_markdown(tables.confusion_table(study, classes)) for classes in (3, 2))
     details.append(section_markdown(_formulas(study)))
     parts: list[str | Figure] = [
-        facts(tables.answer(study)),
-        *map(section_markdown, tables.findings(study)),
-        "## What was run",
-        _INTRODUCTION,
+        opening(tables.answer(study), tables.findings(study), _INTRODUCTION),
         facts(tables.header(study)),
         "`backtest reproduce cost-sensitive --output FOLDER` writes this page. The real matches "
         "and prices are the work of Joseph Buchdahl, football-data.co.uk.",

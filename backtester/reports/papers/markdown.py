@@ -32,6 +32,12 @@ def facts(lines: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"- **{name}:** {escaped(text)}" for name, text in lines)
 
 
+def opening(answer: Iterable[tuple[str, str]], findings: Iterable[Section], about: str) -> str:
+    """The answer first, then the verdicts behind it, and only then what was run."""
+    blocks = (facts(answer), *map(section_markdown, findings), "## What was run", about)
+    return "\n\n".join(filter(None, blocks))
+
+
 class Figure(NamedTuple):
     """A chart, which is saved beside its page."""
 

@@ -13,6 +13,7 @@ from backtester.reports.papers.markdown import (
     check_page,
     facts,
     folded,
+    opening,
     save_page,
     section_markdown,
 )
@@ -88,10 +89,7 @@ def check_folder(folder: Path, force: bool = False) -> None:
 def write_page(study: Reproduction, folder: Path, *, force: bool = False) -> Path:
     """Write the page and its charts into a folder, and give the page's path."""
     parts: list[str | Figure] = [
-        facts(tables.answer(study)),
-        *map(section_markdown, tables.findings(study)),
-        "## What was run",
-        _INTRODUCTION,
+        opening(tables.answer(study), tables.findings(study), _INTRODUCTION),
         facts(tables.header(study)),
         "`backtest reproduce svm --ukraine FILE --output FOLDER` writes this page. The Ukrainian "
         "results are from David Schoch's football-data collection (ODC-By 1.0). The real matches "
