@@ -75,7 +75,7 @@ def answer(study: Reproduction) -> list[tuple[str, str]]:
     ]
     where = "on later seasons" if study.later else "on the matches that chose it"
     returns = [
-        f"{found.figure:+.1%} with {question.reading} costs ({PROFIT_WORDS[found.verdict]})"
+        f"{found.figure:+z.1%} with {question.reading} costs ({PROFIT_WORDS[found.verdict]})"
         for question in questions(study)
         if question.unit == "roi" and (found := question.findings[last])
     ]

@@ -115,7 +115,7 @@ def answer(study: Reproduction) -> list[tuple[str, str]]:
     lines += [(f"The paper's claims on {p}", f"{tally(made, key)}.") for key, p in places.items()]
     for league in study.leagues:
         if found := makes_money(league):
-            bets = f"{found.figure:+.1%} on {league.bets[0].bets:,} bets"
+            bets = f"{found.figure:+z.1%} on {league.bets[0].bets:,} bets"
             words = PROFIT_WORDS[found.verdict]
             lines.append((f"The SVM's ROI in {league.name}", f"{bets} ({words})."))
     return lines
