@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import glob
-import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from stat import S_ISREG
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,6 +41,12 @@ FRAME = "a DataFrame"
 _MOST_NOTICES = 10  # about single files
 
 
+class _Stamp(NamedTuple):
+    size: int
+    modified: int
+    changed: int
+
+
 @dataclass(frozen=True)
 class Loader:
     names: list[str]  # of the data, as the user gave it
@@ -55,18 +62,22 @@ class Loader:
                 skipped.add(source.path.stem)
             else:
                 needed.append(source)
-        if not (entry := self._entry(needed)):
+        stamps = list(map(_stamp, needed))
+        if not (entry := self._entry(needed, stamps)):
             return self._read(needed, skipped)
         if not (found := cache.recall(entry)):
             found = self._read(needed, skipped)
-            if self._entry(needed) == entry:  # no file has been edited meanwhile
+            if list(map(_stamp, needed)) == stamps:  # no file has been edited meanwhile
                 cache.keep(entry, *found)
         return found
 
-    def _entry(self, inputs: list[File | Frame]) -> Path | None:
-        prints = [(source, _fingerprint(source)) for source in inputs]
-        if not all(found for _, found in prints):
-            return None
+    def _entry(self, inputs: list[File | Frame], stamps: list[_Stamp | None]) -> Path | None:
+        prints = []
+        for source, stamp in zip(inputs, stamps, strict=True):
+            if not (stamp and isinstance(source, File)):
+                return None
+            # The digest of a large archive would be a wait in itself.
+            prints.append((source, stamp if stamp.size > MOST_BYTES else _digest(source)))
         others = self.other_headings if self.reading.columns else []
         return cache.entry([self.names, self.reading, self.leagues, others, *prints])
 
@@ -191,18 +202,18 @@ def _costing_the_file(
         faults.append(Fault(Kind.BAD_FILE, name, str(error)))
 
 
-def _fingerprint(source: File | Frame) -> str | None:
+def _stamp(source: File | Frame) -> _Stamp | None:
     """None for what cannot be cached: a DataFrame, or a pipe, which can be read only once."""
-    if not isinstance(source, File) or not source.path.is_file():
-        return None
-    try:
-        status = source.path.stat()
-        if status.st_size > MOST_BYTES:  # an archive so large that a digest would be a wait
-            return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        with source.path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError:
-        return None
+    with suppress(OSError):
+        if isinstance(source, File) and S_ISREG((status := source.path.stat()).st_mode):
+            return _Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return None
+
+
+def _digest(file: File) -> str | None:
+    with suppress(OSError):  # reading it will say why
+        return cache.fingerprint(file.path.read_bytes())
+    return None
 
 
 def _origin(names: list[str], tables: int) -> str:

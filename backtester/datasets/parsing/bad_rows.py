@@ -14,14 +14,15 @@ T = TypeVar("T")
 
 def without_bad_rows(table: TextTable, read: Callable[[TextTable], T]) -> tuple[T, list[Fault]]:
     """Read a table again and again without the rows that `read` refuses, until it refuses none."""
-    total = len(np.unique(table.lines))
+    lines = table.lines
     refusals: list[BadRows] = []
     while True:
         try:
             result = read(table)
         except BadRows as refusal:
             refusals.append(refusal)
-            if too_many(count := sum(len(each.details) for each in refusals), total):
+            count, total = sum(len(each.details) for each in refusals), len(np.unique(lines))
+            if too_many(count, total):
                 commonest = max(refusals, key=lambda each: len(each.details))
                 many = f" {count:,} of the {total:,} rows are bad, so the file may be misread."
                 raise BacktestError(f"{commonest}{many * (count > 1)}") from None

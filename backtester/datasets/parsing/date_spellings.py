@@ -1,7 +1,6 @@
 """What one text says as a date or a time of day. ISO is tried first, and then dateutil."""
 
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
@@ -21,7 +20,11 @@ _HOURS_AHEAD = {"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2}
 
 
 class Spelt(NamedTuple):
-    readings: Mapping[DateOrder, datetime]  # in each order in which it is a date; none if empty
+    """What a text means in each order in which it is a date. An empty one means nothing in any."""
+
+    dmy: datetime | None = None
+    mdy: datetime | None = None
+    ymd: datetime | None = None
     mark: str = ""  # between its numbers, if their order is open
 
 
@@ -29,7 +32,7 @@ class Spelt(NamedTuple):
 def spelt(text: str) -> Spelt:
     text = tidy(text).strip(" '()")
     if text.lower() in ("", "tbd", "tbc", "tba"):
-        return Spelt({})
+        return Spelt()
     if numbers := _THREE_NUMBERS.search(text):
         return _in_each_order(text, numbers)
     if re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
@@ -42,7 +45,7 @@ def spelt(text: str) -> Spelt:
         moment = _with_named_month(text)
     else:
         raise ValueError(text)
-    return Spelt(dict.fromkeys(ORDERS, _plausible(moment)))
+    return Spelt(_plausible(moment), moment, moment)
 
 
 def _in_each_order(text: str, numbers: re.Match[str]) -> Spelt:
@@ -50,22 +53,25 @@ def _in_each_order(text: str, numbers: re.Match[str]) -> Spelt:
     first, mark, middle, last = numbers.groups()
     rest = text[: numbers.start()] + " " + text[numbers.end() :].removeprefix("T")
     clock = _clock(rest) if rest.strip() else time()
-    arranged = (last, middle, first), (last, first, middle), (first, middle, last)
     if len(first) == 4:
-        return Spelt(dict.fromkeys(ORDERS, _dated(first, middle, last, clock)))
-    readings = {}
-    for order, (year, month, day) in zip(ORDERS, arranged, strict=True):
-        if int(month) <= 12 and int(day) <= 31:
-            with suppress(ValueError):
-                readings[order] = _dated(year, month, day, clock)
-    if not readings:
+        moment = _dated(first, middle, last, clock)
+        found = Spelt(moment, moment, moment)
+    else:
+        dmy, mdy = _dated(last, middle, first, clock), _dated(last, first, middle, clock)
+        found = Spelt(dmy, mdy, _dated(first, middle, last, clock), mark)
+    if not (found.dmy or found.mdy or found.ymd):
         raise ValueError(text)
-    return Spelt(readings, mark)
+    return found
 
 
-def _dated(year: str, month: str, day: str, clock: time) -> datetime:
+def _dated(year: str, month: str, day: str, clock: time) -> datetime | None:
+    if int(month) > 12 or len(day) > 2:
+        return None
     whole = _in_century(int(year)) if len(year) == 2 else int(year)
-    return _plausible(datetime.combine(date(whole, int(month), int(day)), clock))
+    try:
+        return _plausible(datetime.combine(date(whole, int(month), int(day)), clock))
+    except ValueError:
+        return None
 
 
 def _in_century(year: int) -> int:

@@ -2,15 +2,16 @@
 
 from datetime import datetime, time, timedelta
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
 from backtester.datasets.parsing.date_spellings import DateOrder as DateOrder
 from backtester.datasets.parsing.date_spellings import Spelt, spelt, time_of_day, uk_time
-from backtester.datasets.parsing.tables import TextTable, shown
+from backtester.datasets.parsing.tables import TextTable
 from backtester.errors import BacktestError
-from backtester.market.arrays import Bools, Ints, Times
+from backtester.market.arrays import Bools, Times
+
+_Cell = tuple[int, int]  # row and column
 
 DAY = 86_400
 _EPOCH, _SECOND = datetime(1970, 1, 1), timedelta(seconds=1)
@@ -24,47 +25,34 @@ _FAULTS: dict[DateOrder | None, str] = {
 }
 
 
-class _OpenDate(NamedTuple):
-    """A distinct date of three numbers that does not begin with a year of four digits."""
-
-    spelt: Spelt
-    column: int
-    index_of_rows: Ints
-    number: int
-
-    @property
-    def cell(self) -> tuple[int, int]:
-        return int((self.index_of_rows == self.number).argmax()), self.column
-
-
 def date_order(
     table: TextTable, columns: list[int], given: DateOrder | None, site: bool = False
 ) -> DateOrder | None:
     """Which of day, month and year comes first; None if no date in the columns leaves that open."""
-    dates = []
-    for column in columns:
-        values, index = table.parse(column, spelt, _FAULTS["dmy" if site else given])
-        dates += [_OpenDate(each, column, index, n) for n, each in enumerate(values) if each.mark]
+    fault = _FAULTS["dmy" if site else given]
+    dates = [
+        date for column in columns for date in table.parse(column, spelt, fault)[0] if date.mark
+    ]
+    cell = partial(_first_cell, table, columns)
     if given == "ymd":
         return given
     if not given and _may_be_year_first(dates, site):
         fault = "may be year first or year last. Pass --date-order ymd, dmy or mdy."
-        raise table.error(*dates[0].cell, fault)
+        raise table.error(*cell(dates[0]), fault)
     day_first, month_first, doubtful = [], [], []
     for date in dates:
-        dmy, mdy = date.spelt.readings.get("dmy"), date.spelt.readings.get("mdy")
-        if dmy and not mdy:
+        if date.dmy and not date.mdy:
             day_first.append(date)
-        elif mdy and not dmy:
+        elif date.mdy and not date.dmy:
             month_first.append(date)
-        elif dmy != mdy and date.spelt.mark != ".":  # nobody writes the month first with dots
+        elif date.dmy != date.mdy and date.mark != ".":  # nobody writes the month first with dots
             doubtful.append(date)
     if site and given == "mdy" and doubtful and not (day_first or month_first):
         fault = (
             "is day first by this file's layout, which is football-data's, but month first by "
             "--date-order. Leave that out, or write this file's dates like 2024-09-01."
         )
-        raise table.error(*doubtful[0].cell, fault)
+        raise table.error(*cell(doubtful[0]), fault)
     if site and not month_first:
         return "dmy"
     if given:
@@ -72,39 +60,44 @@ def date_order(
     if day_first and month_first:
         fewer, more = sorted((len(day_first), len(month_first)))
         if fewer > 1 or more < _CLEAR_MAJORITY:
-            raise _mixed_orders(table, month_first[0], day_first[0])
+            raise _mixed_orders(table, cell(month_first[0]), cell(day_first[0]))
     if day_first or month_first:
         return "dmy" if len(day_first) > len(month_first) else "mdy"
     if doubtful:
         fault = "may be day first or month first. Pass --date-order dmy or --date-order mdy."
-        raise table.error(*doubtful[0].cell, fault)
+        raise table.error(*cell(doubtful[0]), fault)
     return None
 
 
-def _may_be_year_first(dates: list[_OpenDate], site: bool) -> bool:
+def _may_be_year_first(dates: list[Spelt], site: bool) -> bool:
     """Read from the wrong end, a season's days become as many years. Dashes tip the balance."""
-    dashed = all(date.spelt.mark == "-" for date in dates)
-    if not dates or (site and not dashed) or any("ymd" not in d.spelt.readings for d in dates):
+    dashed = all(date.mark == "-" for date in dates)
+    if not dates or (site and not dashed) or not all(date.ymd for date in dates):
         return False
-    year_last = [date.spelt.readings.get("dmy") or date.spelt.readings.get("mdy") for date in dates]
+    year_last = [date.dmy or date.mdy for date in dates]
     if None in year_last:
         return True
-    first = len({date.spelt.readings["ymd"].year for date in dates})
+    first = len({date.ymd.year for date in dates if date.ymd})
     last = len({moment.year for moment in year_last if moment})
     return first < last or (first == last and dashed)
 
 
-def _mixed_orders(table: TextTable, month_first: _OpenDate, day_first: _OpenDate) -> BacktestError:
-    example = f'"{shown(table.text(*day_first.cell))}" on line {table.lines[day_first.cell[0]]}'
+def _first_cell(table: TextTable, columns: list[int], date: Spelt) -> _Cell:
+    cells = ((row, column) for column in columns for row in range(len(table)))
+    return next(cell for cell in cells if spelt(table.text(*cell)) == date)
+
+
+def _mixed_orders(table: TextTable, month_first: _Cell, day_first: _Cell) -> BacktestError:
+    example = f"{table.quoted(*day_first)} on line {table.lines[day_first[0]]}"
     fault = f"is month first, but {example} is day first. Write both alike."
-    return table.error(*month_first.cell, fault)
+    return table.error(*month_first, fault)
 
 
 @lru_cache(2**15)
 def _moment(text: str, order: DateOrder) -> tuple[int, bool]:
-    if not (readings := spelt(text).readings):
+    if not any(readings := spelt(text)):
         return _NAT, False
-    if (moment := readings.get(order)) is None:
+    if (moment := getattr(readings, order)) is None:
         raise ValueError(text)
     # Midnight is how spreadsheets and DataFrames write a date that has no time.
     timed = moment.time() != time()
@@ -125,10 +118,11 @@ def unswap(table: TextTable, column: int, moment: Times) -> Bools:
     rest as text. The converted ones then lie nearer to the rest when swapped back.
     """
     texts, index = table.distinct(column)
-    as_text = np.array([bool(spelt(text).mark) for text in texts], bool)[index]
-    converted = ~as_text & ~np.isnat(moment)
-    if not (as_text.any() and converted.any()):
+    marks = [spelt(text).mark for text in texts]
+    if all(marks) or not any(marks):
         return np.zeros(len(table), bool)
+    as_text = np.array(marks)[index] != ""
+    converted = ~as_text & ~np.isnat(moment)
     days, months = moment.astype("datetime64[D]"), moment.astype("datetime64[M]")
     day, month = (days - months).astype(int), months.astype(int) % 12  # both from 0
     if (day[converted] >= 12).any() or (day[as_text] < 12).any():

@@ -128,7 +128,7 @@ def prices(
     texts, index = table.distinct(columns)
     parsed = list(map(_price, texts))
     values = np.array([value for value, _ in parsed], float)
-    spelling = np.fromiter((kind for _, kind in parsed), int, len(parsed))
+    spelling = np.frombuffer(bytes([kind for _, kind in parsed]), np.uint8)
     seen = set(spelling.tolist())
     whole, hundreds = spelling == _Spelling.WHOLE, spelling == _Spelling.HUNDREDS
     if _Spelling.DECIMAL in seen and (site or odds_format is None):

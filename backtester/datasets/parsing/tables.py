@@ -5,13 +5,13 @@ from __future__ import annotations
 import csv
 import io
 import re
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import count, islice
 from operator import itemgetter
+from struct import Struct
 from typing import TypeVar
 
 import numpy as np
@@ -207,7 +207,7 @@ def decode(content: bytes, name: str) -> str:
         raise NothingToRead(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV."
         )
-    if text.lstrip().startswith("<"):
+    if re.match(r"\s*<", text):
         raise NothingToRead(f"{name} is a web page, not a table of data.")
     return text
 
@@ -290,7 +290,8 @@ def _miss(name: str, line: int, names: list[str], lacking: list[str]) -> _Miss:
 def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> TextTable:
     numbers = defaultdict(count(1).__next__, {"": 0})
     width = len(header)
-    flat: list[int] = []
+    pack, packed = Struct(f"{width}i").pack, bytearray()
+    most_rows = records.MOST_CELLS // width
     lines, widths, spills = [], {}, {}
     for line, cells in rows:
         if len(cells) != width:
@@ -300,11 +301,11 @@ def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> 
             cells = (cells + [""] * width)[:width]
         if not any(cells):
             continue
-        flat += itemgetter(*cells)(numbers)  # the hot spot of a load; quicker than a map
+        packed += pack(*itemgetter(*cells)(numbers))  # the hot spot of a load; quicker than a map
         lines.append(line)
-        if len(flat) > records.MOST_CELLS:
+        if len(lines) > most_rows:
             raise records.too_many_cells(name)
-    grid = np.frombuffer(array("I", flat), np.int32).reshape(-1, width)
+    grid = np.frombuffer(packed, np.int32).reshape(-1, width)
     table = TextTable(
         name, header, list(numbers), grid, np.array(lines, np.int32), separator, widths, spills
     )
