@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from backtester.datasets.simulated.league import simulate as simulate
     from backtester.engine.bets import Bet as Bet
     from backtester.engine.bets import Forecast as Forecast
+    from backtester.engine.bets import Multiple as Multiple
     from backtester.engine.staking import StakingPlan as StakingPlan
     from backtester.engine.strategy import Strategy as Strategy
     from backtester.errors import BacktestError as BacktestError
@@ -34,7 +35,7 @@ _MODULES = {
     "datasets.football_data.download": "fetch",
     "datasets.loading": "load",
     "datasets.simulated.league": "simulate",
-    "engine.bets": "Bet Forecast",
+    "engine.bets": "Bet Forecast Multiple",
     "engine.staking": "StakingPlan",
     "engine.strategy": "Strategy",
     "errors": "BacktestError",

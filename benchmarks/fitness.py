@@ -27,7 +27,7 @@ SPLIT = 1596
 def papers_matches():
     matches = load(site(), league=LEAGUE)
     backtest = Backtest.of(matches, Settings(ODDS, seasons=SEASONS))
-    _, sample, whole = every_match(backtest.board, SEVEN_FEATURES)
+    _, sample, whole = every_match(backtest.offers, SEVEN_FEATURES)
     return sample.take(np.flatnonzero(whole & backtest.scored))
 
 

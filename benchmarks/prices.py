@@ -6,13 +6,13 @@ import numpy as np
 from penaltyblog.implied import calculate_implied
 
 from backtester import remove_margin, simulate
-from backtester.engine.offers import Board
+from backtester.engine.offers import Offers
 from backtester.market.joint_kelly import joint_kelly
 from benchmarks.measure import seconds, show
 
 
 def main():
-    odds = Board.of(simulate(leagues=4)).book().prices[:10_000]
+    odds = Offers.of(simulate(leagues=4)).book().prices[:10_000]
     for method in ("shin", "power"):
 
         def peer(method=method):

@@ -10,7 +10,7 @@ from backtestbuddy.backtest.sport_backtest import PredictionBacktest
 from backtestbuddy.strategies.base import BaseStrategy
 
 from backtester import Bet, Strategy, load, run, sweep
-from backtester.engine.offers import Board
+from backtester.engine.offers import Offers
 from benchmarks.measure import seconds, show, site
 
 ODDS = ["odds_home", "odds_draw", "odds_away"]
@@ -55,7 +55,7 @@ def ours(matches):
 
 def peer_frame(matches):
     frame = matches.to_frame()
-    frame[ODDS] = Board.of(replace(matches), "B365").book().prices
+    frame[ODDS] = Offers.of(replace(matches), "B365").book().prices
     frame["outcome"] = (1 - np.sign(frame["home_goals"] - frame["away_goals"])).astype(int)
     return frame[["date", "outcome", *ODDS]].assign(pick=0)
 
@@ -90,7 +90,7 @@ def main():
     replay(load_anew(six_seasons), "3×")
     show("  loading them, uncached", seconds(lambda: load_anew(six_seasons)))
     everything = load_anew(site())
-    priced = Board.of(everything, "B365").book().priced & everything.played
+    priced = Offers.of(everything, "B365").book().priced & everything.played
     replay(everything.where(priced & (priced.cumsum() <= 100_000)), "5×")
     show(f"  loading all {len(everything):,}, uncached", seconds(lambda: load_anew(site()), 2))
     del everything

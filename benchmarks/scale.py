@@ -14,11 +14,11 @@ SIZES = ("season", "league", "all", "simulated")
 WRITE_SIMULATED = """
 import sys
 from backtester import simulate
-from backtester.engine.offers import Board
+from backtester.engine.offers import Offers
 matches = simulate(leagues=500)
 frame = matches.to_frame()
-for code, source, closing in (("Avg", "avg", False), ("PS", "PS", False), ("PSC", "PS", True)):
-    frame[[code + o for o in "HDA"]] = Board.of(matches, source, closing).book().prices.round(2)
+for code, *terms in (("Avg", "avg", "usual"), ("PS", "PS", "usual"), ("PSC", "PS", "closing")):
+    frame[[code + o for o in "HDA"]] = Offers.of(matches, *terms).book().prices.round(2)
 for season, rows in frame.groupby("season"):
     rows.to_csv(f"{sys.argv[1]}/{season[:4]}.csv", index=False, float_format="%g")
 """

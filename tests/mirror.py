@@ -7,7 +7,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from backtester import simulate
-from backtester.engine.offers import Board
+from backtester.engine.offers import Offers
 
 COLUMNS = {"home": "HomeTeam", "away": "AwayTeam", "home_goals": "FTHG", "away_goals": "FTAG"}
 STATISTICS = {"shots": "S", "shots_on_target": "ST", "corners": "C"}
@@ -30,7 +30,7 @@ def write_site(folder, seasons=4):
         ("PSC", "PS", True),
     ):
         rows[[code + outcome for outcome in "HDA"]] = (
-            Board.of(matches, source, closing).book().prices
+            Offers.of(matches, source, "closing" if closing else "usual").book().prices
         )
     for season, its in rows.groupby(played["season"]):
         path = folder / "mmz4281" / (season[2:4] + season[5:]) / "E0.csv"

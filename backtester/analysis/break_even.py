@@ -1,43 +1,168 @@
-"""What a ledger's bets could have made instead: its tails, its variance and its worst case."""
+"""What a run's bets could have made instead, had each been at break-even.
+
+Every match is drawn again, and all the bets and legs on it are settled on that one score.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from backtester.analysis import luck, metrics
-from backtester.analysis.table import Table
-from backtester.market.arrays import Floats
-from backtester.market.quotes import OUTCOMES
-from backtester.market.scenarios import Scenarios
-from backtester.market.selections import MARKET_OF, SELECTIONS
+from backtester.analysis.bet_table import BetTable
+from backtester.analysis.luck import upper_tail
+from backtester.market.arrays import Floats, Ints, firsts
+from backtester.market.money import net_odds
+from backtester.market.scenarios import Scenarios, scenarios
+from backtester.market.settlement import payout, risk_odds
+
+_REDRAWS, _FEWEST_REDRAWS = 10_000, 1000
+_MOST_REDRAWN = 300  # singles; with more, the saddlepoint is closer to the truth than a redraw is
+_MOST_LEGS_DRAWN, _LEGS_AT_ONCE = 50_000_000, 4_000_000
+_FEWEST_HITS = 20
 
 
-def tail(
-    ledger: Table, odds: Floats, risked: Floats, profit: float, seed: int, lower: bool = False
-) -> float:
-    """The chance of at least this profit (or at most, if `lower`), were `odds` the fair prices."""
-    if not risked.any():
-        return 1.0
-    return luck.p_value(ledger["match"], ledger["selection"], odds, risked, profit, seed, lower)
+@dataclass(frozen=True, eq=False)
+class _Draws:
+    """Independent draws, each of which ends in one of its cells."""
+
+    chances: Floats  # draws by cells
+    profits: Floats  # the same, of the singles and trades on them
+    scenarios: Scenarios | None = None
+
+    def drawn(self, random: np.random.Generator, times: int) -> Ints:
+        numbers = random.random((times, len(self.chances)), np.float32)
+        cells = np.zeros(numbers.shape, np.int16)
+        for edge in self.chances.cumsum(axis=1).T[:-1].astype(np.float32):
+            cells += numbers >= edge
+        return cells
 
 
-def variance(ledger: Table, stakes: Floats) -> float:
-    """Of the total profit at break-even. Bets on one match may hedge or double each other."""
-    odds = metrics.prices(ledger)
-    scenarios = Scenarios.of(ledger["match"], ledger["selection"], 1 / odds)
-    draw, chance, paid = scenarios.payouts(stakes * odds)
-    return float((chance * (paid - np.bincount(draw, chance * paid)[draw]) ** 2).sum())
+class BreakEven:
+    def __init__(self, bets: BetTable, stakes: Floats) -> None:
+        """`stakes` are the bets' sizes, in the unit that their profit is to be judged in."""
+        legs = bets.legs
+        traded = ~np.isnan(legs["exit_odds"])
+        self._traded = (
+            legs["match"][traded],
+            (stakes * bets["profit"] / bets["stake"])[legs["bet"][traded]],
+        )
+        # A trade does not depend on the result, and a void leg had none.
+        drawn = ~traded & ~np.isnan(legs["share"])
+        self._legs = legs = legs if drawn.all() else legs.take(drawn)
+        bet, self._lay = legs["bet"], legs["side"] == 1
+        odds = risk_odds(legs["odds"], self._lay)
+        # A multiple's commission is shared among its legs, so that it breaks even when they do.
+        whole = np.exp(np.bincount(bet, np.log(odds)))[bet]
+        self._odds = odds ** (np.log(net_odds(whole, bets["commission"][bet])) / np.log(whole))
+        self._stakes, self._multiple = stakes[bet], np.bincount(bet)[bet] > 1
+        self._starts = firsts(bet[self._multiple])
+
+    @cached_property
+    def _draws(self) -> list[_Draws]:
+        legs, draws = self._legs, []
+        happens = 1 / risk_odds(self._odds, self._lay)
+        alone = self._stakes * ~self._multiple
+        for alike in scenarios(legs["match"], legs["selection"], legs["line"], happens):
+            profits = np.zeros(alike.chances.shape)
+            for place, leg in enumerate(alike.legs.T):
+                profits += alone[leg, None] * self._per_unit(alike, place)
+            draws.append(_Draws(alike.chances, profits, alike))
+        match, profit = self._traded
+        if len(match):  # without an edge, prices were as likely to move the other way
+            moved = np.bincount(np.unique(match, return_inverse=True)[1], profit)
+            draws.append(
+                _Draws(np.full((len(moved), 2), 0.5), np.column_stack([moved, -moved]) * 1.0)
+            )
+        return draws
+
+    def _per_unit(self, alike: Scenarios, place: int) -> Floats:
+        """What a unit on one of the selections makes, by match and cell."""
+        leg, shares = alike.legs[:, place, None], alike.shares[:, place]
+        return payout(np.where(self._lay[leg], -shares, shares), self._odds[leg])
+
+    @cached_property
+    def _cells(self) -> tuple[Ints, Floats, Floats]:
+        """Each cell's draw, chance and profit."""
+        widths = np.concatenate([np.full(*each.chances.shape) for each in self._draws])
+        chance, profit = (
+            np.concatenate([getattr(each, name).ravel() for each in self._draws])
+            for name in ("chances", "profits")
+        )
+        return np.repeat(np.arange(len(widths)), widths), chance, profit
+
+    @cached_property
+    def variance(self) -> float:
+        """Of the total profit. Bets on one match may hedge or double each other."""
+        draw, chance, profit = self._cells
+        spread = (chance * (profit - np.bincount(draw, chance * profit)[draw]) ** 2).sum()
+        odds = np.multiply.reduceat(self._odds[self._multiple], self._starts)
+        return float(spread + (self._stakes[self._multiple][self._starts] ** 2 * (odds - 1)).sum())
+
+    @property
+    def cannot_lose(self) -> bool:
+        """Whether no score would have lost money on any match."""
+        least = -1e-9 * self._stakes.max(initial=0)
+        return not self._multiple.any() and bool(self._cells[2].min() >= least)
+
+    def tail(self, profit: float, seed: int = 0, lower: bool = False) -> float:
+        """The chance of beating the expected profit by at least this much, or of falling short.
+
+        That expectation is nothing, unless the bets on a match cannot all break even at once.
+        """
+        draw, chance, made = self._cells
+        sign = -1 if lower else 1
+        slack = 1e-7 * float(np.abs(made).max() + self._stakes.max(initial=0))
+        needed = sign * (profit + float(chance @ made) + self._expected_of_multiples()) - slack
+        if self._multiple.any():
+            times = max(min(_MOST_LEGS_DRAWN // len(self._legs), _REDRAWS), _FEWEST_REDRAWS)
+            return (int((sign * self._redrawn(times, seed) >= needed).sum()) + 1) / (times + 1)
+        if len(self._legs) + len(self._traded[0]) <= _MOST_REDRAWN:
+            hits = int((sign * self._redrawn(_REDRAWS, seed) >= needed).sum())
+            if hits >= _FEWEST_HITS:
+                return hits / _REDRAWS
+        return upper_tail(draw, chance, sign * made, needed)
+
+    def _leg_returns(self) -> list[tuple[int, Ints, Ints, Floats]]:
+        """The multiples' legs: their draws, their places in those and among themselves, and what
+        a unit returns in each cell.
+        """
+        found: list[tuple[int, Ints, Ints, Floats]] = []
+        among = self._multiple.cumsum() - 1
+        for number, each in enumerate(self._draws):
+            for place, leg in enumerate(each.scenarios.legs.T if each.scenarios else ()):
+                if each.scenarios and len(own := np.flatnonzero(self._multiple[leg])):
+                    returns = 1 + self._per_unit(each.scenarios, place)[own]
+                    found.append((number, own, among[leg[own]], returns))
+        return found
+
+    def _of_multiples(self, returns: Floats) -> Floats:
+        """Their total profit, from their legs' returns along the last axis."""
+        stakes = self._stakes[self._multiple][self._starts]
+        return np.asarray((np.multiply.reduceat(returns, self._starts, axis=-1) - 1) @ stakes)
+
+    def _expected_of_multiples(self) -> float:
+        means = np.zeros(int(self._multiple.sum()))
+        for number, own, legs, returns in self._leg_returns():
+            means[legs] = (self._draws[number].chances[own] * returns).sum(axis=1)
+        return float(self._of_multiples(means))
+
+    def _redrawn(self, times: int, seed: int) -> Floats:
+        """The total profit in each of so many histories."""
+        random, leg_returns, totals = np.random.default_rng(seed), self._leg_returns(), []
+        for some in np.array_split(np.arange(times), times * len(self._legs) // _LEGS_AT_ONCE + 1):
+            cells = [each.drawn(random, len(some)) for each in self._draws]
+            returns = np.empty((len(some), int(self._multiple.sum())))
+            for number, own, legs, by_cell in leg_returns:
+                returns[:, legs] = _at(by_cell, cells[number][:, own])
+            singles = (
+                _at(e.profits, c).sum(axis=1) for e, c in zip(self._draws, cells, strict=True)
+            )
+            totals.append(sum(singles) + self._of_multiples(returns))
+        return np.concatenate(totals)
 
 
-def cannot_lose(ledger: Table) -> bool:
-    """Whether, in every market bet on, each outcome pays back all that was staked there."""
-    selection, stake = ledger["selection"], ledger["stake"]
-    if 2 * len(np.unique(ledger["match"])) > len(ledger):
-        return False
-    line = np.nan_to_num(ledger.columns.get("line", np.zeros(len(ledger))))
-    markets = np.column_stack([ledger["match"], MARKET_OF[selection], line])
-    market = np.unique(markets, axis=0, return_inverse=True)[1].ravel()
-    payout, staked = stake * metrics.prices(ledger), np.bincount(market, stake)
-    for outcome in range(max(map(len, OUTCOMES.values()))):
-        wins = np.array([outcome % len(OUTCOMES[s.market]) in s.outcomes for s in SELECTIONS])
-        if (np.bincount(market, payout * wins[selection]) < staked * (1 - 1e-9)).any():
-            return False
-    return True
+def _at(by_cell: Floats, cells: Ints) -> Floats:
+    """Each draw's value in the cell that it ended in, with a row for each history."""
+    return by_cell.take(cells + np.arange(0, by_cell.size, by_cell.shape[1]))

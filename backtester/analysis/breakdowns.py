@@ -1,15 +1,17 @@
-"""A ledger's results by season, league, team, market, selection, bookmaker and price."""
+"""A ledger's results by season, league, team, market, selection, side, bookmaker and price."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from backtester.analysis.bet_table import BetTable
 from backtester.analysis.metrics import closing_line_values, ratio
-from backtester.analysis.table import Table
 from backtester.errors import unknown
+from backtester.market.arrays import Ints
 
-BREAKDOWNS = ("season", "league", "team", "market", "selection", "bookmaker", "price")
+BREAKDOWNS = ("season", "league", "team", "market", "selection", "side", "bookmaker", "price")
+_OF_LEGS = {"team": ("home", "away"), "league": ("league",), "bookmaker": ("bookmaker",)}
 _PRICE_EDGES = (1, 1.5, 2, 3, 5, 10)
 _PRICE_BANDS = (*(f"{a} to {b}" for a, b in pairwise(_PRICE_EDGES)), f"{_PRICE_EDGES[-1]} and up")
 
@@ -25,18 +27,38 @@ class Group:
     clv: float | None
 
 
-def breakdown(ledger: Table, by: str) -> list[Group]:
-    """The groups that have bets. A bet counts for both teams of its match, most profit first."""
+def _members(ledger: BetTable, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
+    """The groups' names, and pairs of a bet and a group that it counts in."""
+    every = np.arange(len(ledger))
+    if by == "price":
+        return _PRICE_BANDS, every, np.digitize(ledger["odds"], _PRICE_EDGES[1:])
+    if by not in _OF_LEGS:
+        return ledger.names[by], every, ledger[by]
+    legs, columns = ledger.legs, _OF_LEGS[by]
+    names = legs.names[columns[0]]
+    bet, key = np.tile(legs["bet"], len(columns)), np.concatenate([legs[c] for c in columns])
+    if ledger.leg_table:
+        bet, key = np.divmod(np.unique(bet * len(names) + key), len(names))
+    return names, bet, key
+
+
+def breakdown(ledger: BetTable, by: str) -> list[Group]:
+    """The groups that have bets. A bet counts once for each team, league and bookmaker of its
+    legs. Teams come with the most profit first.
+    """
     if by not in BREAKDOWNS:
         raise unknown("breakdown by", by, BREAKDOWNS)
-    if by == "price":
-        names, keys = _PRICE_BANDS, [np.digitize(ledger["odds"], _PRICE_EDGES[1:])]
-    else:
-        columns = ("home", "away") if by == "team" else (by,)
-        names, keys = ledger.names[columns[0]], [ledger[column] for column in columns]
+    names, bet, key = _members(ledger, by)
     clv, profit = closing_line_values(ledger), ledger["profit"]
-    summed = (None, profit > 0, ledger["stake"], profit, np.nan_to_num(clv), ~np.isnan(clv))
-    sums = np.array([[np.bincount(k, each, len(names)) for each in summed] for k in keys]).sum(0)
+    summed = (
+        np.ones(len(clv)),
+        profit > 0,
+        ledger["stake"],
+        profit,
+        np.nan_to_num(clv),
+        ~np.isnan(clv),
+    )
+    sums = np.array([np.bincount(key, each[bet], len(names)) for each in summed])
     groups = [
         Group(name, int(bets), int(wins), staked, made, ratio(made, staked), ratio(value, closed))
         for name, (bets, wins, staked, made, value, closed) in zip(

@@ -10,7 +10,7 @@ from backtester.analysis.metrics import mean
 from backtester.analysis.resampling import ratio_interval
 from backtester.analysis.table import Table
 from backtester.market.arrays import Array, Floats
-from backtester.market.quotes import OUTCOMES
+from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.selections import NAMES
 
 _LEAST = 1e-15  # keeps the log loss of a confident miss finite
@@ -99,9 +99,10 @@ def calibration(forecasts: Table) -> list[Band]:
 def confusion(table: Table, column: str) -> dict[str, dict[str, int]]:
     """For each selection in a column, how many of its matches ended home, draw and away."""
     outcome = 1 - np.sign(table["home_goals"] - table["away_goals"])
-    counts = np.bincount(table[column] * 3 + outcome, minlength=3 * len(NAMES)).reshape(-1, 3)
+    cells = table[column].astype(int) * 3 + outcome
+    counts = np.bincount(cells, minlength=3 * len(NAMES))[: 3 * len(NAMES)].reshape(-1, 3)
     return {
-        name: dict(zip(OUTCOMES["1x2"], row, strict=True))
+        name: dict(zip(MATCH_RESULT.outcomes, row, strict=True))
         for name, row in zip(NAMES, counts.tolist(), strict=True)
         if any(row)
     }

@@ -1,62 +1,31 @@
-"""The chance of a profit at least this large if every bet were at break-even."""
+"""The chance of a total at least this large, and of the best of many tries."""
 
 from math import copysign, erfc, exp, log, pi, sqrt
 
 import numpy as np
 
-from backtester.market.arrays import Floats, Ints
-from backtester.market.scenarios import Scenarios
-
-_REDRAWS = 10_000
-_MOST_REDRAWN = 300  # bets; with more, the saddlepoint is closer to the truth than a redraw is
-_FEWEST_HITS = 20
+from backtester.market.arrays import Floats, Ints, firsts
 
 
-def p_value(
-    match: Ints,
-    selection: Ints,
-    odds: Floats,
-    stakes: Floats,
-    profit: float,
-    seed: int = 0,
-    lower: bool = False,
-) -> float:
-    """One-sided. Each bet wins with chance 1/odds, and the bets on a match share its draw.
-
-    With `lower`, it is the chance of a profit at most this large.
-    """
-    scenarios = Scenarios.of(match, selection, 1 / odds)
-    payouts = stakes * odds
-    slack = 1e-9 * payouts.sum() / len(payouts)
-    needed = profit + stakes.sum() + (slack if lower else -slack)
-    if len(stakes) <= _MOST_REDRAWN:
-        drawn = np.random.default_rng(seed).random((_REDRAWS, scenarios.draw.max() + 1), np.float32)
-        paid = np.einsum("ij,j->i", scenarios.wins(drawn[:, scenarios.draw]), payouts)
-        if (hits := int((paid <= needed if lower else paid >= needed).sum())) >= _FEWEST_HITS:
-            return hits / _REDRAWS
-    draw, chance, paid = scenarios.payouts(payouts)
-    if lower:  # little is paid when much is not
-        paid, needed = paid.max() - paid, paid.max() * (draw[-1] + 1) - needed
-    return _upper_tail(draw, chance, paid, needed)
-
-
-def _upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float) -> float:
+def upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float) -> float:
     """P(total paid ≥ needed) by the saddlepoint method of Lugannani and Rice.
 
     It follows the redraw's skewed distribution far into the tail, in time linear in the bets.
     """
-    firsts = np.flatnonzero(np.diff(draw, prepend=-1))
-    most, least = np.maximum.reduceat(paid, firsts), np.minimum.reduceat(paid, firsts)
+    starts = firsts(draw)
+    floor = np.minimum.reduceat(paid, starts)
+    paid, needed = paid - floor[draw], needed - float(floor.sum())
+    most, least = np.maximum.reduceat(paid, starts), np.zeros(len(starts))
     close = 1e-7 * paid.max()
-    if needed <= least.sum() + close:
+    if needed <= close:
         return 1.0
     best_case = float(np.bincount(draw, chance * (paid >= most[draw] - close)).prod())
     if needed >= most.sum() - close:
         return best_case
     # Equal prices make the total move in steps, and reaching a step counts in full.
     unit = paid.max() / 1e6
-    step = unit * np.gcd.reduce(np.round((paid - least[draw]) / unit).astype(np.int64))
-    needed = max(needed - step / 2, (needed + least.sum()) / 2)
+    step = unit * np.gcd.reduce(np.round(paid / unit).astype(np.int64))
+    needed = max(needed - step / 2, needed / 2)
 
     def tilted(t: float) -> tuple[float, float, float]:
         """The log of E[exp(t × total)], and its two derivatives."""

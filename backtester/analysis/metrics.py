@@ -5,9 +5,11 @@ from math import isfinite
 
 import numpy as np
 
+from backtester.analysis.bet_table import BetTable
 from backtester.analysis.table import Table
 from backtester.market.arrays import Array, Floats, Times
-from backtester.market.money import decided_share, net_odds
+from backtester.market.money import net_odds
+from backtester.market.settlement import risk_odds, settle
 
 
 def defined(value: float | np.floating) -> float | None:
@@ -25,13 +27,18 @@ def mean(values: Array) -> float | None:
 
 
 def prices(ledger: Table) -> Floats:
-    """The prices taken, after commission."""
-    return net_odds(ledger["odds"], ledger["commission"])
+    """What a unit at risk returns if its bet wins, after commission."""
+    return net_odds(risk_odds(ledger["odds"], ledger["side"] == 1), ledger["commission"])
+
+
+def winning(ledger: Table, column: str) -> Floats:
+    """The chance that each bet wins, from a column of its selection's chance of happening."""
+    return np.where(ledger["side"] == 1, 1 - ledger[column], ledger[column])
 
 
 def closing_line_values(ledger: Table) -> Floats:
     """What each bet was worth by the closing line; NaN where there is no closing price."""
-    return np.asarray(prices(ledger) * ledger["closing_probability"] - 1)
+    return np.asarray(prices(ledger) * winning(ledger, "closing_probability") - 1)
 
 
 def equity(ledger: Table, start: float) -> tuple[Times, Floats]:
@@ -50,18 +57,32 @@ def drawdowns(bank: Floats, start: float) -> Floats:
     return np.asarray(1 - bank / np.maximum(np.maximum.accumulate(bank, axis=-1), start))
 
 
-def break_even_cut(ledger: Table) -> float | None:
-    """The cut in every price that would wipe out the profit, at the same stakes."""
-    won = np.maximum(decided_share(ledger["margin"]), 0)
-    paid = (ledger["stake"] * won * ledger["odds"] * (1 - ledger["commission"])).sum()
-    profit = ledger["profit"].sum()
-    return ratio(profit, paid) if profit > 0 else None
+def break_even_cut(ledger: BetTable) -> float | None:
+    """The slippage in every price that would wipe out the profit, at the same stakes."""
+    if (profit := float(ledger["profit"].sum())) <= 0:
+        return None
+    legs, starts, kept = ledger.legs, ledger.starts, ledger["stake"] * (1 - ledger["commission"])
+    lay = legs["side"] == 1
+
+    def made(cut: float) -> float:
+        moved = np.where(lay, cut, -cut)
+        odds, exit_odds = legs["odds"] * (1 + moved), legs["exit_odds"] * (1 - moved)
+        return float(kept @ settle(starts, legs["share"], odds, lay, exit_odds))
+
+    # Newton's method, which for backed singles ends in one step.
+    cut, now, nudge = 0.0, made(0), 1e-6
+    target = now - profit
+    for _ in range(20):
+        cut += (now - target) * nudge / max(now - made(cut + nudge), 1e-300)
+        if not 0 < cut < 1 or abs((now := made(cut)) - target) <= 1e-7 * profit:
+            break
+    return cut if 0 < cut < 1 else None
 
 
 def claimed_edge(ledger: Table) -> tuple[float | None, float | None]:
     """The ROI that the strategy's probabilities promised, and the ROI of those same bets."""
     stated = ~np.isnan(ledger["probability"])
-    promised = ledger["stake"] * (ledger["probability"] * prices(ledger) - 1)
+    promised = ledger["stake"] * (winning(ledger, "probability") * prices(ledger) - 1)
     staked = ledger["stake"][stated].sum()
     return ratio(promised[stated].sum(), staked), ratio(ledger["profit"][stated].sum(), staked)
 

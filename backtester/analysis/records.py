@@ -1,38 +1,30 @@
-"""The record of a run: its ledger and its forecasts, as tables that stand without the matches."""
+"""The record of a run: its bets and its forecasts, as tables that stand without the matches."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from backtester.analysis.bet_table import BetTable
 from backtester.analysis.table import Table
-from backtester.engine.bankroll import Ledger
 from backtester.engine.bets import Forecast
-from backtester.engine.execution import PricedBets, bookmakers, fair_probabilities, market_lines
-from backtester.engine.offers import Board
-from backtester.market.arrays import Array, Floats, Ints
-from backtester.market.selections import (
-    CODES,
-    MARKET_OF,
-    MARKETS,
-    NAMES,
-    SELECTIONS,
-    margin_of_victory,
-)
+from backtester.engine.ledger import MULTIPLE, STATED, Bets, Ledger, Legs
+from backtester.engine.offers import BENCHMARK, Offers
+from backtester.market.arrays import Array, Floats, Ints, firsts, gather
+from backtester.market.selections import CODES, MARKET_OF, MARKETS, NAMES, SIDES, by_code
+from backtester.market.settlement import shares_won
 
 NO_ANSWER = len(NAMES)  # the third answer of a question that has two
+OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
+SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE), (*NAMES, "")
 
 
-def _padded(among: Sequence[str]) -> list[int]:
-    return [*(CODES[name] for name in among), NO_ANSWER][:3]
-
-
-_RIVALS = np.array([_padded(selection.rivals) for selection in SELECTIONS], np.int8)
-
-
-def _table(board: Board, row: Ints, columns: dict[str, Array], **names: tuple[str, ...]) -> Table:
+def _about(offers: Offers, row: Ints, columns: dict[str, Array], **names: tuple[str, ...]) -> Table:
     """The given columns, between those that say which match each row is and how it ended."""
-    matches = board.matches
+    matches = offers.matches
     seasons, season = matches.seasons()
+    goals = [g[row] for g in (matches.home_goals, matches.away_goals)]
+    if not np.isnan(goals[0]).any():
+        goals = [g.astype(np.int16) for g in goals]
     return Table(
         {
             "date": matches.kickoff[row].astype("datetime64[D]").astype("datetime64[s]"),
@@ -41,9 +33,9 @@ def _table(board: Board, row: Ints, columns: dict[str, Array], **names: tuple[st
             "home": matches.home[row],
             "away": matches.away[row],
             **columns,
-            "home_goals": matches.home_goals[row].astype(np.int16),
-            "away_goals": matches.away_goals[row].astype(np.int16),
-            "offered": board.clock.offered[row],
+            "home_goals": goals[0],
+            "away_goals": goals[1],
+            "offered": offers.clock.offered[row],
             "match": row.astype(np.int32),
         },
         {"league": matches.leagues, "season": seasons, "home": matches.teams}
@@ -51,79 +43,158 @@ def _table(board: Board, row: Ints, columns: dict[str, Array], **names: tuple[st
     )
 
 
-def ledger_table(board: Board, ledger: Ledger) -> Table:
+def bookmakers(offers: Offers, takers: Ints) -> tuple[Ints, tuple[str, ...]]:
+    """Who took each leg, as indexes into names. A split stake may have gone to two, like A+B."""
+    names = (*offers.takers, OWN_WORD)
+    first, second = np.where(takers == STATED, len(names) - 1, takers).astype(np.int32).T
+    pair = first * len(names) + second
+    used = np.bincount(pair) > 0
+    pairs = (divmod(each, len(names)) for each in np.flatnonzero(used).tolist())
+    joined = tuple(names[a] if a == b else f"{names[a]}+{names[b]}" for a, b in pairs)
+    return (used.cumsum(dtype=np.int16) - 1)[pair], joined
+
+
+def closing_probabilities(offers: Offers, row: Ints, selection: Ints, line: Floats) -> Floats:
+    """The closing benchmark's chance of each selection at its line, where that came later."""
+    if offers.closing:  # the closing line cannot judge itself
+        return np.full(len(row), np.nan)
+    chances = offers.chances(BENCHMARK, "closing").of(row, selection, line)
+    priced = offers.price_times[row]
+    for each, these in by_code(selection):
+        book = offers.benchmark(each.market)
+        if not np.isnat(book.times).all():
+            quote = book.find(row[these], line[these])
+            closed = book.times[np.where(quote < 0, book.main[row[these]], quote)]
+            chances[these[book.priced[row[these]] & (closed <= priced[these])]] = np.nan
+    return chances
+
+
+def _leg_table(
+    offers: Offers, legs: Legs, money: dict[str, Array], last: dict[str, Array]
+) -> Table:
+    bookmaker, names = bookmakers(offers, legs.takers)
+    columns: dict[str, Array] = {
+        "market": MARKET_OF[legs.selection],
+        "selection": legs.selection,
+        "line": legs.line,
+        "side": legs.lay.astype(np.int8),
+        "odds": legs.odds,
+        "exit_odds": legs.exit_odds,
+        **money,
+        "bookmaker": bookmaker,
+        "commission": legs.commission,
+        "probability": legs.probability,
+        "market_probability": legs.market_probability,
+        "closing_probability": closing_probabilities(offers, legs.row, legs.selection, legs.line),
+        "share": legs.share,
+        **last,
+    }
+    texts = {"market": (*MARKETS, MULTIPLE), "selection": SELECTION_NAMES, "side": SIDES}
+    return _about(offers, legs.row, columns, **texts, bookmaker=names)
+
+
+def bet_table(offers: Offers, ledger: Ledger) -> BetTable:
     """A row for each settled bet."""
-    void = np.isnan(ledger.bets.margin)
-    bets, settled = (ledger.bets.take(~void), ~void) if void.any() else (ledger.bets, np.s_[:])
-    closing = np.full(len(bets), np.nan)
-    if not board.closing:  # the closing line cannot judge itself
-        closing = fair_probabilities(board.benchmark, bets.row, bets.selection, bets.line)
-    columns: dict[str, Array] = {
-        "market": MARKET_OF.astype(np.int8)[bets.selection],
-        "selection": bets.selection,
-        "line": bets.line,
+    settled = ~ledger.bets.void
+    bets, cash = ledger.bets.take(settled), {"cash": ledger.cash[settled]}
+    money = {"stake": ledger.stake[settled], "profit": ledger.profit[settled]}
+    if len(bets) == len(bets.legs):
+        table = _leg_table(offers, bets.legs, money, cash)
+        return BetTable(table.columns, table.names)
+    legs = _leg_table(offers, bets.legs, {}, {"bet": bets.owner})
+    # A bet is dated by the last of its legs to be played.
+    order = np.lexsort((-bets.legs.row, np.isnan(bets.legs.share), bets.owner))
+    last = _leg_table(offers, bets.legs.take(order[firsts(bets.owner)]), money, cash)
+    whole = _as_multiples(bets, legs)
+    columns = {
+        name: np.where(bets.sizes > 1, whole[name], values).astype(values.dtype)
+        if name in whole
+        else values
+        for name, values in last.columns.items()
+    }
+    return BetTable(columns, last.names, legs)
+
+
+def _as_multiples(bets: Bets, legs: Table) -> dict[str, Array | float]:
+    """The columns in which a multiple differs from its last leg."""
+    chances = ("probability", "market_probability", "closing_probability")
+    return {
+        "market": len(MARKETS),
+        "selection": len(NAMES),
+        "line": np.nan,
+        "side": SIDES.index("back"),
         "odds": bets.odds,
-        "stake": ledger.stake[settled],
-        "profit": ledger.profit[settled],
-        "bookmaker": bets.bookmaker,
         "commission": bets.commission,
-        "probability": bets.probability,
-        "market_probability": bets.market_probability,
-        "closing_probability": closing,
-        "margin": bets.margin.astype(np.float32),
-        "cash": ledger.cash[settled],
+        **{name: bets.chance(legs[name]) for name in chances},
+        "share": np.sign(bets.per_unit()),
     }
-    names = {"market": MARKETS, "selection": NAMES, "bookmaker": bookmakers(board)}
-    return _table(board, bets.row, columns, **names)
 
 
-def _margin(board: Board, row: Ints, selection: Ints) -> Floats:
-    goals = board.matches.home_goals[row], board.matches.away_goals[row]
-    return margin_of_victory(selection, *goals, market_lines(board, row, selection))
+def _padded(among: Sequence[str]) -> list[int]:
+    return [*(CODES[name] for name in among), NO_ANSWER][:3]
 
 
-def _market_view(board: Board, row: Ints, among: Ints) -> tuple[Floats, Floats]:
-    """The market's probability of each answer, and whether its likeliest came true (or NaN)."""
-    chances = np.zeros((3, len(row)))
-    for place, answers in enumerate(among.T):
-        these = np.flatnonzero(answers != NO_ANSWER)
-        rows, selection = row[these], answers[these]
-        lines = market_lines(board, rows, selection)
-        chances[place, these] = fair_probabilities(board.book, rows, selection, lines)
-    first, second, third = chances
-    pick = np.where(second > first, among[:, 1], among[:, 0])
-    pick = np.where(third > np.maximum(first, second), among[:, 2], pick)
-    return chances, np.where(np.isnan(first + second), np.nan, _margin(board, row, pick) > 0)
+def _at_main_lines(offers: Offers, row: Ints, selection: Ints) -> tuple[Floats, Floats]:
+    """Each selection's share won, and its margin-free probability."""
+    line = np.full(len(row), np.nan)
+    for each, these in by_code(selection):
+        if each.market.lines:
+            book = offers.book(each.market)
+            line[these] = gather(book.lines, book.main[row[these]])
+    return shares_won(offers.matches, row, selection, line), offers.chances().of(
+        row, selection, line
+    )
 
 
-def forecast_table(board: Board, row: Ints, forecasts: Sequence[Forecast]) -> Table:
+def _likeliest_came_true(shares: Floats, chances: Floats) -> Floats:
+    """For each column of answers, whether the market's favourite won; NaN without its view."""
+    best, share = chances[0], shares[0]
+    for chance, its_share in zip(chances[1:], shares[1:], strict=True):
+        best, share = np.maximum(best, chance), np.where(chance > best, its_share, share)
+    return np.where(np.isnan(best + share), np.nan, share > 0)
+
+
+def forecast_table(offers: Offers, row: Ints, forecasts: Sequence[Forecast]) -> Table:
     """A row for each forecast that a result has answered."""
-    pick = np.array([CODES[forecast.pick] for forecast in forecasts], np.int8)
+    pick = np.array([CODES[forecast.pick] for forecast in forecasts], np.int16)
     codes = {among: _padded(among) for among in {forecast.among for forecast in forecasts}}
-    among = np.array([codes[forecast.among] for forecast in forecasts], np.int8).reshape(-1, 3)
+    among = np.array([codes[forecast.among] for forecast in forecasts], np.int16).reshape(-1, 3).T
     chances = np.array([(*(f.probabilities or (np.nan,) * 2), 0)[:3] for f in forecasts], float)
-    margin = _margin(board, row, pick)
-    answered = ~np.isnan(margin)
-    row, among, chances = row[answered], among[answered], chances.reshape(-1, 3)[answered]
-    market, market_right = _market_view(board, row, among)
-    columns: dict[str, Array] = {
-        "pick": pick[answered],
-        "right": margin[answered] > 0,
-        "market_right": market_right,
-    }
-    for place, answers in enumerate(among.T):
+    shares, market = np.zeros((2, *among.shape))
+    for place, answers in enumerate(among):
         asked = answers != NO_ANSWER
+        shares[place, asked], market[place, asked] = _at_main_lines(
+            offers, row[asked], answers[asked]
+        )
+    columns: dict[str, Array] = {
+        "pick": pick,
+        "right": ((among == pick) & (shares > 0)).any(axis=0),
+        "market_right": _likeliest_came_true(shares, market),
+    }
+    for place, answers in enumerate(among):
         columns[f"answer_{place + 1}"] = answers
-        columns[f"probability_{place + 1}"] = chances[:, place]
+        columns[f"probability_{place + 1}"] = chances.reshape(-1, 3)[:, place]
         columns[f"market_{place + 1}"] = market[place]
-        columns[f"true_{place + 1}"] = asked & (_margin(board, row, answers * asked) > 0)
-    names = dict.fromkeys(("pick", "answer_1", "answer_2", "answer_3"), (*NAMES, ""))
-    return _table(board, row, columns, **names)
+        columns[f"true_{place + 1}"] = shares[place] > 0
+    answered = ~np.isnan(shares).any(axis=0)
+    names = dict.fromkeys(("pick", "answer_1", "answer_2", "answer_3"), ANSWER_NAMES)
+    return _about(offers, row[answered], {n: v[answered] for n, v in columns.items()}, **names)
 
 
-def rule_accuracy(board: Board, bets: PricedBets) -> tuple[Array, Floats]:
-    """For a strategy whose predictions are its bets: whether each came true, and the market's."""
-    played = ~np.isnan(bets.margin)
-    quoted = played & ~np.isnan(bets.market_probability)  # at the bet's own line
-    among = _RIVALS.take(bets.selection[quoted], axis=0)
-    return bets.margin[played] > 0, _market_view(board, bets.row[quoted], among)[1]
+def rule_accuracy(offers: Offers, legs: Legs) -> tuple[Array, Floats]:
+    """For a strategy whose predictions are its legs: whether each came true, and the market's.
+
+    The market answers the same question: which outcome of its market or, for a lay, whether.
+    """
+    market_right = np.full(len(legs), np.nan)
+    for each, these in by_code(legs.selection):
+        rows, lines, first = legs.row[these], legs.line[these], CODES[each.market.outcomes[0]]
+        rivals = [np.full(len(rows), first + n) for n in range(len(each.market.outcomes))]
+        shares = np.array([shares_won(offers.matches, rows, codes, lines) for codes in rivals])
+        chances = np.array([offers.chances().of(rows, codes, lines) for codes in rivals])
+        market_right[these] = _likeliest_came_true(shares, chances)
+    if legs.lay.any():
+        share, chance = legs.share[legs.lay], legs.market_probability[legs.lay]
+        both = np.array([share, -share]), np.array([1 - chance, chance])
+        market_right[legs.lay] = _likeliest_came_true(*both)
+    return legs.share[~np.isnan(legs.share)] > 0, market_right

@@ -4,11 +4,13 @@ from math import erfc, sqrt
 
 import numpy as np
 
-from backtester.analysis import break_even, metrics
+from backtester.analysis import metrics
+from backtester.analysis.bet_table import BetTable
+from backtester.analysis.break_even import BreakEven
 from backtester.analysis.luck import after_trying
 from backtester.analysis.table import Table
 from backtester.market.arrays import Array, Bools, Floats
-from backtester.market.money import decided_share
+from backtester.market.settlement import payout, risk_odds
 
 _BEYOND_LUCK = 5e-4
 # What skill may add to a bet's chance, as a share of it: over the closing line, or earlier prices.
@@ -24,32 +26,37 @@ _LEAK = (
 
 
 def profit_beyond_skill(
-    ledger: Table, sharp: Floats, at_close: bool, tries: int = 1, seed: int = 0
+    ledger: BetTable, sharp: Floats, at_close: bool, tries: int = 1, seed: int = 0
 ) -> str | None:
     """Whether the bets won far more often than the last prices known for them allow.
 
-    `sharp` is a sharp bookmaker's probability of each bet, or NaN, for those with no closing one.
+    `sharp` is a sharp bookmaker's probability of each leg, or NaN, for those with no closing one.
     `at_close` says that they were struck at closing prices. Each bet weighs the same in standard
     deviations, so that no staking plan or long shot can cause it or hide it.
     """
-    if not len(ledger):
+    # Each leg is judged as a single, but for those that were traded out before their result.
+    legs = ledger.legs
+    if not (judged := ~np.isnan(legs["share"]) & np.isnan(legs["exit_odds"])).any():
         return None
-    odds, share = metrics.prices(ledger), decided_share(ledger["margin"].astype(float))
-    closed = ~np.isnan(ledger["closing_probability"])
-    fair = ledger["closing_probability"]
-    for otherwise in (sharp, ledger["market_probability"], 1 / odds):
-        fair = np.where(np.isnan(fair), otherwise, fair)
+    columns = {**legs.columns, "sharp_probability": sharp}
+    legs = Table(columns, legs.names).take(judged)
+    odds, share = metrics.prices(legs), legs["share"]
+    closed, fair = ~np.isnan(legs["closing_probability"]), 1 / odds
+    for by in ("market", "sharp", "closing"):  # each a better judge than the one before
+        better = metrics.winning(legs, f"{by}_probability")
+        fair = np.where(np.isnan(better), fair, better)
     skill = np.where(closed | at_close, _SKILL_AT_CLOSE, _SKILL_BEFORE)
     chance = np.clip(fair * (1 + skill), 1e-6, 1 - 1e-6)
-    at_stake = np.abs(share)
-    payout = at_stake / np.sqrt(chance * (1 - chance))
-    paid, due = float(payout[share > 0].sum()), payout * chance
-    if paid <= due.sum():
+    # As singles, at the prices at which such skill would break even.
+    stakes = np.sqrt(chance / (1 - chance))
+    profit = stakes * payout(share, 1 / chance)
+    if (beyond := float(profit.sum())) <= 0:
         return None
-    p = break_even.tail(ledger, 1 / chance, due, paid - due.sum(), seed)
-    if after_trying(p, tries) >= _BEYOND_LUCK:
+    terms = {"odds": risk_odds(1 / chance, legs["side"] == 1), "commission": np.zeros(len(legs))}
+    singles = BetTable({**legs.columns, **terms, "stake": stakes, "profit": profit}, legs.names)
+    if after_trying(BreakEven(singles, stakes).tail(beyond, seed), tries) >= _BEYOND_LUCK:
         return None
-    made, worth = (float((at_stake * (odds * won - 1)).mean()) for won in (share > 0, fair))
+    made, worth = (float((np.abs(share) * (odds * won - 1)).mean()) for won in (share > 0, fair))
     judge = "the closing line" if at_close or closed.mean() > 0.5 else "the market's prices"
     return (
         f"At level stakes its bets made {made:+.1%}, and by {judge} they were worth {worth:+.1%}: "

@@ -8,10 +8,10 @@ from math import ceil
 
 import numpy as np
 
-from backtester.analysis import break_even, luck, metrics
+from backtester.analysis import luck, metrics
+from backtester.analysis.bet_table import BetTable
+from backtester.analysis.break_even import BreakEven
 from backtester.analysis.resampling import ratio_interval
-from backtester.analysis.table import Table
-from backtester.market.money import decided_share
 
 LEVEL = 0.05
 _FEW_BETS = 100
@@ -38,18 +38,17 @@ class Evidence:
     riskless: bool = False
 
 
-def weigh(ledger: Table, compounds: bool, seed: int = 0) -> Evidence:
+def weigh(ledger: BetTable, compounds: bool, seed: int = 0) -> Evidence:
     if not len(ledger):
         return Evidence()
-    stake, profit, odds = ledger["stake"], ledger["profit"], metrics.prices(ledger)
+    stake, profit = ledger["stake"], ledger["profit"]
     slate, roi = ledger["offered"].view(np.int64), float(profit.sum() / stake.sum())
     bank = ledger["cash"] if compounds else 1.0
-    # The part of a stake that a push returned was never at risk.
-    risked = stake * np.abs(decided_share(ledger["margin"])) / bank
-    made = float((profit / bank).sum())
-    p_value = break_even.tail(ledger, odds, risked, made, seed)
-    p_loss = break_even.tail(ledger, odds, risked, made, seed, lower=True) if roi < 0 else None
-    riskless = roi > 0 and break_even.cannot_lose(ledger)
+    size, made = stake / bank, float((profit / bank).sum())
+    fair = BreakEven(ledger, size)
+    p_value = fair.tail(made, seed)
+    p_loss = fair.tail(made, seed, lower=True) if roi < 0 else None
+    riskless = roi > 0 and fair.cannot_lose
 
     values = metrics.closing_line_values(ledger)
     closed = ~np.isnan(values)
@@ -59,8 +58,7 @@ def weigh(ledger: Table, compounds: bool, seed: int = 0) -> Evidence:
     edge = clv if clv and clv_low and clv_low > 0 else roi if roi > 0 else _MODEST_EDGE
     edge = min(max(edge, _LEAST_EDGE), _GREATEST_EDGE)
     # The variance of ROI over one bet, at break-even: a short run's own would mislead.
-    size = stake / bank
-    variance = break_even.variance(ledger, size) / len(ledger) / float(size.mean()) ** 2
+    variance = fair.variance / len(ledger) / float(size.mean()) ** 2
     needed = max(ceil(variance * (_Z / edge) ** 2), 1)
     roi_low, roi_high = ratio_interval(slate, profit, stake, seed)
     return Evidence(

@@ -18,9 +18,9 @@ import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.home import home, replacing
-from backtester.market.arrays import Array
+from backtester.market.arrays import Array, arrays_of
 from backtester.market.matches import Matches
-from backtester.market.quotes import QuoteKey, Quotes
+from backtester.market.quotes import QuoteKey, Quotes, When
 
 MOST_ENTRIES = 40
 MOST_BYTES = 2**29
@@ -63,7 +63,10 @@ def recall(path: Path) -> tuple[Matches, list[Fault]] | None:
         **{name: array(spec) for name, spec in index["columns"].items()},  # type: ignore[arg-type]
         origin=index["origin"],
         statistics={name: array(spec) for name, spec in index["statistics"].items()},
-        quotes={QuoteKey(*key): Quotes(*map(array, specs)) for key, specs in index["quotes"]},
+        quotes={
+            QuoteKey(source, market, When(when)): Quotes(**{n: array(s) for n, s in specs.items()})
+            for (source, market, when), specs in index["quotes"]
+        },
     )
     return matches, [Fault(Kind(kind), place, detail) for kind, place, detail in index["faults"]]
 
@@ -90,12 +93,10 @@ def keep(path: Path, matches: Matches, faults: list[Fault]) -> None:
                     name: getattr(matches, name)
                     for name in ("leagues", "teams", "notices", "origin")
                 },
-                "columns": {
-                    n: put(v) for n, v in vars(matches).items() if isinstance(v, np.ndarray)
-                },
+                "columns": {name: put(values) for name, values in arrays_of(matches).items()},
                 "statistics": {name: put(values) for name, values in matches.statistics.items()},
                 "quotes": [
-                    (key, [put(v) for v in (q.rows, q.prices, q.lines) if v is not None])
+                    (key, {name: put(values) for name, values in arrays_of(q).items()})
                     for key, q in matches.quotes.items()
                 ],
                 "faults": faults,

@@ -145,17 +145,21 @@ def _placed(
             f"Settle it with --known {column.name}=at-offer, at-kickoff or after."
         )
     given = np.flatnonzero((rows >= 0) & ~np.isnan(column.values))
+    values = extra.values.copy()
+    values[rows[given]] = column.values[given]
     before = extra.values[rows[given]]
-    extra.values[rows[given]] = column.values[given]
-    settled = np.where(np.isnan(before), extra.values[rows[given]], before)
-    for row in given[settled != column.values[given]][:1]:
+    clashes = np.where(np.isnan(before), values[rows[given]], before) != column.values[given]
+    if clashes.any():
+        row = given[clashes.argmax()]
         fault = (
             f"is not the only {column.name} given for {table.describe(row)}. Keep one row for it."
         )
         raise table.error(row, column.heading, fault)
-    if stage is None:
-        np.fmax.at(cast("Times", extra.known), rows[given], cast("Times", column.known)[given])
-    return extra
+    if stage is not None:
+        return Extra(values, stage)
+    times = cast("Times", extra.known).copy()
+    np.fmax.at(times, rows[given], cast("Times", column.known)[given])
+    return Extra(values, times)
 
 
 def _unmatched(table: SideTable, rows: Ints, matches: Matches) -> list[Fault]:

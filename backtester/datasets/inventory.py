@@ -1,12 +1,15 @@
 """What a set of matches holds, season by season."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
+from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey
+from backtester.market.sources import CONSENSUS
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,21 @@ class SeasonContents:
     extras: dict[str, int]
 
 
+def _quoted(matches: Matches) -> Iterator[tuple[QuoteKey, Bools]]:
+    """Which matches each key prices, with the average and best prices that would be made up."""
+    consensus: dict[QuoteKey, Bools] = {}
+    for key, quotes in matches.quotes.items():
+        quoted = np.bincount(quotes.rows, minlength=len(matches)) > 0
+        for source in CONSENSUS:
+            if key.source == source or key.source not in CONSENSUS:
+                counted = quoted if key.source == source else quoted & ~matches.averaged
+                made = key._replace(source=source)
+                consensus[made] = counted | consensus.get(made, False)
+        if key.source not in CONSENSUS:
+            yield key, quoted
+    yield from consensus.items()
+
+
 def inventory(matches: Matches) -> list[SeasonContents]:
     """In order of league and season."""
     seasons, season = matches.seasons()
@@ -37,7 +55,7 @@ def inventory(matches: Matches) -> list[SeasonContents]:
         return list(map(int, np.bincount(group[rows], minlength=len(keys))))
 
     total, played = counts(slice(None)), counts(matches.played)
-    quotes = {key: counts(found.rows) for key, found in matches.quotes.items()}
+    quotes = {key: counts(quoted) for key, quoted in _quoted(matches)}
     statistics = {
         name.split("_", 1)[1]: counts(~np.isnan(values))
         for name, values in matches.statistics.items()

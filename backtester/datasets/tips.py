@@ -8,7 +8,7 @@ from typing import Any
 from backtester.datasets.files import Input
 from backtester.datasets.parsing.side_table import MatchKey, SideTable, read_side_tables
 from backtester.errors import BacktestError
-from backtester.market.selections import CODES, NAMES, SELECTIONS
+from backtester.market.selections import NAMES, selection_named
 
 _SPELLINGS = {
     **{name: name for name in NAMES},
@@ -72,9 +72,10 @@ def _tips(table: SideTable) -> list[Tip]:
             names = ", ".join(NAMES)
             raise table.error(row, backed, f"is not a selection. Use a team's name or: {names}.")
         line, weight, probability = lines[row] if line is None else line, weights[row], chances[row]
-        if line is not None and (line % 0.25 or SELECTIONS[CODES[selection]].market == "1x2"):
-            fix = "Only totals and handicaps have lines, in quarters of a goal."
-            raise table.error(row, backed, f"cannot have a line of {line:g}. {fix}")
+        try:
+            selection_named(selection, line)
+        except BacktestError as error:
+            raise table.error(row, backed, f"cannot have a line of {line:g}. {error}") from None
         if weight is not None and weight < 0:
             raise table.error(row, str(staked), "is not a stake, which is 0 or more.")
         if probability is not None and not 0 <= probability <= 1:

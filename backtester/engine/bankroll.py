@@ -5,40 +5,29 @@ from __future__ import annotations
 from array import array
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf
 from operator import add, mul
 
 import numpy as np
 
 from backtester.engine.clock import Clock
-from backtester.engine.execution import PricedBets
 from backtester.engine.fresh_copies import fresh
-from backtester.engine.limits import NO_LIMITS, ROUNDING, Limits
-from backtester.engine.staking import Slate, StakingPlan
+from backtester.engine.ledger import KINDS, Bets, Ledger
+from backtester.engine.limits import NO_LIMITS, ROUNDING, Limits, Places
+from backtester.engine.slates import Sizing, Slate
+from backtester.engine.staking import StakingPlan
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
-from backtester.market.arrays import Array, Floats
-from backtester.market.money import net_odds, payout
-from backtester.market.selections import MARKET_OF, MARKETS, NAMES
+from backtester.market.arrays import firsts, group_numbers
+from backtester.market.settlement import after_commission
 
 USUAL_BANK, _GREATEST_BANK = 1000.0, 1e15
 _NEXT_TO_NOTHING = 1e-6  # of the starting bank
 NO_CASH = "refused: not enough cash"
 NO_PROBABILITY = "not staked: no probability"
 NO_STAKE = "not staked: sized at zero"
-
-
-@dataclass(frozen=True, eq=False)
-class Ledger:
-    """The bets that were placed. Those on a match without a score are void: they make nothing."""
-
-    bets: PricedBets
-    stake: Floats
-    profit: Floats
-    cash: Floats  # what was held when each bet was sized
-    start: float
-    broke_below: float  # a bank under this can pay for no more of the plan's stakes
-    counts: Counter[str]  # the bets refused, cut or not staked, by reason
+NOT_SIZED = {kind: f"not staked: the plan cannot size a {kind}" for kind in KINDS}
 
 
 class _OutOfCashError(Exception):
@@ -52,7 +41,7 @@ class Bankroll:
     limits: Limits = NO_LIMITS
     shrink: float = 0.0  # how far a strategy's probabilities are moved towards the market's
 
-    def play(self, bets: PricedBets, clock: Clock) -> Ledger:
+    def play(self, bets: Bets, clock: Clock) -> Ledger:
         """Stake and settle the bets. Without a bank, find the first that pays for them all."""
         start = USUAL_BANK if self.bank is None else self.bank
         with blaming(f"The staking plan {self.plan}"):
@@ -68,31 +57,41 @@ class Bankroll:
 class _Account:
     """One pass over the bets. At every moment, cash = start + settled profit − open stakes."""
 
-    def __init__(self, bankroll: Bankroll, bets: PricedBets, start: float, can_grow: bool) -> None:
+    def __init__(self, bankroll: Bankroll, bets: Bets, start: float, can_grow: bool) -> None:
         self.plan, self.limits = bankroll.plan, bankroll.limits
         if self.limits.slate.share is None:
             cap = replace(self.limits.slate, share=self.plan.slate_cap)
             self.limits = replace(self.limits, slate=cap)
         self.counts: Counter[str] = Counter()
-        if self.plan.needs_probability:
-            self.counts[NO_PROBABILITY] = int(np.isnan(bets.probability).sum())
-            bets = bets.take(~np.isnan(bets.probability))
-        self.bets, self.start, self.cash, self.can_grow = bets, start, start, can_grow
-        self.columns = for_sizing(bets, bankroll.shrink)
+        self.bets = bets = self._sizable(bets)
+        self.start, self.cash, self.can_grow = start, start, can_grow
+        self.sizing = Sizing(bets, bankroll.shrink)
         self.weights: list[float] = bets.weight.tolist() if (bets.weight != 1).any() else []
-        self.limited = self.limits != NO_LIMITS
+        self.limited = self.limits != NO_LIMITS or not np.isnan(bets.legs.available).all()
         self.least_unpaid = inf
+
+    def _sizable(self, bets: Bets) -> Bets:
+        for place, kind in enumerate(KINDS):
+            if kind not in self.plan.sizes:
+                self.counts[NOT_SIZED[kind]] = int((unsized := bets.kind == place).sum())
+                bets = bets.take(~unsized)
+        if self.plan.needs_probability:
+            unsized = np.isnan(bets.chance(bets.legs.probability))
+            self.counts[NO_PROBABILITY] = int(unsized.sum())
+            bets = bets.take(~unsized)
+        return bets
 
     def play(self, clock: Clock) -> Ledger:
         bets = self.bets
-        slate, known = clock.slate[bets.row], clock.known[bets.row]
-        starts = np.flatnonzero(np.diff(slate, prepend=-1))
+        slate, known = clock.slate[bets.row], bets.over_legs(np.maximum, clock.known[bets.legs.row])
+        starts = firsts(slate)
         bounds = np.append(starts, len(bets))
         by_result = np.argsort(known.view(np.int64), kind="stable")
         due = known[by_result].searchsorted(clock.slate_times[slate[starts]], side="right")
         # Views and arrays give plain floats, which are quicker than NumPy's on so few at a time.
-        queue, per_unit = by_result.data, np.nan_to_num(payout(bets.margin, bets.odds)).data
-        charged = bets.commission.any()
+        queue, per_unit = by_result.data, bets.per_unit().data
+        rates = bets.commission
+        pools = bets.pools() if rates.any() else None
         stakes, profits, returns, held = (array("d") for _ in range(4))
         settled = 0
 
@@ -104,8 +103,9 @@ class _Account:
             held.append(self.cash)
             placed = self._pay(self._size(first, end))
             made = list(map(mul, placed, per_unit[first:end]))
-            if charged:
-                made = _after_commission(np.array(made), bets.take(np.arange(first, end))).tolist()
+            if pools is not None:
+                pool = np.unique(pools[first:end], return_inverse=True)[1]
+                made = after_commission(np.array(made), rates[first:end], pool).tolist()
             stakes.fromlist(placed)
             profits.fromlist(made)
             returns.extend(map(add, placed, made))
@@ -122,7 +122,7 @@ class _Account:
         return Ledger(bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
 
     def _size(self, first: int, end: int) -> list[float]:
-        asked = self.plan.stakes(Slate(self.columns, first, end), self.cash)
+        asked = self.plan.stakes(Slate(self.sizing, first, end), self.cash)
         count = end - first
         stakes = [asked] if isinstance(asked, (float, int)) else np.ravel(asked).tolist()
         if len(stakes) not in (1, count) or not (min(stakes) >= 0 and sum(stakes) < inf):
@@ -131,11 +131,23 @@ class _Account:
         if self.weights:
             stakes = list(map(mul, stakes, self.weights[first:end]))
         if self.limited:
-            match = self.bets.row[first:end]
+            places = self._places(first, end)
             stakes = self.limits.apply(
-                np.array(stakes, float), match, self.cash, self.counts
+                np.array(stakes, float), places, self.cash, self.counts
             ).tolist()
         return stakes
+
+    @cached_property
+    def _every_place(self) -> tuple[Places, list[int]]:
+        legs = self.bets.legs
+        offer = group_numbers(legs.row, legs.selection, legs.line, legs.lay)
+        bounds = [*self.bets.starts.tolist(), len(legs)]
+        return Places(self.bets.owner, legs.row, offer, legs.available), bounds
+
+    def _places(self, first: int, end: int) -> Places:
+        (bet, match, offer, available), bounds = self._every_place
+        legs = slice(bounds[first], bounds[end])
+        return Places(bet[legs] - first, match[legs], offer[legs], available[legs])
 
     def _pay(self, stakes: list[float]) -> list[float]:
         """Take the stakes out of the cash, refusing in fixture order those that it cannot cover."""
@@ -160,29 +172,3 @@ class _Account:
                 self.least_unpaid = min(self.least_unpaid, stake)
         self.cash = left
         return stakes
-
-
-def for_sizing(bets: PricedBets, shrink: float) -> dict[str, Array]:
-    """The columns that a staking plan is shown."""
-    # Without a market price to shrink towards, the bet's own price is the market's word.
-    market = np.where(np.isnan(bets.market_probability), 1 / bets.odds, bets.market_probability)
-    columns: dict[str, Array] = {
-        "odds": net_odds(bets.odds, bets.commission),
-        "probability": bets.probability + shrink * (market - bets.probability),
-        "market_probability": market,
-        "selection": np.array(NAMES, object)[bets.selection],
-        "match": bets.row.copy(),
-    }
-    for column in columns.values():
-        column.flags.writeable = False
-    return columns
-
-
-def _after_commission(profit: Floats, bets: PricedBets) -> Floats:
-    """Charge commission once, on the net winnings in each market, shared among its winning bets."""
-    # An exchange lists each line as a market of its own.
-    market = [bets.row * len(MARKETS) + MARKET_OF[bets.selection], bets.line, bets.commission]
-    same = np.unique(np.nan_to_num(np.column_stack(market)), axis=0, return_inverse=True)[1].ravel()
-    won = np.maximum(profit, 0)
-    net, gross = np.maximum(np.bincount(same, profit), 0)[same], np.bincount(same, won)[same]
-    return profit - bets.commission * net * won / np.where(gross > 0, gross, 1)

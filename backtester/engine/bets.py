@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from math import inf, isfinite
+from math import inf, isfinite, prod
 from typing import NamedTuple
 
 from backtester.errors import BacktestError, unknown
-from backtester.market.quotes import OUTCOMES
-from backtester.market.selections import CODES, SELECTIONS
+from backtester.market.fixtures import Fixture
+from backtester.market.markets.match_result import MATCH_RESULT
+from backtester.market.selections import CODES, SELECTIONS, selection_named
 
+MOST_LEGS = 50
 _new = tuple.__new__
 
 
@@ -19,13 +21,16 @@ class _BetFields(NamedTuple):
     weight: float
     odds: float | None
     line: float | None
+    side: str
+    close: bool
 
 
 class Bet(_BetFields):
-    """A selection to back.
+    """A selection to back or, with `side="lay"`, to lay.
 
-    `probability` is its chance of winning, which Kelly plans need. `weight` multiplies the stake.
-    `odds` and `line` replace the market's, for a bet that was really struck at other terms.
+    `probability` is the selection's chance of happening, which Kelly plans need. `weight`
+    multiplies the stake. `line` picks among the quoted lines, and `odds` replaces the market's
+    price, for a bet that was really struck at another. `close` trades out at the closing price.
     """
 
     __slots__ = ()
@@ -37,27 +42,60 @@ class Bet(_BetFields):
         weight: float = 1.0,
         odds: float | None = None,
         line: float | None = None,
+        side: str = "back",
+        close: bool = False,
     ) -> Bet:
-        if selection not in CODES:
-            raise unknown("selection", selection, CODES)
-        if probability is odds is line is None and weight == 1.0 and cls is Bet:
+        if line is not None or side != "back" or selection not in CODES:
+            line = selection_named(selection, line, side).line
+        elif probability is odds is None and weight == 1.0 and not close and cls is Bet:
             return _PLAIN[selection]
-        if probability is not None and not 0 <= probability <= 1:
+        if probability is not None and not 0 <= (probability := float(probability)) <= 1:
             raise BacktestError(f"A probability is from 0 to 1, and {probability} is not.")
-        if weight != 1.0 and not 0 <= weight < inf:
-            raise BacktestError(f"A bet's weight is a number from 0 up, and {weight} is not.")
-        if odds is not None and (isinstance(odds, str) or not isfinite(odds)):
+        if odds is not None and (isinstance(odds, str) or not isfinite(odds := float(odds))):
             raise BacktestError(f"A bet's odds are a decimal price, like 2.5, and {odds!r} is not.")
-        if line is not None and (line % 0.25 != 0 or SELECTIONS[CODES[selection]].market == "1x2"):
-            raise BacktestError(
-                f"A line of {line} does not fit {selection}. "
-                "Totals and handicaps have lines, in quarters of a goal."
-            )
-        return _new(cls, (selection, probability, weight, odds, line))
+        return _new(cls, (selection, probability, _weight(weight), odds, line, side, bool(close)))
+
+
+def _weight(weight: float) -> float:
+    if not 0 <= weight < inf:
+        raise BacktestError(f"A bet's weight is a number from 0 up, and {weight} is not.")
+    return float(weight)
 
 
 # A rule makes these by the hundred thousand. Sharing them spares the garbage collector.
-_PLAIN = {name: _new(Bet, (name, None, 1.0, None, None)) for name in CODES}
+_PLAIN = {name: _new(Bet, (name, None, 1.0, None, None, "back", False)) for name in CODES}
+
+
+class Multiple:
+    """One bet on different matches of a slate, whose return is the product of its legs' returns.
+
+    Each leg is a fixture and a Bet. Its probability and weight are the products of theirs.
+    """
+
+    __slots__ = ("legs", "weight")
+
+    def __init__(self, *legs: tuple[Fixture, Bet], weight: float = 1.0) -> None:
+        paired = all(
+            type(leg) is tuple and len(leg) == 2 and all(map(isinstance, leg, (Fixture, Bet)))
+            for leg in legs
+        )
+        if not (paired and 2 <= len(legs) <= MOST_LEGS):
+            raise BacktestError(
+                f"A multiple has 2 to {MOST_LEGS} legs, each a fixture and a bet: "
+                'Multiple((first, Bet("home")), (second, Bet("over"))).'
+            )
+        if len({fixture.id for fixture, _ in legs}) < len(legs):
+            raise BacktestError(
+                "The legs of a multiple are on different matches. Two on one match depend on each "
+                "other, so the product of their prices is on offer nowhere."
+            )
+        if any(bet.close for _, bet in legs):
+            raise BacktestError("A leg of a multiple cannot be traded out. Leave out close=True.")
+        self.legs, self.weight = legs, _weight(weight * prod(bet.weight for _, bet in legs))
+
+    def __repr__(self) -> str:
+        legs = "; ".join(f"{bet.selection} in {fixture}" for fixture, bet in self.legs)
+        return f"<multiple of {legs}>"
 
 
 class _ForecastFields(NamedTuple):
@@ -88,9 +126,10 @@ class Forecast(_ForecastFields):
             among = sorted(probabilities, key=lambda name: CODES.get(name, 0))
             probabilities = [probabilities[name] for name in among]
         if among is None:
-            three_way = pick is None or (probabilities is not None and len(probabilities) == 3)
-            among = OUTCOMES["1x2"] if three_way else SELECTIONS[CODES[str(pick)]].rivals
-        elif not (2 <= len(set(among)) == len(among) <= 3 and all(n in CODES for n in among)):
+            among = MATCH_RESULT.outcomes
+            if pick is not None:
+                among = SELECTIONS[CODES[pick]].market.outcomes
+        if not (2 <= len(set(among)) == len(among) <= 3 and all(n in CODES for n in among)):
             raise BacktestError(f"A forecast chooses among two or three selections, not {among}.")
         chances = None if probabilities is None else _checked(probabilities, among)
         if pick is None and chances:

@@ -1,16 +1,36 @@
 """The one clock: when each fixture is offered, and when its result is known."""
 
+import re
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from backtester.market.arrays import Ints, Times
+from backtester.errors import BacktestError
+from backtester.market.arrays import Ints, Times, firsts
 from backtester.market.matches import Matches
+
+# When prices are taken. A number is the seconds before kick-off.
+At = Literal["usual", "closing", "open"] | int
 
 PRICING_DAYS = "Tue Fri"  # when pre-match prices are collected, as a NumPy week mask
 _FIRST_WEEK = np.arange(7).astype("datetime64[D]")
 _DAYS_SINCE_PRICED = _FIRST_WEEK - np.busday_offset(_FIRST_WEEK, 0, "backward", PRICING_DAYS)
 _MATCH, _DAY = np.timedelta64(2 * 3600, "s"), np.timedelta64(24 * 3600, "s")
+_SECONDS = {"d": 86_400, "h": 3600, "m": 60}
+_LONGEST_LEAD = 365 * _SECONDS["d"]
+_LEAD = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?) ?")
+
+
+def seconds_before(text: str) -> int:
+    """Read a time before kick-off, like 24h, 60m or 1h30m."""
+    typed = str(text).strip().lower()
+    seconds = sum(float(count) * _SECONDS[unit[0]] for count, unit in _LEAD.findall(typed))
+    if not typed or _LEAD.sub("", typed) or seconds > _LONGEST_LEAD:
+        raise BacktestError(
+            f'"{text}" is not a time before kick-off. Write one like 60m, 24h or 3d, up to a year.'
+        )
+    return round(seconds)
 
 
 def pricing_days(dates: Times) -> Times:
@@ -19,26 +39,46 @@ def pricing_days(dates: Times) -> Times:
     return days
 
 
-def _free_days(matches: Matches) -> Times:
-    """The day after the last earlier day on which either side plays; long ago if there is none."""
-    day = matches.date.view(np.int64)
-    sides, days = np.concatenate([matches.home, matches.away]), np.tile(day, 2)
-    first, span = day.min(initial=0) - 7, day.max(initial=0) - day.min(initial=0) + 8
-    appearances, which = np.unique(sides * span + (days - first), return_inverse=True)
-    side, since = np.divmod(appearances, span)
-    before = np.where(np.diff(side, prepend=-1) == 0, np.roll(since, 1) + 1, 0)
-    free: Times = (before[which].reshape(2, -1).max(axis=0) + first).astype("datetime64[D]")
-    return free
+def previous_matches(matches: Matches) -> Ints:
+    """For each match and each of its sides, that side's last match on an earlier day, or −1."""
+    sides = np.column_stack([matches.home, matches.away]).ravel()
+    order = np.argsort(sides.astype(np.min_scalar_type(len(matches.teams))), kind="stable")
+    side, row = sides[order], order // 2
+    day = matches.date[row]
+    new_day = np.append(True, (side[1:] != side[:-1]) | (day[1:] != day[:-1]))[: len(row)]
+    before = np.flatnonzero(new_day)[new_day.cumsum() - 1] - 1
+    previous = np.empty(len(row), np.int32)
+    previous[order] = np.where((before >= 0) & (side[before] == side), row[before], -1)
+    return previous.reshape(-1, 2)
 
 
-def offer_times(matches: Matches, closing: bool) -> Times:
-    if closing:
-        return matches.kickoff
+def usual_times(matches: Matches) -> Times:
+    """When prices that have no time of their own were collected."""
+    date, previous = matches.date, previous_matches(matches)
     # The price of a side's second match in a round was collected after its first was played.
-    usual = np.maximum(pricing_days(matches.date), _free_days(matches)).astype("datetime64[s]")
+    last, days = np.maximum(*previous.T), pricing_days(date)
+    waited: Times = np.where(last < 0, days, np.maximum(days, date[last] + 1))
+    return waited.astype("datetime64[s]")
+
+
+def price_times(matches: Matches, at: At) -> Times:
+    """The moment whose prices each match is offered at."""
+    if isinstance(at, int):
+        return matches.kickoff - np.timedelta64(at, "s")
+    if at == "closing":
+        return matches.kickoff
     # Whatever a file says, a fixture is never offered once it has begun.
     latest = np.where(matches.timed, matches.kickoff, matches.kickoff + _DAY - _MATCH)
-    return np.where(np.isnat(matches.odds_time), usual, np.minimum(matches.odds_time, latest))
+    stated = np.minimum(matches.odds_time, latest)
+    return np.where(np.isnat(stated), usual_times(matches), stated)
+
+
+def offer_times(matches: Matches, at: At = "usual") -> Times:
+    times = price_times(matches, at)
+    if not isinstance(at, int):
+        return times
+    # Without a time of kick-off, only whole days can be counted back from the start of its day.
+    return np.where(matches.timed, times, matches.kickoff - _DAY * (at // _SECONDS["d"]))
 
 
 def result_times(matches: Matches) -> Times:
@@ -56,17 +96,16 @@ class Clock:
     result_order: Ints  # the played matches' rows, as their results become known
 
     @classmethod
-    def of(cls, matches: Matches, closing: bool) -> "Clock":
-        offered, known = offer_times(matches, closing), result_times(matches)
+    def of(cls, matches: Matches, at: At) -> "Clock":
+        offered, known = offer_times(matches, at), result_times(matches)
         order = np.argsort(offered.view(np.int64), kind="stable")
-        times = offered[order]
-        opens = np.append(True, times[1:] != times[:-1])
+        opens = firsts(offered[order])
+        ends = np.append(opens[1:], len(order))
         slate = np.empty(len(order), np.int64)
-        slate[order] = opens.cumsum() - 1
-        ends = np.append(np.flatnonzero(opens)[1:], len(order))
+        slate[order] = np.repeat(np.arange(len(opens)), ends - opens)
         played = np.flatnonzero(matches.played)
         by_result = played[np.argsort(known[played].view(np.int64), kind="stable")]
-        return cls(offered, known, slate, times[opens], order, ends, by_result)
+        return cls(offered, known, slate, offered[order[opens]], order, ends, by_result)
 
     def results_known(self, moments: Times) -> Ints:
         """How many results are known at each moment. They come before that moment's offers."""

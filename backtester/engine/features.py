@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from backtester.engine.fixture_feed import Desk
+from backtester.engine.fixture_feed import FixtureFeed
 from backtester.engine.fresh_copies import fresh
-from backtester.engine.offers import Board
+from backtester.engine.offers import Offers
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError, unknown
 from backtester.features.extras import PAST, PastExtra, at_offer
@@ -14,21 +14,21 @@ from backtester.features.feature import Feature, built_in_features
 from backtester.market.arrays import Floats
 
 Listed = str | type[Feature] | Feature
-_USERS = "users' features"
+_BUILT_IN, _USERS = "built-in features", "users' features"
 
 
-def _compute(board: Board, template: type[Feature] | Feature) -> dict[str, Floats]:
-    desk = Desk.plain(board)
+def _compute(offers: Offers, template: type[Feature] | Feature) -> dict[str, Floats]:
+    feed = FixtureFeed.plain(offers)
     kind = template if isinstance(template, type) else type(template)
     with (
         blaming(f"The feature {kind.__name__}"),
         fresh(template() if isinstance(template, type) else template) as feature,
     ):
         width = len(feature.names)
-        table = np.empty((len(board.matches), width))
+        table = np.empty((len(offers.matches), width))
         missing = (np.nan,) * width if width > 1 else np.nan
         feature.on_start()
-        for results, fixtures, slate in desk.events(
+        for results, fixtures, slate in feed.events(
             with_results=kind.on_result is not Feature.on_result
         ):
             for result in results:
@@ -38,41 +38,42 @@ def _compute(board: Board, template: type[Feature] | Feature) -> dict[str, Float
                 raise BacktestError(
                     f"Its value must be {width} numbers, one for each of its names."
                 )
-            table[board.clock.offer_order[slate]] = found.reshape(-1, width)
+            table[offers.clock.offer_order[slate]] = found.reshape(-1, width)
     return dict(zip(feature.names, table.T, strict=True))
 
 
-def _columns(board: Board, listed: Listed) -> dict[str, Floats]:
-    extras = board.matches.extras
+def _columns(offers: Offers, listed: Listed) -> dict[str, Floats]:
+    extras = offers.matches.extras
     if not isinstance(listed, str):
         if not issubclass(listed if isinstance(listed, type) else type(listed), Feature):
             raise BacktestError(f"{listed!r} is neither a feature's name nor a Feature class.")
-        computed = board.memo.setdefault(_USERS, {})
+        computed: dict[Listed, dict[str, Floats]] = offers.kept(_USERS, dict)
         if listed not in computed:
-            computed[listed] = _compute(board, listed)
+            computed[listed] = _compute(offers, listed)
         return dict(computed[listed])
     if listed in extras:
-        return {listed: at_offer(listed, extras[listed], board.clock.offered, board.closing)}
-    if ("feature", listed) not in board.memo:
+        return {listed: at_offer(listed, extras[listed], offers.clock.offered, offers.closing)}
+    built_in: dict[str, Floats] = offers.kept(_BUILT_IN, dict)
+    if listed not in built_in:
         column = listed.removeprefix(PAST)
         feature = PastExtra(column, extras) if column in extras else built_in_features().get(listed)
         if feature is None:
             raise unknown("feature", listed, [*extras, *sorted(built_in_features())])
-        board.memo.update({("feature", n): v for n, v in _compute(board, feature).items()})
-    return {listed: board.memo["feature", listed]}
+        built_in.update(_compute(offers, feature))
+    return {listed: built_in[listed]}
 
 
-def feature_table(board: Board, features: Iterable[Listed]) -> tuple[tuple[str, ...], Floats]:
+def feature_table(offers: Offers, features: Iterable[Listed]) -> tuple[tuple[str, ...], Floats]:
     """The features' names, and their values as each match was offered: a row for each match."""
     columns: dict[str, Floats] = {}
     for listed in [features] if isinstance(features, str) else features:
-        for name, values in _columns(board, listed).items():
+        for name, values in _columns(offers, listed).items():
             kept = columns.setdefault(name, values)
             if kept is not values and not np.array_equal(kept, values, equal_nan=True):
                 raise BacktestError(f'Two features are called "{name}". Give each its own names.')
-    return tuple(columns), np.column_stack([*columns.values(), np.empty((len(board.matches), 0))])
+    return tuple(columns), np.column_stack([*columns.values(), np.empty((len(offers.matches), 0))])
 
 
-def forget_users_features(board: Board) -> None:
+def forget_users_features(offers: Offers) -> None:
     """Between two runs, a user's feature may have changed in ways that nothing here can see."""
-    board.memo.pop(_USERS, None)
+    offers.forget(_USERS)

@@ -5,19 +5,18 @@ next, which is look-ahead.
 """
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from copy import deepcopy
-from typing import Any, TypeVar
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from backtester.engine.parameters import own_data
 from backtester.errors import BacktestError
 
 T = TypeVar("T")
-_ABSENT = object()
-# For each user's class, the attributes that its last run changed: as it left them, and as found.
-_changed: WeakKeyDictionary[type, dict[str, tuple[Any, Any]]] = WeakKeyDictionary()
+# For each user's class, the attributes that a run changed through the class, as it left them.
+_left_behind: WeakKeyDictionary[type, dict[str, object]] = WeakKeyDictionary()
 
 
 def _copy(value: T) -> T:
@@ -30,44 +29,50 @@ def _copy(value: T) -> T:
         ) from error
 
 
-def _state(value: Any) -> object:
-    """Something that is equal before and after a run only if the value has not changed."""
-    try:
-        return pickle.dumps(value)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        return object()
+def _states(kind: type) -> dict[str, object]:
+    """For each of a class's own attributes, something that stays equal while it is unchanged."""
+    states: dict[str, object] = {}
+    for name, value in own_data(kind).items():
+        try:
+            states[name] = pickle.dumps(value)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            states[name] = id(value), len(value) if isinstance(value, Sized) else None
+    return states
 
 
-def _undo_last_run(kind: type) -> None:
-    for name, (left, found) in _changed.pop(kind, {}).items():
-        if vars(kind).get(name, _ABSENT) is not left:  # the user has set it since
-            continue
-        if found is _ABSENT:
-            delattr(kind, name)
-        else:
-            setattr(kind, name, found)
+def _refuse_leftovers(kind: type, states: dict[str, object]) -> None:
+    for name, left in _left_behind.get(kind, {}).items():
+        if states.get(name) == left:  # and so the user has not set it since
+            raise BacktestError(
+                f"An earlier run changed {kind.__name__}.{name} on the class itself, so this one "
+                f"would begin with what that one learnt. Reach it as self.{name}, which every run "
+                "has a fresh copy of, and set it in on_start."
+            )
 
 
 @contextmanager
 def fresh(template: T) -> Iterator[T]:
-    """A copy for one run, whose class is as it was before any run."""
+    """A copy for one run, with its own copies of its class's attributes."""
     copy, kinds = _copy(template), type(template).__mro__[:-1]
-    before: dict[type, dict[str, tuple[Any, Any, object]]] = {}
+    # Our own classes reach their state through `self` alone.
+    users = [kind for kind in kinds if not kind.__module__.startswith("backtester.")]
+    before = {kind: _states(kind) for kind in users}
+    for kind, states in before.items():
+        _refuse_leftovers(kind, states)
     for kind in kinds:
-        if kind.__module__.startswith("backtester."):
-            # Our own classes reach their state through `self` alone.
-            for name, value in own_data(kind).items():
-                if getattr(copy, name) is value and (own := _copy(value)) is not value:
-                    vars(copy)[name] = own
-        else:
-            _undo_last_run(kind)
-            before[kind] = {n: (v, _copy(v), _state(v)) for n, v in own_data(kind).items()}
+        for name, value in own_data(kind).items():
+            if getattr(copy, name) is value and (own := _copy(value)) is not value:
+                vars(copy)[name] = own
     try:
         yield copy
     finally:
-        for kind, attributes in before.items():
-            for name, left in own_data(kind).items():
-                value, found, state = attributes.get(name, (_ABSENT, _ABSENT, None))
-                if left is not value or (found is not value and _state(left) != state):
-                    _changed.setdefault(kind, {})[name] = left, found
-                    vars(copy).setdefault(name, left)
+        for kind, states in before.items():
+            _left_behind[kind] = {n: s for n, s in _states(kind).items() if s != states.get(n)}
+
+
+def changed_on_class(instance: object) -> list[str]:
+    """What the last run changed through the class itself, where its own copy could not see it."""
+    kinds = type(instance).__mro__
+    return [
+        f"{k.__name__}.{n}" for k in kinds for n in _left_behind.get(k, {}) if n in vars(instance)
+    ]

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
 from backtester.market.arrays import Floats, Ints
 
 ROUNDING = 1e-9  # ten stakes of a tenth must not count as more than the whole
+NOT_ON_OFFER = "cut: the money on offer"
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,24 @@ class Cap:
         return self.amount if self.share is None else min(self.amount, self.share * cash)
 
 
+class Places(NamedTuple):
+    """Where each leg of a slate's bets puts its stake."""
+
+    bet: Ints
+    match: Ints
+    offer: Ints  # equal for legs that take the same money on offer
+    available: Floats  # that money; NaN where it is not known
+
+    def within(self, stakes: Floats, group: Ints, cap: Floats | float) -> Floats:
+        """The stakes, scaled down so that those with a leg in one group stay within its cap."""
+        same = np.unique(group, return_inverse=True)[1]
+        total, scale = np.bincount(same, stakes[self.bet])[same], np.ones(len(stakes))
+        np.minimum.at(
+            scale, self.bet, np.divide(cap, total, out=np.ones(len(same)), where=total > cap)
+        )
+        return stakes * scale
+
+
 @dataclass(frozen=True)
 class Limits:
     min_stake: float = 0
@@ -32,7 +52,7 @@ class Limits:
     match: Cap = Cap()
     slate: Cap = Cap()
 
-    def apply(self, stakes: Floats, match: Ints, cash: float, counts: Counter[str]) -> Floats:
+    def apply(self, stakes: Floats, places: Places, cash: float, counts: Counter[str]) -> Floats:
         """Cut one slate's stakes to the limits, counting the bets that each limit touches."""
 
         def cut(to: Floats, reason: str) -> Floats:
@@ -41,11 +61,10 @@ class Limits:
 
         if self.max_stake < inf:
             stakes = cut(np.minimum(stakes, self.max_stake), "cut: the maximum stake")
+        if not np.isnan(places.available).all():
+            stakes = cut(places.within(stakes, places.offer, places.available), NOT_ON_OFFER)
         if (cap := self.match.given(cash)) < inf:
-            same = np.unique(match, return_inverse=True)[1]
-            total = np.bincount(same, stakes)[same]
-            scale = np.divide(cap, total, out=np.ones(len(total)), where=total > cap)
-            stakes = cut(stakes * scale, "cut: the cap on a match")
+            stakes = cut(places.within(stakes, places.match, cap), "cut: the cap on a match")
         if (asked := stakes.sum()) > (cap := self.slate.given(cash)) * (1 + ROUNDING):
             stakes = cut(stakes * (cap / asked), "cut: the cap on a slate")
         if least := max(self.min_stake, self.step):

@@ -1,48 +1,140 @@
-"""The board: matches on the clock at one source's prices, shared by all the strategies of a run."""
+"""Offers: matches on the clock at one source's prices, shared by all the strategies of a run."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
-from backtester.engine.clock import Clock
-from backtester.errors import BacktestError
+import numpy as np
+
+from backtester.engine.clock import At, Clock, price_times
+from backtester.engine.quote_times import QuotesAt
+from backtester.errors import BacktestError, unknown
+from backtester.market.arrays import Bools, Times
+from backtester.market.books import Book
+from backtester.market.chances import Chances
+from backtester.market.market import Market
+from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.matches import Matches
-from backtester.market.quotes import Market
-from backtester.market.sources import Book, Source, sources_in
+from backtester.market.quotes import When
+from backtester.market.selections import MARKETS
+from backtester.market.sources import CONSENSUS, Source, known_codes
+
+T = TypeVar("T")
+BENCHMARK = Source(("benchmark",))
+_OTHER_MOMENTS: dict[At, str] = {
+    "usual": "Leave out {option} to use the {source} prices that they do have.",
+    "closing": "Add --closing to use the {source} prices that they do have.",
+}
 
 
 @dataclass(frozen=True, eq=False)
-class Board:
+class Offers:
+    """It owns every cache: whatever is derived from the matches on these terms is `kept` here."""
+
     matches: Matches
     source: Source
-    closing: bool
-    memo: dict[object, Any] = field(default_factory=dict)  # fixtures and features, once built
+    at: At = "usual"
+    slippage: float = 0.0
+    _kept: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, matches: Matches, source: Source | str = "avg", closing: bool = False) -> Board:
-        """The board for these prices. The latest one is kept with the matches, for the next run."""
-        if isinstance(source, str):
-            source = Source.parse(source)
-        board: Board | None = matches.memo.get(cls)
-        if board is None or (board.source, board.closing) != (source, closing):
-            if not len(matches):
-                raise BacktestError("There are no matches to replay.")
-            # Results without any prices are replayed for accuracy alone.
-            if source.codes != ("avg",) or sources_in(matches, True) or sources_in(matches, False):
-                source.check(matches, closing)
-            board = matches.memo[cls] = cls(matches, source, closing)
-        return board
+    def of(
+        cls, matches: Matches, source: Source | str = "avg", at: At = "usual", slippage: float = 0.0
+    ) -> Offers:
+        """The offers on these terms, checked. The latest stay with the matches for reuse."""
+        terms = Source.parse(source) if isinstance(source, str) else source, at, slippage
+        for last in matches.last_offers:
+            if isinstance(last, Offers) and (last.source, last.at, last.slippage) == terms:
+                return last
+        if not len(matches):
+            raise BacktestError("There are no matches to replay.")
+        offers = cls(matches, *terms)
+        # Results without any prices are replayed for accuracy alone.
+        if offers.source.codes != ("avg",) or matches.quotes:
+            offers.check(np.ones(len(matches), bool))
+        matches.last_offers[:] = [offers]
+        return offers
+
+    def kept(self, key: object, make: Callable[[], T]) -> T:
+        if key not in self._kept:
+            self._kept[key] = make()
+        value: T = self._kept[key]
+        return value
+
+    def forget(self, key: object) -> None:
+        self._kept.pop(key, None)
+
+    @property
+    def closing(self) -> bool:
+        return self.at == "closing"
 
     @cached_property
     def clock(self) -> Clock:
-        return Clock.of(self.matches, self.closing)
+        return Clock.of(self.matches, self.at)
 
-    def book(self, market: Market = "1x2") -> Book:
-        """The prices that bets are struck at."""
-        return self.source.book(self.matches, market, self.closing)
+    @cached_property
+    def price_times(self) -> Times:
+        return (
+            price_times(self.matches, self.at) if isinstance(self.at, int) else self.clock.offered
+        )
 
-    def benchmark(self, market: Market = "1x2") -> Book:
+    @cached_property
+    def takers(self) -> tuple[str, ...]:
+        return self.source.takers(self.matches)
+
+    def book(
+        self, market: Market = MATCH_RESULT, source: Source | None = None, at: At | None = None
+    ) -> Book:
+        """By default, the prices that bets are struck at. Any others are only for reading."""
+        to_strike = source is None and at is None
+        moment, source = self.at if at is None else at, source or self.source
+        to_strike |= moment == "closing"  # where it makes no difference
+        quotes = self.kept(
+            (QuotesAt, moment, to_strike),
+            partial(QuotesAt, self.matches, moment, self.at, to_strike),
+        )
+        make = partial(source.book, self.matches, market, partial(quotes.of, market.name))
+        return self.kept((Book, market, source, moment, to_strike), make)
+
+    def chances(self, source: Source | None = None, at: At | None = None) -> Chances:
+        books = partial(self.book, source=source, at=at)
+        return self.kept((Chances, source, at), partial(Chances, books))
+
+    def benchmark(self, market: Market = MATCH_RESULT) -> Book:
         """The closing prices that bets are judged against."""
-        return Source(("benchmark",)).book(self.matches, market, True)
+        return self.book(market, BENCHMARK, "closing")
+
+    @cached_property
+    def priced(self) -> Bools:
+        """The fixtures that can be bet on: those with a 1X2 quote or, in data without one, any."""
+        quoted = {key.market for key in self.matches.quotes}
+        needed = [MATCH_RESULT.name] if MATCH_RESULT.name in quoted or not quoted else quoted
+        return np.asarray(np.any([self.book(MARKETS[name]).priced for name in needed], axis=0))
+
+    def check(self, among: Bools) -> None:
+        """Refuse a source that prices none of some matches, saying which ones do."""
+        if self.priced[among].any() and known_codes(self.matches).issuperset(self.source.codes):
+            return
+        present = self._sources(self.at, among)
+        lacking = (self.source.lacking(present) or self.source.codes)[0]
+        kind = "timed" if isinstance(self.at, int) else "closing" if self.closing else "pre-match"
+        error = f"These matches have no {kind} prices{' by then' * isinstance(self.at, int)}."
+        if present:
+            error = str(
+                unknown(f"source of {kind} prices in these matches called", lacking, present)
+            )
+        for at, fix in _OTHER_MOMENTS.items():
+            if at != self.at and lacking in self._sources(at, among):
+                option = "--closing" if self.closing else "--at"
+                error += " " + fix.format(option=option, source=lacking)
+                break
+        if kind == "timed" and not any(key.when == When.TIMED for key in self.matches.quotes):
+            error += " --at needs a history of prices, each with its time."
+        raise BacktestError(error)
+
+    def _sources(self, at: At, among: Bools) -> list[str]:
+        codes = sorted({*CONSENSUS, *(key.source for key in self.matches.quotes)})
+        return [c for c in codes if Offers(self.matches, Source((c,)), at).priced[among].any()]

@@ -8,7 +8,14 @@ from typing import Any, Self, TypeVar
 from backtester.errors import unknown
 
 T = TypeVar("T")
-REQUIRED: Any = type("Required", (), {"__repr__": lambda _: "(required)"})()
+
+
+class _Required:
+    def __repr__(self) -> str:
+        return "(required)"
+
+
+REQUIRED: Any = _Required()
 
 
 def own_data(kind: type) -> dict[str, Any]:
@@ -47,8 +54,8 @@ def defaults(kind: type) -> dict[str, Any]:
 
 
 def check_names(kind: type, names: Collection[str]) -> None:
-    for name in set(names) - defaults(kind).keys() if names else ():
-        raise unknown(f"parameter of {kind.__name__} called", name, defaults(kind))
+    if names and (strange := set(names) - defaults(kind).keys()):
+        raise unknown(f"parameter of {kind.__name__} called", min(strange), defaults(kind))
 
 
 def configured(kind: type[T], parameters: Mapping[str, Any]) -> T:

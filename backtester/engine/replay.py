@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from inspect import isgeneratorfunction
@@ -11,17 +11,17 @@ from operator import itemgetter
 
 import numpy as np
 
+from backtester.engine.bet_slip import BetSlip
 from backtester.engine.bets import Bet, Forecast
 from backtester.engine.features import feature_table
-from backtester.engine.fixture_feed import Desk
-from backtester.engine.fresh_copies import fresh
-from backtester.engine.offers import Board
+from backtester.engine.fixture_feed import FixtureFeed
+from backtester.engine.fresh_copies import changed_on_class, fresh
+from backtester.engine.offers import Offers
 from backtester.engine.seeding import seeded
 from backtester.engine.strategy import Strategy
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints
-from backtester.market.fixtures import Fixture
 
 Progress = Callable[[int, int], None]
 _HOOKS = ("on_start", "on_result", "on_slate", "on_fixture", "on_end", "forecast")
@@ -32,15 +32,16 @@ class Decisions:
     """All that a strategy said about the scored matches. No money has been staked yet."""
 
     strategy: Strategy  # the copy that ran, in its final state
-    bet_rows: Ints
-    bets: list[Bet]
+    leg_rows: Ints  # the match of each leg
+    legs: list[Bet]
+    bet_starts: Ints  # each bet's first leg, which carries its weight
     forecast_rows: Ints
     forecasts: list[Forecast]
 
 
 def replay(
     template: Strategy,
-    board: Board,
+    offers: Offers,
     scored: Bools,
     seed: int = 0,
     progress: Progress | None = None,
@@ -49,19 +50,21 @@ def replay(
     with blaming(type(template).__name__), seeded(seed), fresh(template) as strategy:
         _start(strategy, seed)
         listed = strategy.features
-        desk = Desk(board, *feature_table(board, listed)) if listed else Desk.plain(board)
-        order = board.clock.offer_order
-        on_offer = scored & (board.book().priced | strategy.takes_unpriced)
+        feed = (
+            FixtureFeed(offers, *feature_table(offers, listed))
+            if listed
+            else FixtureFeed.plain(offers)
+        )
+        order = offers.clock.offer_order
+        on_offer = scored & (offers.priced | strategy.takes_unpriced)
         is_open = on_offer[order].tobytes()
         learns, prepares, forecasts = (
             _overrides(strategy, hook) for hook in ("on_result", "prepare", "forecast")
         )
         said: list[Forecast | None] = []
-        backed: list[int] = []
-        bets: list[Bet] = []
-        bets_so_far: list[int] = []
+        slip = BetSlip()
 
-        for results, offered, slate in desk.events(learns, until=board.clock.known[scored].max()):
+        for results, offered, slate in feed.events(learns, until=offers.clock.known[scored].max()):
             for result in results:
                 strategy.on_result(result)
             if prepares and offered:
@@ -69,16 +72,20 @@ def replay(
             if forecasts:
                 said += map(strategy.forecast, offered)
             if offered := list(compress(offered, is_open[slate])):
-                _collect(strategy.on_slate(offered) or (), backed, bets)
-            bets_so_far.append(len(bets))
+                slip.add(strategy.on_slate(offered) or ())
+            slip.slate_ends.append(len(slip.legs))
             if progress:
                 progress(slate.stop, len(order))
         strategy.on_end()
 
-        rows = _bet_rows(backed, bets_so_far, board, on_offer)
+        rows = slip.checked_rows(offers, on_offer)
         kept = list(_scored_forecasts(said, order[: len(said)], scored))
+    if changed := ", ".join(changed_on_class(strategy)):
+        strategy.note(
+            f"It changed {changed} on the class. What it read through self did not change."
+        )
     forecast_rows = np.fromiter(map(itemgetter(0), kept), int, len(kept))
-    return Decisions(strategy, rows, bets, forecast_rows, [f for _, f in kept])
+    return Decisions(strategy, rows, slip.legs, slip.starts(), forecast_rows, [f for _, f in kept])
 
 
 def _overrides(strategy: Strategy, hook: str) -> bool:
@@ -102,29 +109,6 @@ def _start(strategy: Strategy, seed: int) -> None:
     if strategy.seed == Strategy.seed:
         vars(strategy)["seed"] = seed
     strategy.on_start()
-
-
-def _collect(pairs: Iterable[tuple[Fixture, Bet]], backed: list[int], bets: list[Bet]) -> None:
-    for pair in pairs:
-        if type(pair) is not tuple:
-            raise BacktestError('on_slate must yield pairs, like: yield fixture, Bet("home").')
-        fixture, bet = pair
-        if not isinstance(bet, Bet):
-            kind = type(bet).__name__
-            raise BacktestError(f'It gave a {kind} where a Bet is due: yield Bet("home").')
-        backed.append(fixture.id)
-        bets.append(bet)
-
-
-def _bet_rows(backed: list[int], bets_so_far: list[int], board: Board, on_offer: Bools) -> Ints:
-    """The match of each bet, which must be one of those on offer when the bet was made."""
-    rows = np.array(backed, int)
-    slate = np.repeat(np.arange(len(bets_so_far)), np.diff(bets_so_far, prepend=0))
-    for late in np.flatnonzero(~on_offer[rows] | (board.clock.slate[rows] != slate))[:1]:
-        matches, row = board.matches, rows[late]
-        sides = f"{matches.teams[matches.home[row]]} v {matches.teams[matches.away[row]]}"
-        raise BacktestError(f"It bet on {sides}, which was not on offer in that slate.")
-    return rows
 
 
 def _scored_forecasts(

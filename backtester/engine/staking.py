@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import inf
 from typing import ClassVar
@@ -9,38 +10,16 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from backtester.engine.ledger import KINDS, MULTIPLE, SINGLE
 from backtester.engine.parameters import Configurable, configured, defaults
+from backtester.engine.slates import Slate
 from backtester.errors import BacktestError, unknown
-from backtester.market.arrays import Array
 from backtester.market.joint_kelly import joint_kelly
 from backtester.market.money import kelly
 from backtester.market.selections import CODES
 
-
-@dataclass(slots=True)
-class _Column:
-    name: str
-
-    def __get__(self, slate: Slate, _: type) -> Array:
-        return slate._columns[self.name][slate._start : slate._stop]
-
-
-@dataclass(slots=True, repr=False, eq=False)
-class Slate:
-    """The bets that are sized together, as read-only arrays. It holds nothing about results."""
-
-    _columns: dict[str, Array]
-    _start: int
-    _stop: int
-
-    odds = _Column("odds")  # after slippage and commission
-    probability = _Column("probability")  # after shrinking; NaN where the strategy gave none
-    market_probability = _Column("market_probability")
-    selection = _Column("selection")
-    match = _Column("match")  # equal for the bets on one fixture
-
-    def __len__(self) -> int:
-        return self._stop - self._start
+# What a trade makes depends on the closing price, of which a probability says nothing.
+_BY_RESULT = (SINGLE, MULTIPLE)
 
 
 class StakingPlan(Configurable):
@@ -49,6 +28,7 @@ class StakingPlan(Configurable):
     # Whether stakes follow the bank. Returns are then measured as shares of it.
     compounds: ClassVar[bool] = True
     needs_probability: ClassVar[bool] = False
+    sizes: ClassVar[Collection[str]] = KINDS  # the kinds of bet that it can size
     # The largest share of the cash for one slate. A slate that asks for more is scaled down.
     slate_cap: ClassVar[float | None] = None
 
@@ -95,6 +75,7 @@ class Percent(StakingPlan):
 class Kelly(StakingPlan):
     fraction: float = 0.25
     needs_probability = True
+    sizes = _BY_RESULT
     slate_cap = 0.25
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:
@@ -105,6 +86,7 @@ class Kelly(StakingPlan):
 class UnitKelly(StakingPlan):
     compounds = False
     needs_probability = True
+    sizes = _BY_RESULT
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:
         return kelly(slate.probability, slate.odds)
@@ -114,11 +96,13 @@ class UnitKelly(StakingPlan):
 class JointKelly(StakingPlan):
     fraction: float = 0.25
     needs_probability = True
+    sizes = (SINGLE,)  # it takes matches to be independent, and a multiple ties them together
     slate_cap = 1.0
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:
         selection = np.array([CODES[name] for name in slate.selection])
-        shares = joint_kelly(slate.match, selection, slate.probability, slate.odds)
+        bets = slate.match, selection, slate.line, slate.side == "lay"
+        shares = joint_kelly(*bets, slate.probability, slate.odds)
         return cash * self.fraction * shares
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
-from backtester.engine.bets import Bet, Forecast
+from backtester.engine.bets import Bet, Forecast, Multiple
 from backtester.engine.features import Listed
 from backtester.engine.parameters import Configurable
 from backtester.market.fixtures import Fixture, Result
@@ -37,8 +37,8 @@ class Strategy(Configurable):
         """Predict a fixture. Called before betting for all of them, priced or not."""
         return None
 
-    def on_slate(self, fixtures: Sequence[Fixture]) -> Iterator[tuple[Fixture, Bet]]:
-        """Yield pairs of a fixture and a bet, for the priced fixtures that are offered together."""
+    def on_slate(self, fixtures: Sequence[Fixture]) -> Iterator[tuple[Fixture, Bet] | Multiple]:
+        """Yield pairs of a fixture and a bet, or multiples, for the priced fixtures of a slate."""
         on_fixture = self.on_fixture
         for fixture in fixtures:
             if bets := on_fixture(fixture):

@@ -10,9 +10,6 @@ import numpy as np
 
 from backtester.learning.arrays import Floats, Ints
 
-GOALS = np.arange(21)  # the scores on each side of a grid
-_FACTORIALS = np.cumprod(np.maximum(GOALS, 1.0))
-_GREATEST_RATE = 10.0
 _GREATEST_RHO, _LEAST_FACTOR = 0.3, 0.01
 # The priors. Sides differ much more in quality (attack minus leak) than in openness (their sum).
 _QUALITY_PRECISION, _OPENNESS_PRECISION = 4.0, 40.0
@@ -113,13 +110,3 @@ def fit(games: Games, start: Fit, prior: Fit, shrink: float = 1.0, within: float
         if size < within:
             break
     return Fit(flat[:sides], flat[sides:-3], flat[-3:])
-
-
-def score_grids(home_rate: Floats, away_rate: Floats, rho: Floats) -> Floats:
-    """For each game, the probability of every score: home goals by away goals."""
-    home, away = (np.minimum(rate, _GREATEST_RATE) for rate in (home_rate, away_rate))
-    rows, columns = (rate[:, None] ** GOALS / _FACTORIALS for rate in (home, away))
-    grids = rows[:, :, None] * columns[:, None, :]
-    factors = 1 + rho * np.array([-home * away, home, away, -np.ones(len(rho))])
-    grids[:, :2, :2] *= np.maximum(factors, _LEAST_FACTOR).T.reshape(-1, 2, 2)
-    return np.asarray(grids / grids.sum(axis=(1, 2), keepdims=True))

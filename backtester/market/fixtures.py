@@ -4,41 +4,13 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Mapping
-from math import nan
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from backtester.errors import BacktestError, unknown
+from backtester.errors import BacktestError
+from backtester.market.markets.handicap import Handicap
+from backtester.market.markets.match_result import Odds
+from backtester.market.markets.totals import Totals
 from backtester.market.matches import STATISTICS
-from backtester.market.money import double_chance
-from backtester.market.quotes import Market
-from backtester.market.selections import CODES, SELECTIONS
-
-
-class Odds(NamedTuple):
-    """A price, or a probability, for each of the three outcomes."""
-
-    home: float
-    draw: float
-    away: float
-
-
-class Totals(NamedTuple):
-    line: float
-    over: float
-    under: float
-
-
-class Handicap(NamedTuple):
-    line: float  # the home side's, added to its goals
-    home: float
-    away: float
-
-
-QUOTE_TYPES: dict[Market, type[tuple[float, ...]]] = {
-    "1x2": Odds,
-    "totals": Totals,
-    "handicap": Handicap,
-}
 
 
 class NotKnownError(BacktestError, AttributeError):
@@ -48,44 +20,111 @@ class NotKnownError(BacktestError, AttributeError):
 class Lookup(Protocol):
     """The engine's side of a fixture: values that are fetched only when they are asked for."""
 
-    def quote(self, row: int, source: str | None, market: Market, fair: bool) -> Any: ...
+    def quote(
+        self,
+        row: int,
+        source: str | None,
+        market: str,
+        line: float | None,
+        at: str | None,
+        fair: bool,
+    ) -> Any: ...
+    def lines(self, row: int, source: str | None, market: str) -> tuple[float, ...]: ...
+    def price(
+        self, row: int, selection: str, line: float | None, side: str, net: bool
+    ) -> float: ...
+    def chance(self, row: int, selection: str, line: float | None, source: str | None) -> float: ...
     def closing(self, row: int) -> Odds | None: ...
     def features(self, row: int) -> Mapping[str, float]: ...
     def extras(self, row: int) -> Mapping[str, float]: ...
     def statistic(self, row: int, name: str) -> float: ...
+    def neutral(self, row: int) -> bool: ...
     def kickoff(self, row: int) -> dt.datetime | None: ...
     def offered(self, row: int) -> dt.datetime: ...
 
 
+class Link:
+    """The last item of a fixture or a result: its private way back to the run that made it.
+
+    It takes no part in comparing them, and a pickle leaves the run behind.
+    """
+
+    __slots__ = ("_lookup",)
+
+    def __init__(self, lookup: Lookup | None = None) -> None:
+        if lookup:
+            self._lookup = lookup
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Link)
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __deepcopy__(self, _: object) -> Link:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Link, ()
+
+    def __repr__(self) -> str:
+        return "…"
+
+
 class _Match:
-    """What fixtures and results share. The engine makes a subclass that has a `_lookup`."""
+    """What fixtures and results share."""
 
     __slots__ = ()
-    _lookup: ClassVar[Lookup]
+
     if TYPE_CHECKING:
         id: int
         home: str
         away: str
         date: dt.date
+        link: Link
 
-    def prices(self, source: str | None = None, market: Market = "1x2") -> Any:
-        """Another source's quote at the moment of the offer, or None."""
-        return self._lookup.quote(self.id, source, market, False)
+    def prices(
+        self,
+        source: str | None = None,
+        market: str = "1x2",
+        line: float | None = None,
+        at: str | None = None,
+    ) -> Any:
+        """A source's quote at the moment of the offer, or None. By default, the run's own source.
 
-    def fair(self, source: str | None = None, market: Market = "1x2") -> Any:
+        `at` asks for an earlier one: "open", or a time before kick-off like "24h".
+        """
+        return self.link._lookup.quote(self.id, source, market, line, at, False)
+
+    def fair(
+        self,
+        source: str | None = None,
+        market: str = "1x2",
+        line: float | None = None,
+        at: str | None = None,
+    ) -> Any:
         """Like `prices`, but as margin-free probabilities."""
-        return self._lookup.quote(self.id, source, market, True)
+        return self.link._lookup.quote(self.id, source, market, line, at, True)
 
-    def price(self, selection: str) -> float:
-        """The price of any selection, double chances included; NaN without a quote."""
-        if selection not in CODES:
-            raise unknown("selection", selection, CODES)
-        backed = SELECTIONS[CODES[selection]]
-        quote = self.prices(None, backed.market)
-        if quote is None:
-            return nan
-        legs: list[float] = [quote[(backed.market != "1x2") + i] for i in backed.outcomes]
-        return legs[0] if len(legs) == 1 else double_chance(*legs)
+    def lines(self, market: str, source: str | None = None) -> tuple[float, ...]:
+        """The lines that are quoted in a market, the main one first."""
+        return self.link._lookup.lines(self.id, source, market)
+
+    def price(self, selection: str, line: float | None = None, side: str = "back") -> float:
+        """The price on offer for any selection; NaN without one."""
+        return self.link._lookup.price(self.id, selection, line, side, False)
+
+    def net_price(self, selection: str, line: float | None = None, side: str = "back") -> float:
+        """The same after slippage and commission: the price to measure an edge against."""
+        return self.link._lookup.price(self.id, selection, line, side, True)
+
+    def chance(
+        self, selection: str, line: float | None = None, source: str | None = "sharp"
+    ) -> float:
+        """A selection's margin-free probability: the source's own if it quotes that market and
+        line, and otherwise from the grid of scores that its quotes imply. NaN without either.
+        """
+        return self.link._lookup.chance(self.id, selection, line, source)
 
     @property
     def totals(self) -> Totals | None:
@@ -100,16 +139,21 @@ class _Match:
     @property
     def features(self) -> Mapping[str, float]:
         """The features that the strategy lists, as they stood when the fixture was offered."""
-        return self._lookup.features(self.id)
+        return self.link._lookup.features(self.id)
+
+    @property
+    def neutral(self) -> bool:
+        """Whether it is played on neutral ground."""
+        return self.link._lookup.neutral(self.id)
 
     @property
     def kickoff(self) -> dt.datetime | None:
-        return self._lookup.kickoff(self.id)
+        return self.link._lookup.kickoff(self.id)
 
     @property
     def offered(self) -> dt.datetime:
         """The moment of the offer."""
-        return self._lookup.offered(self.id)
+        return self.link._lookup.offered(self.id)
 
     def __str__(self) -> str:
         return f"{self.home} v {self.away} on {self.date}"
@@ -122,7 +166,8 @@ class _FixtureFields(NamedTuple):
     league: str
     season: str
     date: dt.date
-    odds: Odds  # None on an unpriced fixture, which only `forecast` and `on_result` meet
+    odds: Odds  # None without a 1X2 quote
+    link: Link
 
 
 class _ResultFields(NamedTuple):
@@ -135,6 +180,7 @@ class _ResultFields(NamedTuple):
     odds: Odds
     home_goals: int
     away_goals: int
+    link: Link
 
 
 class Fixture(_Match, _FixtureFields):
@@ -148,7 +194,8 @@ class Fixture(_Match, _FixtureFields):
             raise NotKnownError(
                 f'A fixture has no "{name}". Goals, match statistics and later prices are not '
                 "known yet when it is offered: they come to on_result. It has home, away, league, "
-                "season, date, kickoff, odds, totals, handicap, prices(), fair() and features."
+                "season, date, kickoff, neutral, odds, totals, handicap, price(), net_price(), "
+                "prices(), lines(), fair(), chance() and features."
             )
 
 
@@ -165,12 +212,12 @@ class Result(_Match, _ResultFields):
     @property
     def closing(self) -> Odds | None:
         """The closing benchmark's margin-free probabilities."""
-        return self._lookup.closing(self.id)
+        return self.link._lookup.closing(self.id)
 
     @property
     def extras(self) -> Mapping[str, float]:
         """The user's extra columns, as far as they are known by now."""
-        return self._lookup.extras(self.id)
+        return self.link._lookup.extras(self.id)
 
     if TYPE_CHECKING:
 
@@ -178,7 +225,7 @@ class Result(_Match, _ResultFields):
 
 
 def _statistic(name: str) -> property:
-    return property(lambda result: result._lookup.statistic(result.id, name))
+    return property(lambda result: result.link._lookup.statistic(result.id, name))
 
 
 for _name in STATISTICS:

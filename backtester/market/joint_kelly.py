@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtester.market.arrays import Floats, Ints
+from backtester.market.arrays import Bools, Floats, Ints, firsts
 from backtester.market.money import kelly
-from backtester.market.scenarios import Scenarios
+from backtester.market.scenarios import scenarios
+from backtester.market.settlement import payout
 
 _STEP = 0.4
 _T = np.exp(np.arange(-22, 16, _STEP))[:, None]  # the trapezium rule in log t
@@ -24,14 +25,14 @@ class _Growth:
     pays: Floats  # a row for each outcome of each draw, a column for each share
     chance: Floats
     draw: Ints
-    firsts: Ints  # each draw's first row
+    starts: Ints  # each draw's first row
 
     def transform(self, shares: Floats) -> tuple[Floats, Floats]:
         """E[exp(−t·wealth)], and each outcome's part in its draw's factor of that."""
         paid = self.pays @ shares
-        least = np.minimum.reduceat(paid, self.firsts)
+        least = np.minimum.reduceat(paid, self.starts)
         terms = self.chance * np.exp(-_T * (paid - least[self.draw]))
-        factors = np.add.reduceat(terms, self.firsts, axis=1)
+        factors = np.add.reduceat(terms, self.starts, axis=1)
         whole = np.exp(-_T * (least.sum() + _RESERVE)) * factors.prod(axis=1, keepdims=True)
         return whole, terms / factors[:, self.draw]
 
@@ -48,28 +49,37 @@ class _Growth:
         return (weight * mean).sum(axis=0) - 1, within + across
 
 
-def _growth(match: Ints, selection: Ints, probability: Floats, odds: Floats) -> _Growth:
-    scenarios = Scenarios.of(match, selection, probability)
-    edges = scenarios.edges()
-    draw, within = np.divmod((edges[:-1] + edges[1:]) / 2, 1)
-    wins = scenarios.wins(within[:, None]) & (draw[:, None] == scenarios.draw)
+def _growth(
+    match: Ints, selection: Ints, line: Floats, lay: Bools, probability: Floats, odds: Floats
+) -> _Growth:
+    pays, chances = [], []
+    happens = np.where(lay, 1 - probability, probability)
+    for alike in scenarios(match, selection, line, happens, sweeps=200):
+        for legs, chance in zip(alike.legs, alike.chances, strict=True):
+            paid = np.zeros((len(chance), len(odds) + 1))
+            paid[:, legs] = 1 + payout(np.where(lay[legs], -alike.shares, alike.shares), odds[legs])
+            pays.append(paid)
+            chances.append(chance)
     # The cash that is not staked is one more share, on a draw of its own that always pays.
-    pays = np.pad(wins * odds, (0, 1))
-    pays[-1, -1] = 1
-    draws = np.append(draw, draw[-1] + 1).astype(int)
-    firsts = np.unique(draws, return_index=True)[1]
-    return _Growth(pays, np.append(np.diff(edges), 1), draws, firsts)
+    pays.append(np.eye(1, len(odds) + 1, len(odds)))
+    chances.append(np.ones(1))
+    draw = np.repeat(np.arange(len(chances)), list(map(len, chances)))
+    return _Growth(np.concatenate(pays), np.concatenate(chances), draw, firsts(draw))
 
 
-def joint_kelly(match: Ints, selection: Ints, probability: Floats, odds: Floats) -> Floats:
-    """The share of the bank for each bet. Bets on one match share its outcome."""
+def joint_kelly(
+    match: Ints, selection: Ints, line: Floats, lay: Bools, probability: Floats, odds: Floats
+) -> Floats:
+    """The share of the bank to risk on each bet, which wins with `probability` and then returns
+    `odds`. The bets on one match share its score.
+    """
     from scipy.linalg import solve_triangular
     from scipy.optimize import nnls
 
     alone = kelly(probability, odds)
     if not alone.any():
         return alone
-    growth = _growth(match, selection, probability, odds)
+    growth = _growth(match, selection, line, lay, probability, odds)
     alone /= max(1, alone.sum() / 0.9)
     shares = np.append(alone, 1 - alone.sum())
     value = growth.value(shares)

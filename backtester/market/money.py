@@ -1,31 +1,8 @@
-"""What a bet pays, what Kelly stakes on it, and how steady the returns are."""
-
-from typing import TypeVar
+"""A price after commission, what Kelly stakes on it, and how steady the returns are."""
 
 import numpy as np
 
 from backtester.market.arrays import Floats
-
-Price = TypeVar("Price", float, Floats)
-
-
-def decided_share(margin: Floats) -> Floats:
-    """The share of a stake that wins (positive) or loses (negative), from the backed side's margin.
-
-    A quarter line splits the stake over two lines, so a quarter of a goal decides half of it.
-    """
-    return np.clip(2 * margin, -1, 1)
-
-
-def payout(margin: Floats, odds: Floats) -> Floats:
-    """The profit on one unit: the rule that settles every market."""
-    share = decided_share(margin)
-    return np.where(share > 0, share * (odds - 1), share)
-
-
-def double_chance(first: Price, second: Price) -> Price:
-    """The price of either of two outcomes, from splitting a stake so that both pay the same."""
-    return 1 / (1 / first + 1 / second)
 
 
 def net_odds(odds: Floats, commission: Floats | float) -> Floats:

@@ -1,46 +1,124 @@
-"""Quotes: one source's prices for one market, and the rule for trusting them."""
+"""Quotes: what each source offered in each market, and when."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from backtester.market.arrays import Bools, Floats, Ints
+from backtester.market.arrays import Array, Bools, Floats, Ints, Times, arrays_of, firsts, freeze
 
-Market = Literal["1x2", "totals", "handicap"]
-OUTCOMES: dict[Market, tuple[str, ...]] = {
-    "1x2": ("home", "draw", "away"),
-    "totals": ("over", "under"),
-    "handicap": ("handicap-home", "handicap-away"),
-}
 
-# A book outside these bounds is a typing error, which a value strategy would feast on.
-LEAST_BOOK, GREATEST_BOOK = 0.90, 1.30
-GREATEST_HANDICAP = 6
-_ROUNDING = 1e-9
+class When(StrEnum):
+    PRE_MATCH = "pre-match"  # with no time of its own, so the clock gives it one
+    TIMED = "timed"
+    CLOSING = "closing"
 
 
 class QuoteKey(NamedTuple):
     source: str  # "avg", "max" or a bookmaker's code, such as "B365"
-    market: Market = "1x2"
-    closing: bool = False
+    market: str = "1x2"
+    when: When = When.PRE_MATCH
 
 
 @dataclass(frozen=True, eq=False)
 class Quotes:
-    """Usable quotes, kept only for the matches that have one, as most sources are short-lived."""
+    """One key's usable quotes, sorted by match, line and time, with a column for each outcome.
 
-    rows: Ints  # ascending rows of the matches
-    prices: Floats  # a row for each of those, a column for each of the market's OUTCOMES
-    lines: Floats | None = None  # the goal line, or the home side's handicap; None for 1X2
+    NaN is no price. A timed row without any price ends the quote before it, at the same line.
+    """
+
+    rows: Ints  # of the matches
+    prices: Floats  # to back
+    lines: Floats | None = None
+    lay: Floats | None = None
+    sizes: Floats | None = None  # the backers' stakes on offer; NaN where not given
+    lay_sizes: Floats | None = None
+    times: Times | None = None
+    last_traded: Bools | None = None  # whether it comes from last traded prices, not from offers
+
+    def __post_init__(self) -> None:
+        freeze(self)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def blank(self) -> Bools:
+        either = self.prices if self.lay is None else np.fmin(self.prices, self.lay)
+        return np.asarray(np.isnan(either).all(axis=1))
+
+    @property
+    def slots(self) -> Ints:
+        return slots(self.rows, self.lines)
+
+    def take(self, which: Ints | Bools) -> Quotes:
+        return Quotes(**{name: values[which] for name, values in arrays_of(self).items()})
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Quotes]) -> Quotes:
+        """End to end, and so not sorted. A column that only some have is blank for the rest."""
+        columns = [arrays_of(piece) for piece in pieces]
+        examples = {name: values for each in columns for name, values in each.items()}
+
+        def column(name: str, each: dict[str, Array]) -> Array:
+            if name in each:
+                return each[name]
+            like = examples[name]
+            blank = {"M": "NaT", "b": False}.get(like.dtype.kind, np.nan)
+            return np.full((len(each["rows"]), *like.shape[1:]), blank, like.dtype)
+
+        return cls(**{n: np.concatenate([column(n, each) for each in columns]) for n in examples})
+
+    def distinct(self) -> Quotes:
+        """Sorted, with only the first of several for the same match, line and time."""
+        keys = [self.slots] if self.times is None else [self.times.view(np.int64), self.slots]
+        order = np.lexsort(keys)
+        return self.take(order[np.unique(np.concatenate([firsts(key[order]) for key in keys]))])
 
 
-def usable(prices: Floats, handicap: Floats | None = None) -> Bools:
-    """Which rows of prices make a believable book."""
-    with np.errstate(all="ignore"):
-        book = (1 / prices).sum(axis=1)
-        good = np.asarray((np.isfinite(prices) & (prices > 1)).all(axis=1))
-        good &= (book >= LEAST_BOOK - _ROUNDING) & (book <= GREATEST_BOOK + _ROUNDING)
-        if handicap is not None:
-            good &= (handicap % 0.25 == 0) & (np.abs(handicap) <= GREATEST_HANDICAP)
-    return good
+_LINES_A_MATCH = 1024
+
+
+def slots(rows: Ints, lines: Floats | None) -> Ints:
+    """A number for each match and line, which sorts as they do."""
+    first = rows.astype(np.int64) * _LINES_A_MATCH + _LINES_A_MATCH // 2
+    return first if lines is None else first + (4 * np.nan_to_num(lines)).astype(np.int64)
+
+
+class LazyQuotes(Mapping[QuoteKey, Quotes]):
+    """Quotes that are put together when first read, as a run uses only a few of them."""
+
+    def __init__(self, keys: Iterable[QuoteKey], make: Callable[[QuoteKey], Quotes]) -> None:
+        self._made: dict[QuoteKey, Quotes | None] = dict.fromkeys(keys)
+        self._make = make
+
+    def __getitem__(self, key: QuoteKey) -> Quotes:
+        if (quotes := self._made[key]) is None:
+            quotes = self._made[key] = self._make(QuoteKey(*key))
+        return quotes
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._made
+
+    def __iter__(self) -> Iterator[QuoteKey]:
+        return iter(self._made)
+
+    def __len__(self) -> int:
+        return len(self._made)
+
+
+def _of_matches(quotes: Mapping[QuoteKey, Quotes], keep: Bools, key: QuoteKey) -> Quotes:
+    kept = quotes[key].take(keep[quotes[key].rows])
+    return replace(kept, rows=(np.cumsum(keep, dtype=np.int32) - 1)[kept.rows])
+
+
+def of_matches(quotes: Mapping[QuoteKey, Quotes], keep: Bools) -> Mapping[QuoteKey, Quotes]:
+    """The quotes of the matches that a mask selects, under their new row numbers."""
+    if isinstance(quotes, LazyQuotes):
+        return LazyQuotes(quotes, partial(_of_matches, quotes, keep))
+    return {key: kept for key in quotes if len(kept := _of_matches(quotes, keep, key))}

@@ -1,65 +1,101 @@
-"""The ways in which a set of bets can turn out, when bets on one match share its outcome."""
+"""The ways in which a set of bets can turn out, when all those on a match share its score."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from backtester.market.arrays import Bools, Floats, Ints
-from backtester.market.selections import CODES, MARKET_OF, MARKETS
+from backtester.market.arrays import Floats, Ints, firsts, group_numbers, groups
+from backtester.market.score_grids import ROUGH, ScoreGrids, Target, fit_grids
+from backtester.market.selections import SELECTIONS, Selection, selection_at, share_table
+from backtester.market.tallies import COUNTS
 
-_FROM_THE_TOP = [CODES[name] for name in ("away", "draw-or-away", "under", "handicap-away")]
+# Tallies that follow the goals share a match's draw, as 0. Each of the others has its own.
+_TALLIES = ["" if s.market.tally.follows_goals else s.market.tally.name for s in SELECTIONS]
+_DRAWN_WITH = np.unique(_TALLIES, return_inverse=True)[1]
+_MOST_CELLS = 2**21  # worked on at once
+_CERTAINTY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Scenarios:
-    """Each match draws a number from 0 (a home rout) to 1 (an away rout), and another for its
-    total of goals. A bet wins on a stretch of that draw as long as its probability.
+    """Some matches with bets on the same selections, and their scores in groups that settle alike.
+
+    Such a group is a cell. The draws of different matches are independent.
     """
 
-    draw: Ints  # for each bet, which of the independent draws decides it
-    low: Floats
-    high: Floats
-    outside: Bools  # home-or-away wins outside the stretch that the drawn match takes
+    legs: Ints  # matches by selections: the place of the leg that is on it
+    shares: Floats  # cells by selections: the share of a backer's stake that wins or loses
+    chances: Floats  # matches by cells
 
-    @classmethod
-    def of(cls, match: Ints, selection: Ints, probability: Floats) -> "Scenarios":
-        on_total = MARKET_OF[selection] == MARKETS.index("totals")
-        draws, draw = np.unique(2 * match.astype(np.int64) + on_total, return_inverse=True)
-        outside = selection == CODES["home-or-away"]
-        width = np.clip(np.where(outside, 1 - probability, probability), 0, 1)
-        low = np.where(np.isin(selection, _FROM_THE_TOP), 1 - width, 0)
-        middle = outside | (selection == CODES["draw"])
-        if middle.any():
-            # A drawn match begins where the home win ends, or ends where the away win begins.
-            begins, ends = np.full((2, len(draws)), np.nan)
-            for edge, name, value in (
-                (begins, "draw-or-away", low),
-                (begins, "home", width),
-                (ends, "home-or-draw", width),
-                (ends, "away", low),
-            ):
-                edge[draw[selection == CODES[name]]] = value[selection == CODES[name]]
-            start = np.where(np.isnan(begins[draw]), ends[draw] - width, begins[draw])
-            start = np.where(np.isnan(start), (1 - width) / 2, start)
-            low = np.where(middle, np.clip(start, 0, 1 - width), low)
-        return cls(draw, low, np.minimum(low + width, 1), outside)
 
-    def wins(self, drawn: Floats) -> Bools:
-        """Which bets win, given the number drawn for each bet (along the last axis)."""
-        low, high = self.low.astype(drawn.dtype), self.high.astype(drawn.dtype)
-        return ((drawn >= low) & (drawn < high)) ^ self.outside
+def scenarios(
+    match: Ints, selection: Ints, line: Floats, probability: Floats, sweeps: int = 12
+) -> Iterator[Scenarios]:
+    """The chances of the scores that give each leg's selection its probability.
 
-    def edges(self) -> Floats:
-        """Where some bet's outcome changes, with draw d laid out from d to d + 1."""
-        whole = np.arange(self.draw.max() + 2)
-        return np.unique(np.concatenate([whole, self.draw + self.low, self.draw + self.high]))
+    They are the nearest such to a Dixon-Coles grid, by so many sweeps of proportional fitting.
+    Probabilities that cannot all hold, like those of a whole book with its margin, are met halfway.
+    """
+    draw = match.astype(np.int64) * len(_DRAWN_WITH) + _DRAWN_WITH[selection]
+    kind = group_numbers(selection, line)
+    order = np.lexsort((kind, draw))
+    starts = firsts(draw[order])
+    sizes = np.diff(starts, append=len(order))
+    for same_size in groups(sizes):
+        legs = order[starts[same_size, None] + np.arange(sizes[same_size[0]])]
+        for alike in groups(group_numbers(*kind[legs].T)):
+            selections = tuple(selection_at(selection[n], line[n]) for n in legs[alike[0]])
+            shares, cell_given_goals = _cells(selections)
+            for some in np.array_split(alike, len(alike) * len(shares) // _MOST_CELLS + 1):
+                wanted = np.clip(probability[legs[some]], _CERTAINTY, 1 - _CERTAINTY)
+                chances = _likely(selections, cell_given_goals, wanted)
+                yield Scenarios(legs[some], shares, _fitted(chances, shares, wanted, sweeps))
 
-    def payouts(self, amounts: Floats) -> tuple[Ints, Floats, Floats]:
-        """For each stretch between edges: its draw, its chance, and the amounts that win on it."""
-        edges = self.edges()
-        draw = edges[:-1].astype(np.int64)
-        signed = np.where(self.outside, -amounts, amounts)
-        change = np.bincount(edges.searchsorted(self.draw + self.low), signed, len(edges))
-        change -= np.bincount(edges.searchsorted(self.draw + self.high), signed, len(edges))
-        always = np.bincount(self.draw, amounts * self.outside)
-        return draw, np.diff(edges), change.cumsum()[:-1] + always[draw]
+
+@lru_cache(256)
+def _cells(selections: tuple[Selection, ...]) -> tuple[Floats, Floats]:
+    """Each cell's shares, and its chance given each score."""
+    shares, given_goals = np.zeros((1, len(selections))), np.ones((len(COUNTS) ** 2, 1))
+    for tally in dict.fromkeys(selection.market.tally for selection in selections):
+        own = [share_table(s).ravel() * (s.market.tally is tally) for s in selections]
+        ways, way = np.unique(np.column_stack(own), axis=0, return_inverse=True)
+        by_count = np.eye(len(ways))[way.ravel()].reshape(len(COUNTS), len(COUNTS), -1)
+        by_goals = np.tensordot(tally.given_goals, tally.given_goals @ by_count, 1)
+        both = given_goals[:, :, None] * by_goals.reshape(len(given_goals), 1, -1)
+        possible = both.any(axis=0)
+        shares, given_goals = (shares[:, None] + ways)[possible], both[:, possible]
+    return shares, given_goals
+
+
+def _likely(selections: tuple[Selection, ...], cell_given_goals: Floats, wanted: Floats) -> Floats:
+    """The cells' chances in a match where the selections have about those probabilities."""
+    if cell_given_goals.shape[1] == 2:  # the probability leaves nothing open
+        return np.full((len(wanted), 2), 0.5)
+    roughly = wanted.round(2)
+    _, examples, like = np.unique(group_numbers(*roughly.T), return_index=True, return_inverse=True)
+    rows = np.arange(len(examples))
+    targets = [Target(s, rows, roughly[examples, n]) for n, s in enumerate(selections)]
+    grids: ScoreGrids = fit_grids(len(rows), targets, ROUGH, steps=3)
+    return np.asarray(grids.dense().reshape(len(rows), -1) @ cell_given_goals)[like]
+
+
+def _fitted(chances: Floats, shares: Floats, wanted: Floats, sweeps: int) -> Floats:
+    """Scale each selection's winning and losing cells in turn, leaving those that push alone."""
+    mean = np.zeros(chances.shape)
+    for _ in range(sweeps):
+        before, mean = mean, np.zeros(chances.shape)
+        for share, probability in zip(shares.T, wanted.T, strict=True):
+            wins, loses = share > 0, share < 0
+            up = probability * (chances @ (-share * loses))
+            down = (1 - probability) * (chances @ (share * wins))
+            winning, losing = chances @ wins, chances @ loses
+            with np.errstate(divide="ignore", invalid="ignore"):
+                kept = (winning + losing) / (up * winning + down * losing)
+            factors = np.where(np.isfinite(kept), [down * kept, np.ones(len(up)), up * kept], 1)
+            chances = chances * factors.T[:, np.sign(share).astype(int) + 1]
+            mean += chances / shares.shape[1]
+        if shares.shape[1] == 1 or np.abs(mean - before).max() < 1e-7:
+            break
+    return mean

@@ -1,55 +1,102 @@
-"""What can be backed, and by how much each selection won or lost a match."""
+"""Every market of `markets`, and what can be bet on in them."""
 
-from dataclasses import dataclass
+import importlib
+import pkgutil
+from collections.abc import Iterator
+from functools import cache
+from math import isnan, nan
+from typing import NamedTuple
 
 import numpy as np
 
-from backtester.market.arrays import Floats, Ints
-from backtester.market.quotes import OUTCOMES, Market
+from backtester.errors import BacktestError, unknown
+from backtester.market import markets
+from backtester.market.arrays import Array, Floats, Ints, group_numbers, groups
+from backtester.market.market import Market
+from backtester.market.tallies import COUNTS, GOALS
 
 
-@dataclass(frozen=True)
-class Selection:
-    name: str
+def _defined_markets() -> list[Market]:
+    modules = pkgutil.iter_modules(markets.__path__, f"{markets.__name__}.")
+    members = (m for info in modules for m in vars(importlib.import_module(info.name)).values())
+    found = {member for member in members if isinstance(member, Market)}
+    return sorted(found, key=lambda market: (market.place, market.name))
+
+
+class Selection(NamedTuple):
     market: Market
-    outcomes: tuple[int, ...]  # the market's outcomes that it covers
-    rivals: tuple[str, ...]  # the choices from which a forecast picks it, unless it says otherwise
+    outcome: int
+    line: float | None = None
+
+    @property
+    def name(self) -> str:
+        return self.market.outcomes[self.outcome]
+
+    def share(self, home: Array, away: Array) -> Floats:
+        return self.market.share(self.outcome, home, away, nan if self.line is None else self.line)
 
 
-_CHANCES = ("home-or-draw", "draw-or-away", "home-or-away")
-SELECTIONS = (
-    Selection("home", "1x2", (0,), OUTCOMES["1x2"]),
-    Selection("draw", "1x2", (1,), OUTCOMES["1x2"]),
-    Selection("away", "1x2", (2,), OUTCOMES["1x2"]),
-    Selection("home-or-draw", "1x2", (0, 1), _CHANCES),
-    Selection("draw-or-away", "1x2", (1, 2), _CHANCES),
-    Selection("home-or-away", "1x2", (0, 2), _CHANCES),
-    Selection("over", "totals", (0,), OUTCOMES["totals"]),
-    Selection("under", "totals", (1,), OUTCOMES["totals"]),
-    Selection("handicap-home", "handicap", (0,), OUTCOMES["handicap"]),
-    Selection("handicap-away", "handicap", (1,), OUTCOMES["handicap"]),
-)
-# Arrays hold a selection as its place in SELECTIONS, and a market as its place in MARKETS.
+MARKETS = {market.name: market for market in _defined_markets()}
+# Arrays hold a selection as its code, which is its place in SELECTIONS, with its line beside it.
+SELECTIONS = tuple(Selection(m, n) for m in MARKETS.values() for n in range(len(m.outcomes)))
 NAMES = tuple(selection.name for selection in SELECTIONS)
 CODES = {name: code for code, name in enumerate(NAMES)}
-MARKETS = tuple(OUTCOMES)
-MARKET_OF = np.array([MARKETS.index(selection.market) for selection in SELECTIONS])
+MARKET_OF = np.array([list(MARKETS).index(s.market.name) for s in SELECTIONS], np.int8)
+SIDES = ("back", "lay")
 
 
-def margin_of_victory(
-    selection: Ints, home_goals: Floats, away_goals: Floats, line: Floats
-) -> Floats:
-    """Each selection's margin in goals after its line; ±1 for 1X2, and NaN without a score."""
-    lead = home_goals - away_goals
-    margin = np.full(len(selection), np.nan)
-    for code in np.flatnonzero(np.bincount(selection)):
-        backed, these = SELECTIONS[code], selection == code
-        if backed.market == "1x2":
-            outcome = 1 - np.sign(lead)
-            won = (outcome == backed.outcomes[0]) | (outcome == backed.outcomes[-1])
-            value = 2.0 * won - 1 + 0 * lead
-        else:
-            first = home_goals + away_goals - line if backed.market == "totals" else lead + line
-            value = first if backed.outcomes == (0,) else -first
-        np.copyto(margin, value, where=these)
-    return margin
+def market_named(name: str) -> Market:
+    if name not in MARKETS:
+        raise unknown("market", name, MARKETS)
+    return MARKETS[name]
+
+
+def selection_named(name: str, line: float | None = None, side: str = "back") -> Selection:
+    """The one check of what a bet is on. Without a line, it means the main one."""
+    if name not in CODES:
+        raise unknown("selection", name, CODES)
+    if side not in SIDES:
+        raise unknown("side of a bet called", side, SIDES)
+    selection = SELECTIONS[CODES[name]]
+    if line is None:
+        return selection
+    if (lines := selection.market.lines) is None:
+        raise BacktestError(f"A line of {line} does not fit {name}, which has none.")
+    if isinstance(line, str) or not lines.hold(line):
+        raise BacktestError(
+            f"A line of {line!r} does not fit {name}. "
+            f"Its lines are in quarters, from {lines.least:g} to {lines.greatest:g}."
+        )
+    return selection._replace(line=float(line))
+
+
+def selection_at(code: int, line: float) -> Selection:
+    return SELECTIONS[code]._replace(line=None if isnan(line) else float(line))
+
+
+def by_code(codes: Ints) -> Iterator[tuple[Selection, Ints]]:
+    """Each selection among some codes, without a line, and its places."""
+    for code in np.flatnonzero(np.bincount(codes)).tolist():
+        yield SELECTIONS[code], np.flatnonzero(codes == code)
+
+
+def by_selection(codes: Ints, lines: Floats) -> Iterator[tuple[Selection, Ints]]:
+    """Each selection at each of its lines, and its places."""
+    for places in groups(group_numbers(codes, lines)):
+        yield selection_at(codes[places[0]], lines[places[0]]), places
+
+
+@cache
+def share_table(selection: Selection) -> Floats:
+    """The share of a stake that wins or loses, by the home side's count and the away side's."""
+    return selection.share(*np.meshgrid(COUNTS, COUNTS, indexing="ij"))
+
+
+@cache
+def shares_by_result(selection: Selection) -> Floats | None:
+    """Its shares on a home win, a draw and an away win; None unless the result alone decides it."""
+    if selection.market.lines or selection.market.tally is not GOALS:
+        return None
+    table, result = share_table(selection), 1 - np.sign(COUNTS[:, None] - COUNTS)
+    shares = table[(1, 0, 0), (0, 0, 1)]
+    return shares if (table == shares[result]).all() else None

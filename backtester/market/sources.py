@@ -2,43 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from backtester.errors import BacktestError, unknown
-from backtester.market.arrays import Bools, Floats, Ints
-from backtester.market.margins import remove_margin
+from backtester.errors import BacktestError
+from backtester.market.books import Book, combined, first_of
+from backtester.market.market import Market
 from backtester.market.matches import Matches
-from backtester.market.money import net_odds
-from backtester.market.quotes import OUTCOMES, Market, QuoteKey
+from backtester.market.quotes import Quotes
 
 PINNACLE, EXCHANGE = "PS", "BFE"
+OWN = "OWN"  # the source of prices that name no bookmaker, such as odds_home
 EXCHANGE_COMMISSION = 0.05
 PINNACLE_STALE_FROM = np.datetime64("2025-07-23")
+CONSENSUS = ("avg", "max")
 # A source that stands for the first of several to have a quote, Pinnacle only until it went stale.
 FIRST_OF = {"sharp": (PINNACLE, EXCHANGE), "benchmark": (PINNACLE, EXCHANGE, "avg")}
+# Every bookmaker that football-data.co.uk has carried, to tell an absent one from a typing error.
+BOOKMAKERS = frozenset(
+    "1XB B365 BF BFD BFE BMGM BS BV BW CL GB IW LB PP PS SB SJ SKB SO SY VC WH".split()  # noqa: SIM905
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Book:
-    """One market's prices for every match; NaN where the source has no usable quote."""
-
-    prices: Floats
-    lines: Floats
-    takers: Ints  # for each price, who gives it: an index into Source.takers
-    commission: Floats  # for each price
-
-    @cached_property
-    def priced(self) -> Bools:
-        return ~np.isnan(self.prices[:, 0])
-
-    @cached_property
-    def fair(self) -> Floats:
-        """Margin-free probabilities, by the power method."""
-        return remove_margin(self.prices) if self.priced.any() else self.prices
+def known_codes(matches: Matches) -> set[str]:
+    """The codes that are no typing error, though these matches may lack their prices."""
+    return {*CONSENSUS, *FIRST_OF, *BOOKMAKERS, *(key.source for key in matches.quotes)}
 
 
 @dataclass(frozen=True)
@@ -56,88 +46,88 @@ class Source:
         names = [name.strip() for name in typed[5 * best :].split(",") if name.strip()]
         if not names:
             raise BacktestError(f'"{typed}" names no prices. Try avg, max, B365 or best:B365,BW.')
-        words = ("avg", "max", *FIRST_OF)
+        words = (*CONSENSUS, *FIRST_OF)
         codes = (name.lower() if name.lower() in words else name.upper() for name in names)
         return cls(tuple(dict.fromkeys(codes)), best, commission)
 
     def __str__(self) -> str:
         return "best:" * self.best + ",".join(self.codes)
 
-    @property
-    def takers(self) -> tuple[str, ...]:
-        """Who may be recorded as having taken a bet."""
-        return FIRST_OF.get(str(self)) or (self.codes if self.best else (str(self),))
-
     def rate(self, code: str) -> float:
         """The exchange's commission; a stated one falls on all where no source is the exchange."""
         if self.commission is None:
             return EXCHANGE_COMMISSION if code == EXCHANGE else 0.0
-        exchange_here = EXCHANGE in (*self.codes, *self.takers)
+        exchange_here = any(EXCHANGE in FIRST_OF.get(each, [each]) for each in self.codes)
         return self.commission if code == EXCHANGE or not exchange_here else 0.0
 
-    def check(self, matches: Matches, closing: bool) -> None:
-        """Refuse a source that prices none of these matches, saying which ones do."""
-        present = sources_in(matches, closing)
+    def takers(self, matches: Matches) -> tuple[str, ...]:
+        """Who may be recorded as having taken a bet."""
+        return tuple(
+            dict.fromkeys([str(self), *CONSENSUS, *(key.source for key in matches.quotes)])
+        )
+
+    def lacking(self, present: Collection[str]) -> list[str]:
+        """Those of its codes that make it unusable, given the sources that have prices."""
         absent = [c for c in self.codes if not set(FIRST_OF.get(c, [c])) & set(present)]
         # Bookmakers come and go, so a list may name one that these seasons lack.
-        if len(absent) < len(self.codes):
-            absent = [code for code in absent if code not in BOOKMAKERS]
-        if not absent:
-            return
-        kind = "closing" if closing else "pre-match"
-        if present:
-            error = unknown(f"source of {kind} prices in these matches called", absent[0], present)
-        else:
-            error = BacktestError(f"These matches have no {kind} prices.")
-        if absent[0] in sources_in(matches, not closing):
-            fix = "Leave out --closing" if closing else "Add --closing"
-            error = BacktestError(f"{error} {fix} to use the {absent[0]} prices that they do have.")
-        raise error
+        return [c for c in absent if c not in BOOKMAKERS or len(absent) == len(self.codes)]
 
-    def book(self, matches: Matches, market: Market, closing: bool) -> Book:
-        key = (self, market, closing)
-        if key not in matches.memo:
-            matches.memo[key] = self._combine(matches, market, closing)
-        book: Book = matches.memo[key]
+    def book(
+        self, matches: Matches, market: Market, current: Callable[[str], list[Quotes]]
+    ) -> Book:
+        """`current` gives a code's quotes of the moment, in sets of which the first counts."""
+        return _Bookmaking(self, matches, market, current).whole()
+
+
+class _Bookmaking:
+    def __init__(
+        self,
+        source: Source,
+        matches: Matches,
+        market: Market,
+        current: Callable[[str], list[Quotes]],
+    ) -> None:
+        self.source, self.matches, self.market, self.current = source, matches, market, current
+        self.takers = source.takers(matches)
+
+    def whole(self) -> Book:
+        books = [self.named(code) for code in self.source.codes]
+        return combined(books, None if self.source.best or len(books) == 1 else 0)
+
+    def named(self, code: str) -> Book:
+        if code in FIRST_OF:
+            return first_of([self.fresh(each) for each in FIRST_OF[code]])
+        if code in CONSENSUS and not self.matches.averaged.all():
+            return first_of([self.quoted(code), *self.consensus(code)])
+        return self.quoted(code)
+
+    def fresh(self, code: str) -> Book:
+        book = self.named(code)
+        if code == PINNACLE:
+            return book.take(self.matches.kickoff[book.rows] < PINNACLE_STALE_FROM)
         return book
 
-    def _combine(self, matches: Matches, market: Market, closing: bool) -> Book:
-        shape = (len(matches), len(OUTCOMES[market]))
-        prices, rates, lines = np.zeros(shape), np.zeros(shape), np.full(len(matches), np.nan)
-        takers, count = np.zeros(shape, np.int8), np.zeros((len(matches), 1))
-        first_of = FIRST_OF.get(str(self))
-        for index, code in enumerate(first_of or self.codes):
-            quotes = matches.quotes.get(QuoteKey(code, market, closing))
-            if quotes is None:
-                continue
-            rows, new, rate = quotes.rows, quotes.prices, self.rate(code)
-            keep = count[rows, 0] == 0
-            if first_of and code == PINNACLE:
-                keep &= matches.kickoff[rows] < PINNACLE_STALE_FROM
-            if quotes.lines is not None:
-                lines[rows[keep]] = quotes.lines[keep]
-            if not first_of:  # later sources join in only at the first one's line
-                keep |= True if quotes.lines is None else lines[rows] == quotes.lines
-            rows, new = rows[keep], new.compress(keep, axis=0)
-            if self.best or first_of:
-                better = net_odds(new, rate) > net_odds(prices[rows], rates[rows])
-                for column, value in ((prices, new), (rates, rate), (takers, index)):
-                    column[rows] = np.where(better, value, column[rows])
-                count[rows] = 1
-            else:
-                prices[rows] += new
-                count[rows] += 1
-                if rate:
-                    rates[rows] += rate
-        with np.errstate(invalid="ignore"):
-            return Book(prices / count, lines, takers, rates / count)
+    def quoted(self, code: str, unaveraged: bool = False) -> Book:
+        market, count = self.market, len(self.matches)
+        books = [Book.empty(market, count)]
+        for quotes in self.current(code):
+            if unaveraged:
+                quotes = quotes.take(~self.matches.averaged[quotes.rows])
+            terms = self.takers.index(code), self.source.rate(code)
+            books.append(Book.of(market, count, quotes, *terms))
+        return first_of(books)
 
+    def consensus(self, code: str) -> list[Book]:
+        """What stands in for an average or best price that the file does not state.
 
-# Every bookmaker that football-data.co.uk has carried, to tell an absent one from a typing error.
-BOOKMAKERS = frozenset(
-    "1XB B365 BF BFD BFE BMGM BS BV BW CL GB IW LB PP PS SB SJ SKB SO SY VC WH".split()  # noqa: SIM905
-)
-
-
-def sources_in(matches: Matches, closing: bool) -> list[str]:
-    return sorted(k.source for k in matches.quotes if k.market == "1x2" and k.closing == closing)
+        Nothing is averaged into a file's own plain prices. The exchange's are before commission,
+        so they count only where there are no others.
+        """
+        codes = {key.source for key in self.matches.quotes if key.market == self.market.name}
+        apart = (OWN, EXCHANGE) if code == "avg" else (EXCHANGE,)
+        books = [self.quoted(each, True) for each in sorted(codes - {*CONSENSUS, *apart})]
+        taker = self.takers.index(code) if code == "avg" else None
+        pooled = combined([Book.empty(self.market, len(self.matches)), *books], taker, True)
+        pooled = pooled.take(self.market.usable(pooled.back.price, pooled.lines))
+        *plain, exchange = (self.quoted(each, True) for each in apart)
+        return [*plain, pooled, exchange]

@@ -17,6 +17,7 @@ from backtester.datasets.files import fetched_folder
 from backtester.datasets.football_data.download import Fetched
 from backtester.datasets.inventory import SeasonContents, inventory
 from backtester.market.matches import Matches
+from backtester.market.quotes import QuoteKey, When
 from backtester.reports.console import DASH, plain, table
 from backtester.reports.export import as_text
 
@@ -78,7 +79,11 @@ def _row(season: SeasonContents) -> list[str]:
 
 
 def _sources(season: SeasonContents, closing: bool) -> dict[str, int]:
-    found = {key.source: n for key, n in season.quotes.items() if key[1:] == ("1x2", closing)}
+    found = {
+        key.source: n
+        for key, n in season.quotes.items()
+        if key.market == "1x2" and (key.when == When.CLOSING) == closing
+    }
     return dict(sorted(found.items(), key=lambda item: (not item[0].islower(), item[0])))
 
 
@@ -96,10 +101,16 @@ def fault_list(faults: list[Fault]) -> Text:
     return text
 
 
+def _quote_count(key: QuoteKey, matches: int) -> dict[str, object]:
+    when = {"closing": key.when == When.CLOSING} | (
+        {"timed": True} if key.when == When.TIMED else {}
+    )
+    return {"source": key.source, "market": key.market, **when, "matches": matches}
+
+
 def data_json(matches: Matches, faults: list[Fault]) -> str:
     seasons = [
-        asdict(season)
-        | {"quotes": [key._asdict() | {"matches": n} for key, n in season.quotes.items()]}
+        asdict(season) | {"quotes": [_quote_count(key, n) for key, n in season.quotes.items()]}
         for season in inventory(matches)
     ]
     report = {

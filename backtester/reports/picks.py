@@ -62,7 +62,7 @@ def print_picks(picks: Picks, console: Console = out) -> None:
         ("Strategy", run.name),
         ("As of", f"{picks.as_of:%a %d %b %Y %H:%M}, UK time{kind}"),
         ("History", f"to {picks.history_ends} ({run.scope.origin})"),
-        ("Prices", sections.prices(run.settings)),
+        ("Prices", sections.prices(run)),
         ("Stakes", f"{run.stake}, from a bank of {picks.bank:,.12g}"),
     ]
     print_header(header, console)

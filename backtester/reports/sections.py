@@ -11,10 +11,10 @@ from rich.text import Text
 
 from backtester.analysis.breakdowns import breakdown
 from backtester.analysis.forecasts import calibration, confusion
+from backtester.market.sources import EXCHANGE
 from backtester.reports.console import number, signed
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
-from backtester.runs.settings import Settings
 
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
 _NAME_WIDTH = 20
@@ -40,17 +40,21 @@ class Section:
     left: int = 1  # how many columns are text
 
 
-def prices(settings: Settings) -> str:
+def prices(result: RunResult) -> str:
+    settings, takers = (
+        result.settings,
+        (*result.bet_table.legs.names["bookmaker"], result.settings.odds),
+    )
     source = settings.source
     name = {"avg": "average", "max": "max (the best of all bookmakers)"}.get(
         str(source), str(source)
     )
     if len(source.codes) > 1:
         name = f"{'best' if source.best else 'mean'} of {', '.join(source.codes)}"
-    terms = [f"{name}, {'closing' if settings.closing else 'pre-match'}"]
-    if settings.commission is None and (
-        rate := max(map(source.rate, (*source.codes, *source.takers)))
-    ):
+    when = "closing" if settings.closing else "pre-match"
+    terms = [f"{name}, {f'{settings.at} before kick-off' if settings.at else when}"]
+    rate = source.rate(EXCHANGE)
+    if settings.commission is None and any(EXCHANGE in str(name).upper() for name in takers):
         terms.append(f"{rate:.0%} commission at the exchange")
     for term in _TERMS:
         if (value := getattr(settings, term)) not in (None, 0, "0"):
@@ -69,7 +73,7 @@ def header(results: Sequence[RunResult]) -> list[tuple[str, str]]:
         count = f"{scope.matches:,} match{'es' * (scope.matches != 1)}{history}"
         lines["Data", f"{scope.describe()}: {count}, from {scope.origin}"] = None
     for result in results:
-        lines["Prices", prices(result.settings) if has_money([result]) else _NO_PRICES] = None
+        lines["Prices", prices(result) if has_money([result]) else _NO_PRICES] = None
     if has_money(results):
         plans = ", ".join(dict.fromkeys(result.stake for result in results))
         banks = " or ".join(f"{bank:,.12g}" for bank in sorted({r.start_bank for r in results}))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from backtester.analysis import verdict
-from backtester.analysis.table import Table
+from backtester.analysis.bet_table import BetTable
 from backtester.engine.clock import pricing_days
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
@@ -73,16 +73,19 @@ class Account:
     def evidence(self) -> verdict.Evidence:
         """ROI, CLV and luck, weighed as a backtest's are."""
         settled = self.having(SETTLED)
-        numbers = ("stake", "profit", "odds", "commission", "margin", "closing_probability")
+        numbers = ("stake", "profit", "odds", "commission", "margin", "line", "closing_probability")
         columns = {name: np.array([pick[name] for pick in settled], float) for name in numbers}
         days = np.array([pick["played"] for pick in settled], "datetime64[D]")
         matches = [f"{pick['played']}\n{pick['home']}\n{pick['away']}" for pick in settled]
         grouping: dict[str, Any] = {
+            "share": np.clip(2 * columns["margin"], -1, 1),
+            "side": np.zeros(len(settled)),
+            "exit_odds": np.full(len(settled), np.nan),
             "offered": pricing_days(days),
             "match": np.unique(matches, return_inverse=True)[1],
             "selection": np.array([CODES[pick["selection"]] for pick in settled]),
         }
-        return verdict.weigh(Table(columns | grouping, {}), compounds=False)
+        return verdict.weigh(BetTable(columns | grouping, {}), compounds=False)
 
     def to_dict(self) -> dict[str, Any]:
         evidence = ("bets", "roi", "roi_low", "roi_high", "p_value", "clv", "clv_coverage")

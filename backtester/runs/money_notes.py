@@ -6,10 +6,18 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from backtester.analysis import metrics
+from backtester.analysis.bet_table import BetTable
+from backtester.analysis.records import OWN_WORD
 from backtester.analysis.table import Table
-from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE, USUAL_BANK
-from backtester.engine.execution import STATED
-from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM
+from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE, NOT_SIZED, USUAL_BANK
+from backtester.engine.execution import LAST_TRADED
+from backtester.engine.ledger import MULTIPLE, TRADE
+from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM, Source
+
+_OTHER_PLANS = {
+    TRADE: "A trade's profit does not follow from a probability: use fixed, percent or to-win.",
+    MULTIPLE: "kelly sizes one by the product of its legs' probabilities.",
+}
 
 
 def lacks_probability(bets: Table, counts: Mapping[str, int]) -> bool:
@@ -28,6 +36,9 @@ def on_default_bank(bets: Table, start: float) -> Iterator[str]:
 def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str]:
     if lacks_probability(bets, counts):
         yield f"It gives no probability, which {plan} needs to size a bet."
+    for kind, instead in _OTHER_PLANS.items():
+        if unsized := counts.get(NOT_SIZED[kind]):
+            yield f"{plan} cannot size a {kind}, and left out {unsized:,} of them. {instead}"
     if (passed := counts.get(NO_STAKE, 0)) > len(bets) and "kelly" in plan:
         yield (
             f"Few bets: by its probabilities, {passed:,} of {passed + len(bets):,} picks had no "
@@ -40,20 +51,28 @@ def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str
         yield f"Its probabilities claimed an edge of {claimed:+.1%}{which}, and got {got:+.1%}."
 
 
-def on_prices(bets: Table) -> Iterator[str]:
+def on_prices(bets: BetTable, counts: Mapping[str, int], source: Source) -> Iterator[str]:
     if cut := metrics.break_even_cut(bets):
         yield f"The profit vanishes at prices {cut:.1%} lower."
-    names = bets.names["bookmaker"]
-    takers = {names[code] for code in np.unique(bets["bookmaker"])}
-    if cut and any("max" in taker for taker in takers):
+    legs = bets.legs
+    names = legs.names["bookmaker"]
+    takers = {names[code] for code in np.unique(legs["bookmaker"])}
+    if cut and "max" in source.codes and takers != {OWN_WORD}:
         yield (
             "It rests on max prices, which need an account with every bookmaker, may be stale or "
             "mistaken, and get winners limited."
         )
-    if STATED in takers:
+    if OWN_WORD in takers:
         yield "Some prices are the strategy's own word, not the market's."
-    at_pinnacle = np.array([PINNACLE in re.split("[+,]", name) for name in names])
-    if stale := int((at_pinnacle[bets["bookmaker"]] & (bets["date"] >= PINNACLE_STALE_FROM)).sum()):
+    if counts.get(LAST_TRADED):
+        yield (
+            "Last traded prices are not offers. Each is backed a tick lower and laid a tick "
+            "higher, but there may have been no money there."
+        )
+    if bets.leg_table and (source.best or "max" in source.codes):
+        yield "Its multiples take each leg's best price, which no one bookmaker may have offered."
+    at_pinnacle = np.array([PINNACLE in re.split("[+,]", name) for name in names], bool)
+    if stale := int((at_pinnacle[legs["bookmaker"]] & (legs["date"] >= PINNACLE_STALE_FROM)).sum()):
         yield (
             f"Pinnacle's prices are stale from {PINNACLE_STALE_FROM}, and may never have been on "
             f"offer. Bets struck at them since then: {stale:,}."

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from backtester.analysis import breakdowns, metrics, risk, verdict
+from backtester.analysis.bet_table import BetTable
 from backtester.analysis.forecasts import Scores, score
 from backtester.analysis.luck import after_trying
 from backtester.analysis.table import Table
@@ -51,7 +52,7 @@ class RunResult:
     market_accuracy: float | None
     counts: dict[str, int]  # the bets that were refused, cut, void or not staked, by reason
     notes: list[str]  # the strategy's own
-    bet_table: Table
+    bet_table: BetTable
     forecast_table: Table
     strategy: Strategy | None = None  # as the run left it; not kept with a saved run
     id: int | None = None  # once saved
@@ -67,12 +68,21 @@ class RunResult:
             return None
         table = self.bet_table
         stakes = (table["stake"] / table["stake"][0]).astype(np.float32)
-        return digest(table["date"], table["selection"], table["odds"], stakes)
+        legs = table.legs
+        terms = np.where(legs["side"], -legs["odds"], legs["odds"]) + np.nan_to_num(
+            legs["exit_odds"]
+        )
+        return digest(legs["date"], legs["selection"].astype(np.uint8), terms, stakes)
 
     @cached_property
     def ledger(self) -> pd.DataFrame:
         """A row for each settled bet."""
         return self.bet_table.to_frame()
+
+    @cached_property
+    def legs(self) -> pd.DataFrame:
+        """A row for each leg of those bets, with the bet's row in the ledger as `bet`."""
+        return self.bet_table.legs.to_frame()
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -201,7 +211,7 @@ class RunResult:
         return risk.risk(self.bet_table, self.start_bank, self.compounds, self.settings.seed)
 
     def by(self, what: str) -> pd.DataFrame:
-        """Results by season, league, team, market, selection, bookmaker or price."""
+        """Results by season, league, team, market, selection, side, bookmaker or price."""
         import pandas as pd
 
         groups = map(asdict, breakdowns.breakdown(self.bet_table, what))
@@ -219,7 +229,7 @@ class RunResult:
         if self.settings.bank is None:
             said += money_notes.on_default_bank(self.bet_table, self.start_bank)
         said += money_notes.on_stakes(self.bet_table, self.counts, self.stake)
-        said += money_notes.on_prices(self.bet_table)
+        said += money_notes.on_prices(self.bet_table, self.counts, self.settings.source)
         if isinstance(self._saved_tries, StoreError):
             said.append(f"The verdict does not allow for earlier tries. {self._saved_tries}")
         return said

@@ -13,9 +13,10 @@ import numpy as np
 from backtester.analysis import records
 from backtester.analysis.metrics import bust_date, mean
 from backtester.analysis.table import Table
-from backtester.engine.execution import PricedBets, price
+from backtester.engine.execution import strike
 from backtester.engine.features import forget_users_features
-from backtester.engine.offers import Board
+from backtester.engine.ledger import Bets
+from backtester.engine.offers import Offers
 from backtester.engine.replay import Progress, replay
 from backtester.engine.seeding import seeded
 from backtester.engine.staking import StakingPlan
@@ -23,6 +24,7 @@ from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
+from backtester.market.seasons import Seasons
 from backtester.runs import tries
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
@@ -34,6 +36,7 @@ from backtester.strategies.loading.specs import load_plan, load_strategies, load
 StrategySpec = str | Strategy | type[Strategy]
 PlanSpec = str | StakingPlan | type[StakingPlan]
 VOID = "void: no score"
+NOT_CLOSED = "not traded out: no closing price"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Choices:
 
     name: str
     strategy: Strategy | None
-    bets: PricedBets
+    bets: Bets
     refused: Counter[str]
     forecasts: Table
 
@@ -51,7 +54,7 @@ class Choices:
 class Backtest:
     """Matches and settings, ready for any number of strategies and plans."""
 
-    board: Board
+    offers: Offers
     scored: Bools
     scope: Scope
     settings: Settings
@@ -61,41 +64,36 @@ class Backtest:
         if not isinstance(matches, Matches):
             kind = type(matches).__name__
             raise BacktestError(f"A run takes matches, not a {kind}. Pass that to load() first.")
-        board, seasons = (
-            Board.of(matches, settings.source, settings.closing),
-            settings.scored_seasons,
-        )
-        forget_users_features(board)
-        if (Scope, seasons) not in board.memo:
-            scored = scored_matches(matches, seasons)
-            if board.book().priced.any() and not board.book().priced[scored].any():
-                board.source.check(matches.where(scored), board.closing)
-            board.memo[Scope, seasons] = scored, Scope.of(board, scored)
-        scored, scope = board.memo[Scope, seasons]
-        return cls(board, scored, scope, settings)
+        offers = Offers.of(matches, settings.source, settings.moment, settings.price_cut)
+        forget_users_features(offers)
+        seasons = settings.scored_seasons
+        scored, scope = offers.kept((Scope, seasons), partial(_scored, offers, seasons))
+        return cls(offers, scored, scope, settings)
 
     @cached_property
     def data(self) -> PricesAndScores:
-        return PricesAndScores.of(self.board, self.scored)
+        return PricesAndScores.of(self.offers, self.scored)
 
     def choose(self, strategy: Strategy, progress: Progress | None = None) -> Choices:
-        board = self.board
-        said = replay(strategy, board, self.scored, self.settings.seed, progress)
-        bets, refused = price(board, said.bet_rows, said.bets, self.settings.price_cut)
+        offers = self.offers
+        said = replay(strategy, offers, self.scored, self.settings.seed, progress)
+        bets, refused = strike(offers, said.leg_rows, said.legs, said.bet_starts)
         forecasts = Table({}, {})
         if said.forecasts:
-            forecasts = records.forecast_table(board, said.forecast_rows, said.forecasts)
+            forecasts = records.forecast_table(offers, said.forecast_rows, said.forecasts)
         return Choices(name_of(strategy), said.strategy, bets, refused, forecasts)
 
     def stake(self, choices: Choices, plan: StakingPlan) -> RunResult:
         with seeded(self.settings.seed):
-            ledger = self.settings.bankroll(plan).play(choices.bets, self.board.clock)
-        table = records.ledger_table(self.board, ledger)
+            ledger = self.settings.bankroll(plan).play(choices.bets, self.offers.clock)
+        table = records.bet_table(self.offers, ledger)
         if len(choices.forecasts):
             right = choices.forecasts["right"], choices.forecasts["market_right"]
         else:
-            right = records.rule_accuracy(self.board, choices.bets)
-        void = Counter({VOID: int(np.isnan(ledger.bets.margin).sum())})
+            right = records.rule_accuracy(self.offers, choices.bets.legs)
+        legs = ledger.bets.legs
+        unclosed = legs.close & np.isnan(legs.exit_odds) & ~np.isnan(legs.share)
+        others = Counter({VOID: int(ledger.bets.void.sum()), NOT_CLOSED: int(unclosed.sum())})
         return RunResult(
             name=choices.name,
             stake=str(plan),
@@ -106,13 +104,20 @@ class Backtest:
             bust=bust_date(table, ledger.start, ledger.broke_below),
             accuracy=mean(right[0]),
             market_accuracy=mean(right[1]),
-            counts=dict(choices.refused + ledger.counts + void),
+            counts=dict(choices.refused + ledger.counts + others),
             notes=list(choices.strategy._notes) if choices.strategy else [],
             bet_table=table,
             forecast_table=choices.forecasts,
             strategy=choices.strategy,
             data=self.data,
         )
+
+
+def _scored(offers: Offers, seasons: Seasons | None) -> tuple[Bools, Scope]:
+    scored = scored_matches(offers.matches, seasons)
+    if offers.priced.any():
+        offers.check(scored)
+    return scored, Scope.of(offers, scored)
 
 
 def _several(given: Any) -> list[Any]:

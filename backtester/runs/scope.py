@@ -7,7 +7,7 @@ from hashlib import sha256
 
 import numpy as np
 
-from backtester.engine.offers import Board
+from backtester.engine.offers import Offers
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools
 from backtester.market.matches import Matches
@@ -47,8 +47,8 @@ class Scope:
     left_out: dict[str, int] = field(default_factory=dict)  # of all the data that was read
 
     @classmethod
-    def of(cls, board: Board, scored: Bools) -> Scope:
-        matches, book = board.matches, board.book()
+    def of(cls, offers: Offers, scored: Bools) -> Scope:
+        matches, book = offers.matches, offers.book()
         names, season = matches.seasons()
         seasons: dict[str, list[str]] = {}
         pairs = np.bincount((matches.league.astype(int) * len(names) + season)[scored])
@@ -57,7 +57,7 @@ class Scope:
                 names[pair % len(names)]
             )
         counted = scored & matches.played
-        replayed = matches.played & (board.clock.known <= board.clock.known[scored].max())
+        replayed = matches.played & (offers.clock.known <= offers.clock.known[scored].max())
         columns = (
             matches.kickoff,
             matches.home,
@@ -69,7 +69,7 @@ class Scope:
             matches.origin,
             seasons,
             int(counted.sum()),
-            int((counted & ~book.priced).sum()),
+            int((counted & ~offers.priced).sum()),
             int((replayed & ~scored).sum()),
             digest("\n".join(matches.teams), scored, *columns),
             digest(book.prices),

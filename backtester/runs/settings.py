@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any
 
 from backtester.engine.bankroll import Bankroll
+from backtester.engine.clock import At, seconds_before
 from backtester.engine.limits import Cap, Limits
 from backtester.engine.staking import StakingPlan
 from backtester.errors import BacktestError, unknown
@@ -56,6 +57,7 @@ class Settings:
 
     odds: str | Sequence[str] = "avg"
     closing: bool = False
+    at: str | None = None  # how long before kick-off, like 24h
     seasons: str | int | None = None
     bank: float | None = None
     seed: int = 0
@@ -80,12 +82,26 @@ class Settings:
             raise BacktestError(f"The seed is a whole number from 0 to {2**32 - 1}.")
         if not isinstance(self.odds, str):
             object.__setattr__(self, "odds", ",".join(self.odds or ()))
-        _ = self.source, self.scored_seasons, self.price_cut, self.bankroll(StakingPlan())
+        _ = (
+            self.moment,
+            self.source,
+            self.scored_seasons,
+            self.price_cut,
+            self.bankroll(StakingPlan()),
+        )
 
     @property
     def source(self) -> Source:
         rate = None if self.commission is None else _share("Commission", self.commission)
         return Source.parse(self.odds, rate)
+
+    @property
+    def moment(self) -> At:
+        if self.at is None:
+            return "closing" if self.closing else "usual"
+        if self.closing:
+            raise BacktestError("--at and --closing each say when to bet. Give one of them.")
+        return seconds_before(self.at)
 
     @property
     def scored_seasons(self) -> Seasons | None:

@@ -8,12 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from backtester.analysis import too_good
+from backtester.analysis.bet_table import BetTable
 from backtester.analysis.price_fit import misfit
+from backtester.analysis.records import OWN_WORD
 from backtester.analysis.table import Table
-from backtester.engine.execution import STATED
-from backtester.engine.offers import Board
-from backtester.market.arrays import Bools, Floats, Ints
-from backtester.market.sources import Book, Source
+from backtester.engine.offers import Offers
+from backtester.market.arrays import Bools, Floats, Ints, gather
+from backtester.market.books import Book
+from backtester.market.sources import Source
 from backtester.runs.settings import Settings
 
 
@@ -32,14 +34,14 @@ class PricesAndScores:
     seasons: tuple[str, ...]
 
     @classmethod
-    def of(cls, board: Board, scored: Bools) -> PricesAndScores:
-        matches = board.matches
+    def of(cls, offers: Offers, scored: Bools) -> PricesAndScores:
+        matches = offers.matches
         seasons, season = matches.seasons()
-        sharp = board.benchmark()
+        sharp = offers.benchmark()
         if not sharp.priced.any():
-            sharp = Source(("sharp",)).book(matches, "1x2", board.closing)
+            sharp = offers.book(source=Source(("sharp",)))
         return cls(
-            board.book(),
+            offers.book(),
             sharp,
             scored,
             matches.home_goals,
@@ -56,7 +58,7 @@ class PricesAndScores:
         rows = np.flatnonzero(self.scored & self.offered.priced & ~np.isnan(lead))
         count = len(self.seasons)
         return misfit(
-            self.offered.fair[rows],
+            self.offered.fair[self.offered.main[rows]],
             1 - np.sign(lead[rows]).astype(int),
             self.league[rows].astype(int) * count + self.season[rows],
             lambda part: f"{self.leagues[part // count]} {self.seasons[part % count]}",
@@ -64,18 +66,20 @@ class PricesAndScores:
 
 
 def reasons(
-    bets: Table, forecasts: Table, data: PricesAndScores | None, settings: Settings, best_of: int
+    bets: BetTable, forecasts: Table, data: PricesAndScores | None, settings: Settings, best_of: int
 ) -> list[str]:
     """A sentence or two for each. A run that is the best of many must be so much the better."""
-    stated = np.array([name == STATED for name in bets.names["bookmaker"]])[bets["bookmaker"]]
-    wrong_prices = [data and data.misfit, too_good.stated_prices_far_off(bets, stated)]
+    legs = bets.legs
+    stated = legs.readable("bookmaker") == OWN_WORD
+    wrong_prices = [data and data.misfit, too_good.stated_prices_far_off(legs, stated)]
     if data and data.misfit:  # anything beats such prices, so look-ahead is not the likely cause
         return [reason for reason in wrong_prices if reason]
-    closing = data.sharp.fair[forecasts["match"]] if data and len(forecasts) else None
-    sharp = np.full(len(bets), np.nan)
+    closing, sharp = None, np.full(len(legs), np.nan)
     if data:
-        on_1x2 = bets["selection"] < data.sharp.fair.shape[1]
-        sharp[on_1x2] = data.sharp.fair[bets["match"][on_1x2], bets["selection"][on_1x2]]
+        fair = gather(data.sharp.fair, data.sharp.main)
+        closing = fair[forecasts["match"]] if len(forecasts) else None
+        on_1x2 = legs["selection"] < fair.shape[1]
+        sharp[on_1x2] = fair[legs["match"][on_1x2], legs["selection"][on_1x2]]
     found = [
         *wrong_prices,
         too_good.profit_beyond_skill(bets, sharp, settings.closing, best_of, settings.seed),

@@ -141,8 +141,8 @@ def evolve(
     if top < 1:
         raise BacktestError(f"top is {top}. Give the number of formulas to show, at least 1.")
     (evolution, goal), design, run_seeds = ga.search(), ga.design(), seeds(seed, runs)
-    backtest = Backtest.of(matches, Settings(odds, closing, seasons, seed=seed))
-    names, everything, whole = every_match(backtest.board, ga.features)
+    backtest = Backtest.of(matches, Settings(odds, closing, seasons=seasons, seed=seed))
+    names, everything, whole = every_match(backtest.offers, ga.features)
     learnt, later = _hold_out(matches, np.flatnonzero(whole & backtest.scored), holdout)
     if len(learnt) < ga.min_history:
         raise BacktestError(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from backtester.engine.features import Listed, feature_table
-from backtester.engine.offers import Board
+from backtester.engine.offers import Offers
 from backtester.errors import BacktestError
 from backtester.learning.genetic import Evolution, Individual, Memory, evolve
 from backtester.market.arrays import Bools, Ints
@@ -93,9 +93,11 @@ def distinct(runs: Iterable[Found]) -> int:
     return len(np.unique(np.concatenate([run.met for run in runs])))
 
 
-def every_match(board: Board, features: Iterable[Listed]) -> tuple[tuple[str, ...], Sample, Bools]:
+def every_match(
+    offers: Offers, features: Iterable[Listed]
+) -> tuple[tuple[str, ...], Sample, Bools]:
     """The features' names, a row for each match, and which rows have a score and every feature."""
-    names, table = feature_table(board, features)
+    names, table = feature_table(offers, features)
     if not names:
         raise BacktestError("Evolution needs at least one feature.")
     if absent := [
@@ -105,6 +107,6 @@ def every_match(board: Board, features: Iterable[Listed]) -> tuple[tuple[str, ..
             f"None of these matches has {', '.join(absent)}. Use data with prices and shots, or "
             "other features, like ga:features=form_gap+rank_gap."
         )
-    matches = board.matches
-    sample = Sample(table, board.book().prices, matches.home_goals - matches.away_goals)
+    matches = offers.matches
+    sample = Sample(table, offers.book().prices, matches.home_goals - matches.away_goals)
     return names, sample, matches.played & np.isfinite(table).all(axis=1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from backtester.analysis.table import Table
 from backtester.engine.bets import Bet
-from backtester.engine.execution import price
+from backtester.engine.execution import strike
 from backtester.engine.features import feature_table
 from backtester.engine.staking import Fixed
 from backtester.errors import BacktestError
@@ -97,9 +97,9 @@ class _League:
 
     @classmethod
     def of(cls, backtest: Backtest) -> _League:
-        board, matches, clock = backtest.board, backtest.board.matches, backtest.board.clock
+        offers, matches, clock = backtest.offers, backtest.offers.matches, backtest.offers.clock
         rows = clock.offer_order[matches.played[clock.offer_order]]
-        features = feature_table(board, SVM_FEATURES)[1][rows]
+        features = feature_table(offers, SVM_FEATURES)[1][rows]
         lead = (matches.home_goals - matches.away_goals)[rows]
         times = clock.offered[rows], clock.known[rows]
         return cls(rows, matches.date[rows], features, lead, *times, backtest.settings.seed)
@@ -141,7 +141,8 @@ def _bets(backtest: Backtest, windows: Sequence[Window], model: str) -> RunResul
     question = TARGETS["result" if model in RIVALS else "double-chance"]
     rows = np.concatenate([window.rows for window in windows])
     picks = question.labels(np.concatenate([window.test.by_model[model] for window in windows]))
-    bets, refused = price(backtest.board, rows, [Bet(question.among[pick]) for pick in picks])
+    legs = [Bet(question.among[pick]) for pick in picks]
+    bets, refused = strike(backtest.offers, rows, legs, np.arange(len(legs)))
     return backtest.stake(Choices(model, None, bets, refused, Table({}, {})), Fixed())
 
 

@@ -16,7 +16,7 @@ from backtester.analysis import overfitting
 from backtester.analysis.luck import after_trying
 from backtester.analysis.table import Table
 from backtester.analysis.verdict import LEVEL, chance, warning
-from backtester.engine.execution import PricedBets
+from backtester.engine.ledger import Bets
 from backtester.engine.replay import Progress
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats
@@ -168,16 +168,15 @@ def _walk_forward(bench: Bench, trials: Sequence[Trial]) -> tuple[RunResult | No
     years, chosen = bench.seasons[0].tolist(), _chosen(trials)
     if len(years) < 2:
         return None, []
-    season, clock = bench.matches.season, bench.backtest.board.clock
+    season, clock = bench.matches.season, bench.backtest.offers.clock
     pieces, notes = [], []
     for index in dict.fromkeys(chosen):
         made = bench.choose(trials[index or 0].setting)
         bets = made.bets
         notes += made.strategy._notes if made.strategy and index is not None else []
         its_years = [y for y, c in zip(years, chosen, strict=True) if c == index and c is not None]
-        pieces.append(vars(bets.take(np.isin(season[bets.row], its_years))))
-    joined = PricedBets(**{name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]})
-    joined = joined.take(np.lexsort((joined.row, clock.slate[joined.row])))
+        pieces.append(bets.take(np.isin(season[bets.row], its_years)))
+    joined = Bets.joined(pieces).in_order(clock.slate)
     name = f"{name_of(bench.strategy)}, chosen on past seasons"
     choices = Choices(name, bench.strategy, joined, Counter(), Table({}, {}))
     result = bench.backtest.stake(choices, bench.plan)

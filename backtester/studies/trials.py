@@ -88,7 +88,7 @@ class Bench:
     @cached_property
     def seasons(self) -> tuple[Ints, Times]:
         """The years in which the scored seasons began, and the first offer of each."""
-        years, offered = self.matches.season, self.backtest.board.clock.offered
+        years, offered = self.matches.season, self.backtest.offers.clock.offered
         scored = np.unique(years[self.backtest.scored])
         opens = [offered[self.backtest.scored & (years == year)].min() for year in scored]
         return scored, np.maximum.accumulate(np.array(opens))
@@ -96,12 +96,12 @@ class Bench:
     @cached_property
     def _block(self) -> Ints:
         block = np.zeros(len(self.matches), int)
-        block[self.backtest.scored] = blocks(self.backtest.board.clock.slate[self.backtest.scored])
+        block[self.backtest.scored] = blocks(self.backtest.offers.clock.slate[self.backtest.scored])
         return block
 
     @cached_property
     def _first_season_to_know(self) -> Ints:
-        return self.seasons[1].searchsorted(self.backtest.board.clock.known)
+        return self.seasons[1].searchsorted(self.backtest.offers.clock.known)
 
     def choose(self, setting: dict[str, Any]) -> Choices:
         with blaming(type(self.strategy).__name__):

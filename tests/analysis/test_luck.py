@@ -5,19 +5,27 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 from backtester import Bet, compare, run, simulate
-from backtester.analysis.luck import after_trying, p_value
+from backtester.analysis.luck import after_trying
 from backtester.analysis.resampling import ratio_interval
-from backtester.market.scenarios import Scenarios
-from backtester.market.selections import CODES, NAMES
+from backtester.market.scenarios import scenarios
+from backtester.market.score_grids import ScoreGrids
+from backtester.market.selections import CODES, selection_named
 from backtester.runs.comparison import Comparison
-from benchmarks.calibration import LONG, SHORT, called_beyond_luck, power_in_theory
+from benchmarks.calibration import (
+    KINDS,
+    LONG,
+    SHORT,
+    bet_table,
+    called_beyond_luck,
+    kind_called_an_edge,
+    p_value,
+    power_in_theory,
+)
 from tests.small import LOST, WON, always, weekly
 
 
 def level(bets, odds, wins):
-    return p_value(
-        np.arange(bets), np.zeros(bets, int), np.full(bets, odds), np.ones(bets), wins * odds - bets
-    )
+    return p_value(bet_table(np.arange(bets), odds), wins * odds - bets)
 
 
 @pytest.mark.parametrize(
@@ -58,32 +66,51 @@ def test_repeating_a_bet_on_the_same_match_is_no_new_evidence(matches):
     wins = matches * 6 // 10
     match = np.repeat(np.arange(matches), 4)
     profit = 4 * (2 * wins - matches)
-    repeated = p_value(match, 0 * match, np.full(len(match), 2.0), np.ones(len(match)), profit)
+    repeated = p_value(bet_table(match, 2.0), profit)
     assert repeated == pytest.approx(level(matches, 2.0, wins), rel=0.1)
 
 
-@given(
-    st.lists(
-        st.tuples(st.integers(0, 3), st.integers(0, len(NAMES) - 1), st.floats(0.05, 0.95)),
-        min_size=1,
-    )
-)
-def test_in_the_redraw_every_bet_wins_with_its_own_chance(bets):
-    match, selection, probability = map(np.array, zip(*bets, strict=True))
-    amounts = np.arange(1.0, len(bets) + 1)
-    _, chance, paid = Scenarios.of(match, selection, probability).payouts(amounts)
-    assert chance @ paid == pytest.approx(probability @ amounts)
+@pytest.mark.parametrize("kind", KINDS)
+def test_lays_several_markets_and_multiples_are_as_well_calibrated(kind):
+    assert 0.015 <= kind_called_an_edge(150, 40, kind) <= 0.095
 
 
-@pytest.mark.parametrize(
-    "names", [("home", "draw", "away"), ("draw", "home-or-away"), ("over", "under")]
-)
-def test_in_the_redraw_the_outcomes_of_a_market_exclude_each_other(names):
-    chances = np.array([0.5, 0.3, 0.2] if len(names) == 3 else [0.3, 0.7])
-    scenarios = Scenarios.of(
-        np.zeros(len(names), int), np.array([CODES[n] for n in names]), chances
-    )
-    assert (scenarios.wins(np.linspace(0.001, 0.999, 50)[:, None]).sum(axis=1) == 1).all()
+def test_a_double_is_as_lucky_as_both_its_legs_and_no_luckier_for_being_repeated():
+    twice = bet_table(np.array([0, 1, 0, 1]), 2.0, bet=np.array([0, 0, 1, 1]))
+    assert p_value(twice, 6.0) == pytest.approx(0.25, abs=0.015)
+
+
+def redraw(*legs):
+    """The cells of one match with these legs: (selection, line, probability)."""
+    names, lines, probability = zip(*legs, strict=True)
+    codes, lines = np.array([CODES[name] for name in names]), np.array(lines, float)
+    (found,) = scenarios(0 * codes, codes, lines, np.array(probability), sweeps=200)
+    return found.shares[:, found.legs[0].argsort()], found.chances[0]
+
+
+@given(st.floats(0.5, 3), st.floats(0.5, 2), st.integers(0, 999))
+def test_in_the_redraw_every_bet_keeps_its_own_chance(home, away, seed):
+    grid = ScoreGrids.of(*np.array([[home], [away], [-0.1]]))
+    wanted = [
+        ("over", 2.25),
+        ("handicap-away", -1),
+        ("ht-home", None),
+        ("btts-no", None),
+        ("draw", None),
+    ]
+    chosen = [wanted[n] for n in np.random.default_rng(seed).permutation(5)[:3]]
+    legs = [(*each, grid.chance(selection_named(*each))[0]) for each in chosen]
+    shares, chances = redraw(*legs)
+    assert chances.sum() == pytest.approx(1)
+    won, decided = chances @ shares.clip(0), chances @ abs(shares)
+    assert won / decided == pytest.approx([leg[2] for leg in legs], abs=1e-4)
+
+
+def test_in_the_redraw_one_score_settles_every_market_of_a_match():
+    shares, _ = redraw(("score-0-0", None, 0.08), ("under", 2.5, 0.5), ("ht-draw", None, 0.4))
+    assert shares[shares[:, 0] > 0].tolist() == [[1, 1, 1]]
+    shares, _ = redraw(("home", None, 0.5), ("draw", None, 0.3), ("away", None, 0.2))
+    assert ((shares > 0).sum(axis=1) == 1).all()
 
 
 def test_the_interval_resamples_whole_slates():

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from backtester import Bet, run
-from backtester.analysis.luck import p_value
-from benchmarks.calibration import LONG, called_beyond_luck
+from benchmarks.calibration import LONG, bet_table, called_beyond_luck, p_value
 from tests.small import DREW, LOST, WON, always, matches, prices, weekly
 
 
@@ -12,8 +11,7 @@ def test_the_lower_tail_is_the_binomials(bets):
     from scipy.stats import binom
 
     wins = int(binom.ppf(0.03, bets, 0.2))
-    level = np.arange(bets), np.zeros(bets, int), np.full(bets, 5.0), np.ones(bets)
-    found = p_value(*level, 5.0 * wins - bets, lower=True)
+    found = p_value(bet_table(np.arange(bets), 5.0), 5.0 * wins - bets, lower=True)
     assert found == pytest.approx(binom.cdf(wins, bets, 0.2), rel=0.1)
 
 

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from backtester.market.arrays import arrays_of
+
 
 @pytest.fixture
 def write(tmp_path):
@@ -20,7 +22,7 @@ def contents():
     """Everything in a set of matches, in a form that can be compared."""
 
     def contents(matches):
-        arrays = {name: v for name, v in vars(matches).items() if isinstance(v, np.ndarray)}
+        arrays = arrays_of(matches)
         arrays |= matches.statistics
         for key, quotes in matches.quotes.items():
             arrays |= {(key, name): values for name, values in vars(quotes).items()}

@@ -15,6 +15,7 @@ from backtester.datasets.loading import load, read_dataset
 from backtester.datasets.merging import many_files
 from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
+from tests.small import book
 
 SITE = "Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,B365H,B365D,B365A"
 OWN = "date,home,away,home_goals,away_goals"
@@ -62,7 +63,7 @@ def test_a_fixture_that_has_since_been_played_is_no_conflict(write):
     dataset = read_dataset([fixtures, write(SITE, FIRST, SECOND)])
     assert dataset.faults == []
     assert dataset.matches.played.tolist() == [True, True, False]
-    assert dataset.matches.quotes["B365", "1x2", False].prices[:, 0].tolist() == [2, 2, 2]
+    assert dataset.matches.quotes["B365", "1x2", "pre-match"].prices[:, 0].tolist() == [2, 2, 2]
 
 
 def test_prices_are_not_moved_to_another_rows_time_of_offer(write):
@@ -74,7 +75,7 @@ def test_prices_are_not_moved_to_another_rows_time_of_offer(write):
     )
     matches = load([early, late])
     assert matches.odds_time[0] == np.datetime64("2022-08-12")
-    assert {key.source for key in matches.quotes} == {"IW", "avg", "max"}
+    assert [len(book(matches, source)) for source in ("WH", "IW")] == [0, 1]
 
 
 def test_two_spellings_are_pointed_out_and_joined_only_by_an_alias(write):
@@ -279,14 +280,13 @@ def test_a_weekends_list_without_leagues_is_split_by_its_teams(write):
     assert load([*history, weekend]).to_frame()["league"].tolist()[-2:] == ["lower", "upper"]
 
 
-def test_prices_noted_moments_apart_are_one_offer_and_others_are_reported(write):
+def test_prices_noted_moments_apart_are_one_offer_and_old_ones_have_lapsed(write):
     header = "date,home,away,bookmaker,odds_home,odds_draw,odds_away,odds_time"
     times = {"bet365": "16 10:00:01", "pinnacle": "16 10:00:05", "bwin": "14 09:00:00"}
     rows = [f"2024-08-18,C,D,{name},2,3.4,3.6,2024-08-{time}" for name, time in times.items()]
     matches = load(write(header, *rows))
-    assert {key.source for key in matches.quotes} == {"B365", "PS", "avg", "max"}
+    assert [len(book(matches, source)) for source in ("B365", "PS", "BWIN")] == [1, 1, 0]
     assert str(matches.odds_time[0]) == "2024-08-16T10:00:05"
-    assert "the time of its prices (left out)" in " ".join(matches.notices)
 
 
 def test_a_score_with_a_future_date_is_pointed_out(write):

@@ -16,6 +16,7 @@ from backtester.datasets.faults import Kind
 from backtester.datasets.loading import load, read_dataset
 from backtester.datasets.parsing import tables
 from backtester.errors import BacktestError
+from tests.small import book
 
 HEAD = "date,home,away,home_goals,away_goals"
 PRICED = f"{HEAD},odds_home,odds_draw,odds_away"
@@ -34,7 +35,7 @@ def test_a_clean_file_is_read_as_written(write):
     assert (matches.home.tolist(), matches.away.tolist()) == ([1, 2, 0], [2, 0, 1])
     assert matches.home_goals[:2].tolist() == [2, 0]
     assert matches.played.tolist() == [True, True, False]
-    assert matches.quotes["avg", "1x2", False].prices[1].tolist() == [1.75, 3.8, 4.5]
+    assert book(matches).prices[1].tolist() == [1.75, 3.8, 4.5]
     assert not matches.timed.any()
 
 
@@ -170,7 +171,7 @@ def test_day_and_month_are_never_guessed(write):
 
 def price_rows(write, *books, **options):
     rows = [f"2020-09-19,A{n},B{n},1,0,{book}" for n, book in enumerate(books)]
-    return load(write(PRICED, *rows), **options).quotes["OWN", "1x2", False].prices
+    return load(write(PRICED, *rows), **options).quotes["OWN", "1x2", "pre-match"].prices
 
 
 @pytest.mark.parametrize(
@@ -201,7 +202,7 @@ def test_a_kind_of_price_that_cannot_be_told_names_the_option(write, books):
 def test_an_unusable_quote_is_dropped_and_its_match_kept(write, book):
     dataset = read_dataset(write(*CLEAN, f"2020-10-10,A,B,,,{book}"))
     assert len(dataset.matches) == 4
-    assert dataset.matches.quotes["avg", "1x2", False].rows.tolist() == [0, 1, 2]
+    assert book(dataset.matches).rows.tolist() == [0, 1, 2]
     assert [fault.kind for fault in dataset.faults] == [Kind.QUOTE]
     assert "line 5" in dataset.matches.notices[0]
 
@@ -221,12 +222,12 @@ def test_other_markets_closing_prices_and_the_time_of_offer(write):
         )
     )
     quotes = matches.quotes
-    assert {key.source for key in quotes} == {"avg", "max", "OWN", "PS"}
+    assert {key.source for key in quotes} == {"OWN", "PS"}
     assert matches.odds_time[0] == np.datetime64("2020-09-04T09:00")
-    assert quotes["avg", "1x2", True].prices.tolist() == [[2, 3.5, 3.8]] * 2
-    assert quotes["max", "1x2", False].prices.tolist() == [[2.2, 3.5, 3.6]]  # none after kick-off
-    assert quotes["avg", "totals", False].lines.tolist() == [2.25]
-    assert quotes["avg", "handicap", False].lines.tolist() == [-0.25]
+    assert book(matches, at="closing").prices.tolist() == [[2, 3.5, 3.8]] * 2
+    assert book(matches, "max").back.price.tolist() == [[2.2, 3.5, 3.6]]  # none after kick-off
+    assert book(matches, market="totals").lines.tolist() == [2.25]
+    assert book(matches, market="handicap").lines.tolist() == [-0.25]
     assert any("after kick-off" in notice for notice in matches.notices)
 
 
@@ -234,8 +235,8 @@ def test_a_row_for_each_bookmaker_gives_each_its_own_prices(write):
     rows = ["2020-09-05,A,B,1,0,2,3.4,3.6,Bet365", "2020-09-05,A,B,1,0,2.2,3.4,3.4,Unibet"]
     dataset = read_dataset(write(f"{PRICED},bookmaker", *rows))
     assert (len(dataset.matches), dataset.faults) == (1, [])
-    assert dataset.matches.quotes["UNIBET", "1x2", False].prices.tolist() == [[2.2, 3.4, 3.4]]
-    assert dataset.matches.quotes["avg", "1x2", False].prices[0] == pytest.approx([2.1, 3.4, 3.5])
+    assert dataset.matches.quotes["UNIBET", "1x2", "pre-match"].prices.tolist() == [[2.2, 3.4, 3.4]]
+    assert book(dataset.matches).prices[0] == pytest.approx([2.1, 3.4, 3.5])
 
 
 @pytest.mark.parametrize(

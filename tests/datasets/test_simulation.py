@@ -3,10 +3,13 @@ import pickle
 import numpy as np
 import pytest
 
+from backtester import Bet, run
 from backtester.datasets.simulated.league import simulate
+from backtester.engine.offers import Offers
 from backtester.errors import BacktestError
-from backtester.market.money import payout
-from backtester.market.quotes import QuoteKey, usable
+from backtester.market.quotes import QuoteKey
+from backtester.market.selections import MARKETS, NAMES
+from tests.small import always
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +18,7 @@ def large():
 
 
 def expectations(matches, source="avg", closing=False):
-    quotes = matches.quotes[QuoteKey(source, "1x2", closing)]
+    quotes = matches.quotes[QuoteKey(source, "1x2", "closing" if closing else "pre-match")]
     return quotes.prices * matches.truth[quotes.rows] - 1
 
 
@@ -39,11 +42,15 @@ def test_matches_and_names_are_in_order(large):
 
 
 def test_a_seed_fixes_the_prices_whatever_order_they_are_read_in():
-    first, second = simulate(seasons=1), pickle.loads(pickle.dumps(simulate(seasons=1)))
+    first, second = (
+        simulate(seasons=1, teams=4),
+        pickle.loads(pickle.dumps(simulate(seasons=1, teams=4))),
+    )
     for key in reversed(list(first.quotes)):
         assert (first.quotes[key].prices == second.quotes[key].prices).all()
-        assert usable(first.quotes[key].prices).all()
-    assert (first.home_goals != simulate(seasons=1, seed=1).home_goals).any()
+        quotes = first.quotes[key]
+        assert MARKETS[key.market].usable(quotes.prices, quotes.lines, quotes.lay).all()
+    assert (first.home_goals != simulate(seasons=1, teams=4, seed=1).home_goals).any()
 
 
 def test_results_follow_the_true_probabilities(large):
@@ -70,20 +77,35 @@ def test_a_planted_edge_has_its_size_and_leaves_the_sharp_bookmaker_alone():
 
 def test_the_sharp_bookmaker_and_the_close_are_nearer_the_truth(large):
     def error(source, closing):
-        implied = 1 / large.quotes[QuoteKey(source, "1x2", closing)].prices
+        implied = (
+            1 / large.quotes[QuoteKey(source, "1x2", "closing" if closing else "pre-match")].prices
+        )
         return abs(implied / implied.sum(axis=1, keepdims=True) - large.truth).mean()
 
     assert error("PS", True) < error("PS", False) < error("B365", False)
 
 
-@pytest.mark.parametrize("side", [0, 1])
-def test_totals_and_handicaps_lose_about_the_margin(large, side):
-    totals, handicap = (large.quotes[QuoteKey("avg", market)] for market in ("totals", "handicap"))
-    for quotes, margin in (
-        (totals, large.home_goals + large.away_goals - totals.lines),
-        (handicap, large.home_goals - large.away_goals + handicap.lines),
-    ):
-        assert -0.07 < payout(margin * (1 - 2 * side), quotes.prices[:, side]).mean() < -0.035
+@pytest.mark.parametrize(
+    "selection", [name for name in NAMES if "score" not in name] + ["score-1-1"]
+)
+def test_every_market_is_priced_and_loses_about_the_margin(large, selection):
+    result = run(always(Bet(selection)), large)
+    assert result.bets > 0.95 * len(large)
+    assert -0.1 < result.roi < -0.025
+
+
+def test_the_exchange_lays_a_little_above_its_back_prices(large):
+    backs, lays = (
+        run(always(Bet("draw", side=s)), large, odds="BFE").ledger for s in ("back", "lay")
+    )
+    assert (lays["odds"] / backs["odds"]).between(1.001, 1.06).all()
+
+
+def test_its_history_of_prices_sharpens_towards_kick_off():
+    league = simulate(leagues=2)
+    books = (Offers.of(league, "B365", hours * 3600).book() for hours in (96, 24, 1))
+    errors = [abs(book.fair - league.truth[book.rows]).mean() for book in books]
+    assert errors == sorted(errors, reverse=True)
 
 
 @pytest.mark.parametrize("option", [{"teams": 1}, {"seasons": 0}, {"edge": -1}, {"seed": -1}])

@@ -12,13 +12,14 @@ from backtester.datasets.loading import load, read_dataset
 from backtester.datasets.merging.season_breaks import fill_seasons
 from backtester.datasets.parsing.season_labels import UNKNOWN
 from backtester.errors import BacktestError
+from tests.small import book
 
 HEAD = "Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,FTR"
 MATCH = "E0,01/09/2022,A,B,1,0,H"
 
 
-def prices(matches, source, market="1x2", closing=False):
-    return matches.quotes[source, market, closing].prices.tolist()
+def prices(matches, source, market="1x2"):
+    return book(matches, source, market).prices.tolist()
 
 
 def test_dates_are_day_first_whatever_users_files_need(write):
@@ -61,7 +62,7 @@ def test_bookmakers_are_found_from_the_header_with_closing_prices_apart(write):
     head = ",".join(f"{code}H,{code}D,{code}A" for code in codes)
     books = ",".join(f"2.{n + 10},3.3,3.4" for n in range(len(codes)))
     matches = load(write(f"{HEAD},{head}", f"{MATCH},{books}"))
-    assert {(k.source, k.closing): q.prices[0, 0] for k, q in matches.quotes.items()} == {
+    assert {(k.source, k.when == "closing"): q.prices[0, 0] for k, q in matches.quotes.items()} == {
         ("VC", False): 2.10,
         ("VC", True): 2.11,
         ("CL", False): 2.12,
@@ -83,11 +84,11 @@ def test_each_handicap_takes_its_own_line(write):
     row = "-0.25,1.9,2,-0.5,2,1.9,17,1,1.8,2,1.9,1.9,0,1.9,1.9,-225,1.7,2.2"
     matches = load(write(f"{HEAD},{head}", f"{MATCH},{row}"))
     assert {key: quotes.lines[0] for key, quotes in matches.quotes.items()} == {
-        ("PS", "handicap", False): -0.25,
-        ("PS", "handicap", True): -0.5,
-        ("avg", "handicap", False): 1,
-        ("GB", "handicap", False): 0,
-        ("PS", "totals", False): 2.5,
+        ("PS", "handicap", "pre-match"): -0.25,
+        ("PS", "handicap", "closing"): -0.5,
+        ("avg", "handicap", "pre-match"): 1,
+        ("GB", "handicap", "pre-match"): 0,
+        ("PS", "totals", "pre-match"): 2.5,
     }
 
 
@@ -99,13 +100,14 @@ def test_avg_and_max_are_derived_only_where_the_file_has_neither(write):
     assert prices(derived, "max") == [[2.2, 3.2, 4]]
     assert "mean and the best" in derived.notices[0]
     stated = load(write(f"{HEAD},{books},AvgH,AvgD,AvgA", f"{row},0,3,4"))
-    assert {key.source for key in stated.quotes} == {"WH", "IW"}
+    assert not len(book(stated, "avg")) and not len(book(stated, "max"))
 
 
 def test_a_derived_handicap_mixes_no_lines(write):
     head = ",".join(f"{code}AHH,{code}AHA,{code}AH" for code in ("B365", "GB", "LB"))
     matches = load(write(f"{HEAD},{head}", f"{MATCH},2.3,1.6,-1,1.8,2,-0.5,1.9,1.9,-0.5"))
-    assert matches.quotes["avg", "handicap", False].lines.tolist() == [-0.5]
+    average = book(matches, "avg", "handicap")
+    assert average.lines[average.main].tolist() == [-0.5]
     assert prices(matches, "max", "handicap") == [[1.9, 2]]
 
 
@@ -132,7 +134,7 @@ def test_extra_leagues_and_their_fixtures_get_the_files_code(write):
     assert matches.leagues == ("BRA", "DNK")
     assert matches.to_frame().season.tolist() == ["2020", "2020", "2021", "2020/21"]
     assert matches.timed.all()
-    assert matches.quotes["PS", "1x2", False].rows.tolist() == [2, 3]
+    assert matches.quotes["PS", "1x2", "pre-match"].rows.tolist() == [2, 3]
     assert '"Santos FC" (like "Santos")' in matches.notices[-1]
 
 
@@ -144,7 +146,7 @@ def test_every_real_file_has_its_known_totals(shared):
         matches = load(shared / "data/site" / answer.pop("file"))
         matches = matches.where(matches.played)
         lead = matches.home_goals - matches.away_goals
-        b365 = matches.quotes.get(("B365", "1x2", False))
+        b365 = matches.quotes.get(("B365", "1x2", "pre-match"))
         found = (
             *(len(matches), (lead > 0).sum(), (lead == 0).sum(), (lead < 0).sum()),
             int((matches.home_goals + matches.away_goals).sum()),

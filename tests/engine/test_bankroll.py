@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backtester import BacktestError, Bet, StakingPlan, Strategy, compare, run, simulate
+from backtester import BacktestError, Bet, StakingPlan, compare, run, simulate
 from backtester.engine.clock import result_times
-from backtester.market.selections import NAMES
-from tests.small import LOST, WON, always, matches, prices, weekly
+from tests.small import LOST, WON, Wild, always, matches, prices, weekly
 
 SURE = always(Bet("home", probability=0.6))
 
@@ -146,14 +145,15 @@ def league():
     return simulate(leagues=2, seasons=1, teams=6)
 
 
-class Wild(Strategy):
-    def on_start(self):
-        self.random, self.made = np.random.default_rng(self.seed), 0
-
-    def on_fixture(self, fixture):
-        for selection in self.random.choice(NAMES, self.random.integers(4)):
-            self.made += 1
-            yield Bet(str(selection), self.random.random(), self.random.choice([0, 0.5, 1, 3]))
+def returned(leg):
+    """What a unit at risk on a leg gave back, worked out from the backer's stake."""
+    odds, out, share = leg["odds"], leg["exit_odds"], leg["share"]
+    if leg["side"] == "back":
+        return odds / out if out == out else 1 + share * (odds - 1 if share > 0 else 1)
+    backers = 1 / (odds - 1)
+    return 1 + (
+        backers - backers * odds / out if out == out else share * (backers if share > 0 else 1)
+    )
 
 
 @given(
@@ -163,7 +163,7 @@ class Wild(Strategy):
     st.fixed_dictionaries(
         {"seed": st.integers(0, 9999), "closing": st.booleans()},
         optional={
-            "odds": st.sampled_from(["max", "best:PS,avg", "PS,avg"]),
+            "odds": st.sampled_from(["max", "best:PS,avg", "PS,avg", "BFE"]),
             "bank": st.floats(1, 500),
             "commission": st.floats(0, 0.1),
             "slippage": st.floats(0, 0.1),
@@ -178,7 +178,8 @@ class Wild(Strategy):
 )
 def test_the_ledger_balances_at_every_moment(plan, settings):
     result = run(Wild(), league(), stake=plan, **settings)
-    ledger = result.ledger.assign(known=result_times(league())[result.ledger["match"]])
+    legs = result.legs.assign(known=result_times(league())[result.legs["match"]])
+    ledger = result.ledger.assign(known=legs.groupby("bet")["known"].max())
     for offered, slate in ledger.groupby("offered"):
         earlier = ledger[ledger["offered"] < offered]
         settled = earlier["known"] <= offered
@@ -188,12 +189,21 @@ def test_the_ledger_balances_at_every_moment(plan, settings):
         assert list(slate["cash"]) == pytest.approx([cash] * len(slate), abs=1e-6)
         caps = {40: 40, "60%": 0.6 * cash, 12: 12, "10%": 0.1 * cash, None: cash}
         assert slate["stake"].sum() <= min(cash, caps[settings.get("max_slate")]) + 1e-6
-        assert slate.groupby("match")["stake"].sum().max() <= caps[settings.get("max_match")] + 1e-6
+        its_legs = legs[legs["bet"].isin(slate.index)]
+        on_matches = its_legs["bet"].map(slate["stake"]).groupby(its_legs["match"]).sum()
+        assert on_matches.max() <= caps[settings.get("max_match")] + 1e-6
 
-    share = np.clip(2 * ledger["margin"].astype(float), -1, 1)
-    gross = ledger["stake"] * share * np.where(share > 0, ledger["odds"] - 1, 1)
-    markets = gross.groupby([ledger["match"], ledger["market"]]).sum()
-    expected = markets.sum() - settings.get("commission", 0) * markets.clip(lower=0).sum()
+    gross = (
+        ledger["stake"] * (legs.apply(returned, axis=1).groupby(legs["bet"]).prod() - 1)
+        if len(legs)
+        else ledger["stake"]
+    )
+    # A double chance is placed in the 1X2 market here, and each multiple stands alone.
+    market = ledger["market"].replace({"double-chance": "1x2"})
+    alone = np.where(market == "multiple", ledger.index, -1)
+    markets = gross.groupby([ledger["match"], market, ledger["line"].fillna(0), alone]).sum()
+    rate = settings.get("commission", 0.05 * (settings.get("odds") == "BFE"))
+    expected = markets.sum() - rate * markets.clip(lower=0).sum()
     assert result.final_bank == pytest.approx(result.start_bank + expected, abs=1e-6)
     assert (
         ledger["stake"]
@@ -202,7 +212,9 @@ def test_the_ledger_balances_at_every_moment(plan, settings):
     )
     steps = ledger["stake"] / settings.get("stake_step", ledger["stake"])
     assert list(steps) == pytest.approx(list(steps.round()))
-    dropped = sum(n for reason, n in result.counts.items() if not reason.startswith("cut"))
+    dropped = sum(
+        n for reason, n in result.counts.items() if not reason.startswith(("cut", "not traded"))
+    )
     assert result.bets + dropped == result.strategy.made
     assert all(count > 0 for count in result.counts.values())
 

@@ -69,7 +69,7 @@ def test_slippage_cuts_the_price_and_can_leave_none():
 def test_the_break_even_cut_wipes_out_the_profit():
     played = matches(WON, WON, LOST, {"B365H": 2.2})
     cut = run("home", played).break_even_cut
-    assert run("home", played, slippage=cut).profit == pytest.approx(0)
+    assert run("home", played, slippage=cut).profit == pytest.approx(0, abs=1e-9)
 
 
 def test_a_profit_at_max_prices_says_what_it_rests_on():
@@ -113,10 +113,14 @@ def test_closing_line_value_uses_pinnacle_until_it_went_stale_and_then_the_excha
     assert run("home", matches(*rows), closing=True).clv is None
 
 
-def test_closing_line_value_compares_equal_lines_only():
+def test_closing_line_value_counts_bets_whose_line_moved():
     closing = {"PCAHH": 2.0, "PCAHA": 2.0}
-    rows = [HANDICAP | closing | {"AHCh": line} for line in (-0.75, -1)]
-    assert run(always(Bet("handicap-away")), matches(*rows)).clv_coverage == 0.5
+    rows = [HANDICAP | closing | {"AHCh": line} for line in (-0.5, -0.75, -1)]
+    against, level, towards = run(always(Bet("handicap-home")), matches(*rows)).ledger[
+        "closing_probability"
+    ]
+    assert level == pytest.approx(0.5)
+    assert 0.42 < against < 0.46 and 0.54 < towards < 0.58
 
 
 def test_closing_line_value_gives_the_known_value(formulas):

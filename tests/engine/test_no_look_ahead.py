@@ -10,11 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backtester import Bet, Strategy, compare, simulate
-from backtester.engine.clock import offer_times, result_times
+from backtester.engine.clock import offer_times, result_times, seconds_before
 from backtester.market.matches import Extra
+from backtester.market.quotes import LazyQuotes
 from backtester.strategies.loading.specs import built_in_names
+from tests.small import Wild
 
-DECIDED = ["home", "away", "offered", "selection", "odds", "line", "probability", "stake"]
+DECIDED = ["home", "away", "offered", "selection", "side", "odds", "line", "probability", "stake"]
 FORECAST = ["home", "away", "offered", "pick", "probability_1", "probability_2", "probability_3"]
 # Settings that make each strategy quick, sure to bet, and a user of extra columns.
 OPTIONS = {"svm": ":features=+news+past_home_mood+lineup_late"}
@@ -33,7 +35,11 @@ def league():
     return replace(matches, extras=extras)
 
 
-def scrambled(matches, instant, closing, seed):
+def moment(when):
+    return when if when in ("usual", "closing") else seconds_before(when)
+
+
+def scrambled(matches, instant, when, seed):
     random = np.random.default_rng(seed)
     unknown = result_times(matches) > instant
 
@@ -44,44 +50,56 @@ def scrambled(matches, instant, closing, seed):
 
     def hidden(extra):
         if isinstance(extra.known, str):
-            return unknown if extra.known == "after" else offer_times(matches, closing) > instant
+            return (
+                unknown if extra.known == "after" else offer_times(matches, moment(when)) > instant
+            )
         return extra.known > instant
+
+    def quotes(key):
+        old = matches.quotes[key]
+        times = old.times
+        if times is None:
+            times = offer_times(matches, "closing" if key.when == "closing" else "usual")[old.rows]
+        other = scramble(np.arange(len(old)), times > instant)
+        return replace(
+            old, prices=old.prices[other], lay=None if old.lay is None else old.lay[other]
+        )
 
     return replace(
         matches,
         home_goals=scramble(matches.home_goals, unknown),
         away_goals=scramble(matches.away_goals, unknown),
         statistics={name: scramble(values, unknown) for name, values in matches.statistics.items()},
-        quotes={
-            key: replace(
-                q, prices=scramble(q.prices, offer_times(matches, key.closing)[q.rows] > instant)
-            )
-            for key, q in matches.quotes.items()
-        },
+        quotes=LazyQuotes(matches.quotes, quotes),
         extras={
             k: replace(e, values=scramble(e.values, hidden(e))) for k, e in matches.extras.items()
         },
-    ).where(offer_times(matches, closing) <= instant)
+    ).where(offer_times(matches, moment(when)) <= instant)
 
 
-def decisions(strategy, matches, closing):
+def decisions(strategy, matches, when):
+    terms = {"usual": {}, "closing": {"closing": True}}.get(when, {"at": when})
     fixed, kelly, percent = compare(
-        strategy, matches, stake=["fixed:1", "kelly", "percent:1"], closing=closing, odds="max"
+        strategy,
+        matches,
+        stake=["fixed:1", "kelly", "percent:1"],
+        odds="BFE" if strategy is Wild else "max",
+        **terms,
     )
     forecasts = fixed.forecasts.reindex(columns=FORECAST)
     return [fixed.ledger[DECIDED], kelly.ledger[DECIDED], percent.ledger[DECIDED], forecasts]
 
 
 @cache
-def whole(strategy, closing):
-    return decisions(strategy, league(), closing)
+def whole(strategy, when):
+    return decisions(strategy, league(), when)
 
 
-def check(strategy, row, closing, seed):
-    instant = offer_times(league(), closing)[row]
-    after = decisions(strategy, scrambled(league(), instant, closing, seed), closing)
+def check(strategy, row, when, seed):
+    instant = offer_times(league(), moment(when))[row]
+    after = decisions(strategy, scrambled(league(), instant, when, seed), when)
     assert len(after[0]), "it must have bet by then"
-    for before, found in zip(whole(strategy, closing), after, strict=True):
+    for before, found in zip(whole(strategy, when), after, strict=True):
         expected = before[before["offered"] <= instant] if len(before) else before
         pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
@@ -95,23 +113,43 @@ def tips(tmp_path_factory):
 
 @pytest.mark.parametrize("name", built_in_names())
 @settings(max_examples=3)
-@given(st.integers(1100, 1400), st.booleans(), st.integers(0, 99))
-def test_no_built_in_strategy_looks_ahead(tips, name, row, closing, seed):
-    closing &= name not in ("sharp-value", "consensus")  # the planted edge has gone by kick-off
-    check(name + (tips if name == "tips" else OPTIONS.get(name, "")), row, closing, seed)
+@given(st.integers(1100, 1400), st.sampled_from(["usual", "closing", "24h"]), st.integers(0, 99))
+def test_no_built_in_strategy_looks_ahead(tips, name, row, when, seed):
+    if when == "closing" and name in ("sharp-value", "consensus"):
+        when = "48h"  # the planted edge has gone by kick-off
+    check(name + (tips if name == "tips" else OPTIONS.get(name, "")), row, when, seed)
+
+
+class Mover(Strategy):
+    def on_fixture(self, fixture):
+        opened, earlier = fixture.prices("PS", at="open"), fixture.prices("PS", at="72h")
+        if opened and earlier:
+            yield Bet(
+                "home" if opened.home + earlier.home > 2 * fixture.prices("PS").home else "away"
+            )
+
+
+@pytest.mark.parametrize("when", ["usual", "closing", "60m"])
+def test_no_market_side_or_kind_of_bet_looks_ahead(when):
+    check(Wild, 300, when, 0)
+
+
+@pytest.mark.parametrize("when", ["closing", "60m", "48h"])
+def test_earlier_prices_give_no_later_one_away(when):
+    check(Mover, 300, when, 0)
 
 
 @pytest.mark.parametrize("column", ["home_goals", "home_shots", "closing"])
 def test_a_planted_leak_is_caught(column):
     class Cheat(Strategy):
         def on_fixture(self, fixture):
-            desk = fixture._lookup
+            feed = fixture.link._lookup
             peek = {
-                "home_goals": desk.matches.home_goals[fixture.id] > 1,
-                "home_shots": desk.statistic(fixture.id, "home_shots") > 13,
-                "closing": desk.closing(fixture.id).home > 0.45,
+                "home_goals": feed.matches.home_goals[fixture.id] > 1,
+                "home_shots": feed.statistic(fixture.id, "home_shots") > 13,
+                "closing": feed.closing(fixture.id).home > 0.45,
             }
             yield Bet("home" if peek[column] else "away")
 
     with pytest.raises(AssertionError, match="different"):
-        check(Cheat, 1200, False, 0)
+        check(Cheat, 1200, "usual", 0)

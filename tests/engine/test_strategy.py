@@ -167,20 +167,21 @@ def test_the_seed_decides_the_random_strategy():
     assert first == again != other
 
 
-def test_state_kept_through_the_class_name_is_fresh_too():
+def test_state_kept_through_the_class_name_never_reaches_a_second_run():
     class Counts(Strategy):
-        seen, total, limit = [], 0, 1
+        seen = []
 
         def on_result(self, result):
             Counts.seen.append(result.home)
-            Counts.total += 1
-            Counts.last = result.home
 
         def on_fixture(self, fixture):
-            assert len(self.seen) == self.total == hasattr(self, "last")
-            return Bet("home") if self.total < self.limit else None
+            return None if Counts.seen else Bet("home")
 
     played = weekly(WON, WON)
-    assert [run(Counts(), played).bets for _ in range(3)] == [1, 1, 1]
-    Counts.limit = 2
-    assert run(Counts(), played).bets == 2
+    first = run(Counts(), played)
+    assert (first.bets, len(Counts.seen)) == (1, 2)
+    assert "It changed Counts.seen on the class" in first.notes[0]
+    with pytest.raises(BacktestError, match=r"Reach it as self\.seen"):
+        run(Counts(), played)
+    Counts.seen.clear()
+    assert run(Counts(), played).bets == 1

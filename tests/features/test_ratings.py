@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from backtester import load, simulate
 from backtester.engine.features import feature_table
-from backtester.engine.offers import Board
+from backtester.engine.offers import Offers
 from backtester.features.feature import built_in_features
 from tests.small import weekly
 
@@ -19,7 +19,7 @@ RATED = [name for name, kind in built_in_features().items() if "paper" not in ki
 
 
 def values(matches, *features):
-    names, table = feature_table(Board.of(matches), features)
+    names, table = feature_table(Offers.of(matches), features)
     return pd.concat([matches.to_frame(), pd.DataFrame(table, columns=names)], axis=1)
 
 
@@ -171,7 +171,7 @@ def test_strength_is_the_better_for_statistics_and_does_without_them(league):
 
 
 def test_closing_ratings_need_some_prices_and_fall_back_on_early_ones(league):
-    early = {key: quotes for key, quotes in league.quotes.items() if not key.closing}
+    early = {key: league.quotes[key] for key in league.quotes if key[1:] == ("1x2", "pre-match")}
     assert values(replace(league, quotes=early), "closing_gap").closing_gap[20:].notna().all()
     assert values(replace(league, quotes={}), "closing_gap").closing_gap.isna().all()
 
@@ -194,7 +194,7 @@ def test_no_run_of_scores_makes_a_rating_infinite_or_missing(games):
 
 def test_later_matches_change_no_earlier_value():
     matches = simulate(leagues=2, seasons=2, teams=6)
-    offered = Board.of(matches).clock.offered
+    offered = Offers.of(matches).clock.offered
     early = offered <= offered[len(matches) * 2 // 3]
     whole, cut = (values(m, *RATED)[RATED].to_numpy() for m in (matches, matches.where(early)))
     np.testing.assert_array_equal(whole[early], cut)

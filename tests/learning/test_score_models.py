@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.stats import poisson
 
-from backtester.learning.dixon_coles import SHARED_PRIOR, Fit, Games, fit, score_grids
+from backtester.learning.dixon_coles import SHARED_PRIOR, Fit, Games, fit
 from backtester.learning.ordered_logit import Inputs, OrderedLogit, lean_and_width
+from backtester.market.score_grids import ScoreGrids
 
 SIDES = 6
 LEVEL = Fit(np.zeros(SIDES), np.zeros(SIDES), SHARED_PRIOR)
@@ -55,13 +56,13 @@ def test_a_side_that_never_scored_still_has_a_chance():
 
 
 def test_the_grid_is_the_models():
-    [grid] = score_grids(np.array([1.6]), np.array([0.9]), np.array([-0.1]))
+    [grid] = ScoreGrids.of(np.array([1.6]), np.array([0.9]), np.array([-0.1])).dense()
     assert grid == pytest.approx(np.exp(log_chances(1.6, 0.9, -0.1, *np.indices(grid.shape))))
 
 
 @given(st.floats(1e-6, 50), st.floats(1e-6, 50), st.floats(-0.3, 0.3))
 def test_any_grid_holds_probabilities(home, away, rho):
-    grid = score_grids(np.array([home]), np.array([away]), np.array([rho]))
+    grid = ScoreGrids.of(np.array([home]), np.array([away]), np.array([rho])).dense()
     assert grid.min() >= 0
     assert grid.sum() == pytest.approx(1)
 

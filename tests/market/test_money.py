@@ -6,15 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtester.market.joint_kelly import joint_kelly
-from backtester.market.money import kelly, net_odds, payout, sharpe
-from backtester.market.selections import CODES, NAMES, margin_of_victory
+from backtester.market.money import kelly, net_odds, sharpe
+from backtester.market.selections import CODES, NAMES, selection_at
+from backtester.market.settlement import payout
 
 
 def profit(selection, home, away, line, odds=1.9):
-    margin = margin_of_victory(
-        np.array([CODES[selection]]), *np.array([[home], [away], [line]], float)
-    )
-    return payout(margin, np.array([odds]))[0]
+    return payout(selection_at(CODES[selection], line).share(home, away), odds)
 
 
 def test_handicaps_and_totals_pay_the_known_amounts(formulas):
@@ -29,7 +27,7 @@ def test_handicaps_and_totals_pay_the_known_amounts(formulas):
             )
 
 
-@given(st.integers(0, 6), st.integers(0, 6), st.integers(-12, 12), st.sampled_from(NAMES[6:]))
+@given(st.integers(0, 6), st.integers(0, 6), st.integers(-12, 12), st.sampled_from(NAMES[6:10]))
 def test_a_quarter_line_is_half_the_stake_on_each_neighbour(home, away, halves, selection):
     line = halves / 2 + 0.25
     parts = [profit(selection, home, away, line + shift) for shift in (-0.25, 0.25)]
@@ -57,7 +55,10 @@ def test_sharpe_is_undefined_without_variation():
 
 def joint(match, selections, probability, odds):
     codes = np.array([CODES[name] for name in selections])
-    return joint_kelly(np.array(match), codes, np.array(probability), np.array(odds, float))
+    line, lay = np.full(len(codes), np.nan), np.zeros(len(codes), bool)
+    return joint_kelly(
+        np.array(match), codes, line, lay, np.array(probability), np.array(odds, float)
+    )
 
 
 def test_joint_kelly_gives_the_known_fractions(formulas):

@@ -46,8 +46,9 @@ WEEKEND = listing(
 def fixtures_file(matches):
     """The matches as football-data lists them beforehand: no season, score or closing price."""
     frame = matches.to_frame()[["date", "league", "home", "away"]]
-    for key, quotes in matches.quotes.items():
-        if key.market == "1x2" and not key.closing:
+    for key in matches.quotes:
+        if key[1:] == ("1x2", "pre-match"):
+            quotes = matches.quotes[key]
             frame.loc[quotes.rows, [key.source + outcome for outcome in "HDA"]] = quotes.prices
     return frame
 

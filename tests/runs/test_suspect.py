@@ -90,7 +90,9 @@ class Hindsight(Strategy):
 
 
 def without_closing_prices(full):
-    return replace(full, quotes={key: q for key, q in full.quotes.items() if not key.closing})
+    return replace(
+        full, quotes={k: full.quotes[k] for k in full.quotes if k[1:] == ("1x2", "pre-match")}
+    )
 
 
 @pytest.mark.parametrize("betting", [True, False])

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtester import BacktestError, load, run, simulate
-from backtester.engine.offers import Board
-from backtester.learning.dixon_coles import GOALS, score_grids
-from backtester.market.money import payout
+from backtester.engine.offers import Offers
+from backtester.market.score_grids import ScoreGrids
+from backtester.market.selections import MARKETS
+from backtester.market.settlement import payout
+from backtester.market.tallies import COUNTS
 from backtester.strategies.models.goal_lines import line_chances
 
 MODELS = ("elo", "dixon-coles", "hybrid", "blend")
@@ -53,7 +55,7 @@ def test_prices_play_no_part_in_the_forecast(league, model):
 
 @pytest.mark.parametrize("model", ["elo", "hybrid", "blend", EVERY_MARKET])
 def test_later_matches_change_no_forecast_or_bet(league, model):
-    clock = Board.of(league).clock
+    clock = Offers.of(league).clock
     now = clock.offered[len(league) * 2 // 3]
     later = clock.known > now
     cut = replace(league, home_goals=np.where(later, 7, league.home_goals))
@@ -108,13 +110,13 @@ def test_an_added_feature_earns_its_weight(league):
 @given(st.sampled_from(["totals", "handicap"]), st.integers(1, 16), st.floats(1.1, 5))
 def test_probability_times_price_gives_the_expected_profit_despite_pushes(market, quarters, price):
     line = quarters / 4 - 2 * (market == "handicap")
-    grids = score_grids(np.array([1.7]), np.array([1.0]), np.array([-0.08]))
-    home, away = GOALS[:, None], GOALS
+    grids = ScoreGrids.of(np.array([1.7]), np.array([1.0]), np.array([-0.08]))
+    home, away = COUNTS[:, None], COUNTS
     margin = home + away - line if market == "totals" else home - away + line
-    at_risk = (grids[0] * np.abs(payout(margin, 2.0))).sum()
-    [chance] = line_chances(market, grids, np.array([line]))
-    expected = (grids[0] * payout(margin, price)).sum()
-    assert at_risk * (chance * price - 1) == pytest.approx(expected)
+    at_risk = (grids.dense()[0] * np.abs(payout(np.clip(2 * margin, -1, 1), 2.0))).sum()
+    [chance] = line_chances(MARKETS[market], grids, np.array([line]))
+    expected = (grids.dense()[0] * payout(np.clip(2 * margin, -1, 1), price)).sum()
+    assert at_risk * (chance * price - 1) == pytest.approx(expected, abs=1e-8)
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_picks_are_paid_at_the_double_chance():
     (league,) = reproduce_svm(LEAGUE).leagues
     rows = np.concatenate([window.rows for window in league.windows])
     (always,) = (result for result in league.bets if result.name == ALWAYS)
-    (prices,) = (q.prices for key, q in LEAGUE.quotes.items() if key == ("avg", "1x2", False))
+    prices = LEAGUE.quotes["avg", "1x2", "pre-match"].prices
     odds = 1 / (1 / prices[rows, :2]).sum(axis=1)
     won = (LEAGUE.home_goals >= LEAGUE.away_goals)[rows]
     assert always.profit == pytest.approx((won * odds - 1)[odds > 1].sum())

@@ -50,7 +50,7 @@ def _contents(part: Part, matches: list[Match]) -> dict[str, set[Match]]:
         "matches": np.arange(len(matches)),
     }
     for key, quotes in part.quotes.items():
-        rows[f"{'closing ' * key.closing}{key.source} {key.market} prices"] = quotes.rows
+        rows[f"{key.when} {key.source} {key.market} prices"] = quotes.rows
     for name, values in part.statistics.items():
         rows[name] = np.flatnonzero(np.isfinite(values))
     return {what: {matches[row] for row in its.tolist()} for what, its in rows.items()}

@@ -1,25 +1,20 @@
 """Many tables' rows as one set of matches, each of them once, whatever order they came in."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from zlib import crc32
 
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.merging.average_prices import CONSENSUS, add_consensus
 from backtester.datasets.merging.season_breaks import fill_seasons
-from backtester.datasets.parsing.price_columns import OWN
-from backtester.datasets.parsing.quote_reader import joined, taken
 from backtester.datasets.parsing.reader import Part
 from backtester.datasets.parsing.season_labels import UNKNOWN
 from backtester.datasets.parsing.tables import shown
-from backtester.market.arrays import Array, Bools, Floats, Ints
+from backtester.market.arrays import Array, Bools, Floats, Ints, Times, group_numbers
 from backtester.market.matches import STATISTICS, Matches
-from backtester.market.quotes import QuoteKey, Quotes
-
-# Prices noted this close together are one offer, made at the latest of their times.
-_ONE_VISIT = np.timedelta64(15, "m")
+from backtester.market.quotes import QuoteKey, Quotes, When, slots
+from backtester.market.sources import CONSENSUS, OWN
 
 
 class Merger:
@@ -59,8 +54,8 @@ class Merger:
         timed = self._column("timed")
         self._compare("the kick-off", np.flatnonzero(timed), self._kickoff[timed])
         season = self._seasons()
-        quotes, odds_time = self._quotes()
-        matches = Matches(
+        quotes, averaged = self._quotes(), self._any(self._column("averaged"))
+        return Matches(
             leagues=self._leagues,
             teams=self._teams,
             league=self._league[chosen],
@@ -70,13 +65,16 @@ class Merger:
             two_years=season % 2 == 1,
             kickoff=self._kickoff[self._timing],
             timed=timed[self._timing],
-            odds_time=odds_time,
+            odds_time=self._odds_times(quotes),
+            averaged=averaged,
+            neutral=self._any(self._column("neutral")),
+            status=self._column("status")[chosen],
             home_goals=self._goals[chosen, 0],
             away_goals=self._goals[chosen, 1],
             statistics=self._statistics(),
             quotes=quotes,
+            notices=_made_up_averages(quotes, averaged),
         )
-        return replace(matches, notices=self._derive_consensus(quotes))
 
     def place(self, match: int) -> str:
         return self._place(self._chosen[match])
@@ -117,17 +115,17 @@ class Merger:
                     name.encode()
                 )
             for key, quotes in sorted(part.quotes.items()):
-                weighed = (quotes.prices * np.sqrt([2, 3, 5][: quotes.prices.shape[1]])).sum(axis=1)
-                line = 0 if quotes.lines is None else quotes.lines
-                checksum[start + quotes.rows] += (weighed + line) * crc32(repr(key).encode())
-        offered = self._column("odds_time").astype(np.int64)
+                weighed = np.nan_to_num(quotes.prices) @ np.sqrt(
+                    np.arange(quotes.prices.shape[1]) + 2
+                )
+                weighed += 0 if quotes.lines is None else quotes.lines
+                np.add.at(checksum, start + quotes.rows, weighed * crc32(repr(key).encode()))
         ties = (
             checksum,
             self._column("season"),
             self._league,
             self._kickoff,
             *self._goals.T,
-            ~offered,
         )
         return np.argsort(
             np.lexsort((*ties, -size[self._part], -latest[self._part], ~self._played))
@@ -140,14 +138,15 @@ class Merger:
         first: Bools = np.diff(self._match[order], prepend=-1) != 0
         return order[first]
 
-    def _compare(self, subject: str, rows: Ints, values: Array) -> Ints:
-        """Which of some rows are their match's best, in the matches' order. Notes conflicts."""
-        order: Ints = np.argsort(
-            self._match[rows] * len(self._rank) + self._rank[rows], kind="stable"
-        )
+    def _compare(self, subject: str, rows: Ints, values: Array, about: Ints | None = None) -> Ints:
+        """Which of some rows are the best of those `about` the same thing, by default their match,
+        in the order of those things. Notes conflicts.
+        """
+        about = self._match[rows] if about is None else about
         if not self._repeats:
-            return order
-        first: Bools = np.diff(self._match[rows[order]], prepend=-1) != 0
+            return np.argsort(about, kind="stable")
+        order: Ints = np.lexsort((self._rank[rows], about))
+        first: Bools = np.diff(about[order], prepend=-1) != 0
         lost, kept = order[~first], order[first][first.cumsum() - 1][~first]
         differ = values[lost] != values[kept]
         differ = differ.any(axis=1) if differ.ndim > 1 else differ
@@ -185,68 +184,49 @@ class Merger:
                 statistics[name][self._match[rows]] = values[rows]
         return statistics
 
-    def _quotes(self) -> tuple[dict[QuoteKey, Quotes], Array]:
+    def _quotes(self) -> dict[QuoteKey, Quotes]:
         pieces: dict[QuoteKey, list[tuple[int, Part]]] = {}
-        priced = np.zeros(len(self._match), bool)
         for start, part in zip(self._starts.tolist(), self._parts, strict=True):
             for key in part.quotes:
                 pieces.setdefault(key, []).append((start, part))
-                if self._repeats and not key.closing:
-                    priced[start + part.quotes[key].rows] = True
-        # A match has one time of offer, so prices that were taken at another cannot stand in.
-        offered = self._column("odds_time")
-        timing = self._best(priced)
-        theirs = offered[timing][self._match]
-        in_time = (np.isnat(offered) & np.isnat(theirs)) | (np.abs(offered - theirs) <= _ONE_VISIT)
-        latest = offered[timing]
-        stated = in_time & priced & ~np.isnat(offered)
-        np.maximum.at(latest, self._match[stated], offered[stated])
-        for row in np.flatnonzero(priced & ~in_time).tolist():
-            pair = row, int(timing[self._match[row]])
-            self._conflicts.setdefault(pair, []).append("the time of its prices (left out)")
         quotes = {}
         for key in sorted(pieces):
             own = ((start, part.quotes[key]) for start, part in pieces[key])
-            found = joined([Quotes(start + q.rows, q.prices, q.lines) for start, q in own])
-            if self._repeats and not key.closing:
-                found = taken(found, in_time[found.rows])
-            values = (
-                found.prices
-                if found.lines is None
-                else np.column_stack([found.prices, found.lines])
+            found = Quotes.joined([replace(each, rows=start + each.rows) for start, each in own])
+            matched = replace(found, rows=self._match[found.rows].astype(np.int32))
+            about = slots(matched.rows, found.lines)
+            about = about if found.times is None else group_numbers(about, found.times)
+            values = np.nan_to_num(found.prices) if self._repeats else found.prices
+            quotes[key] = matched.take(
+                self._compare(f"{key.source}'s prices", found.rows, values, about)
             )
-            found = taken(found, self._compare(f"{key.source}'s prices", found.rows, values))
-            if len(found.rows):
-                quotes[key] = replace(found, rows=self._match[found.rows].astype(np.int32))
-        return quotes, latest
+        return quotes
 
-    def _derive_consensus(self, quotes: dict[QuoteKey, Quotes]) -> tuple[str, ...]:
-        derived = np.zeros(self._count, bool)
-        for template in sorted({key._replace(source="") for key in quotes}):
-            stated = self._from_parts(lambda part, kind=template: _states_consensus(part, kind))  # type: ignore[misc]
-            if add_consensus(quotes, template, ~stated):
-                for key in CONSENSUS:
-                    if found := quotes.get(template._replace(source=key)):
-                        derived[found.rows[~stated[found.rows]]] = True
-        if not derived.any() or {key.source for key in quotes} <= {OWN, *CONSENSUS}:
-            return ()
-        return (
-            f"{derived.sum():,} of the matches have no average or best prices on file, "
-            "so avg and max are the mean and the best of their bookmakers'.",
-        )
+    def _odds_times(self, quotes: dict[QuoteKey, Quotes]) -> Times:
+        """A match is offered at its latest timed prices, unless it has untimed ones to offer."""
+        latest = np.full(self._count, "NaT", "datetime64[s]")
+        for key, each in quotes.items():
+            if key.when == When.TIMED and each.times is not None:
+                np.fmax.at(latest, each.rows[~each.blank], each.times[~each.blank])
+        for key, each in quotes.items():
+            if key.when == When.PRE_MATCH:
+                latest[each.rows] = np.datetime64("NaT")
+        return latest
 
-    def _from_parts(self, test: Callable[[Part], bool]) -> Bools:
-        """Which matches have a row in a part that passes a test."""
-        passed = np.zeros(self._count, bool)
-        passed[self._match[np.array([test(part) for part in self._parts])[self._part]]] = True
-        return passed
+    def _any(self, marked: Bools) -> Bools:
+        """Which matches have a row that is marked."""
+        return np.bincount(self._match[marked], minlength=self._count) > 0
 
 
-def _states_consensus(part: Part, template: QuoteKey) -> bool:
-    """A football-data file with averages gets no others made up, say from one closing price."""
-    return any(
-        key.source in CONSENSUS and (part.site or key[1:] == template[1:])
-        for key in part.price_keys
+def _made_up_averages(quotes: dict[QuoteKey, Quotes], averaged: Bools) -> tuple[str, ...]:
+    single, stated = np.zeros(len(averaged), bool), averaged.copy()
+    for key, each in quotes.items():
+        (stated if key.source in (OWN, *CONSENSUS) else single)[each.rows] = True
+    if not (count := int((single & ~stated).sum())):
+        return ()
+    return (
+        f"{count:,} of the matches have no average or best prices on file, "
+        "so avg and max are the mean and the best of their bookmakers'.",
     )
 
 

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from backtester.market.quotes import OUTCOMES, Market, QuoteKey
+from backtester.market.quotes import QuoteKey, When
+from backtester.market.selections import MARKETS
+from backtester.market.sources import OWN
 
-OWN = "OWN"  # the source of prices that name no bookmaker, such as odds_home
 _SOURCES = {
     "": OWN,
     **dict.fromkeys(("avg", "bbav", "average", "mean", "marketavg", "marketaverage"), "avg"),
@@ -25,7 +26,7 @@ _SIDE = {
     **dict.fromkeys(("d", "x", "draw", "tie"), 1),
     **dict.fromkeys(("a", "2", "away"), 2),
 }
-_SPELLINGS: list[tuple[Market, re.Pattern[str]]] = [
+_SPELLINGS: list[tuple[str, re.Pattern[str]]] = [
     (
         "totals",
         re.compile(
@@ -54,7 +55,7 @@ class PriceColumns(NamedTuple):
 
 
 class _Name(NamedTuple):
-    market: Market
+    market: str
     source: str
     closing: bool
     line: float | None
@@ -75,7 +76,7 @@ def readings(name: str) -> Iterator[tuple[_Name, int]]:
             if market == "totals":
                 side = int(found["side"] in ("<", "under", "u"))
             else:
-                side = min(_SIDE[found["side"]], len(OUTCOMES[market]) - 1)
+                side = min(_SIDE[found["side"]], len(MARKETS[market].outcomes) - 1)
             yield _Name(market, found["source"], bool(closing), line), side
 
 
@@ -93,10 +94,12 @@ def find_prices(
     for name, sides in sets.items():
         columns = tuple(sides[side] for side in sorted(sides))
         source, closing = _source(name, sets)
-        key = QuoteKey(source_code(source), name.market, closing)
+        key = QuoteKey(
+            source_code(source), name.market, When.CLOSING if closing else When.PRE_MATCH
+        )
         line_column = _line_column(key, source, names, fields) if name.line is None else None
         lined = name.market == "1x2" or name.line is not None or line_column is not None
-        if len(sides) == len(OUTCOMES[name.market]) and lined:
+        if len(sides) == len(MARKETS[name.market].outcomes) and lined:
             found.append(PriceColumns(key, columns, name.line, line_column))
         elif key.source == OWN:
             partial += columns
@@ -128,6 +131,6 @@ def _line_column(
     if key.market == "handicap" and source:
         own += ["bbahh" if source in ("bbav", "bbmx") else f"{source}ah", f"{source}handicap"]
     choices = [*map(names.get, own), fields.get(field)]
-    if key.closing:
+    if key.when == When.CLOSING:
         choices.insert(0, fields.get(f"closing_{field}"))
     return next((column for column in choices if column is not None), None)

@@ -10,13 +10,14 @@ from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.parsing.columns import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows
 from backtester.datasets.parsing.numbers import OddsFormat, prices, small_numbers
-from backtester.datasets.parsing.price_columns import OWN, PriceColumns, source_code
+from backtester.datasets.parsing.price_columns import PriceColumns, source_code
 from backtester.datasets.parsing.tables import TextTable, shown
 from backtester.errors import BacktestError
-from backtester.market.arrays import Bools, Floats
-from backtester.market.quotes import QuoteKey, Quotes, usable
+from backtester.market.arrays import Bools, Floats, Times
+from backtester.market.quotes import QuoteKey, Quotes, When
+from backtester.market.selections import MARKETS
+from backtester.market.sources import OWN
 
-_GREATEST_GOAL_LINE = 12
 _MOST_BOOKMAKERS = 500
 _ENOUGH_TO_JUDGE = 5
 
@@ -39,7 +40,7 @@ class _Packed(Mapping[QuoteKey, Quotes]):
 
 
 def read_quotes(
-    rows: KeyedRows, odds_format: OddsFormat | None, late: Bools
+    rows: KeyedRows, odds_format: OddsFormat | None, odds_time: Times, late: Bools
 ) -> tuple[Mapping[QuoteKey, Quotes], list[Fault]]:
     """`late` marks rows whose pre-match prices were taken after kick-off, which are left out."""
     table, sets = rows.table, rows.layout.prices
@@ -50,47 +51,36 @@ def read_quotes(
     index = index.T.astype(np.min_scalar_type(len(distinct)), order="C")
     quotes: dict[QuoteKey, Quotes] = {}
     faults = []
+    every_row, timed = np.arange(len(table), dtype=np.int32), ~np.isnat(odds_time)
     for market, members in groupby(sets, lambda each: each.key.market):
         group = list(members)
         shape = (len(group), len(group[0].columns), len(table))
         indices, index = index[: shape[0] * shape[1]].reshape(shape), index[shape[0] * shape[1] :]
         block = distinct.take(indices)
         lines = None if market == "1x2" else _lines(table, group)
-        good = _usable(block, lines, market)
+        good = MARKETS[market].usable(block.transpose(0, 2, 1), lines)
+        good &= ~np.isnan(block).any(axis=1)
         bad = ~good & ~np.isnan(block).all(axis=1)
         if market == "1x2" and not rows.layout.site:
             _check_format(table, group, good, bad)
         faults += [_fault(table, row, group[n]) for n, row in np.argwhere(bad).tolist()]
         for n, each in enumerate(group):
-            keep = good[n] if each.key.closing else good[n] & ~late
-            if len(kept := np.flatnonzero(keep).astype(np.int32)):
-                found = Quotes(kept, indices[n].T[kept], None if lines is None else lines[n, kept])
-                quotes[each.key] = (
-                    first_quotes([quotes[each.key], found]) if each.key in quotes else found
-                )
+            found = Quotes(every_row, indices[n].T, None if lines is None else lines[n])
+            kinds = [(each.key, found, good[n])]
+            if each.key.when == When.PRE_MATCH and timed.any():
+                key, stamped = each.key._replace(when=When.TIMED), replace(found, times=odds_time)
+                kinds = [
+                    (each.key, found, good[n] & ~timed),
+                    (key, stamped, good[n] & timed & ~late),
+                ]
+            for key, found, keep in kinds:
+                if len(kept := found.take(keep)):
+                    quotes[key] = (
+                        Quotes.joined([quotes[key], kept]).distinct() if key in quotes else kept
+                    )
     if "bookmaker" in rows.layout.fields:
         quotes = _by_bookmaker(quotes, table, rows.layout.fields["bookmaker"])
     return _Packed(quotes, distinct), faults
-
-
-def joined(pieces: list[Quotes]) -> Quotes:
-    lines = [piece.lines for piece in pieces if piece.lines is not None]
-    return Quotes(
-        np.concatenate([piece.rows for piece in pieces]),
-        np.concatenate([piece.prices for piece in pieces]),
-        np.concatenate(lines) if lines else None,
-    )
-
-
-def taken(quotes: Quotes, which: np.ndarray) -> Quotes:
-    lines = None if quotes.lines is None else quotes.lines[which]
-    return Quotes(quotes.rows[which], quotes.prices[which], lines)
-
-
-def first_quotes(pieces: list[Quotes]) -> Quotes:
-    """For each row, the quote of the first piece that has one."""
-    quotes = joined(pieces)
-    return taken(quotes, np.unique(quotes.rows, return_index=True)[1])
 
 
 def _lines(table: TextTable, group: list[PriceColumns]) -> Floats:
@@ -102,15 +92,6 @@ def _lines(table: TextTable, group: list[PriceColumns]) -> Floats:
             for each in group
         ]
     )
-
-
-def _usable(block: Floats, lines: Floats | None, market: str) -> Bools:
-    by_outcome = block.transpose(1, 0, 2).reshape(block.shape[1], -1)
-    handicap = lines.ravel() if lines is not None and market == "handicap" else None
-    good = usable(by_outcome.T, handicap).reshape(len(block), -1)
-    if lines is not None and market == "totals":
-        good &= (lines % 0.25 == 0) & (lines > 0) & (lines <= _GREATEST_GOAL_LINE)
-    return good
 
 
 def _fault(table: TextTable, row: int, each: PriceColumns) -> Fault:
@@ -145,5 +126,5 @@ def _by_bookmaker(
         if key.source == OWN:
             named = numbers[index[found.rows]]
             for n in np.unique(named):
-                split.setdefault(key._replace(source=str(codes[n])), taken(found, named == n))
+                split.setdefault(key._replace(source=str(codes[n])), found.take(named == n))
     return split

@@ -15,14 +15,15 @@ from backtester.datasets.parsing.bad_rows import without_bad_rows
 from backtester.datasets.parsing.columns import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
 from backtester.datasets.parsing.numbers import small_numbers
-from backtester.datasets.parsing.quote_reader import read_quotes, taken
+from backtester.datasets.parsing.quote_reader import read_quotes
 from backtester.datasets.parsing.scores import read_goals, score_faults
 from backtester.datasets.parsing.season_labels import UNKNOWN, folder_seasons, stated_seasons
 from backtester.datasets.parsing.stray_dates import refuse_stray_dates
 from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.matches import STATISTICS
-from backtester.market.quotes import QuoteKey, Quotes
+from backtester.market.quotes import QuoteKey, Quotes, of_matches
+from backtester.market.sources import CONSENSUS
 
 _CODES = {country.casefold(): code for code, country in EXTRA_LEAGUES.items()}
 _SITE_CODES = {*MAIN_DIVISIONS, *EXTRA_LEAGUES}
@@ -42,20 +43,18 @@ class Part:
     season: Ints  # twice the first year, plus one for a season of two years; or UNKNOWN
     kickoff: Times
     timed: Bools
-    odds_time: Times
+    neutral: Bools
+    status: Ints
     goals: Floats
     statistics: Mapping[str, Floats]
     quotes: Mapping[QuoteKey, Quotes]
-    price_keys: list[QuoteKey]  # those that have columns, though perhaps nothing usable in them
-    site: bool
+    averaged: Bools  # whether the table has its own columns of average or best prices
     faults: list[Fault]
     notices: list[str]
 
     def where(self, keep: Bools) -> "Part":
         if keep.all():
             return self
-        new_row = np.cumsum(keep) - 1
-        kept = {key: taken(quotes, keep[quotes.rows]) for key, quotes in self.quotes.items()}
         columns: dict[str, Any] = {
             n: v[keep] for n, v in vars(self).items() if isinstance(v, np.ndarray)
         }
@@ -64,9 +63,7 @@ class Part:
             self,
             **columns,
             statistics={name: values[keep] for name, values in self.statistics.items()},
-            quotes={
-                key: replace(q, rows=new_row[q.rows]) for key, q in kept.items() if len(q.rows)
-            },
+            quotes=of_matches(self.quotes, keep),
             faults=[fault for fault in self.faults if fault.place not in gone],
         )
 
@@ -91,7 +88,7 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
     if goals is None and found and not rows.layout.prices:
         raise NothingToRead(f"{table.name} has neither scores nor prices.")
     odds_time, late = _odds_times(rows)
-    quotes, quote_faults = read_quotes(rows, reading.odds_format, late)
+    quotes, quote_faults = read_quotes(rows, reading.odds_format, odds_time, late)
     statistics, statistic_faults = _statistics(table, fields)
     leagues, league = _leagues(rows, path)
     refuse_stray_dates(rows, league)
@@ -106,6 +103,8 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
     ]
     notices = _notices(rows, goals is not None, quote_faults + statistic_faults)
     goals = np.full((len(table), 2), np.nan) if goals is None else goals
+    # A football-data file with averages gets no others made up, say from one closing price.
+    averaged = rows.layout.site and any(p.key.source in CONSENSUS for p in rows.layout.prices)
     return Part(
         name=table.name,
         line_word="line" if table.separator else "row",
@@ -117,12 +116,12 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
         season=season,
         kickoff=rows.kickoff,
         timed=rows.timed,
-        odds_time=odds_time,
+        neutral=np.zeros(len(table), bool),
+        status=np.zeros(len(table), np.int8),
         goals=goals,
         statistics=statistics,
         quotes=quotes,
-        price_keys=[*quotes, *(each.key for each in rows.layout.prices)],
-        site=rows.layout.site,
+        averaged=np.full(len(table), averaged),
         faults=[
             *rows.faults,
             *score_faults(rows, goals),

@@ -7,22 +7,19 @@ from zlib import crc32
 
 import numpy as np
 
-from backtester.datasets.merging.lazy_quotes import LazyQuotes
-from backtester.market.arrays import Array, Floats, Ints
-from backtester.market.money import decided_share
-from backtester.market.quotes import OUTCOMES, QuoteKey, Quotes, usable
+from backtester.datasets.simulated.rates import MEANS, STEP, chances, within_grid
+from backtester.market.arrays import Floats, Ints, Times
+from backtester.market.market import Market
+from backtester.market.markets.match_result import MATCH_RESULT
+from backtester.market.quotes import LazyQuotes, QuoteKey, Quotes, When
+from backtester.market.selections import MARKETS
+from backtester.market.sources import CONSENSUS, EXCHANGE, PINNACLE
 
-# Scoring rates lie on a grid, so that the chances of each number of goals are one small table.
-STEP, _LEAST_LOG_RATE = 0.005, -1.6
-RATES = np.exp(_LEAST_LOG_RATE + STEP * np.arange(600))
-_GOALS = np.arange(24)
-_POISSON = np.exp(-RATES[:, None]) * RATES[:, None] ** _GOALS / np.cumprod(np.fmax(_GOALS, 1.0))
-_LEAD, _TOTAL = np.subtract.outer(_GOALS, _GOALS), np.add.outer(_GOALS, _GOALS)
-
-GOAL_LINE = 2.5
 PLANTED_SHARE = 0.2
 _SHARED_ERROR = 0.014  # in a log rate; every bookmaker makes the same one
+_OTHER_LINES = (-1, 0, 1)  # from the main one
 _ERROR_LEFT_AT_CLOSE = 0.3
+_LEAST_PRICE, _GREATEST_PRICE = 1.01, 1000
 
 
 class Bookmaker(NamedTuple):
@@ -30,110 +27,123 @@ class Bookmaker(NamedTuple):
     error: float
 
 
-SHARP = "PS"
-BOOKMAKERS = {
+_SOFT = {
     "B365": Bookmaker(0.050, 0.016),
     "BW": Bookmaker(0.060, 0.018),
     "WH": Bookmaker(0.065, 0.018),
-    SHARP: Bookmaker(0.025, 0.004),
 }
-
-
-def on_grid(log_rates: Floats) -> Ints:
-    """The index into RATES that is nearest to each rate."""
-    return _within_grid((log_rates - _LEAST_LOG_RATE) / STEP)
-
-
-def _within_grid(positions: Floats) -> Ints:
-    return np.clip(np.rint(positions), 0, len(RATES) - 1).astype(np.int16)
-
-
-def _expected(by_score: Array, rates: Ints) -> Floats:
-    """The mean of a value that depends on the score, for each pair of rates."""
-    by_away_goals = _POISSON @ by_score
-    blocks = np.array_split(rates, len(rates) // 4096 + 1)  # that fit the processor's cache
-    return np.concatenate(
-        [
-            np.einsum("ij,ij->i", by_away_goals.take(b[:, 0], 0), _POISSON.take(b[:, 1], 0))
-            for b in blocks
-        ]
-    )
-
-
-def result_chances(rates: Ints) -> Floats:
-    return np.column_stack([_expected(np.sign(_LEAD) == sign, rates) for sign in (1, 0, -1)])
-
-
-def _two_way_chances(counted: Ints, lines: Floats, rates: Ints) -> Floats:
-    """The chances that make both sides of a line fair, leaving out the stakes that come back."""
-    first = np.empty(len(lines))
-    for line in np.unique(lines):
-        rows = lines == line
-        share = decided_share(counted + line)
-        first[rows] = _expected(share.clip(0), rates[rows]) / _expected(abs(share), rates[rows])
-    return np.column_stack([first, 1 - first])
+BOOKMAKERS = {**_SOFT, PINNACLE: Bookmaker(0.025, 0.004), EXCHANGE: Bookmaker(0.010, 0.006)}
+_MADE_OF = {"avg": [*_SOFT], "max": [*_SOFT, PINNACLE]}
+# How much of the pre-match error is left, by the minutes to kick-off. The rest is the closing one.
+_HISTORY = {
+    120 * 60: 1.6,
+    96 * 60: 1.4,
+    72 * 60: 1.2,
+    48 * 60: 1.0,
+    24 * 60: 0.8,
+    12 * 60: 0.6,
+    6 * 60: 0.45,
+    3 * 60: 0.3,
+    60: 0.15,
+    15: 0.05,
+}
+_EARLY = {When.PRE_MATCH: 1.0, When.CLOSING: 0.0}
+_EDGE_LASTS_TO = 0.8  # of the same
 
 
 @dataclass(frozen=True, eq=False)
 class SimulatedMarket:
     rates: Ints  # the home and away sides' true rates, as indices into RATES
     truth: Floats
+    kickoff: Times
     seed: int
     edge: float
 
     def quotes(self) -> LazyQuotes:
+        """Every market on what the league counts. A double chance is split over the 1X2."""
         keys = [
-            QuoteKey(source, market, closing)
-            for source in ("avg", "max", *BOOKMAKERS)
-            for market in OUTCOMES
-            for closing in (False, True)
+            QuoteKey(source, name, when)
+            for source in (*CONSENSUS, *BOOKMAKERS)
+            for name, market in MARKETS.items()
+            if market.tally.name in MEANS and market.winners == 1
+            for when in When
         ]
         return LazyQuotes(keys, self._quotes)
 
     def _quotes(self, key: QuoteKey) -> Quotes:
-        lines = self._lines(key)
-        soft = [code for code in BOOKMAKERS if code != SHARP]
-        codes = {"avg": soft, "max": list(BOOKMAKERS)}.get(key.source, [key.source])
-        books = (self._prices(key._replace(source=code), lines) for code in codes)
-        if key.source == "max":
+        market = MARKETS[key.market]
+        every_line = self._lines(market, key.when == When.CLOSING)
+        if key.when != When.TIMED:
+            early = _EARLY[key.when]
+            pieces = [self._snapshot(key.source, market, each, early) for each in every_line]
+        else:
+            pieces = [
+                self._snapshot(key.source, market, each, early, np.timedelta64(minutes, "m"))
+                for each in every_line
+                for minutes, early in _HISTORY.items()
+            ]
+        return pieces[0] if len(pieces) == 1 else Quotes.joined(pieces).distinct()
+
+    def _snapshot(
+        self,
+        source: str,
+        market: Market,
+        lines: Floats | None,
+        early: float,
+        before: np.timedelta64 | None = None,
+    ) -> Quotes:
+        codes = _MADE_OF.get(source, [source])
+        books = (self._prices(code, market, lines, early) for code in codes)
+        if source == "max":
             prices = reduce(np.maximum, books)
         else:
             prices = (reduce(np.add, books) / len(codes)).round(2)
-        rows = np.flatnonzero(usable(prices))
-        return Quotes(rows, prices[rows], None if lines is None else lines[rows])
+        lay = self._prices(source, market, lines, early, lay=True) if source == EXCHANGE else None
+        times = None if before is None else self.kickoff - before
+        quotes = Quotes(np.arange(len(prices), dtype=np.int32), prices, lines, lay, times=times)
+        usable = market.usable(prices, lines, lay)
+        return quotes if usable.all() else quotes.take(usable)
 
     def _random(self, *purpose: object) -> np.random.Generator:
         """A stream for each purpose, so that prices do not depend on the order they are read in."""
         return np.random.default_rng([self.seed, crc32(repr(purpose).encode())])
 
-    def _rates_seen(self, code: str, closing: bool) -> Ints:
-        error = _SHARED_ERROR * self._random("shared").standard_normal(self.rates.shape, "f4")
-        own = self._random(code, closing).standard_normal(self.rates.shape, "f4")
-        error += BOOKMAKERS[code].error * own
-        return _within_grid(self.rates + error * (_ERROR_LEFT_AT_CLOSE if closing else 1) / STEP)
+    def _rates_seen(self, code: str, early: float) -> Ints:
+        shared = _SHARED_ERROR * self._random("shared").standard_normal(self.rates.shape, "f4")
+        error = np.zeros_like(shared)
+        for closing, part in ((False, early), (True, max(1 - early, 0) * _ERROR_LEFT_AT_CLOSE)):
+            if part:
+                own = self._random(code, closing).standard_normal(self.rates.shape, "f4")
+                error += (shared + BOOKMAKERS[code].error * own) * part
+        return within_grid(self.rates + error / STEP)
 
-    def _lines(self, key: QuoteKey) -> Floats | None:
-        if key.market == "1x2":
-            return None
-        if key.market == "totals":
-            return np.full(len(self.rates), GOAL_LINE)
-        home, away = RATES[self._rates_seen(SHARP, key.closing)].T
-        lines: Floats = np.rint(4 * (away - home)) / 4 + 0.0
-        return lines
-
-    def _prices(self, key: QuoteKey, lines: Floats | None) -> Floats:
-        rates = self._rates_seen(key.source, key.closing)
-        if lines is None:
-            implied = result_chances(rates)
-        elif key.market == "totals":
-            implied = _two_way_chances(_TOTAL, -lines, rates)
+    def _lines(self, market: Market, closing: bool) -> list[Floats] | list[None]:
+        """The usual line or the one that the expected counts would just reach, and its fellows."""
+        if market.lines is None:
+            return [None]
+        if market.lines.usual is not None:
+            main = np.full(len(self.rates), market.lines.usual)
         else:
-            implied = _two_way_chances(_LEAD, lines, rates)
-        # Half of the margin is spread evenly, which makes long shots the worse value.
-        implied += BOOKMAKERS[key.source].margin / 2 * (implied + 1 / implied.shape[1])
-        if self.edge and lines is None and not key.closing and key.source != SHARP:
+            home, away = MEANS[market.tally.name][self._rates_seen(PINNACLE, float(not closing))].T
+            at_none, at_one = (market.margins[market.outcomes[0]](home, away, n) for n in (0, 1))
+            even = at_none / (at_none - at_one)
+            main = np.rint(4 * even) / 4 if market.lines.least < 0 else np.floor(even) + 0.5
+        return [main + step + 0.0 for step in _OTHER_LINES]
+
+    def _prices(
+        self, code: str, market: Market, lines: Floats | None, early: float, lay: bool = False
+    ) -> Floats:
+        implied, margin = (
+            chances(market, self._rates_seen(code, early), lines),
+            BOOKMAKERS[code].margin,
+        )
+        if lay:
+            implied *= 1 - margin
+        else:  # half of the margin is spread evenly, which makes long shots the worse value
+            implied += margin / 2 * (implied + 1 / implied.shape[1])
+        if self.edge and market is MATCH_RESULT and early >= _EDGE_LASTS_TO and code in _SOFT:
             self._plant_edge(implied)
-        return np.fmax(1 / implied, 1.01).round(2)
+        return np.asarray(1 / implied.clip(1 / _GREATEST_PRICE, 1 / _LEAST_PRICE)).round(2)
 
     def _plant_edge(self, implied: Floats) -> None:
         """Overprice one outcome of some matches, and shorten the others to keep the margin."""

@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from backtester.datasets.simulated.bookmakers import RATES, SimulatedMarket, on_grid, result_chances
+from backtester.datasets.simulated.bookmakers import SimulatedMarket
+from backtester.datasets.simulated.rates import MEANS, RATES, chances, on_grid
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, Times
+from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.matches import Matches
+from backtester.market.tallies import FIRST_HALF_SHARE
 
 LAST_SEASON = 2024  # ends before July 2025, from when the real Pinnacle's prices are not trusted
 MOST_MATCHES = 20_000_000
@@ -36,10 +39,12 @@ _TOWNS = [
 def simulate(
     *, leagues: int = 1, seasons: int = 8, teams: int = 20, seed: int = 0, edge: float = 0.0
 ) -> Matches:
-    """Double round robins between sides whose strengths drift, priced by four bookmakers.
+    """Double round robins between sides whose strengths drift, priced by four bookmakers and
+    an exchange.
 
     With `edge`, one outcome in a fifth of the matches is overpriced before the match by every
-    bookmaker but the sharp one, PS: a unit on it at `avg` prices is expected to earn `edge`.
+    bookmaker but the sharp one, PS, and the exchange: a unit on it at `avg` prices is expected to
+    earn `edge`.
     """
     _check(leagues, seasons, teams, seed, edge)
     random = np.random.default_rng(seed)
@@ -47,7 +52,7 @@ def simulate(
     league, season, step, sides, kickoff = _schedule(leagues, seasons, teams, random)
     rates = _scoring_rates(step, sides, leagues * teams, random)
     goals = random.poisson(RATES[rates])
-    truth = result_chances(rates)
+    truth = chances(MATCH_RESULT, rates)
     return Matches(
         leagues=league_names,
         teams=team_names,
@@ -59,10 +64,13 @@ def simulate(
         kickoff=kickoff,
         timed=np.ones(len(kickoff), bool),
         odds_time=np.full(len(kickoff), "NaT", "datetime64[s]"),
+        averaged=np.ones(len(kickoff), bool),
+        neutral=np.zeros(len(kickoff), bool),
+        status=np.zeros(len(kickoff), np.int8),
         home_goals=goals[:, 0].astype(float),
         away_goals=goals[:, 1].astype(float),
-        statistics=_statistics(goals, RATES[rates], random),
-        quotes=SimulatedMarket(rates, truth, seed, edge).quotes(),
+        statistics=_statistics(goals, rates, random),
+        quotes=SimulatedMarket(rates, truth, kickoff, seed, edge).quotes(),
         origin=f"simulated data (seed {seed}{f', a planted edge of {edge:.0%}' if edge else ''})",
         truth=truth,
     )
@@ -155,14 +163,15 @@ def _scoring_rates(step: Ints, sides: Ints, teams: int, random: np.random.Genera
     return on_grid(np.log(_HOME_AND_AWAY_GOALS) + quality - quality[:, ::-1] + style)
 
 
-def _statistics(goals: Ints, rates: Floats, random: np.random.Generator) -> dict[str, Floats]:
+def _statistics(goals: Ints, rates: Ints, random: np.random.Generator) -> dict[str, Floats]:
     statistics: dict[str, Floats] = {}
-    for side, scored, rate in zip(("home", "away"), goals.T, rates.T, strict=True):
+    for side, scored, own in zip(("home", "away"), goals.T, rates.T, strict=True):
+        rate = RATES[own]
         on_target = scored + random.poisson(1 + 1.5 * rate)
         statistics |= {
-            f"{side}_half_time_goals": random.binomial(scored, 0.45).astype(float),
+            f"{side}_half_time_goals": random.binomial(scored, FIRST_HALF_SHARE).astype(float),
             f"{side}_shots": (on_target + random.poisson(4 + 3 * rate)).astype(float),
             f"{side}_shots_on_target": on_target.astype(float),
-            f"{side}_corners": random.poisson(3 + 1.7 * rate).astype(float),
+            f"{side}_corners": random.poisson(MEANS["corners"][own]).astype(float),
         }
     return statistics

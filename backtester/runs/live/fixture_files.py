@@ -47,12 +47,12 @@ def _as_part(matches: Matches) -> Part:
         season=2 * matches.season + matches.two_years,
         kickoff=matches.kickoff,
         timed=matches.timed,
-        odds_time=matches.odds_time,
+        neutral=matches.neutral,
+        status=matches.status,
         goals=np.column_stack([matches.home_goals, matches.away_goals]),
         statistics=matches.statistics,
         quotes=matches.quotes,
-        price_keys=list(matches.quotes),
-        site=True,  # so that no average is made up for it a second time
+        averaged=matches.averaged,
         faults=[],
         notices=[],
     )

@@ -13,13 +13,12 @@ from backtester.datasets.extras import with_extras
 from backtester.datasets.files import Input, as_list, fetched_fixtures
 from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.keyed_rows import Reading
-from backtester.datasets.parsing.quote_reader import first_quotes, taken
 from backtester.datasets.parsing.side_table import side_tables
 from backtester.engine.clock import offer_times, result_times
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
-from backtester.market.sources import sources_in
+from backtester.market.quotes import Quotes, When
 from backtester.runs.live.current_time import Moment, begun, known_at, uk_time
 from backtester.runs.live.fixture_files import with_fixtures
 from backtester.runs.live.unknown_teams import involving, strangers
@@ -42,7 +41,7 @@ class Outlook:
 
 def _on_offer(matches: Matches, now: np.datetime64) -> Bools:
     """The fixtures among the matches themselves. In a finished record, that is one slate."""
-    ahead, offered = ~begun(matches.kickoff, matches.timed, now), offer_times(matches, False)
+    ahead, offered = ~begun(matches.kickoff, matches.timed, now), offer_times(matches)
     if not ahead.any():
         return ahead
     listed = np.isin(offered, offered[ahead & (offered <= max(now, offered[ahead].min()))])
@@ -53,7 +52,7 @@ def _on_offer(matches: Matches, now: np.datetime64) -> Bools:
 
 
 def _last_friday(matches: Matches) -> np.datetime64:
-    offered = offer_times(matches, False)
+    offered = offer_times(matches)
     fridays = offered[np.is_busday(offered.astype("datetime64[D]"), weekmask="Fri")]
     return np.datetime64(fridays.max(initial=offered.min()))
 
@@ -62,15 +61,15 @@ def _closing_soon(matches: Matches, coming: Bools) -> Matches:
     """A fixture has no closing prices yet, so its latest ones stand in for them."""
     quotes = dict(matches.quotes)
     for key, early in matches.quotes.items():
-        if not key.closing and coming[early.rows].any():
-            late = key._replace(closing=True)
+        if key.when == When.PRE_MATCH and coming[early.rows].any():
+            late = key._replace(when=When.CLOSING)
             stated = [quotes[late]] if late in quotes else []
-            quotes[late] = first_quotes([*stated, taken(early, coming[early.rows])])
+            quotes[late] = Quotes.joined([*stated, early.take(coming[early.rows])]).distinct()
     return replace(matches, quotes=quotes)
 
 
 def _staleness(matches: Matches, coming: Bools, now: np.datetime64) -> Iterator[str]:
-    known, offered, date = result_times(matches), offer_times(matches, False), matches.date
+    known, offered, date = result_times(matches), offer_times(matches), matches.date
     overdue = ~matches.played & (known <= now)
     for league in np.unique(matches.league[coming]):
         own, name = matches.league == league, matches.leagues[league]
@@ -165,9 +164,9 @@ def outlook(
         said.append(f"Today's fixtures without a kick-off time: {untimed}. They may have begun.")
     said += _staleness(matches, coming, now)
 
-    if not (closing or sources_in(history, False)) and sources_in(history, True):
+    if not closing and {key.when for key in history.quotes} == {When.CLOSING}:
         said.append("History has closing prices only. To backtest and calibrate, add --closing.")
-    if closing and sources_in(matches, True):
+    if closing and any(key.when == When.CLOSING for key in matches.quotes):
         matches = _closing_soon(matches, coming)
     keep = (started & ~foreign) | coming
     masks = {BEGUN: listed & started, NO_HISTORY: foreign, UNMATCHED: lost}

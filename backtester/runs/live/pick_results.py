@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from backtester.analysis.metrics import defined
-from backtester.analysis.records import ledger_table
+from backtester.analysis.records import bet_table
 from backtester.engine.bankroll import Bankroll
-from backtester.engine.execution import PricedBets
-from backtester.engine.offers import Board
+from backtester.engine.bets import Bet
+from backtester.engine.execution import strike
+from backtester.engine.offers import Offers
 from backtester.engine.staking import Fixed
 from backtester.market.matches import Matches
-from backtester.market.selections import CODES, margin_of_victory
+from backtester.market.selections import CODES
 from backtester.market.sources import Source
 
 OPEN, SETTLED, VOID = "open", "settled", "void"
@@ -36,7 +37,7 @@ class Settler:
     """Finds the results of picks. A bet stands if its match moves by up to `void_after` days."""
 
     def __init__(self, matches: Matches, teams: Container[str], void_after: int) -> None:
-        self._board, self._grace = Board(matches, Source(("avg",)), False), void_after
+        self._offers, self._grace = Offers(matches, Source(("avg",))), void_after
         self._days = matches.date.astype(np.int64)
         self._meetings: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._played: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -73,37 +74,25 @@ class Settler:
     def outcomes(self, entries: Sequence[Entry]) -> dict[int, dict[str, Any]]:
         """By id, the OUTCOME columns of those picks of one account that these matches decide."""
         found = [(row, entry) for entry in entries if (row := self._row(entry)) is not None]
-        slate = self._board.clock.slate
-        found.sort(key=lambda pair: (slate[pair[0]], pair[0]))
+        slate = self._offers.clock.slate
+        found.sort(key=lambda pair: (slate[pair[0]], pair[0], CODES[pair[1]["selection"]]))
         settled = self._settle(*zip(*found, strict=True)) if found else {}
         void = dict.fromkeys(OUTCOME) | {"status": VOID, "profit": 0.0}
         unsettled = (entry for entry in entries if entry["status"] == OPEN)
         return {entry["id"]: void for entry in unsettled if self._called_off(entry)} | settled
 
     def _settle(self, rows: Sequence[int], entries: Sequence[Entry]) -> dict[int, dict[str, Any]]:
-        board, row = self._board, np.array(rows)
-        selection = np.array([CODES[entry["selection"]] for entry in entries])
-        line, odds, commission, stake = (
-            np.array([entry[name] for entry in entries], float)
-            for name in ("line", "odds", "commission", "stake")
-        )
-        goals = board.matches.home_goals[row], board.matches.away_goals[row]
-        unknown = np.full(len(row), np.nan)
-        bets = PricedBets(
-            row=row,
-            selection=selection,
-            line=line,
-            odds=odds,
-            commission=commission,
-            bookmaker=np.zeros(len(row), int),
-            weight=stake,  # of a unit, so that the bankroll places the stakes that were recorded
-            probability=unknown,
-            market_probability=unknown,
-            margin=margin_of_victory(selection, *goals, line),
-        )
-        table = ledger_table(board, Bankroll(Fixed()).play(bets, board.clock))
+        offers = self._offers
+        # As weights of a unit, so that the bankroll places the stakes that were recorded.
+        legs = [Bet(e["selection"], None, e["stake"], e["odds"], e["line"]) for e in entries]
+        bets, _ = strike(offers, np.array(rows), legs, np.arange(len(rows)))
+        bets.legs.commission[:] = [entry["commission"] for entry in entries]
+        table = bet_table(offers, Bankroll(Fixed()).play(bets, offers.clock))
         return {
-            entry["id"]: {name: defined(table[name][at]) for name in OUTCOME[2:]}
+            entry["id"]: {
+                name: defined(table["share" if name == "margin" else name][at])
+                for name in OUTCOME[2:]
+            }
             | {"status": SETTLED, "played": str(table["date"][at].astype("datetime64[D]"))}
             for at, entry in enumerate(entries)
         }

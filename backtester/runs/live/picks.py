@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from backtester.analysis.metrics import defined
-from backtester.analysis.records import forecast_table
+from backtester.analysis.records import bookmakers, forecast_table
 from backtester.datasets.files import Input
-from backtester.engine.bankroll import NO_PROBABILITY, Ledger, for_sizing
-from backtester.engine.execution import PricedBets, bookmakers, price
-from backtester.engine.offers import Board
+from backtester.engine.bankroll import NO_PROBABILITY
+from backtester.engine.execution import strike
+from backtester.engine.ledger import Bets, Ledger
+from backtester.engine.offers import Offers
 from backtester.engine.replay import Progress, replay
+from backtester.engine.slates import Sizing
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
@@ -91,16 +93,17 @@ class Picks:
         return pd.DataFrame(map(asdict, self), columns=[field.name for field in fields(Pick)])
 
 
-def _early(board: Board, view: Outlook) -> Bools:
+def _early(offers: Offers, view: Outlook) -> Bools:
     """Which fixtures are offered after some result that is not in yet."""
-    known = board.clock.known
+    known = offers.clock.known
     awaited = known[known > view.now]
-    return np.asarray(board.clock.offered >= awaited.min(initial=known.max()))
+    return np.asarray(offers.clock.offered >= awaited.min(initial=known.max()))
 
 
-def _picks(board: Board, ledger: Ledger, early: Bools, shrink: float) -> Iterator[Pick]:
-    bets, matches, takers = ledger.bets, board.matches, bookmakers(board)
-    probability = for_sizing(bets, shrink)["probability"]
+def _picks(offers: Offers, ledger: Ledger, early: Bools, shrink: float) -> Iterator[Pick]:
+    bets, matches = ledger.bets.legs, offers.matches
+    bookmaker, takers = bookmakers(offers, bets.takers)
+    probability = Sizing(ledger.bets, shrink).probability
     with np.errstate(divide="ignore"):
         min_odds = 1 + (1 / probability - 1) / (1 - bets.commission)
     for at, row in enumerate(bets.row.tolist()):
@@ -118,7 +121,7 @@ def _picks(board: Board, ledger: Ledger, early: Bools, shrink: float) -> Iterato
             stake=float(ledger.stake[at]),
             probability=defined(probability[at]),
             commission=float(bets.commission[at]),
-            bookmaker=takers[bets.bookmaker[at]],
+            bookmaker=takers[bookmaker[at]],
             early=bool(early[row]),
         )
 
@@ -148,35 +151,38 @@ def picks(
     view = outlook(matches, fixtures, as_of, new, settings.closing, choices)
     # The cash of today is no reason to cut the record of a plan that does not compound.
     past = Backtest.of(view.matches, settings if plan.compounds else replace(settings, bank=None))
-    board, coming = past.board, view.coming
-    unpriced = int((coming & ~board.book().priced).sum())
+    offers, coming = past.offers, view.coming
+    unpriced = int((coming & ~offers.priced).sum())
     if 0 < unpriced == coming.sum() and not loaded.takes_unpriced:
-        board.source.check(view.matches.where(coming), settings.closing)
+        offers.check(coming)
 
     # A slate is offered whole, so a choice among its fixtures stands once some of them have begun.
-    slates = np.isin(board.clock.slate, board.clock.slate[coming])
-    decided = replay(loaded, board, past.scored | slates, settings.seed, progress)
+    slates = np.isin(offers.clock.slate, offers.clock.slate[coming])
+    decided = replay(loaded, offers, past.scored | slates, settings.seed, progress)
 
-    def bets_on(which: Bools) -> tuple[PricedBets, Counter[str]]:
-        these = which[decided.bet_rows]
-        bets = list(compress(decided.bets, these.tolist()))
-        return price(board, decided.bet_rows[these], bets, settings.price_cut)
+    def bets_on(which: Bools) -> tuple[Bets, Counter[str]]:
+        """The bets whose legs are all on those matches."""
+        sizes = np.diff(decided.bet_starts, append=len(decided.legs))
+        kept = np.logical_and.reduceat(which[decided.leg_rows], decided.bet_starts)
+        these = np.repeat(kept, sizes)
+        legs = list(compress(decided.legs, these.tolist()))
+        return strike(offers, decided.leg_rows[these], legs, sizes[kept].cumsum() - sizes[kept])
 
-    forecasts = forecast_table(board, decided.forecast_rows, decided.forecasts)
+    forecasts = forecast_table(offers, decided.forecast_rows, decided.forecasts)
     if (over := past.scored & view.matches.played).any():
-        past = replace(past, scope=Scope.of(board, over))
+        past = replace(past, scope=Scope.of(offers, over))
     settled = bets_on(over)
     record = past.stake(Choices(name_of(loaded), decided.strategy, *settled, forecasts), plan)
 
     # No stake comes back in time to pay for another: they are all placed now.
-    clock = replace(board.clock, known=np.full_like(board.clock.known, np.datetime64("9999")))
+    clock = replace(offers.clock, known=np.full_like(offers.clock.known, np.datetime64("9999")))
     bankroll, (bets, refused) = settings.bankroll(plan), bets_on(coming)
     ledger = bankroll.play(bets, clock)
     said = view.notices
     if ledger.counts[NO_PROBABILITY] and not len(ledger.bets):
         said = [*said, f"{record.name} gives no probability, which {plan} needs to size a bet."]
     return Picks(
-        bets=list(_picks(board, ledger, _early(board, view), bankroll.shrink)),
+        bets=list(_picks(offers, ledger, _early(offers, view), bankroll.shrink)),
         as_of=dt.datetime.fromisoformat(str(view.now)),
         kind=SIMULATED if matches.truth is not None else LIVE if as_of is None else BACKDATED,
         bank=ledger.start,

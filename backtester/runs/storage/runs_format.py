@@ -60,4 +60,23 @@ def _version_2(db: Database) -> None:
     db.conn.executemany("UPDATE tries SET strategy = ? WHERE bets = ?", named)
 
 
-MIGRATIONS = [_version_1, _version_2]
+def _version_3(db: Database) -> None:
+    """A bet has a side and a price of trading out, and the share won in place of its margin."""
+    query = """SELECT run, place, dtype, length, data FROM columns
+        WHERE part = 'bets' AND name = 'margin'"""
+    for run, place, dtype, length, data in db.execute(query).fetchall():
+        share = np.clip(2 * np.frombuffer(data, dtype), -1, 1).astype("<f8")
+        db.execute(
+            "DELETE FROM columns WHERE run = ? AND part = 'bets' AND place = ?", [run, place]
+        )
+        db.conn.executemany(
+            "INSERT INTO columns VALUES (?, 'bets', ?, ?, ?, ?, ?, ?)",
+            [
+                (run, place, "share", "<f8", length, None, share.tobytes()),
+                (run, 100, "side", "|i1", length, '["back", "lay"]', bytes(1)),
+                (run, 101, "exit_odds", "<f8", length, None, np.array(np.nan, "<f8").tobytes()),
+            ],
+        )
+
+
+MIGRATIONS = [_version_1, _version_2, _version_3]

@@ -5,11 +5,13 @@ from __future__ import annotations
 import datetime as dt
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from backtester.analysis.bet_table import BetTable
+from backtester.analysis.records import ANSWER_NAMES, SELECTION_NAMES
 from backtester.analysis.table import Table
 from backtester.errors import BacktestError
 from backtester.runs import tries
@@ -27,7 +29,10 @@ if TYPE_CHECKING:
 
 _PLAIN = ("name", "stake", "start_bank", "accuracy", "market_accuracy", "searched")
 _FIGURES = ("bets", "roi", "profit", "p_value")
-_TABLES = {"bets": "bet_table", "forecasts": "forecast_table"}
+# Selections are numbered anew as markets are added, so those of a saved run are read by name.
+_RENUMBERED = {"selection": SELECTION_NAMES} | dict.fromkeys(
+    ("pick", "answer_1", "answer_2", "answer_3"), ANSWER_NAMES
+)
 
 
 def _run_row(result: RunResult) -> dict[str, Any]:
@@ -66,8 +71,10 @@ def save_runs(results: Sequence[RunResult]) -> None:
     with transaction(FILE, MIGRATIONS, write=True) as db:
         for result, row in zip(results, rows, strict=True):
             ids.append(run := int(db.table("runs").insert(row).last_rowid or 0))
-            for part, attribute in _TABLES.items():
-                columns = _column_rows(run, part, getattr(result, attribute))
+            bets = result.bet_table
+            parts = {"bets": bets, "legs": bets.leg_table, "forecasts": result.forecast_table}
+            for part, table in parts.items():
+                columns = _column_rows(run, part, Table({}, {}) if table is None else table)
                 db.conn.executemany("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", columns)
         write_tries(db, tried)
     for result, run in zip(results, ids, strict=True):
@@ -82,16 +89,23 @@ def _row(db: Database, run: int) -> dict[str, Any]:
 
 def _table(db: Database, run: int, part: str) -> Table:
     rows = list(db["columns"].rows_where("run = ? AND part = ?", [run, part], order_by="place"))
-    return Table(
-        {r["name"]: np.resize(np.frombuffer(r["data"], r["dtype"]), r["length"]) for r in rows},
-        {r["name"]: tuple(json.loads(r["names"])) for r in rows if r["names"]},
-    )
+    columns = {
+        r["name"]: np.resize(np.frombuffer(r["data"], r["dtype"]), r["length"]) for r in rows
+    }
+    names = {r["name"]: tuple(json.loads(r["names"])) for r in rows if r["names"]}
+    for column in names.keys() & _RENUMBERED:
+        now = _RENUMBERED[column]
+        codes = np.array([now.index(n) if n in now else -1 for n in names[column]], np.int16)
+        if (codes[columns[column]] < 0).any():
+            raise BacktestError(f"Run {run} bet on a market that this version lacks. Upgrade it.")
+        columns[column], names[column] = codes[columns[column]], now
+    return Table(columns, names)
 
 
 def saved_run(run: int) -> RunResult:
     """A saved run, whole, without replaying it."""
     with transaction(FILE, MIGRATIONS, write=False) as db:
-        row = _row(db, run)
+        row, bets = _row(db, run), _table(db, run, "bets")
         result = RunResult(
             **{name: row[name] for name in _PLAIN},
             settings=Settings(**json.loads(row["settings"])),
@@ -100,10 +114,11 @@ def saved_run(run: int) -> RunResult:
             bust=row["bust"] and dt.date.fromisoformat(row["bust"]),
             counts=json.loads(row["counts"]),
             notes=json.loads(row["notes"]),
-            bet_table=_table(db, run, "bets"),
+            bet_table=BetTable(bets.columns, bets.names, _table(db, run, "legs") or None),
             forecast_table=_table(db, run, "forecasts"),
             id=run,
         )
+    result.evidence = replace(result.evidence, p_value=row["p_value"])  # as it was drawn then
     if row["suspect"] is not None:  # a run from format 1 is judged by its bets and forecasts
         result.suspect = json.loads(row["suspect"])
     return result

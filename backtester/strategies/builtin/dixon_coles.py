@@ -6,13 +6,15 @@ import numpy as np
 from backtester.engine.bets import Bet
 from backtester.errors import BacktestError, unknown
 from backtester.features.scoring_rates import ScoringRates
-from backtester.learning.dixon_coles import score_grids
 from backtester.market.arrays import Floats
 from backtester.market.fixtures import Fixture, Result
-from backtester.market.quotes import OUTCOMES
+from backtester.market.score_grids import ScoreGrids
+from backtester.market.selections import MARKETS
 from backtester.strategies.models.goal_lines import GoalLine, outcome_chances
 from backtester.strategies.models.history import Past
 from backtester.strategies.models.value_model import ValueModel
+
+_MARKETS = ("1x2", "totals", "handicap")
 
 
 class DixonColes(ValueModel):
@@ -33,20 +35,20 @@ class DixonColes(ValueModel):
                 "to a million."
             )
         self.markets = [self.markets] if isinstance(self.markets, str) else self.markets
-        for market in (market for market in self.markets if market not in OUTCOMES):
-            raise unknown("market", market, OUTCOMES)
+        for market in (market for market in self.markets if market not in _MARKETS):
+            raise unknown("market", market, _MARKETS)
         if self.features:
             raise BacktestError("It goes by scores alone, and takes no features. Try hybrid.")
         self.bring(ScoringRates(self.decay, self.matches, self.shrink))
         self._lines = [
-            GoalLine(market, self.calibrate, self.window)
-            for market in OUTCOMES
+            GoalLine(MARKETS[market], self.calibrate, self.window)
+            for market in _MARKETS
             if market != "1x2" and market in self.markets
         ]
 
     def fit(self, past: Past) -> Any:
         """The feature is the fitted model, so all that is left to learn is the calibration."""
-        return score_grids
+        return ScoreGrids.of
 
     def outcomes(self, model: Any, features: Floats) -> Floats:
         return outcome_chances(model(*features.T))
@@ -54,7 +56,7 @@ class DixonColes(ValueModel):
     def prepare(self, fixtures: Sequence[Fixture]) -> None:
         super().prepare(fixtures)
         if self._lines and (begun := [fixture for fixture in fixtures if self.forecast(fixture)]):
-            grids = score_grids(*np.transpose([list(f.features.values()) for f in begun]))
+            grids = ScoreGrids.of(*np.transpose([list(f.features.values()) for f in begun]))
             for line in self._lines:
                 line.offer(begun, grids)
 
@@ -68,5 +70,5 @@ class DixonColes(ValueModel):
             yield from super().on_fixture(fixture)
         for line in self._lines:
             for bet, own in line.sides(fixture):
-                if self.backs(bet, own, fixture.price(bet.selection), own > 0.5):
+                if self.backs(bet, own, fixture.net_price(bet.selection), own > 0.5):
                     yield bet

@@ -3,7 +3,8 @@ from hashlib import blake2b
 
 from backtester.engine.bets import Bet
 from backtester.engine.strategy import Strategy
-from backtester.market.fixtures import Fixture, Odds
+from backtester.market.fixtures import Fixture
+from backtester.market.markets.match_result import Odds
 
 
 class Random(Strategy):

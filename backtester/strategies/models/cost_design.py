@@ -13,7 +13,7 @@ from backtester.learning.costs import balancing_costs, checked_costs, unit_costs
 from backtester.learning.expressions import with_expressions
 from backtester.learning.genetic import Individual
 from backtester.market.arrays import Floats, Ints
-from backtester.market.quotes import OUTCOMES
+from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.strategies.models.targets import TARGETS, Target
 
 # Each target's classifiers. "binary" and "ternary" are the paper's words.
@@ -31,7 +31,9 @@ COSTS = ("balanced", "odds")
 
 def backed_answers(question: Target) -> list[tuple[int, int]]:
     """For each answer that is bet on, its class, and its column among the three prices."""
-    return [(question.among.index(name), OUTCOMES["1x2"].index(name)) for name in question.backed]
+    return [
+        (question.among.index(name), MATCH_RESULT.outcomes.index(name)) for name in question.backed
+    ]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from backtester.learning.candidates import Predictions, candidates_for
 from backtester.learning.expressions import Evaluator, usable
 from backtester.learning.genetic import Individual
 from backtester.market.arrays import Array, Floats, Ints
-from backtester.market.money import kelly, payout, sharpe
+from backtester.market.money import kelly, sharpe
+from backtester.market.settlement import payout
 from backtester.strategies.models.cost_design import Design, backed_answers
 
 MEASURES = ("sharpe", "accuracy")

@@ -8,33 +8,27 @@ from math import isnan
 import numpy as np
 
 from backtester.engine.bets import Bet
-from backtester.learning.dixon_coles import GOALS
 from backtester.market.arrays import Floats
 from backtester.market.fixtures import Fixture, Result
-from backtester.market.money import decided_share
-from backtester.market.quotes import OUTCOMES, Market
+from backtester.market.market import Market
+from backtester.market.markets.match_result import MATCH_RESULT
+from backtester.market.score_grids import ScoreGrids
+from backtester.market.selections import Selection
 from backtester.strategies.models.calibration import Calibration, log_odds
 
-_HOME, _AWAY = GOALS[:, None].astype(float), GOALS.astype(float)
-_OUTCOMES = np.sign(_HOME - _AWAY).ravel() == np.array([[1], [0], [-1]])
 
-
-def outcome_chances(grids: Floats) -> Floats:
+def outcome_chances(grids: ScoreGrids) -> Floats:
     """The probabilities of home, draw and away."""
-    return np.asarray((grids.reshape(len(grids), 1, -1) * _OUTCOMES).sum(axis=2))
+    return np.column_stack([grids.chance(Selection(MATCH_RESULT, n)) for n in range(3)])
 
 
-def _share(market: Market, home: Floats, away: Floats, line: Floats) -> Floats:
-    """The share of a stake on over, or on the home side, that wins (positive) or loses."""
-    return decided_share(home + away - line if market == "totals" else home - away + line)
-
-
-def line_chances(market: Market, grids: Floats, lines: Floats) -> Floats:
-    """The probability of over, or of the home side: the share of a stake that is expected to win,
-    out of the share that is not returned. So it times the price exceeds 1 just when the bet gains.
-    """
-    shares = (grids * _share(market, _HOME, _AWAY, lines[:, None, None])).reshape(len(grids), -1)
-    return np.asarray(np.maximum(shares, 0).sum(axis=1) / np.abs(shares).sum(axis=1))
+def line_chances(market: Market, grids: ScoreGrids, lines: Floats) -> Floats:
+    """The probability of the market's first outcome, at each match's line."""
+    chances = np.empty(len(lines))
+    for line in set(lines.tolist()):
+        these = np.flatnonzero(lines == line)
+        chances[these] = grids.take(these).chance(Selection(market, 0, line))
+    return chances
 
 
 def _both_sides(first: Floats) -> Floats:
@@ -50,18 +44,18 @@ class GoalLine:
         self._chances: dict[int, tuple[float, float | None]] = {}
         self._lines: dict[int, float] = {}
 
-    def offer(self, fixtures: Sequence[Fixture], grids: Floats) -> None:
+    def offer(self, fixtures: Sequence[Fixture], grids: ScoreGrids) -> None:
         self._chances = {}
-        quotes = [fixture.fair(None, self._market) for fixture in fixtures]
+        quotes = [fixture.fair(None, self._market.name) for fixture in fixtures]
         if not (quoted := [place for place, quote in enumerate(quotes) if quote]):
             return
         ids = [fixtures[place].id for place in quoted]
         lines, market, _ = np.transpose([quotes[place] for place in quoted])
-        chances = line_chances(self._market, grids[quoted], lines)
+        chances = line_chances(self._market, grids.take(np.array(quoted)), lines)
         own = staked = chances.tolist()
         if self._calibration:
-            offered, sides = [fixtures[place] for place in quoted], OUTCOMES[self._market]
-            prices = np.array([[fixture.price(side) for side in sides] for fixture in offered])
+            offered, sides = [fixtures[place] for place in quoted], self._market.outcomes
+            prices = np.array([[fixture.net_price(side) for side in sides] for fixture in offered])
             scores, fair = log_odds(_both_sides(chances)), _both_sides(market)
             first = self._calibration.offer(offered, scores, fair, prices)[:, 0]
             staked = [None if isnan(chance) else chance for chance in first.tolist()]
@@ -72,12 +66,12 @@ class GoalLine:
         if self._calibration and result.id in self._lines:
             line = self._lines.pop(result.id)
             home, away, lines = np.array([[result.home_goals], [result.away_goals], [line]])
-            (share,) = _share(self._market, home, away, lines)
+            (share,) = self._market.share(0, home, away, lines)
             self._calibration.settle(result, np.array([share > 0, share < 0], float), abs(share))
 
     def sides(self, fixture: Fixture) -> Iterator[tuple[Bet, float]]:
         """A bet on each side with the probability to stake on, and the model's own probability."""
         if fixture.id in self._chances:
-            (own, staked), (first, second) = self._chances[fixture.id], OUTCOMES[self._market]
+            (own, staked), (first, second) = self._chances[fixture.id], self._market.outcomes
             yield Bet(first, staked), own
             yield Bet(second, None if staked is None else 1 - staked), 1 - own

@@ -91,7 +91,7 @@ class ModelStrategy(Strategy):
                 yield Bet(forecast.pick, chances.get(forecast.pick))
             return
         for selection in self.question.backed:
-            if chances.get(selection, 0) * fixture.price(selection) > 1 + self.min_edge:
+            if chances.get(selection, 0) * fixture.net_price(selection) > 1 + self.min_edge:
                 yield Bet(selection, chances[selection])
 
     @property
@@ -173,12 +173,12 @@ class ModelStrategy(Strategy):
                 self._calibrated = self._calibrated or fixture.date
 
     def _backable(self, batch: Batch, picks: Ints) -> Floats:
-        """The price of each answer that it may back, and NaN for the others."""
+        """The net price of each answer that it may back, and NaN for the others."""
         question = self.question
         backable = np.array([name in question.backed for name in question.among])
         if self.min_edge is None:
             backable = backable & (picks[:, None] == np.arange(len(backable)))
-        prices = 1 / (1 / batch.odds @ question.covers.T)
+        prices = np.array([list(map(f.net_price, question.among)) for f in batch.fixtures])
         return np.where(backable & (prices > 1), prices, np.nan)
 
     def on_end(self) -> None:

@@ -6,7 +6,8 @@ from typing import ClassVar
 from backtester.engine.bets import Bet
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
-from backtester.market.fixtures import Fixture, Odds
+from backtester.market.fixtures import Fixture
+from backtester.market.markets.match_result import Odds
 
 _ROUNDING = 1e-12  # so that the last digit of a float does not decide an exact tie
 
@@ -35,8 +36,10 @@ class PriceStrategy(Strategy):
             return
         self._compared += 1
         least = 1 + self.min_edge + _ROUNDING
-        for selection, chance, price in zip(Odds._fields, chances, fixture.odds, strict=True):
-            if chance * price > least and (self.arbitrage or not _sure_win(fixture)):
+        for selection, chance in zip(Odds._fields, chances, strict=True):
+            if chance * fixture.net_price(selection) > least and (
+                self.arbitrage or not _sure_win(fixture)
+            ):
                 self._backed += 1
                 yield Bet(selection, chance)
 

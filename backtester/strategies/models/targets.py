@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from backtester.market.arrays import Array, Floats, Ints
-from backtester.market.selections import CODES, SELECTIONS
+from backtester.market.selections import selection_named, shares_by_result
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Target:
     @cached_property
     def covers(self) -> Floats:
         """For each selection in `among`, which of home, draw and away it wins on."""
-        outcomes = [SELECTIONS[CODES[name]].outcomes for name in self.among]
-        return np.array([[float(outcome in won) for outcome in range(3)] for won in outcomes])
+        return np.array([shares_by_result(selection_named(name)) for name in self.among]).clip(0)
 
     @cached_property
     def exclusive(self) -> bool:

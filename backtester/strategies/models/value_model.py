@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from backtester.engine.bets import Bet
+from backtester.engine.bets import Bet, Multiple
 from backtester.errors import BacktestError
 from backtester.features.feature import Feature
 from backtester.market.arrays import Floats, Ints
@@ -50,10 +50,12 @@ class ValueModel(ModelStrategy):
             for selection, own in zip(forecast.among, forecast.probabilities, strict=True):
                 if selection in backed:
                     bet = Bet(selection, chances.get(selection))
-                    if self.backs(bet, own, fixture.price(selection), selection == forecast.pick):
+                    if self.backs(
+                        bet, own, fixture.net_price(selection), selection == forecast.pick
+                    ):
                         yield bet
 
-    def on_slate(self, fixtures: Sequence[Fixture]) -> Iterator[tuple[Fixture, Bet]]:
+    def on_slate(self, fixtures: Sequence[Fixture]) -> Iterator[tuple[Fixture, Bet] | Multiple]:
         self._flattered |= fixtures[0].season < _FIRST_UNSEEN_SEASON
         return super().on_slate(fixtures)
 

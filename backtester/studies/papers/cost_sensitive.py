@@ -241,7 +241,7 @@ def reproduce_cost_sensitive(
     readings = cost_readings(costs)
     rows = {number: _rows(number, readings) for number in numbers}
     backtest = Backtest.of(matches, Settings(odds, seasons=seasons, seed=seed))
-    _, everything, whole = every_match(backtest.board, SEVEN_FEATURES)
+    _, everything, whole = every_match(backtest.offers, SEVEN_FEATURES)
     learnt = np.flatnonzero(whole & backtest.scored)
     if len(learnt) < 300:
         raise BacktestError(

@@ -1,0 +1,60 @@
+"""The simulated league's scoring rates, and the true chances that follow from them."""
+
+from functools import cache
+
+import numpy as np
+
+from backtester.market.arrays import Floats, Ints
+from backtester.market.market import Market
+from backtester.market.selections import Selection
+from backtester.market.tallies import FIRST_HALF_SHARE
+
+# Rates lie on a grid, so that the chances of each count are one small table.
+STEP, _LEAST_LOG_RATE = 0.005, -1.6
+RATES = np.exp(_LEAST_LOG_RATE + STEP * np.arange(600))
+# A side's mean count of each tally, at each of those rates.
+MEANS = {"goals": RATES, "half_time_goals": FIRST_HALF_SHARE * RATES, "corners": 3 + 1.7 * RATES}
+_COUNTS = np.arange(24)
+
+
+def on_grid(log_rates: Floats) -> Ints:
+    """The index into RATES that is nearest to each rate."""
+    return within_grid((log_rates - _LEAST_LOG_RATE) / STEP)
+
+
+def within_grid(positions: Floats) -> Ints:
+    return np.clip(np.rint(positions), 0, len(RATES) - 1).astype(np.int16)
+
+
+@cache
+def _poisson(tally: str) -> Floats:
+    mean = MEANS[tally][:, None]
+    return np.asarray(np.exp(-mean) * mean**_COUNTS / np.cumprod(np.fmax(_COUNTS, 1.0)))
+
+
+def _chance(selection: Selection, rates: Ints) -> Floats:
+    """Of the stake that does not come back, the share that is expected to win."""
+    counts = _poisson(selection.market.tally.name)
+    share = selection.share(*np.meshgrid(_COUNTS, _COUNTS, indexing="ij"))
+
+    def expected(by_score: Floats) -> Floats:
+        by_away = counts @ by_score
+        blocks = np.array_split(rates, len(rates) // 4096 + 1)  # that fit the processor's cache
+        return np.concatenate(
+            [
+                np.einsum("ij,ij->i", by_away.take(b[:, 0], 0), counts.take(b[:, 1], 0))
+                for b in blocks
+            ]
+        )
+
+    return expected(share.clip(0)) / (1 if (abs(share) == 1).all() else expected(abs(share)))
+
+
+def chances(market: Market, rates: Ints, lines: Floats | None = None) -> Floats:
+    """The chances that make each outcome's price fair, for each pair of rates."""
+    found = np.empty((len(rates), len(market.outcomes)))
+    for line in [None] if lines is None else np.unique(lines).tolist():
+        rows = slice(None) if line is None else lines == line
+        for outcome in range(len(market.outcomes)):
+            found[rows, outcome] = _chance(Selection(market, outcome, line), rates[rows])
+    return found

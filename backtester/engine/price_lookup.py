@@ -1,0 +1,131 @@
+"""Answering a fixture's questions about prices, from columns that are made once for all matches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import nan
+from typing import Any, TypeVar
+
+import numpy as np
+
+from backtester.engine.clock import At, price_times, seconds_before
+from backtester.engine.offers import Offers
+from backtester.engine.prices import terms_of
+from backtester.errors import unknown
+from backtester.market.arrays import Bools, Floats, Ints
+from backtester.market.books import Book
+from backtester.market.fixtures import NotKnownError
+from backtester.market.selections import CODES, market_named, selection_named
+from backtester.market.sources import Source, known_codes
+
+T = TypeVar("T")
+
+
+class _Made(dict[tuple[Any, ...], T]):
+    """Values that are made from their keys when first asked for."""
+
+    def __init__(self, make: Callable[..., T]) -> None:
+        self._make = make
+
+    def __missing__(self, key: tuple[Any, ...]) -> T:
+        return self.setdefault(key, self._make(*key))
+
+
+class PriceLookup:
+    def __init__(self, offers: Offers) -> None:
+        self.offers, self.matches = offers, offers.matches
+        self._quotes = offers.kept("quotes", lambda: _Made(self._quote_column))
+        self._prices = offers.kept("prices", lambda: _Made(self._price_column))
+        self._chances = offers.kept("chances", lambda: _Made(self._chance_column))
+
+    def quote(
+        self,
+        row: int,
+        source: str | None,
+        market: str,
+        line: float | None,
+        at: str | None,
+        fair: bool,
+    ) -> Any:
+        book, places, too_late = self._quotes[source, market, line, at]
+        if too_late is not None and too_late[row]:
+            raise NotKnownError(
+                f'at="{at}" asks for a later price than the offer, which is not known yet. '
+                f"To bet that late, use --at {at} or --closing."
+            )
+        if (place := places.item(row)) < 0:
+            return None
+        values = (book.fair if fair else book.back.price)[place].tolist()
+        if fair and values[0] != values[0]:
+            return None
+        shown = book.market
+        if shown.lines:
+            values.insert(0, book.lines.item(place))
+        if shown.shown_as:
+            return tuple.__new__(shown.shown_as, values)
+        return dict(zip(("line",) * bool(shown.lines) + shown.outcomes, values, strict=True))
+
+    def lines(self, row: int, source: str | None, market: str) -> tuple[float, ...]:
+        book, places, _ = self._quotes[source, market, None, None]
+        if not book.market.lines or (main := places.item(row)) < 0:
+            return ()
+        lines = book.lines[
+            slice(*book.rows.searchsorted(np.array([row, row + 1], book.rows.dtype)))
+        ]
+        return tuple(dict.fromkeys([book.lines.item(main), *lines.tolist()]))
+
+    def price(self, row: int, selection: str, line: float | None, side: str, net: bool) -> float:
+        return self._prices[selection, line, side, net].item(row)
+
+    def chance(self, row: int, selection: str, line: float | None, source: str | None) -> float:
+        return self._chances[selection, line, source].item(row)
+
+    def _quote_column(
+        self, source: str | None, market: str, line: float | None, at: str | None
+    ) -> tuple[Book, Ints, Bools | None]:
+        """The book, each match's place in it, and the matches that are offered before `at`."""
+        moment: At | None = None if at is None else "open" if at == "open" else seconds_before(at)
+        book = self.offers.book(market_named(market), self._source(source), moment)
+        rows, _, lines = self._every_match(book.market.outcomes[0], line)
+        too_late = None
+        if isinstance(moment, int):
+            too_late = price_times(self.matches, moment) > self.offers.price_times
+        return book, book.find(rows, lines), too_late
+
+    def _price_column(self, selection: str, line: float | None, side: str, net: bool) -> Floats:
+        lay = side == "lay"
+        rows, codes, lines = self._every_match(selection, line, side)
+        terms = terms_of(self.offers.book, rows, codes, lines, np.full(len(rows), lay))
+        odds = terms.net_odds(self.offers.slippage, lay) if net else terms.odds
+        # A lay that would win nothing has no price, where a back has one that gives no edge.
+        return np.where(terms.odds > 1, odds, nan) if lay else odds
+
+    def _chance_column(self, selection: str, line: float | None, source: str | None) -> Floats:
+        rows, codes, lines = self._every_match(selection, line)
+        if line is None and (market := selection_named(selection).market).lines:
+            # The line that a bet without one would be struck at, or else the source's own.
+            offered = self.offers.book(market)
+            lines[offered.priced] = offered.lines[offered.main[offered.priced]]
+        return self.offers.chances(self._source(source)).of(rows, codes, lines, guess=True)
+
+    def _every_match(
+        self, selection: str, line: float | None, side: str = "back"
+    ) -> tuple[Ints, Ints, Floats]:
+        line, count = selection_named(selection, line, side).line, len(self.matches)
+        codes = np.full(count, CODES[selection])
+        return np.arange(count), codes, np.full(count, nan if line is None else line)
+
+    def _source(self, name: str | None) -> Source | None:
+        if name is None:
+            return None
+        source = Source.parse(name)
+        known = known_codes(self.matches)
+        if not (strange := set(source.codes) - known):
+            return source
+        code = min(strange)
+        if "CLOS" in code or code.removesuffix("C") in map(str.upper, known):
+            raise NotKnownError(
+                f'"{name}" asks for closing prices, which are not known yet. '
+                "With --closing, every source gives its closing prices."
+            )
+        raise unknown("source of prices", code, sorted(known))

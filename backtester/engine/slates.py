@@ -1,0 +1,97 @@
+"""What a staking plan is shown of the bets. It holds nothing about results or later prices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from backtester.engine.ledger import KINDS, MULTIPLE, Bets
+from backtester.market.arrays import Array, Floats
+from backtester.market.money import net_odds
+from backtester.market.selections import NAMES, SIDES
+from backtester.market.settlement import risk_odds
+
+
+@dataclass(frozen=True, eq=False)
+class Sizing:
+    """The columns of all the bets, each worked out only if the plan reads it."""
+
+    bets: Bets
+    shrink: float  # how far a strategy's probabilities are moved towards the market's
+
+    @cached_property
+    def odds(self) -> Floats:
+        return net_odds(self.bets.odds, self.bets.commission)
+
+    @cached_property
+    def probability(self) -> Floats:
+        own = self.bets.chance(self.bets.legs.probability)
+        return own + self.shrink * (self.market_probability - own)
+
+    @cached_property
+    def market_probability(self) -> Floats:
+        # Without a market price to shrink towards, the bet's own price is the market's word.
+        legs = self.bets.legs
+        winning = legs.winning(legs.market_probability)
+        winning = np.where(np.isnan(winning), 1 / risk_odds(legs.odds, legs.lay), winning)
+        return self.bets.over_legs(np.multiply, winning)
+
+    @cached_property
+    def selection(self) -> Array:
+        code = np.where(self.bets.sizes > 1, len(NAMES), self.bets.legs.selection[self.bets.starts])
+        return np.array([*NAMES, MULTIPLE], object)[code]
+
+    @cached_property
+    def line(self) -> Floats:
+        return np.where(self.bets.sizes > 1, np.nan, self.bets.legs.line[self.bets.starts])
+
+    @cached_property
+    def side(self) -> Array:
+        lay = self.bets.legs.lay[self.bets.starts] & (self.bets.sizes == 1)
+        sides: Array = np.array(SIDES, object)[lay.astype(int)]
+        return sides
+
+    @cached_property
+    def kind(self) -> Array:
+        return np.array(KINDS, object)[self.bets.kind]
+
+    @cached_property
+    def match(self) -> Array:
+        return self.bets.row
+
+
+class _Column:
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, slate: Slate, _: type) -> Array:
+        part: Array = getattr(slate._sizing, self._name)[slate._start : slate._stop]
+        part.flags.writeable = False
+        return part
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class Slate:
+    """The bets that are sized together, as read-only arrays.
+
+    A stake is the money at risk, so a lay and a multiple are shown as any bet is: by what a unit
+    at risk returns if it wins, and by the chance that it does.
+    """
+
+    _sizing: Sizing
+    _start: int
+    _stop: int
+
+    odds = _Column()  # after slippage and commission
+    probability = _Column()  # after shrinking; NaN where the strategy gave none
+    market_probability = _Column()
+    selection = _Column()
+    line = _Column()
+    side = _Column()
+    kind = _Column()  # one of KINDS
+    match = _Column()  # equal for the bets on one fixture; a multiple's is its first leg's
+
+    def __len__(self) -> int:
+        return self._stop - self._start

@@ -1,0 +1,209 @@
+"""A book: one market's quotes at one moment, from one source or from several combined."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from backtester.market.arrays import Array, Bools, Floats, Ints, Times, arrays_of, firsts, gather
+from backtester.market.margins import remove_margin
+from backtester.market.market import Market
+from backtester.market.money import net_odds
+from backtester.market.quotes import Quotes, slots
+from backtester.market.settlement import risk_odds
+
+_NO_TIME = np.datetime64("NaT", "s")
+_A_SOURCE = 1000.0  # in `awkwardness`, more than any two lines differ by
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The terms for backing, or for laying: a row for each quote and a column for each outcome."""
+
+    price: Floats  # NaN where there is none
+    taker: Ints  # who gives it, as an index into the run's takers
+    commission: Floats
+    size: Floats  # the backer's stake that is on offer; NaN where that is not known
+
+    @classmethod
+    def of(cls, price: Floats, size: Floats | None, taker: int, commission: float) -> Side:
+        same = (np.broadcast_to(v, price.shape) for v in (np.int16(taker), commission, np.nan))
+        takers, rates, unknown = same
+        return cls(price, takers, rates, unknown if size is None else size)
+
+    @classmethod
+    def blank(cls, shape: tuple[int, int]) -> Side:
+        price, size = np.full((2, *shape), np.nan)
+        return cls(price, np.zeros(shape, np.int16), np.zeros(shape), size)
+
+    def take(self, which: Ints | Bools) -> Side:
+        return Side(**{name: values[which] for name, values in vars(self).items()})
+
+    def worth(self, lay: bool) -> Floats:
+        """What a unit at risk returns after commission; 0 without a price."""
+        return np.nan_to_num(net_odds(risk_odds(self.price, lay), self.commission))
+
+
+@dataclass(frozen=True, eq=False)
+class Book:
+    """At most one quote for each match and line, in that order."""
+
+    market: Market
+    matches: int  # how many there are, quoted or not
+    rows: Ints
+    lines: Floats  # NaN in a market without them
+    awkwardness: Floats  # a match's main line is the one with the least
+    times: Times  # NaT where the quote has none of its own
+    last_traded: Bools
+    back: Side
+    lay: Side | None
+
+    @classmethod
+    def of(cls, market: Market, matches: int, quotes: Quotes, taker: int, rate: float) -> Book:
+        def column(given: Array | None, otherwise: object) -> Array:
+            return np.broadcast_to(np.asarray(otherwise), len(quotes)) if given is None else given
+
+        lines = column(quotes.lines, np.nan)
+        return cls(
+            market,
+            matches,
+            quotes.rows,
+            lines,
+            column(_awkwardness(market, lines, quotes.prices), 0.0),
+            column(quotes.times, _NO_TIME),
+            column(quotes.last_traded, False),
+            Side.of(quotes.prices, quotes.sizes, taker, rate),
+            None if quotes.lay is None else Side.of(quotes.lay, quotes.lay_sizes, taker, rate),
+        )
+
+    @classmethod
+    def empty(cls, market: Market, matches: int) -> Book:
+        nothing = Quotes(np.empty(0, int), np.empty((0, len(market.outcomes))))
+        return cls.of(market, matches, nothing, 0, 0.0)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, which: Bools) -> Book:
+        if which.all():
+            return self
+        columns = {name: values[which] for name, values in arrays_of(self).items()}
+        lay = self.lay and self.lay.take(which)
+        return replace(self, **columns, back=self.back.take(which), lay=lay)  # type: ignore[arg-type]
+
+    @cached_property
+    def slots(self) -> Ints:
+        return slots(self.rows, self.lines if self.market.lines else None)
+
+    @cached_property
+    def main(self) -> Ints:
+        """For each match, the place of its quote at the main line, or −1."""
+        places: Ints = np.arange(len(self))
+        if self.market.lines:
+            places = np.lexsort((self.awkwardness, self.rows))[firsts(self.rows)]
+        main = np.full(self.matches, -1, np.int32)
+        main[self.rows[places]] = places
+        return main
+
+    def find(self, rows: Ints, lines: Floats) -> Ints:
+        """The place of each match's quote at a line, or −1. NaN stands for the main line."""
+        found = self.main[rows]
+        if len(self) and (stated := ~np.isnan(lines)).any():
+            wanted = slots(rows[stated], lines[stated])
+            near = np.minimum(self.slots.searchsorted(wanted), len(self) - 1)
+            found[stated] = np.where(self.slots[near] == wanted, near, -1)
+        return found
+
+    @cached_property
+    def priced(self) -> Bools:
+        return self.main >= 0
+
+    @cached_property
+    def prices(self) -> Floats:
+        """For each match, the back prices at its main line; NaN without a quote."""
+        return gather(self.back.price, self.main)
+
+    @cached_property
+    def fair(self) -> Floats:
+        """Each quote's margin-free probabilities, by the power method; NaN if it lacks a price."""
+        winners = self.market.winners
+        return remove_margin(self.back.price * winners) * winners if len(self) else self.back.price
+
+
+def _awkwardness(market: Market, lines: Floats, prices: Floats) -> Floats | None:
+    if market.lines is None:
+        return None
+    if market.lines.usual is not None:
+        return np.asarray(np.abs(lines - market.lines.usual))
+    implied = 1 / prices
+    return np.asarray(np.nan_to_num(np.fmax.reduce(np.abs(implied - 0.5), axis=1), nan=1))
+
+
+def first_of(books: Sequence[Book]) -> Book:
+    """For each match, the quotes of the first book that has any."""
+    kept, covered = [], np.zeros(books[0].matches, bool)
+    for book in books:
+        kept.append(book.take(~covered[book.rows]))
+        covered[book.rows] = True
+    return combined(kept, None)
+
+
+def combined(books: Sequence[Book], mean_taker: int | None, by_vote: bool = False) -> Book:
+    """The best of the books' prices after commission, or their mean if that is given a taker.
+
+    The main line is that of the first book to quote the match or, `by_vote`, the commonest.
+    """
+    market, matches = books[0].market, books[0].matches
+    books = [book for book in books if len(book)]
+    if len(books) < 2 and (mean_taker is None or not books):
+        return books[0] if books else Book.empty(market, matches)
+    every = np.sort(np.concatenate([book.slots for book in books]), kind="stable")
+    every = every[firsts(every)]
+    places = [every.searchsorted(book.slots) for book in books]
+    rows, lines, awkwardness, votes = np.zeros(len(every), np.int32), *np.zeros((3, len(every)))
+    times, last_traded = np.full(len(every), _NO_TIME), np.zeros(len(every), bool)
+    for rank, (book, at) in reversed(list(enumerate(zip(books, places, strict=True)))):
+        rows[at], lines[at] = book.rows, book.lines
+        awkwardness[at] = book.awkwardness + (0 if by_vote else rank * _A_SOURCE)
+        votes[at] += by_vote
+        times[at] = np.fmax(times[at], book.times)
+        last_traded[at] |= book.last_traded
+
+    def side(lay: bool) -> Side | None:
+        sides = (book.lay if lay else book.back for book in books)
+        parts = [(part, at) for part, at in zip(sides, places, strict=True) if part]
+        if not parts:
+            return None
+        blank = Side.blank((len(every), len(market.outcomes)))
+        return _best(blank, parts, lay) if mean_taker is None else _mean(blank, parts, mean_taker)
+
+    back = side(lay=False)
+    assert back
+    awkwardness -= votes * _A_SOURCE
+    return Book(market, matches, rows, lines, awkwardness, times, last_traded, back, side(lay=True))
+
+
+def _best(best: Side, parts: Sequence[tuple[Side, Ints]], lay: bool) -> Side:
+    most = np.zeros(best.price.shape)
+    for part, at in parts:
+        worth = part.worth(lay)
+        quote, outcome = np.nonzero(worth > most[at])
+        most[at[quote], outcome] = worth[quote, outcome]
+        for name, column in vars(best).items():
+            column[at[quote], outcome] = getattr(part, name)[quote, outcome]
+    return best
+
+
+def _mean(blank: Side, parts: Sequence[tuple[Side, Ints]], taker: int) -> Side:
+    total, rates, count = np.zeros((3, *blank.price.shape))
+    for part, at in parts:
+        given = ~np.isnan(part.price)
+        total[at] += np.where(given, part.price, 0)
+        count[at] += given
+        rates[at] += part.commission * given
+        blank.size[at] = np.fmin(blank.size[at], part.size)
+    with np.errstate(invalid="ignore"):
+        return Side(total / count, blank.taker + taker, rates / np.maximum(count, 1), blank.size)

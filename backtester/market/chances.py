@@ -1,0 +1,100 @@
+"""Any selection's margin-free probability, from one source's books."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from backtester.market.arrays import Bools, Floats, Ints, gather
+from backtester.market.books import Book
+from backtester.market.market import Market
+from backtester.market.markets.match_result import MATCH_RESULT
+from backtester.market.markets.totals import TOTALS
+from backtester.market.score_grids import ScoreGrids, Target, fit_grids
+from backtester.market.selections import (
+    CODES,
+    SELECTIONS,
+    Selection,
+    by_code,
+    by_selection,
+    shares_by_result,
+)
+
+_OWN_MARKET = 100.0  # the weight of the quote that is being moved to another line
+
+
+class Chances:
+    """The source's own probability where it quotes the selection, and otherwise its grid's."""
+
+    def __init__(self, book: Callable[[Market], Book]) -> None:
+        self._book = book
+        self._grids: dict[Market | None, ScoreGrids] = {}
+
+    def of(self, row: Ints, selection: Ints, line: Floats, guess: bool = False) -> Floats:
+        """NaN where the source says too little. A NaN line is the source's main one.
+
+        A grid needs the 1X2 and a total, or the selection's own market at another line. With
+        `guess`, the 1X2 alone will do, though the draw's price says little about the goals.
+        """
+        chances, line = np.full(len(row), np.nan), line.copy()
+        for each, these in by_code(selection):
+            book = self._book(each.market)
+            quote = book.find(row[these], line[these])
+            found = gather(book.fair[:, each.outcome], quote)
+            if len(lacking := np.flatnonzero(np.isnan(found))):
+                rows, lines = row[these[lacking]], line[these[lacking]]
+                lines = np.where(np.isnan(lines), gather(book.lines, quote[lacking]), lines)
+                found[lacking] = self._implied(each, rows, lines, guess)
+            chances[these] = found
+        return chances
+
+    def _implied(self, selection: Selection, rows: Ints, lines: Floats, guess: bool) -> Floats:
+        market, chances = selection.market, np.full(len(rows), np.nan)
+        if (shares := shares_by_result(selection)) is not None:
+            fair = self._main(MATCH_RESULT)[rows]
+            return np.asarray(
+                (fair * shares.clip(0)).sum(axis=1) / (fair * abs(shares)).sum(axis=1)
+            )
+        if not market.tally.follows_goals:
+            return chances
+        if market.lines and market.lines.usual is not None:
+            lines = np.where(np.isnan(lines), market.lines.usual, lines)
+        known = self._whole(MATCH_RESULT)[rows] & (guess | self._whole(TOTALS)[rows])
+        if market.lines:
+            known = (known | self._whole(market)[rows]) & ~np.isnan(lines)
+        if len(places := np.flatnonzero(known)):
+            grids = self._fitted(market if market.lines and len(self._book(market)) else None)
+            codes = np.full(len(places), CODES[selection.name])
+            for at_line, these in by_selection(codes, lines[places]):
+                chances[places[these]] = grids.take(rows[places[these]]).chance(at_line)
+        return chances
+
+    def _main(self, market: Market) -> Floats:
+        book = self._book(market)
+        return gather(book.fair, book.main)
+
+    def _whole(self, market: Market) -> Bools:
+        book = self._book(market)
+        return ~np.isnan(gather(book.fair[:, 0], book.main))
+
+    def _fitted(self, moved: Market | None) -> ScoreGrids:
+        """The grids that give the home, draw and over probabilities, and that of `moved` too."""
+        moved = None if moved is TOTALS else moved
+        if moved not in self._grids:
+            targets = [*self._targets(MATCH_RESULT, 0), *self._targets(MATCH_RESULT, 1)]
+            targets += self._targets(TOTALS, 0)
+            if moved:
+                targets += (t._replace(weight=_OWN_MARKET) for t in self._targets(moved, 0))
+            # Only the quoted matches are fitted. The rest are never asked for.
+            quoted = np.unique(np.concatenate([target.matches for target in targets]))
+            targets = [t._replace(matches=quoted.searchsorted(t.matches)) for t in targets]
+            every = np.arange(self._book(TOTALS).matches)
+            place = np.minimum(quoted.searchsorted(every), len(quoted) - 1)
+            self._grids[moved] = fit_grids(len(quoted), targets).take(place)
+        return self._grids[moved]
+
+    def _targets(self, market: Market, outcome: int) -> Iterator[Target]:
+        book, rows = self._book(market), np.flatnonzero(self._whole(market))
+        quote = book.main[rows]
+        codes = np.full(len(rows), SELECTIONS.index(Selection(market, outcome)))
+        for selection, these in by_selection(codes, book.lines[quote]):
+            yield Target(selection, rows[these], book.fair[quote[these], outcome])

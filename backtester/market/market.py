@@ -1,0 +1,82 @@
+"""What a market is. Each module of `markets` defines one or two, and nothing else need know."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from backtester.market.arrays import Array, Bools, Floats
+from backtester.market.tallies import GOALS, Tally
+
+# From the home side's count, the away side's and the line: by how much an outcome won, or whether.
+WinningMargin = Callable[[Any, Any, Any], Any]
+_ROUNDING = 1e-9
+
+
+class Lines(NamedTuple):
+    """A market's lines are the multiples of a quarter from `least` to `greatest`."""
+
+    least: float
+    greatest: float
+    usual: float | None = None  # the main line is the nearest to this, or else the most even
+
+    def hold(self, lines: Any) -> Any:
+        return (lines % 0.25 == 0) & (lines >= self.least) & (lines <= self.greatest)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Market:
+    name: str
+    margins: Mapping[str, WinningMargin]  # for each outcome, under the name of its selection
+    tally: Tally = GOALS
+    lines: Lines | None = None
+    # Inverse prices that sum to more or less are a typing error, which value bets would feast on.
+    book: tuple[float, float] = (0.90, 1.30)
+    winners: int = 1  # how many of its outcomes win at once
+    whole: bool = False  # whether a quote needs a price for every outcome
+    shown_as: type[tuple[float, ...]] | None = None  # a quote's form on a fixture, if not a dict
+    place: int = 100  # in lists of markets
+
+    def __repr__(self) -> str:
+        return f"<market {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By name, as there is only one of each."""
+        return _named, (self.name,)
+
+    @cached_property
+    def outcomes(self) -> tuple[str, ...]:
+        return tuple(self.margins)
+
+    def share(self, outcome: int, home: Array, away: Array, line: Floats | float) -> Floats:
+        """The share of a stake that wins (positive) or loses (negative), given the two counts.
+
+        A quarter line splits the stake over two lines, so a quarter of a goal decides half of it.
+        """
+        margin = np.asarray(self.margins[self.outcomes[outcome]](home, away, line))
+        return np.where(margin, 1.0, -1.0) if margin.dtype == bool else np.clip(2.0 * margin, -1, 1)
+
+    def usable(
+        self, prices: Floats, lines: Floats | None = None, lay: Floats | None = None
+    ) -> Bools:
+        """Which quotes are believable. The last axis is the outcomes, and NaN is no price."""
+        with np.errstate(all="ignore"):
+            book = (1 / prices).sum(axis=-1) / self.winners
+            good = (book >= self.book[0] - _ROUNDING) & (book <= self.book[1] + _ROUNDING)
+            if not self.whole:
+                some = ~np.isnan(prices if lay is None else np.fmin(prices, lay)).all(axis=-1)
+                good |= np.isnan(book) & some
+            good &= ~((prices <= 1) | np.isinf(prices)).any(axis=-1)
+            if lay is not None:
+                good &= ~((lay < prices) | (lay <= 1) | np.isinf(lay)).any(axis=-1)
+            if self.lines:
+                good &= self.lines.hold(lines)
+        return np.asarray(good)
+
+
+def _named(name: str) -> Market:
+    market: Market = import_module("backtester.market.selections").MARKETS[name]
+    return market

@@ -1,0 +1,1 @@
+"""The markets. To add one, add a module that defines a `Market`."""

@@ -1,0 +1,12 @@
+"""Both teams to score."""
+
+from backtester.market.market import Market
+
+BOTH_TEAMS_TO_SCORE = Market(
+    "btts",
+    {
+        "btts-yes": lambda home, away, _: (home > 0) & (away > 0),
+        "btts-no": lambda home, away, _: (home == 0) | (away == 0),
+    },
+    place=5,
+)

@@ -1,0 +1,7 @@
+"""Which side leads at half-time."""
+
+from backtester.market.market import Market
+from backtester.market.markets.match_result import Odds, three_way
+from backtester.market.tallies import HALF_TIME_GOALS
+
+HALF_TIME_RESULT = Market("ht-1x2", three_way("ht-"), HALF_TIME_GOALS, shown_as=Odds, place=7)

@@ -1,0 +1,62 @@
+"""Settlement: what a bet's legs won, what that pays, and the commission on it."""
+
+import numpy as np
+
+from backtester.market.arrays import Bools, Floats, Ints
+from backtester.market.matches import Matches, Status
+from backtester.market.selections import by_code
+from backtester.market.tallies import COUNTS, GOALS
+
+
+def shares_won(matches: Matches, row: Ints, selection: Ints, line: Floats) -> Floats:
+    """The share of a backer's stake that won (positive) or lost (negative); NaN if it is void."""
+    shares = np.full(len(row), np.nan)
+    for (market, outcome, _), these in by_code(selection):
+        rows, lines = row[these], line[these]
+        home, away = (counts[rows] for counts in matches.tally(market.tally.name))
+        share = market.share(outcome, home, away, lines)
+        void = np.isnan(home + away) | ~matches.played[rows]
+        if market.tally is GOALS and (level := matches.status[rows] == Status.LEVEL).any():
+            # Its score is unknown, so only what every level score settles alike can stand.
+            each = market.share(outcome, COUNTS[:, None], COUNTS[:, None], lines[level])
+            void[level] |= (each != each[0]).any(axis=0)
+        shares[these] = np.where(void, np.nan, share)
+    return shares
+
+
+def risk_odds(odds: Floats, lay: Bools | bool) -> Floats:
+    """What a unit at risk returns when its bet wins. A lay's is the price of the opposite, and
+    the same sum turns that back into the lay's price.
+    """
+    if not np.any(lay):
+        return odds
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(lay, odds / (odds - 1), odds)
+
+
+def payout(share: Floats, odds: Floats) -> Floats:
+    """The profit on a unit at risk, from the share of it that won and its `risk_odds`."""
+    return np.where(share > 0, share * (odds - 1), share)
+
+
+def settle(starts: Ints, share: Floats, odds: Floats, lay: Bools, exit_odds: Floats) -> Floats:
+    """Each bet's profit on a unit at risk, before commission, from its legs along the last axis.
+
+    `starts` are the bets' first legs, and `share` is of the leg's own side. A leg that was traded
+    out at `exit_odds` makes the same whatever the result, and a void one returns its stake.
+    """
+    odds = risk_odds(odds, lay)
+    profit = payout(share, odds)
+    if (traded := ~np.isnan(exit_odds)).any():
+        profit = np.where(traded, odds / risk_odds(exit_odds, lay) - 1, profit)
+    profit[np.isnan(share)] = 0
+    if len(starts) < len(odds):
+        return np.multiply.reduceat(profit + 1, starts, axis=-1) - 1
+    return profit
+
+
+def after_commission(profit: Floats, rate: Floats, pool: Ints) -> Floats:
+    """Charge commission once, on the net winnings of each pool, shared among its winning bets."""
+    won = np.maximum(profit, 0)
+    net, gross = np.maximum(np.bincount(pool, profit), 0)[pool], np.bincount(pool, won)[pool]
+    return profit - rate * net * won / np.where(gross > 0, gross, 1)
