@@ -125,9 +125,9 @@ def _known(table: SideTable, when: str, values: Floats) -> Stage | Times:
         if squash(text) in _STAGES:
             raise table.error(row, when, "must hold for every row. Otherwise give each row a time.")
     times, timed = table.times(when)
-    for row in np.flatnonzero(np.isnat(times) & ~np.isnan(values))[:1]:
+    if untimed := np.flatnonzero(np.isnat(times) & ~np.isnan(values)).tolist():
         raise BacktestError(
-            f'{table.place(row)}: "{shown(when)}" is empty. Say when the value was known.'
+            f'{table.place(untimed[0])}: "{shown(when)}" is empty. Say when the value was known.'
         )
     # A date alone is only sure to have passed when its day is over.
     return times + np.where(timed, 0, DAY)

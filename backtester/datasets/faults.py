@@ -13,6 +13,8 @@ class Kind(StrEnum):
     LISTED_TWICE = "Matches listed twice, whose earlier row is left out"
     SWAPPED_DATE = "Dates whose day and month a spreadsheet swapped, put back"
     ROW = "Rows that are not matches"
+    LEVEL = "Draws after normal time whose score is unknown, so that bets on goals are void"
+    VOID = "Matches that are void, as awarded, called off or of unknown score after normal time"
     NO_SCORE = "Matches left without a score"
     QUOTE = "Unusable quotes dropped"
     LATE_QUOTE = "Prices dated after kick-off dropped"

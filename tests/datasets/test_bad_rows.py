@@ -176,3 +176,9 @@ def test_a_moved_match_keeps_its_later_row(write):
 def test_both_rows_stay_where_pairings_repeat(write):
     rows = [f"2023-12-{n + 1:02}{row[10:]}" for n, row in enumerate(season())]
     assert len(load(write(HEAD, *season(), *rows))) == 24
+
+
+def test_many_results_without_a_date_stop_the_load_but_many_fixtures_do_not(write):
+    with pytest.raises(BacktestError, match=r"line 4: .* has no date.* 10 of the 12 rows"):
+        load(write(HEAD, *season()[:2], *(row[10:] for row in season()[2:])))
+    assert len(load(write(HEAD, *season()[:2], *["TBD,A,B"] * 10))) == 2

@@ -250,7 +250,7 @@ def test_a_row_for_each_bookmaker_gives_each_its_own_prices(write):
         ([HEAD, '2020-09-05,"A,B,1,0', "2020-09-06,C,D,1,0"], "line 2: a quotation mark"),
         ([HEAD, "2020-09-05,A,B,1,0", "date,away,home,x,y"], "line 3 is a second header"),
         ([f"{HEAD},home_goals", "2020-09-05,A,B,1,0,3"], "two columns named"),
-        (["date,home,away,score", "2020-09-05,A,B,2-1 aet"], "after normal time"),
+        (["date,home,away,score", "2020-09-05,A,B,2-1*"], "is not a score"),
         ([f"{HEAD},time", "2020-09-05,A,B,1,0,25:00"], "not a time of day"),
         (["date,home,away,home_goals", "2020-09-05,A,B,1"], "--column away_goals"),
         ([HEAD], "no matches"),

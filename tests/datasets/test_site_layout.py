@@ -161,7 +161,7 @@ def test_the_breaks_in_play_give_every_real_season(shared):
         rows = matches.league == n
         sides = np.column_stack([matches.home, matches.away])[rows]
         found = fill_seasons(league, np.full(rows.sum(), UNKNOWN), matches.kickoff[rows], sides)
-        assert (found // 2 == matches.season[rows]).all(), league
+        assert (found["year"] == matches.season[rows]).all(), league
 
 
 def test_a_real_season_keeps_its_name_outside_its_folder(shared, tmp_path):

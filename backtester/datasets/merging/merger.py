@@ -61,8 +61,8 @@ class Merger:
             league=self._league[chosen],
             home=self._sides[chosen, 0],
             away=self._sides[chosen, 1],
-            season=season // 2,
-            two_years=season % 2 == 1,
+            season=season["year"].copy(),
+            two_years=season["two_years"].copy(),
             kickoff=self._kickoff[self._timing],
             timed=timed[self._timing],
             odds_time=self._odds_times(quotes),
@@ -122,7 +122,8 @@ class Merger:
                 np.add.at(checksum, start + quotes.rows, weighed * crc32(repr(key).encode()))
         ties = (
             checksum,
-            self._column("season"),
+            self._column("season")["two_years"],
+            self._column("season")["year"],
             self._league,
             self._kickoff,
             *self._goals.T,
@@ -156,9 +157,9 @@ class Merger:
             self._conflicts.setdefault(pair, []).append(subject)
         return order[first]
 
-    def _seasons(self) -> Ints:
+    def _seasons(self) -> Array:
         stated = self._column("season")
-        season: Ints = stated[self._best(stated != UNKNOWN)].astype(np.int32)
+        season: Array = stated[self._best(stated != UNKNOWN)]
         league = self._league[self._chosen]
         for n in np.unique(league[season == UNKNOWN]):
             matches = np.flatnonzero(league == n)

@@ -10,7 +10,7 @@ import numpy as np
 
 from backtester.datasets.football_data.names import CALENDAR_YEAR_LEAGUES, MAIN_DIVISIONS
 from backtester.datasets.parsing.season_labels import UNKNOWN, years
-from backtester.market.arrays import Bools, Ints, Times
+from backtester.market.arrays import Array, Bools, Ints, Times
 
 # All in days.
 _LONGEST_SEASON = 380
@@ -23,7 +23,7 @@ _ABSENCE = 300  # a team that comes back after this is a newcomer
 _FIRST_ROUNDS = 14
 
 
-def fill_seasons(league: str, stated: Ints, kickoff: Times, sides: Ints) -> Ints:
+def fill_seasons(league: str, stated: Array, kickoff: Times, sides: Ints) -> Array:
     """One league's seasons, for matches in order of kick-off. Stated ones are kept."""
     dates = kickoff.astype("datetime64[D]")
     spans = list(pairwise([*_openings(dates, sides, league in CALENDAR_YEAR_LEAGUES), len(dates)]))
@@ -41,14 +41,14 @@ def fill_seasons(league: str, stated: Ints, kickoff: Times, sides: Ints) -> Ints
             two_years = bool(styles[min(told, key=lambda other: abs(other - n))])
         first, last = dates[start].item(), dates[end - 1].item()
         began_last_year = two_years and first.year == last.year and first.month <= 6
-        season[start:end] = 2 * (first.year - began_last_year) + two_years
+        season[start:end] = first.year - began_last_year, two_years
     return season
 
 
-def _spans_two_years(dates: Times, stated: Ints) -> bool | None:
+def _spans_two_years(dates: Times, stated: Array) -> bool | None:
     """None for a piece of a season that could be of either kind."""
-    if stated.max() != UNKNOWN:
-        return bool(stated.max() % 2)
+    if (stated != UNKNOWN).any():
+        return bool(np.sort(stated)[-1]["two_years"])
     first, last = dates[0].item(), dates[-1].item()
     if first.year != last.year:
         return True

@@ -28,6 +28,12 @@ def _sided(side: str, number: int, *others: str) -> dict[str, tuple[str, ...]]:
         "_goals": "ft{s}g {s}g {side}score {side}goal goals{side} score{side} {side}teamgoals "
         "{side}teamgoal {side}teamscore {side}teamgoalcount fulltime{side}goals ft{side}goals "
         "ft{side} {s}goal {s}goals score{n} goals{n} g{s}",
+        "_normal_time_goals": "{side}goals90 {side}score90 {side}90 {side}goalsnormaltime "
+        "{side}scorenormaltime {side}regulartimegoals {side}scoreregulartime regulartime{side} "
+        "{side}scoreregular {side}scoreregulation",
+        "_after_extra_time_goals": "{s}goalaet {side}goalsaet {side}scoreaet",
+        "_shoot_out_goals": "{s}pen {side}pens {side}shootout {side}scorepenalties "
+        "{side}teamscorepenalties {side}penaltyscore",
         **{
             f"_{name}": f"{code} {name}{{side}} {{side}}team{name}"
             for name, code in _SITE_STATISTICS.items()
@@ -57,13 +63,32 @@ FIELDS: dict[str, tuple[str, ...]] = {
     ),
     "time": ("time", "kickofftime", "kickoff", "ko", "kotime", "matchtime", "starttime"),
     "odds_time": ("oddstime", "oddsdate", "oddstimestamp", "pricetime"),
-    "league": ("div", "league", "division", "competition", "leaguename", "comp", "tournament"),
+    "league": (
+        "div",
+        "league",
+        "division",
+        "competition",
+        "leaguename",
+        "comp",
+        "tournament",
+        "leagueid",
+        "competitionid",
+    ),
     "country": ("country",),
     "season": ("season",),
-    **_sided("home", 1, "host", "ht"),
-    **_sided("away", 2, "visitor", "visitors", "guest", "at"),
+    **_sided("home", 1, "host", "ht", "hometeamapiid"),
+    **_sided("away", 2, "visitor", "visitors", "guest", "at", "awayteamapiid"),
     "score": ("score", "ftscore", "fulltimescore", "finalscore", "fulltime", "ft"),
     "result": ("ftr", "res", "result", "fulltimeresult"),
+    "normal_time_score": ("score90", "normaltime", "regulartime", "regulartimescore"),
+    "periods": ("partialresults", "periodscores"),
+    "status": ("matchstatus", "gamestatus", "fixturestatus", "statusshort"),
+    "notes": ("note", "comment", "comments", "remark", "remarks"),
+    "extra_time": ("aet", "afterextratime", "overtime"),
+    "shoot_out": ("penaltyshootout", "pso", "pens", "scorepenalties"),
+    "leg": (),
+    "round": ("stage", "stagename", "roundname"),
+    "neutral": ("neutralvenue", "neutralground", "neutralsite", "neutrallocation", "isneutral"),
     "bookmaker": ("bookmaker", "bookie", "sportsbook"),
     **LINES,
 }

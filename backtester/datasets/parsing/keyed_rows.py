@@ -68,7 +68,7 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
     paired = (sides >= 0).all(axis=1) & (sides[:, 0] != sides[:, 1])
     # With a date and one team it was meant for a match, unlike a footer or a round's heading.
     meant = (sides >= 0).any(axis=1) & (table.cells[:, fields["date"]] != 0)
-    faults = _left_out(table, ~paired, meant, "it does not name two teams")
+    faults = _left_out(table, found, ~paired, meant, "does not name two teams.")
     if not paired.all():
         table, sides = table.where(paired), sides[paired]
     dated = [fields[name] for name in ("date", "odds_time") if name in fields]
@@ -82,17 +82,24 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
         dates.add_times(table, fields["time"], kickoff, timed)
     keep = ~np.isnat(kickoff)
     if not keep.all():
-        faults += _left_out(table, ~keep, ~keep, "it has no date")
+        faults += _left_out(table, found, ~keep, ~keep, "has no date.")
         table = table.where(keep)
     return KeyedRows(table, found, order, kickoff[keep], timed[keep], names, sides[keep], faults)
 
 
-def _left_out(table: TextTable, rows: Bools, meant: Bools, reason: str) -> list[Fault]:
+def _left_out(table: TextTable, found: Layout, rows: Bools, meant: Bools, why: str) -> list[Fault]:
+    """Any number of fixtures may await a date or a side, but a result without one is a bad row."""
+    if not rows.any():
+        return []
+    if (score := found.fields.get("home_goals", found.fields.get("score"))) is not None:
+        texts, index = table.distinct(score)
+        scored = np.array([any(map(str.isdigit, text)) for text in texts])[index]
+        table.refuse(rows & meant & scored, None, why)
     return [
         Fault(
             Kind.BAD_ROW if meant[row] else Kind.ROW,
             table.place(row),
-            f"{reason} ({table.quoted(row)}).",
+            f"{table.quoted(row)} {why}",
         )
         for row in np.flatnonzero(rows).tolist()
         if any(tidy(table.texts[n]) for n in table.cells[row, :12])

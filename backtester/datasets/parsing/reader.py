@@ -13,14 +13,15 @@ from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.bad_rows import without_bad_rows
 from backtester.datasets.parsing.columns import squash
+from backtester.datasets.parsing.endings import flags
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
 from backtester.datasets.parsing.numbers import small_numbers
 from backtester.datasets.parsing.quote_reader import read_quotes
-from backtester.datasets.parsing.scores import read_goals, score_faults
+from backtester.datasets.parsing.scores import read_scores
 from backtester.datasets.parsing.season_labels import UNKNOWN, folder_seasons, stated_seasons
 from backtester.datasets.parsing.stray_dates import refuse_stray_dates
 from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
-from backtester.market.arrays import Bools, Floats, Ints, Times
+from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.matches import STATISTICS
 from backtester.market.quotes import QuoteKey, Quotes, of_matches
 from backtester.market.sources import CONSENSUS
@@ -40,7 +41,7 @@ class Part:
     league: Ints
     teams: list[str]
     sides: Ints
-    season: Ints  # twice the first year, plus one for a season of two years; or UNKNOWN
+    season: Array  # of season_labels.SEASON; UNKNOWN where the table does not say
     kickoff: Times
     timed: Bools
     neutral: Bools
@@ -84,8 +85,8 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
     if not len(table):
         why = f": {rows.faults[0].detail}" if rows.faults else " under its header."
         raise NothingToRead(f"{table.name} has no matches{why}")
-    goals = read_goals(rows)
-    if goals is None and found and not rows.layout.prices:
+    scores = read_scores(rows)
+    if not scores.given and found and not rows.layout.prices:
         raise NothingToRead(f"{table.name} has neither scores nor prices.")
     odds_time, late = _odds_times(rows)
     quotes, quote_faults = read_quotes(rows, reading.odds_format, odds_time, late)
@@ -101,8 +102,7 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
         Fault(Kind.LATE_QUOTE, table.place(row), f"{shown(table.text(row, fields['odds_time']))}.")
         for row in np.flatnonzero(late).tolist()
     ]
-    notices = _notices(rows, goals is not None, quote_faults + statistic_faults)
-    goals = np.full((len(table), 2), np.nan) if goals is None else goals
+    notices = _notices(rows, scores.given, quote_faults + statistic_faults)
     # A football-data file with averages gets no others made up, say from one closing price.
     averaged = rows.layout.site and any(p.key.source in CONSENSUS for p in rows.layout.prices)
     return Part(
@@ -116,15 +116,15 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
         season=season,
         kickoff=rows.kickoff,
         timed=rows.timed,
-        neutral=np.zeros(len(table), bool),
-        status=np.zeros(len(table), np.int8),
-        goals=goals,
-        statistics=statistics,
+        neutral=flags(rows, "neutral")[0],
+        status=scores.status,
+        goals=scores.goals,
+        statistics=scores.in_normal_time(statistics),
         quotes=quotes,
         averaged=np.full(len(table), averaged),
         faults=[
             *rows.faults,
-            *score_faults(rows, goals),
+            *scores.faults,
             *late_faults,
             *quote_faults,
             *statistic_faults,
@@ -166,7 +166,8 @@ def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:
         if all(codes := [_CODES.get(squash(country), "") for country in countries]):
             return codes, league
     names, league = [""], np.zeros(len(table), int)
-    for column in (fields[name] for name in ("country", "league") if name in fields):
+    naming = ("league",) if _country_is_venue(rows) else ("country", "league")
+    for column in (fields[name] for name in naming if name in fields):
         texts, index = table.distinct(column)
         pairs, league = np.unique(league * len(texts) + index, return_inverse=True)
         names = [
@@ -176,6 +177,16 @@ def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:
     if names == [""] and path and path.stem.upper() in _SITE_CODES:
         names = [path.stem.upper()]
     return names, league
+
+
+def _country_is_venue(rows: KeyedRows) -> bool:
+    """It is among national teams, where the countries are also the sides."""
+    if (column := rows.layout.fields.get("country")) is None:
+        return False
+    countries, index = rows.table.distinct(column)
+    teams = set(rows.teams)
+    plays = np.array([team_name(country) in teams for country in countries])[index]
+    return bool(plays.any() if "neutral" in rows.layout.fields else plays.mean() > 0.5)
 
 
 def _league_name(country: str, name: str) -> str:

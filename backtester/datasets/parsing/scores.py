@@ -1,86 +1,198 @@
-"""The scores in a table."""
+"""The scores in a table, as they stood after normal time: only those settle a bet."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.parsing import endings
+from backtester.datasets.parsing.endings import Ending, ending
 from backtester.datasets.parsing.keyed_rows import KeyedRows
 from backtester.datasets.parsing.numbers import number
 from backtester.datasets.parsing.tables import shown, tidy
 from backtester.errors import BacktestError
-from backtester.market.arrays import Floats
+from backtester.market.arrays import Bools, Floats, Ints
+from backtester.market.matches import Status
 
 _MOST_GOALS = 50
-_NOT_PLAYED = re.compile(
-    r"|vs?\.?|p|pp|p ?[-:] ?p|[-?] ?: ?[-?]|tb[acd]|(post|canc|aban|susp|void).*"
-)
-_SCORE = re.compile(r"'?(\d\d?) ?[-–:] ?(\d\d?)(?: ?\(\d+ ?[-–:] ?\d+\))?")
+_PAIR = re.compile(r"(?<!\d)(\d\d?) ?[-–—:] ?(\d\d?)(?!\d)")
+_SCORE = re.compile(rf"'?(?P<before>[a-z. ]*|\(\d+\) ?){_PAIR.pattern}(?P<after>.*)")
+_GOALS = re.compile(r"(\d\d?) ?(\(\d+\)|[a-z][a-z. ]*)")
+_KICKS = re.compile(r"\(\d+\)")  # one side's goals in a shoot-out
 
 
-def _goal_count(text: str) -> float:
-    if _NOT_PLAYED.fullmatch(tidy(text).lower()):
-        return np.nan
-    if (goals := number(text)) not in range(_MOST_GOALS + 1):
-        raise ValueError(text)
-    return goals
+@dataclass(frozen=True, eq=False)
+class Scores:
+    given: bool  # whether the table has a column for them
+    goals: Floats  # home and away
+    status: Ints
+    finished: Bools  # whether it was played to the end
+    prolonged: Bools  # whether it may have had extra time, which its statistics would include
+    faults: list[Fault]
+
+    def in_normal_time(self, statistics: Mapping[str, Floats]) -> Mapping[str, Floats]:
+        """Statistics without the rows where they are not those of normal time."""
+        normal = self.finished & ~self.prolonged
+        if normal.all():
+            return statistics
+        return {
+            name: np.where(self.finished if "half_time" in name else normal, values, np.nan)
+            for name, values in statistics.items()
+        }
 
 
-def _score(text: str) -> tuple[float, float]:
-    if score := _SCORE.fullmatch(text := tidy(text).lower()):
-        return _goal_count(score[1]), _goal_count(score[2])
-    if not _NOT_PLAYED.fullmatch(text):
-        raise ValueError(text)
-    return np.nan, np.nan
+def read_scores(rows: KeyedRows) -> Scores:
+    final, normal = _goals(rows, ""), _goals(rows, "normal_time_")
+    blank = np.broadcast_to([np.nan, np.nan, Ending.NORMAL, False], (len(rows.table), 4))
+    stated = next(each for each in (final, normal, blank) if each is not None)
+    goals, marks = stated[:, :2].copy(), stated[:, 2].astype(np.int8)
+    ended = np.maximum(marks, endings.stated_endings(rows, ~np.isnan(goals[:, 0])))
+    status = np.where(ended == Ending.VOID, Status.VOID, Status.NORMAL).astype(np.int8)
+    goals[ended >= Ending.UNFINISHED] = np.nan
+    prolonged = (ended > Ending.NORMAL) & ~np.isnan(goals[:, 0])
+    faults = _overruled(rows, goals, ~prolonged)
+    known = np.full_like(goals, np.nan) if normal is None else normal[:, :2]
+    known = np.where(np.isnan(known), _first_two_periods(rows), known)
+    if prolonged.any():
+        prolonged &= ~_score_stands(rows, goals, ended)
+        _wind_back(rows, goals, status, prolonged & np.isnan(known[:, 0]), stated[:, 3] > 0)
+    given = ~np.isnan(known[:, 0]) & (ended < Ending.UNFINISHED)
+    prolonged |= given & (known != goals).any(axis=1)
+    goals[given] = known[given]
+    played = ~np.isnan(goals[:, 0])
+    passed = rows.kickoff < rows.kickoff[played].max() if played.any() else played
+    for kind, marked in (
+        (Kind.LEVEL, status == Status.LEVEL),
+        (Kind.VOID, status == Status.VOID),
+        (Kind.NO_SCORE, passed & ~played & (status == Status.NORMAL)),
+    ):
+        faults += [_fault(kind, rows, row) for row in np.flatnonzero(marked).tolist()]
+    return Scores(stated is not blank, goals, status, ended < Ending.UNFINISHED, prolonged, faults)
 
 
-def read_goals(rows: KeyedRows) -> Floats | None:
-    """Home and away goals; None if the table has no column for them."""
+def _score_stands(rows: KeyedRows, goals: Floats, ended: Ints) -> Bools:
+    """Where a shoot-out came straight after normal time, and its kicks are not in the score."""
+    straight = (ended == Ending.SHOOT_OUT) & endings.without_extra_time(rows)
+    return np.asarray(straight & ((goals[:, 0] == goals[:, 1]) | endings.second_legs(rows)))
+
+
+def _wind_back(rows: KeyedRows, goals: Floats, status: Ints, doubtful: Bools, kicks: Bools) -> None:
+    """Mark the matches whose score after normal time is unknown.
+
+    They were level then, unless it was the tie that was level: in a second leg, and wherever a
+    shoot-out with a score of its own followed a win.
+    """
+    level, second = goals[:, 0] == goals[:, 1], endings.second_legs(rows)
+    if (later := _goals(rows, "after_extra_time_")) is not None:
+        # Beside a score after extra time, the plain one is that of normal time.
+        apart = ~np.isnan(later[:, 0])
+        doubtful = doubtful & ~(apart & (level | second))
+        kicks = kicks & ~apart
+    else:
+        kicks = kicks | endings.has_shoot_out_goals(rows)
+    void = doubtful & (second | (kicks & ~level))
+    status[doubtful], goals[doubtful] = Status.LEVEL, goals[doubtful].min(axis=1, keepdims=True)
+    status[void], goals[void] = Status.VOID, np.nan
+
+
+def _goals(rows: KeyedRows, period: str) -> Floats | None:
+    """For each row: home goals, away goals, the ending that they are marked with, and whether
+    a shoot-out's goals stand beside them.
+    """
     table, fields = rows.table, rows.layout.fields
-    columns = [fields[name] for name in ("home_goals", "away_goals") if name in fields]
+    names = [f"{side}_{period}goals" for side in ("home", "away")]
+    columns = [fields[name] for name in names if name in fields]
     if len(columns) == 2:
         fault = "is not a number of goals. Leave it empty for a match that was not played."
-        parsed = [table.parse(column, _goal_count, fault) for column in columns]
-        goals = np.column_stack([np.array(values)[index] for values, index in parsed])
-        for side in (0, 1):
-            half = np.isnan(goals[:, 1 - side]) & ~np.isnan(goals[:, side])
-            table.refuse(
-                half, columns[side], "is half of a score. Give both sides' goals, or neither."
-            )
-        return goals
+        parsed = (table.parse(column, _goal_count, fault) for column in columns)
+        home, away = (np.array(values)[index] for values, index in parsed)
+        marks = np.maximum(home[:, 1:], away[:, 1:])
+        for column, ours, theirs in zip(columns, (home, away), (away, home), strict=True):
+            half = np.isnan(theirs[:, 0]) & ~np.isnan(ours[:, 0])
+            table.refuse(half, column, "is half of a score. Give both sides' goals, or neither.")
+        return np.column_stack([home[:, 0], away[:, 0], marks])
     if columns:
-        lacking = "away_goals" if "home_goals" in fields else "home_goals"
+        lacking = names[names[0] in fields]
         raise BacktestError(
             f"{table.name} has only one side's goals. Pass --column {lacking}=NAME."
         )
-    column = fields.get("score", fields.get("result"))
-    if column is None or (
-        "score" not in fields and not any(_SCORE.match(t) for t in table.distinct(column)[0])
-    ):
+    field = f"{period}score"
+    if field not in fields and not period and "result" in fields:
+        field = "result" if any(map(_PAIR.match, table.distinct(fields["result"])[0])) else field
+    if field not in fields:
         return None
-    scores, index = table.parse(column, _score, "is not a score after normal time, like 2-1.")
-    return np.array(scores)[index]
+    scores, index = table.parse(fields[field], _score, "is not a score, like 2-1 or 2-1 aet.")
+    return np.array(scores, float)[index]
 
 
-def score_faults(rows: KeyedRows, goals: Floats) -> list[Fault]:
-    table, fields = rows.table, rows.layout.fields
-    played = ~np.isnan(goals[:, 0])
-    passed = ~played & (rows.kickoff < rows.kickoff[played].max()) if played.any() else played
-    faults = [
+@lru_cache(2**10)
+def _goal_count(text: str) -> tuple[float, float, float]:
+    text = tidy(text).lower()
+    count, words = marked.groups() if (marked := _GOALS.fullmatch(text)) else (text, "")
+    if (goals := number(count)) in range(_MOST_GOALS + 1):
+        return goals, *_mark(words)
+    return np.nan, _no_score(text), False
+
+
+def _score(text: str) -> tuple[float, float, float, float]:
+    if not (score := _SCORE.fullmatch(text := tidy(text).lower())):
+        return np.nan, np.nan, _no_score(text), False
+    if max(home := int(score[2]), away := int(score[3])) > _MOST_GOALS:
+        raise ValueError(text)
+    return home, away, *_mark(f"{score['before']} {score['after']}")
+
+
+def _mark(text: str) -> tuple[Ending, bool]:
+    """What stands beside a score, and whether that includes the score of a shoot-out."""
+    words = _PAIR.sub(" ", _KICKS.sub(" ", text))
+    # Other scores are those of its halves, which stand in brackets.
+    if re.search(r"[^a-z ().,;/\[\]-]", words) or (_PAIR.match(text.strip()) and not words.strip()):
+        raise ValueError(text)
+    found = ending(re.sub(r"\bp\b", "pens", words))
+    if found is Ending.UNKNOWN:
+        raise ValueError(text)
+    if _KICKS.search(text):
+        return max(found, Ending.SHOOT_OUT), True
+    return found, False
+
+
+def _no_score(text: str) -> Ending:
+    if re.search(r"\d", text) or (found := ending(text)) < Ending.UNFINISHED:
+        if re.fullmatch(r"|[-?] ?: ?[-?]", text):
+            return Ending.NORMAL
+        raise ValueError(text)
+    return found
+
+
+def _first_two_periods(rows: KeyedRows) -> Floats:
+    """Normal time's score where a list like "0:0, 1:1, 1:0" shows that play went on."""
+    if (column := rows.layout.fields.get("periods")) is None:
+        return np.full((len(rows.table), 2), np.nan)
+    texts, index = rows.table.distinct(column)
+    periods = (np.array(_PAIR.findall(text), float) for text in texts)
+    return np.array([p[:2].sum(axis=0) if len(p) > 2 else [np.nan] * 2 for p in periods])[index]
+
+
+def _fault(kind: Kind, rows: KeyedRows, row: int) -> Fault:
+    sides = " v ".join(shown(rows.teams[n]) for n in rows.sides[row])
+    return Fault(kind, rows.table.place(row), f"{sides}.")
+
+
+def _overruled(rows: KeyedRows, goals: Floats, compared: Bools) -> list[Fault]:
+    if (column := rows.layout.fields.get("result")) is None:
+        return []
+    texts, index = rows.table.distinct(column)
+    signs = {"H": 1, "D": 0, "A": -1}
+    stated = np.array([signs.get(text.strip().upper(), np.nan) for text in texts])[index]
+    wrong = compared & (abs(stated - np.sign(goals[:, 0] - goals[:, 1])) > 0)
+    return [
         Fault(
-            Kind.NO_SCORE,
-            table.place(row),
-            " v ".join(shown(rows.teams[n]) for n in rows.sides[row]) + ".",
+            Kind.RESULT,
+            rows.table.place(row),
+            f"{goals[row, 0]:.0f}-{goals[row, 1]:.0f} is marked {texts[index[row]].strip()}.",
         )
-        for row in np.flatnonzero(passed).tolist()
+        for row in np.flatnonzero(wrong).tolist()
     ]
-    if "result" in fields:
-        texts, index = table.distinct(fields["result"])
-        signs = {"H": 1, "D": 0, "A": -1}
-        stated = np.array([signs.get(text.strip().upper(), np.nan) for text in texts])[index]
-        for row in np.flatnonzero(abs(stated - np.sign(goals[:, 0] - goals[:, 1])) > 0).tolist():
-            detail = (
-                f"{goals[row, 0]:.0f}-{goals[row, 1]:.0f} is marked {texts[index[row]].strip()}."
-            )
-            faults.append(Fault(Kind.RESULT, table.place(row), detail))
-    return faults

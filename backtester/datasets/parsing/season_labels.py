@@ -1,4 +1,4 @@
-"""Seasons that a file states. One is held as twice its first year, plus one if it spans two."""
+"""Seasons that a file states."""
 
 import re
 
@@ -6,10 +6,18 @@ import numpy as np
 
 from backtester.datasets.football_data.names import season_folder
 from backtester.datasets.parsing.tables import TextTable
-from backtester.market.arrays import Ints, Times
+from backtester.market.arrays import Array, Bools, Ints, Times
 
-UNKNOWN = -1
+# The year in which a season began, and whether it is like 2015/16 and not like 2015.
+SEASON = np.dtype([("year", np.int32), ("two_years", bool)])
+UNKNOWN = np.array((-1, False), SEASON)
 _TWO_YEARS = re.compile(r"(?<!\d)(\d{4}|\d\d) ?[-–/_]? ?(\d{4}|\d\d)(?!\d)")
+
+
+def seasons(year: Ints, two_years: Bools) -> Array:
+    season = np.empty(len(year), SEASON)
+    season["year"], season["two_years"] = year, two_years
+    return season
 
 
 def years(times: Times) -> Ints:
@@ -27,43 +35,45 @@ def within_season(year: int, kickoff: Times) -> bool:
     )
 
 
-def folder_seasons(folder: str, kickoff: Times) -> Ints:
+def folder_seasons(folder: str, kickoff: Times) -> Array:
     """The season of a main division's file in a folder like `1516`, if its dates agree."""
     first = int(years(kickoff).min())
     for year in (first - 1, first):
         if folder == season_folder(year) and within_season(year, kickoff):
-            return np.full(len(kickoff), 2 * year + 1)
+            return np.full(len(kickoff), np.array((year, True), SEASON))
     return np.full(len(kickoff), UNKNOWN)
 
 
-def stated_seasons(table: TextTable, column: int, kickoff: Times, league: Ints, site: bool) -> Ints:
+def stated_seasons(
+    table: TextTable, column: int, kickoff: Times, league: Ints, site: bool
+) -> Array:
     texts, index = table.distinct(column)
     played_in = years(kickoff)
     pairs, index = np.unique(index * 10_000 + played_in, return_inverse=True)
-    season = np.array([_season(texts[pair // 10_000], pair % 10_000) for pair in pairs.tolist()])[
-        index
-    ]
+    meant = [_season(texts[pair // 10_000], pair % 10_000) for pair in pairs.tolist()]
+    season: Array = np.array(meant, SEASON)[index]
     if site:
         return season
     # Users often name 2015/16 by one of its years, and the dates show which.
-    single = (season != UNKNOWN) & (season % 2 == 0)
+    single = (season != UNKNOWN) & ~season["two_years"]
     for each in np.unique(league[single]):
         rows = single & (league == each)
-        offset = played_in[rows] - season[rows] // 2
+        offset = played_in[rows] - season["year"][rows]
         if (offset < 0).mean() > 0.1:
-            season[rows] -= 1
+            season["year"][rows] -= 1
+            season["two_years"][rows] = True
         elif (offset > 0).mean() > 0.2:
-            season[rows] += 1
+            season["two_years"][rows] = True
     return season
 
 
-def _season(text: str, played_in: int) -> int:
+def _season(text: str, played_in: int) -> tuple[int, bool]:
     """What a label like 2015, 2015/16, 15-16 or 1516 means for a match played in some year."""
     alone = re.fullmatch(r"\D*(\d{4})(?:\.0)?\D*", text)
     if alone and abs(int(alone[1]) - played_in) <= 1:
-        return 2 * int(alone[1])
+        return int(alone[1]), False
     if both := _TWO_YEARS.search(text):
         for year in (played_in, played_in - 1):
             if (int(both[1]) % 100, int(both[2]) % 100) == (year % 100, (year + 1) % 100):
-                return 2 * year + 1
-    return UNKNOWN
+                return year, True
+    return int(UNKNOWN["year"]), False

@@ -15,6 +15,7 @@ from backtester.datasets.merging.merger import Merger
 from backtester.datasets.parsing.columns import lacks
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.season_labels import seasons
 from backtester.datasets.parsing.tables import NothingToRead, read_tables
 from backtester.market.arrays import Array, Bools, Ints
 from backtester.market.matches import Extra, Matches
@@ -44,7 +45,7 @@ def _as_part(matches: Matches) -> Part:
         league=matches.league,
         teams=list(matches.teams),
         sides=np.column_stack([matches.home, matches.away]),
-        season=2 * matches.season + matches.two_years,
+        season=seasons(matches.season, matches.two_years),
         kickoff=matches.kickoff,
         timed=matches.timed,
         neutral=matches.neutral,

@@ -1,0 +1,139 @@
+"""How each match ended, by the words and columns that files have for it."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+import numpy as np
+
+from backtester.datasets.parsing.keyed_rows import KeyedRows
+from backtester.datasets.parsing.numbers import number, small_numbers
+from backtester.datasets.parsing.tables import TextTable, tidy
+from backtester.market.arrays import Bools, Ints
+
+
+class Ending(IntEnum):
+    """Where a row's columns say different things, the highest counts."""
+
+    UNKNOWN = -1
+    NORMAL = 0
+    SHOOT_OUT = 1  # perhaps after extra time
+    EXTRA_TIME = 2
+    UNFINISHED = 3  # or not begun
+    VOID = 4
+
+
+_WORDS = {
+    Ending.VOID: r"awa(rded|rd)?|awd|w ?o|walk ?over|forfeit\w*|default|technical( \w+)?|"
+    r"aban\w*|ab[nd]|canc?|cancel\w*|void\w*|annul\w*",
+    Ending.UNFINISHED: r"vs?|p|p ?p|ppd|pst|post\w*|susp\w*|int|interrupted|delayed|tb[acd]|ns|"
+    r"not (started|played|finished)|un(played|finished)|incomplete|(re)?scheduled|timed|fixture|"
+    r"upcoming|pending|live|in (play|progress)|paused|[12] ?h|ht|half ?time|(1st|2nd) half",
+    Ending.EXTRA_TIME: r"(a ?|after )?(e ?t|extra ?time|o ?t|overtime)( pen\w*| p| pso)?",
+    Ending.SHOOT_OUT: r"(after |on )?(pens?|penalties|(penalty )?shoot ?out)|ap|pso|pk",
+    Ending.NORMAL: r"|f ?t|full ?time|complete|completed|finished|final|ended|played|result|"
+    r"settled|won|lost|done|ok",
+}
+_FILLER = re.compile(r"^(status|match|game|finished|ft) (?=.)")
+# Notes are free text, in which a penalty may be awarded or an abandoned match replayed.
+_NOTES = {
+    Ending.VOID: r"(^|[;.] |(match|game|tie|win|result) (was )?)"
+    r"(awarded|abandoned|cancel|forfeit|annulled|void|walk ?over)",
+    Ending.EXTRA_TIME: r"(?<!no )extra.time|\ba\.?e\.?t\b",
+    Ending.SHOOT_OUT: r"(on|after) pen(s|alties|alty kicks)|shoot.?out",
+}
+_NO_EXTRA_TIME = re.compile(r"(following|after) normal time|no extra.time")
+_SECOND_LEG = re.compile(r"(2nd|second|return)[ _-]leg|leg[ _-]?2")
+_YES, _NO = {"true", "yes", "y", "t", "x"}, {"false", "no", "n", "f"}
+
+
+@lru_cache(2**10)
+def ending(text: str) -> Ending:
+    """What a status, or the words beside a score, say."""
+    words = _FILLER.sub("", " ".join(re.findall(r"[^\W_]+", tidy(text).lower())))
+    found = (each for each, pattern in _WORDS.items() if re.fullmatch(pattern, words))
+    return next(found, Ending.UNKNOWN)
+
+
+def _flag(text: str) -> float:
+    """1 for yes, 0 for no and NaN for nothing. A score of that part of the match is a yes."""
+    if not (text := tidy(text).lower()):
+        return np.nan
+    if text in _YES or ending(text) in (Ending.EXTRA_TIME, Ending.SHOOT_OUT):
+        return 1
+    counts = [0.0] if text in _NO else list(map(number, re.split(r"[-–:]", text)))
+    if np.isnan(counts).any():
+        raise ValueError(text)
+    return float(any(counts))
+
+
+def flags(rows: KeyedRows, field: str) -> tuple[Bools, Bools]:
+    """Which rows say yes in a field's column, and which say no."""
+    if (column := rows.layout.fields.get(field)) is None:
+        return np.zeros(len(rows.table), bool), np.zeros(len(rows.table), bool)
+    fault = f"is neither yes nor no, in the column {rows.table.header[column]}."
+    values, index = rows.table.parse(column, _flag, fault)
+    said = np.array(values)[index]
+    return said == 1, said == 0
+
+
+def stated_endings(rows: KeyedRows, scored: Bools) -> Ints:
+    """By the columns other than the score's own."""
+    table, fields = rows.table, rows.layout.fields
+    endings: Ints = np.zeros(len(table), np.int8)
+    if "status" in fields:
+        endings = _statuses(table, fields["status"], scored)
+    if "notes" in fields:
+        texts, index = table.distinct(fields["notes"])
+        endings = np.maximum(endings, np.array(list(map(_noted, texts)), np.int8)[index])
+    shoot_out = flags(rows, "shoot_out")[0] | has_shoot_out_goals(rows)
+    endings[shoot_out] = np.maximum(endings[shoot_out], Ending.SHOOT_OUT)
+    extra_time = flags(rows, "extra_time")[0]
+    endings[extra_time] = np.maximum(endings[extra_time], Ending.EXTRA_TIME)
+    return endings
+
+
+def has_shoot_out_goals(rows: KeyedRows) -> Bools:
+    fields = rows.layout.fields
+    columns = [fields[n] for n in ("home_shoot_out_goals", "away_shoot_out_goals") if n in fields]
+    if not columns:
+        return np.zeros(len(rows.table), bool)
+    return np.asarray((small_numbers(rows.table, columns) > 0).any(axis=1))
+
+
+def without_extra_time(rows: KeyedRows) -> Bools:
+    """Which rows say outright that none was played."""
+    return flags(rows, "extra_time")[1] | _mentions(rows, ("notes",), _NO_EXTRA_TIME)
+
+
+def second_legs(rows: KeyedRows) -> Bools:
+    by_number = _mentions(rows, ("leg",), re.compile(r"^\s*(2|second|return)"))
+    return by_number | _mentions(rows, ("leg", "round", "notes"), _SECOND_LEG)
+
+
+def _mentions(rows: KeyedRows, names: tuple[str, ...], pattern: re.Pattern[str]) -> Bools:
+    fields = rows.layout.fields
+    texts, index = rows.table.distinct([fields[name] for name in names if name in fields])
+    found = np.array([bool(pattern.search(text.lower())) for text in texts], bool)
+    return np.asarray(found[index].any(axis=1))
+
+
+def _noted(text: str) -> Ending:
+    text = tidy(text).lower()
+    found = (each for each, pattern in _NOTES.items() if re.search(pattern, text))
+    return next(found, Ending.NORMAL)
+
+
+def _statuses(table: TextTable, column: int, scored: Bools) -> Ints:
+    """A word that we do not know is no guess only where it is what most scored rows have."""
+    texts, index = table.distinct(column)
+    meanings = np.array(list(map(ending, texts)), np.int8)
+    # Without one word that we know, the column is about something else.
+    if any(text and meaning >= 0 for text, meaning in zip(texts, meanings, strict=True)):
+        usual = np.bincount(index[scored], minlength=1).argmax()
+        fault = (
+            "is not a status that we know. "
+            "Write one like finished, postponed, awarded, extra time or penalties."
+        )
+        table.refuse(scored & (meanings[index] < 0) & (index != usual), column, fault)
+    return meanings.clip(0)[index]
