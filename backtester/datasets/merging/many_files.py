@@ -17,6 +17,7 @@ from backtester.datasets import cache
 from backtester.datasets.faults import Fault, Kind, notices, too_many
 from backtester.datasets.files import MOST_BYTES, File, Frame
 from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
+from backtester.datasets.histories.readers import history_readers
 from backtester.datasets.members import Member, PastLimit, members
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.merger import Merger
@@ -133,11 +134,16 @@ class Loader:
         parts: list[Part] = []
         faults: list[Fault] = []
         headings = set(self.other_headings)
+        histories, gathered = history_readers(self.reading), 0
         for source in self._unpacked(inputs):
             file = source if isinstance(source, Member) else None
             found, tables = bool(file and file.found), []
             with _costing_the_file(file.name if file else FRAME, faults, found, found):
-                tables = self._tables(source)
+                if file and (history := next((h for h in histories if h.recognises(file)), None)):
+                    history.add(file)
+                    gathered += 1
+                else:
+                    tables = self._tables(source)
             for table in tables:
                 headings.update(table.header)
                 # A header alone is a list of fixtures between two rounds.
@@ -146,9 +152,10 @@ class Loader:
                     path = file.path if file else None
                     parts.append(read_part(table, self.reading, path, among_others))
         bad = [fault for fault in faults if fault.kind is Kind.BAD_FILE]
-        if too_many(len(bad), total := len(bad) + len(parts)):
+        if too_many(len(bad), total := len(bad) + len(parts) + gathered):
             many = f" {len(bad):,} of the {total:,} files cannot be read, so none is loaded."
             raise BacktestError(bad[0].detail + many * (total > 1))
+        parts += [part for history in histories for part in history.parts()]
         if inputs and not parts:
             why = faults[0].detail if faults else "The archive has no data files."
             raise BacktestError(f"No file holds any matches. {why}")

@@ -192,8 +192,7 @@ class Merger:
                 pieces.setdefault(key, []).append((start, part))
         quotes = {}
         for key in sorted(pieces):
-            own = ((start, part.quotes[key]) for start, part in pieces[key])
-            found = Quotes.joined([replace(each, rows=start + each.rows) for start, each in own])
+            found = Quotes.joined([self._placed(key, *piece) for piece in pieces[key]])
             matched = replace(found, rows=self._match[found.rows].astype(np.int32))
             about = slots(matched.rows, found.lines)
             about = about if found.times is None else group_numbers(about, found.times)
@@ -202,6 +201,13 @@ class Merger:
                 self._compare(f"{key.source}'s prices", found.rows, values, about)
             )
         return quotes
+
+    def _placed(self, key: QuoteKey, start: int, part: Part) -> Quotes:
+        quotes = part.quotes[key]
+        rows, times = start + quotes.rows, quotes.times
+        if part.relative_times and times is not None:
+            times = times + (self._kickoff[self._timing[self._match[rows]]] - self._kickoff[rows])
+        return replace(quotes, rows=rows, times=times)
 
     def _odds_times(self, quotes: dict[QuoteKey, Quotes]) -> Times:
         """A match is offered at its latest timed prices, unless it has untimed ones to offer."""

@@ -52,6 +52,8 @@ class Part:
     averaged: Bools  # whether the table has its own columns of average or best prices
     faults: list[Fault]
     notices: list[str]
+    # Whether its quotes' times were counted back from `kickoff`, and so move when that does.
+    relative_times: bool = False
 
     def where(self, keep: Bools) -> "Part":
         if keep.all():

@@ -1,0 +1,24 @@
+"""The readers of price histories. A file that none of them recognises is read as a table."""
+
+from typing import Protocol
+
+from backtester.datasets.members import Member
+from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.parsing.reader import Part
+
+
+class HistoryReader(Protocol):
+    """Gathers all of a load's files of one format."""
+
+    def recognises(self, member: Member) -> bool:
+        """From its name and its first bytes alone."""
+
+    def add(self, member: Member) -> None:
+        """Take what a file holds. A BacktestError costs that file, if it is one among others."""
+
+    def parts(self) -> list[Part]:
+        """The matches of the files that were added, once there are no more."""
+
+
+def history_readers(reading: Reading) -> list[HistoryReader]:
+    return []
