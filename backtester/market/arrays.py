@@ -1,6 +1,5 @@
 """Names for the kinds of array that pass between layers, and ways to handle them."""
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,14 @@ Array = NDArray[Any]
 
 def arrays_of(record: Any) -> dict[str, Array]:
     """Those fields of a dataclass that hold arrays."""
-    values = ((field.name, getattr(record, field.name, None)) for field in fields(record))
-    return {name: value for name, value in values if isinstance(value, np.ndarray)}
+    names = record.__dataclass_fields__  # far quicker than fields()
+    return {n: value for n in names if isinstance(value := getattr(record, n, None), np.ndarray)}
 
 
 def freeze(record: Any) -> None:
-    for values in arrays_of(record).values():
-        values.flags.writeable = False
+    for values in vars(record).values():
+        if isinstance(values, np.ndarray):
+            values.setflags(write=False)
 
 
 def gather(values: Array, index: Ints, blank: float = np.nan) -> Array:

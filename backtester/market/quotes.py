@@ -57,7 +57,8 @@ class Quotes:
         return slots(self.rows, self.lines)
 
     def take(self, which: Ints | Bools) -> Quotes:
-        return Quotes(**{name: values[which] for name, values in arrays_of(self).items()})
+        index = which.nonzero()[0] if which.dtype == bool else which
+        return Quotes(**{name: values.take(index, 0) for name, values in arrays_of(self).items()})
 
     @classmethod
     def joined(cls, pieces: Sequence[Quotes]) -> Quotes:

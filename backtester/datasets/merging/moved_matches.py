@@ -46,7 +46,9 @@ def _same_prices(matches: Matches, first: int, second: int) -> bool:
         if key.market == "1x2":
             quotes = matches.quotes[key]
             ours, theirs = (
-                quotes.prices[slice(*np.searchsorted(quotes.rows, [row, row + 1]))]
+                quotes.prices[
+                    slice(*quotes.rows.searchsorted(np.array([row, row + 1], quotes.rows.dtype)))
+                ]
                 for row in (first, second)
             )
             if len(ours) and len(theirs):

@@ -44,6 +44,14 @@ _NOTES = {
 }
 _NO_EXTRA_TIME = re.compile(r"(following|after) normal time|no extra.time")
 _SECOND_LEG = re.compile(r"(2nd|second|return)[ _-]leg|leg[ _-]?2")
+_FIELDS = (
+    "status",
+    "notes",
+    "extra_time",
+    "shoot_out",
+    "home_shoot_out_goals",
+    "away_shoot_out_goals",
+)
 _YES, _NO = {"true", "yes", "y", "t", "x"}, {"false", "no", "n", "f"}
 
 
@@ -81,6 +89,8 @@ def stated_endings(rows: KeyedRows, scored: Bools) -> Ints:
     """By the columns other than the score's own."""
     table, fields = rows.table, rows.layout.fields
     endings: Ints = np.zeros(len(table), np.int8)
+    if fields.keys().isdisjoint(_FIELDS):
+        return endings
     if "status" in fields:
         endings = _statuses(table, fields["status"], scored)
     if "notes" in fields:

@@ -46,31 +46,35 @@ class Scores:
 
 def read_scores(rows: KeyedRows) -> Scores:
     final, normal = _goals(rows, ""), _goals(rows, "normal_time_")
-    blank = np.broadcast_to([np.nan, np.nan, Ending.NORMAL, False], (len(rows.table), 4))
-    stated = next(each for each in (final, normal, blank) if each is not None)
+    stated = normal if final is None else final
+    if stated is None:
+        stated = np.tile(_score(""), (len(rows.table), 1))
     goals, marks = stated[:, :2].copy(), stated[:, 2].astype(np.int8)
     ended = np.maximum(marks, endings.stated_endings(rows, ~np.isnan(goals[:, 0])))
-    status = np.where(ended == Ending.VOID, Status.VOID, Status.NORMAL).astype(np.int8)
-    goals[ended >= Ending.UNFINISHED] = np.nan
-    prolonged = (ended > Ending.NORMAL) & ~np.isnan(goals[:, 0])
-    faults = _overruled(rows, goals, ~prolonged)
-    known = np.full_like(goals, np.nan) if normal is None else normal[:, :2]
-    known = np.where(np.isnan(known), _first_two_periods(rows), known)
-    if prolonged.any():
+    status, prolonged = np.zeros(len(goals), np.int8), np.zeros(len(goals), bool)
+    finished, faults = ~prolonged, _overruled(rows, goals, ended == 0)
+    known = _first_two_periods(rows)
+    if normal is not None:
+        known = np.where(np.isnan(normal[:, :2]), known, normal[:, :2])
+    given = ~np.isnan(known[:, 0])
+    if ended.any():
+        finished = ended < Ending.UNFINISHED
+        goals[~finished], status[ended == Ending.VOID] = np.nan, Status.VOID
+        prolonged = (ended > Ending.NORMAL) & ~np.isnan(goals[:, 0])
         prolonged &= ~_score_stands(rows, goals, ended)
-        _wind_back(rows, goals, status, prolonged & np.isnan(known[:, 0]), stated[:, 3] > 0)
-    given = ~np.isnan(known[:, 0]) & (ended < Ending.UNFINISHED)
-    prolonged |= given & (known != goals).any(axis=1)
-    goals[given] = known[given]
+        _wind_back(rows, goals, status, prolonged & ~given, stated[:, 3] > 0)
+        faults += _named(Kind.LEVEL, rows, status == Status.LEVEL)
+        faults += _named(Kind.VOID, rows, status == Status.VOID)
+    if (given := given & finished).any():
+        prolonged |= given & (known != goals).any(axis=1)
+        goals[given] = known[given]
     played = ~np.isnan(goals[:, 0])
-    passed = rows.kickoff < rows.kickoff[played].max() if played.any() else played
-    for kind, marked in (
-        (Kind.LEVEL, status == Status.LEVEL),
-        (Kind.VOID, status == Status.VOID),
-        (Kind.NO_SCORE, passed & ~played & (status == Status.NORMAL)),
-    ):
-        faults += [_fault(kind, rows, row) for row in np.flatnonzero(marked).tolist()]
-    return Scores(stated is not blank, goals, status, ended < Ending.UNFINISHED, prolonged, faults)
+    if played.any() and not played.all():
+        passed = rows.kickoff < rows.kickoff[played].max()
+        faults += _named(Kind.NO_SCORE, rows, passed & ~played & (status == Status.NORMAL))
+    return Scores(
+        final is not None or normal is not None, goals, status, finished, prolonged, faults
+    )
 
 
 def _score_stands(rows: KeyedRows, goals: Floats, ended: Ints) -> Bools:
@@ -108,7 +112,7 @@ def _goals(rows: KeyedRows, period: str) -> Floats | None:
     if len(columns) == 2:
         fault = "is not a number of goals. Leave it empty for a match that was not played."
         parsed = (table.parse(column, _goal_count, fault) for column in columns)
-        home, away = (np.array(values)[index] for values, index in parsed)
+        home, away = (np.array(values, float).take(index, 0) for values, index in parsed)
         marks = np.maximum(home[:, 1:], away[:, 1:])
         for column, ours, theirs in zip(columns, (home, away), (away, home), strict=True):
             half = np.isnan(theirs[:, 0]) & ~np.isnan(ours[:, 0])
@@ -176,9 +180,15 @@ def _first_two_periods(rows: KeyedRows) -> Floats:
     return np.array([p[:2].sum(axis=0) if len(p) > 2 else [np.nan] * 2 for p in periods])[index]
 
 
-def _fault(kind: Kind, rows: KeyedRows, row: int) -> Fault:
-    sides = " v ".join(shown(rows.teams[n]) for n in rows.sides[row])
-    return Fault(kind, rows.table.place(row), f"{sides}.")
+def _named(kind: Kind, rows: KeyedRows, marked: Bools) -> list[Fault]:
+    return [
+        Fault(
+            kind, rows.table.place(row), f"{shown(rows.teams[home])} v {shown(rows.teams[away])}."
+        )
+        for row, (home, away) in zip(
+            np.flatnonzero(marked).tolist(), rows.sides[marked], strict=True
+        )
+    ]
 
 
 def _overruled(rows: KeyedRows, goals: Floats, compared: Bools) -> list[Fault]:

@@ -68,9 +68,9 @@ def _ends_within_a_quote(table: TextTable, quotes: Sequence[Sequence[int]]) -> B
 
 def _misfits(table: TextTable, suspects: Bools, sound: Bools, prices: list[int]) -> Bools:
     """Which suspects have a value of a kind that its column never holds, but the next one does."""
-    kinds = np.array(list(map(_holds, table.texts)), np.int8)[table.cells]
+    kinds = np.frombuffer(bytes(map(_holds, table.texts)), np.int8).take(table.cells)
     usual = kinds[sound]
-    held = np.array([(usual == kind).any(axis=0) for kind in _Holds])
+    held = np.array([(usual == kind.value).any(axis=0) for kind in _Holds])
     held[_Holds.WHOLE : _Holds.TEXT, prices] = True
     beside = np.zeros_like(held)
     beside[:, 1:] |= held[:, :-1]

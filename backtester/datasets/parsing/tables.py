@@ -105,7 +105,7 @@ class TextTable:
 
     def refuse(self, rows: Bools, column: int | None, fault: str) -> None:
         """Raise `BadRows` if a mask marks any. Each is named by a cell, or else by its start."""
-        if marked := np.flatnonzero(rows).tolist():
+        if marked := rows.nonzero()[0].tolist():
             details = {int(self.lines[n]): f"{self.quoted(n, column)} {fault}" for n in marked}
             raise BadRows(f"{self.place(marked[0])}: {next(iter(details.values()))}", details)
 
@@ -114,13 +114,13 @@ class TextTable:
 
     def distinct(self, columns: int | list[int]) -> tuple[list[str], Ints]:
         """The texts in some columns, and each cell's index into them."""
-        cells = self.cells[:, columns].astype(np.intp)
+        cells = self.cells.take(columns, axis=1).astype(np.intp)
         seen = np.zeros(len(self.texts), bool)
         seen[cells] = True
         used = seen.nonzero()[0]
         number = np.empty(len(seen), int)
         number[used] = np.arange(len(used))
-        return [self.texts[n] for n in used.tolist()], number.take(cells)
+        return list(map(self.texts.__getitem__, used.tolist())), number.take(cells)
 
     def parse(self, column: int, parser: Callable[[str], T], fault: str) -> tuple[list[T], Ints]:
         """A column's distinct values and its index into them. A ValueError makes a row bad."""
@@ -213,7 +213,9 @@ def decode(content: bytes, name: str) -> str:
 
 
 def _csv_rows(text: str, separator: str, name: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    # A StringIO would first copy the whole text, at four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = width = 0
     try:
         for cells in reader:
