@@ -10,7 +10,7 @@ from backtester.engine.offers import Offers
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError, unknown
 from backtester.features.extras import PAST, PastExtra, at_offer
-from backtester.features.feature import Feature, built_in_features
+from backtester.features.feature import ColumnFeature, Feature, built_in_features
 from backtester.market.arrays import Floats
 
 Listed = str | type[Feature] | Feature
@@ -18,13 +18,14 @@ _BUILT_IN, _USERS = "built-in features", "users' features"
 
 
 def _compute(offers: Offers, template: type[Feature] | Feature) -> dict[str, Floats]:
-    feed = FixtureFeed.plain(offers)
     kind = template if isinstance(template, type) else type(template)
     with (
         blaming(f"The feature {kind.__name__}"),
         fresh(template() if isinstance(template, type) else template) as feature,
     ):
-        width = len(feature.names)
+        if isinstance(feature, ColumnFeature):
+            return dict(zip(feature.names, feature.columns(offers), strict=True))
+        feed, width = FixtureFeed.plain(offers), len(feature.names)
         table = np.empty((len(offers.matches), width))
         missing = (np.nan,) * width if width > 1 else np.nan
         feature.on_start()

@@ -8,6 +8,8 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+from backtester.features.timeline import Timeline
+from backtester.market.arrays import Floats
 from backtester.market.fixtures import Fixture, Result
 
 
@@ -36,12 +38,24 @@ class Feature:
         raise NotImplementedError(f"{type(self).__name__} needs a method value(self, fixture).")
 
 
+class ColumnFeature(Feature):
+    """A built-in feature that works out its values for all the matches at once.
+
+    It is shown the whole record, so it must itself use only what the clock has revealed by each
+    offer. The tests of look-ahead hold every one of them to that.
+    """
+
+    def columns(self, offers: Timeline) -> Sequence[Floats]:
+        """For each of `names`, its value as each match was offered; NaN where it is missing."""
+        raise NotImplementedError
+
+
 @cache
 def built_in_features() -> dict[str, type[Feature]]:
     """Every feature that a module of this package defines, under each of its names."""
     package = importlib.import_module("backtester.features")
     found: dict[str, type[Feature]] = {}
-    for info in pkgutil.iter_modules(package.__path__, "backtester.features."):
+    for info in pkgutil.walk_packages(package.__path__, "backtester.features."):
         for member in vars(importlib.import_module(info.name)).values():
             if isinstance(member, type) and issubclass(member, Feature):
                 found.update(dict.fromkeys(member.names, member))

@@ -1,0 +1,40 @@
+"""What the engine shows to a feature that gives whole columns. Its `Offers` are such a thing."""
+
+from collections.abc import Callable
+from typing import Literal, Protocol, TypeVar
+
+from backtester.market.arrays import Ints, Times
+from backtester.market.books import Book
+from backtester.market.chances import Chances
+from backtester.market.market import Market
+from backtester.market.matches import Matches
+from backtester.market.sources import Source
+
+T = TypeVar("T")
+Moment = Literal["usual", "closing", "open"] | int
+
+
+class Order(Protocol):
+    """When each match is offered and its result known, as the engine's `Clock` has it."""
+
+    @property
+    def offered(self) -> Times: ...
+    @property
+    def known(self) -> Times: ...
+    @property
+    def offer_order(self) -> Ints: ...
+    @property
+    def result_order(self) -> Ints: ...
+    def results_known(self, moments: Times) -> Ints: ...
+
+
+class Timeline(Protocol):
+    @property
+    def matches(self) -> Matches: ...
+    @property
+    def clock(self) -> Order: ...
+    def kept(self, key: object, make: Callable[[], T]) -> T: ...
+    def book(
+        self, market: Market = ..., source: Source | None = None, at: Moment | None = None
+    ) -> Book: ...
+    def chances(self, source: Source | None = None, at: Moment | None = None) -> Chances: ...
