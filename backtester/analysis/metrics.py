@@ -41,6 +41,23 @@ def closing_line_values(ledger: Table) -> Floats:
     return np.asarray(prices(ledger) * winning(ledger, "closing_probability") - 1)
 
 
+def placebo_values(ledger: Table) -> Floats:
+    """What each bet was worth by the market's own probabilities when it was struck.
+
+    The best price has some such value whatever is picked, so only the rest of CLV is the pick's.
+    """
+    column = (
+        "average_probability" if "average_probability" in ledger.columns else "market_probability"
+    )
+    return np.asarray(prices(ledger) * winning(ledger, column) - 1)
+
+
+def margin_paid(ledger: Table) -> float | None:
+    """The mean share of a stake that the prices' margin takes, before commission."""
+    odds = risk_odds(ledger["odds"], ledger["side"] == 1)
+    return mean(1 - odds * winning(ledger, "market_probability"))
+
+
 def equity(ledger: Table, start: float) -> tuple[Times, Floats]:
     """The match dates, and the starting bank plus the profit up to each."""
     if not len(ledger):

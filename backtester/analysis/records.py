@@ -12,9 +12,11 @@ from backtester.engine.offers import BENCHMARK, Offers
 from backtester.market.arrays import Array, Floats, Ints, firsts, gather
 from backtester.market.selections import CODES, MARKET_OF, MARKETS, NAMES, SIDES, by_code
 from backtester.market.settlement import shares_won
+from backtester.market.sources import Source
 
 NO_ANSWER = len(NAMES)  # the third answer of a question that has two
 OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
+_AVERAGE = Source(("avg",))
 SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE), (*NAMES, "")
 
 
@@ -69,6 +71,14 @@ def closing_probabilities(offers: Offers, row: Ints, selection: Ints, line: Floa
     return chances
 
 
+def _by_the_average(offers: Offers, legs: Legs) -> Floats:
+    """The margin-free chances of the average prices at the offer, or else of the run's own."""
+    if offers.source.codes == _AVERAGE.codes:
+        return legs.market_probability
+    average = offers.chances(_AVERAGE).of(legs.row, legs.selection, legs.line)
+    return np.where(np.isnan(average), legs.market_probability, average)
+
+
 def _leg_table(
     offers: Offers, legs: Legs, money: dict[str, Array], last: dict[str, Array]
 ) -> Table:
@@ -85,6 +95,7 @@ def _leg_table(
         "commission": legs.commission,
         "probability": legs.probability,
         "market_probability": legs.market_probability,
+        "average_probability": _by_the_average(offers, legs),
         "closing_probability": closing_probabilities(offers, legs.row, legs.selection, legs.line),
         "share": legs.share,
         **last,
@@ -93,14 +104,17 @@ def _leg_table(
     return _about(offers, legs.row, columns, **texts, bookmaker=names)
 
 
-def bet_table(offers: Offers, ledger: Ledger) -> BetTable:
-    """A row for each settled bet."""
+def bet_table(offers: Offers, ledger: Ledger, strategies: tuple[str, ...] = ()) -> BetTable:
+    """A row for each settled bet, which says whose it is if it may be any of several."""
     settled = ~ledger.bets.void
-    bets, cash = ledger.bets.take(settled), {"cash": ledger.cash[settled]}
+    bets = ledger.bets.take(settled)
+    cash: dict[str, Array] = {"cash": ledger.cash[settled]}
+    whose = {"strategy": strategies} if strategies else {}
+    cash |= dict.fromkeys(whose, bets.strategy)
     money = {"stake": ledger.stake[settled], "profit": ledger.profit[settled]}
     if len(bets) == len(bets.legs):
         table = _leg_table(offers, bets.legs, money, cash)
-        return BetTable(table.columns, table.names)
+        return BetTable(table.columns, {**table.names, **whose})
     legs = _leg_table(offers, bets.legs, {}, {"bet": bets.owner})
     # A bet is dated by the last of its legs to be played.
     order = np.lexsort((-bets.legs.row, np.isnan(bets.legs.share), bets.owner))
@@ -112,12 +126,12 @@ def bet_table(offers: Offers, ledger: Ledger) -> BetTable:
         else values
         for name, values in last.columns.items()
     }
-    return BetTable(columns, last.names, legs)
+    return BetTable(columns, {**last.names, **whose}, legs)
 
 
 def _as_multiples(bets: Bets, legs: Table) -> dict[str, Array | float]:
     """The columns in which a multiple differs from its last leg."""
-    chances = ("probability", "market_probability", "closing_probability")
+    chances = [name for name in legs.columns if name.endswith("probability")]
     return {
         "market": len(MARKETS),
         "selection": len(NAMES),

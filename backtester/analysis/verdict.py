@@ -36,6 +36,8 @@ class Evidence:
     bets_to_settle: int | None = None
     p_loss: float | None = None  # for a loss, the chance of doing this badly at break-even
     riskless: bool = False
+    clv_placebo: float | None = None  # what the market's own probabilities gave the same bets
+    clv_beyond_placebo: bool = False  # whether the CLV is above that by more than luck
 
 
 def weigh(ledger: BetTable, compounds: bool, seed: int = 0) -> Evidence:
@@ -54,6 +56,12 @@ def weigh(ledger: BetTable, compounds: bool, seed: int = 0) -> Evidence:
     closed = ~np.isnan(values)
     clv = metrics.mean(values)
     clv_low, clv_high = ratio_interval(slate[closed], values[closed], closed[closed], seed)
+
+    placebo = np.where(closed, metrics.placebo_values(ledger), np.nan)
+    beyond = True
+    if clv_low and clv_low > 0 and (both := ~np.isnan(placebo)).any():
+        least = ratio_interval(slate[both], (values - placebo)[both], both[both], seed)[0]
+        beyond = least is not None and least > 0
 
     edge = clv if clv and clv_low and clv_low > 0 else roi if roi > 0 else _MODEST_EDGE
     edge = min(max(edge, _LEAST_EDGE), _GREATEST_EDGE)
@@ -75,6 +83,8 @@ def weigh(ledger: BetTable, compounds: bool, seed: int = 0) -> Evidence:
         None if riskless else round(needed, 2 - len(str(needed))),
         p_loss,
         riskless,
+        metrics.mean(placebo),
+        beyond and bool(clv_low and clv_low > 0),
     )
 
 
@@ -119,8 +129,18 @@ def _closing_line(evidence: Evidence) -> str:
         return "There is no closing line to judge it by."
     says = "is not clear"
     if low is not None and high is not None:
-        says = "suggests an edge" if low > 0 else "is against it" if high < 0 else says
+        says = (
+            "credits its prices, not its picks"
+            if low > 0
+            else "is against it"
+            if high < 0
+            else says
+        )
+        says = "suggests an edge" if evidence.clv_beyond_placebo else says
     value = f"{evidence.clv:+.1%}{_span(low, high)} on {evidence.clv_coverage:.0%} of bets"
+    placebo = evidence.clv_placebo
+    if evidence.clv > 0 and placebo is not None:
+        value += f", where the market's own probabilities would have got {placebo:+.1%}"
     return f"The closing line {says}: CLV {value}."
 
 

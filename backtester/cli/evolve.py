@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from backtester.cli.options import (
+    At,
     DataOptions,
     Force,
     Format,
@@ -37,6 +38,7 @@ def evolve(
     ] = 1 / 3,
     odds: Annotated[str, Option(help="The prices, as for run.", metavar="SOURCE")] = "avg",
     closing: Annotated[bool, option("Bet at closing prices.", None, "--closing")] = False,
+    at: At = None,
     feature: Annotated[Texts, option("One more feature or extra column.", "NAME")] = None,
     population: Annotated[int | None, option("Formulas at a time. 100 by default.", "N")] = None,
     generations: Annotated[int | None, option("In each run. 50 by default.", "N")] = None,
@@ -72,6 +74,7 @@ def evolve(
             seasons=seasons,
             odds=odds,
             closing=closing,
+            at=at,
             seed=seed,
             jobs=jobs,
             scheduler=scheduler,

@@ -81,6 +81,10 @@ _PLANS = (
 )
 Stake = Annotated[str, Option(help=_PLANS, metavar="PLAN")]
 Stakes = Annotated[Texts, option(f"{_PLANS} Repeat to compare.  [default: fixed:1]", "PLAN")]
+_AT = "Bet this long before kick-off, like 60m or 24h, at the prices of that time."
+At = Annotated[Text, option(_AT, "TIME", "--at")]
+Ats = Annotated[Texts, option(f"{_AT} Repeat to compare.", "TIME", "--at")]
+Together = Annotated[bool, option("Stake all the strategies from one bank.", None, "--together")]
 Jobs = Annotated[int | None, option("How many cores to use. All of them by default.", "N")]
 ReportFolder = Annotated[Path | None, option("Write a report with charts there.", "FOLDER")]
 Force = Annotated[
@@ -148,7 +152,7 @@ class DataOptions:
 
 @dataclass(frozen=True)
 class BettingOptions:
-    """The fields of `runs.settings.Settings`, but for the seasons."""
+    """The fields of `runs.settings.Settings`, but for the seasons and `at`."""
 
     odds: Annotated[
         str,
@@ -182,6 +186,10 @@ class BettingOptions:
     )
     max_slate: Annotated[
         Text, option("The most on one slate. For kelly, 25% by default.", "CAP")
+    ] = None
+
+    stop_loss: Annotated[
+        Text, option("Stop for the month after losing an amount, or like 10%.", "CAP")
     ] = None
 
     def settings(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from backtester.cli.options import (
+    At,
     BettingOptions,
     DataOptions,
     Format,
@@ -47,6 +48,7 @@ def picks(
         Text, option("The seasons of the backtest that the picks are set beside.", "YEARS")
     ] = None,
     stake: Stake = "fixed:1",
+    at: At = None,
     betting: BettingOptions,
     record: Annotated[bool, option("Write the picks to the journal.", None, "--record")] = False,
     format: FormatOption = Format.TABLE,
@@ -76,6 +78,7 @@ def picks(
             stake=anchored(stake),
             as_of=as_of,
             new_teams=new_team or (),
+            at=at,
             seasons=seasons,
             progress=progress,
             **reading,

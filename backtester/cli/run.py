@@ -7,10 +7,12 @@ from typing import Annotated
 from typer import Argument
 
 from backtester.cli.options import (
+    Ats,
     BettingOptions,
     DataOptions,
     SeasonsOption,
     Stakes,
+    Together,
     shared_options,
 )
 from backtester.cli.output import ReportOptions, Save, saving
@@ -29,6 +31,8 @@ def run(
     *,
     seasons: SeasonsOption = None,
     stake: Stakes = None,
+    at: Ats = None,
+    together: Together = False,
     betting: BettingOptions,
     output: ReportOptions,
     save: Save = True,
@@ -46,6 +50,8 @@ def run(
             list(map(anchored, strategies)),
             matches,
             stake=list(map(anchored, stake or ["fixed:1"])),
+            at=at,
+            together=together,
             seasons=seasons,
             progress=progress,
             **betting.settings(),

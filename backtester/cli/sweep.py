@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from backtester.cli.options import (
+    At,
     BettingOptions,
     DataOptions,
     Format,
@@ -36,6 +37,7 @@ def sweep(
     data: DataOptions,
     seasons: SeasonsOption = None,
     stake: Stake = "fixed:1",
+    at: At = None,
     betting: BettingOptions,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -55,6 +57,7 @@ def sweep(
             matches,
             grid,
             stake=anchored(stake),
+            at=at,
             seasons=seasons,
             jobs=jobs,
             scheduler=scheduler,

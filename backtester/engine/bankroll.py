@@ -14,7 +14,8 @@ import numpy as np
 from backtester.engine.clock import Clock
 from backtester.engine.fresh_copies import fresh
 from backtester.engine.ledger import KINDS, Bets, Ledger
-from backtester.engine.limits import NO_LIMITS, ROUNDING, Limits, Places
+from backtester.engine.limits import NO_LIMITS, ROUNDING, STOPPED, Cap, Limits, Places
+from backtester.engine.settled import Settled, SettledSoFar
 from backtester.engine.slates import Sizing, Slate
 from backtester.engine.staking import StakingPlan
 from backtester.engine.user_errors import blaming
@@ -49,7 +50,9 @@ class Bankroll:
                 can_grow = self.bank is None and not self.plan.compounds and start < _GREATEST_BANK
                 try:
                     with fresh(self.plan) as plan:
-                        return _Account(replace(self, plan=plan), bets, start, can_grow).play(clock)
+                        return _Account(
+                            replace(self, plan=plan), bets, clock, start, can_grow
+                        ).play()
                 except _OutOfCashError:
                     start *= 10
 
@@ -57,7 +60,9 @@ class Bankroll:
 class _Account:
     """One pass over the bets. At every moment, cash = start + settled profit − open stakes."""
 
-    def __init__(self, bankroll: Bankroll, bets: Bets, start: float, can_grow: bool) -> None:
+    def __init__(
+        self, bankroll: Bankroll, bets: Bets, clock: Clock, start: float, can_grow: bool
+    ) -> None:
         self.plan, self.limits = bankroll.plan, bankroll.limits
         if self.limits.slate.share is None:
             cap = replace(self.limits.slate, share=self.plan.slate_cap)
@@ -69,6 +74,11 @@ class _Account:
         self.weights: list[float] = bets.weight.tolist() if (bets.weight != 1).any() else []
         self.limited = self.limits != NO_LIMITS or not np.isnan(bets.legs.available).all()
         self.least_unpaid = inf
+        self.offered = clock.offered[bets.row]
+        self.known = bets.over_legs(np.maximum, clock.known[bets.legs.row])
+        self.by_result = np.argsort(self.known.view(np.int64), kind="stable")
+        self.stakes, self.profits = array("d"), array("d")
+        self.due = 0  # how many of `by_result` have been settled
 
     def _sizable(self, bets: Bets) -> Bets:
         for place, kind in enumerate(KINDS):
@@ -81,25 +91,32 @@ class _Account:
             bets = bets.take(~unsized)
         return bets
 
-    def play(self, clock: Clock) -> Ledger:
-        bets = self.bets
-        slate, known = clock.slate[bets.row], bets.over_legs(np.maximum, clock.known[bets.legs.row])
-        starts = firsts(slate)
+    def now(self) -> np.datetime64:
+        now: np.datetime64 = self.offered[len(self.stakes)]
+        return now
+
+    def settled(self) -> Settled:
+        return self._settled.first(self.due, self.stakes, self.profits)
+
+    @cached_property
+    def _settled(self) -> SettledSoFar:
+        return SettledSoFar(self.by_result, self.known, self.sizing.odds, self.bets.void)
+
+    def play(self) -> Ledger:
+        bets, by_result, starts = self.bets, self.by_result, firsts(self.offered)
         bounds = np.append(starts, len(bets))
-        by_result = np.argsort(known.view(np.int64), kind="stable")
-        due = known[by_result].searchsorted(clock.slate_times[slate[starts]], side="right")
+        due = self.known[by_result].searchsorted(self.offered[starts], side="right")
         # Views and arrays give plain floats, which are quicker than NumPy's on so few at a time.
         queue, per_unit = by_result.data, bets.per_unit().data
         rates = bets.commission
         pools = bets.pools() if rates.any() else None
-        stakes, profits, returns, held = (array("d") for _ in range(4))
-        settled = 0
+        stakes, profits, returns, held = self.stakes, self.profits, array("d"), array("d")
 
         for first, end, now_due in zip(
             *(a.tolist() for a in (starts, bounds[1:], due)), strict=True
         ):
-            self.cash += sum(map(returns.__getitem__, queue[settled:now_due]))
-            settled = now_due
+            self.cash += sum(map(returns.__getitem__, queue[self.due : now_due]))
+            self.due = now_due
             held.append(self.cash)
             placed = self._pay(self._size(first, end))
             made = list(map(mul, placed, per_unit[first:end]))
@@ -122,7 +139,7 @@ class _Account:
         return Ledger(bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
 
     def _size(self, first: int, end: int) -> list[float]:
-        asked = self.plan.stakes(Slate(self.sizing, first, end), self.cash)
+        asked = self.plan.stakes(Slate(self.sizing, first, end, self), self.cash)
         count = end - first
         stakes = [asked] if isinstance(asked, (float, int)) else np.ravel(asked).tolist()
         if len(stakes) not in (1, count) or not (min(stakes) >= 0 and sum(stakes) < inf):
@@ -131,10 +148,14 @@ class _Account:
         if self.weights:
             stakes = list(map(mul, stakes, self.weights[first:end]))
         if self.limited:
+            limits = self.limits
+            if limits.monthly_loss != Cap() and limits.stopped(
+                self.now(), self.settled(), self.start
+            ):
+                self.counts[STOPPED] += sum(stake > 0 for stake in stakes)
+                return [0.0] * count
             places = self._places(first, end)
-            stakes = self.limits.apply(
-                np.array(stakes, float), places, self.cash, self.counts
-            ).tolist()
+            stakes = limits.apply(np.array(stakes, float), places, self.cash, self.counts).tolist()
         return stakes
 
     @cached_property

@@ -74,7 +74,7 @@ def strike(
         market_probability=offers.chances().of(row, selection, line),
         share=np.where(lay, 0 - share, share),
     )
-    bets = Bets(columns, starts, weight[starts])
+    bets = Bets(columns, starts, weight[starts], np.zeros(len(starts), np.int16))
     quoted = np.isfinite(odds) & ~(_HAS_LINES[selection] & np.isnan(line))
     quoted = bets.over_legs(np.logical_and, quoted)
     struck = quoted & bets.over_legs(np.logical_and, (odds > 1) & (terms.odds > 1))

@@ -51,6 +51,7 @@ class Bets:
     legs: Legs
     starts: Ints  # each bet's first leg
     weight: Floats
+    strategy: Ints  # whose it is, where several share a bank
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -111,14 +112,18 @@ class Bets:
         legs = np.repeat(starts - new_starts, sizes) + np.arange(sizes.sum())
         if len(legs) == len(self.legs) and (legs[1:] > legs[:-1]).all():
             return self
-        return Bets(self.legs.take(legs), new_starts, self.weight[which])
+        return Bets(self.legs.take(legs), new_starts, self.weight[which], self.strategy[which])
 
     @classmethod
     def joined(cls, pieces: Sequence[Bets]) -> Bets:
+        """End to end. Each bet's `strategy` becomes the number of its piece."""
         columns = [vars(piece.legs) for piece in pieces]
         legs = Legs(**{name: np.concatenate([c[name] for c in columns]) for name in columns[0]})
         sizes = np.concatenate([piece.sizes for piece in pieces])
-        return cls(legs, sizes.cumsum() - sizes, np.concatenate([p.weight for p in pieces]))
+        strategy = np.repeat(np.arange(len(pieces), dtype=np.int16), list(map(len, pieces)))
+        return cls(
+            legs, sizes.cumsum() - sizes, np.concatenate([p.weight for p in pieces]), strategy
+        )
 
     def in_order(self, slate: Ints) -> Bets:
         """Fixture order, whatever order a strategy chose, decides which stakes are paid first."""

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backtester.engine.settled import Settled
 from backtester.market.arrays import Floats, Ints
 
 ROUNDING = 1e-9  # ten stakes of a tenth must not count as more than the whole
 NOT_ON_OFFER = "cut: the money on offer"
+STOPPED = "refused: the month's stop-loss"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,16 @@ class Limits:
     step: float = 0
     match: Cap = Cap()
     slate: Cap = Cap()
+    monthly_loss: Cap = Cap()  # a share is of the bank as the month began
+
+    def stopped(self, now: np.datetime64, settled: Settled, start: float) -> bool:
+        """Whether the results of this calendar month have at some point lost all that they may."""
+        first = settled.time.searchsorted(now.astype("datetime64[M]").astype(settled.time.dtype))
+        most = self.monthly_loss.given(start + float(settled.profit[:first].sum()))
+        # Results that come in together count together.
+        time, profit = settled.time[first:], settled.profit[first:].cumsum()
+        lowest = profit[time.searchsorted(time, side="right") - 1].min(initial=inf)
+        return bool(lowest <= -most * (1 - ROUNDING))
 
     def apply(self, stakes: Floats, places: Places, cash: float, counts: Counter[str]) -> Floats:
         """Cut one slate's stakes to the limits, counting the bets that each limit touches."""

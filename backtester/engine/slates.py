@@ -1,13 +1,16 @@
-"""What a staking plan is shown of the bets. It holds nothing about results or later prices."""
+"""What a staking plan is shown of the bets. It holds no later result or price."""
 
 from __future__ import annotations
 
+import datetime as dt
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol, cast
 
 import numpy as np
 
 from backtester.engine.ledger import KINDS, MULTIPLE, Bets
+from backtester.engine.settled import Settled
 from backtester.market.arrays import Array, Floats
 from backtester.market.money import net_odds
 from backtester.market.selections import NAMES, SIDES
@@ -62,6 +65,11 @@ class Sizing:
         return self.bets.row
 
 
+class Account(Protocol):
+    def now(self) -> np.datetime64: ...
+    def settled(self) -> Settled: ...
+
+
 class _Column:
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
@@ -83,6 +91,7 @@ class Slate:
     _sizing: Sizing
     _start: int
     _stop: int
+    _account: Account
 
     odds = _Column()  # after slippage and commission
     probability = _Column()  # after shrinking; NaN where the strategy gave none
@@ -92,6 +101,16 @@ class Slate:
     side = _Column()
     kind = _Column()  # one of KINDS
     match = _Column()  # equal for the bets on one fixture; a multiple's is its first leg's
+
+    @property
+    def date(self) -> dt.datetime:
+        """The moment of the offer."""
+        return cast(dt.datetime, self._account.now().item())
+
+    @property
+    def settled(self) -> Settled:
+        """The plan's own bets whose results are known by now."""
+        return self._account.settled()
 
     def __len__(self) -> int:
         return self._stop - self._start

@@ -54,6 +54,14 @@ def scenarios(
                 yield Scenarios(legs[some], shares, _fitted(chances, shares, wanted, sweeps))
 
 
+def usual_correlation(first: Selection, second: Selection) -> float:
+    """Of backing two selections, in an average match."""
+    shares, cell_given_goals = _cells((first, second))
+    chances = ScoreGrids.usual(1).dense().ravel() @ cell_given_goals
+    (one, both), (_, other) = np.cov(shares.T, aweights=chances, ddof=0)
+    return float(both / np.sqrt(one * other)) if one * other else 0.0
+
+
 @lru_cache(256)
 def _cells(selections: tuple[Selection, ...]) -> tuple[Floats, Floats]:
     """Each cell's shares, and its chance given each score."""

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from math import isnan, nan
 from typing import NamedTuple
@@ -49,6 +49,13 @@ def market_named(name: str) -> Market:
     if name not in MARKETS:
         raise unknown("market", name, MARKETS)
     return MARKETS[name]
+
+
+def markets_named(names: str | Iterable[str]) -> list[Market]:
+    """Those markets, in their usual order. "all" stands for every one."""
+    given = {names} if isinstance(names, str) else set(names)
+    wanted = {market_named(name) for name in sorted(given - {"all"})}
+    return [market for market in MARKETS.values() if market in wanted or "all" in given]
 
 
 def selection_named(name: str, line: float | None = None, side: str = "back") -> Selection:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from backtester.analysis.bet_table import BetTable
 from backtester.analysis.breakdowns import BREAKDOWNS, breakdown
 from backtester.analysis.forecasts import calibration
 from backtester.analysis.table import Table
@@ -68,7 +69,21 @@ def document(
     }
 
 
-def bet_columns(ledger: Table, text: Any = str) -> dict[str, list[Any]]:
+def _multiples(ledger: BetTable) -> list[str]:
+    """The legs of each multiple in words, and nothing for any other bet."""
+    if not (legs := ledger.leg_table):
+        return [""] * len(ledger)
+    words: list[list[str]] = [[] for _ in range(len(ledger))]
+    names = ("bet", "home", "away", "side", "selection", "line", "odds")
+    for bet, home, away, side, selection, line, odds in zip(
+        *map(legs.readable, names), strict=True
+    ):
+        at_line = "" if np.isnan(line) else f" {line:g}"
+        words[bet].append(f"{home} v {away}: {side} {selection}{at_line} at {odds:.2f}")
+    return ["; ".join(each) if len(each) > 1 else "" for each in words]
+
+
+def bet_columns(ledger: BetTable, text: Any = str) -> dict[str, list[Any]]:
     """The columns that a user wants of each bet, with None for what is missing."""
     safe = Table(ledger.columns, {k: tuple(map(text, names)) for k, names in ledger.names.items()})
     columns = {}
@@ -79,6 +94,7 @@ def bet_columns(ledger: Table, text: Any = str) -> dict[str, list[Any]]:
         elif values.dtype.kind == "f":
             values = np.where(np.isnan(values), np.array(None), values.round(12))
         columns[name] = values.tolist()
+    columns["legs"] = [text(each) if each else None for each in _multiples(ledger)]
     return columns
 
 
@@ -87,10 +103,11 @@ def write_bets(results: Comparison, path: str | Path, *, force: bool = False) ->
     stream = io.BytesIO()
     with io.TextIOWrapper(stream, "utf-8", "replace", newline="") as text:
         writer = csv.writer(text)
-        writer.writerow(("strategy", "plan", *_BET_COLUMNS))
+        writer.writerow(("strategy", "plan", *_BET_COLUMNS, "legs"))
         for result in results:
-            run = as_text(result.name), as_text(result.stake)
-            bets = zip(*bet_columns(result.bet_table, as_text).values(), strict=True)
-            writer.writerows(run + bet for bet in bets)
+            table, plan = result.bet_table, as_text(result.stake)
+            whose = table.readable("strategy") if result.parts else [result.name] * len(table)
+            bets = zip(whose, *bet_columns(table, as_text).values(), strict=True)
+            writer.writerows((as_text(name), plan, *bet) for name, *bet in bets)
         text.flush()
         write_files({Path(path): stream.getvalue()}, "export", force)

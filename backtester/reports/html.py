@@ -87,6 +87,7 @@ def _charts(results: Comparison) -> Iterable[Chart]:
 
 def _details(label: str, result: RunResult) -> dict[str, Any]:
     tables = [
+        *sections.together(result, label),
         *(sections.by(result, label, what) for what in BREAKDOWNS),
         *sections.forecast_quality(result),
     ]
@@ -116,7 +117,11 @@ def write_html(
         words=sections.words(shown),
         differences=shown.differences,
         charts=_charts(shown),
-        overall=[sections.risk(shown), *[sections.vote(shown)] * (len(shown) > 1)],
+        overall=[
+            sections.timing(shown),
+            sections.risk(shown),
+            *[sections.vote(shown)] * (len(shown) > 1),
+        ],
         runs=list(map(_details, shown.labels, shown)),
         plot={"left": _LEFT, "right": _RIGHT, "bottom": _BOTTOM},
     )

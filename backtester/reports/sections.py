@@ -17,7 +17,7 @@ from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
-_NAME_WIDTH = 20
+_NAME_WIDTH, _MOST_PAIRS = 20, 15
 _TERMS = (
     "commission",
     "slippage",
@@ -27,6 +27,7 @@ _TERMS = (
     "stake_step",
     "max_match",
     "max_slate",
+    "stop_loss",
     "seed",
 )
 
@@ -95,14 +96,14 @@ def summary(results: Comparison) -> Section:
         rows = [(r.name, f"{len(r.forecast_table):,}", number(r.accuracy, ".1%")) for r in results]
         return Section("", ("Strategy", "Forecasts", "Accuracy"), rows)
     plans = list(dict.fromkeys(result.stake for result in results))
-    repeated = Counter((result.name, result.stake) for result in results)
+    repeated = Counter(zip(results.names, (result.stake for result in results), strict=True))
     table: list[Sequence[str | Text]] = []
     for plan in plans:
         table += [(Text(plan, "bold underline"),)] * (len(plans) > 1)
-        for result, label in zip(results, results.labels, strict=True):
+        for result, name, label in zip(results, results.names, results.labels, strict=True):
             if result.stake != plan:
                 continue
-            name = label if repeated[result.name, plan] > 1 else result.name
+            name = label if repeated[name, plan] > 1 else name
             if len(name) > _NAME_WIDTH:  # a parameter on each line
                 name = re.sub(r"[:,](?=\w+=)", "\n ", name)
             table.append(
@@ -122,6 +123,39 @@ def summary(results: Comparison) -> Section:
             )
     headers = ("Strategy", "Bets", "ROI", "√K·Sharpe", "Accuracy", "Market", "Profit", "Drawdown")
     return Section("", headers, table)
+
+
+def timing(results: Comparison) -> Section:
+    """When to bet, for runs at different times before kick-off."""
+    rows = [
+        (label, f"{r.bets:,}", signed(r.roi, ".1%"), signed(r.clv, ".1%"), number(r.margin, ".1%"))
+        for r, label in zip(results, results.labels, strict=True)
+    ]
+    caption = "CLV shows the better time far sooner than ROI does. Margin is what the prices took."
+    headers = ("Strategy", "Bets", "ROI", "CLV", "Margin")
+    return Section("When to bet", headers, rows if results.compares_times else [], caption)
+
+
+def together(result: RunResult, label: str) -> list[Section]:
+    """Each strategy's part in a run of several, and how they bear on each other."""
+    if not result.parts:
+        return []
+    rows = [
+        (
+            o.first,
+            o.second,
+            signed(o.correlation, ".2f"),
+            f"{o.same_side:,}",
+            f"{o.opposite_sides:,}",
+        )
+        for o in sorted(result.overlaps, key=lambda each: -abs(each.correlation or 0))[:_MOST_PAIRS]
+    ]
+    caption = (
+        "The correlation of weekly profits, strongest first, and the matches on which two of them "
+        "bet the same way or against each other."
+    )
+    headers = ("Strategy", "With", "Correlation", "Same side", "Opposite")
+    return [by(result, label, "strategy"), Section(f"{label}: overlap", headers, rows, caption, 2)]
 
 
 def tally(counts: Mapping[str, int]) -> str:

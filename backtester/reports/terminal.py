@@ -60,7 +60,9 @@ def report(
     shown = Comparison.of(results)
     groups = BREAKDOWNS if details else [by] if isinstance(by, str) else by
     labelled = list(zip(shown, shown.labels, strict=True))
-    more = [sections.by(r, label, what, _MOST_TEAMS) for r, label in labelled for what in groups]
+    more = [sections.timing(shown)]
+    more += (section for r, label in labelled for section in sections.together(r, label))
+    more += [sections.by(r, label, what, _MOST_TEAMS) for r, label in labelled for what in groups]
     if details:
         first: dict[tuple[str, str], RunResult] = {}  # forecasts do not depend on the plan
         for result in shown:

@@ -64,10 +64,23 @@ class Comparison(tuple[RunResult, ...]):
         return cls(given)
 
     @property
+    def compares_times(self) -> bool:
+        return len({result.settings.moment for result in self}) > 1
+
+    @property
+    def names(self) -> list[str]:
+        """The strategies' names, with the time before kick-off where that differs."""
+        timed = self.compares_times
+        return [f"{r.name} at {r.settings.at}" if timed and r.settings.at else r.name for r in self]
+
+    @property
     def labels(self) -> list[str]:
         """A name for each run that tells it from the others."""
         plans = len({result.stake for result in self}) > 1
-        labels = [f"{result.name} at {result.stake}" if plans else result.name for result in self]
+        labels = [
+            f"{name} at {r.stake}" if plans else name
+            for name, r in zip(self.names, self, strict=True)
+        ]
         counts = Counter(labels)
         return [
             f"{label} #{result.id or place}" if counts[label] > 1 else label
@@ -108,7 +121,7 @@ class Comparison(tuple[RunResult, ...]):
             "data": {result.scope.fingerprint for result in self},
             "prices": {(r.settings.source, r.settings.closing, r.settings.price_cut) for r in self},
         }
-        if len(terms["data"]) == len(terms["prices"]) == 1:
+        if len(terms["data"]) == len(terms["prices"]) == 1 and not self.compares_times:
             terms["prices"] = {result.scope.price_fingerprint for result in self}
         terms["starting banks, and so in drawdown"] = {r.start_bank for r in self if r.bets}
         return [f"These runs differ in their {name}." for name, s in terms.items() if len(s) > 1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from html import escape
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from backtester.analysis import breakdowns, metrics, risk, verdict
+from backtester.analysis import breakdowns, metrics, portfolio, risk, verdict
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.forecasts import Scores, score
 from backtester.analysis.luck import after_trying
@@ -33,7 +34,7 @@ _FIGURES = (
     *("accuracy", "market_accuracy", "start_bank", "final_bank", "max_drawdown", "bust"),
     *("roi_low", "roi_high", "p_value", "compared", "p_compared", "tried", "p_tried"),
     *("bets_to_settle", "clv", "clv_low", "clv_high", "clv_coverage", "break_even_cut"),
-    "claimed_edge",
+    *("claimed_edge", "clv_placebo", "margin"),
 )
 
 
@@ -55,6 +56,7 @@ class RunResult:
     bet_table: BetTable
     forecast_table: Table
     strategy: Strategy | None = None  # as the run left it; not kept with a saved run
+    members: Sequence[Strategy] = ()  # the same, for several on one bank
     id: int | None = None  # once saved
     compared: int = 1  # how many runs it was compared with, itself included
     searched: int = 0  # the tries that it was chosen among on the past, which do not flatter it
@@ -152,6 +154,20 @@ class RunResult:
     def claimed_edge(self) -> float | None:
         return metrics.claimed_edge(self.bet_table)[0]
 
+    @property
+    def margin(self) -> float | None:
+        return metrics.margin_paid(self.bet_table)
+
+    @property
+    def parts(self) -> list[breakdowns.Group]:
+        """Each strategy's results, where several shared the bank."""
+        table = self.bet_table
+        return breakdowns.breakdown(table, "strategy") if "strategy" in table.names else []
+
+    @cached_property
+    def overlaps(self) -> list[portfolio.Overlap]:
+        return portfolio.overlaps(self.bet_table)
+
     @cached_property
     def evidence(self) -> verdict.Evidence:
         return verdict.weigh(self.bet_table, self.compounds, self.settings.seed)
@@ -246,6 +262,9 @@ class RunResult:
             "verdict": self.verdict,
             "notes": self.notes + self.remarks,
         }
+        if self.parts:
+            figures["parts"] = list(map(asdict, self.parts))
+            figures["overlaps"] = list(map(asdict, self.overlaps))
         return figures | {"bust": self.bust and str(self.bust), "counts": self.counts} | words
 
     def _summary(self) -> dict[str, str]:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from itertools import count
+from typing import Any, cast
 
 import numpy as np
 
 from backtester.analysis import records
 from backtester.analysis.metrics import bust_date, mean
 from backtester.analysis.table import Table
+from backtester.engine.clock import Clock
 from backtester.engine.execution import strike
 from backtester.engine.features import forget_users_features
 from backtester.engine.ledger import Bets
@@ -35,6 +37,7 @@ from backtester.strategies.loading.specs import load_plan, load_strategies, load
 
 StrategySpec = str | Strategy | type[Strategy]
 PlanSpec = str | StakingPlan | type[StakingPlan]
+TOGETHER = "together"
 VOID = "void: no score"
 NOT_CLOSED = "not traded out: no closing price"
 
@@ -48,6 +51,26 @@ class Choices:
     bets: Bets
     refused: Counter[str]
     forecasts: Table
+    parts: Sequence[Choices] = ()  # where it is those of several strategies
+
+    @classmethod
+    def together(cls, parts: Sequence[Choices], clock: Clock) -> Choices:
+        """Several strategies' bets as one's, to be staked from one bank."""
+        bets = Bets.joined([part.bets for part in parts]).in_order(clock.slate)
+        refused: Counter[str] = sum((part.refused for part in parts), Counter())
+        return cls(TOGETHER, None, bets, refused, Table({}, {}), parts)
+
+    @property
+    def part_names(self) -> tuple[str, ...]:
+        names = [part.name for part in self.parts]
+        return tuple(
+            f"{name} #{n}" if names.count(name) > 1 else name for n, name in enumerate(names, 1)
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        own = list(self.strategy._notes) if self.strategy else []
+        return own + [f"{part.name}: {note}" for part in self.parts for note in part.notes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +109,7 @@ class Backtest:
     def stake(self, choices: Choices, plan: StakingPlan) -> RunResult:
         with seeded(self.settings.seed):
             ledger = self.settings.bankroll(plan).play(choices.bets, self.offers.clock)
-        table = records.bet_table(self.offers, ledger)
+        table = records.bet_table(self.offers, ledger, choices.part_names)
         if len(choices.forecasts):
             right = choices.forecasts["right"], choices.forecasts["market_right"]
         else:
@@ -105,10 +128,11 @@ class Backtest:
             accuracy=mean(right[0]),
             market_accuracy=mean(right[1]),
             counts=dict(choices.refused + ledger.counts + others),
-            notes=list(choices.strategy._notes) if choices.strategy else [],
+            notes=choices.notes,
             bet_table=table,
             forecast_table=choices.forecasts,
             strategy=choices.strategy,
+            members=[part.strategy for part in choices.parts if part.strategy],
             data=self.data,
         )
 
@@ -129,25 +153,36 @@ def compare(
     matches: Matches,
     *,
     stake: PlanSpec | Iterable[PlanSpec] = "fixed:1",
+    at: str | Iterable[str] | None = None,
+    together: bool = False,
     save: bool = False,
     progress: Progress | None = None,
     **settings: Any,
 ) -> Comparison:
-    """Run every strategy under every staking plan. The other keywords are those of Settings."""
+    """Run every strategy under every staking plan, at each time before kick-off in `at`.
+
+    `together` makes them one run, on one bank. The other keywords are those of Settings.
+    """
     plans = [load_plan(spec) for spec in _several(stake)]
     loaded = [strategy for spec in _several(strategies) for strategy in load_strategies(spec)]
     if not (plans and loaded):
         raise BacktestError("A comparison needs at least one strategy and one staking plan.")
-    backtest = Backtest.of(matches, Settings.of(settings))
+    timings = [Settings.of({**settings, "at": each}) for each in _several(at) or [None]]
+    replays = count()
 
     def report(before: int, done: int, total: int) -> None:
         if progress:
-            progress(before * total + done, len(loaded) * total)
+            progress(before * total + done, len(timings) * len(loaded) * total)
 
     results: list[RunResult] = []
-    for before, strategy in enumerate(loaded):
-        choices = backtest.choose(strategy, progress and partial(report, before))
-        results += (backtest.stake(choices, plan) for plan in plans)
+    for timing in timings:
+        backtest = Backtest.of(matches, timing)
+        chosen: Iterable[Choices] = (
+            backtest.choose(each, progress and partial(report, next(replays))) for each in loaded
+        )
+        if together:
+            chosen = [Choices.together(list(chosen), backtest.offers.clock)]
+        results += (backtest.stake(choices, plan) for choices in chosen for plan in plans)
     for result in results:
         tries.note(result.subject, {result.digest: 1})
     if save:
@@ -158,14 +193,20 @@ def compare(
 
 
 def run(
-    strategy: StrategySpec,
+    strategy: StrategySpec | Iterable[StrategySpec],
     matches: Matches,
     *,
     stake: PlanSpec = "fixed:1",
+    together: bool = False,
     save: bool = False,
     **settings: Any,
 ) -> RunResult:
-    """Backtest one strategy. The other keywords are those of Settings, such as odds and bank."""
-    if isinstance(stake, list | tuple) or isinstance(strategy, list | tuple):
+    """Backtest one strategy, or several `together` on one bank.
+
+    The other keywords are those of Settings, such as odds and bank.
+    """
+    lists = (stake, settings.get("at"), None if together else strategy)
+    if any(isinstance(each, list | tuple) for each in lists):
         raise BacktestError("run takes one strategy and one plan. For several, use compare.")
-    return compare(load_strategy(strategy), matches, stake=stake, save=save, **settings)[0]
+    loaded = strategy if together else load_strategy(cast(StrategySpec, strategy))
+    return compare(loaded, matches, stake=stake, together=together, save=save, **settings)[0]

@@ -69,6 +69,7 @@ class Settings:
     stake_step: float | None = None
     max_match: Share | None = None  # an amount, or a share of the cash with a % sign
     max_slate: Share | None = None
+    stop_loss: Share | None = None  # for each month
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Settings:
@@ -118,6 +119,7 @@ class Settings:
             _amount("The stake step", self.stake_step, 0),
             _cap("The cap on a match", self.max_match),
             _cap("The cap on a slate", self.max_slate),
+            _cap("The stop-loss", self.stop_loss),
         )
         if limits.min_stake > limits.max_stake:
             raise BacktestError(

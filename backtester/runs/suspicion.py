@@ -85,4 +85,10 @@ def reasons(
         too_good.profit_beyond_skill(bets, sharp, settings.closing, best_of, settings.seed),
         too_good.forecasts_beyond_skill(forecasts, closing, best_of),
     ]
+    if not any(found) and len(names := bets.names.get("strategy", ())) > 1:
+        # Among several on one bank, the others' bets would hide one that is too good.
+        for number, name in enumerate(names):
+            part = bets.take(bets["strategy"] == number)
+            own = BetTable(part.columns, {**part.names, "strategy": ()}, part.leg_table)
+            found += (f"{name}: {r}" for r in reasons(own, forecasts, data, settings, best_of))
     return [reason for reason in found if reason]

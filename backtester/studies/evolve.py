@@ -95,6 +95,7 @@ class EvolveResult:
             "data": self.data,
             "odds": str(self.settings.source),
             "closing": self.settings.closing,
+            "at": self.settings.at,
             "stake": self.stake,
             "fitness": self.measure,
             "seed": self.settings.seed,
@@ -126,6 +127,7 @@ def evolve(
     seasons: str | int | None = None,
     odds: str | Sequence[str] = "avg",
     closing: bool = False,
+    at: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -141,7 +143,7 @@ def evolve(
     if top < 1:
         raise BacktestError(f"top is {top}. Give the number of formulas to show, at least 1.")
     (evolution, goal), design, run_seeds = ga.search(), ga.design(), seeds(seed, runs)
-    backtest = Backtest.of(matches, Settings(odds, closing, seasons=seasons, seed=seed))
+    backtest = Backtest.of(matches, Settings(odds, closing, at, seasons, seed=seed))
     names, everything, whole = every_match(backtest.offers, ga.features)
     learnt, later = _hold_out(matches, np.flatnonzero(whole & backtest.scored), holdout)
     if len(learnt) < ga.min_history:

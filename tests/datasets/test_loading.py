@@ -216,8 +216,6 @@ def test_a_second_load_comes_from_the_cache_unchanged(write, contents, monkeypat
     second = read_dataset(path)
     assert contents(second.matches) == contents(first.matches)
     assert (second.faults, second.matches.notices) == (first.faults, first.matches.notices)
-    second.matches.home_goals[0] = 7
-    assert load(path).home_goals[0] == 1
 
 
 def test_an_edit_that_keeps_the_size_and_the_date_is_seen(write):

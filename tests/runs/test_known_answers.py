@@ -34,3 +34,12 @@ def test_the_command_gives_the_known_answer(known, backtest):
     assert {name: figures[name] for name in known["expected"]} == pytest.approx(
         known["expected"], rel=1e-9, abs=1e-8
     )
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_lays_trades_and_multiples_give_the_known_answers(shared, number):
+    answers = json.loads((shared / "known-answers/markets.json").read_text())
+    answer = [each for each in answers if each["needs"] == "markets"][number]
+    data = load([str(shared / "data" / pattern) for pattern in answer["data"]])
+    result = run(str(shared / "known-answers" / answer["strategy"]), data, **answer["options"])
+    assert {"bets": result.bets, "profit": result.profit} == pytest.approx(answer["expected"])

@@ -18,7 +18,7 @@ from backtester.runs.live.picks import picks
 from backtester.strategies.loading.specs import built_in_names
 
 LEAGUE = simulate(seasons=5, teams=14, edge=0.2)
-OFFERED = offer_times(LEAGUE, False)
+OFFERED = offer_times(LEAGUE)
 FRIDAY, AUTUMN = "2024-03-08", "2023-11-10"
 HISTORY = load(
     pd.DataFrame(
@@ -280,7 +280,7 @@ def test_a_source_that_prices_no_fixture_is_an_error_that_lists_those_that_do():
 
 def test_on_real_matches_every_kind_of_friday_gives_the_backtests_bets(shared):
     matches = load(str(shared / "data/site/mmz4281/[12][890][129][901]/E[01].csv"))
-    ledger, offered = run(Tally, matches).ledger, offer_times(matches, False)
+    ledger, offered = run(Tally, matches).ledger, offer_times(matches)
     # An opening day, the restart after the pandemic, its last round in July, and midwinter.
     for day in ("2019-08-02", "2020-06-19", "2020-07-24", "2020-09-11", "2021-01-01"):
         friday = np.datetime64(day)

@@ -42,13 +42,18 @@ def _run_row(result: RunResult) -> dict[str, Any]:
         "settings": json.dumps(asdict(result.settings), default=np.generic.item),
         "data": result.scope.describe(),
         "scope": json.dumps(asdict(result.scope)),
-        "source": source_of(type(result.strategy)) if result.strategy else "",
+        "source": _source(result),
         "compounds": result.compounds,
         "bust": result.bust and result.bust.isoformat(),
         "counts": json.dumps(result.counts),
         "notes": json.dumps(result.notes),
         "suspect": json.dumps(result.suspect),
     }
+
+
+def _source(result: RunResult) -> str:
+    ran = [result.strategy] if result.strategy else result.members
+    return "\n".join(dict.fromkeys(source_of(type(strategy)) for strategy in ran))
 
 
 def _column_rows(run: int, part: str, table: Table) -> Iterator[tuple[Any, ...]]:

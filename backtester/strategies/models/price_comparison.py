@@ -1,6 +1,6 @@
 """What the strategies that compare prices share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from backtester.engine.bets import Bet
@@ -9,6 +9,7 @@ from backtester.errors import BacktestError
 from backtester.market.fixtures import Fixture
 from backtester.market.markets.match_result import Odds
 
+Candidate = tuple[str, float | None, float]  # a selection, its line and its probability
 _ROUNDING = 1e-12  # so that the last digit of a float does not decide an exact tie
 
 
@@ -23,6 +24,10 @@ class PriceStrategy(Strategy):
         """The probabilities of home, draw and away that the run's prices are held against."""
         raise NotImplementedError
 
+    def candidates(self, fixture: Fixture, chances: Sequence[float]) -> Iterable[Candidate]:
+        """What to hold against its price, given the fixture's reference."""
+        return zip(Odds._fields, (None,) * 3, chances, strict=True)
+
     def on_start(self) -> None:
         if not self.min_edge >= 0:
             raise BacktestError(
@@ -36,12 +41,12 @@ class PriceStrategy(Strategy):
             return
         self._compared += 1
         least = 1 + self.min_edge + _ROUNDING
-        for selection, chance in zip(Odds._fields, chances, strict=True):
-            if chance * fixture.net_price(selection) > least and (
+        for selection, line, chance in self.candidates(fixture, chances):
+            if chance * fixture.net_price(selection, line) > least and (
                 self.arbitrage or not _sure_win(fixture)
             ):
                 self._backed += 1
-                yield Bet(selection, chance)
+                yield Bet(selection, chance, line=line)
 
     def on_end(self) -> None:
         if lacking := self._offered - self._compared:
@@ -53,4 +58,5 @@ class PriceStrategy(Strategy):
 
 
 def _sure_win(fixture: Fixture) -> bool:
-    return sum(1 / price for price in fixture.prices("max") or fixture.odds) < 1 - _ROUNDING
+    best = fixture.prices("max") or fixture.odds
+    return bool(best) and sum(1 / price for price in best) < 1 - _ROUNDING
