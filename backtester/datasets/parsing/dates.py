@@ -100,8 +100,9 @@ def _moment(text: str, order: DateOrder) -> tuple[int, bool]:
     if (moment := getattr(readings, order)) is None:
         raise ValueError(text)
     # Midnight is how spreadsheets and DataFrames write a date that has no time.
-    timed = moment.time() != time()
-    return ((uk_time(moment) if timed else moment.replace(tzinfo=None)) - _EPOCH) // _SECOND, timed
+    if moment.time() == time():
+        return (moment.toordinal() - _EPOCH.toordinal()) * DAY, False
+    return (uk_time(moment) - _EPOCH) // _SECOND, True
 
 
 def moments(table: TextTable, column: int, order: DateOrder | None) -> tuple[Times, Bools]:

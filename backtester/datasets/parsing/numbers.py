@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 from math import nan
+from operator import itemgetter
 from typing import Literal
 from unicodedata import normalize
 
@@ -127,8 +128,8 @@ def prices(
     """Distinct decimal prices and each cell's index into them: NaN if empty, 0 if not a price."""
     texts, index = table.distinct(columns)
     parsed = list(map(_price, texts))
-    values = np.array([value for value, _ in parsed], float)
-    spelling = np.frombuffer(bytes([kind for _, kind in parsed]), np.uint8)
+    values = np.fromiter(map(itemgetter(0), parsed), float, len(parsed))
+    spelling = np.frombuffer(bytes(map(itemgetter(1), parsed)), np.uint8)
     seen = set(spelling.tolist())
     whole, hundreds = spelling == _Spelling.WHOLE, spelling == _Spelling.HUNDREDS
     if _Spelling.DECIMAL in seen and (site or odds_format is None):

@@ -20,7 +20,7 @@ def refuse_stray_dates(rows: KeyedRows, league: Ints) -> None:
     """A season's label only says which rows belong together, since some name its last year."""
     table, fields = rows.table, rows.layout.fields
     days = rows.kickoff.astype("datetime64[D]").astype(np.int64)
-    if np.ptp(days) <= _FAR:
+    if days.max() - days.min() <= _FAR:
         return
     group = league.astype(np.int64) * len(table.texts)
     labelled = np.full(len(table), rows.layout.site)  # its files are a season each
