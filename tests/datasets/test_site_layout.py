@@ -31,11 +31,9 @@ def test_dates_are_day_first_whatever_users_files_need(write):
     assert str(load(path, date_order="mdy").date[0]) == "2022-09-01"
 
 
-def test_a_file_saved_again_month_first_needs_saying_so(write):
+def test_a_file_saved_again_month_first_is_read_so_if_no_other_order_fits(write):
     path = write(HEAD, "E0,9/13/2022,A,B,1,0,H")
-    with pytest.raises(BacktestError, match="--date-order mdy"):
-        load(path)
-    assert str(load(path, date_order="mdy").date[0]) == "2022-09-13"
+    assert str(load(path).date[0]) == "2022-09-13"
 
 
 def test_two_digit_years_find_their_century(write):

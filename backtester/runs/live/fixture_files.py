@@ -103,5 +103,7 @@ def with_fixtures(
         for name, extra in history.extras.items()
     }
     said += notices(merger.conflicts())
-    joined = replace(joined, extras=extras, origin=history.origin, notices=tuple(said))
+    joined = replace(
+        joined, extras=extras, origin=history.origin, left_out=history.left_out, notices=tuple(said)
+    )
     return joined, np.isin(new, [key for keys in listed for key in keys])
