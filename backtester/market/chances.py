@@ -6,6 +6,7 @@ import numpy as np
 
 from backtester.market.arrays import Bools, Floats, Ints, gather
 from backtester.market.books import Book
+from backtester.market.margins import remove_margin
 from backtester.market.market import Market
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.markets.totals import TOTALS
@@ -49,28 +50,24 @@ class Chances:
 
     def _implied(self, selection: Selection, rows: Ints, lines: Floats, guess: bool) -> Floats:
         market, chances = selection.market, np.full(len(rows), np.nan)
-        if (shares := shares_by_result(selection)) is not None:
-            fair = self._main(MATCH_RESULT)[rows]
-            return np.asarray(
-                (fair * shares.clip(0)).sum(axis=1) / (fair * abs(shares)).sum(axis=1)
-            )
         if not market.tally.follows_goals:
             return chances
         if market.lines and market.lines.usual is not None:
             lines = np.where(np.isnan(lines), market.lines.usual, lines)
-        known = self._whole(MATCH_RESULT)[rows] & (guess | self._whole(TOTALS)[rows])
-        if market.lines:
-            known = (known | self._whole(market)[rows]) & ~np.isnan(lines)
-        if len(places := np.flatnonzero(known)):
-            grids = self._fitted(market if market.lines and len(self._book(market)) else None)
-            codes = np.full(len(places), CODES[selection.name])
-            for at_line, these in by_selection(codes, lines[places]):
-                chances[places[these]] = grids.take(rows[places[these]]).chance(at_line)
+        results = self._book(MATCH_RESULT)
+        moved = self._whole(market)[rows] & bool(market.lines)
+        known = moved | (self._whole(MATCH_RESULT)[rows] & (guess | self._whole(TOTALS)[rows]))
+        for each, these in by_selection(np.full(len(rows), CODES[selection.name]), lines):
+            if (shares := shares_by_result(each)) is not None:
+                exact, these = these[~moved[these]], these[moved[these]]
+                fair = gather(results.fair, results.main[rows[exact]])
+                chances[exact] = (fair * shares.clip(0)).sum(axis=1) / (fair * abs(shares)).sum(
+                    axis=1
+                )
+            if len(these := these[known[these]]) and not (market.lines and each.line is None):
+                grids = self._fitted(market if market.lines and len(self._book(market)) else None)
+                chances[these] = grids.take(rows[these]).chance(each)
         return chances
-
-    def _main(self, market: Market) -> Floats:
-        book = self._book(market)
-        return gather(book.fair, book.main)
 
     def _whole(self, market: Market) -> Bools:
         book = self._book(market)
@@ -95,6 +92,11 @@ class Chances:
     def _targets(self, market: Market, outcome: int) -> Iterator[Target]:
         book, rows = self._book(market), np.flatnonzero(self._whole(market))
         quote = book.main[rows]
+        fair = book.fair[quote]
+        if market is MATCH_RESULT:
+            # Poisson counts give favourites too many big wins. The power method would add to that,
+            # and leave the grid twice as far from Pinnacle's handicaps.
+            fair = remove_margin(book.back.price[quote], "multiplicative")
         codes = np.full(len(rows), SELECTIONS.index(Selection(market, outcome)))
         for selection, these in by_selection(codes, book.lines[quote]):
-            yield Target(selection, rows[these], book.fair[quote[these], outcome])
+            yield Target(selection, rows[these], fair[these, outcome])

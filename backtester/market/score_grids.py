@@ -115,7 +115,7 @@ class Target(NamedTuple):
 
 
 def fit_grids(
-    matches: int, targets: Sequence[Target], firmness: Floats = EXACT, steps: int = 6
+    matches: int, targets: Sequence[Target], firmness: Floats = EXACT, steps: int = 5
 ) -> ScoreGrids:
     """The grids that come nearest to the targets in log-odds, by Gauss-Newton steps."""
     parameters = np.tile(_USUAL, (matches, 1))

@@ -102,7 +102,7 @@ def share_table(selection: Selection) -> Floats:
 @cache
 def shares_by_result(selection: Selection) -> Floats | None:
     """Its shares on a home win, a draw and an away win; None unless the result alone decides it."""
-    if selection.market.lines or selection.market.tally is not GOALS:
+    if selection.market.tally is not GOALS or (selection.market.lines and selection.line is None):
         return None
     table, result = share_table(selection), 1 - np.sign(COUNTS[:, None] - COUNTS)
     shares = table[(1, 0, 0), (0, 0, 1)]

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtester import Strategy, load, run, simulate
-from backtester.engine.offers import Offers
 from backtester.market.score_grids import ScoreGrids, Target, fit_grids
 from backtester.market.selections import MARKETS, selection_named
+from benchmarks.implied_grid import handicap_gaps
 from tests.small import matches, prices
 
 FITTED = [selection_named(*each) for each in (("home",), ("draw",), ("over", 2.5))]
@@ -71,23 +71,12 @@ def test_value_strategies_measure_their_edge_after_costs(name):
 
 
 def test_sharp_value_bets_any_quoted_market_and_line():
-    ledger = run("sharp-value:markets=all,min_edge=0", simulate(seasons=1), odds="max").ledger
+    ledger = run("sharp-value:markets=all,min_edge=0", simulate(seasons=4), odds="max").ledger
     assert {"totals", "handicap", "correct-score"} <= set(ledger["market"])
     assert ledger[ledger["market"] == "totals"]["line"].nunique() > 1
 
 
 def test_the_grid_prices_pinnacles_closing_handicap(shared):
-    offers = Offers.of(load(shared / "data/site/mmz4281/2[0-4]??/[EDI][01].csv"), "PS", "closing")
-    results, totals, handicap = (offers.book(MARKETS[m]) for m in ("1x2", "totals", "handicap"))
-    rows = np.flatnonzero(results.priced & totals.priced & handicap.priced)
-    fair = [*results.fair[results.main[rows], :2].T, totals.fair[totals.main[rows], 0]]
-    grids = fit_grids(
-        len(rows), [Target(s, np.arange(len(rows)), p) for s, p in zip(FITTED, fair, strict=True)]
-    )
-    lines, quoted = handicap.lines[handicap.main[rows]], handicap.fair[handicap.main[rows], 0]
-    gaps = [
-        grids.take(these).chance(selection_named("handicap-home", line)) - quoted[these]
-        for line in np.unique(lines)
-        for these in [np.flatnonzero(lines == line)]
-    ]
-    assert np.abs(np.concatenate(gaps)).mean() < 0.005
+    gaps = handicap_gaps(load(shared / "data/site/mmz4281/2[34]??/*.csv"))
+    assert len(gaps) > 8000
+    assert gaps.mean() < 0.005
