@@ -81,4 +81,4 @@ def read_dataset(
     if tables:
         matches, unmatched = with_extras(matches, tables, known)
         faults += unmatched
-    return Dataset(replace(matches, left_out=left_out(faults)), faults)
+    return Dataset(replace(matches, left_out=left_out(faults), aliases=reading.aliases), faults)

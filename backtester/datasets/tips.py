@@ -6,7 +6,8 @@ from math import isnan
 from typing import Any
 
 from backtester.datasets.files import Input
-from backtester.datasets.parsing.side_table import MatchKey, SideTable, read_side_tables
+from backtester.datasets.merging.match_identity import MatchKey
+from backtester.datasets.parsing.side_table import SideTable, read_side_tables
 from backtester.errors import BacktestError
 from backtester.market.selections import NAMES, selection_named
 

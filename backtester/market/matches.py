@@ -82,6 +82,7 @@ class Matches:
     origin: str = ""  # for a report's header, such as "6 files in data/E0"
     notices: tuple[str, ...] = ()  # what a user should hear about the data, a sentence each
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows, files and quotes, if any
+    aliases: Mapping[str, str] = field(default_factory=dict)  # for any file that is read with them
     truth: Floats | None = None  # a simulation's true 1X2 probabilities
     # The engine's offers on these matches in the last run, which own all that it derived from them.
     last_offers: list[Any] = field(default_factory=list, init=False)

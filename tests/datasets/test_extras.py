@@ -9,7 +9,8 @@ import pytest
 
 from backtester.datasets.loading import load
 from backtester.datasets.merging.aliases import read_aliases
-from backtester.datasets.parsing.side_table import match_key, read_side_tables
+from backtester.datasets.merging.match_identity import match_key
+from backtester.datasets.parsing.side_table import read_side_tables
 from backtester.errors import BacktestError
 
 EXAMPLES = Path(__file__).parents[2] / "datasets"

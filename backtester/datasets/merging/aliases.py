@@ -18,6 +18,8 @@ from backtester.market.arrays import Ints
 Aliases: TypeAlias = "Input | Mapping[str, str]"
 
 _ALIAS_HEADS = {"alias", "aliases", "spelling", "from", "old", "oldname", "variant"}
+_HEADS = {*_ALIAS_HEADS, "name", "to", "new", "newname", "canonical", "team", "club"}
+_OTHER_HEADS = {"league", "div", "division", "country", "source", "note", "notes", "comment"}
 
 
 def team_name(text: str) -> str:
@@ -54,13 +56,25 @@ def _pairs(source: Input) -> list[tuple[str, str]]:
 
     pairs = []
     for table in (table for each in expand([source]) for table in read_tables(each, lacks)):
-        alias, name = [column for column, head in enumerate(table.header) if head][:2]
-        if squash(table.header[name]) in _ALIAS_HEADS:
-            alias, name = name, alias
-        # The first row may be a pair itself, and a header does no harm as one.
-        pairs.append((table.header[alias], table.header[name]))
+        alias, name = _columns(table)
+        if not {squash(table.header[alias]), squash(table.header[name])} & _HEADS:
+            pairs.append((table.header[alias], table.header[name]))  # it may have no header
         pairs += [(table.text(row, alias), table.text(row, name)) for row in range(len(table))]
     return pairs
+
+
+def _columns(table: TextTable) -> tuple[int, int]:
+    """Those of the aliases and of the names. Others, such as a league, are passed over."""
+    heads = {column: squash(head) for column, head in enumerate(table.header) if head}
+    headed = [column for column, head in heads.items() if head in _HEADS]
+    others = [column for column, head in heads.items() if head not in _OTHER_HEADS]
+    columns = next((each for each in (headed, others, list(heads)) if len(each) == 2), None)
+    if columns is None:
+        raise BacktestError(
+            f'{table.name} has {len(heads)} columns. Head two of them "alias" and "name".'
+        )
+    first, second = columns
+    return (second, first) if heads[second] in _ALIAS_HEADS else (first, second)
 
 
 def teams(

@@ -31,9 +31,11 @@ def with_league_names(parts: list[Part]) -> list[Part]:
     for part in parts:
         register.add(part)
     for part in waiting:
-        name = register.league_of_teams(part) or register.new_name(part)
+        name = part.usual_league
+        if not register.has(name):
+            name = register.league_of_teams(part) or name or register.new_name(part)
         filled = replace(part, leagues=[league or name for league in part.leagues])
-        if part.leagues == [""] and _is_round(part):
+        if part.leagues == [""] and not part.usual_league and _is_round(part):
             filled = register.split_round(filled)
         register.add(filled)
         named.append(filled)
@@ -73,6 +75,9 @@ class _Register:
                 for side in sides:
                     insort(self._days[league].setdefault(part.teams[side], []), day)
                     self._leagues[part.teams[side]].add(league)
+
+    def has(self, league: str) -> bool:
+        return league in self._days
 
     def league_of_teams(self, part: Part) -> str | None:
         rows = np.array([not name for name in part.leagues])[part.league]

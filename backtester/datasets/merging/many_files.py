@@ -33,6 +33,7 @@ from backtester.datasets.parsing.tables import (
     read_tables,
     shown,
 )
+from backtester.datasets.teams.letter_case import with_one_spelling
 from backtester.errors import BacktestError, unknown
 from backtester.market.matches import Matches
 
@@ -110,7 +111,7 @@ class Loader:
 
     def _read(self, inputs: list[File | Frame], skipped: set[str]) -> tuple[Matches, list[Fault]]:
         parts, faults = self._parts(inputs)
-        parts = self._of_wanted_leagues(with_league_names(parts), skipped)
+        parts = self._of_wanted_leagues(with_league_names(with_one_spelling(parts)), skipped)
         merger = Merger(parts)
         matches = merger.matches()
         faults += [fault for part in parts for fault in part.faults]

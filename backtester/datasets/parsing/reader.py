@@ -54,6 +54,9 @@ class Part:
     notices: list[str]
     # Whether its quotes' times were counted back from `kickoff`, and so move when that does.
     relative_times: bool = False
+    # When each row's prices were taken, if its rows are snapshots that end the quotes they lack.
+    odds_time: Times | None = None
+    usual_league: str = ""  # for rows that name none, unless another league has their teams
 
     def where(self, keep: Bools) -> "Part":
         if keep.all():
@@ -132,6 +135,7 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
             *statistic_faults,
         ],
         notices=notices,
+        odds_time=None if np.isnat(odds_time).all() else odds_time,
     )
 
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import datetime
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from backtester.datasets.files import Input, as_list, expand
 from backtester.datasets.merging.aliases import Aliases, read_aliases
+from backtester.datasets.merging.match_identity import MatchKey, find_matches
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.bad_rows import without_bad_rows
 from backtester.datasets.parsing.columns import KEYS, lacks, named_columns, renames, squash
@@ -20,13 +18,6 @@ from backtester.datasets.parsing.tables import TextTable, read_tables, shown, ti
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.matches import Matches
-
-MatchKey = tuple[datetime.date, str, str]
-
-
-def match_key(date: datetime.date, home: str, away: str) -> MatchKey:
-    """What identifies a match in a side table, where the case of a name does not count."""
-    return datetime.date(date.year, date.month, date.day), home.casefold(), away.casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +57,7 @@ class SideTable:
 
     def rows_in(self, matches: Matches) -> Ints:
         """Each row's match, or -1."""
-        teams = [name.casefold() for name in matches.teams]
-        near = np.flatnonzero(np.isin(matches.date, self.rows.kickoff.astype("datetime64[D]")))
-        columns = (near, matches.date[near], matches.home[near], matches.away[near])
-        row = {
-            (day, teams[home], teams[away]): n
-            for n, day, home, away in zip(*(column.tolist() for column in columns), strict=True)
-        }
-        return np.array([row.get(key, -1) for key in self.match_keys()], int)
+        return find_matches(matches, self.match_keys())
 
     def texts(self, column: str) -> list[str]:
         """Trimmed text, empty where there is no value."""

@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Sequence
 
-from backtester.datasets.parsing.side_table import MatchKey, match_key
+from backtester.datasets.merging.match_identity import MatchKey, match_key
 from backtester.datasets.tips import Tip, read_tips
 from backtester.engine.bets import Bet
 from backtester.engine.strategy import Strategy

@@ -1,0 +1,111 @@
+"""Which of a match's rows each value is taken from, and what the others disagreed on.
+
+A played row beats an unplayed one, and then a file that reaches a later result beats one that
+stops sooner, because it was saved later and so holds the corrections.
+"""
+
+from zlib import crc32
+
+import numpy as np
+
+from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.merging.stacked_rows import StackedRows
+from backtester.market.arrays import Array, Bools, Ints, firsts
+from backtester.market.matches import Status
+
+SCORE = "the score"
+
+
+class Ranking:
+    def __init__(self, rows: StackedRows, match: Ints) -> None:
+        self.rows, self.match = rows, match
+        self.repeats = bool(match.max() + 1 < len(match))
+        self._rank = _ranks(rows) if self.repeats else np.arange(len(rows))
+        self._conflicts: dict[tuple[int, int], list[str]] = {}
+
+    def best(self, *preferred: Bools) -> Ints:
+        """For each match, its best row. Each mask of preferred rows counts more than the next."""
+        order = np.lexsort((self._rank, *(~mask for mask in reversed(preferred)), self.match))
+        return np.asarray(order[firsts(self.match[order])])
+
+    def choose(
+        self,
+        subject: str,
+        rows: Ints,
+        values: Array,
+        about: Ints | None = None,
+        preferred: Bools | None = None,
+    ) -> Ints:
+        """Which of some values are the best of those `about` the same thing, by default their
+        match, in the order of those things. Notes conflicts.
+        """
+        about = self.match[rows] if about is None else about
+        if not self.repeats and preferred is None:
+            return np.argsort(about, kind="stable")
+        rank = self._rank[rows] + (0 if preferred is None else len(self._rank) * ~preferred)
+        order: Ints = np.lexsort((rank, about))
+        first: Bools = np.diff(about[order], prepend=-1) != 0
+        lost, kept = order[~first], order[first][first.cumsum() - 1][~first]
+        self._note(subject, rows[lost], rows[kept], values[lost], values[kept])
+        return order[first]
+
+    def _note(self, subject: str, lost: Ints, kept: Ints, theirs: Array, ours: Array) -> None:
+        differ = (theirs != ours) & (ours == ours)
+        differ &= theirs == theirs  # a missing value contradicts nothing
+        differ = differ.any(axis=1) if differ.ndim > 1 else differ
+        # A list of fixtures is expected to differ from the record of what happened, and so is
+        # one snapshot of prices from the next.
+        differ &= self.rows.played[lost] == self.rows.played[kept]
+        if subject != SCORE:
+            early, late = self.rows.odds_time[lost], self.rows.odds_time[kept]
+            differ &= ~((early < late) | (early > late))
+        for pair in zip(lost[differ].tolist(), kept[differ].tolist(), strict=True):
+            self._conflicts.setdefault(pair, []).append(subject)
+
+    def conflicts(self) -> list[Fault]:
+        rows, faults = self.rows, []
+        for lost, kept in sorted(self._conflicts, key=lambda pair: self.match[pair[0]]):
+            scores = " ({:.0f}-{:.0f} against {:.0f}-{:.0f})".format(
+                *rows.goals[[lost, kept]].ravel()
+            )
+            subjects = list(dict.fromkeys(self._conflicts[lost, kept]))[:4]
+            about = ", ".join(subject + scores * (subject == SCORE) for subject in subjects)
+            detail = f"{rows.describe(kept)} differs in {about} from {rows.place(kept)}"
+            faults.append(Fault(Kind.CONFLICT, rows.place(lost), f"{detail}, which is used."))
+        return faults
+
+
+def _ranks(rows: StackedRows) -> Ints:
+    """Each row's place in the order of trust. Its own values settle ties, so no order does."""
+    latest = np.maximum.reduceat(np.where(rows.played, rows.day, rows.day.min() - 1), rows.starts)
+    size = np.add.reduceat(rows.played.astype(int), rows.starts)
+    checksum, season = _checksums(rows), rows.column("season")
+    first_to_last = (
+        ~rows.played,
+        rows.column("status") != Status.VOID,
+        -latest[rows.part],
+        -size[rows.part],
+        ~rows.odds_time.view(np.int64),  # the latest first, and those with none last
+        *rows.goals.T[::-1],
+        rows.kickoff,
+        rows.sides[:, 0],
+        rows.league,
+        season["year"],
+        season["two_years"],
+        checksum,
+        np.add.reduceat(checksum, rows.starts)[rows.part],
+    )
+    return np.argsort(np.lexsort(first_to_last[::-1]))
+
+
+def _checksums(rows: StackedRows) -> Ints:
+    """For each row, a number that depends on all its statistics and prices."""
+    total = np.zeros(len(rows))
+    for start, part in rows.each_part():
+        for name, values in sorted(part.statistics.items()):
+            total[start : start + len(values)] += np.nan_to_num(values) * crc32(name.encode())
+        for key, quotes in sorted(part.quotes.items()):
+            weighed = np.nan_to_num(quotes.prices) @ np.sqrt(np.arange(quotes.prices.shape[1]) + 2)
+            weighed += 0 if quotes.lines is None else quotes.lines
+            np.add.at(total, start + quotes.rows, weighed * crc32(repr(key).encode()))
+    return total.view(np.int64)

@@ -1,0 +1,1 @@
+"""Which names of teams stand for one club."""
