@@ -1,7 +1,7 @@
 """What a market is. Each module of `markets` defines one or two, and nothing else need know."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -22,6 +22,9 @@ class Lines(NamedTuple):
     least: float
     greatest: float
     usual: float | None = None  # the main line is the nearest to this, or else the most even
+    # Other headings than MARKET_line and closing_MARKET_line for a column of them.
+    headings: tuple[str, ...] = ()
+    closing_headings: tuple[str, ...] = ()
 
     def hold(self, lines: Any) -> Any:
         return (lines % 0.25 == 0) & (lines >= self.least) & (lines <= self.greatest)
@@ -39,6 +42,9 @@ class Market:
     whole: bool = False  # whether a quote needs a price for every outcome
     shown_as: type[tuple[float, ...]] | None = None  # a quote's form on a fixture, if not a dict
     place: int = 100  # in lists of markets
+    # A column of prices is headed by a selection's name. For each word of those names, or several,
+    # this gives others that mean the same; those under "" only repeat which market it is.
+    spellings: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<market {self.name}>"

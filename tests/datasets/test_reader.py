@@ -197,10 +197,10 @@ def test_a_kind_of_price_that_cannot_be_told_names_the_option(write, books):
 
 
 @pytest.mark.parametrize(
-    "book", ["2.1,,3.6", "0,3.4,3.6", "1.0,3.4,3.6", "21,3.4,3.6", "x,3.4,3.6"]
+    "quote", ["2.1,,3.6", "0,3.4,3.6", "1.0,3.4,3.6", "21,3.4,3.6", "x,3.4,3.6"]
 )
-def test_an_unusable_quote_is_dropped_and_its_match_kept(write, book):
-    dataset = read_dataset(write(*CLEAN, f"2020-10-10,A,B,,,{book}"))
+def test_an_unusable_quote_is_dropped_and_its_match_kept(write, quote):
+    dataset = read_dataset(write(*CLEAN, f"2020-10-10,A,B,,,{quote}"))
     assert len(dataset.matches) == 4
     assert book(dataset.matches).rows.tolist() == [0, 1, 2]
     assert [fault.kind for fault in dataset.faults] == [Kind.QUOTE]
@@ -351,6 +351,6 @@ def test_a_damaged_file_gives_sound_matches_or_our_own_error(tmp_path, edits, sp
         return
     assert (np.diff(matches.kickoff).astype(int) >= 0).all()
     assert (matches.home != matches.away).all()
-    assert all(
-        (q.prices > 1).all() and (np.diff(q.rows) > 0).all() for q in matches.quotes.values()
-    )
+    for quotes in matches.quotes.values():
+        assert not (quotes.prices <= 1).any() and not quotes.blank.any()
+        assert (np.diff(quotes.slots) > 0).all()

@@ -1,17 +1,21 @@
 """What the columns of a header mean."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
-from unicodedata import normalize
+from functools import cached_property, lru_cache
 
-from backtester.datasets.parsing.price_columns import LINES, PriceColumns, find_prices, readings
+from backtester.datasets.parsing.headings import squash, squash_words
+from backtester.datasets.parsing.known_layouts import KnownLayout, known_layout
+from backtester.datasets.parsing.price_columns import LINE_FIELDS, PriceColumns, find_prices
+from backtester.datasets.parsing.price_names import PriceName, price_name
 from backtester.errors import unknown
+from backtester.market.selections import NAMES
+
+__all__ = ["squash"]
 
 KEYS = {"date": "the date", "home": "the home team", "away": "the away team"}
 _SITE_STATISTICS = {
-    "half_time_goals": "ht{s}g",
+    "half_time_goals": "ht{s}g ht{side}goals ht{side} {side}goalsht {side}htgoals",
     "shots": "{s}s",
     "shots_on_target": "{s}st",
     "corners": "{s}c",
@@ -27,7 +31,7 @@ def _sided(side: str, number: int, *others: str) -> dict[str, tuple[str, ...]]:
         "": "{side}team {side}teamname team{side} {side}name {side}side {side}club team{n} {side}",
         "_goals": "ft{s}g {s}g {side}score {side}goal goals{side} score{side} {side}teamgoals "
         "{side}teamgoal {side}teamscore {side}teamgoalcount fulltime{side}goals ft{side}goals "
-        "ft{side} {s}goal {s}goals score{n} goals{n} g{s}",
+        "ft{side} {s}goal {s}goals score{n} goals{n} g{s} goals{s}",
         "_normal_time_goals": "{side}goals90 {side}score90 {side}90 {side}goalsnormaltime "
         "{side}scorenormaltime {side}regulartimegoals {side}scoreregulartime regulartime{side} "
         "{side}scoreregular {side}scoreregulation",
@@ -35,7 +39,7 @@ def _sided(side: str, number: int, *others: str) -> dict[str, tuple[str, ...]]:
         "_shoot_out_goals": "{s}pen {side}pens {side}shootout {side}scorepenalties "
         "{side}teamscorepenalties {side}penaltyscore",
         **{
-            f"_{name}": f"{code} {name}{{side}} {{side}}team{name}"
+            f"_{name}": f"{code} {name}{{side}} {{side}}team{name} {{s}}{name} {name}{{s}}"
             for name, code in _SITE_STATISTICS.items()
         },
     }
@@ -71,6 +75,8 @@ FIELDS: dict[str, tuple[str, ...]] = {
         "leaguename",
         "comp",
         "tournament",
+        "competitionname",
+        "tournamentname",
         "leagueid",
         "competitionid",
     ),
@@ -90,59 +96,87 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "round": ("stage", "stagename", "roundname"),
     "neutral": ("neutralvenue", "neutralground", "neutralsite", "neutrallocation", "isneutral"),
     "bookmaker": ("bookmaker", "bookie", "sportsbook"),
-    **LINES,
+    **LINE_FIELDS,
 }
 _PLAIN_PRICES = [
-    f"{closing}odds_{outcome}"
-    for closing in ("", "closing_")
-    for outcome in ("home", "draw", "away", "over", "under", "handicap_home", "handicap_away")
+    f"{closing}odds_{name.replace('-', '_')}" for closing in ("", "closing_") for name in NAMES
 ]
+# With --column, any code in capitals is a bookmaker, as in ACME_odds_home or ACMEH.
+_CHOSEN_BOOKMAKERS = (
+    r"(?P<bookmaker>[A-Z\d]+?)(?P<closing>C(?!_))?(?P<price>[HDA]|AH[HA]|[<>].+|_.+)"
+)
 
 Renames = tuple[tuple[str, str], ...]  # what a column is, and its name in the file
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
+    known: KnownLayout
+    names: tuple[str, ...]  # of the columns, in our own words where the layout or the user gave any
     fields: Mapping[str, int]
     prices: list[PriceColumns]
-    partial_prices: list[int]  # columns like odds_home that lack their fellows or their line
-    repeats: list[tuple[int, int]]  # pairs of columns in use that have the same name
-    site: bool  # football-data.co.uk's own layout
-    extra_league: bool  # its layout for the extra leagues
+    price_names: Mapping[int, PriceName]  # also of columns that lack their fellows or their line
+    bare: frozenset[int]  # those of them, like `over_2.5`, with no word to say that they are prices
 
+    @property
+    def site(self) -> bool:
+        return self.known.site
 
-@lru_cache(2**12)
-def squash(name: str) -> str:
-    """A name without its case, spaces and punctuation."""
-    return re.sub(r"[^\w<>]|_", "", normalize("NFKC", name).casefold())
+    @cached_property
+    def used(self) -> set[int]:
+        prices = (n for each in self.prices for n in (*each.columns, each.line_column))
+        return {*self.fields.values(), *(n for n in prices if n is not None)}
+
+    @cached_property
+    def repeats(self) -> list[tuple[int, int]]:
+        """Pairs of columns with the same name, of which the first is in use."""
+        names = list(map(squash_words, self.names))
+        first = {names[column]: column for column in self.used}
+        return [(first[name], n) for n, name in enumerate(names) if first.get(name, n) != n]
 
 
 def renames(columns: Mapping[str, str] | None, others: tuple[str, ...] = ()) -> Renames:
     """A user's `--column` choices, checked."""
     known = {squash(name): name for name in (*FIELDS, *_PLAIN_PRICES, *others)}
     for field in columns or {}:
-        # A bookmaker's column is named as football-data names it, such as B365H.
-        coded = any(readings(squash(field))) and re.search(r"[HDA]$|[<>]|_(home|draw|away)$", field)
-        if squash(field) not in known and not coded:
+        if squash(field) not in known and not price_name(field, _CHOSEN_BOOKMAKERS):
             raise unknown("kind of column", field, known.values())
-    return tuple((known.get(squash(f), f), str(name)) for f, name in (columns or {}).items())
+    fields = {squash(name): name for name in FIELDS}
+    return tuple((fields.get(squash(f), f), str(name)) for f, name in (columns or {}).items())
+
+
+def _chosen_columns(header: tuple[str, ...], chosen: Renames) -> dict[str, int]:
+    """A heading is sought with its signs first, since `AH -1` and `AH +1` squash alike."""
+    columns: dict[str, int] = {}
+    for form in (squash_words, squash) if chosen else ():
+        headings = list(map(form, header))
+        for field, name in chosen:
+            if form(name) and form(name) in headings:
+                columns.setdefault(field, headings.index(form(name)))
+    return columns
+
+
+def _first_columns(names: tuple[str, ...], chosen: Mapping[str, int]) -> dict[str, int]:
+    columns = {squash(field): column for field, column in chosen.items()}
+    for column, name in enumerate(map(squash, names)):
+        if name and column not in chosen.values():
+            columns.setdefault(name, column)
+    return columns
 
 
 def named_columns(header: tuple[str, ...], chosen: Renames) -> dict[str, int]:
     """The first column of each squashed name, after the user's choices."""
-    names: dict[str, int] = {}
-    for column, name in enumerate(map(squash, header)):
-        if name:
-            names.setdefault(name, column)
-    taken = {squash(field): names[squash(name)] for field, name in chosen if squash(name) in names}
-    return taken | {n: c for n, c in names.items() if n not in taken and c not in taken.values()}
+    return _first_columns(header, _chosen_columns(header, chosen))
 
 
-def find_fields(names: Mapping[str, int], chosen: Renames) -> dict[str, int]:
-    fields = {f: names[squash(f)] for f, _ in chosen if f in FIELDS and squash(f) in names}
+def _fields(names: tuple[str, ...], chosen: Mapping[str, int]) -> dict[str, int]:
+    columns = _first_columns(names, chosen)
+    if "htdraw" in columns:  # then these are prices, not goals
+        columns = {name: n for name, n in columns.items() if name not in ("hthome", "htaway")}
+    fields = {field: column for field, column in chosen.items() if field in FIELDS}
     for field, spellings in FIELDS.items():
         for name in spellings if squash(field) in spellings else (squash(field), *spellings):
-            column = names.get(name)
+            column = columns.get(name)
             if column is not None and column not in fields.values():
                 fields.setdefault(field, column)
     return fields
@@ -155,26 +189,28 @@ def lacks(header: list[str], chosen: Renames = ()) -> list[str]:
 
 
 @lru_cache(256)
-def layout(header: tuple[str, ...], chosen: Renames) -> Layout:
-    names = named_columns(header, chosen)
-    fields = find_fields(names, chosen)
-    if "line" in names:  # it is the line of whichever market the file has, if it has just one
-        markets = {name.market for text in names for name, _ in readings(text) if name.line is None}
-        if fields.get("totals_line") == names["line"] and "handicap" in markets:
-            del fields["totals_line"]
-            if "totals" not in markets:
-                fields.setdefault("handicap_line", names["line"])
-    free = {name: column for name, column in names.items() if column not in fields.values()}
-    prices, partial = find_prices(free, fields)
-    used = {*fields.values(), *(column for each in prices for column in each.columns)}
-    first = {squash(header[column]): column for column in used}
-    repeats = [(first[n], c) for c, n in enumerate(map(squash, header)) if first.get(n, c) != c]
-    spelt = set(map(squash, header))
-    extra_league = {"country", "league", "date", "time", "home", "away"} <= spelt and (
-        {"hg", "ag", "res"} <= spelt or {"psh", "avgh", "maxh"} & spelt != set()
-    )
-    main = any({*teams} <= spelt for teams in (("hometeam", "awayteam"), ("ht", "at")))
-    site = extra_league or (main and not {"div", "fthg"}.isdisjoint(spelt))
-    return Layout(
-        fields, prices, [c for c in partial if c not in used], repeats, site, extra_league
-    )
+def layout(
+    header: tuple[str, ...],
+    chosen: Renames,
+    known: KnownLayout | None = None,
+    no_prices: frozenset[int] = frozenset(),
+) -> Layout:
+    """`no_prices` are columns whose values show that they hold none, whatever their headings."""
+    known = known or known_layout(set(map(squash, header)))
+    picked = _chosen_columns(header, chosen)
+    theirs = {column: field for field, column in picked.items()}
+    names = tuple(theirs.get(n) or known.our_name(heading) for n, heading in enumerate(header))
+    fields = _fields(names, picked)
+    prices = {}
+    for column in sorted({*range(len(names))} - {*fields.values()} - no_prices):
+        bookmakers = _CHOSEN_BOOKMAKERS if column in theirs else known.bookmakers
+        if name := price_name(names[column], bookmakers):
+            prices[column] = name
+    bare = {n for n, name in prices.items() if name.marks.isdisjoint({"odds", "lay"})} - {*theirs}
+    # The user's choice comes first, and beside odds_home a column like home_win is something else.
+    prices = {n: prices[n] for n in sorted(prices, key=lambda n: (n not in theirs, n in bare))}
+    others = {
+        name: n for name, n in _first_columns(names, picked).items() if not price_name(names[n])
+    }
+    sets = find_prices(prices, others, fields, known.site)
+    return Layout(known, names, fields, sets, prices, frozenset(bare))

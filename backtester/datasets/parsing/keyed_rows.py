@@ -12,7 +12,7 @@ from backtester.datasets.merging.aliases import Aliases, read_aliases, teams
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.columns import Layout, Renames, layout, renames, squash
 from backtester.datasets.parsing.date_spellings import ORDERS
-from backtester.datasets.parsing.numbers import OddsFormat
+from backtester.datasets.parsing.numbers import OddsFormat, may_be_prices
 from backtester.datasets.parsing.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.tables import TextTable, shown, tidy
 from backtester.errors import BacktestError, unknown
@@ -60,10 +60,15 @@ class KeyedRows:
 
 def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
     found = layout(tuple(table.header), reading.columns)
-    fields = found.fields
+    table = _without_repeated_headers(table, found.fields["date"])
+    refuse_shifted_rows(table, [each.columns for each in found.prices], found.fields.values())
+    if found.known.reshape and len(table):
+        table = found.known.reshape(table, found.fields)
+        found = layout(tuple(table.header), reading.columns, found.known)
+    if no_prices := _no_prices(table, found):
+        found = layout(tuple(table.header), reading.columns, found.known, no_prices)
     _check_repeats(table, found)
-    table = _without_repeated_headers(table, fields["date"])
-    refuse_shifted_rows(table, [each.columns for each in found.prices], fields.values())
+    fields = found.fields
     names, sides = teams(table, [fields["home"], fields["away"]], reading.aliases)
     paired = (sides >= 0).all(axis=1) & (sides[:, 0] != sides[:, 1])
     # With a date and one team it was meant for a match, unlike a footer or a round's heading.
@@ -85,6 +90,15 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
         faults += _left_out(table, found, ~keep, ~keep, "has no date.")
         table = table.where(keep)
     return KeyedRows(table, found, order, kickoff[keep], timed[keep], names, sides[keep], faults)
+
+
+def _no_prices(table: TextTable, found: Layout) -> frozenset[int]:
+    """Columns like `over_2.5` or `home_win` that hold results, chances or counts."""
+    if found.site:
+        return frozenset()
+    lone = {n for each in found.prices if None in each.back for n in each.columns}
+    few = {n for n, name in found.price_names.items() if len(name.market.outcomes) <= 3}
+    return frozenset(n for n in found.bare if not may_be_prices(table, n, n in lone & few))
 
 
 def _left_out(table: TextTable, found: Layout, rows: Bools, meant: Bools, why: str) -> list[Fault]:

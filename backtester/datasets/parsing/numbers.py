@@ -22,6 +22,8 @@ _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL_MARK = re.compile(r"[+-]?\d*([.,])\d+")
 _ACCOUNTANTS_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 _DASHES = str.maketrans("−–\u2010\u2014", "----")
+_NOT_A_PRICE = -1
+_LEAST_PERCENTAGE = 25  # in the middle of a column; few markets' prices are so long
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -101,6 +103,7 @@ class _Spelling(IntEnum):
     AMERICAN = 4
     WHOLE = 5  # 3 is a decimal price, or 3/1
     HUNDREDS = 6  # 150 is a decimal price, or +150 after a spreadsheet dropped its sign
+    ZERO = 7  # which many files have where no price was offered
 
 
 @lru_cache(2**14)
@@ -115,6 +118,8 @@ def _price(text: str) -> tuple[float, _Spelling]:
     value = number(text.replace(",", "") if re.fullmatch(r"[+-]\d+,\d{3}", text) else text)
     if abs(value) >= 100 and text[0] in "+-":
         return (value + 100) / 100 if value > 0 else (value - 100) / value, _Spelling.AMERICAN
+    if value == 0:
+        return 0, _Spelling.ZERO
     if not value > 0:
         return nan, _Spelling.OTHER if text else _Spelling.EMPTY
     if value % 1:
@@ -122,10 +127,26 @@ def _price(text: str) -> tuple[float, _Spelling]:
     return value, _Spelling.HUNDREDS if value >= 100 else _Spelling.WHOLE
 
 
+def may_be_prices(table: TextTable, column: int, alone: bool) -> bool:
+    """Whether a column is no flag, count or chance. One `alone` has no book to be checked by."""
+    texts, index = table.distinct(column)
+    parsed = list(map(_price, texts))
+    values = np.array([value for value, _ in parsed])[index]
+    given = np.array([kind not in (_Spelling.EMPTY, _Spelling.ZERO) for _, kind in parsed])[index]
+    if not given.any():
+        return True
+    above_one = values[given & (values > 1)]
+    if not alone:
+        return bool(len(above_one) >= given.sum() / 2)
+    if len(above_one) < 0.75 * given.sum():
+        return False
+    return not (np.median(above_one) >= _LEAST_PERCENTAGE and above_one.max() <= 100)
+
+
 def prices(
     table: TextTable, columns: list[int], odds_format: OddsFormat | None, site: bool = False
 ) -> tuple[Floats, Ints]:
-    """Distinct decimal prices and each cell's index into them: NaN if empty, 0 if not a price."""
+    """Distinct decimal prices and each cell's index into them: NaN if empty, -1 if no number."""
     texts, index = table.distinct(columns)
     parsed = list(map(_price, texts))
     values = np.fromiter(map(itemgetter(0), parsed), float, len(parsed))
@@ -147,5 +168,5 @@ def prices(
         values[whole | hundreds | (spelling == _Spelling.DECIMAL)] += 1
     elif odds_format == "american":
         values[hundreds] = (values[hundreds] + 100) / 100
-    values[spelling == _Spelling.OTHER] = 0
+    values[spelling == _Spelling.OTHER] = _NOT_A_PRICE
     return values, index

@@ -1,136 +1,121 @@
-"""Which columns of a header hold whose prices. Bookmakers come and go, so none is listed."""
+"""Which columns of a header make up whose quotes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.price_names import PriceName, source_code
+from backtester.market.market import Market
 from backtester.market.quotes import QuoteKey, When
 from backtester.market.selections import MARKETS
-from backtester.market.sources import OWN
 
-_SOURCES = {
-    "": OWN,
-    **dict.fromkeys(("avg", "bbav", "average", "mean", "marketavg", "marketaverage"), "avg"),
-    **dict.fromkeys(("max", "bbmx", "maximum", "best", "marketmax"), "max"),
-    **dict.fromkeys(("p", "pinnacle"), "PS"),
-    **dict.fromkeys(("betfairexchange", "exchange"), "BFE"),
-    "bet365": "B365",
-}
-_CLOSING = re.compile("closing|close|final|latest|last")
-_FILLER = re.compile("odds|odd|prices|price|decimal|opening|open|prematch|(?<!b)win")
-# Columns that come in threes like prices, but are none that were on offer before the match.
-_NO_PRICE = re.compile("prob|pct|percent|chance|vote|pred|fair|model|live|inplay|half|^ht|^is$")
-_SIDE = {
-    **dict.fromkeys(("h", "1", "home"), 0),
-    **dict.fromkeys(("d", "x", "draw", "tie"), 1),
-    **dict.fromkeys(("a", "2", "away"), 2),
-}
-_SPELLINGS: list[tuple[str, re.Pattern[str]]] = [
-    (
-        "totals",
-        re.compile(
-            r"(?P<source>.*?)(?:totals?)?(?P<side>[<>]|over|under)(?P<line>\d{1,3})?(?:goals)?"
-        ),
-    ),
-    ("totals", re.compile(r"(?P<source>.*?)(?P<side>[ou])(?P<line>\d5)")),
-    ("handicap", re.compile(r"(?P<source>.*?)(?:ah|(?:asian)?handicap)(?P<side>home|away|h|a)")),
-    ("handicap", re.compile(r"(?P<side>home|away)(?:ah|(?:asian)?handicap)(?P<source>.*)")),
-    ("1x2", re.compile(r"(?P<source>.*?)(?P<side>home|draw|tie|away|[hda1x2])")),
-    ("1x2", re.compile(r"(?P<side>home|draw|tie|away)(?P<source>.+)")),
-]
-LINES = {
-    "totals_line": ("totalline", "goalline", "goalsline", "ouline", "overunderline", "line"),
-    "handicap_line": ("ahh", "handicap", "ahline", "asianhandicap", "homehandicap", "ah", "line"),
-    "closing_totals_line": ("closingtotalline", "closinggoalline", "totalslineclose"),
-    "closing_handicap_line": ("ahch", "closinghandicap", "closingahline", "handicaplineclose"),
-}
+
+def line_field(market: str, closing: bool = False) -> str:
+    return f"{'closing_' * closing}{market.replace('-', '_')}_line"
+
+
+def _line_fields() -> Iterator[tuple[str, tuple[str, ...]]]:
+    for name, market in MARKETS.items():
+        if market.lines:
+            plain = (squash(line_field(name)), *market.lines.headings)
+            forms = ("closing{}", "{}close", "{}closing", "close{}")
+            closing = (form.format(heading) for form in forms for heading in plain)
+            yield line_field(name), plain
+            yield line_field(name, closing=True), (*market.lines.closing_headings, *closing)
+
+
+LINE_FIELDS = dict(_line_fields())
 
 
 class PriceColumns(NamedTuple):
     key: QuoteKey
-    columns: tuple[int, ...]  # one for each outcome
-    line: float | None = None  # a goal line that the names state
+    back: tuple[int | None, ...]  # for each outcome, its column if it has one
+    lay: tuple[int | None, ...]
+    line: float | None = None  # that the headings state
     line_column: int | None = None
 
+    @property
+    def columns(self) -> list[int]:
+        return [column for column in (*self.back, *self.lay) if column is not None]
 
-class _Name(NamedTuple):
-    market: str
-    source: str
+
+class _Quote(NamedTuple):
+    market: Market
+    bookmaker: str
     closing: bool
+    opening: bool
     line: float | None
 
 
-def source_code(name: str) -> str:
-    return _SOURCES.get(name, name.upper())
-
-
-def readings(name: str) -> Iterator[tuple[_Name, int]]:
-    """Each quote that a column's squashed name could belong to, and which outcome it is."""
-    bare, closing = _CLOSING.subn("", name)
-    bare = _FILLER.sub("", bare)
-    for market, spelling in _SPELLINGS:
-        if (found := spelling.fullmatch(bare)) and not _NO_PRICE.search(found["source"]):
-            digits = found.groupdict().get("line")
-            line = float(f"{digits[0]}.{digits[1:]}") if digits else None
-            if market == "totals":
-                side = int(found["side"] in ("<", "under", "u"))
-            else:
-                side = min(_SIDE[found["side"]], len(MARKETS[market].outcomes) - 1)
-            yield _Name(market, found["source"], bool(closing), line), side
-
-
 def find_prices(
-    names: Mapping[str, int], fields: Mapping[str, int]
-) -> tuple[list[PriceColumns], list[int]]:
-    """The complete sets of price columns, and the columns of those that lack a part."""
-    sets: dict[_Name, dict[int, int]] = defaultdict(dict)
-    # Beside odds_home, a column like home_win is something else.
-    for text, column in sorted(names.items(), key=lambda item: "odds" not in item[0]):
-        for name, side in readings(text):
-            sets[name].setdefault(side, column)
-    found = []
-    partial: list[int] = []
-    for name, sides in sets.items():
-        columns = tuple(sides[side] for side in sorted(sides))
-        source, closing = _source(name, sets)
-        key = QuoteKey(
-            source_code(source), name.market, When.CLOSING if closing else When.PRE_MATCH
-        )
-        line_column = _line_column(key, source, names, fields) if name.line is None else None
-        lined = name.market == "1x2" or name.line is not None or line_column is not None
-        if len(sides) == len(MARKETS[name.market].outcomes) and lined:
-            found.append(PriceColumns(key, columns, name.line, line_column))
-        elif key.source == OWN:
-            partial += columns
-    # Where a source has several goal lines, the usual one comes first.
-    found.sort(key=lambda each: (each.key.market, abs((each.line or 2.5) - 2.5), each.line or 0))
-    return found, partial
+    prices: Mapping[int, PriceName],
+    others: Mapping[str, int],
+    fields: Mapping[str, int],
+    whole: bool,
+) -> list[PriceColumns]:
+    """The sets of columns that can be read. Of two that say the same, the earlier counts.
+
+    `others` are the columns that are no prices, by squashed name. With `whole`, a set of any market
+    needs a column for every outcome.
+    """
+    sets: dict[_Quote, dict[tuple[bool, int], int]] = defaultdict(dict)
+    for column, name in _at_home_lines(prices).items():
+        marks = "closing" in name.marks, "opening" in name.marks
+        quote = _Quote(name.market, name.bookmaker, *marks, name.line)
+        sets[quote].setdefault(("lay" in name.marks, name.outcome), column)
+    lineless = {quote.market for quote in sets if quote.market.lines and quote.line is None}
+    found: dict[tuple[QuoteKey, float | None], PriceColumns] = {}
+    for quote in sorted(sets, key=lambda each: each.opening):
+        market, columns = quote.market, sets[quote]
+        outcomes = range(len(market.outcomes))
+        back, lay = (tuple(columns.get((side, n)) for n in outcomes) for side in (False, True))
+        if None in back and (whole or market.whole):
+            continue
+        line_column = None
+        if market.lines and quote.line is None:
+            # A column that is only headed "line" belongs to the one market that needs it.
+            plain = others.get("line") if len(lineless) == 1 else None
+            line_column = next(iter(_line_columns(quote, others, fields)), plain)
+            if line_column is None:
+                continue
+        when = When.CLOSING if quote.closing else When.PRE_MATCH
+        key = QuoteKey(source_code(quote.bookmaker), market.name, when)
+        found.setdefault((key, quote.line), PriceColumns(key, back, lay, quote.line, line_column))
+    return sorted(found.values(), key=lambda each: each.key.market)
 
 
-def _source(name: _Name, sets: Mapping[_Name, object]) -> tuple[str, bool]:
-    """A C after a code marks closing prices, but VC is a bookmaker, whose closing code is VCC."""
-    source = name.source
-    marked = (
-        source.endswith("c") and source != "vc" and name._replace(source=f"{source}c") not in sets
-    )
-    if marked and (
-        len(source) <= 5 or source[:-1] in _SOURCES or name._replace(source=source[:-1]) in sets
-    ):
-        return source[:-1], True
-    return source, name.closing
+def _line_columns(quote: _Quote, others: Mapping[str, int], fields: Mapping[str, int]) -> list[int]:
+    """Those that may hold its line, the likeliest first."""
+    field = line_field(quote.market.name)
+    own = [quote.bookmaker + heading for heading in LINE_FIELDS[field] if quote.bookmaker]
+    if quote.bookmaker in ("bbav", "bbmx") and "ahh" in LINE_FIELDS[field]:
+        own = ["bbahh"]  # BetBrain's average and best prices share a line
+    closing = fields.get(line_field(quote.market.name, closing=True)) if quote.closing else None
+    return [n for n in (closing, *map(others.get, own), fields.get(field)) if n is not None]
 
 
-def _line_column(
-    key: QuoteKey, source: str, names: Mapping[str, int], fields: Mapping[str, int]
-) -> int | None:
-    if key.market == "1x2":
-        return None
-    field = f"{key.market}_line"
-    own = [f"{source}{key.market}line"] if source else []
-    if key.market == "handicap" and source:
-        own += ["bbahh" if source in ("bbav", "bbmx") else f"{source}ah", f"{source}handicap"]
-    choices = [*map(names.get, own), fields.get(field)]
-    if key.when == When.CLOSING:
-        choices.insert(0, fields.get(f"closing_{field}"))
-    return next((column for column in choices if column is not None), None)
+def _at_home_lines(prices: Mapping[int, PriceName]) -> Mapping[int, PriceName]:
+    """A heading of an away side's handicap may state the home side's line, or its own.
+
+    The reading that pairs more of them with a home side's column counts, and then the one that
+    pairs nearer columns. One without such a fellow could be either, and is not read.
+    """
+    signed = {
+        column: name
+        for column, name in prices.items()
+        if name.line and name.market.lines and name.market.lines.least < 0
+    }
+    homes = {name: column for column, name in signed.items() if not name.outcome}
+    aways = {column: name for column, name in signed.items() if name.outcome}
+    readings = []
+    for sign in (1, -1):
+        paired, distance = {}, 0
+        for column, name in aways.items():
+            turned = name._replace(line=sign * (name.line or 0))
+            if (home := homes.get(turned._replace(outcome=0))) is not None:
+                paired[column] = turned
+                distance += abs(column - home)
+        readings.append(((len(paired), -distance), paired))
+    paired = max(readings, key=lambda each: each[0])[1]
+    return {n: paired.get(n, name) for n, name in prices.items() if n in paired or n not in aways}

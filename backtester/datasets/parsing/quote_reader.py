@@ -1,25 +1,30 @@
 """The usable quotes in a table, and the faults of the rest."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.parsing.columns import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows
 from backtester.datasets.parsing.numbers import OddsFormat, prices, small_numbers
-from backtester.datasets.parsing.price_columns import PriceColumns, source_code
+from backtester.datasets.parsing.price_columns import PriceColumns
+from backtester.datasets.parsing.price_names import source_code
 from backtester.datasets.parsing.tables import TextTable, shown
 from backtester.errors import BacktestError
-from backtester.market.arrays import Bools, Floats, Times
+from backtester.market.arrays import Array, Bools, Floats, Times
+from backtester.market.market import Market
 from backtester.market.quotes import QuoteKey, Quotes, When
 from backtester.market.selections import MARKETS
 from backtester.market.sources import OWN
 
 _MOST_BOOKMAKERS = 500
 _ENOUGH_TO_JUDGE = 5
+_MOST_SHOWN = 7  # of a bad quote's cells
 
 
 class _Packed(Mapping[QuoteKey, Quotes]):
@@ -29,8 +34,11 @@ class _Packed(Mapping[QuoteKey, Quotes]):
         self._indexed, self._distinct = indexed, distinct
 
     def __getitem__(self, key: QuoteKey) -> Quotes:
-        quotes = self._indexed[key]
-        return replace(quotes, prices=self._distinct.take(quotes.prices))  # type: ignore[arg-type]
+        quotes: Any = self._indexed[key]
+        lay = None if quotes.lay is None else self._distinct.take(quotes.lay)
+        return Quotes(
+            quotes.rows, self._distinct.take(quotes.prices), quotes.lines, lay, times=quotes.times
+        )
 
     def __iter__(self) -> Iterator[QuoteKey]:
         return iter(self._indexed)
@@ -40,47 +48,99 @@ class _Packed(Mapping[QuoteKey, Quotes]):
 
 
 def read_quotes(
-    rows: KeyedRows, odds_format: OddsFormat | None, odds_time: Times, late: Bools
+    rows: KeyedRows, odds_format: OddsFormat | None, odds_time: Times, late: Bools, past: Bools
 ) -> tuple[Mapping[QuoteKey, Quotes], list[Fault]]:
-    """`late` marks rows whose pre-match prices were taken after kick-off, which are left out."""
-    table, sets = rows.table, rows.layout.prices
+    """`late` marks rows whose pre-match prices were taken after kick-off, which are left out.
+
+    `past` marks those up to the last result, for which some layouts hold closing prices.
+    """
+    table, sets, site = rows.table, rows.layout.prices, rows.layout.site
     if not sets:
         return {}, []
-    columns = [column for each in sets for column in each.columns]
-    distinct, index = prices(table, columns, odds_format, rows.layout.site)
-    index = index.T.astype(np.min_scalar_type(len(distinct)), order="C")
-    quotes: dict[QuoteKey, Quotes] = {}
+    distinct, indices = _indexed_prices(rows, odds_format)
+    closed = past & rows.layout.known.closing & all(p.key.when != When.CLOSING for p in sets)
+    moments = _moments(closed, ~np.isnat(odds_time), late)
+    pieces: dict[QuoteKey, list[Quotes]] = defaultdict(list)
     faults = []
-    every_row, timed = np.arange(len(table), dtype=np.int32), ~np.isnat(odds_time)
-    for market, members in groupby(sets, lambda each: each.key.market):
-        group = list(members)
-        shape = (len(group), len(group[0].columns), len(table))
-        indices, index = index[: shape[0] * shape[1]].reshape(shape), index[shape[0] * shape[1] :]
-        block = distinct.take(indices)
-        lines = None if market == "1x2" else _lines(table, group)
-        good = MARKETS[market].usable(block.transpose(0, 2, 1), lines)
-        good &= ~np.isnan(block).any(axis=1)
-        bad = ~good & ~np.isnan(block).all(axis=1)
-        if market == "1x2" and not rows.layout.site:
+    every_row = np.arange(len(table), dtype=np.int32)
+    for name, members in groupby(sets, lambda each: each.key.market):
+        market, group = MARKETS[name], list(members)
+        back, lay = indices([each.back for each in group]), None
+        if laid := [n for n, each in enumerate(group) if set(each.lay) != {None}]:
+            lay = indices([each.lay for each in group])
+        lines = _lines(table, group) if market.lines else None
+        laying = None if lay is None else distinct.take(lay).swapaxes(1, 2)
+        good, bad = _judged(market, distinct.take(back).swapaxes(1, 2), laying, lines, site)
+        if market.whole and not site:
             _check_format(table, group, good, bad)
         faults += [_fault(table, row, group[n]) for n, row in np.argwhere(bad).tolist()]
         for n, each in enumerate(group):
-            found = Quotes(every_row, indices[n].T, None if lines is None else lines[n])
-            kinds = [(each.key, found, good[n])]
-            if each.key.when == When.PRE_MATCH and timed.any():
-                key, stamped = each.key._replace(when=When.TIMED), replace(found, times=odds_time)
-                kinds = [
-                    (each.key, found, good[n] & ~timed),
-                    (key, stamped, good[n] & timed & ~late),
-                ]
-            for key, found, keep in kinds:
-                if len(kept := found.take(keep)):
-                    quotes[key] = (
-                        Quotes.joined([quotes[key], kept]).distinct() if key in quotes else kept
-                    )
+            for when, then in (
+                moments if each.key.when == When.PRE_MATCH else [(each.key.when, True)]
+            ):
+                found = Quotes(
+                    every_row,
+                    back[n].T,
+                    None if lines is None else lines[n],
+                    lay[n].T if lay is not None and n in laid else None,
+                    times=odds_time if when == When.TIMED else None,
+                )
+                if len(kept := found.take(good[n] & then)):
+                    pieces[each.key._replace(when=when)].append(kept)
+    quotes = {key: _joined(each) for key, each in pieces.items()}
     if "bookmaker" in rows.layout.fields:
         quotes = _by_bookmaker(quotes, table, rows.layout.fields["bookmaker"])
     return _Packed(quotes, distinct), faults
+
+
+def _indexed_prices(
+    rows: KeyedRows, odds_format: OddsFormat | None
+) -> tuple[Floats, Callable[[list[tuple[int | None, ...]]], Array]]:
+    """The distinct prices, of which the first is none, and a way from sets of columns to indices
+    into them: by set, outcome and row.
+    """
+    columns = [column for each in rows.layout.prices for column in each.columns]
+    values, index = prices(rows.table, columns, odds_format, rows.layout.site)
+    if not rows.layout.site:  # whose own zeros are typing errors
+        values[(values == 0) | (values == 1)] = np.nan
+    by_column = np.zeros((len(columns) + 1, len(index)), np.min_scalar_type(len(values)))
+    np.add(index.T, 1, out=by_column[1:], casting="unsafe")
+    place = {column: n for n, column in enumerate([None, *columns])}
+
+    def indices(sets: list[tuple[int | None, ...]]) -> Array:
+        return by_column.take([[place[n] for n in each] for each in sets], 0)
+
+    return np.append(np.nan, values), indices
+
+
+def _moments(closed: Bools, timed: Bools, late: Bools) -> list[tuple[When, Bools]]:
+    """Which rows have which kind of price, in the columns that do not say closing."""
+    kinds = (
+        (When.CLOSING, closed),
+        (When.PRE_MATCH, ~closed & ~timed),
+        (When.TIMED, ~closed & timed & ~late),
+    )
+    return [(when, rows) for when, rows in kinds if rows.any()]
+
+
+def _judged(
+    market: Market, back: Floats, lay: Floats | None, lines: Floats | None, whole: bool
+) -> tuple[Bools, Bools]:
+    """Which quotes are usable, and which are there but are not."""
+    good, lacking = market.usable(back, lines, lay), np.isnan(back)
+    if whole:
+        good &= ~lacking.any(axis=-1)
+    blank = lacking if lay is None else lacking & np.isnan(lay)
+    return good, ~good & ~blank.all(axis=-1)
+
+
+def _joined(lines: list[Quotes]) -> Quotes:
+    """One key's quotes at its several lines. Where only some have lay prices, the rest get none."""
+    if len(lines) == 1:
+        return lines[0]
+    if any(each.lay is not None for each in lines):
+        lines = [replace(q, lay=np.zeros_like(q.prices)) if q.lay is None else q for q in lines]
+    return Quotes.joined(lines).distinct()
 
 
 def _lines(table: TextTable, group: list[PriceColumns]) -> Floats:
@@ -95,7 +155,7 @@ def _lines(table: TextTable, group: list[PriceColumns]) -> Floats:
 
 
 def _fault(table: TextTable, row: int, each: PriceColumns) -> Fault:
-    columns = [c for c in (*each.columns, each.line_column) if c is not None]
+    columns = [c for c in (*each.columns, each.line_column) if c is not None][:_MOST_SHOWN]
     cells = ", ".join(
         f"{shown(table.header[c])} {shown(table.text(row, c)) or 'empty'}" for c in columns
     )

@@ -94,7 +94,9 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
     if not scores.given and found and not rows.layout.prices:
         raise NothingToRead(f"{table.name} has neither scores nor prices.")
     odds_time, late = _odds_times(rows)
-    quotes, quote_faults = read_quotes(rows, reading.odds_format, odds_time, late)
+    played = ~np.isnan(scores.goals[:, 0])
+    past = rows.kickoff <= rows.kickoff[played].max() if played.any() else played
+    quotes, quote_faults = read_quotes(rows, reading.odds_format, odds_time, late, past)
     statistics, statistic_faults = _statistics(table, fields)
     leagues, league = _leagues(rows, path)
     refuse_stray_dates(rows, league)
@@ -166,7 +168,7 @@ def _statistics(
 
 def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:
     table, fields = rows.table, rows.layout.fields
-    if rows.layout.extra_league and "country" in fields:
+    if rows.layout.known.extra_league and "country" in fields:
         # Their League changes with the sponsor.
         countries, league = table.distinct(fields["country"])
         if all(codes := [_CODES.get(squash(country), "") for country in countries]):
@@ -206,9 +208,8 @@ def _notices(rows: KeyedRows, scored: bool, dropped: list[Fault]) -> list[str]:
     table, found = rows.table, rows.layout
     if found.site:
         return []
-    used = {*found.fields.values(), *(column for each in found.prices for column in each.columns)}
     unread = ", ".join(
-        [shown(name) for n, name in enumerate(table.header) if name and n not in used][:12]
+        [shown(name) for n, name in enumerate(table.header) if name and n not in found.used][:12]
     )
     notices = list(map(summary, by_kind(dropped).values()))
     if not scored and (unread or not found.fields.keys().isdisjoint(("result", *STATISTICS))):
@@ -216,8 +217,8 @@ def _notices(rows: KeyedRows, scored: bool, dropped: list[Fault]) -> list[str]:
             f"{table.name} has no scores, so its matches count as not played yet. "
             "To name their columns, pass --column home_goals=NAME --column away_goals=NAME."
         )
-    if found.partial_prices:
-        names = ", ".join(shown(table.header[n]) for n in sorted(set(found.partial_prices)))
+    if partial := sorted(found.price_names.keys() - found.used - found.bare):
+        names = ", ".join(shown(table.header[n]) for n in partial)
         notices.append(
             f"{table.name}: {names} cannot be read as prices without a column for every outcome "
             "and, for totals or a handicap, one for the line. Name it with --column, "

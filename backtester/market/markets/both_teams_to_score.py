@@ -9,4 +9,11 @@ BOTH_TEAMS_TO_SCORE = Market(
         "btts-no": lambda home, away, _: (home == 0) | (away == 0),
     },
     place=5,
+    spellings={
+        "btts": "bts bothteamstoscore bothteamsscore bothtoscore",
+        "btts yes": "gg",
+        "btts no": "ng",
+        "yes": "y",
+        "no": "n",
+    },
 )

@@ -19,4 +19,5 @@ CORRECT_SCORE = Market(
     },
     book=(0.90, 1.75),  # bookmakers take far more here than in 1X2
     place=6,
+    spellings={"score": "cs correctscore exactscore", "other": "anyother goleada", "": "x"},
 )

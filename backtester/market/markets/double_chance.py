@@ -11,4 +11,10 @@ DOUBLE_CHANCE = Market(
     },
     winners=2,
     place=1,
+    spellings={
+        "home or draw": "1x dchd dchomedraw",
+        "draw or away": "x2 dcda dcdrawaway",
+        "home or away": "12 dcha dchomeaway",
+        "": "dc",
+    },
 )

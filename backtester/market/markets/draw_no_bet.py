@@ -6,4 +6,5 @@ DRAW_NO_BET = Market(
     "dnb",
     {"dnb-home": lambda home, away, _: home - away, "dnb-away": lambda home, away, _: away - home},
     place=4,
+    spellings={"dnb": "drawnobet"},
 )

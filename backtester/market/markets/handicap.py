@@ -17,7 +17,13 @@ HANDICAP = Market(
         "handicap-home": lambda home, away, line: home + line - away,
         "handicap-away": lambda home, away, line: away - home - line,
     },
-    lines=Lines(-6, 6),
+    lines=Lines(
+        -6,
+        6,
+        headings=("ahh", "handicap", "ahline", "asianhandicap", "homehandicap", "ah"),
+        closing_headings=("ahch",),
+    ),
     shown_as=Handicap,
     place=3,
+    spellings={"handicap": "ah asianhandicap", "": "asian"},
 )

@@ -21,4 +21,11 @@ def three_way(prefix: str) -> dict[str, WinningMargin]:
     }
 
 
-MATCH_RESULT = Market("1x2", three_way(""), whole=True, shown_as=Odds, place=0)
+MATCH_RESULT = Market(
+    "1x2",
+    three_way(""),
+    whole=True,
+    shown_as=Odds,
+    place=0,
+    spellings={"": "result matchodds moneyline ml"},
+)

@@ -18,4 +18,10 @@ def over_under(prefix: str) -> dict[str, WinningMargin]:
     }
 
 
-TOTALS = Market("totals", over_under(""), lines=Lines(0.25, 12, 2.5), shown_as=Totals, place=2)
+TOTALS = Market(
+    "totals",
+    over_under(""),
+    lines=Lines(0.25, 12, 2.5, ("totalline", "goalline", "goalsline", "ouline", "overunderline")),
+    shown_as=Totals,
+    place=2,
+)

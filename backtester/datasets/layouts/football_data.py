@@ -1,0 +1,28 @@
+"""football-data.co.uk: its main divisions, and its extra leagues. Our own names include theirs."""
+
+from backtester.datasets.parsing.known_layouts import NO_ESTIMATE, KnownLayout
+
+# Bookmakers come and go, so any code in capitals is one. A C after it marks closing prices.
+CODES = NO_ESTIMATE + r"(?P<bookmaker>[A-Z\d]{2,5}?)(?P<closing>C?)(?P<price>[HDA]|AH[HA]|[<>].+)"
+
+
+def _is_main(names: set[str]) -> bool:
+    teams = {"hometeam", "awayteam"} <= names or {"ht", "at"} <= names
+    return teams and not names.isdisjoint({"div", "fthg"})
+
+
+def _is_extra(names: set[str]) -> bool:
+    return {"country", "league", "date", "time", "home", "away"} <= names and (
+        {"hg", "ag", "res"} <= names or not names.isdisjoint({"psh", "avgh", "maxh"})
+    )
+
+
+MAIN_DIVISIONS = KnownLayout("football-data.co.uk", _is_main, bookmakers=CODES, site=True)
+EXTRA_LEAGUES = KnownLayout(
+    "football-data.co.uk's extra leagues",
+    _is_extra,
+    bookmakers=CODES,
+    closing=True,  # what is now PSCH was PH in 2021
+    site=True,
+    extra_league=True,
+)

@@ -1,0 +1,60 @@
+"""What is known of a kind of file. Each module of `layouts` defines one or two."""
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+
+from backtester.datasets import layouts
+from backtester.datasets.parsing.tables import TextTable
+
+# For a pattern of bookmakers: headings that come in threes like prices, but were never on offer.
+NO_ESTIMATE = r"(?!.*(?i:prob|pct|percent|chance|vote|pred|fair|model|elo|inplay|half|^ht|^my))"
+
+
+@dataclass(frozen=True, eq=False)
+class KnownLayout:
+    name: str
+    recognises: Callable[[set[str]], bool]  # from the squashed headings
+    # Our own name for each pattern of headings, or "" for a column that must not be read. Case does
+    # not count, `_` stands for any punctuation or none, and the first pattern that fits is used.
+    names: Mapping[str, str] = field(default_factory=dict)
+    # How it names any bookmaker, known or not: a pattern with the groups `bookmaker` and `price`.
+    bookmakers: str = ""
+    closing: bool = False  # whether it has closing prices for past matches, without saying so
+    # Given the column of each field, it makes a row one match and a cell one value.
+    reshape: Callable[[TextTable, Mapping[str, int]], TextTable] | None = None
+    caution: str = ""  # what a user must know of such a file, to follow its name
+    site: bool = False  # whether it is football-data.co.uk's
+    extra_league: bool = False  # and that of its extra leagues
+    place: int = 0  # of several that recognise a header, the lowest counts
+
+    @cached_property
+    def _patterns(self) -> list[tuple[re.Pattern[str], str]]:
+        return [
+            (re.compile(pattern.replace("_", r"[\W_]*"), re.IGNORECASE), name)
+            for pattern, name in self.names.items()
+        ]
+
+    def our_name(self, heading: str) -> str:
+        for pattern, name in self._patterns:
+            if found := pattern.fullmatch(heading):
+                return found.expand(name)
+        return heading
+
+
+OWN_LAYOUT = KnownLayout("your own", lambda _: True, place=100)
+
+
+@cache
+def _known_layouts() -> list[KnownLayout]:
+    modules = pkgutil.iter_modules(layouts.__path__, f"{layouts.__name__}.")
+    members = (m for info in modules for m in vars(importlib.import_module(info.name)).values())
+    found = {OWN_LAYOUT, *(member for member in members if isinstance(member, KnownLayout))}
+    return sorted(found, key=lambda each: (each.place, each.name))
+
+
+def known_layout(headings: set[str]) -> KnownLayout:
+    return next(each for each in _known_layouts() if each.recognises(headings))
