@@ -2,73 +2,112 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
-from backtester.features.club_moves import Arrival, Careers, Division, Move
-from backtester.features.feature import Feature
-from backtester.market.fixtures import Fixture
+import numpy as np
+
+from backtester.features.club_moves import Arrivals, ClubMoves, Move
+from backtester.features.feature import ColumnFeature
+from backtester.features.timeline import Timeline
+from backtester.learning.loops import Loop
+from backtester.market.arrays import Floats, Ints, gather
 
 # A rating of something that a league's files have lacked for this many results counts as missing.
 STALE_AFTER = 50
 _KEPT_ON_MOVING = 0.5
 
 
-@dataclass(slots=True)
-class Club:
-    values: list[float]
-    played: int = 0  # for the rating to count, if it needs to, from the start of a season
-
-
 def sides_and_gap(name: str) -> tuple[str, str, str]:
     return f"{name}_home", f"{name}_away", f"{name}_gap"
 
 
-def _means(clubs: Iterable[Club]) -> list[float]:
-    return [fmean(column) for column in zip(*(club.values for club in clubs), strict=True)]
+def at_home(offers: Timeline) -> Floats:
+    """For each match, 1 if the home side has the advantage of its ground, and otherwise 0."""
+    return 1.0 - offers.matches.neutral
 
 
-class Rating(Feature):
-    """Numbers for each club: `self.careers.sides(match)` gives the two clubs', to read or change.
+def lead(offers: Timeline, tally: str = "goals") -> Floats:
+    return np.subtract(*offers.matches.tally(tally))
 
-    A promoted club starts like the weakest quarter of its new division, and a relegated one like
-    the strongest. It keeps half of what set it apart from its peers in the division that it left.
-    """
+
+class Rows:
+    """One row of a table for each match, read a column at a time."""
+
+    def __init__(self, table: Floats, rows: Ints) -> None:
+        self._table, self._rows = table, rows
+
+    def __getitem__(self, column: int) -> Floats:
+        return self._table[:, column][self._rows]
+
+
+class CarriedOver(ColumnFeature):
+    """Numbers that a club takes with it from one season to the next."""
 
     names: tuple[str, ...] = ()
     start: tuple[float, ...] = (0.0,)  # in a league's first season
     kept: float = 1.0  # the share of its distance from the average that a club keeps each summer
 
-    def merit(self, values: Sequence[float]) -> float:
-        """One number that puts clubs in order, the strongest last."""
-        return sum(values)
+    def merit(self, clubs: Floats) -> Floats:
+        """One number for each club that puts them in order, the strongest last."""
+        return np.asarray(clubs.sum(axis=1))
 
-    def on_start(self) -> None:
-        self.careers = Careers(self._enter, self._lead)
+    def carried(self, arrivals: Arrivals, clubs: Floats) -> Floats:
+        """The numbers that clubs begin a season with.
 
-    def value(self, fixture: Fixture) -> Sequence[float] | None:
-        home, away = (self.merit(club.values) for club in self.careers.sides(fixture))
-        return home, away, home - away
+        A promoted club starts like the weakest quarter of its new division, and a relegated one
+        like the strongest. It keeps half of what set it apart from its peers in the one it left.
+        """
+        members, move = clubs[arrivals.members], arrivals.move[:, None]
+        merit, average = self.merit(members), arrivals.averages(members)
+        weakest, strongest = (arrivals.quarter(members, order) for order in (merit, -merit))
 
-    def _lead(self, division: Division[Club], club: str) -> float:
-        average = _means(division.ratings.values())
-        return self.merit(division.ratings[club].values) - self.merit(average)
+        def typical(table: Ints, if_up: Floats, if_down: Floats) -> Floats:
+            up, down, usual = (gather(each, table) for each in (if_up, if_down, average))
+            return np.where(move == Move.UP, up, np.where(move == Move.DOWN, down, usual))
 
-    def _quarter(self, division: Division[Club], strongest: bool) -> list[float]:
-        clubs = sorted(division.ratings.values(), key=lambda club: self.merit(club.values))
-        size = max(1, len(clubs) // 4)
-        return _means(clubs[-size:] if strongest else clubs[:size])
+        apart = clubs[arrivals.origin] - typical(arrivals.left, strongest, weakest)
+        kept = np.where(move == Move.STAYED, self.kept, _KEPT_ON_MOVING)
+        carried = typical(arrivals.joined, weakest, strongest) + kept * np.nan_to_num(apart)
+        return np.where(move == Move.FOUNDER, self.start, carried)
 
-    def _enter(self, arrival: Arrival[Club]) -> Club:
-        before, origin = arrival.division.before, arrival.origin
-        if before is None:
-            return Club(list(self.start))
-        if arrival.move in (Move.UP, Move.DOWN):
-            base, kept = self._quarter(before, arrival.move is Move.DOWN), _KEPT_ON_MOVING
-            peers = self._quarter(origin, arrival.move is Move.UP) if origin else base
-        else:
-            peers = base = _means(before.ratings.values())
-            kept = self.kept
-        own = origin.ratings[arrival.club].values if origin else peers
-        return Club([b + kept * (o - p) for b, o, p in zip(base, own, peers, strict=True)])
+
+class ClubRating(CarriedOver):
+    """Numbers for each club and each league, in the two tables that `ResultIndex` describes.
+
+    `learn(start, stop, rows, evidence, settings, clubs, leagues)` goes through some results. For
+    result n it reads the rows `rows[n]` of the host, the guest and the league, and writes the rows
+    2n and 2n + 1 of `clubs` and the row n of `leagues`.
+    """
+
+    learn: ClassVar[Loop]
+    league_start: tuple[float, ...] = (0.0,)
+    settings: Any  # a float, or a tuple of them
+
+    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+        """Columns with a number for each match, which `learn` gets once its result is known."""
+        raise NotImplementedError
+
+    def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:
+        """A column for each of `names`, from the numbers as they stand at each offer."""
+        return host[0], guest[0], host[0] - guest[0]
+
+    def enter(self, arrivals: Arrivals, clubs: Floats, leagues: Floats) -> Floats:
+        return self.carried(arrivals, clubs)
+
+    def columns(self, offers: Timeline) -> Sequence[Floats]:
+        moves = ClubMoves.of(offers)
+        index, results = moves.index, moves.index.results
+        clubs = np.zeros((index.first_entry + len(moves.move), len(self.start)))
+        leagues = np.zeros((len(results) + 1, len(self.league_start)))
+        leagues[-1] = self.league_start
+        evidence = np.ascontiguousarray(np.transpose(self.evidence(offers))[results], float)
+        learn, learnt = self.learn.for_size(len(results)), 0
+        tables = index.at_result, evidence, self.settings, clubs, leagues
+        for arrivals in moves.arrivals:
+            learn(learnt, arrivals.known, *tables)
+            clubs[index.first_entry + arrivals.spell] = self.enter(arrivals, clubs, leagues)
+            learnt = arrivals.known
+        learn(learnt, len(results), *tables)
+        host, guest, league = map(Rows, (clubs, clubs, leagues), index.at_offer)
+        return self.read(host, guest, league, at_home(offers))

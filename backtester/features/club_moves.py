@@ -3,106 +3,182 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from enum import Enum, auto
-from typing import Generic, TypeVar
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
 
 from backtester.datasets.football_data.names import EXTRA_LEAGUES
-from backtester.market.fixtures import Fixture, Result
+from backtester.features.result_index import ResultIndex
+from backtester.features.timeline import Timeline
+from backtester.market.arrays import Bools, Floats, Ints, gather, groups
 from backtester.market.leagues import STANDINGS, Standing
 
-R = TypeVar("R")
 _STANDINGS = STANDINGS | {code: Standing(country, 1) for code, country in EXTRA_LEAGUES.items()}
 
 
-class Move(Enum):
+class Move(IntEnum):
     """How a club came to be in a division."""
 
-    FOUNDER = auto()  # it is the league's first season in the data
-    STAYED = auto()
-    UP = auto()
-    DOWN = auto()
-    UNKNOWN = auto()  # it is new, and nothing tells whether from above or from below
+    FOUNDER = 0  # it is the league's first season in the data
+    STAYED = 1
+    UP = 2
+    DOWN = 3
+    UNKNOWN = 4  # it is new, and nothing tells whether from above or from below
 
 
-@dataclass(eq=False)
-class Division(Generic[R]):
-    """One season of one league."""
+@dataclass(frozen=True, eq=False)
+class Arrivals:
+    """Some clubs at their first fixtures of a season, and the finished tables that they draw on.
 
-    league: str
-    year: int
-    before: Division[R] | None = field(repr=False)
-    ratings: dict[str, R] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Arrival(Generic[R]):
-    """A club at its first fixture of a season."""
-
-    club: str
-    division: Division[R]
-    move: Move
-    origin: Division[R] | None  # where it played last season, if that is in the data
-
-
-class Careers(Generic[R]):
-    """A rating for each club in each season, which `enter` makes as the club arrives.
-
-    Ratings are only ever copied from one division to the next, never shared, so two clubs of one
-    name stay apart. `lead` says how far a club stood above the average of a division.
+    A table is a division as one of its results left it, with the clubs that had played by then.
     """
 
-    def __init__(
-        self, enter: Callable[[Arrival[R]], R], lead: Callable[[Division[R], str], float]
-    ) -> None:
-        self._enter, self._lead = enter, lead
-        self._divisions: dict[tuple[str, str], Division[R]] = {}
-        self._latest: dict[str, Division[R]] = {}
-        self._spells: dict[str, dict[str, Division[R]]] = defaultdict(dict)  # by club and league
-        self._seen: set[Standing | None] = set()
+    known: int  # how many results must be learnt first
+    spell: Ints
+    move: Ints
+    lower: Bools  # whether the new division is known to be below the top one
+    origin: Ints  # the club's row in the table that it left last season, or −1
+    left: Ints  # that table, or −1
+    joined: Ints  # last season's table of the league that it joins, or −1
+    last_results: Ints  # of each table
+    members: Ints  # the rows of the tables' clubs, table by table
+    sizes: Ints
 
-    def division(self, match: Fixture | Result) -> Division[R]:
-        key = match.league, match.season
-        if (division := self._divisions.get(key)) is None:
-            division = Division(match.league, int(match.season[:4]), self._latest.get(match.league))
-            self._divisions[key] = self._latest[match.league] = division
-            self._seen.add(_STANDINGS.get(match.league))
-        return division
+    @cached_property
+    def _table(self) -> Ints:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
-    def sides(self, match: Fixture | Result) -> tuple[R, R]:
-        """The ratings of the home side and the away side."""
-        division = self.division(match)
-        ratings = division.ratings
-        if match.home not in ratings or match.away not in ratings:
-            for club in (match.home, match.away):
-                if club not in ratings:
-                    ratings[club] = self._enter(self._arrival(club, division))
-                    self._spells[club][division.league] = division
-        return ratings[match.home], ratings[match.away]
+    def averages(self, members: Floats, counted: Bools | None = None) -> Floats:
+        """Each table's average of its members' numbers."""
+        weight = np.ones(len(members)) if counted is None else counted
+        sums = [np.bincount(self._table, column * weight) for column in members.T]
+        return np.transpose(sums / np.bincount(self._table, weight))
 
-    def _arrival(self, club: str, division: Division[R]) -> Arrival[R]:
-        if division.before is None:
-            return Arrival(club, division, Move.FOUNDER, None)
-        if club in division.before.ratings:
-            return Arrival(club, division, Move.STAYED, division.before)
-        here = _STANDINGS.get(division.league)
-        for origin in self._spells[club].values():
-            there = _STANDINGS.get(origin.league)
-            if origin.year != division.year - 1 or (here and there and here[0] != there[0]):
-                continue
-            # Where the leagues' names give no tiers: it is the strong who go up.
-            rose = there.tier > here.tier if here and there else self._lead(origin, club) > 0
-            return Arrival(club, division, Move.UP if rose else Move.DOWN, origin)
-        return Arrival(club, division, self._from_outside(club, division.league), None)
+    def quarter(self, members: Floats, merit: Floats) -> Floats:
+        """The same of the quarter of each table that has the least merit."""
+        place = np.empty(len(merit), int)
+        place[np.lexsort((merit, self._table))] = np.arange(len(merit))
+        end = self.sizes.cumsum() - self.sizes + np.maximum(self.sizes // 4, 1)
+        return self.averages(members, place < end[self._table])
 
-    def _from_outside(self, club: str, league: str) -> Move:
-        """A club that played last season in no loaded division came from one that is not loaded."""
-        if here := _STANDINGS.get(league):
-            if here.tier == 1 or (here.country, here.tier - 1) in self._seen:
-                return Move.UP
-            if (here.country, here.tier + 1) in self._seen:
-                return Move.DOWN
-        if left := self._spells[club].get(league):  # it comes back the way that it went
-            return Move.DOWN if self._lead(left, club) > 0 else Move.UP
-        return Move.UNKNOWN
+
+class ClubMoves:
+    """For each spell, how the club arrived, by the results that were known at the time.
+
+    Ratings are only ever copied from one spell to the next, so two clubs of one name stay apart.
+    """
+
+    def __init__(self, index: ResultIndex) -> None:
+        self.index, matches, opener = index, index.matches, index.opener
+        self.known, self.division = index.known[opener], index.division[opener]
+        self.members = groups(self.division)
+        # After how many results each spell has one of its own.
+        self.begun = np.full(len(opener), len(index.results) + 1)
+        played = index.spell[index.results].ravel()
+        np.minimum.at(self.begun, played, np.arange(len(played)) // 2 + 1)
+        self._leagues, self._years = (
+            matches.league[opener].tolist(),
+            matches.season[opener].tolist(),
+        )
+        self._standings = [_STANDINGS.get(matches.leagues[league]) for league in self._leagues]
+        self.move, self.origin, self.before = np.array(list(self._follow())).T
+
+    @classmethod
+    def of(cls, offers: Timeline) -> ClubMoves:
+        return offers.kept(cls, lambda: cls(ResultIndex.of(offers)))
+
+    def _follow(self) -> Iterator[tuple[Move, int, int]]:
+        """Each spell's move, its spell of last season, and its league's division before this."""
+        divisions, begun = self.division.tolist(), self.begun.tolist()
+        opened = [self.begun[members].min() for members in self.members]
+        latest: dict[int, int] = {}
+        before: dict[int, int] = {}
+        spells: dict[int, dict[int, int]] = defaultdict(dict)  # each club's latest in each league
+        seen: set[Standing | None] = set()
+        arrivals = zip(self.index.spell_team.tolist(), self.known.tolist(), strict=True)
+        for spell, (team, known) in enumerate(arrivals):
+            division, league = divisions[spell], self._leagues[spell]
+            if division not in before:
+                before[division], latest[league] = latest.get(league, -1), division
+                seen.add(self._standings[spell])
+            last = before[division]
+            past = {where: old for where, old in spells[team].items() if begun[old] <= known}
+            if last < 0 or opened[last] > known:
+                yield Move.FOUNDER, -1, -1
+            elif league in past and divisions[past[league]] == last:
+                yield Move.STAYED, past[league], last
+            else:
+                yield *self._newcomer(spell, past, seen), last
+            spells[team][league] = spell
+
+    def _newcomer(
+        self, spell: int, past: dict[int, int], seen: set[Standing | None]
+    ) -> tuple[Move, int]:
+        here = self._standings[spell]
+        for old in past.values():
+            there = self._standings[old]
+            abroad = here and there and here.country != there.country
+            if self._years[old] == self._years[spell] - 1 and not abroad:
+                # Where the leagues' names give no tiers: it is the strong who go up.
+                rose = there.tier > here.tier if here and there else self._was_strong(old, spell)
+                return Move.UP if rose else Move.DOWN, old
+        # It played last season in no loaded division, so it came from one that is not loaded.
+        if here and (here.tier == 1 or (here.country, here.tier - 1) in seen):
+            return Move.UP, -1
+        if here and (here.country, here.tier + 1) in seen:
+            return Move.DOWN, -1
+        if (left := past.get(self._leagues[spell])) is not None:  # it returns the way that it went
+            return Move.DOWN if self._was_strong(left, spell) else Move.UP, -1
+        return Move.UNKNOWN, -1
+
+    def _was_strong(self, old: int, new: int) -> bool:
+        """Whether a club had scored more than it conceded in one spell, when another began."""
+        index = self.index
+        start, stop = index.by_spell.span(old, self.known[new])
+        result, side = np.divmod(index.by_spell.order[start:stop], 2)
+        home, away = (goals[index.results[result]] for goals in index.matches.tally("goals"))
+        return bool(np.where(side, away - home, home - away).sum() > 0)
+
+    @cached_property
+    def arrivals(self) -> list[Arrivals]:
+        """All of them, in few batches: a spell is begun as soon as all that it needs is known."""
+        divisions = gather(self.division, self.origin, -1), self.before
+        tables = np.array([self.index.by_division.latest(d, self.known) for d in divisions])
+        order = np.argsort(tables.max(axis=0), kind="stable")
+        needed, due = (
+            tables.max(axis=0)[order],
+            np.minimum.accumulate(self.known[order][::-1])[::-1],
+        )
+        batches, start = [], 0
+        while start < len(order):
+            spells = order[start : needed.searchsorted(due[start])]
+            batches.append(self._batch(int(due[start]), spells, tables[:, spells]))
+            start += len(spells)
+        return batches
+
+    def played_by(self, result: int) -> Ints:
+        """The spells of a result's division that had played once it was known."""
+        members: Ints = self.members[self.index.division[self.index.results[result]]]
+        return members[self.begun[members] <= result + 1]
+
+    def _batch(self, known: int, spells: Ints, tables: Ints) -> Arrivals:
+        rows, last_results = self.index.club_rows, np.unique(tables[tables >= 0])
+        left, joined = np.where(tables < 0, -1, last_results.searchsorted(tables))
+        members = [self.played_by(result) for result in last_results.tolist()]
+        sizes, origin = np.array([len(each) for each in members], int), self.origin[spells]
+        standings = (self._standings[spell] for spell in spells.tolist())
+        return Arrivals(
+            known,
+            spells,
+            self.move[spells],
+            np.array([bool(standing and standing.tier > 1) for standing in standings]),
+            np.where(origin < 0, -1, rows(origin, tables[0] + 1)),
+            left,
+            joined,
+            last_results,
+            rows(np.concatenate([spells[:0], *members]), np.repeat(last_results + 1, sizes)),
+            sizes,
+        )

@@ -3,32 +3,61 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import isnan
+from typing import Any
 
-from backtester.features.carried_over import STALE_AFTER, Rating, sides_and_gap
-from backtester.market.fixtures import Fixture, Result
+import numpy as np
 
-_LEAGUE_MEMORY = 300  # matches
+from backtester.features.carried_over import STALE_AFTER, ClubRating, Rows, at_home, sides_and_gap
+from backtester.features.timeline import Timeline
+from backtester.learning.loops import loop
+from backtester.market.arrays import Floats, Ints
 
-
-@dataclass(slots=True)
-class _League:
-    """What a home side and an away side usually get."""
-
-    home: float = 0.0
-    away: float = 0.0
-    counted: int = 0
-    lacking: int = 0  # results since the last one with a count
+_LEAGUE_MEMORY = 300.0  # matches
+_ATTACK, _DEFENCE = 0, 1
+# What a side usually gets, what a home side gets on top and an away side goes without, the results
+# that went into each, and the results since the last one with a count.
+_USUAL, _EDGE, _COUNTED, _COUNTED_AT_HOME, _LACKING = range(5)
 
 
-class CountRating(Rating):
+@loop(40_000)
+def _learn(
+    start: int, stop: int, rows: Ints, evidence: Floats, rate: Any, clubs: Floats, leagues: Floats
+) -> None:
+    for n in range(start, stop):
+        host, guest, league = rows[n, 0], rows[n, 1], rows[n, 2]
+        home, away, at_home = evidence[n, 0], evidence[n, 1], evidence[n, 2]
+        usual, edge = leagues[league, _USUAL], leagues[league, _EDGE]
+        counted, counted_at_home = leagues[league, _COUNTED], leagues[league, _COUNTED_AT_HOME]
+        lacking, by_home, by_away = leagues[league, _LACKING] + 1, 0.0, 0.0
+        if not isnan(home + away):
+            if counted:
+                by_home = home - usual - edge * at_home - clubs[host, _ATTACK]
+                by_away = away - usual + edge * at_home - clubs[guest, _ATTACK]
+                by_home = rate * (by_home + clubs[guest, _DEFENCE])
+                by_away = rate * (by_away + clubs[host, _DEFENCE])
+            counted, lacking = min(counted + 1, _LEAGUE_MEMORY), 0.0
+            usual += ((home + away) / 2 - usual) / counted
+            if at_home:
+                counted_at_home = min(counted_at_home + 1, _LEAGUE_MEMORY)
+                edge += ((home - away) / 2 - edge) / counted_at_home
+        clubs[2 * n, _ATTACK] = clubs[host, _ATTACK] + by_home
+        clubs[2 * n, _DEFENCE] = clubs[host, _DEFENCE] - by_away
+        clubs[2 * n + 1, _ATTACK] = clubs[guest, _ATTACK] + by_away
+        clubs[2 * n + 1, _DEFENCE] = clubs[guest, _DEFENCE] - by_home
+        leagues[n, _USUAL], leagues[n, _EDGE], leagues[n, _LACKING] = usual, edge, lacking
+        leagues[n, _COUNTED], leagues[n, _COUNTED_AT_HOME] = counted, counted_at_home
+
+
+class CountRating(ClubRating):
     """A side is expected to get the league's usual count, plus its attack, minus the other side's
     defence. Both then move by a share of the error. Missing where the league has no such counts.
     """
 
     names: tuple[str, ...] = ()
-    start = (0.0, 0.0)  # attack, defence
+    learn = _learn
+    start = (0.0, 0.0)
+    league_start = (0.0, 0.0, 0.0, 0.0, STALE_AFTER)
     kept = 0.85
     statistic: str
     rate = 0.05
@@ -36,39 +65,19 @@ class CountRating(Rating):
     def __init_subclass__(cls) -> None:
         cls.names = (*sides_and_gap(f"rated_{cls.statistic}"), f"rated_{cls.statistic}_total")
 
-    def on_start(self) -> None:
-        super().on_start()
-        self._leagues: dict[str, _League] = {}
-        self._columns = f"home_{self.statistic}", f"away_{self.statistic}"
+    @property
+    def settings(self) -> float:
+        return float(self.rate)
 
-    def value(self, fixture: Fixture) -> Sequence[float] | None:
-        host, guest = self.careers.sides(fixture)
-        league = self._leagues.get(fixture.league)
-        if league is None or league.lacking >= STALE_AFTER:
-            return None
-        home = max(league.home + host.values[0] - guest.values[1], 0)
-        away = max(league.away + guest.values[0] - host.values[1], 0)
+    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+        return *offers.matches.tally(self.statistic), at_home(offers)
+
+    def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:
+        usual = np.where(league[_LACKING] < STALE_AFTER, league[_USUAL], np.nan)
+        edge = league[_EDGE] * at_home
+        home = np.maximum(usual + edge + host[_ATTACK] - guest[_DEFENCE], 0)
+        away = np.maximum(usual - edge + guest[_ATTACK] - host[_DEFENCE], 0)
         return home, away, home - away, home + away
-
-    def on_result(self, result: Result) -> None:
-        home, away = getattr(result, self._columns[0]), getattr(result, self._columns[1])
-        if isnan(home + away):
-            if result.league in self._leagues:
-                self._leagues[result.league].lacking += 1
-            return
-        league = self._leagues.get(result.league) or _League(home, away)
-        self._leagues[result.league] = league
-        host, guest = self.careers.sides(result)
-        for error, attack, defence in (
-            (home - league.home, host.values, guest.values),
-            (away - league.away, guest.values, host.values),
-        ):
-            change = self.rate * (error - attack[0] + defence[1])
-            attack[0] += change
-            defence[1] -= change
-        league.counted, league.lacking = min(league.counted + 1, _LEAGUE_MEMORY), 0
-        league.home += (home - league.home) / league.counted
-        league.away += (away - league.away) / league.counted
 
 
 class RatedGoals(CountRating):

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections.abc import Sequence
 
-from backtester.features.club_moves import Arrival, Careers, Division
-from backtester.features.feature import Feature
-from backtester.features.paper import points
-from backtester.market.fixtures import Fixture, Result
+import numpy as np
 
-_Recent = deque[tuple[float, float, float]]
+from backtester.features.club_moves import ClubMoves
+from backtester.features.feature import ColumnFeature
+from backtester.features.timeline import Timeline
+from backtester.market.arrays import Floats
+
 _USUAL = (1.35, 1.3, 1.3)
 
 
-class Form(Feature):
+class Form(ColumnFeature):
     """Each side's points, goals scored and goals conceded per match, over its last six.
 
     Matches that a new club has yet to play count as average ones.
@@ -28,27 +29,22 @@ class Form(Feature):
     def __init__(self, matches: int = 6) -> None:
         self.matches = matches
 
-    def on_start(self) -> None:
-        self.careers = Careers(self._enter, self._lead)
-
-    def on_result(self, result: Result) -> None:
-        home, away = self.careers.sides(result)
-        goals = result.home_goals, result.away_goals
-        for recent, (scored, conceded) in ((home, goals), (away, goals[::-1])):
-            recent.append((points(scored, conceded), scored, conceded))
-
-    def value(self, fixture: Fixture) -> list[float]:
-        return [
-            sum(column) / self.matches
-            for recent in self.careers.sides(fixture)
-            for column in zip(*recent, strict=True)
-        ]
-
-    def _enter(self, arrival: Arrival[_Recent]) -> _Recent:
-        origin = arrival.origin
-        return deque(
-            origin.ratings[arrival.club] if origin else [_USUAL] * self.matches, self.matches
-        )
-
-    def _lead(self, division: Division[_Recent], club: str) -> float:
-        return sum(scored - conceded for _, scored, conceded in division.ratings[club])
+    def columns(self, offers: Timeline) -> Sequence[Floats]:
+        moves = ClubMoves.of(offers)
+        index = moves.index
+        goals = np.transpose(offers.matches.tally("goals"))[index.results]
+        scored, conceded = goals.ravel(), goals[:, ::-1].ravel()
+        each = np.column_stack([3 * (scored > conceded) + (scored == conceded), scored, conceded])
+        each = np.vstack([each, _USUAL])
+        # The result that a row stands for: its own, or at the start of a spell last season's last.
+        brought = index.by_spell.latest(moves.origin, moves.known)
+        result = np.append(np.arange(index.first_entry), brought)
+        earlier = np.append(result[index.at_result[:, :2].ravel()], -1)
+        recent = result[np.array(index.at_offer[:2])]
+        totals, left = np.zeros((*recent.shape, len(_USUAL))), self.matches
+        while left and recent.max() >= 0:
+            totals += each[recent]
+            recent, left = earlier[recent], left - 1
+        for _ in range(left):
+            totals += _USUAL
+        return list(np.hstack(list(totals)).T / self.matches)

@@ -2,110 +2,173 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
-from math import nan
+from math import isnan
+from typing import NamedTuple
 
-from backtester.features.carried_over import STALE_AFTER, Club, Rating, sides_and_gap
-from backtester.features.club_moves import Arrival
-from backtester.features.feature import Feature
+import numpy as np
+
+from backtester.features.carried_over import (
+    STALE_AFTER,
+    ClubRating,
+    Rows,
+    at_home,
+    lead,
+    sides_and_gap,
+)
+from backtester.features.club_moves import Arrivals
+from backtester.features.feature import ColumnFeature
+from backtester.features.fitted import FITTED
+from backtester.features.timeline import Timeline
+from backtester.learning.loops import loop
 from backtester.learning.ordered_logit import lean_and_width
-from backtester.market.fixtures import Fixture, Result
+from backtester.market.arrays import Floats, Ints, gather
+from backtester.market.books import Book
+from backtester.market.sources import Source
+
+_AVERAGE, _SHARP, _BEST = map(Source.parse, ("avg", "sharp", "max"))
+_GREATEST_LEAD = 3  # in goals, as far as surprise goes
 
 
-def _view(chances: Sequence[float] | None) -> tuple[float, float]:
-    return lean_and_width(chances[0], chances[2]) if chances else (nan, nan)
+def first_known(chosen: Floats, *others: Floats) -> Floats:
+    """The first value that is not missing."""
+    for other in others:
+        chosen = np.where(np.isnan(chosen), other, chosen)
+    return chosen
 
 
-def _average(match: Fixture | Result) -> Sequence[float] | None:
-    chances: Sequence[float] | None = match.fair("avg") or match.fair()
-    return chances
+def _view(book: Book) -> Floats:
+    """Two rows: each match's lean, and the logarithm of its draw's width."""
+    fair = gather(book.fair, book.main)
+    return np.array(lean_and_width(fair[:, 0], fair[:, 2]))
 
 
-def _sharp(fixture: Fixture) -> Sequence[float] | None:
+def _average(offers: Timeline) -> Floats:
+    return first_known(_view(offers.book(source=_AVERAGE)), _view(offers.book()))
+
+
+def _sharp(offers: Timeline) -> Floats:
     """An exchange with little money in it has wide prices, which say less than the average does."""
-    sharp, average = fixture.prices("sharp"), fixture.prices("avg")
-    wide = sharp and average and _book(sharp) > _book(average)
-    return None if wide else fixture.fair("sharp")
+    sharp, average = offers.book(source=_SHARP), offers.book(source=_AVERAGE)
+    wide = (1 / sharp.prices).sum(axis=1) > (1 / average.prices).sum(axis=1)
+    return np.where(wide, np.nan, _view(sharp))
 
 
-def _book(prices: Sequence[float]) -> float:
-    return 1 / prices[0] + 1 / prices[1] + 1 / prices[2]
-
-
-class MarketView(Feature):
+class MarketView(ColumnFeature):
     """The average, sharp and best prices on offer, without their margin: how far each leans to the
     home side, in log-odds, and the logarithm of the width that it gives the draw.
     """
 
     names = tuple(f"{by}_{what}" for by in ("market", "sharp", "best") for what in ("lean", "draw"))
 
-    def value(self, fixture: Fixture) -> tuple[float, ...]:
-        return _view(_average(fixture)) + _view(_sharp(fixture)) + _view(fixture.fair("max"))
+    def columns(self, offers: Timeline) -> Sequence[Floats]:
+        return *_average(offers), *_sharp(offers), *_view(offers.book(source=_BEST))
 
 
-class Closing(Rating):
+class ClosingSettings(NamedTuple):
+    rate: float
+    early_rate: float  # on top, at a season's first match, since a summer changes much
+    advantage: float  # before a league has shown its own
+    advantage_rate: float
+
+
+_RATING, _PLAYED = 0, 1  # a club's columns
+_ADVANTAGE, _LACKING = 0, 1  # a league's: the second counts the results since the last priced one
+
+
+@loop(40_000)
+def _learn_closing(
+    start: int,
+    stop: int,
+    rows: Ints,
+    evidence: Floats,
+    s: ClosingSettings,
+    clubs: Floats,
+    leagues: Floats,
+) -> None:
+    for n in range(start, stop):
+        league, lean, at_home = rows[n, 2], evidence[n, 0], evidence[n, 1]
+        advantage, priced = leagues[league, _ADVANTAGE], not isnan(lean)
+        gap = clubs[rows[n, 0], _RATING] - clubs[rows[n, 1], _RATING]
+        error = lean - gap - at_home * advantage if priced else 0.0
+        for side in range(2):
+            played = clubs[2 * n + side, _PLAYED] = clubs[rows[n, side], _PLAYED] + priced
+            change = (1 - 2 * side) * error * (s.rate + s.early_rate / max(played, 1.0))
+            clubs[2 * n + side, _RATING] = clubs[rows[n, side], _RATING] + change
+        leagues[n, _ADVANTAGE] = advantage + at_home * s.advantage_rate * error
+        leagues[n, _LACKING] = 0.0 if priced else leagues[league, _LACKING] + 1
+
+
+class Closing(ClubRating):
     """Ratings in log-odds from the closing prices of past matches, or from their pre-match prices
     where there are none, and the lean to the home side that they imply.
     """
 
     names = (*sides_and_gap("closing"), "closing_lean")
+    learn = _learn_closing
+    start = (0.0, 0.0)
 
-    def on_start(self) -> None:
-        super().on_start()
-        self._advantage: dict[str, float] = defaultdict(lambda: 0.38)
-        self._lacking: dict[str, int] = defaultdict(lambda: STALE_AFTER)
+    def __init__(self, **settings: float) -> None:
+        self.settings = ClosingSettings(**FITTED["closing"] | settings)
+        self.league_start = self.settings.advantage, STALE_AFTER
 
-    def value(self, fixture: Fixture) -> Sequence[float] | None:
-        host, guest = self.careers.sides(fixture)
-        if self._lacking[fixture.league] >= STALE_AFTER:
-            return None
-        home, away = host.values[0], guest.values[0]
-        return home, away, home - away, home - away + self._advantage[fixture.league]
+    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+        return first_known(_view(offers.benchmark())[0], _average(offers)[0]), at_home(offers)
 
-    def on_result(self, result: Result) -> None:
-        if not (chances := result.closing or _average(result)):
-            self._lacking[result.league] += 1
-            return
-        host, guest = self.careers.sides(result)
-        lean = host.values[0] - guest.values[0] + self._advantage[result.league]
-        error = _view(chances)[0] - lean
-        for club, sign in ((host, 1), (guest, -1)):
-            club.played += 1
-            club.values[0] += sign * error * (0.23 + 0.25 / club.played)  # a summer changes much
-        self._advantage[result.league] += 0.008 * error
-        self._lacking[result.league] = 0
+    def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:
+        stale = league[_LACKING] >= STALE_AFTER
+        home, away = (np.where(stale, np.nan, side[_RATING]) for side in (host, guest))
+        return home, away, home - away, home - away + at_home * league[_ADVANTAGE]
+
+    def merit(self, clubs: Floats) -> Floats:
+        return clubs[:, _RATING]
+
+    def enter(self, arrivals: Arrivals, clubs: Floats, leagues: Floats) -> Floats:
+        new = self.carried(arrivals, clubs)
+        new[:, _PLAYED] = 0
+        return new
 
 
-class Drift(Rating):
+class DriftSettings(NamedTuple):
+    lean_rate: float
+    draw_rate: float
+    surprise_rate: float
+
+
+@loop(40_000)
+def _learn_drift(
+    start: int, stop: int, rows: Ints, evidence: Floats, s: DriftSettings, clubs: Floats, _: Floats
+) -> None:
+    """The evidence has the host's columns and then the guest's."""
+    for n in range(start, stop):
+        for side in range(2):
+            for column in range(len(s)):
+                old, new = clubs[rows[n, side], column], evidence[n, side * len(s) + column]
+                clubs[2 * n + side, column] = old + s[column] * (new - old)
+
+
+class Drift(ClubRating):
     """How prices moved before the two sides' recent matches: towards the home side rather than the
     away side, and towards the draw. Then how far their goal differences beat the market's view.
     """
 
     names = ("drift_gap", "drift_draw", "surprise_gap")
-    start = (0.0, 0.0, 0.0)
-    _RATES = (0.1, 0.07, 0.2)
+    learn = _learn_drift
+    start = (0.0,) * len(names)
 
-    def value(self, fixture: Fixture) -> Sequence[float]:
-        home, away = (club.values for club in self.careers.sides(fixture))
-        return home[0] - away[0], home[1] + away[1], home[2] - away[2]
+    def __init__(self, **settings: float) -> None:
+        self.settings = DriftSettings(**FITTED["drift"] | settings)
 
-    def on_result(self, result: Result) -> None:
-        early, closing = _average(result), result.closing
-        before, after = _view(early or closing), _view(closing or early)
-        if early or closing:
-            lead = max(-3, min(result.home_goals - result.away_goals, 3))
-            drift, draw, surprise = after[0] - before[0], after[1] - before[1], lead - after[0]
-        else:
-            drift = draw = surprise = 0.0
-        for club, sign in zip(self.careers.sides(result), (1, -1), strict=True):
-            latest = sign * drift, draw, sign * surprise
-            club.values = [
-                old + rate * (new - old)
-                for old, new, rate in zip(club.values, latest, self._RATES, strict=True)
-            ]
+    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+        early, closing = _average(offers), _view(offers.benchmark())
+        lean, draw = np.nan_to_num(closing - early)
+        margin = lead(offers).clip(-_GREATEST_LEAD, _GREATEST_LEAD)
+        surprise = np.nan_to_num(margin - first_known(closing[0], early[0]))
+        return lean, draw, surprise, -lean, draw, -surprise
 
-    def _enter(self, arrival: Arrival[Club]) -> Club:
+    def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:
+        return host[0] - guest[0], host[1] + guest[1], host[2] - guest[2]
+
+    def enter(self, arrivals: Arrivals, clubs: Floats, leagues: Floats) -> Floats:
         """These are not measured from a division's average, so a move leaves them as they are."""
-        origin = arrival.origin
-        return Club(list(origin.ratings[arrival.club].values if origin else self.start))
+        return gather(clubs, arrivals.origin, 0.0)

@@ -1,77 +1,125 @@
 """Ratings that each result moves a little."""
 
 from collections.abc import Sequence
-from math import copysign, log10
+from math import copysign, exp, log, log1p
+from typing import Any
 
-from backtester.features.carried_over import Rating, sides_and_gap
-from backtester.market.fixtures import Fixture, Result
+import numpy as np
+
+from backtester.features.carried_over import ClubRating, Rows, at_home, lead, sides_and_gap
+from backtester.features.timeline import Timeline
+from backtester.learning.loops import loop
+from backtester.market.arrays import Floats, Ints
+
+_LN_10 = log(10)
+_SURE = 50.0  # log-odds beyond which nothing changes, and exp might overflow
 
 
-class Elo(Rating):
+@loop(400_000)
+def _learn_elo(
+    start: int, stop: int, rows: Ints, evidence: Floats, settings: Any, clubs: Floats, _: Floats
+) -> None:
+    k, home_advantage = settings
+    for n in range(start, stop):
+        home, away = clubs[rows[n, 0], 0], clubs[rows[n, 1], 0]
+        gap = home - away + home_advantage * evidence[n, 1]
+        change = k * (evidence[n, 0] - 1 / (1 + exp(min(-gap * _LN_10 / 400, _SURE))))
+        clubs[2 * n, 0], clubs[2 * n + 1, 0] = home + change, away - change
+
+
+class Elo(ClubRating):
     """Elo ratings, from 1,500, with K = 20 and 100 points for playing at home."""
 
     names = sides_and_gap("elo")
+    learn = _learn_elo
     start = (1500.0,)
 
     def __init__(self, k: float = 20, home_advantage: float = 100) -> None:
         self.k, self.home_advantage = k, home_advantage
 
-    def on_result(self, result: Result) -> None:
-        home, away = self.careers.sides(result)
-        gap = home.values[0] + self.home_advantage - away.values[0]
-        lead = result.home_goals - result.away_goals
-        change = self.k * ((lead > 0) + (lead == 0) / 2 - 1 / (1 + 10 ** (-gap / 400)))
-        home.values[0] += change
-        away.values[0] -= change
+    @property
+    def settings(self) -> tuple[float, float]:
+        return float(self.k), float(self.home_advantage)
+
+    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+        return (np.sign(lead(offers)) + 1) / 2, at_home(offers)
 
 
-def _goals(rating: float) -> float:
-    return copysign(10 ** (abs(rating) / 3) - 1, rating)
+def _at_venue(own: Any, other: Any, at_home: Any) -> Any:
+    """On neutral ground, the mean of a club's numbers for the two venues."""
+    return (own + other) / 2 + at_home * (own - other) / 2
 
 
-class Pi(Rating):
+def _goals(rating: Any) -> Any:
+    """For one rating, or an array of them."""
+    return (10.0 ** (abs(rating) / 3) - 1) * (1 - 2 * (rating < 0))
+
+
+@loop(100_000, _at_venue, _goals)
+def _learn_pi(
+    start: int, stop: int, rows: Ints, evidence: Floats, settings: Any, clubs: Floats, _: Floats
+) -> None:
+    rate, other_venue = settings
+    for n in range(start, stop):
+        host, guest, at_home = rows[n, 0], rows[n, 1], evidence[n, 1]
+        home = _at_venue(clubs[host, 0], clubs[host, 1], at_home)
+        away = _at_venue(clubs[guest, 1], clubs[guest, 0], at_home)
+        error = evidence[n, 0] - _goals(home) + _goals(away)
+        change = copysign(rate * 3 * log1p(abs(error)) / _LN_10, error)
+        here = change * _at_venue(1.0, other_venue, at_home)
+        there = change * _at_venue(other_venue, 1.0, at_home)
+        clubs[2 * n, 0], clubs[2 * n, 1] = clubs[host, 0] + here, clubs[host, 1] + there
+        clubs[2 * n + 1, 0], clubs[2 * n + 1, 1] = clubs[guest, 0] - there, clubs[guest, 1] - here
+
+
+class Pi(ClubRating):
     """Pi ratings: the host's at home, the guest's away, and the goal difference that they imply."""
 
     names = sides_and_gap("pi")
+    learn = _learn_pi
     start = (0.0, 0.0)  # at home, and away
 
     def __init__(self, rate: float = 0.035, other_venue: float = 0.7) -> None:
         self.rate, self.other_venue = rate, other_venue
 
-    def value(self, fixture: Fixture | Result) -> Sequence[float]:
-        host, guest = self.careers.sides(fixture)
-        home, away = host.values[0], guest.values[1]
+    @property
+    def settings(self) -> tuple[float, float]:
+        return float(self.rate), float(self.other_venue)
+
+    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+        return lead(offers), at_home(offers)
+
+    def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:
+        home, away = _at_venue(host[0], host[1], at_home), _at_venue(guest[1], guest[0], at_home)
         return home, away, _goals(home) - _goals(away)
 
-    def on_result(self, result: Result) -> None:
-        host, guest = self.careers.sides(result)
-        error = result.home_goals - result.away_goals - self.value(result)[2]
-        change = copysign(self.rate * 3 * log10(1 + abs(error)), error)
-        host.values[0] += change
-        host.values[1] += self.other_venue * change
-        guest.values[1] -= change
-        guest.values[0] -= self.other_venue * change
+
+@loop(1_000_000)
+def _add(
+    start: int, stop: int, rows: Ints, evidence: Floats, settings: Any, clubs: Floats, _: Floats
+) -> None:
+    for n in range(start, stop):
+        for side in range(2):
+            clubs[2 * n + side, 0] = clubs[rows[n, side], 0] + evidence[n, side]
 
 
-def _accuracy(on_target: float, shots: float) -> float:
-    return min(on_target / shots, 1) if shots > 0 and on_target >= 0 else 0.5
+def _earned(margin: Floats, on_target: Floats, shots: Floats) -> Floats:
+    counted = (shots > 0) & (on_target >= 0)
+    accuracy = np.minimum(np.divide(on_target, shots, np.full(len(shots), 0.5), where=counted), 1)
+    return np.asarray(np.sign(margin) * abs(margin) ** np.where(margin > 0, accuracy, 1 - accuracy))
 
 
-class AccuRate(Rating):
+class AccuRate(ClubRating):
     """AccuRate: a win adds more, and a defeat costs less, for a side whose shots were on target.
 
     Without counts of shots, half are taken to be on target. Ratings halve between seasons.
     """
 
     names = sides_and_gap("accurate")
+    learn = _add
+    settings = ()
     kept = 0.5
 
-    def on_result(self, result: Result) -> None:
-        home, away = self.careers.sides(result)
-        lead = result.home_goals - result.away_goals
-        for club, margin, accuracy in (
-            (home, lead, _accuracy(result.home_shots_on_target, result.home_shots)),
-            (away, -lead, _accuracy(result.away_shots_on_target, result.away_shots)),
-        ):
-            if margin:
-                club.values[0] += margin**accuracy if margin > 0 else -((-margin) ** (1 - accuracy))
+    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+        margin, tally = lead(offers), offers.matches.tally
+        return list(map(_earned, (margin, -margin), tally("shots_on_target"), tally("shots")))

@@ -2,83 +2,119 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
-from math import exp
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from backtester.features.carried_over import Club, Rating, sides_and_gap
-from backtester.features.club_moves import Division
-from backtester.market.arrays import Floats
-from backtester.market.fixtures import Fixture, Result
+from backtester.features.carried_over import CarriedOver, sides_and_gap
+from backtester.features.club_moves import ClubMoves, Move
+from backtester.features.timeline import Timeline
+from backtester.market.arrays import Floats, Ints, groups
 
 _CARRIED_MATCHES = 6  # what the rating that a club brings into a season is worth
 _USUAL_GOALS = 1.3
+_CELLS_AT_ONCE = 1 << 18
 
 
 class Meetings(NamedTuple):
-    """Totals for each club (the row) against each other club."""
+    """At each of some moments, totals for each club (the row) against each other club."""
 
     played: Floats
     scored: Floats
     won: Floats
 
-    @property
-    def schedule(self) -> Floats:
-        """Massey's matrix: matches played on the diagonal, minus meetings elsewhere."""
-        return np.asarray(np.diag(self.played.sum(axis=1)) - self.played)
+    def schedule(self, more: float) -> Floats:
+        """Massey's matrix: matches played plus `more` on the diagonal, less the meetings."""
+        diagonal = self.played.sum(axis=2, keepdims=True) + more
+        return np.asarray(diagonal * np.eye(self.played.shape[1]) - self.played)
 
 
-class _Season:
-    """The clubs that have played, with the ratings that they brought."""
-
-    def __init__(self) -> None:
-        self.places: dict[str, int] = {}
-        self.brought: list[float] = []
-        self.totals = np.zeros((len(Meetings._fields), 0, 0))
-
-    def place(self, name: str, club: Club) -> int:
-        if name not in self.places:
-            self.places[name] = len(self.places)
-            self.brought.append(club.values[0])
-            self.totals = np.pad(self.totals, ((0, 0), (0, 1), (0, 1)))
-        return self.places[name]
+def _net(totals: Floats) -> Floats:
+    return np.asarray(totals.sum(axis=2) - totals.sum(axis=1))
 
 
-class TableRating(Rating):
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray((matrices @ vectors[..., None])[..., 0])
+
+
+def _solved(matrices: Floats, vectors: Floats) -> Floats:
+    return np.linalg.solve(matrices, vectors[..., None])[..., 0]
+
+
+def _meetings(sides: Ints, goals: Floats, counts: Ints) -> Iterator[tuple[Ints, Meetings]]:
+    """The totals after so many of a season's results, in batches, each with its places in `counts`.
+
+    Clubs are numbered as they first play, and only those that have played are in the totals.
+    """
+    sizes = np.maximum.accumulate(sides.max(axis=1))[counts - 1] + 1
+    amounts = np.array([np.ones_like(goals), goals, goals > goals[:, ::-1]])
+    for same in groups(sizes):
+        size = sizes[same[0]]
+        for batch in np.array_split(
+            same, min(len(same), 1 + len(same) * size**2 // _CELLS_AT_ONCE)
+        ):
+            played = sides[: counts[batch[-1]]]
+            moment = counts[batch].searchsorted(np.arange(len(played)), "right")
+            cells = ((moment[:, None] * size + played) * size + played[:, ::-1]).ravel()
+            totals = (
+                np.bincount(cells, amount[: len(played)].ravel(), len(batch) * size**2)
+                for amount in amounts
+            )
+            yield batch, Meetings._make(t.reshape(-1, size, size).cumsum(axis=0) for t in totals)
+
+
+class TableRating(CarriedOver):
     """In a league's first season these are the textbook ratings. After that, the rating that a
     club brings counts as a few more matches, so that August's ratings mean something.
     """
 
-    names: tuple[str, ...] = ()
-
     def solve(self, meetings: Meetings, brought: Floats, worth: float) -> Floats:
+        """The clubs' ratings at each moment."""
         raise NotImplementedError
 
-    def on_start(self) -> None:
-        super().on_start()
-        self._seasons: dict[Division[Club], _Season] = defaultdict(_Season)
-        self._changed: set[Division[Club]] = set()
+    def columns(self, offers: Timeline) -> Sequence[Floats]:
+        moves = ClubMoves.of(offers)
+        index = moves.index
+        clubs = np.zeros((index.first_entry + len(moves.move), 1))
+        brought = clubs[index.first_entry :, 0]
+        for arrivals in moves.arrivals:
+            finals = np.split(arrivals.members, arrivals.sizes.cumsum())
+            for last, rows in zip(arrivals.last_results.tolist(), finals, strict=False):
+                spells = moves.played_by(last)
+                clubs[rows, 0] = self._after(moves, brought, spells, np.full(len(spells), last))
+            brought[arrivals.spell] = self.carried(arrivals, clubs)[:, 0]
+        ratings, last_known = (
+            brought[index.spell],
+            index.by_division.latest(index.division, index.known),
+        )
+        for rows in groups(index.division):
+            if len(rows := rows[last_known[rows] >= 0]):
+                found = self._after(
+                    moves, brought, index.spell[rows].ravel(), last_known[rows].repeat(2)
+                )
+                ratings[rows] = found.reshape(-1, 2)
+        home, away = (self.merit(side[:, None]) for side in ratings.T)
+        return home, away, home - away
 
-    def on_result(self, result: Result) -> None:
-        division, (host, guest) = self.careers.division(result), self.careers.sides(result)
-        season = self._seasons[division]
-        home, away = season.place(result.home, host), season.place(result.away, guest)
-        lead = result.home_goals - result.away_goals
-        season.totals[:, home, away] += 1, result.home_goals, lead > 0
-        season.totals[:, away, home] += 1, result.away_goals, lead < 0
-        self._changed.add(division)
-
-    def value(self, fixture: Fixture) -> Sequence[float] | None:
-        while self._changed:
-            season = self._seasons[division := self._changed.pop()]
-            worth = _CARRIED_MATCHES if division.before else 0
-            solved = self.solve(Meetings(*season.totals), np.array(season.brought), worth)
-            for name, rating in zip(season.places, solved.tolist(), strict=True):
-                division.ratings[name].values[0] = rating
-        return super().value(fixture)
+    def _after(self, moves: ClubMoves, brought: Floats, spells: Ints, last: Ints) -> Floats:
+        """The ratings of some spells of one division, each just after one of its results."""
+        index = moves.index
+        span = index.by_division.span(moves.division[spells[0]], last.max() + 1)
+        numbers = index.by_division.order[slice(*span)]
+        rows = index.results[numbers]
+        members, first, sides = np.unique(index.spell[rows], return_index=True, return_inverse=True)
+        place = first.argsort().argsort()  # in the order in which they first played
+        goals = np.column_stack([each[rows] for each in index.matches.tally("goals")])
+        counts, moment = np.unique(numbers.searchsorted(last) + 1, return_inverse=True)
+        worth = 0 if moves.move[members[0]] == Move.FOUNDER else _CARRIED_MATCHES
+        starts = brought[members[first.argsort()]]
+        solved = np.tile(starts, (len(counts), 1))
+        for batch, meetings in _meetings(place[sides.reshape(-1, 2)], goals, counts):
+            size = meetings.played.shape[1]
+            solved[batch, :size] = self.solve(meetings, starts[:size], worth)
+        member = np.minimum(members.searchsorted(spells), len(members) - 1)
+        return np.where(members[member] == spells, solved[moment, place[member]], brought[spells])
 
 
 class Massey(TableRating):
@@ -87,11 +123,10 @@ class Massey(TableRating):
     names = sides_and_gap("massey")
 
     def solve(self, meetings: Meetings, brought: Floats, worth: float) -> Floats:
-        lead = (meetings.scored - meetings.scored.T).sum(axis=1)
+        matrix, lead = meetings.schedule(worth), _net(meetings.scored)
         if not worth:  # of all the best fits, the smallest is the one that sums to zero
-            return np.asarray(np.linalg.lstsq(meetings.schedule, lead, rcond=1e-10)[0])
-        matrix = meetings.schedule + worth * np.eye(len(lead))
-        return np.asarray(np.linalg.solve(matrix, lead + worth * (brought - brought.mean())))
+            return _times(np.linalg.pinv(matrix, 1e-10, hermitian=True), lead)
+        return _solved(matrix, lead + worth * (brought - brought.mean()))
 
 
 class Colley(TableRating):
@@ -101,9 +136,8 @@ class Colley(TableRating):
     start = (0.5,)
 
     def solve(self, meetings: Meetings, brought: Floats, worth: float) -> Floats:
-        net_wins = (meetings.won - meetings.won.T).sum(axis=1)
-        matrix = meetings.schedule + (2 + worth) * np.eye(len(brought))
-        return np.linalg.solve(matrix, 1 + net_wins / 2 + worth * (brought - brought.mean() + 0.5))
+        record = 1 + _net(meetings.won) / 2 + worth * (brought - brought.mean() + 0.5)
+        return _solved(meetings.schedule(2 + worth), record)
 
 
 class Mhits(TableRating):
@@ -115,17 +149,19 @@ class Mhits(TableRating):
     names = sides_and_gap("mhits")
     epsilon = 0.001  # goals added to every pairing, so that no rating is zero
 
-    def merit(self, values: Sequence[float]) -> float:
-        return exp(values[0])
+    def merit(self, clubs: Floats) -> Floats:
+        return np.exp(clubs[:, 0])
 
     def solve(self, meetings: Meetings, brought: Floats, worth: float) -> Floats:
         implied = _USUAL_GOALS * np.exp((brought[:, None] - brought) / 2)
         scored = meetings.scored + self.epsilon + implied * worth / len(brought)
-        defence = np.ones(len(brought))
+        offence, defence = np.ones((2, *scored.shape[:2]))
+        moving = np.arange(len(scored))
         for _ in range(500):
-            offence = scored @ (1 / defence)
-            last, defence = defence, (1 / offence) @ scored
-            if np.abs(defence / last - 1).max() < 1e-10:
+            last, goals = defence[moving], scored[moving]
+            offence[moving] = _times(goals, 1 / last)
+            defence[moving] = _times(goals.transpose(0, 2, 1), 1 / offence[moving])
+            if not len(moving := moving[np.abs(defence[moving] / last - 1).max(axis=1) >= 1e-10]):
                 break
         ratings = offence / defence
-        return np.asarray(np.log(ratings / ratings.mean()))
+        return np.asarray(np.log(ratings / ratings.mean(axis=1, keepdims=True)))

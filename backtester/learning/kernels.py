@@ -25,9 +25,13 @@ _NEGLIGIBLE = 40.0  # in log-odds
 _LN_2 = math.log(2)
 
 
-def compiled(function: _Function) -> _Function:
-    """Compile on first use, keep the result on disk if possible, and let sums be vectorised."""
-    compiler = partial(njit, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+def compiled(function: _Function, exact: bool = False) -> _Function:
+    """Compile on first use, and keep the result on disk if possible.
+
+    Sums are reordered so that they vectorise, unless they must be `exact`ly Python's.
+    """
+    liberties = False if exact else {"reassoc", "contract", "nsz"}
+    compiler = partial(njit, error_model="numpy", fastmath=liberties)
     try:
         return cast(_Function, compiler(cache=True)(function))
     except RuntimeError:  # Numba found no folder that it may write in

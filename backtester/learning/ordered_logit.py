@@ -7,7 +7,6 @@ and the logarithm of the width in another. Any three probabilities have exactly 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +15,13 @@ from backtester.learning.arrays import Floats
 
 _GREATEST_LEAN, _GREATEST_LOG_WIDTH = 8.0, 2.0  # these keep every probability above zero
 _INFORMATION = 0.3  # what one row tells about the lean, and roughly about the width
+_CLOSE_ENOUGH = 1e-4  # a last step, in log-odds; the error left is a small part of it
 
 
-def lean_and_width(first: float, last: float) -> tuple[float, float]:
+def lean_and_width(first: Floats, last: Floats) -> tuple[Floats, Floats]:
     """The lean, and the logarithm of the width, at which the outer classes have these chances."""
-    up, down = log(first / (1 - first)), log(last / (1 - last))
-    return (up - down) / 2, log(max(-(up + down) / 2, 1e-6))
+    up, down = np.log(first / (1 - first)), np.log(last / (1 - last))
+    return (up - down) / 2, np.log(np.maximum(-(up + down) / 2, 1e-6))
 
 
 class Inputs(NamedTuple):
@@ -41,6 +41,22 @@ def _outer(inputs: Inputs, weights: Floats) -> tuple[Floats, Floats, Floats]:
     lean = np.clip(lean, -_GREATEST_LEAN, _GREATEST_LEAN)
     width = np.exp(np.clip(log_width, -2 * _GREATEST_LOG_WIDTH, _GREATEST_LOG_WIDTH))
     return 1 / (1 + np.exp(width - lean)), 1 / (1 + np.exp(width + lean)), width
+
+
+def _slopes(inputs: Inputs, weights: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """The gradient of the log-likelihood, and the information."""
+    first, last, width = _outer(inputs, weights)
+    chances = np.array([first, 1 - first - last, last])
+    up, down = first * (1 - first), last * (1 - last)
+    # How each class's chance moves with the lean, and with the logarithm of the width.
+    moves = np.array([up, down - up, -down]), width * np.array([-up, up + down, -down])
+    parts = [(part, move, move / chances) for part, move in zip(inputs, moves, strict=True)]
+    gradient = [(score * shares.T).sum(axis=0) @ part for part, _, score in parts]
+    information = [
+        [(part.T * (score * move).sum(axis=0)) @ other for other, move, _ in parts]
+        for part, _, score in parts
+    ]
+    return np.concatenate(gradient), np.block(information)
 
 
 def _filled(inputs: Inputs) -> Inputs:
@@ -65,18 +81,11 @@ class OrderedLogit:
         ridge = worth * _INFORMATION * np.where(size > 0, size, 1)
         weights = self.weights.copy()
         for _ in range(50):  # Fisher scoring
-            first, last, width = _outer(inputs, weights)
-            narrower = -width[:, None] * inputs.width
-            up = (first * (1 - first))[:, None] * np.hstack([inputs.lean, narrower])
-            down = (last * (1 - last))[:, None] * np.hstack([-inputs.lean, narrower])
-            slopes = np.concatenate([up, -up - down, down])
-            chances = np.concatenate([first, 1 - first - last, last])
-            scores = slopes / chances[:, None]
-            gradient = np.einsum("ij,i", scores, shares.T.ravel())
-            information = np.einsum("ij,ik", scores, slopes) + np.diag(ridge)
-            step = np.linalg.solve(information, gradient - ridge * (weights - self.weights))
+            gradient, information = _slopes(inputs, weights, shares)
+            pull = gradient - ridge * (weights - self.weights)
+            step = np.linalg.solve(information + np.diag(ridge), pull)
             moved = np.abs(step * np.sqrt(size)).max()
             weights += step / max(1, 2 * moved)
-            if moved < 1e-6:
+            if moved < _CLOSE_ENOUGH:
                 break
         return OrderedLogit(weights)

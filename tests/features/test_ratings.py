@@ -11,6 +11,8 @@ from backtester import load, simulate
 from backtester.engine.features import feature_table
 from backtester.engine.offers import Offers
 from backtester.features.feature import built_in_features
+from backtester.features.ratings import Elo, Pi
+from backtester.learning.loops import Loop
 from tests.small import weekly
 
 GAPS = [f"{name}_gap" for name in ("elo", "pi", "massey", "colley", "mhits", "accurate")]
@@ -198,3 +200,18 @@ def test_later_matches_change_no_earlier_value():
     early = offered <= offered[len(matches) * 2 // 3]
     whole, cut = (values(m, *RATED)[RATED].to_numpy() for m in (matches, matches.where(early)))
     np.testing.assert_array_equal(whole[early], cut)
+
+
+def test_compiled_loops_give_the_same_digits_as_interpreted_ones(monkeypatch):
+    matches = simulate(leagues=2, seasons=2, teams=6)
+    matches = replace(matches, neutral=np.arange(len(matches)) % 5 == 0)
+    interpreted = values(matches, *RATED)
+    monkeypatch.setattr(Loop, "for_size", lambda self, size: self._compiled)
+    pd.testing.assert_frame_equal(values(replace(matches), *RATED), interpreted, check_exact=True)
+
+
+def test_a_listed_instance_has_its_own_settings():
+    matches = weekly(game(0, 1, 4, 0), game(0, 1))
+    found = values(matches, Elo(k=30), Pi(rate=0.05)).iloc[-1]
+    assert found.elo_home == pytest.approx(1500 + 30 * (1 - 1 / (1 + 10**-0.25)))
+    assert found.pi_home == pytest.approx(0.15 * np.log10(5))

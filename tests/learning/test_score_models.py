@@ -5,18 +5,27 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.stats import poisson
 
-from backtester.learning.dixon_coles import SHARED_PRIOR, Fit, Games, fit
+from backtester.learning.dixon_coles import Games, Memory, Questions, scoring_rates
 from backtester.learning.ordered_logit import Inputs, OrderedLogit, lean_and_width
 from backtester.market.score_grids import ScoreGrids
 
 SIDES = 6
-LEVEL = Fit(np.zeros(SIDES), np.zeros(SIDES), SHARED_PRIOR)
+
+
+def fitted(games, prior_weight=1.0, known=None):
+    """The rates of the games themselves, and ρ, after `known` games or all of them."""
+    count = len(games.home)
+    known = np.full(count, count) if known is None else known
+    asked = Questions(games.home, games.away, games.neutral, np.full(count, 400), known)
+    level = np.zeros((count, 2))
+    return scoring_rates(games, asked, level, level, Memory(0.004, 2000, prior_weight), 0).T
 
 
 def rates(flat, games):
     attack, leak, (base, advantage, rho) = flat[:SIDES], flat[SIDES:-3], flat[-3:]
-    home = np.exp(base + advantage + attack[games.home] + leak[games.away])
-    return home, np.exp(base + attack[games.away] + leak[games.home]), rho
+    home = base + attack[games.home] + leak[games.away] + advantage * (1 - games.neutral / 2)
+    away = base + attack[games.away] + leak[games.home] + advantage * games.neutral / 2
+    return np.exp(home), np.exp(away), rho
 
 
 def log_chances(home, away, rho, x, y):
@@ -33,26 +42,27 @@ def games():
     home = random.integers(0, SIDES, 400)
     away = (home + random.integers(1, SIDES, 400)) % SIDES
     goals = random.poisson(1 + home / 5), random.poisson(0.7 + away / 5)
-    return Games(home, away, *goals, random.uniform(0.2, 1, 400))
+    return Games(home, away, random.random(400) < 0.2, np.arange(400), *goals)
 
 
 def test_without_a_prior_the_fit_is_a_general_optimisers(games):
     def loss(flat):
-        return -games.weight @ log_chances(*rates(flat, games), games.home_goals, games.away_goals)
+        weight = np.exp(0.004 * (games.day - 400))
+        return -weight @ log_chances(*rates(flat, games), games.home_goals, games.away_goals)
 
-    best, ours = minimize(loss, LEVEL.flat).x, fit(games, LEVEL, LEVEL, shrink=0).flat
-    for found, expected in zip(rates(ours, games), rates(best, games), strict=True):
+    best, ours = minimize(loss, np.zeros(2 * SIDES + 3)).x, fitted(games, prior_weight=0)
+    for found, expected in zip(ours, rates(best, games), strict=True):
         assert found == pytest.approx(expected, abs=2e-4)
 
 
 def test_where_the_fit_starts_does_not_matter(games):
-    far = Fit(np.linspace(-2, 2, SIDES), np.ones(SIDES), np.array([1, -1, 0.2]))
-    assert fit(games, far, LEVEL).flat == pytest.approx(fit(games, LEVEL, LEVEL).flat, abs=2e-4)
+    in_steps = fitted(games, known=np.repeat([3, 20, 390, 400], 100))
+    assert in_steps[:, 300:] == pytest.approx(fitted(games)[:, 300:], abs=2e-4)
 
 
 def test_a_side_that_never_scored_still_has_a_chance():
-    once = Games(*np.array([[0], [1], [5], [0]]), np.ones(1))
-    assert rates(fit(once, LEVEL, LEVEL).flat, once)[1] > 0.5
+    once = Games(*np.array([[0], [1], [0], [400], [5], [0]]))
+    assert fitted(once)[1] > 0.5
 
 
 def test_the_grid_is_the_models():

@@ -2,6 +2,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from backtester.features.prices import first_known
 from backtester.market.arrays import Floats
 from backtester.strategies.builtin.hybrid import Hybrid
 from backtester.strategies.models.history import Past
@@ -24,6 +25,7 @@ class Blend(RatedModel):
     )
     min_edge: float | None = 0.01
     calibrate: bool = False  # the market's prices are in the model already
+    fitted_as = "blend"
     prior_matches = 10_000
 
     def terms(self, features: Mapping[str, Floats]) -> tuple[Terms, Terms]:
@@ -33,39 +35,32 @@ class Blend(RatedModel):
             np.nan_to_num(features["rated_goals_total"], nan=2.6) - 2.6
         )
         # An unpriced fixture starts from the ratings instead.
-        lean = _first(features["market_lean"], sharp, 0.7 * closing + 0.3 * rated, rated)
-        draw = _first(features["market_draw"], features["sharp_draw"], rated_draw)
-        leans: Terms = [
-            (1, 0),
-            (lean, 1),
-            (_beyond(sharp, lean), 0.5),
-            (rated - lean, 0.05),
-            (closing - lean, 0),
-            (features["momentum_gap"], 0.02),
-            (features["drift_gap"], 0.5),
-            (features["surprise_gap"], -0.02),
-        ]
-        draws: Terms = [
-            (1, USUAL_DRAW),
-            (draw - USUAL_DRAW, 0.95),
-            (_beyond(features["sharp_draw"], draw), 0.45),
-            (_beyond(features["best_draw"], draw), 0.25),
-            (rated_draw - draw, 0),
-            (features["drift_draw"], 0.35),
-        ]
+        lean = first_known(features["market_lean"], sharp, 0.7 * closing + 0.3 * rated, rated)
+        draw = first_known(features["market_draw"], features["sharp_draw"], rated_draw)
+        leans: Terms = {
+            "home": 1 - features["neutral"],
+            "market": lean,
+            "sharp": _beyond(sharp, lean),
+            "rated": rated - lean,
+            "closing": closing - lean,
+            "momentum": features["momentum_gap"],
+            "drift": features["drift_gap"],
+            "surprise": features["surprise_gap"],
+        }
+        draws: Terms = {
+            "usual": 1,
+            "market": draw - USUAL_DRAW,
+            "sharp": _beyond(features["sharp_draw"], draw),
+            "best": _beyond(features["best_draw"], draw),
+            "rated": rated_draw - draw,
+            "drift": features["drift_draw"],
+        }
         return leans, draws
 
     def lessons(self, past: Past) -> Floats:
         results = super().lessons(past)
-        return _first(_CLOSING_SHARE * past.closing + (1 - _CLOSING_SHARE) * results, results)
+        return first_known(_CLOSING_SHARE * past.closing + (1 - _CLOSING_SHARE) * results, results)
 
 
 def _beyond(other: Floats, average: Floats) -> Floats:
     return np.clip(other - average, -_GREATEST_DISAGREEMENT, _GREATEST_DISAGREEMENT)
-
-
-def _first(chosen: Floats, *others: Floats) -> Floats:
-    """The first value that is not missing."""
-    for other in others:
-        chosen = np.where(np.isnan(chosen), other, chosen)
-    return chosen

@@ -3,7 +3,7 @@ from collections.abc import Mapping
 from backtester.errors import BacktestError
 from backtester.features import ratings
 from backtester.market.arrays import Floats
-from backtester.strategies.models.ratings_logit import USUAL_DRAW, RatedModel, Terms
+from backtester.strategies.models.ratings_logit import RatedModel, Terms
 
 
 class Elo(RatedModel):
@@ -12,6 +12,7 @@ class Elo(RatedModel):
     k: float = 20  # the most points that one match can move
     home_advantage: float = 100  # in points
     inputs = ratings.Elo.names
+    fitted_as = "elo"
 
     def on_start(self) -> None:
         super().on_start()
@@ -20,4 +21,4 @@ class Elo(RatedModel):
         self.bring(ratings.Elo(self.k, self.home_advantage))
 
     def terms(self, features: Mapping[str, Floats]) -> tuple[Terms, Terms]:
-        return [(1, 0.38), (features["elo_gap"] / 100, 0.52)], [(1, USUAL_DRAW)]
+        return {"home": 1 - features["neutral"], "gap": features["elo_gap"] / 100}, {"usual": 1}

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 
 from backtester.market.arrays import Floats
-from backtester.strategies.models.ratings_logit import USUAL_DRAW, RatedModel, Terms
+from backtester.strategies.models.ratings_logit import RatedModel, Terms
 
 
 class Hybrid(RatedModel):
@@ -10,8 +10,15 @@ class Hybrid(RatedModel):
     """
 
     features = inputs = ("strength_gap", "home_advantage", "momentum_gap", "rated_goals_total")
+    fitted_as = "hybrid"
 
     def terms(self, features: Mapping[str, Floats]) -> tuple[Terms, Terms]:
         gap, advantage, momentum, goals = (features[name] for name in self.inputs)
-        lean: Terms = [(1, 0.35), (gap, 1), (advantage - 0.35, 1), (momentum, 0.07)]
-        return lean, [(1, USUAL_DRAW), (goals - 2.6, -0.1), (gap * gap - 0.4, 0.02)]
+        home = 1 - features["neutral"]
+        lean: Terms = {
+            "home": home,
+            "gap": gap,
+            "advantage": advantage - 0.35 * home,
+            "momentum": momentum,
+        }
+        return lean, {"usual": 1, "goals": goals - 2.6, "mismatch": gap * gap - 0.4}

@@ -8,13 +8,15 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from backtester.errors import BacktestError
+from backtester.features.fitted import FITTED
+from backtester.features.neutral import Neutral
 from backtester.learning.ordered_logit import Inputs, OrderedLogit
 from backtester.market.arrays import Floats
 from backtester.strategies.models.history import Past
 from backtester.strategies.models.value_model import ValueModel
 
 USUAL_DRAW = -0.49  # the logarithm of the draw's width in an average match
-Terms = list[tuple[Floats | float, float]]  # each an input, and its weight before any evidence
+Terms = dict[str, Floats | float]  # inputs, by the names of their weights
 
 
 class _Fitted(NamedTuple):
@@ -29,10 +31,18 @@ class RatedModel(ValueModel):
     """
 
     inputs: ClassVar[tuple[str, ...]]  # the features that `terms` reads
+    fitted_as: ClassVar[str]  # its starting weights are in FITTED, under this + _lean and + _draw
     prior_matches: ClassVar[float] = 2000  # what the starting weights are worth
 
+    def on_start(self) -> None:
+        super().on_start()
+        self.bring(Neutral())
+
     def terms(self, features: Mapping[str, Floats]) -> tuple[Terms, Terms]:
-        """The inputs of the lean to the home side, and of the draw's width."""
+        """The inputs of the lean to the home side, and of the draw's width.
+
+        On neutral ground, swapping the sides must negate the first and leave the second.
+        """
         raise NotImplementedError
 
     def lessons(self, past: Past) -> Floats:
@@ -46,7 +56,7 @@ class RatedModel(ValueModel):
                 "has, write features=+name."
             )
         columns, added = {name: place for place, name in enumerate(past.names)}, {}
-        for name in (name for name in columns if name not in self.inputs):
+        for name in (name for name in columns if name not in (*self.inputs, *Neutral.names)):
             values = past.features[:, columns[name]]
             known = values[np.isfinite(values)]
             added[name] = float(known.mean()) if len(known) else np.nan
@@ -61,8 +71,15 @@ class RatedModel(ValueModel):
         self, features: Floats, columns: dict[str, int], added: dict[str, float]
     ) -> tuple[Inputs, Floats]:
         named = {name: features[:, place] for name, place in columns.items()}
-        own: Terms = [(named[name] - mean, 0.0) for name, mean in added.items()]
-        lean, width = (terms + own for terms in self.terms(named))
+        lean, width = (
+            [(values, FITTED[f"{self.fitted_as}_{part}"][name]) for name, values in terms.items()]
+            for part, terms in zip(("lean", "draw"), self.terms(named), strict=True)
+        )
+        for name, mean in added.items():
+            sided = name.endswith(("_gap", "_lean"))  # it changes sign if the sides are swapped
+            own = named[name] if sided else named[name] - mean
+            lean.append((own, 0.0))
+            width.append((own * (1 - sided * named["neutral"]), 0.0))
         table = np.empty((len(features), len(lean + width)), order="F")
         for place, (values, _) in enumerate(lean + width):
             table[:, place] = values
