@@ -20,6 +20,7 @@ class Kind(StrEnum):
     LATE_QUOTE = "Prices dated after kick-off dropped"
     STATISTIC = "Impossible statistics dropped"
     RESULT = "Results overruled by the score"
+    DISPUTED = "Scores that the exchange's settlement contradicts"
     CONFLICT = "Conflicts between rows of one match"
     DOUBLE = "Matches that may be counted twice"
     UNMATCHED = "Extra rows that match nothing"

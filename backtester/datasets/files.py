@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,12 +22,13 @@ Frame: TypeAlias = "pd.DataFrame | pl.DataFrame | pl.LazyFrame"
 Input: TypeAlias = "str | os.PathLike[str] | Frame"
 
 MOST_BYTES = 256 * 2**20
-MOST_FILES = 200_000
+MOST_FILES = 2_000_000  # Betfair has a file for each market
 SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"),
     *(".json", ".jsonl", ".ndjson", ".parquet"),
     *(".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz"),
 )
+MARKET_FILE = re.compile(r"1\.\d{6,12}")  # as Betfair names one, with no suffix once unpacked
 
 
 def printable(text: str) -> str:
@@ -46,7 +48,8 @@ class File:
 
 def is_data_name(name: str) -> bool:
     # Excel's lock files start with ~$, and a Mac's attribute files with a dot.
-    return name.lower().endswith(SUFFIXES) and not name.startswith((".", "~$"))
+    known = name.lower().endswith(SUFFIXES) or bool(MARKET_FILE.fullmatch(name))
+    return known and not name.startswith((".", "~$"))
 
 
 def is_hidden(folder: str) -> bool:

@@ -26,7 +26,8 @@ MOST_UNPACKED_BYTES = 20 * 2**30
 MOST_GROWTH = 500
 MOST_LAYERS = 4
 
-_HEAD = 512
+_HEAD, _BLOCK = 512, 2**17
+_NO_PATH = PurePath()
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9]": bz2.open,
@@ -71,22 +72,50 @@ class Member:
         refusal = PastLimit if self.packed else BacktestError
         raise refusal(f"{self.name} is larger than {most >> 20} MB. Split it up.")
 
+    def blocks(self) -> Iterator[bytes]:
+        """Whole lines, many at a time, for a file that may be too large to hold."""
+        if isinstance(self.stream, BacktestError):
+            raise self.stream
+        try:
+            while block := self.stream.read(_BLOCK):
+                if len(rest := self.stream.readline(MOST_BYTES)) == MOST_BYTES:
+                    raise BacktestError(f"{self.name} has a line of over {MOST_BYTES >> 20} MB.")
+                yield block + rest
+        except BacktestError:
+            raise
+        except _DAMAGE as error:
+            raise _unreadable(self.name, error) from None
 
-def members(file: File) -> Iterator[Member]:
-    """The data files in a file. One that is damaged raises its error when it is read."""
+
+def members(file: File, left_packed: Callable[[PurePath], bool] | None = None) -> Iterator[Member]:
+    """The data files in a file. One that is damaged raises its error when it is read.
+
+    Those whose paths are `left_packed` come as they are, to be `unpacked` on another core.
+    """
     try:
         size = file.path.stat().st_size
     except OSError:
         size = 0  # opening it will say why
     whole = Member(file.name, file.path, file.found, io.BytesIO(), size=size or None)
-    return _Unpacker(file.name, size).members(whole, partial(file.path.open, "rb"), 0)
+    return _Unpacker(file.name, size, left_packed).members(whole, partial(file.path.open, "rb"), 0)
+
+
+def unpacked(name: str, content: bytes) -> Member:
+    """A bz2 file that was left packed, or a plain one, from its bytes."""
+    stream: Any = io.BytesIO(content)
+    if content.startswith(b"BZh"):
+        count = _Unpacker(name, len(content)).count_bytes
+        stream = io.BufferedReader(_Counted(bz2.BZ2File(stream), count))
+    return Member(name, _NO_PATH, True, stream)
 
 
 class _Unpacker:
     """Goes through one file's layers, and keeps count of what comes out."""
 
-    def __init__(self, name: str, size: int) -> None:
-        self._name = name
+    def __init__(
+        self, name: str, size: int, left_packed: Callable[[PurePath], bool] | None = None
+    ) -> None:
+        self._name, self._left_packed = name, left_packed
         self._most_bytes = min(MOST_UNPACKED_BYTES, MOST_BYTES + MOST_GROWTH * size)
         self._bytes = self._files = 0
 
@@ -96,8 +125,11 @@ class _Unpacker:
         try:
             with ExitStack() as stack:
                 stream = stack.enter_context(opener())
+                if self._left_packed and self._left_packed(outer.path):
+                    yield replace(outer, stream=stream)
+                    return
                 if layer:
-                    stream = io.BufferedReader(_Counted(stream, self._count_bytes))
+                    stream = io.BufferedReader(_Counted(stream, self.count_bytes))
                 head = stream.peek(_HEAD)[:_HEAD]
                 yield from self._inside(replace(outer, stream=stream, head=head), stream, layer + 1)
         except PastLimit:
@@ -124,6 +156,7 @@ class _Unpacker:
     def _in_tar(self, outer: Member, stream: IO[bytes], layer: int) -> Iterator[Member]:
         with tarfile.open(fileobj=stream, mode="r|") as archive:
             for entry in archive:
+                archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
                 self._count_files(1)
                 self._check_bytes(entry.size)
                 if entry.isfile() and (inner := _packed_in(outer, entry.name, entry.size)):
@@ -148,7 +181,7 @@ class _Unpacker:
         if self._files > MOST_FILES:
             raise PastLimit(f"{self._name} holds over {MOST_FILES:,} files. Split it up.")
 
-    def _count_bytes(self, count: int) -> None:
+    def count_bytes(self, count: int) -> None:
         self._check_bytes(count)
         self._bytes += count
 
@@ -180,8 +213,8 @@ def _packed_in(archive: Member, name: str, size: int) -> Member | None:
     if not is_data_name(last) or any(map(is_hidden, folders)):
         return None
     inner = "/".join([*folders, last])
-    label = "".join(c if c.isprintable() else "?" for c in inner)
-    path = archive.path.parent / archive.path.stem / inner
+    label = inner if inner.isprintable() else "".join(c if c.isprintable() else "?" for c in inner)
+    path = archive.path.parent.joinpath(archive.path.stem, inner)
     return Member(f"{archive.name}/{label}", path, True, archive.stream, size=size, packed=True)
 
 

@@ -40,6 +40,7 @@ class Status(IntEnum):
     NORMAL = 0  # they are those of normal time, or NaN if it has not been played
     LEVEL = 1  # it was level after normal time, at an unknown score that its goals stand in for
     VOID = 2  # it was awarded, abandoned or called off, and its goals are NaN
+    PARTIAL = 3  # its result is known, and its goals are the lowest that fit its `score_groups`
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,7 @@ class Matches:
     notices: tuple[str, ...] = ()  # what a user should hear about the data, a sentence each
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows, files and quotes, if any
     aliases: Mapping[str, str] = field(default_factory=dict)  # for any file that is read with them
+    score_groups: Ints | None = None  # what is known of counts that are not: see partial_scores.py
     truth: Floats | None = None  # a simulation's true 1X2 probabilities
     # The engine's offers on these matches in the last run, which own all that it derived from them.
     last_offers: list[Any] = field(default_factory=list, init=False)

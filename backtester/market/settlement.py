@@ -4,6 +4,7 @@ import numpy as np
 
 from backtester.market.arrays import Bools, Floats, Ints
 from backtester.market.matches import Matches, Status
+from backtester.market.partial_scores import decided_shares
 from backtester.market.selections import by_code
 from backtester.market.tallies import COUNTS, GOALS
 
@@ -21,6 +22,11 @@ def shares_won(matches: Matches, row: Ints, selection: Ints, line: Floats) -> Fl
             each = market.share(outcome, COUNTS[:, None], COUNTS[:, None], lines[level])
             void[level] |= (each != each[0]).any(axis=0)
         shares[these] = np.where(void, np.nan, share)
+        if matches.score_groups is not None:
+            stand_in = (matches.status[rows] == Status.PARTIAL) & (market.tally is GOALS)
+            unsure = matches.played[rows] & (stand_in | np.isnan(home + away))
+            grids = matches.score_groups[rows[unsure]]
+            shares[these[unsure]] = decided_shares(market, outcome, lines[unsure], grids)
     return shares
 
 

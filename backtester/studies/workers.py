@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import signal
 import tempfile
 import threading
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from backtester.errors import BacktestError
+from backtester.processes import IDLE_SECONDS, starting_workers
 from backtester.studies.checkpoints import checkpoint
 from backtester.studies.files_read import FilesRead, Read
 
@@ -28,7 +28,6 @@ _Finished = Generator[_Done, None, None]
 
 MOST_JOBS = 512
 _ATTEMPTS = 3  # in a row that finish no task, before dying workers are taken for the task's fault
-_IDLE_SECONDS = 10  # after which a worker leaves, even if its parent was killed
 _CONNECT_SECONDS = 10
 _worker = threading.local()
 
@@ -117,29 +116,6 @@ def _work(
     return index, outcome, _worker.files.reads
 
 
-@contextmanager
-def _starting_workers() -> Iterator[None]:
-    """Workers inherit this: no Ctrl-C as they start, and no imports from the current folder."""
-    from multiprocessing import resource_tracker as standard_tracker
-
-    from joblib.externals.loky.backend import resource_tracker
-
-    mask = getattr(signal, "pthread_sigmask", lambda *_: ())  # Windows has none
-    before, os.environ["PYTHONSAFEPATH"] = os.environ.get("PYTHONSAFEPATH"), "1"
-    try:
-        # Starting a tracker unblocks signals, so they must be running first.
-        if os.name == "posix":
-            standard_tracker.ensure_running()
-        resource_tracker.ensure_running()
-        blocked = mask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            yield
-        finally:
-            mask(signal.SIG_SETMASK, blocked)
-    finally:
-        os.environ["PYTHONSAFEPATH"] = before or ""
-
-
 def _on_cores(
     function: Callable[..., Any], shared: Any, tasks: dict[int, Any], jobs: int
 ) -> _Finished:
@@ -162,14 +138,14 @@ def _on_cores(
                 min(effective_n_jobs(jobs), len(tasks)),
                 return_as="generator_unordered",
                 batch_size=1,
-                idle_worker_timeout=_IDLE_SECONDS,
+                idle_worker_timeout=IDLE_SECONDS,
                 # Ctrl-C is the parent's business: it kills the workers, which print nothing.
                 initializer=signal.signal,
                 initargs=(signal.SIGINT, signal.SIG_IGN),
             )
             calls = [delayed(_work)(function, parcel.name, *item, parcel) for item in left.items()]
             try:
-                with _starting_workers():
+                with starting_workers():
                     started = parallel(calls)
                 with closing(started) as finished:
                     for index, outcome, reads in finished:

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from backtester.datasets.faults import Fault
+from backtester.datasets.histories.betfair.streams import StreamReader
 from backtester.datasets.members import Member
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part
@@ -9,6 +11,8 @@ from backtester.datasets.parsing.reader import Part
 
 class HistoryReader(Protocol):
     """Gathers all of a load's files of one format."""
+
+    faults: list[Fault]  # those that belong to no part, once `parts` has been called
 
     def recognises(self, member: Member) -> bool:
         """From its name and its first bytes alone."""
@@ -21,4 +25,4 @@ class HistoryReader(Protocol):
 
 
 def history_readers(reading: Reading) -> list[HistoryReader]:
-    return []
+    return [StreamReader(reading)]

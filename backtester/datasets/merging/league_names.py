@@ -9,6 +9,7 @@ from pathlib import PurePath
 
 import numpy as np
 
+from backtester.datasets.merging.match_identity import DAYS_APART
 from backtester.datasets.parsing.reader import Part
 
 _YEAR = 366  # days
@@ -22,12 +23,13 @@ def with_league_names(parts: list[Part]) -> list[Part]:
 
     That keeps a file for each season, or one of results and one of fixtures, in a single league.
     """
+    mixed, parts = [p for p in parts if p.mixed], [p for p in parts if not p.mixed]
     named = [part for part in parts if "" not in part.leagues]
     waiting = [part for part in parts if "" in part.leagues]
-    if not waiting:
-        return named
+    if not waiting and not (mixed and named):
+        return named + mixed
     waiting.sort(key=lambda part: (part.kickoff.min(), -len(part.lines), part.name, part.teams))
-    register = _Register({team for part in waiting for team in part.teams})
+    register = _Register({team for part in waiting + mixed for team in part.teams})
     for part in parts:
         register.add(part)
     for part in waiting:
@@ -39,7 +41,7 @@ def with_league_names(parts: list[Part]) -> list[Part]:
             filled = register.split_round(filled)
         register.add(filled)
         named.append(filled)
-    return named
+    return named + [register.split_mixed(part) for part in mixed]
 
 
 def _is_round(part: Part) -> bool:
@@ -122,6 +124,16 @@ class _Register:
         latest = [self._last_league(team, first - _RECENT, first) for team in part.teams]
         pairs = ((latest[home], latest[away]) for home, away in part.sides.tolist())
         names = [home if home and home == away else part.leagues[0] for home, away in pairs]
+        leagues, league = np.unique(names, return_inverse=True)
+        return replace(part, leagues=leagues.tolist(), league=league)
+
+    def split_mixed(self, part: Part) -> Part:
+        """An exchange has every league: a match joins the one that both sides were then in."""
+        names = []
+        for day, n, sides in zip(_days(part), part.league, part.sides.tolist(), strict=True):
+            span = day - _RECENT, day + DAYS_APART + 1
+            home, away = (self._last_league(part.teams[side], *span) for side in sides)
+            names.append(home if home and home == away else part.leagues[n])
         leagues, league = np.unique(names, return_inverse=True)
         return replace(part, leagues=leagues.tolist(), league=league)
 

@@ -17,6 +17,8 @@ from backtester.datasets import cache
 from backtester.datasets.faults import Fault, Kind, notices, too_many
 from backtester.datasets.files import MOST_BYTES, File, Frame
 from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
+from backtester.datasets.histories.betfair.streams import is_named_as_stream
+from backtester.datasets.histories.betfair.tables import is_runner_table, read_runner_table
 from backtester.datasets.histories.readers import history_readers
 from backtester.datasets.members import Member, PastLimit, members
 from backtester.datasets.merging.league_names import with_league_names
@@ -119,7 +121,7 @@ class Loader:
         matches, kept = matches.where(~moved) if listed_twice else matches, np.flatnonzero(~moved)
         doubled = doubled_matches(matches, lambda row: merger.place(kept[row]))
         faults += merger.conflicts() + listed_twice + doubled
-        said = [notice for part in parts for notice in part.notices]
+        said = list(dict.fromkeys(notice for part in parts for notice in part.notices))
         return replace(
             matches,
             origin=_origin(self.names, len(parts)),
@@ -151,12 +153,20 @@ class Loader:
                 among_others = found or len(tables) > 1 or (len(inputs) > 1 and not len(table))
                 with _costing_the_file(table.name, faults, found, among_others):
                     path = file.path if file else None
-                    parts.append(read_part(table, self.reading, path, among_others))
+                    parts.append(
+                        read_runner_table(table, self.reading)
+                        if is_runner_table(table.header)
+                        else read_part(table, self.reading, path, among_others)
+                    )
+        tabled = len(parts)
+        for history in histories:
+            parts += history.parts()
+            faults += history.faults
+            gathered -= sum(fault.kind is Kind.BAD_FILE for fault in history.faults)
         bad = [fault for fault in faults if fault.kind is Kind.BAD_FILE]
-        if too_many(len(bad), total := len(bad) + len(parts) + gathered):
+        if too_many(len(bad), total := len(bad) + tabled + gathered):
             many = f" {len(bad):,} of the {total:,} files cannot be read, so none is loaded."
             raise BacktestError(bad[0].detail + many * (total > 1))
-        parts += [part for history in histories for part in history.parts()]
         if inputs and not parts:
             why = faults[0].detail if faults else "The archive has no data files."
             raise BacktestError(f"No file holds any matches. {why}")
@@ -173,7 +183,7 @@ class Loader:
 
     def _unpacked(self, inputs: list[File | Frame]) -> Iterator[Member | Frame]:
         for done, source in enumerate(inputs, 1):
-            yield from members(source) if isinstance(source, File) else [source]
+            yield from members(source, is_named_as_stream) if isinstance(source, File) else [source]
             if self.progress:
                 self.progress(done, len(inputs))
 

@@ -12,9 +12,10 @@ from backtester.datasets.merging.swapped_sides import with_sides_swapped
 from backtester.datasets.parsing.reader import Part
 from backtester.datasets.parsing.season_labels import UNKNOWN
 from backtester.market.arrays import Array, Bools, Floats, Ints
-from backtester.market.matches import STATISTICS, Matches
+from backtester.market.matches import STATISTICS, Matches, Status
+from backtester.market.partial_scores import fits_goals
 from backtester.market.quotes import QuoteKey, Quotes, When
-from backtester.market.sources import CONSENSUS, OWN
+from backtester.market.sources import CONSENSUS, EXCHANGE, OWN
 
 
 class Merger:
@@ -44,12 +45,13 @@ class Merger:
 
     def matches(self) -> Matches:
         rows, chosen, choose = self._rows, self._chosen, self._ranking.choose
-        choose(SCORE, np.flatnonzero(rows.played), rows.goals[rows.played])
+        groups = rows.score_groups()
+        choose(SCORE, np.flatnonzero(rows.played), self._stated_goals(groups)[rows.played])
         choose("the league", np.arange(len(rows)), rows.league)
         timed = rows.column("timed")
         used = rows.kickoff == self._kickoff[self.match_of_row]
         choose("the kick-off", np.flatnonzero(timed), rows.kickoff[timed], preferred=used[timed])
-        season = self._seasons()
+        season, status = self._seasons(), rows.column("status")[chosen]
         quotes, averaged = self._quotes.quotes(), self._any(rows.column("averaged"))
         return Matches(
             leagues=rows.leagues,
@@ -64,12 +66,13 @@ class Merger:
             odds_time=odds_times(quotes, len(chosen)),
             averaged=averaged,
             neutral=self._any(rows.column("neutral")),
-            status=rows.column("status")[chosen],
+            status=status,
             home_goals=rows.goals[chosen, 0],
             away_goals=rows.goals[chosen, 1],
             statistics=self._statistics(),
             quotes=quotes,
-            notices=_made_up_averages(quotes, averaged),
+            notices=_made_up_averages(quotes, averaged) + _partial_scores(status),
+            score_groups=None if groups is None else self._best_groups(groups),
         )
 
     def place(self, match: int) -> str:
@@ -78,6 +81,20 @@ class Merger:
     def conflicts(self) -> list[Fault]:
         """What the rows of one match disagreed on, once `matches` has been called."""
         return self._ranking.conflicts() + self._quotes.faults()
+
+    def _best_groups(self, groups: Ints) -> Ints:
+        return groups[self._ranking.best(np.asarray(groups.any(axis=(1, 2, 3))))]
+
+    def _stated_goals(self, groups: Ints | None) -> Floats:
+        """A score that is known in part states nothing against a whole one that fits it."""
+        goals = self._rows.goals
+        if groups is None:
+            return goals
+        partial = np.flatnonzero(self._rows.column("status") == Status.PARTIAL)
+        used = goals[self._chosen[self.match_of_row[partial]]]
+        goals = goals.copy()
+        goals[partial[fits_goals(groups[partial], used)]] = np.nan
+        return goals
 
     def _seasons(self) -> Array:
         rows, stated = self._rows, self._rows.column("season")
@@ -111,10 +128,21 @@ def _is_history(part: Part) -> bool:
 def _made_up_averages(quotes: dict[QuoteKey, Quotes], averaged: Bools) -> tuple[str, ...]:
     single, stated = np.zeros(len(averaged), bool), averaged.copy()
     for key, each in quotes.items():
-        (stated if key.source in (OWN, *CONSENSUS) else single)[each.rows] = True
+        if key.source != EXCHANGE:  # which is never averaged
+            (stated if key.source in (OWN, *CONSENSUS) else single)[each.rows] = True
     if not (count := int((single & ~stated).sum())):
         return ()
     return (
         f"{count:,} of the matches have no average or best prices on file, "
         "so avg and max are the mean and the best of their bookmakers'.",
+    )
+
+
+def _partial_scores(status: Ints) -> tuple[str, ...]:
+    if not (count := int((status == Status.PARTIAL).sum())):
+        return ()
+    return (
+        f"{count:,} of the matches have a result, but a score that is known only in part. Bets "
+        "that it leaves open are void, and features and exports have the lowest score that fits. "
+        "Give a file of results with them.",
     )

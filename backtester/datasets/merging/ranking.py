@@ -83,6 +83,7 @@ def _ranks(rows: StackedRows) -> Ints:
     first_to_last = (
         ~rows.played,
         rows.column("status") != Status.VOID,
+        rows.column("status"),  # a real score before one that stands in
         -latest[rows.part],
         -size[rows.part],
         ~rows.odds_time.view(np.int64),  # the latest first, and those with none last

@@ -7,6 +7,7 @@ import numpy as np
 from backtester.datasets.parsing.reader import Part
 from backtester.datasets.parsing.tables import shown
 from backtester.market.arrays import Array, Floats, Ints
+from backtester.market.partial_scores import GROUPS_SHAPE
 
 
 class StackedRows:
@@ -39,6 +40,15 @@ class StackedRows:
         return np.concatenate(
             [part.statistics.get(name, np.full(len(part.lines), np.nan)) for part in self.parts]
         )
+
+    def score_groups(self) -> Ints | None:
+        if all(part.score_groups is None for part in self.parts):
+            return None
+        groups = np.zeros((len(self), *GROUPS_SHAPE), np.uint8)
+        for start, part in self.each_part():
+            if part.score_groups is not None:
+                groups[start : start + len(part.lines)] = part.score_groups
+        return groups
 
     def place(self, row: int) -> str:
         n = int(self.part[row])

@@ -34,8 +34,11 @@ def with_sides_swapped(part: Part, swap: Bools) -> Part:
             mirrored = _mirrored(quotes.take(swap[quotes.rows]), outcomes, sign)
             pieces.setdefault(key._replace(market=name), []).append(mirrored)
     joined = {key: Quotes.joined(each) for key, each in pieces.items()}
+    if (groups := part.score_groups) is not None:
+        groups = np.where(swap[:, None, None, None], groups.swapaxes(2, 3), groups)
     return replace(
         part,
+        score_groups=groups,
         sides=np.where(swap[:, None], part.sides[:, ::-1], part.sides),
         goals=np.where(swap[:, None], part.goals[:, ::-1], part.goals),
         statistics=statistics,

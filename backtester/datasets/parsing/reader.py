@@ -57,6 +57,8 @@ class Part:
     # When each row's prices were taken, if its rows are snapshots that end the quotes they lack.
     odds_time: Times | None = None
     usual_league: str = ""  # for rows that name none, unless another league has their teams
+    mixed: bool = False  # whether its leagues are only names for matches that no other table places
+    score_groups: Ints | None = None  # as in Matches
 
     def where(self, keep: Bools) -> "Part":
         if keep.all():

@@ -1,0 +1,1 @@
+"""Betfair's stream files and tables, as the prices of the source BFE."""

@@ -1,0 +1,96 @@
+"""A match's score, as far as its settled markets show it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from backtester.datasets.histories.betfair.runners import MATCH_ODDS, Score, market_type
+from backtester.market.arrays import Bools, Ints
+from backtester.market.matches import Status
+from backtester.market.partial_scores import GROUPS_SHAPE, TALLIES
+from backtester.market.selections import Selection, share_table
+from backtester.market.tallies import COUNTS, GOALS, Tally
+
+Counts = tuple[int, int]
+_WINNER, _LOSER, _REMOVED = "WINNER", "LOSER", "REMOVED"
+
+
+class Settled(NamedTuple):
+    """How one market ended."""
+
+    code: str
+    void: bool
+    # For each runner: its tally's place in TALLIES, the counts that it wins on, and whether it won.
+    runners: tuple[tuple[int, bytes, bool], ...]
+
+    @classmethod
+    def of(cls, code: str, runners: Sequence[tuple[Selection | Score | None, str]]) -> "Settled":
+        """From each runner's meaning and status."""
+        statuses = {status for _, status in runners}
+        kind = market_type(code)
+        # With a line of its own, a runner that is paid half, or returned, may have either status.
+        if _WINNER not in statuses or (kind and kind.asian):
+            runners = []
+        paid = tuple(
+            (*_wins_on(meaning), status == _WINNER)
+            for meaning, status in runners
+            if meaning and status in (_WINNER, _LOSER)
+        )
+        return cls(code, statuses == {_REMOVED}, paid)
+
+
+@lru_cache(2**10)
+def _wins_on(runner: Selection | Score) -> tuple[int, bytes]:
+    if isinstance(runner, Score):
+        tally, wins = runner.tally, (COUNTS[:, None] == runner.home) & (runner.away == COUNTS)
+    else:
+        tally, wins = runner.market.tally, share_table(runner) > 0
+    return TALLIES.index(tally), wins.tobytes()
+
+
+@dataclass(eq=False)
+class Result:
+    status: Status = Status.NORMAL
+    counts: dict[Tally, Counts] = field(default_factory=dict)  # those that are known, or stand in
+    groups: Ints = field(default_factory=lambda: np.zeros(GROUPS_SHAPE, np.uint8))
+    disputed: bool = False  # whether the evidence disagrees, so that only Match Odds counts
+
+
+def result_of(markets: Sequence[Settled], stated: Counts | None = None) -> Result:
+    """`stated` is a score that the file gives besides."""
+    main = [market for market in markets if market.code == MATCH_ODDS]
+    if any(market.void for market in main) and not any(market.runners for market in main):
+        return Result(Status.VOID)
+    result = Result()
+    for place, tally in enumerate(TALLIES):
+        wins, fits = _evidence(markets, place)
+        if tally is GOALS and stated and fits[tuple(np.minimum(stated, COUNTS[-1]))]:
+            result.counts[tally] = stated
+            continue
+        if tally is GOALS and (stated or not fits.any()):
+            result.disputed = True
+            wins, fits = _evidence(main, place)
+        if not (len(wins) and fits.any()):
+            continue
+        home, away = np.nonzero(fits)
+        if len(home) == 1:
+            result.counts[tally] = int(home[0]), int(away[0])
+            continue
+        groups = np.unique(np.packbits(wins, axis=0).T, axis=0, return_inverse=True)[1]
+        result.groups[place] = np.where(fits, 0, groups.reshape(fits.shape) % 255 + 1)
+        if tally is GOALS and np.ptp(np.sign(home - away)) == 0:
+            lowest = np.lexsort((abs(home - away), home + away))[0]
+            result.status = Status.PARTIAL
+            result.counts[tally] = int(home[lowest]), int(away[lowest])
+    return result
+
+
+def _evidence(markets: Iterable[Settled], tally: int) -> tuple[Bools, Bools]:
+    """A row of the counts that each runner wins on, and a grid of those that fit every status."""
+    paid = [runner for market in markets for runner in market.runners if runner[0] == tally]
+    wins = np.frombuffer(b"".join(wins for _, wins, _ in paid), bool).reshape(-1, len(COUNTS) ** 2)
+    won = np.array([won for _, _, won in paid], bool)
+    return wins, (wins == won[:, None]).all(axis=0).reshape(GROUPS_SHAPE[1:])

@@ -1,0 +1,38 @@
+"""Scores that are known only in part, as when an exchange's file names just the winning runners.
+
+What is known of a tally is a grid of groups, by the home side's count and the away side's. Counts
+that the evidence could not have told apart share a number, and those that fit it are group 0.
+"""
+
+import numpy as np
+
+from backtester.market.arrays import Bools, Floats, Ints
+from backtester.market.market import Market
+from backtester.market.selections import MARKETS
+from backtester.market.tallies import COUNTS, GOALS
+
+TALLIES = tuple(dict.fromkeys(market.tally for market in MARKETS.values()))
+GROUPS_SHAPE = (len(TALLIES), len(COUNTS), len(COUNTS))  # of one match's grids
+_COMMON = (COUNTS[:, None] <= 3) & (COUNTS <= 3)
+
+
+def fits_goals(grids: Ints, goals: Floats) -> Bools:
+    """Whether each score is one that its match's grids allow."""
+    home, away = np.minimum(goals, COUNTS[-1]).astype(int).T
+    return np.asarray(grids[np.arange(len(grids)), TALLIES.index(GOALS), home, away] == 0)
+
+
+def decided_shares(market: Market, outcome: int, lines: Floats, grids: Ints) -> Floats:
+    """The shares of some bets, each with its match's grids; NaN where those do not decide it.
+
+    Nor does a bet stand if a common score would have left it open. Knowing only who won, a
+    handicap of −1.5 would otherwise be lost whenever it lost, and void whenever it won.
+    """
+    groups = grids[:, TALLIES.index(market.tally)]
+    shares = market.share(outcome, COUNTS[:, None], COUNTS, lines[:, None, None])
+    shares = np.broadcast_to(shares, groups.shape)
+    least = shares.min(axis=(1, 2), where=groups == 0, initial=np.inf)
+    most = shares.max(axis=(1, 2), where=groups == 0, initial=-np.inf)
+    group, share = groups[:, _COMMON], shares[:, _COMMON]
+    confused = (group[:, None] == group[..., None]) & (share[:, None] != share[..., None])
+    return np.where((least == most) & ~confused.any(axis=(1, 2)), least, np.nan)

@@ -1,0 +1,134 @@
+"""Betfair's BASIC files to a finished backtest, beside flumine's simulation of the same files.
+
+The archives repeat the sample's one event, with other teams, ids and days, in a file for each
+market. `python -m benchmarks.streams 380 3800` sets the two sizes, in events, that are compared.
+"""
+
+import bz2
+import io
+import json
+import os
+import sys
+import tarfile
+import tempfile
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
+
+from benchmarks.measure import BIN, process, show, site
+
+SEASON, PEER_EVENTS, TEAMS = 380, 10, 20
+KICKOFF = datetime(2017, 4, 30)
+LOAD = "import sys; from backtester import load; load(sys.argv[1])"
+
+
+@cache
+def sample():
+    """Each market's changes, with their times."""
+    path = site().parents[1] / "histories/betfair-stream/football-basic-sample.bz2"
+    markets = defaultdict(list)
+    for message in map(json.loads, bz2.decompress(path.read_bytes()).splitlines()):
+        for change in message["mc"]:
+            text = json.dumps(change, separators=(",", ":"))
+            markets[change["id"]].append((message["clk"], message["pt"], text))
+    return markets
+
+
+def event_files(number):
+    """The path and content of each market's file."""
+    week, match = divmod(number, TEAMS // 2)
+    home, away = (match + week) % TEAMS, (TEAMS - 1 - match + week) % TEAMS
+    day, event = KICKOFF + timedelta(weeks=week), 30_000_000 + number
+    for place, (market, changes) in enumerate(sample().items()):
+        renamed = f"1.{200_000_000 + 100 * number + place}"
+        text = "".join(
+            f'{{"op":"mcm","clk":"{clock}","pt":{pt + week * 604_800_000},"mc":[{change}]}}\n'
+            for clock, pt, change in changes
+        )
+        for old, new in (
+            (market, renamed),
+            ("28202626", str(event)),
+            (f"{KICKOFF:%F}", f"{day:%F}"),
+            ("Middlesbrough", f"Club {home:02}"),
+            ("Man City", f"Club {away:02}"),
+        ):
+            text = text.replace(old, new)
+        yield f"BASIC/{day:%Y/%b/%d}/{event}/{renamed}", text.encode()
+
+
+def archive(events):
+    """It is kept among the temporary files, since it takes longer to pack than to read."""
+
+    def packed(number):
+        return [(f"{name}.bz2", bz2.compress(text)) for name, text in event_files(number)]
+
+    path = Path(tempfile.gettempdir(), f"backtester-streams-{events}.tar")
+    if not path.exists():
+        with tarfile.open(path.with_suffix(".part"), "w") as tar, ThreadPoolExecutor() as threads:
+            for files in threads.map(packed, range(events)):
+                for name, content in files:
+                    entry = tarfile.TarInfo(name)
+                    entry.size = len(content)
+                    tar.addfile(entry, io.BytesIO(content))
+        path.with_suffix(".part").rename(path)
+    return path
+
+
+def flumine_seconds(events):
+    """Its simulation of unpacked files, without its imports. That client never logs in."""
+    from flumine import BaseStrategy, FlumineSimulation
+    from flumine.clients import SimulatedClient
+    from flumine.order.ordertype import LimitOrder
+    from flumine.order.trade import Trade
+    from flumine.streams.betfairhistoricalstream import BetfairHistoricalStream
+
+    orders = {}
+
+    class BackTheDraw(BaseStrategy):
+        def check_market_book(self, market, book):
+            due = market.market_type == "MATCH_ODDS" and market.seconds_to_start <= 3600
+            return due and book.status == "OPEN" and market.market_id not in orders
+
+        def process_market_book(self, market, book):
+            draw = book.runners[2]
+            trade = Trade(market.market_id, draw.selection_id, draw.handicap, self)
+            order = trade.create_order("BACK", LimitOrder(draw.last_price_traded or 5, 2))
+            orders[market.market_id] = market.place_order(order)
+
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in (file for number in range(events) for file in event_files(number)):
+            Path(folder, Path(name).name).write_bytes(text)
+        began = time.perf_counter()
+        simulation = FlumineSimulation(client=SimulatedClient())
+        streams = [BetfairHistoricalStream(str(path)) for path in sorted(Path(folder).iterdir())]
+        simulation.add_strategy(BackTheDraw(streams=streams))
+        simulation.run()
+        took = time.perf_counter() - began
+    assert len(orders) >= events
+    return took
+
+
+def main():
+    small, large = map(int, sys.argv[1:] or (SEASON // 10, SEASON))
+    updates = SEASON * sum(map(len, sample().values()))
+    command = BIN / "backtest", "run", "draw", "--at", "60m", "--data", archive(SEASON)
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+    with tempfile.TemporaryDirectory() as home:
+        first = process(*command, home=home, repeats=1)
+        again = process(*command, home=home, repeats=3)
+    del os.environ["LOKY_MAX_CPU_COUNT"]
+    peer = flumine_seconds(PEER_EVENTS) * SEASON / PEER_EVENTS
+    show("A season of BASIC files to a backtest, on one core", first.seconds, peer, "8×")
+    print(f"  {updates / first.seconds:,.0f} updates/s against {updates / peer:,.0f}", end="")
+    print(f", in {first.megabytes:,.0f} MB  target 1,000 MB")
+    show("  again, beside our first", again.seconds, first.seconds, "10×")
+    for events in (small, large):
+        cost = process(sys.executable, "-c", LOAD, archive(events), repeats=1)
+        show(f"Load {events:,} events on all cores, in {cost.megabytes:,.0f} MB", cost.seconds)
+
+
+if __name__ == "__main__":
+    main()
