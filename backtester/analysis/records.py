@@ -1,6 +1,7 @@
 """The record of a run: its bets and its forecasts, as tables that stand without the matches."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from backtester.engine.bets import Forecast
 from backtester.engine.ledger import MULTIPLE, STATED, Bets, Ledger, Legs
 from backtester.engine.offers import BENCHMARK, Offers
 from backtester.market.arrays import Array, Floats, Ints, firsts, gather
+from backtester.market.market import Market
 from backtester.market.selections import CODES, MARKET_OF, MARKETS, NAMES, SIDES, by_code
 from backtester.market.settlement import shares_won
 from backtester.market.sources import Source
@@ -195,6 +197,13 @@ def forecast_table(offers: Offers, row: Ints, forecasts: Sequence[Forecast]) -> 
     return _about(offers, row[answered], {n: v[answered] for n, v in columns.items()}, **names)
 
 
+def _favourite_won(offers: Offers, market: Market, row: Ints, line: Floats) -> Floats:
+    rivals = [np.full(len(row), CODES[name]) for name in market.outcomes]
+    shares = np.array([shares_won(offers.matches, row, codes, line) for codes in rivals])
+    chances = np.array([offers.chances().of(row, codes, line) for codes in rivals])
+    return _likeliest_came_true(shares, chances)
+
+
 def rule_accuracy(offers: Offers, legs: Legs) -> tuple[Array, Floats]:
     """For a strategy whose predictions are its legs: whether each came true, and the market's.
 
@@ -202,11 +211,13 @@ def rule_accuracy(offers: Offers, legs: Legs) -> tuple[Array, Floats]:
     """
     market_right = np.full(len(legs), np.nan)
     for each, these in by_code(legs.selection):
-        rows, lines, first = legs.row[these], legs.line[these], CODES[each.market.outcomes[0]]
-        rivals = [np.full(len(rows), first + n) for n in range(len(each.market.outcomes))]
-        shares = np.array([shares_won(offers.matches, rows, codes, lines) for codes in rivals])
-        chances = np.array([offers.chances().of(rows, codes, lines) for codes in rivals])
-        market_right[these] = _likeliest_came_true(shares, chances)
+        market, rows = each.market, legs.row[these]
+        if market.lines:
+            market_right[these] = _favourite_won(offers, market, rows, legs.line[these])
+        else:
+            every = np.arange(len(offers.matches)), np.full(len(offers.matches), np.nan)
+            make = partial(_favourite_won, offers, market, *every)
+            market_right[these] = offers.kept((_favourite_won, market), make)[rows]
     if legs.lay.any():
         share, chance = legs.share[legs.lay], legs.market_probability[legs.lay]
         both = np.array([share, -share]), np.array([1 - chance, chance])

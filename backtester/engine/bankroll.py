@@ -6,6 +6,7 @@ from array import array
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from math import inf
 from operator import add, mul
 
@@ -20,7 +21,7 @@ from backtester.engine.slates import Sizing, Slate
 from backtester.engine.staking import StakingPlan
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
-from backtester.market.arrays import firsts, group_numbers
+from backtester.market.arrays import Floats, Ints, firsts, group_numbers
 from backtester.market.settlement import after_commission
 
 USUAL_BANK, _GREATEST_BANK = 1000.0, 1e15
@@ -78,6 +79,8 @@ class _Account:
         self.known = bets.over_legs(np.maximum, clock.known[bets.legs.row])
         self.by_result = np.argsort(self.known.view(np.int64), kind="stable")
         self.stakes, self.profits = array("d"), array("d")
+        self.per_unit, self.rates = bets.per_unit().data, bets.commission
+        self.pools = bets.pools() if self.rates.any() else None
         self.due = 0  # how many of `by_result` have been settled
 
     def _sizable(self, bets: Bets) -> Bets:
@@ -103,40 +106,62 @@ class _Account:
         return SettledSoFar(self.by_result, self.known, self.sizing.odds, self.bets.void)
 
     def play(self) -> Ledger:
-        bets, by_result, starts = self.bets, self.by_result, firsts(self.offered)
-        bounds = np.append(starts, len(bets))
-        due = self.known[by_result].searchsorted(self.offered[starts], side="right")
-        # Views and arrays give plain floats, which are quicker than NumPy's on so few at a time.
-        queue, per_unit = by_result.data, bets.per_unit().data
-        rates = bets.commission
-        pools = bets.pools() if rates.any() else None
-        stakes, profits, returns, held = self.stakes, self.profits, array("d"), array("d")
+        starts = firsts(self.offered)
+        bounds = np.append(starts, len(self.bets))
+        due = self.known[self.by_result].searchsorted(self.offered[starts], side="right")
+        held = None
+        if vars(type(self.plan)).get("_bet_by_bet") and len(starts) and not self.limited:
+            held = self._all_at_once(bounds, due)
+        if held is None:
+            held = self._slate_by_slate(bounds, due)
 
-        for first, end, now_due in zip(
-            *(a.tolist() for a in (starts, bounds[1:], due)), strict=True
-        ):
-            self.cash += sum(map(returns.__getitem__, queue[self.due : now_due]))
-            self.due = now_due
-            held.append(self.cash)
-            placed = self._pay(self._size(first, end))
-            made = list(map(mul, placed, per_unit[first:end]))
-            if pools is not None:
-                pool = np.unique(pools[first:end], return_inverse=True)[1]
-                made = after_commission(np.array(made), rates[first:end], pool).tolist()
-            stakes.fromlist(placed)
-            profits.fromlist(made)
-            returns.extend(map(add, placed, made))
-
-        stake, profit = np.asarray(stakes), np.asarray(profits)
+        stake, profit = np.asarray(self.stakes), np.asarray(self.profits)
         placed_at = np.flatnonzero(stake > 0)
         refused = sum(n for reason, n in self.counts.items() if reason.startswith("refused"))
-        self.counts[NO_STAKE] = len(bets) - len(placed_at) - refused
+        self.counts[NO_STAKE] = len(stake) - len(placed_at) - refused
         broke_below = self.start * _NEXT_TO_NOTHING
         if self.least_unpaid < inf:
             broke_below = max(broke_below, float(stake[placed_at].min(initial=self.least_unpaid)))
         cash = np.repeat(held, np.diff(bounds))
         columns = stake[placed_at], profit[placed_at], cash[placed_at]
-        return Ledger(bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
+        return Ledger(self.bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
+
+    def _slate_by_slate(self, bounds: Ints, due: Ints) -> Floats:
+        """Place the bets, and give the cash that was held as each slate was offered."""
+        # Views and arrays give plain floats, which are quicker than NumPy's on so few at a time.
+        queue, returns, held = self.by_result.data, array("d"), array("d")
+        for (first, end), now_due in zip(pairwise(bounds.tolist()), due.tolist(), strict=True):
+            self.cash += sum(map(returns.__getitem__, queue[self.due : now_due]))
+            self.due = now_due
+            held.append(self.cash)
+            placed = self._pay(self._size(first, end))
+            made = self._made(placed, first, end)
+            self.stakes.fromlist(placed)
+            self.profits.fromlist(made)
+            returns.extend(map(add, placed, made))
+        return np.asarray(held)
+
+    def _all_at_once(self, bounds: Ints, due: Ints) -> Floats | None:
+        """The same for stakes that owe nothing to the bank, unless the cash would run short."""
+        placed = self._size(0, len(self.bets))
+        stakes, profits = array("d", placed), array("d", self._made(placed, 0, len(placed)))
+        paid = np.append(0, np.cumsum(stakes))[bounds]
+        returned = np.append(0, np.add(stakes, profits)[self.by_result].cumsum())[due]
+        left = self.start + returned - paid[1:]
+        if (left < 0).any():
+            if self.can_grow and left.min() < -self.start * ROUNDING:
+                raise _OutOfCashError
+            return None
+        self.stakes, self.profits = stakes, profits
+        return np.asarray(left + np.diff(paid))
+
+    def _made(self, stakes: list[float], first: int, end: int) -> list[float]:
+        """The profits of some whole slates' bets."""
+        made = list(map(mul, stakes, self.per_unit[first:end]))
+        if self.pools is not None:
+            pool = np.unique(self.pools[first:end], return_inverse=True)[1]
+            made = after_commission(np.array(made), self.rates[first:end], pool).tolist()
+        return made
 
     def _size(self, first: int, end: int) -> list[float]:
         asked = self.plan.stakes(Slate(self.sizing, first, end, self), self.cash)

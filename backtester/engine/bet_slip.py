@@ -49,9 +49,12 @@ class BetSlip:
         """Each bet's first leg."""
         return np.delete(np.arange(len(self.legs)), self._later_legs)
 
+    def rows(self) -> Ints:
+        return np.array(self._rows, int)
+
     def checked_rows(self, offers: Offers, on_offer: Bools) -> Ints:
         """The match of each leg, which must be one of those on offer when the bet was made."""
-        rows = np.array(self._rows, int)
+        rows = self.rows()
         slate = np.repeat(np.arange(len(self.slate_ends)), np.diff(self.slate_ends, prepend=0))
         if (late := ~on_offer[rows] | (offers.clock.slate[rows] != slate)).any():
             sides = offers.matches.describe(rows[late.argmax()])

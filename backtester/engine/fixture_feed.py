@@ -49,17 +49,19 @@ class FixtureFeed(PriceLookup):
         return offers.kept(cls, partial(cls, offers))
 
     def events(
-        self, with_results: bool, until: np.datetime64 | None = None
+        self, with_results: bool, until: np.datetime64 | None = None, at_once: int = 1
     ) -> Iterator[tuple[list[Result], list[Fixture], slice]]:
         """The newly known results, then the next slate and its place in the order of offers.
 
-        The last slate is empty, and follows the last results.
+        The last slate is empty, and follows the last results. For a reader that takes no results
+        and goes fixture by fixture, several slates can come `at_once`.
         """
         clock = self.offers.clock
         until = clock.known.max() if until is None else until
         times = clock.slate_times[clock.slate_times < until]
-        known = (clock.results_known(np.append(times, until)) * with_results).tolist()
-        ends = clock.slate_ends[: len(times)].tolist()
+        given = np.arange(len(times))[::-at_once][::-1]
+        known = (clock.results_known(np.append(times[given], until)) * with_results).tolist()
+        ends = clock.slate_ends[given].tolist()
         results, fixtures = self._results.between, self._fixtures.between
         told = start = 0
         for now_known, end in zip(known, [*ends, ends[-1]], strict=True):

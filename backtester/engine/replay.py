@@ -58,13 +58,14 @@ def replay(
         order = offers.clock.offer_order
         on_offer = scored & (offers.priced | strategy.takes_unpriced)
         is_open = on_offer[order].tobytes()
-        learns, prepares, forecasts = (
-            _overrides(strategy, hook) for hook in ("on_result", "prepare", "forecast")
-        )
+        hooks = [_overrides(strategy, n) for n in ("on_result", "prepare", "forecast", "on_slate")]
+        learns, prepares, forecasts, takes_slates = hooks
+        # A strategy with no hook but on_fixture cannot tell where one slate ends.
+        events = feed.events(learns, offers.clock.known[scored].max(), 1 if any(hooks) else 100)
         said: list[Forecast | None] = []
         slip = BetSlip()
 
-        for results, offered, slate in feed.events(learns, until=offers.clock.known[scored].max()):
+        for results, offered, slate in events:
             for result in results:
                 strategy.on_result(result)
             if prepares and offered:
@@ -78,7 +79,7 @@ def replay(
                 progress(slate.stop, len(order))
         strategy.on_end()
 
-        rows = slip.checked_rows(offers, on_offer)
+        rows = slip.checked_rows(offers, on_offer) if takes_slates else slip.rows()
         kept = list(_scored_forecasts(said, order[: len(said)], scored))
     if changed := ", ".join(changed_on_class(strategy)):
         strategy.note(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from math import inf
 from typing import ClassVar
 
@@ -28,6 +29,8 @@ class StakingPlan(Configurable):
     # Whether stakes follow the bank. Returns are then measured as shares of it.
     compounds: ClassVar[bool] = True
     needs_probability: ClassVar[bool] = False
+    # Whether each stake depends on its own bet alone, so that all can be asked for at once.
+    _bet_by_bet: ClassVar[bool] = False
     sizes: ClassVar[Collection[str]] = KINDS  # the kinds of bet that it can size
     # The largest share of the cash for one slate. A slate that asks for more is scaled down.
     slate_cap: ClassVar[float | None] = None
@@ -39,7 +42,7 @@ class StakingPlan(Configurable):
     def __str__(self) -> str:
         for name, plan in PLANS.items():
             if plan is type(self):
-                return ":".join([name, *(f"{getattr(self, key):.12g}" for key in defaults(plan))])
+                return ":".join([name, *(f"{getattr(self, key):.12g}" for key in _numbers(name))])
         given = ",".join(f"{key}={value}" for key, value in self._given[1].items())
         return type(self).__name__ + f":{given}" * bool(given)
 
@@ -48,6 +51,7 @@ class StakingPlan(Configurable):
 class Fixed(StakingPlan):
     amount: float = 1
     compounds = False
+    _bet_by_bet = True
 
     def stakes(self, slate: Slate, cash: float) -> float:
         return self.amount
@@ -57,6 +61,7 @@ class Fixed(StakingPlan):
 class ToWin(StakingPlan):
     amount: float = 1
     compounds = False
+    _bet_by_bet = True
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:
         return np.asarray(self.amount / (slate.odds - 1))
@@ -85,6 +90,7 @@ class Kelly(StakingPlan):
 @dataclass(frozen=True)
 class UnitKelly(StakingPlan):
     compounds = False
+    _bet_by_bet = True
     needs_probability = True
     sizes = _BY_RESULT
 
@@ -117,6 +123,13 @@ PLANS: dict[str, type[StakingPlan]] = {
 _GREATEST = {"kelly": 1, "joint-kelly": 1, "percent": 100}
 
 
+@cache
+def _numbers(name: str) -> tuple[str, ...]:
+    """The names of a built-in plan's parameters."""
+    return tuple(defaults(PLANS[name]))
+
+
+@cache
 def parse_plan(text: str) -> StakingPlan:
     """Read a plan such as `fixed:1` or `kelly`."""
     name, _, typed = (part.strip() for part in text.lower().partition(":"))
@@ -129,7 +142,7 @@ def parse_plan(text: str) -> StakingPlan:
         number = float(typed.removesuffix("%") if name == "percent" else typed)
     except ValueError:
         number = inf
-    greatest, parameters = _GREATEST.get(name, 1e12), defaults(PLANS[name])
+    greatest, parameters = _GREATEST.get(name, 1e12), _numbers(name)
     if not (parameters and 0 < number <= greatest):
         takes = f"a number above 0 and up to {greatest:,.0f}" if parameters else "no number"
         raise BacktestError(f'"{text}" is not a staking plan. {name} takes {takes}, like {usual}.')

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from types import GeneratorType
 from typing import ClassVar
 
 from backtester.engine.bets import Bet, Forecast, Multiple
 from backtester.engine.features import Listed
 from backtester.engine.parameters import Configurable
 from backtester.market.fixtures import Fixture, Result
+
+
+def _several(given: Iterable[Bet] | Bet) -> Iterable[Bet]:
+    return (given,) if isinstance(given, Bet) else given
 
 
 class Strategy(Configurable):
@@ -42,7 +47,8 @@ class Strategy(Configurable):
         on_fixture = self.on_fixture
         for fixture in fixtures:
             if bets := on_fixture(fixture):
-                for bet in (bets,) if isinstance(bets, Bet) else bets:
+                # Most hooks are generators, and asking that is quicker than asking what else.
+                for bet in bets if type(bets) is GeneratorType else _several(bets):
                     yield fixture, bet
 
     def on_fixture(self, fixture: Fixture) -> Iterable[Bet] | Bet | None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -45,6 +45,10 @@ class Side:
     def worth(self, lay: bool) -> Floats:
         """What a unit at risk returns after commission; 0 without a price."""
         return np.nan_to_num(net_odds(risk_odds(self.price, lay), self.commission))
+
+
+_Parts = Sequence[tuple[Side, Ints]]  # each book's side, and its quotes' places among them all
+_Merge = Callable[[Side, _Parts, bool], Side]  # fills a blank side from those, to back or to lay
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,17 +152,28 @@ def first_of(books: Sequence[Book]) -> Book:
     for book in books:
         kept.append(book.take(~covered[book.rows]))
         covered[book.rows] = True
-    return combined(kept, None)
+    return _combined(kept, _side_by_side)
 
 
-def combined(books: Sequence[Book], mean_taker: int | None, by_vote: bool = False) -> Book:
-    """The best of the books' prices after commission, or their mean if that is given a taker.
+def best_of(books: Sequence[Book], by_vote: bool = False) -> Book:
+    """The best of the books' prices after commission.
 
     The main line is that of the first book to quote the match or, `by_vote`, the commonest.
     """
+    return _combined(books, _best, by_vote)
+
+
+def mean_of(books: Sequence[Book], taker: int, by_vote: bool = False) -> Book:
+    """The mean of the books' prices, as given by `taker`."""
+    return _combined(books, partial(_mean, taker=taker), by_vote, alone_too=True)
+
+
+def _combined(
+    books: Sequence[Book], merge: _Merge, by_vote: bool = False, alone_too: bool = False
+) -> Book:
     market, matches = books[0].market, books[0].matches
     books = [book for book in books if len(book)]
-    if len(books) < 2 and (mean_taker is None or not books):
+    if len(books) < 2 - alone_too:
         return books[0] if books else Book.empty(market, matches)
     every = np.sort(np.concatenate([book.slots for book in books]), kind="stable")
     every = every[firsts(every)]
@@ -178,7 +193,7 @@ def combined(books: Sequence[Book], mean_taker: int | None, by_vote: bool = Fals
         if not parts:
             return None
         blank = Side.blank((len(every), len(market.outcomes)))
-        return _best(blank, parts, lay) if mean_taker is None else _mean(blank, parts, mean_taker)
+        return merge(blank, parts, lay)
 
     back = side(lay=False)
     assert back
@@ -186,7 +201,14 @@ def combined(books: Sequence[Book], mean_taker: int | None, by_vote: bool = Fals
     return Book(market, matches, rows, lines, awkwardness, times, last_traded, back, side(lay=True))
 
 
-def _best(best: Side, parts: Sequence[tuple[Side, Ints]], lay: bool) -> Side:
+def _side_by_side(whole: Side, parts: _Parts, lay: bool) -> Side:
+    for part, at in parts:
+        for name, column in vars(whole).items():
+            column[at] = getattr(part, name)
+    return whole
+
+
+def _best(best: Side, parts: _Parts, lay: bool) -> Side:
     most = np.zeros(best.price.shape)
     for part, at in parts:
         worth = part.worth(lay)
@@ -197,7 +219,7 @@ def _best(best: Side, parts: Sequence[tuple[Side, Ints]], lay: bool) -> Side:
     return best
 
 
-def _mean(blank: Side, parts: Sequence[tuple[Side, Ints]], taker: int) -> Side:
+def _mean(blank: Side, parts: _Parts, lay: bool, taker: int) -> Side:
     total, rates, count = np.zeros((3, *blank.price.shape))
     for part, at in parts:
         given = ~np.isnan(part.price)

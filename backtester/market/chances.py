@@ -50,7 +50,7 @@ class Chances:
 
     def _implied(self, selection: Selection, rows: Ints, lines: Floats, guess: bool) -> Floats:
         market, chances = selection.market, np.full(len(rows), np.nan)
-        if not market.tally.follows_goals:
+        if market is MATCH_RESULT or not market.tally.follows_goals:
             return chances
         if market.lines and market.lines.usual is not None:
             lines = np.where(np.isnan(lines), market.lines.usual, lines)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from backtester.errors import BacktestError
-from backtester.market.books import Book, combined, first_of
+from backtester.market.books import Book, best_of, first_of, mean_of
 from backtester.market.market import Market
 from backtester.market.matches import Matches
 from backtester.market.quotes import Quotes
@@ -92,7 +92,7 @@ class _Bookmaking:
 
     def whole(self) -> Book:
         books = [self.named(code) for code in self.source.codes]
-        return combined(books, None if self.source.best or len(books) == 1 else 0)
+        return best_of(books) if self.source.best or len(books) == 1 else mean_of(books, 0)
 
     def named(self, code: str) -> Book:
         if code in FIRST_OF:
@@ -126,8 +126,10 @@ class _Bookmaking:
         codes = {key.source for key in self.matches.quotes if key.market == self.market.name}
         apart = (OWN, EXCHANGE) if code == "avg" else (EXCHANGE,)
         books = [self.quoted(each, True) for each in sorted(codes - {*CONSENSUS, *apart})]
-        taker = self.takers.index(code) if code == "avg" else None
-        pooled = combined([Book.empty(self.market, len(self.matches)), *books], taker, True)
+        books.append(Book.empty(self.market, len(self.matches)))
+        pooled = (
+            mean_of(books, self.takers.index(code), True) if code == "avg" else best_of(books, True)
+        )
         pooled = pooled.take(self.market.usable(pooled.back.price, pooled.lines))
         *plain, exchange = (self.quoted(each, True) for each in apart)
         return [*plain, pooled, exchange]
