@@ -27,7 +27,9 @@ class ReportOptions:
     html: Annotated[Path | None, option("Write the whole report as one page.", "FILE")] = None
     by: Annotated[
         list[str] | None,
-        option("Results by season, league, team, market, selection, bookmaker or price.", "WHAT"),
+        option(
+            "Results by season, league, team, market, selection, side, bookmaker or price.", "WHAT"
+        ),
     ] = None
     risk: Annotated[
         bool, option("The spread of bank and drawdown over resampled slates.", None, "--risk")
