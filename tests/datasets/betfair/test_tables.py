@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from backtester import load, run
+from backtester import BacktestError, load, run
 from backtester.market.matches import Status
 
 HEAD = "EVENT_DATE,PATH,MARKET_TYPE,MARKET_ID,MARKET_NAME,RUNNER_NAME,HANDICAP,RUNNER_STATUS"
@@ -112,3 +112,11 @@ def test_other_markets_are_read_by_their_runners_or_named(write):
     assert (first["ht-1x2"].prices[0, 2], first["correct-score"].prices[0, 9]) == (1.9, 9)
     assert [each[0] for each in matches.tally("half_time_goals")] == [0, 1]
     assert "TEAM_A_1" in str(matches.notices)
+
+
+def test_runners_that_are_unknown_or_unnamed_are_said_to_be(write):
+    odd = rows("CORRECT_SCORE,5,", ("Any Unquoted,0,LOSER", "9,10,"))
+    matches = load(write(AT_KICK_OFF, *match_odds(), *odd, "Total,,,300"))
+    assert ("Any Unquoted in CORRECT_SCORE" in str(matches.notices), matches.left_out) == (True, {})
+    with pytest.raises(BacktestError, match="no column RUNNER_NAME"):
+        load(write(AT_KICK_OFF.replace("RUNNER_NAME", "WHO"), *match_odds()))

@@ -1,7 +1,7 @@
 """Betfair's tables, which have a row for each runner."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -28,6 +28,7 @@ from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.numbers import number, prices
 from backtester.datasets.parsing.reader import Part
 from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
+from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Times
 from backtester.market.market import Market
 from backtester.market.matches import Status
@@ -60,8 +61,7 @@ class _Book(NamedTuple):
 
 
 def is_runner_table(header: list[str]) -> bool:
-    names = set(map(squash, header))
-    return "runnername" in names and any(map(_PRICE.fullmatch, names))
+    return any(_PRICE.fullmatch(squash(name)) for name in header)
 
 
 def read_runner_table(table: TextTable, reading: Reading) -> Part:
@@ -74,7 +74,7 @@ def _read(table: TextTable, reading: Reading) -> Part:
     table, by_event = rows.table, rows.by_event()
     events: list[Event] = []
     books: dict[Market, list[_Book]] = defaultdict(list)
-    faults, unsettled = list(rows.faults), Counter[str]()
+    faults, unsettled = list(rows.faults), set[str]()
     for (_, teams), markets in by_event.items():
         own = [runner.row for runners in markets.values() for runner in runners]
         first, settled = own[0], []
@@ -89,8 +89,10 @@ def _read(table: TextTable, reading: Reading) -> Part:
             if kind := market_type(code):
                 for market, book in _books(len(events), runners, meanings, kind.asian):
                     books[market].append(book)
+                unknown = (r.name for r, m in zip(runners, meanings, strict=True) if m is None)
+                unsettled.update(f"{name} in {code}" for name in unknown)
             else:
-                unsettled[code] += 1
+                unsettled.add(code)
         result = result_of(settled, score)
         if score is None and result.status != Status.VOID:
             result = Result()
@@ -99,7 +101,8 @@ def _read(table: TextTable, reading: Reading) -> Part:
             Event(table.lines[first], teams, rows.dates[first], rows.timed[first], result)
         )
     if not events:
-        raise NothingToRead(f"{table.name} has no matches under its header.")
+        why = f": {faults[0].detail}" if faults else " under its header."
+        raise NothingToRead(f"{table.name} has no matches{why}")
     kickoff = np.array([event.kickoff for event in events])
     quotes: dict[QuoteKey, Quotes] = {}
     for market, each in books.items():
@@ -122,16 +125,22 @@ class _Rows:
     def __init__(self, table: TextTable, reading: Reading) -> None:
         fields = layout(tuple(table.header), reading.columns).fields
         self._columns = named_columns(tuple(table.header), reading.columns) | dict(fields)
-        # Files that were joined end to end repeat their header.
+        if "runnername" not in self._columns:
+            raise BacktestError(f"{table.name} has Betfair's prices, but no column RUNNER_NAME.")
         self.table = table
-        table = self.table = table.where(
-            np.array([squash(name) != "runnername" for name in self._texts("runnername")], bool)
-        )
+        names = self._texts("runnername")
+        self.faults = [
+            Fault(Kind.ROW, table.place(row), f"{table.quoted(row)} names no runner.")
+            for row, name in enumerate(names)
+            if not name
+        ]
+        # Files that were joined end to end repeat their header.
+        real = np.array([squash(name) not in ("", "runnername") for name in names], bool)
+        table = self.table = table.where(real)
         order = dates.date_order(table, [fields["date"]], reading.date_order)
         self.dates, self.timed = dates.moments(table, fields["date"], order)
         dates.unswap(table, fields["date"], self.dates)
         self._goals = [self._texts(f"{side}_goals") for side in ("home", "away")]
-        self.faults: list[Fault] = []
         # By the minutes before kick-off, or None at it: a row of back prices, and one of lay.
         self.prices: dict[int | None, Floats] = {}
         for name, column in self._columns.items():
@@ -164,11 +173,11 @@ class _Rows:
             if not (date and (teams := _teams(home, away, path))):
                 why = f"{self.table.quoted(row)} does not give a date and two teams."
                 self.faults.append(
-                    Fault(Kind.BAD_ROW if name else Kind.ROW, self.table.place(row), why)
+                    Fault(Kind.BAD_ROW, self.table.place(row), why)
                 )
                 continue
             runner = _Runner(row, name, number(handicap or "0"), status.upper(), number(volume))
-            key = code.upper() or type_code(market), market_id
+            key = code.upper() or type_code(market) or "no type", market_id
             events.setdefault((date, teams), {}).setdefault(key, []).append(runner)
         return events
 

@@ -1,0 +1,134 @@
+"""The markets of many stream files, gathered into their events."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.histories.betfair.events import Event, part_of, passed_over
+from backtester.datasets.histories.betfair.recordings import (
+    Block,
+    Priced,
+    Recording,
+    Recordings,
+)
+from backtester.datasets.histories.betfair.results import result_of
+from backtester.datasets.histories.betfair.runners import MATCH_ODDS
+from backtester.datasets.histories.betfair.stream_quotes import HOUR, SECOND
+from backtester.datasets.parsing.date_spellings import uk_time
+from backtester.datasets.parsing.reader import Part
+from backtester.market.quotes import QuoteKey, Quotes, When
+from backtester.market.sources import EXCHANGE
+
+_NAME = "Betfair's stream"
+
+
+def parts_of(
+    found: list[Recordings], aliases: Mapping[str, str], faults: list[Fault]
+) -> list[Part]:
+    """It empties `found`, so that no price is held twice, and adds to `faults`."""
+    sports = sorted({name for each in found for name in each.other_sports})
+    markets = sorted({name for each in found for name in each.other_markets})
+    notices = [
+        *passed_over("Betfair's other sports", sports),
+        *passed_over("Betfair's markets that are not settled here", markets),
+    ]
+    events, starts, countries = _events([m for each in found for m in each.markets], faults)
+    if not events:
+        faults += [Fault(Kind.FILE, _NAME, notice) for notice in notices]
+        return []
+    blocks = [block for each in found for block in each.blocks]
+    found.clear()
+    part = part_of(_NAME, "event", events, _quotes(blocks, events, starts), aliases)
+    leagues, league = np.unique([f"Betfair {c}".strip() for c in countries], return_inverse=True)
+    return [replace(part, leagues=leagues.tolist(), league=league, mixed=True, notices=notices)]
+
+
+def _events(
+    markets: list[Recording], faults: list[Fault]
+) -> tuple[list[Event], list[int], list[str]]:
+    """The matches, their kick-offs in UTC, and their countries."""
+    by_event: dict[int, dict[str, Recording]] = defaultdict(dict)
+    for market in sorted(markets, key=lambda each: (each.last, each.id)):
+        by_event[market.event][market.id] = market  # the last that is heard of it stands
+    events, starts, countries = [], [], []
+    for number, own in sorted(by_event.items()):
+        main = max(own.values(), key=_authority)
+        if not main.teams:
+            why = f"Market {main.id} names no teams. Give its event's Match Odds with it."
+            faults.append(Fault(Kind.ROW, f"{_NAME}, event {number}", why))
+            continue
+        kickoff = np.datetime64(uk_time(datetime.fromtimestamp(main.kickoff / SECOND, UTC)), "s")
+        result = result_of([market.settled for market in own.values()])
+        events.append(Event(number, main.teams, kickoff, True, result))
+        starts.append(main.kickoff)
+        countries.append(main.country)
+    return events, starts, countries
+
+
+def _authority(market: Recording) -> tuple[bool, bool, bool, bool, int]:
+    """Which of an event's markets says who played, and when."""
+    settled = market.settled
+    return (
+        bool(market.teams),
+        market.named,
+        not settled.void,
+        settled.code == MATCH_ODDS,
+        market.last,
+    )
+
+
+def _quotes(blocks: list[Block], events: list[Event], starts: list[int]) -> dict[QuoteKey, Quotes]:
+    """It empties `blocks` as it goes."""
+    row_of = {event.number: row for row, event in enumerate(events)}
+    kickoff = np.array([event.kickoff for event in events])
+    # A match's times all move as its kick-off does, so a change of the clocks alters no interval.
+    shift = kickoff - np.array(starts, "datetime64[ms]").astype("datetime64[s]")
+    live = set(_live_books(blocks))
+    pieces: dict[QuoteKey, list[Quotes]] = defaultdict(list)
+    while blocks:
+        market, books, timed, closing = blocks.pop()
+        rows = np.array([row_of.get(book.recording.event, -1) for book in books], np.int32)
+        rows[[(len(blocks), n) not in live for n in range(len(books))]] = -1
+        assert timed.times is not None
+        own = rows[timed.rows]
+        times = timed.times + shift[own]
+        pieces[QuoteKey(EXCHANGE, market.name, When.TIMED)].append(
+            replace(timed, rows=own, times=times).take((own >= 0) & (times <= kickoff[own]))
+        )
+        # A market that was left behind when its match was moved did not close with it.
+        moved = np.array(
+            [b.recording.kickoff - starts[r] for b, r in zip(books, rows, strict=True)]
+        )
+        own = np.where(abs(moved) > HOUR, -1, rows)[closing.rows]
+        pieces[QuoteKey(EXCHANGE, market.name, When.CLOSING)].append(
+            replace(closing, rows=own).take(own >= 0)
+        )
+    joined = ((key, Quotes.joined(pieces.pop(key)).distinct()) for key in sorted(pieces))
+    return {key: quotes for key, quotes in joined if len(quotes)}
+
+
+def _live_books(blocks: Sequence[Block]) -> Iterator[tuple[int, int]]:
+    """The block and place of each book that counts.
+
+    Of an event's markets at one line, the busiest does. It may be in several files: those that
+    carry on from each other all count, and of those that overlap, the busiest.
+    """
+    rivals: dict[object, list[tuple[Priced, tuple[int, int]]]] = defaultdict(list)
+    for number, block in enumerate(blocks):
+        for place, book in enumerate(block.books):
+            rivals[book.recording.event, block.market, book.line].append((book, (number, place)))
+    for books in rivals.values():
+        books.sort(key=lambda pair: (pair[0].worth, pair[0].recording.id), reverse=True)
+        kept: list[Recording] = []
+        for (recording, *_), where in books:
+            if all(
+                recording.id == other.id
+                and (recording.last < other.first or other.last < recording.first)
+                for other in kept
+            ):
+                kept.append(recording)
+                yield where
