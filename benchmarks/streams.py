@@ -78,7 +78,7 @@ def archive(events):
 
 
 def flumine_seconds(events):
-    """Its simulation of unpacked files, without its imports. That client never logs in."""
+    """CPU time of its simulation of unpacked files, without its imports. That client never logs in."""
     from flumine import BaseStrategy, FlumineSimulation
     from flumine.clients import SimulatedClient
     from flumine.order.ordertype import LimitOrder
@@ -101,14 +101,21 @@ def flumine_seconds(events):
     with tempfile.TemporaryDirectory() as folder:
         for name, text in (file for number in range(events) for file in event_files(number)):
             Path(folder, Path(name).name).write_bytes(text)
-        began = time.perf_counter()
+        began = time.process_time()
         simulation = FlumineSimulation(client=SimulatedClient())
         streams = [BetfairHistoricalStream(str(path)) for path in sorted(Path(folder).iterdir())]
         simulation.add_strategy(BackTheDraw(streams=streams))
         simulation.run()
-        took = time.perf_counter() - began
+        took = time.process_time() - began
     assert len(orders) >= events
     return took
+
+
+def cpu_seconds(*command, home=None):
+    """Of a whole process and its workers, with its peak memory."""
+    before = sum(os.times()[2:4])
+    megabytes = process(*command, home=home, repeats=1).megabytes
+    return sum(os.times()[2:4]) - before, megabytes
 
 
 def main():
@@ -117,17 +124,18 @@ def main():
     command = BIN / "backtest", "run", "draw", "--at", "60m", "--data", archive(SEASON)
     os.environ["LOKY_MAX_CPU_COUNT"] = "1"
     with tempfile.TemporaryDirectory() as home:
-        first = process(*command, home=home, repeats=1)
-        again = process(*command, home=home, repeats=3)
+        (first, megabytes), (again, _) = (cpu_seconds(*command, home=home) for _ in range(2))
     del os.environ["LOKY_MAX_CPU_COUNT"]
     peer = flumine_seconds(PEER_EVENTS) * SEASON / PEER_EVENTS
-    show("A season of BASIC files to a backtest, on one core", first.seconds, peer, "8×")
-    print(f"  {updates / first.seconds:,.0f} updates/s against {updates / peer:,.0f}", end="")
-    print(f", in {first.megabytes:,.0f} MB  target 1,000 MB")
-    show("  again, beside our first", again.seconds, first.seconds, "10×")
+    show("A season of BASIC files to a backtest, on one core", first, peer, "8×")
+    print(f"  {updates / first:,.0f} updates/s against {updates / peer:,.0f}", end="")
+    print(f", in {megabytes:,.0f} MB  target 1,000 MB")
+    show("  again, beside our first", again, first, "10×")
     for events in (small, large):
-        cost = process(sys.executable, "-c", LOAD, archive(events), repeats=1)
-        show(f"Load {events:,} events on all cores, in {cost.megabytes:,.0f} MB", cost.seconds)
+        path, began = archive(events), time.perf_counter()
+        cpu, megabytes = cpu_seconds(sys.executable, "-c", LOAD, path)
+        show(f"Load {events:,} events on all cores", time.perf_counter() - began)
+        print(f"  {cpu:.1f} s of CPU, and {megabytes:,.0f} MB in the largest process")
 
 
 if __name__ == "__main__":

@@ -58,6 +58,10 @@ class Result:
     groups: Ints = field(default_factory=lambda: np.zeros(GROUPS_SHAPE, np.uint8))
     disputed: bool = False  # whether the evidence disagrees, so that only Match Odds counts
 
+    def without_score(self) -> "Result":
+        """The other tallies stay, for when another file gives the score."""
+        return Result(counts={t: n for t, n in self.counts.items() if t is not GOALS})
+
 
 def result_of(markets: Sequence[Settled], stated: Counts | None = None) -> Result:
     """`stated` is a score that the file gives besides."""

@@ -12,7 +12,7 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.histories.betfair.events import Event, part_of, passed_over, teams_in
 from backtester.datasets.histories.betfair.prices import believable
-from backtester.datasets.histories.betfair.results import Result, Settled, result_of
+from backtester.datasets.histories.betfair.results import Settled, result_of
 from backtester.datasets.histories.betfair.runners import (
     Score,
     market_type,
@@ -95,7 +95,7 @@ def _read(table: TextTable, reading: Reading) -> Part:
                 unsettled.add(code)
         result = result_of(settled, score)
         if score is None and result.status != Status.VOID:
-            result = Result()
+            result = result.without_score()
             faults.append(Fault(Kind.NO_SCORE, place, f"{match}."))
         events.append(
             Event(table.lines[first], teams, rows.dates[first], rows.timed[first], result)
@@ -172,9 +172,7 @@ class _Rows:
             home, away, path, code, market, market_id, name, handicap, status, volume = cells
             if not (date and (teams := _teams(home, away, path))):
                 why = f"{self.table.quoted(row)} does not give a date and two teams."
-                self.faults.append(
-                    Fault(Kind.BAD_ROW, self.table.place(row), why)
-                )
+                self.faults.append(Fault(Kind.BAD_ROW, self.table.place(row), why))
                 continue
             runner = _Runner(row, name, number(handicap or "0"), status.upper(), number(volume))
             key = code.upper() or type_code(market) or "no type", market_id
