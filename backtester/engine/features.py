@@ -64,7 +64,7 @@ def _columns(offers: Offers, listed: Listed) -> dict[str, Floats]:
     return {listed: built_in[listed]}
 
 
-def feature_table(offers: Offers, features: Iterable[Listed]) -> tuple[tuple[str, ...], Floats]:
+def feature_values(offers: Offers, features: Iterable[Listed]) -> tuple[tuple[str, ...], Floats]:
     """The features' names, and their values as each match was offered: a row for each match."""
     columns: dict[str, Floats] = {}
     for listed in [features] if isinstance(features, str) else features:

@@ -13,7 +13,7 @@ import numpy as np
 
 from backtester.engine.bet_slip import BetSlip
 from backtester.engine.bets import Bet, Forecast
-from backtester.engine.features import feature_table
+from backtester.engine.features import feature_values
 from backtester.engine.fixture_feed import FixtureFeed
 from backtester.engine.fresh_copies import changed_on_class, fresh
 from backtester.engine.offers import Offers
@@ -51,7 +51,7 @@ def replay(
         _start(strategy, seed)
         listed = strategy.features
         feed = (
-            FixtureFeed(offers, *feature_table(offers, listed))
+            FixtureFeed(offers, *feature_values(offers, listed))
             if listed
             else FixtureFeed.plain(offers)
         )

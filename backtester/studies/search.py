@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from backtester.engine.features import Listed, feature_table
+from backtester.engine.features import Listed, feature_values
 from backtester.engine.offers import Offers
 from backtester.errors import BacktestError
 from backtester.learning.genetic import Evolution, Individual, Memory, evolve
@@ -97,7 +97,7 @@ def every_match(
     offers: Offers, features: Iterable[Listed]
 ) -> tuple[tuple[str, ...], Sample, Bools]:
     """The features' names, a row for each match, and which rows have a score and every feature."""
-    names, table = feature_table(offers, features)
+    names, table = feature_values(offers, features)
     if not names:
         raise BacktestError("Evolution needs at least one feature.")
     if absent := [

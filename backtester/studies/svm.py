@@ -11,7 +11,7 @@ import numpy as np
 from backtester.analysis.table import Table
 from backtester.engine.bets import Bet
 from backtester.engine.execution import strike
-from backtester.engine.features import feature_table
+from backtester.engine.features import feature_values
 from backtester.engine.staking import Fixed
 from backtester.errors import BacktestError
 from backtester.features.paper import SVM_FEATURES
@@ -99,7 +99,7 @@ class _League:
     def of(cls, backtest: Backtest) -> _League:
         offers, matches, clock = backtest.offers, backtest.offers.matches, backtest.offers.clock
         rows = clock.offer_order[matches.played[clock.offer_order]]
-        features = feature_table(offers, SVM_FEATURES)[1][rows]
+        features = feature_values(offers, SVM_FEATURES)[1][rows]
         lead = (matches.home_goals - matches.away_goals)[rows]
         times = clock.offered[rows], clock.known[rows]
         return cls(rows, matches.date[rows], features, lead, *times, backtest.settings.seed)

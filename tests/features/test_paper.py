@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from backtester import BacktestError, Feature, Strategy, compare, load, run
-from backtester.engine.features import feature_table
+from backtester.engine.features import feature_values
 from backtester.engine.offers import Offers
 from backtester.features.paper import SEVEN_FEATURES, SVM_FEATURES
 from backtester.market.matches import Extra
@@ -22,7 +22,7 @@ def last(played, features, **settings):
 
 def test_the_seven_features_give_the_papers_example(shared):
     season = load(shared / "data/site/mmz4281/1314/E0.csv")
-    _, table = feature_table(Offers.of(season, "B365,BW"), SEVEN_FEATURES)
+    _, table = feature_values(Offers.of(season, "B365,BW"), SEVEN_FEATURES)
     (row,) = season.to_frame().query("home == 'Norwich' and away == 'Cardiff'").index
     assert table[row] == pytest.approx([2.175, 3.4, 3.45, 24, 19, 6, 8])
 

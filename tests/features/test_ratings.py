@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backtester import load, simulate
-from backtester.engine.features import feature_table
+from backtester.engine.features import feature_values
 from backtester.engine.offers import Offers
 from backtester.features.feature import built_in_features
 from backtester.features.ratings import Elo, Pi
@@ -21,7 +21,7 @@ RATED = [name for name, kind in built_in_features().items() if "paper" not in ki
 
 
 def values(matches, *features):
-    names, table = feature_table(Offers.of(matches), features)
+    names, table = feature_values(Offers.of(matches), features)
     return pd.concat([matches.to_frame(), pd.DataFrame(table, columns=names)], axis=1)
 
 

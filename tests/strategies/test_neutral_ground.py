@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from backtester import load, run, simulate
-from backtester.engine.features import feature_table
+from backtester.engine.features import feature_values
 from backtester.engine.offers import Offers
 
 GAPS = ["elo", "pi", "massey", "colley", "mhits", "accurate", "strength", "closing", "rated_shots"]
@@ -31,7 +31,7 @@ def both():
 
 def test_swapping_the_sides_negates_every_gap_there_and_changes_none_elsewhere(both):
     names = ["neutral", *(f"{name}_gap" for name in GAPS), "closing_lean", "home_advantage"]
-    one, other = (feature_table(Offers.of(matches), names)[1] for matches in both)
+    one, other = (feature_values(Offers.of(matches), names)[1] for matches in both)
     assert one[:, 0].mean() == pytest.approx(1 / 3)
     np.testing.assert_allclose(one[:, 1:], other[:, 1:] * (1 - 2 * one[:, :1]), atol=1e-9)
 

@@ -86,7 +86,7 @@ class Record:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Contender:
     """A model on the matches that chose its formula, and on the later ones if there are any."""
 
     formula: str
@@ -99,8 +99,8 @@ class Outcome:
     experiment: Experiment
     population: int
     evaluated: int
-    winners: list[Trial]  # one for each run that found a formula
-    plain: Trial  # the same model without a formula
+    winners: list[Contender]  # one for each run that found a formula
+    plain: Contender  # the same model without a formula
 
     def records(self, period: str) -> list[Record]:
         """The winners' records on "chosen" or "later"."""
@@ -153,14 +153,14 @@ class _Bench:
 
     search: Search
     later: Sample
-    trials: dict[Individual, Trial] = field(default_factory=dict)
+    trials: dict[Individual, Contender] = field(default_factory=dict)
 
-    def trial(self, formulas: Individual) -> Trial:
+    def trial(self, formulas: Individual) -> Contender:
         if formulas not in self.trials:
             model, search = self.search.model(formulas), self.search
             chosen = self._record(model, search.goal.split(search.sample)[1])
             later = self._record(model, self.later) if len(self.later.lead) else None
-            self.trials[formulas] = Trial(to_texts(formulas, SEVEN_FEATURES), chosen, later)
+            self.trials[formulas] = Contender(to_texts(formulas, SEVEN_FEATURES), chosen, later)
         return self.trials[formulas]
 
     def _record(self, model: CostedModel, sample: Sample) -> Record:
@@ -181,7 +181,7 @@ class _Bench:
         )
 
 
-def _work(benches: dict[str, _Bench], task: tuple[str, list[str]]) -> list[tuple[Found, Trial]]:
+def _work(benches: dict[str, _Bench], task: tuple[str, list[str]]) -> list[tuple[Found, Contender]]:
     bench = benches[task[0]]
     return [(found, bench.trial(found.best)) for found in map(bench.search.run, task[1])]
 
