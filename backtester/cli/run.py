@@ -24,7 +24,8 @@ def run(
         list[str],
         Argument(
             metavar="STRATEGY...",
-            help="A built-in name, FILE.py or FILE.py:Class, then optionally :key=value,key=value.",
+            help="A built-in name, a rule in quotes, FILE.rules, FILE.py or FILE.py:Class, then "
+            "optionally :key=value,key=value.",
         ),
     ],
     data: DataOptions,

@@ -8,9 +8,10 @@ from backtester.engine.fixture_feed import FixtureFeed
 from backtester.engine.fresh_copies import fresh
 from backtester.engine.offers import Offers
 from backtester.engine.user_errors import blaming
-from backtester.errors import BacktestError, unknown
+from backtester.errors import BacktestError
 from backtester.features.extras import PAST, PastExtra, at_offer
-from backtester.features.feature import ColumnFeature, Feature, built_in_features
+from backtester.features.feature import ColumnFeature, Feature
+from backtester.features.settings import built_in_feature
 from backtester.market.arrays import Floats
 
 Listed = str | type[Feature] | Feature
@@ -43,25 +44,34 @@ def _compute(offers: Offers, template: type[Feature] | Feature) -> dict[str, Flo
     return dict(zip(feature.names, table.T, strict=True))
 
 
-def _columns(offers: Offers, listed: Listed) -> dict[str, Floats]:
+def feature_column(offers: Offers, written: str) -> Floats:
+    """An extra column or a built-in feature, like `form_scored_home(10)`, at each offer."""
     extras = offers.matches.extras
-    if not isinstance(listed, str):
-        if not issubclass(listed if isinstance(listed, type) else type(listed), Feature):
-            raise BacktestError(f"{listed!r} is neither a feature's name nor a Feature class.")
-        computed: dict[Listed, dict[str, Floats]] = offers.kept(_USERS, dict)
-        if listed not in computed:
-            computed[listed] = _compute(offers, listed)
-        return dict(computed[listed])
-    if listed in extras:
-        return {listed: at_offer(listed, extras[listed], offers.clock.offered, offers.closing)}
-    built_in: dict[str, Floats] = offers.kept(_BUILT_IN, dict)
-    if listed not in built_in:
-        column = listed.removeprefix(PAST)
-        feature = PastExtra(column, extras) if column in extras else built_in_features().get(listed)
-        if feature is None:
-            raise unknown("feature", listed, [*extras, *sorted(built_in_features())])
-        built_in.update(_compute(offers, feature))
-    return {listed: built_in[listed]}
+    if written in extras:
+        return at_offer(written, extras[written], offers.clock.offered, offers.closing)
+    kept: dict[str, Floats] = offers.kept(_BUILT_IN, dict)
+    if written not in kept:
+        feature: Feature
+        if (column := written.removeprefix(PAST)) in extras:
+            feature, name = PastExtra(column, extras), written
+        elif column.partition("(")[0] in extras:
+            raise BacktestError(f"An extra column has no settings. Leave them out of {written}.")
+        else:
+            feature, name = built_in_feature(written, extras)
+        columns = _compute(offers, feature)
+        kept |= {written.replace(name, each, 1): values for each, values in columns.items()}
+    return kept[written]
+
+
+def _columns(offers: Offers, listed: Listed) -> dict[str, Floats]:
+    if isinstance(listed, str):
+        return {listed: feature_column(offers, listed)}
+    if not issubclass(listed if isinstance(listed, type) else type(listed), Feature):
+        raise BacktestError(f"{listed!r} is neither a feature's name nor a Feature class.")
+    computed: dict[Listed, dict[str, Floats]] = offers.kept(_USERS, dict)
+    if listed not in computed:
+        computed[listed] = _compute(offers, listed)
+    return dict(computed[listed])
 
 
 def feature_values(offers: Offers, features: Iterable[Listed]) -> tuple[tuple[str, ...], Floats]:

@@ -10,16 +10,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from backtester.engine.clock import At, Clock, price_times
+from backtester.engine.prices import terms_of
 from backtester.engine.quote_times import QuotesAt
 from backtester.errors import BacktestError, unknown
-from backtester.market.arrays import Bools, Times
+from backtester.market.arrays import Bools, Floats, Times
 from backtester.market.books import Book
 from backtester.market.chances import Chances
 from backtester.market.market import Market
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.matches import Matches
 from backtester.market.quotes import When
-from backtester.market.selections import MARKETS
+from backtester.market.selections import CODES, MARKETS, Selection
 from backtester.market.sources import CONSENSUS, Source, known_codes
 
 T = TypeVar("T")
@@ -98,6 +99,20 @@ class Offers:
         )
         make = partial(source.book, self.matches, market, partial(quotes.of, market.name))
         return self.kept((Book, market, source, moment, to_strike), make)
+
+    def odds(
+        self,
+        selection: Selection,
+        lines: Floats,
+        lay: bool = False,
+        source: Source | None = None,
+        at: At | None = None,
+    ) -> Floats:
+        """Each match's price for a selection at its line, or NaN. A NaN line is the main one."""
+        rows, books = np.arange(len(lines)), partial(self.book, source=source, at=at)
+        codes, lays = np.full(len(rows), CODES[selection.name]), np.full(len(rows), lay)
+        odds = terms_of(books, rows, codes, lines, lays).odds
+        return np.where(odds > 1, odds, np.nan)
 
     def chances(self, source: Source | None = None, at: At | None = None) -> Chances:
         books = partial(self.book, source=source, at=at)

@@ -85,11 +85,20 @@ class Configurable:
             setattr(self, name, value)
 
 
+class OwnParameters:
+    """Has parameters that its class does not declare, as a rule has those in its text."""
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        raise NotImplementedError
+
+
 C = TypeVar("C", bound=Configurable)
 
 
 def with_parameters(template: C, parameters: Mapping[str, Any]) -> C:
     """Make it again with some parameters changed, so that its `__init__` sees them too."""
+    if isinstance(template, OwnParameters):
+        return template.with_values(parameters)
     kind, (arguments, keywords) = type(template), template._given
     known, named = defaults(kind), _constructor(kind)[0]
     assigned = {n: v for n, v in vars(template).items() if n in known and n not in named}

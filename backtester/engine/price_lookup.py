@@ -11,12 +11,11 @@ import numpy as np
 from backtester.engine.clock import At, price_times, seconds_before
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of
-from backtester.errors import unknown
 from backtester.market.arrays import Bools, Floats, Ints
 from backtester.market.books import Book
 from backtester.market.fixtures import NotKnownError
 from backtester.market.selections import CODES, market_named, selection_named
-from backtester.market.sources import Source, known_codes
+from backtester.market.sources import source_to_read
 
 T = TypeVar("T")
 
@@ -85,7 +84,7 @@ class PriceLookup:
     ) -> tuple[Book, Ints, Bools | None]:
         """The book, each match's place in it, and the matches that are offered before `at`."""
         moment: At | None = None if at is None else "open" if at == "open" else seconds_before(at)
-        book = self.offers.book(market_named(market), self._source(source), moment)
+        book = self.offers.book(market_named(market), source_to_read(source, self.matches), moment)
         rows, _, lines = self._every_match(book.market.outcomes[0], line)
         too_late = None
         if isinstance(moment, int):
@@ -106,7 +105,9 @@ class PriceLookup:
             # The line that a bet without one would be struck at, or else the source's own.
             offered = self.offers.book(market)
             lines[offered.priced] = offered.lines[offered.main[offered.priced]]
-        return self.offers.chances(self._source(source)).of(rows, codes, lines, guess=True)
+        return self.offers.chances(source_to_read(source, self.matches)).of(
+            rows, codes, lines, guess=True
+        )
 
     def _every_match(
         self, selection: str, line: float | None, side: str = "back"
@@ -114,18 +115,3 @@ class PriceLookup:
         line, count = selection_named(selection, line, side).line, len(self.matches)
         codes = np.full(count, CODES[selection])
         return np.arange(count), codes, np.full(count, nan if line is None else line)
-
-    def _source(self, name: str | None) -> Source | None:
-        if name is None:
-            return None
-        source = Source.parse(name)
-        known = known_codes(self.matches)
-        if not (strange := set(source.codes) - known):
-            return source
-        code = min(strange)
-        if "CLOS" in code or code.removesuffix("C") in map(str.upper, known):
-            raise NotKnownError(
-                f'"{name}" asks for closing prices, which are not known yet. '
-                "With --closing, every source gives its closing prices."
-            )
-        raise unknown("source of prices", code, sorted(known))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from difflib import get_close_matches
 from inspect import isgeneratorfunction
@@ -18,7 +19,7 @@ from backtester.engine.fixture_feed import FixtureFeed
 from backtester.engine.fresh_copies import changed_on_class, fresh
 from backtester.engine.offers import Offers
 from backtester.engine.seeding import seeded
-from backtester.engine.strategy import Strategy
+from backtester.engine.strategy import ColumnStrategy, Strategy
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints
@@ -47,6 +48,8 @@ def replay(
     progress: Progress | None = None,
 ) -> Decisions:
     """Play the matches to a fresh copy of a strategy. It bets only on the `scored` ones."""
+    if isinstance(template, ColumnStrategy):
+        return _selected(copy(template), offers, scored & offers.priced)
     with blaming(type(template).__name__), seeded(seed), fresh(template) as strategy:
         _start(strategy, seed)
         listed = strategy.features
@@ -87,6 +90,13 @@ def replay(
         )
     forecast_rows = np.fromiter(map(itemgetter(0), kept), int, len(kept))
     return Decisions(strategy, rows, slip.legs, slip.starts(), forecast_rows, [f for _, f in kept])
+
+
+def _selected(strategy: ColumnStrategy, offers: Offers, on_offer: Bools) -> Decisions:
+    bet, chosen = strategy.select(offers, on_offer)
+    order = offers.clock.offer_order
+    rows = order[(chosen & on_offer)[order]]
+    return Decisions(strategy, rows, [bet] * len(rows), np.arange(len(rows)), rows[:0], [])
 
 
 def _overrides(strategy: Strategy, hook: str) -> bool:

@@ -8,7 +8,9 @@ from typing import ClassVar
 
 from backtester.engine.bets import Bet, Forecast, Multiple
 from backtester.engine.features import Listed
+from backtester.engine.offers import Offers
 from backtester.engine.parameters import Configurable
+from backtester.market.arrays import Bools
 from backtester.market.fixtures import Fixture, Result
 
 
@@ -61,3 +63,14 @@ class Strategy(Configurable):
     def note(self, text: str) -> None:
         """Have the report print a line under this strategy's name."""
         self._notes = [*self._notes, text]
+
+
+class ColumnStrategy(Strategy):
+    """One of ours that has a single bet, and picks its matches all at once from their features.
+
+    Those are already as each match was offered, so it needs no replay.
+    """
+
+    def select(self, offers: Offers, on_offer: Bools) -> tuple[Bet, Bools]:
+        """The bet, and the matches to place it on where they are on offer."""
+        raise NotImplementedError

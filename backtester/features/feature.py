@@ -22,6 +22,8 @@ class Feature:
 
     # One name for each number that `value` returns. By default, the class's name in snake case.
     names: tuple[str, ...] = ()
+    # For a built-in one with many names, how `backtest features` shows them.
+    pattern = ""
 
     def __init_subclass__(cls) -> None:
         if not cls.names and "names" not in vars(cls) and cls.value is not Feature.value:
@@ -44,6 +46,9 @@ class ColumnFeature(Feature):
     It is shown the whole record, so it must itself use only what the clock has revealed by each
     offer. The tests of look-ahead hold every one of them to that.
     """
+
+    # Whether any of its names can be worked out alone. If so, `names` is cut to those asked for.
+    one_by_one = False
 
     def columns(self, offers: Timeline) -> Sequence[Floats]:
         """For each of `names`, its value as each match was offered; NaN where it is missing."""

@@ -14,15 +14,6 @@ def points(scored: int, conceded: int) -> int:
     return 3 if scored > conceded else int(scored == conceded)
 
 
-class Prices(Feature):
-    """The run's own 1X2 prices."""
-
-    names = ("odds_home", "odds_draw", "odds_away")
-
-    def value(self, fixture: Fixture) -> tuple[float, ...] | None:
-        return fixture.odds
-
-
 class SeasonTotals(Feature):
     """Each side's shots on target and goals in the season so far.
 
@@ -137,6 +128,6 @@ class HeadToHead(Feature):
         return sum(lead for day, lead in self.meetings[fixture.home, fixture.away] if day >= since)
 
 
-SEVEN_FEATURES = Prices.names + SeasonTotals.names
+SEVEN_FEATURES = ("odds_home", "odds_draw", "odds_away", *SeasonTotals.names)
 # The second paper's x2 to x5. Its x1, players missing, is in no public file.
 SVM_FEATURES = FormGap.names + RankGap.names + VenueGap.names + HeadToHead.names

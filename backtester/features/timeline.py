@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Literal, Protocol, TypeVar
 
-from backtester.market.arrays import Ints, Times
+from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.books import Book
 from backtester.market.chances import Chances
 from backtester.market.market import Market
 from backtester.market.matches import Matches
+from backtester.market.selections import Selection
 from backtester.market.sources import Source
 
 T = TypeVar("T")
@@ -38,4 +39,12 @@ class Timeline(Protocol):
         self, market: Market = ..., source: Source | None = None, at: Moment | None = None
     ) -> Book: ...
     def benchmark(self, market: Market = ...) -> Book: ...
+    def odds(
+        self,
+        selection: Selection,
+        lines: Floats,
+        lay: bool = False,
+        source: Source | None = None,
+        at: Moment | None = None,
+    ) -> Floats: ...
     def chances(self, source: Source | None = None, at: Moment | None = None) -> Chances: ...

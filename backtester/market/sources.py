@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtester.errors import BacktestError
+from backtester.errors import BacktestError, unknown
 from backtester.market.books import Book, best_of, first_of, mean_of
+from backtester.market.fixtures import NotKnownError
 from backtester.market.market import Market
 from backtester.market.matches import Matches
 from backtester.market.quotes import Quotes
@@ -77,6 +78,23 @@ class Source:
     ) -> Book:
         """`current` gives a code's quotes of the moment, in sets of which the first counts."""
         return _Bookmaking(self, matches, market, current).whole()
+
+
+def source_to_read(name: str | None, matches: Matches) -> Source | None:
+    """The source that a strategy asks for. None stands for the run's own."""
+    if name is None:
+        return None
+    source = Source.parse(name)
+    known = known_codes(matches)
+    if not (strange := set(source.codes) - known):
+        return source
+    code = min(strange)
+    if "CLOS" in code or code.removesuffix("C") in map(str.upper, known):
+        raise NotKnownError(
+            f'"{name}" asks for closing prices, which are not known yet. '
+            "With --closing, every source gives its closing prices."
+        )
+    raise unknown("source of prices", code, sorted(known))
 
 
 class _Bookmaking:

@@ -9,8 +9,21 @@ from rich.padding import Padding
 from backtester.analysis.verdict import chance
 from backtester.engine.parameters import defaults
 from backtester.features.feature import built_in_features
+from backtester.features.records.counted import COUNTS, EVENTS
+from backtester.features.settings import settings_of
 from backtester.reports.console import DASH, out, plain, signed, table
 from backtester.strategies.loading.specs import built_in, built_in_names, show_value
+
+_LEGEND = {
+    "SIDE": "home, away, or gap for home minus away",
+    "COUNT": ", ".join(COUNTS),
+    "EVENT": ", ".join(EVENTS),
+    "SELECTION": "any selection, with _ for -, like home, over, btts_yes or score_2_1",
+    "Before form, last, a run or a share": "venue_ for this venue only, or h2h_ for past meetings",
+    "Settings go in brackets": "form_scored_home(10), venue_over_share_away(8, line=3.5)",
+    "A rule can also name": "odds (its own bet's), league, season, home, away, month, weekday "
+    "and your extra columns",
+}
 
 
 def _entry(name: str, kind: type, detail: str = "") -> None:
@@ -29,8 +42,12 @@ def print_strategies() -> None:
 
 
 def print_features() -> None:
-    for kind in dict.fromkeys(built_in_features().values()):
-        _entry(", ".join(kind.names), kind)
+    for kind in sorted(dict.fromkeys(built_in_features().values()), key=lambda k: not k.pattern):
+        usual = ", ".join(f"{name}={value!r}" for name, value in settings_of(kind).items())
+        _entry(kind.pattern or ", ".join(kind.names), kind, usual and f"Settings: ({usual})")
+    out.print()
+    for word, meaning in _LEGEND.items():
+        out.print(plain(f"{word}: {meaning}."))
 
 
 def print_saved_runs(runs: Sequence[Mapping[str, Any]]) -> None:

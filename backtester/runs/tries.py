@@ -12,7 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from backtester.datasets.home import home
+from backtester.strategies.rules.rule import shape_of
 
+WALK_FORWARD = ", chosen on past seasons"  # ends the name of such a run
 _REAL_BETS = "tips"
 
 
@@ -25,6 +27,8 @@ class Subject:
 
     @classmethod
     def of(cls, name: str, parts: set[str]) -> Subject:
+        if re.match("(back|lay) ", name, re.IGNORECASE):  # a rule, which is its own name
+            return cls(shape_of(name.removesuffix(WALK_FORWARD)), frozenset(parts))
         return cls(re.split("[:,]", name)[0], frozenset(parts))
 
     def competes_with(self, other: Subject) -> bool:

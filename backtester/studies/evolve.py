@@ -163,7 +163,7 @@ def evolve(
         scheduler=scheduler,
         progress=progress,
         resume=True,
-        depends_on=source_of(type(ga)),
+        depends_on=source_of(ga),
     )
     fittest = sorted(found, key=lambda run: -run.fitness)
     wins = Counter(run.best for run in fittest if run.fitness > -inf)

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from backtester.engine.parameters import OwnParameters
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.strategies.loading.preset import preset_of
-from backtester.strategies.loading.typed_values import parse_value
+from backtester.strategies.loading.typed_values import literal, parse_value
 
 MOST_SETTINGS = 20_000
 
@@ -34,10 +35,16 @@ def _expand(item: str) -> list[str]:
     return [str(first + step * count) for count in range(int((last - first) / step) + 1)]
 
 
+def _value(strategy: Strategy, name: str, text: str) -> Any:
+    if isinstance(strategy, OwnParameters):
+        return literal(text.strip())
+    return parse_value(type(strategy), name, text, preset_of(strategy))
+
+
 def _values(strategy: Strategy, name: str, given: str | Iterable[Any]) -> list[Any]:
     if isinstance(given, str):
         texts = (text for item in given.split(",") if item.strip() for text in _expand(item))
-        given = [parse_value(type(strategy), name, text, preset_of(strategy)) for text in texts]
+        given = [_value(strategy, name, text) for text in texts]
     if not isinstance(given, Iterable):
         given = [given]
     values = {repr(v): v for v in (v.item() if isinstance(v, np.generic) else v for v in given)}

@@ -177,7 +177,7 @@ def _walk_forward(bench: Bench, trials: Sequence[Trial]) -> tuple[RunResult | No
         its_years = [y for y, c in zip(years, chosen, strict=True) if c == index and c is not None]
         pieces.append(bets.take(np.isin(season[bets.row], its_years)))
     joined = Bets.joined(pieces).in_order(clock.slate)
-    name = f"{name_of(bench.strategy)}, chosen on past seasons"
+    name = name_of(bench.strategy) + tries.WALK_FORWARD
     choices = Choices(name, bench.strategy, joined, Counter(), Table({}, {}))
     result = bench.backtest.stake(choices, bench.plan)
     result.searched, result.notes = len(_distinct(trials)), list(dict.fromkeys(notes))
@@ -210,7 +210,7 @@ def _trials(
     tasks = [between[start : start + size] for start in range(0, len(between), size)]
     # The bets of these two may also show a change that no file does, as in a remote database.
     inputs = [trial.key for trial in (first, *last)]
-    inputs += (source_of(type(part)) for part in (bench.strategy, bench.plan))
+    inputs += (source_of(part) for part in (bench.strategy, bench.plan))
     done = map_tasks(
         run_trials,
         bench,

@@ -31,6 +31,14 @@ def describe(setting: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={show_value(value)}" for name, value in setting.items())
 
 
+def season_openings(backtest: Backtest) -> tuple[Ints, Times]:
+    """The years in which the scored seasons began, and the first offer of each."""
+    years, offered = backtest.offers.matches.season, backtest.offers.clock.offered
+    scored = np.unique(years[backtest.scored])
+    opens = [offered[backtest.scored & (years == year)].min() for year in scored]
+    return scored, np.maximum.accumulate(np.array(opens))
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     setting: dict[str, Any]
@@ -87,11 +95,7 @@ class Bench:
 
     @cached_property
     def seasons(self) -> tuple[Ints, Times]:
-        """The years in which the scored seasons began, and the first offer of each."""
-        years, offered = self.matches.season, self.backtest.offers.clock.offered
-        scored = np.unique(years[self.backtest.scored])
-        opens = [offered[self.backtest.scored & (years == year)].min() for year in scored]
-        return scored, np.maximum.accumulate(np.array(opens))
+        return season_openings(self.backtest)
 
     @cached_property
     def _block(self) -> Ints:

@@ -1,5 +1,6 @@
 """Change all that the clock reveals after an instant, and nothing before it may change."""
 
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -11,6 +12,9 @@ from hypothesis import strategies as st
 
 from backtester import Bet, Strategy, compare, simulate
 from backtester.engine.clock import offer_times, result_times, seconds_before
+from backtester.engine.features import feature_table
+from backtester.engine.offers import Offers
+from backtester.features.feature import built_in_features
 from backtester.market.matches import Extra
 from backtester.market.quotes import LazyQuotes
 from backtester.strategies.loading.specs import built_in_names
@@ -118,6 +122,36 @@ def test_no_built_in_strategy_looks_ahead(tips, name, row, when, seed):
     if when == "closing" and name in ("sharp-value", "consensus"):
         when = "48h"  # the planted edge has gone by kick-off
     check(name + (tips if name == "tips" else OPTIONS.get(name, "")), row, when, seed)
+
+
+RULES = [
+    "back away if losing_run_away >= 1 and odds_away > 2 or place_gap > 5 and not promoted_home",
+    "lay draw if form_shots_home(10) + past_home_mood > 12 + news and move_home <= 0",
+    "back over 2.5 if over_share_home(8) > chance_over or h2h_last_scored_gap > lineup_late",
+]
+WHEN = st.sampled_from(["usual", "closing", "24h"])
+
+
+@pytest.mark.parametrize("rule", RULES)
+@settings(max_examples=2)
+@given(st.integers(1100, 1400), WHEN, st.integers(0, 99))
+def test_no_rule_looks_ahead(rule, row, when, seed):
+    check(rule, row, when, seed)
+
+
+@settings(max_examples=4)
+@given(st.integers(300, 800), WHEN, st.integers(0, 99))
+def test_no_feature_of_a_record_or_a_price_looks_ahead(row, when, seed):
+    names = [
+        name
+        for name, kind in built_in_features().items()
+        if kind.pattern and re.search("_gap$|(odds|move|chance)_(home|over)$", name)
+    ]
+    offers = Offers.of(league(), "max", moment(when))
+    instant = offers.clock.offered[row]
+    after = Offers.of(scrambled(league(), instant, when, seed), "max", moment(when))
+    before = feature_table(offers, names)[1][offers.clock.offered <= instant]
+    np.testing.assert_array_equal(feature_table(after, names)[1], before)
 
 
 class Mover(Strategy):

@@ -17,7 +17,7 @@ from tests.small import weekly
 
 GAPS = [f"{name}_gap" for name in ("elo", "pi", "massey", "colley", "mhits", "accurate")]
 GAPS += ["strength_gap", "rated_goals_gap"]
-RATED = [name for name, kind in built_in_features().items() if "paper" not in kind.__module__]
+RATED = [name for name, kind in built_in_features().items() if not kind.pattern]
 
 
 def values(matches, *features):

@@ -103,7 +103,7 @@ def test_an_edit_to_a_helper_is_seen_by_the_next_run(tmp_path):
         result = run(str(tmp_path / "mine.py"), matches(WON))
         found.append(result.profit)
     assert found == [1, -1, 0]
-    assert "LIMIT = 1" in source_of(type(result.strategy))
+    assert "LIMIT = 1" in source_of(result.strategy)
 
 
 def test_files_in_two_folders_each_get_their_own_neighbour(tmp_path):
@@ -139,4 +139,4 @@ def test_a_helper_imported_inside_a_method_is_each_files_own(tmp_path):
         (tmp_path / pick / "late.py").write_text(f"PICK = {pick!r}")
     results = compare([str(tmp_path / pick / "s.py") for pick in ("home", "away")], matches(WON))
     assert [result.profit for result in results] == [1, -1]
-    assert "PICK = 'home'" in source_of(type(results[0].strategy))
+    assert "PICK = 'home'" in source_of(results[0].strategy)

@@ -53,7 +53,7 @@ def _run_row(result: RunResult) -> dict[str, Any]:
 
 def _source(result: RunResult) -> str:
     ran = [result.strategy] if result.strategy else result.members
-    return "\n".join(dict.fromkeys(source_of(type(strategy)) for strategy in ran))
+    return "\n".join(dict.fromkeys(source_of(strategy) for strategy in ran))
 
 
 def _column_rows(run: int, part: str, table: Table) -> Iterator[tuple[Any, ...]]:

@@ -25,12 +25,18 @@ from backtester.strategies import builtin
 from backtester.strategies.loading.preset import Preset, preset_of
 from backtester.strategies.loading.typed_values import parse_value
 from backtester.strategies.loading.user_files import classes_in
+from backtester.strategies.rules.rule import Rule
+from backtester.strategies.rules.specs import rules_in, typed_rule
 
 _SPEC = re.compile(
     r"(?P<head>.*?\.(?:py|json)(?=:|$)|[^:]*)(?::(?P<name>\w+)(?=:|$))?(?::(?P<parameters>.*))?",
     re.DOTALL,
 )
-_NEXT_KEY = re.compile(r",\s*(?=[A-Za-z_][\w-]*\s*=)")
+_RULES_FILE = re.compile(
+    r"(?P<path>[^=]*?\.rules)(?::(?P<name>[^:=]+))?(?::(?P<parameters>.*))?", re.IGNORECASE
+)
+_RULE = re.compile(r"([^:=]+:\s*)?(back|lay)(\s|$)|[^:]*\sif\b", re.IGNORECASE)
+_NEXT_KEY = re.compile(r",\s*(?=[A-Za-z_][\w-]*\s*=)(?![^()]*\))")
 
 
 def built_in_names() -> list[str]:
@@ -42,7 +48,8 @@ def built_in(name: str) -> type[Strategy]:
     known = name.lower().replace("_", "-")
     if known not in built_in_names():
         error = unknown("built-in strategy", name, built_in_names())
-        raise BacktestError(f"{error} Give your own as FILE.py or FILE.py:Class.")
+        own = 'Give your own as a rule like "back home if odds < 2", FILE.rules or FILE.py.'
+        raise BacktestError(f"{error} {own}")
     module = importlib.import_module(f"{builtin.__name__}.{known.replace('-', '_')}")
     classes = [value for value in vars(module).values() if isinstance(value, type)]
     return [c for c in classes if issubclass(c, Strategy) and c.__module__ == module.__name__][-1]
@@ -69,14 +76,14 @@ def _split(spec: str) -> tuple[str, str | None, str | None]:
 
 def anchored(spec: str) -> str:
     """A spec whose file can be found from any folder."""
-    found = re.match(r".*?\.(py|json)(?=:|$)", spec := spec.strip())
+    found = re.match(r".*?\.(py|json|rules)(?=:|$)", spec := spec.strip())
     if found and (path := Path(found[0]).expanduser()).is_file():
         return str(path.absolute()) + spec[found.end() :]
     return spec
 
 
 def load_strategies(spec: str | Strategy | type[Strategy]) -> list[Strategy]:
-    """The strategies that `name`, `file.py` or `file.py:Class`, then `:key=value`, stands for."""
+    """The strategies that a name, a rule, a file or `file:part`, then `:key=value`, stands for."""
     if isinstance(spec, Strategy):
         return [spec]
     if isinstance(spec, type) and issubclass(spec, Strategy):
@@ -85,7 +92,12 @@ def load_strategies(spec: str | Strategy | type[Strategy]) -> list[Strategy]:
         raise BacktestError(
             f"{spec!r} is not a strategy. Give a Strategy, or a name like favourite."
         )
-    head, name, typed = _split(str(spec))
+    spec = str(spec).strip()
+    if file := _RULES_FILE.fullmatch(spec):
+        return [*rules_in(Path(file["path"]).expanduser(), file["name"], file["parameters"])]
+    if _RULE.match(spec) and not re.match(r"[^=]*\.(py|json)(:|$)", spec):
+        return [typed_rule(spec)]
+    head, name, typed = _split(spec)
     if head.endswith(".json"):
         from backtester.strategies.loading.evolved_file import load_evolved
 
@@ -104,6 +116,9 @@ def load_strategies(spec: str | Strategy | type[Strategy]) -> list[Strategy]:
 def load_strategy(spec: str | Strategy | type[Strategy]) -> Strategy:
     """The one strategy that a spec stands for."""
     strategy, *others = load_strategies(spec)
+    if others and isinstance(strategy, Rule):
+        names = ", ".join(map(name_of, (strategy, *others)))
+        raise BacktestError(f"{spec} holds {names}. Choose one, as FILE.rules:NAME.")
     if others:
         names = ", ".join(type(each).__name__ for each in (strategy, *others))
         raise BacktestError(f"{spec} holds {names}. Choose one, as FILE.py:Class.")
@@ -139,6 +154,8 @@ def show_value(value: Any) -> str:
 
 def name_of(strategy: Strategy) -> str:
     """A strategy's name in reports, with the parameters that differ from its defaults."""
+    if isinstance(strategy, Rule):
+        return printable(strategy.title)
     kind = type(strategy)
     package, _, module = kind.__module__.rpartition(".")
     name = module.replace("_", "-") if package == builtin.__name__ else kind.__name__
@@ -154,8 +171,11 @@ def name_of(strategy: Strategy) -> str:
     return printable(f"{name}:{','.join(changed)}" if changed else name)
 
 
-def source_of(kind: type) -> str:
-    """The code of a class: its file and that file's neighbours, or the class alone."""
+def source_of(part: Strategy | StakingPlan) -> str:
+    """A rule's text, or a class's code: its file and that file's neighbours, or the class alone."""
+    if isinstance(part, Rule):
+        return part.source
+    kind = type(part)
     try:
         file = getattr(sys.modules[kind.__module__], "__user__", None)
         return printable(file.source) if file else inspect.getsource(kind)

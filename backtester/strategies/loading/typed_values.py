@@ -9,10 +9,12 @@ from backtester.engine.parameters import REQUIRED, check_names, defaults
 from backtester.errors import BacktestError
 from backtester.strategies.loading.preset import Preset
 
+_NEXT_ITEM = re.compile(r"[+,](?![^()]*\))")  # but not within a feature's settings
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def _literal(text: str) -> Any:
+def literal(text: str) -> Any:
+    """A value of whatever kind the text looks like."""
     try:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError):
@@ -22,7 +24,7 @@ def _literal(text: str) -> Any:
 def parse_value(kind: type, name: str, text: str, preset: Preset | None = None) -> Any:
     """A typed parameter, read as the kind of thing that its default is."""
     check_names(kind, [name])
-    default, value = defaults(kind)[name], _literal(text := text.strip())
+    default, value = defaults(kind)[name], literal(text := text.strip())
     annotation = next(
         (str(a[name]) for a in map(inspect.get_annotations, kind.__mro__) if name in a), ""
     )
@@ -40,7 +42,7 @@ def parse_value(kind: type, name: str, text: str, preset: Preset | None = None) 
         fits = type(value) is int or (type(value) is float and not whole)
         value, wanted = value if fits else None, "a whole number" if whole else "a number"
     elif isinstance(default, list | tuple) and not isinstance(value, list | tuple):
-        added = tuple(_literal(item.strip()) for item in re.split("[+,]", text) if item.strip())
+        added = tuple(literal(item.strip()) for item in _NEXT_ITEM.split(text) if item.strip())
         default = preset.parameters.get(name, default) if preset else default
         return (*default, *added) if text.startswith("+") else added
     else:

@@ -1,0 +1,1 @@
+"""Features of the two sides' records: which matches, what is counted, and how it is summed up."""

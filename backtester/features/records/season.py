@@ -1,0 +1,92 @@
+"""Where each side stands: in the table, after last season, and since its last match."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from backtester.features.club_moves import ClubMoves, Move
+from backtester.features.feature import ColumnFeature
+from backtester.features.records.counted import COUNTS, Entries
+from backtester.features.records.history import ANY_LEAGUE, MEETINGS, OVERALL, VENUE, History
+from backtester.features.records.sides import OfSides, for_sides
+from backtester.features.result_index import ResultIndex
+from backtester.features.timeline import Timeline
+from backtester.market.arrays import Floats, groups
+
+_TOTALS = ("played", "points", "scored", "conceded", "goal_difference")
+_TIE_BREAK = 2.0**17  # more than any goal difference or count of goals spans
+
+
+class SeasonSoFar(OfSides):
+    """A side's totals in this league and season. With venue_ in front, at this venue only."""
+
+    names = for_sides(*(scope + what for scope in (OVERALL, VENUE) for what in _TOTALS))
+    pattern = ", ".join(f"{what}_SIDE" for what in _TOTALS)
+
+    def sides(self, offers: Timeline, stem: str) -> Floats:
+        what = stem.removeprefix(VENUE)
+        history = History.of(offers, stem.removesuffix(what), this_season=True)
+        return (
+            history.played() if what == "played" else history.total(COUNTS[what](Entries(offers)))
+        )
+
+
+class Place(OfSides):
+    """Place in the table, from 1, by points, goal difference and goals, once a side has played."""
+
+    names = for_sides("place")
+    pattern = "place_SIDE"
+
+    def sides(self, offers: Timeline, stem: str) -> Floats:
+        index, entries = ResultIndex.of(offers), Entries(offers)
+        gains = (
+            COUNTS["points"](entries) * _TIE_BREAK + entries.lead
+        ) * _TIE_BREAK + entries.scored
+        merit = History(np.arange(len(gains)), History.of(offers, OVERALL, True).earlier)
+        merits = np.append(merit.total(gains) if len(gains) else gains, -np.inf)
+        places = np.empty(index.spell.shape)
+        for rows in groups(index.division):
+            clubs, club = np.unique(index.spell[rows], return_inverse=True)
+            moments, moment = np.unique(index.known[rows], return_inverse=True)
+            latest = index.by_spell.latest(clubs.repeat(len(moments)), np.tile(moments, len(clubs)))
+            tables = merits[latest].reshape(len(clubs), -1).T[moment]
+            own = np.take_along_axis(tables, club.reshape(-1, 2), axis=1)
+            above = (tables[:, None] > own[:, :, None]).sum(axis=2)
+            places[rows] = np.where(np.isfinite(own), above + 1, np.nan)
+        return places
+
+
+class NewToDivision(OfSides):
+    """1 all season for a side that came up or down, and else 0. Missing where nothing tells."""
+
+    names = for_sides("promoted", "relegated")
+    pattern = "promoted_SIDE, relegated_SIDE"
+
+    def sides(self, offers: Timeline, stem: str) -> Floats:
+        moves = ClubMoves.of(offers)
+        move = moves.move[moves.index.spell]
+        came = move == (Move.UP if stem == "promoted" else Move.DOWN)
+        return np.where(np.isin(move, (Move.FOUNDER, Move.UNKNOWN)), np.nan, came)
+
+
+class Rest(OfSides):
+    """The days from a side's last known match, in any league that is loaded, to this one."""
+
+    names = for_sides("rest_days")
+    pattern = "rest_days_SIDE"
+
+    def sides(self, offers: Timeline, stem: str) -> Floats:
+        days = offers.matches.date.astype(float)
+        played = days[offers.clock.result_order].repeat(2)
+        return np.asarray(days[:, None] - History.of(offers, ANY_LEAGUE).last(played))
+
+
+class Meetings(ColumnFeature):
+    """How often the two sides have met before."""
+
+    names = ("h2h_played",)
+
+    def columns(self, offers: Timeline) -> Sequence[Floats]:
+        return [History.of(offers, MEETINGS).played()[:, 0]]

@@ -1,0 +1,168 @@
+"""Working out a rule's condition for all the matches at once."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from difflib import get_close_matches
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from backtester.engine.offers import Offers
+from backtester.errors import BacktestError
+from backtester.market.arrays import Bools, Floats
+from backtester.market.fixtures import NotKnownError
+from backtester.market.selections import selection_named
+from backtester.strategies.rules.names import WEEKDAYS, Labels, column
+from backtester.strategies.rules.parsing import Parsed, RuleError
+
+Value = Floats | Labels | str
+_SIGNS: dict[type, np.ufunc] = {ast.USub: np.negative, ast.UAdd: np.positive}
+_ARITHMETIC: dict[type, np.ufunc] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.FloorDiv: np.floor_divide,
+    ast.Mod: np.mod,
+    ast.Pow: np.power,
+}
+_COMPARISONS: dict[type, np.ufunc] = {
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+}
+_EXTREMES: dict[str, Callable[[Any, Any], Any]] = {"min": np.minimum, "max": np.maximum}
+_LISTS = (ast.Tuple, ast.List, ast.Set)
+_ALLOWED = (
+    "A condition holds features, numbers, quoted text, + - * /, comparisons, in, and, or, not, "
+    "abs, min and max."
+)
+
+
+class Evaluation:
+    """Numbers are columns of floats, in which true is 1. Wherever any of them is missing, or a
+    sum has no answer, the match is left out of `whole`, whatever the rest of the condition says.
+    """
+
+    def __init__(self, rule: Parsed, offers: Offers) -> None:
+        self.rule, self.offers = rule, offers
+        self.whole = np.ones(len(offers.matches), bool)
+        self.read: dict[str, Floats] = {}  # the features, as they were written
+        self.notes: list[str] = []
+
+    def holds(self) -> Bools:
+        if self.rule.condition is None:
+            return self.whole
+        with np.errstate(all="ignore"):
+            return self._truth(self.rule.condition) & self.whole
+
+    def _mistake(self, node: ast.expr, message: str) -> RuleError:
+        return RuleError(self.rule.about(node, message))
+
+    def _truth(self, node: ast.expr) -> Bools:
+        if isinstance(node, ast.Constant) and not isinstance(node.value, bool):
+            raise self._mistake(node, "This is no condition by itself. Compare something with it.")
+        return np.asarray(self._number(node) != 0)
+
+    def _number(self, node: ast.expr) -> Floats:
+        if isinstance(value := self._value(node), Labels | str):
+            raise self._mistake(node, "This is text, which can be compared with ==, != or in.")
+        return value
+
+    def _value(self, node: ast.expr) -> Value:
+        if isinstance(value := self._worked_out(node), Labels | str):
+            return value
+        value = np.asarray(value, float)
+        self.whole &= np.isfinite(value)
+        return value
+
+    def _worked_out(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(value=str(text)):
+                return text
+            case ast.Constant(value=int(number) | float(number)) if abs(number) < 1e300:
+                return number
+            case ast.BoolOp(op=op, values=parts):
+                joined = np.logical_and if isinstance(op, ast.And) else np.logical_or
+                return reduce(joined, map(self._truth, parts))
+            case ast.UnaryOp(op=ast.Not(), operand=part):
+                return ~self._truth(part)
+            case ast.UnaryOp(op=sign, operand=part) if type(sign) in _SIGNS:
+                return _SIGNS[type(sign)](self._number(part))
+            case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _ARITHMETIC:
+                return _ARITHMETIC[type(operator)](self._number(left), self._number(right))
+            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
+                raise self._mistake(node, 'Write "and" for &, and "or" for |.')
+            case ast.Compare():
+                return self._compared(node)
+            case ast.Call(func=ast.Name(id="abs"), args=[part], keywords=[]):
+                return np.abs(self._number(part))
+            case ast.Call(func=ast.Name(id="min" | "max" as name), args=[_, _, *_], keywords=[]):
+                return reduce(_EXTREMES[name], map(self._number, node.args))
+            case ast.Call(func=ast.Name(id="abs" | "min" | "max")):
+                raise self._mistake(node, "abs takes one number, and min and max two or more.")
+            case ast.Call(func=ast.Name(id="extra"), args=[ast.Constant(value=str(name))]):
+                return self._named(node, name)
+            case ast.Name(id="odds") if "odds" not in self.offers.matches.extras:
+                bet = self.rule.bet
+                lines = np.full(len(self.whole), np.nan if bet.line is None else bet.line)
+                return self.offers.odds(selection_named(bet.selection), lines, bet.side == "lay")
+            case ast.Name() | ast.Call(func=ast.Name()):
+                return self._named(node, ast.unparse(node))
+            case ast.Tuple():
+                raise self._mistake(node, 'Write decimals like 2.5, and join conditions by "and".')
+        raise self._mistake(node, f"A rule cannot hold this. {_ALLOWED}")
+
+    def _named(self, node: ast.expr, written: str) -> Floats | Labels:
+        try:
+            values = column(self.offers, written)
+        except NotKnownError as error:
+            raise NotKnownError(self.rule.about(node, str(error))) from None
+        except BacktestError as error:
+            raise self._mistake(node, str(error)) from None
+        if not isinstance(values, Labels):
+            self.read[written] = values
+        return values
+
+    def _compared(self, node: ast.Compare) -> Bools:
+        tests = []
+        for left, operator, right in zip(
+            [node.left, *node.comparators], node.ops, node.comparators, strict=False
+        ):
+            if type(operator) in _COMPARISONS:
+                tests.append(_COMPARISONS[type(operator)](self._number(left), self._number(right)))
+                continue
+            if isinstance(operator, ast.Is | ast.IsNot):
+                raise self._mistake(node, 'Write == or != in place of "is".')
+            listed = isinstance(operator, ast.In | ast.NotIn) and isinstance(right, _LISTS)
+            choices = right.elts if listed and isinstance(right, _LISTS) else [right]
+            one, found = self._value(left), np.zeros(len(self.whole), bool)
+            for choice in choices:
+                found |= self._equal(one, left, self._value(choice), choice)
+            tests.append(~found if isinstance(operator, ast.NotEq | ast.NotIn) else found)
+        return np.asarray(reduce(np.logical_and, tests))
+
+    def _equal(self, one: Value, left: ast.expr, other: Value, right: ast.expr) -> Bools:
+        if isinstance(other, Labels) and not isinstance(one, Labels):
+            return self._equal(other, right, one, left)
+        if not isinstance(one, Labels):
+            return np.asarray(self._as_number(one, left) == self._as_number(other, right))
+        if not isinstance(other, str):
+            raise self._mistake(right, f'A {one.kind} is text in quotes, like "{one.labels[0]}".')
+        if (place := one.place(other)) is not None:
+            return np.asarray(one.places == place)
+        guess = "".join(f' Did you mean "{n}"?' for n in get_close_matches(other, one.labels, 1))
+        if one.labels is WEEKDAYS:
+            raise self._mistake(right, f'There is no weekday "{other}".{guess}')
+        # It may be right for other data, as when only one of a rule's leagues is loaded.
+        self.notes.append(f'These matches have no {one.kind} "{other}".{guess}')
+        return np.zeros(len(self.whole), bool)
+
+    def _as_number(self, value: Value, node: ast.expr) -> Floats:
+        if isinstance(value, Labels | str):
+            raise self._mistake(node, "This is text, where a number is due.")
+        return value

@@ -1,0 +1,85 @@
+"""What the names in a rule stand for: facts of the fixture, extra columns and features."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from backtester.engine.features import feature_column
+from backtester.engine.offers import Offers
+from backtester.errors import BacktestError
+from backtester.features.extras import PAST
+from backtester.features.feature import built_in_features
+from backtester.market.arrays import Floats, Ints
+from backtester.market.fixtures import NotKnownError
+from backtester.market.matches import STATISTICS, Matches
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_THURSDAY = 3  # the weekday of NumPy's day 0
+_COUNTS = "|".join({"goals", "cards", *(name.partition("_")[2] for name in STATISTICS)})
+_KNOWN_LATER = re.compile(
+    rf"((home|away|total)_)?({_COUNTS}|score)(_home|_away)?|(final|half_time)_(score|result)"
+    r"|result|outcome|winner|btts|goal_difference|[fh]t(hg|ag|r)"
+    r"|clv|closing|closing_(odds|price|chance)\w*|closing_draw",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A column of text: each match's place among some labels."""
+
+    kind: str
+    labels: Sequence[str]
+    places: Ints
+
+    def place(self, text: str) -> int | None:
+        """In any letter case. A weekday may be cut short, like Sat."""
+        typed, short = text.strip().casefold(), self.labels is WEEKDAYS and len(text) >= 3
+        if text in self.labels:
+            return self.labels.index(text)
+        for place, label in enumerate(map(str.casefold, self.labels)):
+            if label == typed or (short and label.startswith(typed)):
+                return place
+        return None
+
+
+_FACTS: dict[str, Callable[[Matches], Floats | Labels]] = {
+    "league": lambda matches: Labels("league", matches.leagues, matches.league),
+    "season": lambda matches: Labels("season", *matches.seasons()),
+    "home": lambda matches: Labels("team", matches.teams, matches.home),
+    "away": lambda matches: Labels("team", matches.teams, matches.away),
+    "weekday": lambda m: Labels("weekday", WEEKDAYS, (m.date.astype(int) + _THURSDAY) % 7),
+    "month": lambda matches: matches.date.astype("datetime64[M]").astype(int) % 12 + 1.0,
+}
+_OTHER_WORDS = {"team": "home", "home_team": "home", "away_team": "away", "day": "weekday"}
+
+
+def _unknown(name: str, choices: Sequence[str]) -> BacktestError:
+    if _KNOWN_LATER.fullmatch(name):
+        return NotKnownError(
+            f'"{name}" is not known yet when a fixture is offered. Goals, match statistics and '
+            "later prices come after the bet. A rule can use those of earlier matches, like "
+            "last_scored_home or form_corners_away(5)."
+        )
+    words = set(name.lower().split("_"))
+    near = [choice for choice in choices if set(choice.split("_")) == words]  # like home_odds
+    near += [_OTHER_WORDS[name]] if name in _OTHER_WORDS else []
+    near += get_close_matches(name.lower(), choices, n=1)
+    guess = f' Did you mean "{near[0]}"?' if near else ' Text goes in quotes, like "E0".'
+    return BacktestError(f'There is no feature "{name}".{guess} See: backtest features')
+
+
+def column(offers: Offers, written: str) -> Floats | Labels:
+    """The value of a name, with any settings, as each match was offered."""
+    name, extras = written.partition("(")[0], offers.matches.extras
+    if written in _FACTS and written not in extras:
+        return _FACTS[written](offers.matches)
+    if name in _FACTS and name not in extras:
+        raise BacktestError(f"{name} has no settings, so leave out the brackets.")
+    own = [*extras, *(PAST + extra for extra in extras)]
+    if name not in own and name not in built_in_features():
+        raise _unknown(name, [*_FACTS, "odds", *own, *built_in_features()])
+    return feature_column(offers, written)

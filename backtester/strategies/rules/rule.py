@@ -1,0 +1,89 @@
+"""A rule as a strategy."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from math import isfinite
+from typing import Any, Self
+
+import numpy as np
+
+from backtester.engine.bets import Bet
+from backtester.engine.offers import Offers
+from backtester.engine.parameters import OwnParameters
+from backtester.engine.strategy import ColumnStrategy
+from backtester.errors import BacktestError, unknown
+from backtester.market.arrays import Bools
+from backtester.strategies.rules.conditions import Evaluation
+from backtester.strategies.rules.parsing import LONGEST, QUOTED, RuleError, marked, parse
+
+_PARAMETER = re.compile(rf"{QUOTED}|\{{\s*([A-Za-z_]\w*)\s*\}}")
+_VALUE = re.compile(rf"{QUOTED}|\{{\w+\}}|(?<![\w.-])[+-]?\d*\.?\d+")
+
+
+def shape_of(rule: str) -> str:
+    """A rule without its numbers and quoted text, which are to it as parameters are to a class."""
+    return re.sub(r"_(,_)+", "_", _VALUE.sub("_", rule.lower()).replace(" ", ""))
+
+
+class Rule(ColumnStrategy, OwnParameters):
+    """Bets wherever its condition holds. `{name}` in its text is a parameter."""
+
+    def __init__(
+        self, text: str, name: str = "", values: Mapping[str, Any] | None = None, place: str = ""
+    ) -> None:
+        """`place` says where it was read from, for errors."""
+        self.template, self.name, self.place = re.sub(r"\s", " ", text).strip(), name, place
+        self.values = dict(values or {})
+        found = _PARAMETER.findall(self.template[: LONGEST + 1])
+        parameters = dict.fromkeys(filter(None, found))
+        for key, value in self.values.items():
+            if key not in parameters:
+                error = unknown("parameter of the rule called", key, parameters)
+                raise BacktestError(f"{error} A rule's parameters stand in braces, like {{{key}}}.")
+            if not (isinstance(value, str) or (isinstance(value, int | float) and isfinite(value))):
+                raise BacktestError(f"{key} is a number or text, and {value!r} is neither.")
+        self.text = _PARAMETER.sub(self._filled, self.template)
+        try:
+            self._parsed = parse(self.text) if parameters.keys() <= self.values.keys() else None
+        except RuleError as error:
+            raise RuleError(f"{place}{error}") from None
+
+    def _filled(self, found: re.Match[str]) -> str:
+        if found[1] not in self.values:
+            return found[0]
+        value = self.values[found[1]]
+        in_condition = re.search(r"\bif\b", found.string[: found.start()], re.IGNORECASE)
+        return repr(value) if isinstance(value, str) and in_condition else str(value)
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        return type(self)(self.template, self.name, {**self.values, **values}, self.place)
+
+    @property
+    def title(self) -> str:
+        """Its name in reports."""
+        given = ",".join(f"{key}={value}" for key, value in self.values.items())
+        return f"{self.name}:{given}".removesuffix(":") if self.name else self.text
+
+    @property
+    def source(self) -> str:
+        return f"{self.name}: {self.text}\n" if self.name else f"{self.text}\n"
+
+    def select(self, offers: Offers, on_offer: Bools) -> tuple[Bet, Bools]:
+        if self._parsed is None:
+            lacking = next(each for each in _PARAMETER.finditer(self.text) if each[1])
+            fix = f"Sweep it with --param {lacking[1]}=1,2,3, or end with :{lacking[1]}=2."
+            message = f"{self.place}The parameter {lacking[1]} has no value. {fix}"
+            raise RuleError(marked(self.text, *lacking.span(), message))
+        evaluation = Evaluation(self._parsed, offers)
+        try:
+            holds = evaluation.holds()
+        except BacktestError as error:
+            raise type(error)(f"{self.place}{error}") from None
+        for name, values in evaluation.read.items():
+            if on_offer.any() and np.isnan(values[on_offer]).all():
+                self.note(f"It cannot bet, as {name} is missing for every one of these matches.")
+        for text in dict.fromkeys(evaluation.notes):
+            self.note(text)
+        return self._parsed.bet, holds

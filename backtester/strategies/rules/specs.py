@@ -1,0 +1,67 @@
+"""Rules from what a user types, and from a `.rules` file."""
+
+import re
+from pathlib import Path
+
+from backtester.errors import BacktestError, unknown
+from backtester.strategies.loading.typed_values import literal
+from backtester.strategies.rules.parsing import QUOTED
+from backtester.strategies.rules.rule import Rule
+
+MOST_BYTES, MOST_RULES = 2**20, 1000  # in a file
+_NAME = re.compile(r"\s*([^\W_][\w .+/-]*):\s*")
+_VALUES = re.compile(rf"{QUOTED}|:(\s*[A-Za-z_]\w*\s*=(?!=).*)", re.DOTALL)
+_COMMENT = re.compile(rf"({QUOTED})|#.*")
+
+
+def _named(line: str, place: str = "") -> Rule:
+    name = _NAME.match(line)
+    return (
+        Rule(line[name.end() :], name[1].strip(), place=place) if name else Rule(line, place=place)
+    )
+
+
+def _with_values(rule: Rule, typed: str) -> Rule:
+    values = {}
+    for pair in filter(str.strip, typed.split(",")):
+        key, equals, text = map(str.strip, pair.partition("="))
+        if not equals:
+            raise BacktestError(f'"{pair}" is not a parameter. Write key=value,key=value.')
+        values[key] = literal(text)
+    return rule.with_values(values) if values else rule
+
+
+def typed_rule(spec: str) -> Rule:
+    """A rule, with `name:` before it and `:key=value` after it if they are wanted."""
+    for found in _VALUES.finditer(spec):
+        if found[1]:
+            return _with_values(_named(spec[: found.start()]), found[1])
+    return _named(spec)
+
+
+def _lines(path: Path) -> list[str]:
+    from backtester.datasets.parsing.tables import decode
+
+    if not path.is_file():
+        raise BacktestError(f"There is no file {path}.")
+    if path.stat().st_size > MOST_BYTES:
+        raise BacktestError(f"{path} is over {MOST_BYTES // 2**20} MB, too large for rules.")
+    return decode(path.read_bytes(), str(path)).splitlines()
+
+
+def rules_in(path: Path, name: str | None, typed: str | None) -> list[Rule]:
+    """The rules of a file, or the one of that name."""
+    rules: dict[str, Rule] = {}
+    for number, line in enumerate(_lines(path), 1):
+        if not (text := _COMMENT.sub(r"\1", line).strip()):
+            continue
+        rule = _named(text, f"{path.name}, line {number}: ")
+        if rules.setdefault(rule.title, rule) is not rule:
+            raise BacktestError(f'{rule.place}"{rule.title}" is there already. Name each once.')
+        if len(rules) > MOST_RULES:
+            raise BacktestError(f"{path} holds over {MOST_RULES:,} rules. Try backtest discover.")
+    if not rules:
+        raise BacktestError(f"{path} holds no rule. Write one like: dogs: back away if odds > 3")
+    if name and name not in rules:
+        raise unknown(f"rule in {path.name} called", name, rules)
+    return [_with_values(rule, typed or "") for rule in ([rules[name]] if name else rules.values())]
