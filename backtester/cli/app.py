@@ -18,6 +18,7 @@ COMMANDS = {
     "features": "catalogue",
     "fetch": "fetch",
     "data": "data",
+    "aliases": "aliases",
     "sweep": "sweep",
     "evolve": "evolve",
     "reproduce": "reproduce",

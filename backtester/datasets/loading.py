@@ -11,7 +11,8 @@ from backtester.datasets.extras import with_extras
 from backtester.datasets.faults import Fault, left_out
 from backtester.datasets.files import File, Frame, Input, as_list, expand, fetched_seasons
 from backtester.datasets.merging.aliases import Aliases
-from backtester.datasets.merging.many_files import FRAME, Loader, Progress
+from backtester.datasets.merging.file_parts import FRAME, Progress
+from backtester.datasets.merging.many_files import Loader
 from backtester.datasets.parsing.dates import DateOrder
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.numbers import OddsFormat

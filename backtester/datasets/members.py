@@ -26,7 +26,7 @@ MOST_UNPACKED_BYTES = 20 * 2**30
 MOST_GROWTH = 500
 MOST_LAYERS = 4
 
-_HEAD, _BLOCK = 512, 2**17
+_HEAD, _BLOCK = 2048, 2**17
 _NO_PATH = PurePath()
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,

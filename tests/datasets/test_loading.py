@@ -212,7 +212,7 @@ def test_a_simulation_comes_back_from_its_own_frame():
 def test_a_second_load_comes_from_the_cache_unchanged(write, contents, monkeypatch):
     path = write(f"{SITE},HS,AS", f"{FIRST},9,4", SECOND.replace("3.4", "0"))
     first = read_dataset(path)
-    monkeypatch.setattr(many_files, "read_part", None)
+    monkeypatch.setattr(many_files, "read_parts", None)
     second = read_dataset(path)
     assert contents(second.matches) == contents(first.matches)
     assert (second.faults, second.matches.notices) == (first.faults, first.matches.notices)

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from backtester.datasets.faults import Fault
 from backtester.datasets.histories.betfair.streams import StreamReader
+from backtester.datasets.histories.odds_api.reader import OddsApiReader
 from backtester.datasets.members import Member
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part
@@ -25,4 +26,4 @@ class HistoryReader(Protocol):
 
 
 def history_readers(reading: Reading) -> list[HistoryReader]:
-    return [StreamReader(reading)]
+    return [StreamReader(reading), OddsApiReader(reading)]

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
@@ -14,34 +12,24 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.datasets import cache
-from backtester.datasets.faults import Fault, Kind, notices, too_many
+from backtester.datasets.faults import Fault, notices
 from backtester.datasets.files import MOST_BYTES, File, Frame
 from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
-from backtester.datasets.histories.betfair.streams import is_named_as_stream
-from backtester.datasets.histories.betfair.tables import is_runner_table, read_runner_table
-from backtester.datasets.histories.readers import history_readers
-from backtester.datasets.members import Member, PastLimit, members
+from backtester.datasets.merging.file_parts import FRAME, FileParts, Progress, read_parts
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.moved_matches import moved_matches
 from backtester.datasets.merging.split_teams import doubled_matches, doubtful_names
-from backtester.datasets.parsing.columns import lacks, squash
+from backtester.datasets.parsing.columns import squash
 from backtester.datasets.parsing.keyed_rows import Reading
-from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.reader import Part
 from backtester.datasets.parsing.tables import (
-    NothingToRead,
-    TextTable,
-    parse_tables,
-    read_tables,
     shown,
 )
 from backtester.datasets.teams.letter_case import with_one_spelling
 from backtester.errors import BacktestError, unknown
 from backtester.market.matches import Matches
 
-Progress = Callable[[int, int], None]
-
-FRAME = "a DataFrame"
 _MOST_NOTICES = 10  # about single files
 
 
@@ -112,11 +100,12 @@ class Loader:
         )
 
     def _read(self, inputs: list[File | Frame], skipped: set[str]) -> tuple[Matches, list[Fault]]:
-        parts, faults = self._parts(inputs)
-        parts = self._of_wanted_leagues(with_league_names(with_one_spelling(parts)), skipped)
+        read = read_parts(inputs, self.reading, self.progress)
+        self._check(read, bool(inputs))
+        parts = self._of_wanted_leagues(with_league_names(with_one_spelling(read.parts)), skipped)
         merger = Merger(parts)
         matches = merger.matches()
-        faults += [fault for part in parts for fault in part.faults]
+        faults = read.faults + [fault for part in parts for fault in part.faults]
         moved, listed_twice = moved_matches(matches, merger.place)
         matches, kept = matches.where(~moved) if listed_twice else matches, np.flatnonzero(~moved)
         doubled = doubled_matches(matches, lambda row: merger.place(kept[row]))
@@ -124,7 +113,7 @@ class Loader:
         said = list(dict.fromkeys(notice for part in parts for notice in part.notices))
         return replace(
             matches,
-            origin=_origin(self.names, len(parts)),
+            origin=_origin(self.names, read.count - len(read.parts) + len(parts)),
             notices=(
                 *notices(faults),
                 *said[:_MOST_NOTICES],
@@ -133,59 +122,14 @@ class Loader:
             ),
         ), faults
 
-    def _parts(self, inputs: list[File | Frame]) -> tuple[list[Part], list[Fault]]:
-        parts: list[Part] = []
-        faults: list[Fault] = []
-        headings = set(self.other_headings)
-        histories, gathered = history_readers(self.reading), 0
-        for source in self._unpacked(inputs):
-            file = source if isinstance(source, Member) else None
-            found, tables = bool(file and file.found), []
-            with _costing_the_file(file.name if file else FRAME, faults, found, found):
-                if file and (history := next((h for h in histories if h.recognises(file)), None)):
-                    history.add(file)
-                    gathered += 1
-                else:
-                    tables = self._tables(source)
-            for table in tables:
-                headings.update(table.header)
-                # A header alone is a list of fixtures between two rounds.
-                among_others = found or len(tables) > 1 or (len(inputs) > 1 and not len(table))
-                with _costing_the_file(table.name, faults, found, among_others):
-                    path = file.path if file else None
-                    parts.append(
-                        read_runner_table(table, self.reading)
-                        if is_runner_table(table.header)
-                        else read_part(table, self.reading, path, among_others)
-                    )
-        tabled = len(parts)
-        for history in histories:
-            parts += history.parts()
-            faults += history.faults
-            gathered -= sum(fault.kind is Kind.BAD_FILE for fault in history.faults)
-        bad = [fault for fault in faults if fault.kind is Kind.BAD_FILE]
-        if too_many(len(bad), total := len(bad) + tabled + gathered):
-            many = f" {len(bad):,} of the {total:,} files cannot be read, so none is loaded."
-            raise BacktestError(bad[0].detail + many * (total > 1))
-        if inputs and not parts:
-            why = faults[0].detail if faults else "The archive has no data files."
-            raise BacktestError(f"No file holds any matches. {why}")
+    def _check(self, read: FileParts, any_inputs: bool) -> None:
+        if any_inputs and not read.parts:
+            why = "They list none." if read.count else "The archive has no data files."
+            raise BacktestError(f"No file holds any matches. {next(iter(read.faults), why)}")
+        headings = {*read.headings, *self.other_headings}
         for _, name in self.reading.columns:
             if squash(name) not in map(squash, headings):
                 raise unknown("column", name, sorted(map(shown, headings - {""})))
-        return parts, faults
-
-    def _tables(self, source: Member | Frame) -> list[TextTable]:
-        test = partial(lacks, chosen=self.reading.columns)
-        if isinstance(source, Member):
-            return parse_tables(source.read(), source.name, test)
-        return read_tables(source, test)
-
-    def _unpacked(self, inputs: list[File | Frame]) -> Iterator[Member | Frame]:
-        for done, source in enumerate(inputs, 1):
-            yield from members(source, is_named_as_stream) if isinstance(source, File) else [source]
-            if self.progress:
-                self.progress(done, len(inputs))
 
     def _of_wanted_leagues(self, parts: list[Part], skipped: set[str]) -> list[Part]:
         if not self.leagues:
@@ -201,23 +145,6 @@ class Loader:
             np.array([n.casefold() in wanted for n in part.leagues])[part.league] for part in parts
         )
         return [part.where(keep) for part, keep in zip(parts, masks, strict=True) if keep.any()]
-
-
-@contextmanager
-def _costing_the_file(
-    name: str, faults: list[Fault], may_be_bad: bool, may_hold_nothing: bool
-) -> Iterator[None]:
-    """Turn an error into a fault, unless the user asked for this very file."""
-    try:
-        yield
-    except NothingToRead as error:
-        if not may_hold_nothing:
-            raise
-        faults.append(Fault(Kind.FILE, name, str(error)))
-    except BacktestError as error:
-        if not may_be_bad or isinstance(error, PastLimit):
-            raise
-        faults.append(Fault(Kind.BAD_FILE, name, str(error)))
 
 
 def _stamp(source: File | Frame) -> _Stamp | None:

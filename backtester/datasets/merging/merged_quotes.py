@@ -1,5 +1,6 @@
 """The quotes of many tables' rows, as the quotes of their matches."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -98,7 +99,7 @@ class QuoteMerger:
         return {key: [endings(found[key], ends)] for key, ends in zip(found, each, strict=True)}
 
 
-def odds_times(quotes: dict[QuoteKey, Quotes], count: int) -> Times:
+def odds_times(quotes: Mapping[QuoteKey, Quotes], count: int) -> Times:
     """A match is offered at its latest timed prices, unless it has untimed ones to offer."""
     latest = np.full(count, "NaT", "datetime64[s]")
     for key, each in quotes.items():

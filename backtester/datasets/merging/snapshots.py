@@ -77,3 +77,14 @@ def endings(quotes: Quotes, times: Times) -> Quotes:
     ended = quotes.take(ends)
     blank = Quotes(ended.rows, np.full_like(ended.prices, np.nan), ended.lines)
     return replace(blank, times=times[ends])
+
+
+def ended_by(quotes: Quotes, ends: Times) -> Quotes:
+    """Without the quotes from each match's end on, which those before it then lapse at.
+
+    The result is not sorted. A match whose end is NaT keeps all its quotes.
+    """
+    assert quotes.times is not None
+    kept = quotes.take(~(quotes.times >= ends[quotes.rows]))
+    lines = kept.take(np.unique(kept.slots, return_index=True)[1])
+    return Quotes.joined([kept, endings(lines, ends[lines.rows])])

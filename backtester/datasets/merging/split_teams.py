@@ -1,13 +1,13 @@
 """Signs that one team or match has been taken for two. Names are never merged by likeness."""
 
 from collections.abc import Callable
-from difflib import get_close_matches
 
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.parsing.columns import squash
 from backtester.datasets.parsing.tables import shown
+from backtester.datasets.teams.unknown import unknown_teams
 from backtester.market.matches import Matches
 
 _EXAMPLES = 5
@@ -45,7 +45,7 @@ def _described(matches: Matches, row: int) -> str:
 
 
 def doubtful_names(matches: Matches) -> list[str]:
-    """Notices of names that differ only in case or punctuation, and of teams with no history."""
+    """Notices of names that differ only in punctuation, and of teams with no history."""
     notices = []
     spellings: dict[str, list[str]] = {}
     for name in matches.teams:
@@ -61,22 +61,18 @@ def doubtful_names(matches: Matches) -> list[str]:
             f"{_described(matches, early[0])}. Check the dates; a year that comes first needs "
             "four digits."
         )
-    known = matches.teams_in(played)
     coming = ~played & np.isin(matches.league, matches.league[played])
-    if strangers := sorted(matches.teams_in(coming) - known):
-        names = [_with_nearest(name, known) for name in strangers[:_EXAMPLES]] + strangers[
-            _EXAMPLES:
+    if strangers := matches.teams_in(coming) - matches.teams_in(played):
+        likeliest = unknown_teams(matches, coming, among=sorted(strangers)[:_EXAMPLES])
+        names = [
+            f'"{shown(name)}"' + (f' (like "{shown(near)}")' if near else "")
+            for name, near in sorted((dict.fromkeys(strangers) | likeliest).items())
         ]
         notices.append(
-            f"These teams have fixtures but no results: {_some(names)}. "
-            "If the results spell them differently, use --aliases."
+            f"These teams have fixtures but no results: {_some(names)}. If the results spell them "
+            'differently, use --aliases; "backtest aliases" proposes the file.'
         )
     return notices
-
-
-def _with_nearest(name: str, known: set[str]) -> str:
-    near = get_close_matches(name, sorted(known), n=1)
-    return f'"{shown(name)}"' + (f' (like "{shown(near[0])}")' if near else "")
 
 
 def _some(items: list[str]) -> str:

@@ -2,38 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from backtester.datasets.faults import notices
-from backtester.datasets.files import File, Input, as_list, expand
+from backtester.datasets.files import Input, as_list, expand
+from backtester.datasets.merging.file_parts import read_parts
 from backtester.datasets.merging.league_names import with_league_names
+from backtester.datasets.merging.match_identity import match_numbers
 from backtester.datasets.merging.merger import Merger
-from backtester.datasets.parsing.columns import lacks
+from backtester.datasets.merging.snapshots import ended_by
+from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.parsing.keyed_rows import Reading
-from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.reader import Part
 from backtester.datasets.parsing.season_labels import seasons
-from backtester.datasets.parsing.tables import NothingToRead, read_tables
-from backtester.market.arrays import Array, Bools, Ints
+from backtester.datasets.teams.letter_case import with_one_spelling
+from backtester.engine.clock import result_times
+from backtester.market.arrays import Array, Bools, Ints, Times
 from backtester.market.matches import Extra, Matches
 from backtester.runs.live.current_time import begun
 
 
+def with_fixtures(
+    history: Matches, sources: Input | Iterable[Input], reading: Reading, now: np.datetime64
+) -> tuple[Matches, Bools]:
+    """History and the files' fixtures together, and which of those matches the files list.
+
+    Where both have a match, its prices and kick-off are the files' until it begins.
+    """
+    parts, said = _read(sources, reading)
+    rows = StackedRows(with_league_names(with_one_spelling([_as_part(history), *parts])))
+    match, in_files = match_numbers(rows), rows.part > 0
+    known, timed = match[~in_files], rows.column("timed")
+    over = known[history.played & (result_times(history) <= now)]
+    ahead = in_files & ~begun(rows.kickoff, timed, now) & ~np.isin(match, over)
+    since = _first_times(rows, match, now)[known]
+    since[~np.isin(known, match[ahead])] = np.datetime64("NaT")
+    past = _superseded(rows.parts[0], since)
+    past = replace(past, timed=past.timed & ~np.isin(known, match[ahead & timed]))
+    used = np.split(ahead | ~np.isin(match, known), rows.starts[1:])[1:]
+    fixtures = [
+        part.where(own) for part, own in zip(rows.parts[1:], used, strict=True) if own.any()
+    ]
+
+    merger = Merger([past, *fixtures])
+    joined, (old, new) = merger.matches(), np.split(merger.match_of_row, [len(history)])
+    joined = replace(
+        joined,
+        extras=_extras(history, old, len(joined)),
+        origin=history.origin,
+        left_out=history.left_out,
+        aliases=reading.aliases,
+        notices=(*said, *notices(merger.conflicts())),
+    )
+    listed = np.union1d(new, old[np.isin(known, match[in_files])])
+    return joined, np.isin(np.arange(len(joined)), listed)
+
+
 def _read(sources: Input | Iterable[Input], reading: Reading) -> tuple[list[Part], list[str]]:
     """The files' fixtures, without any results. Between rounds a file may list none."""
-    parts, empty = [], []
-    for source in expand(as_list(sources)):
-        for table in read_tables(source, partial(lacks, chosen=reading.columns)):
-            try:
-                part = read_part(table, reading, source.path if isinstance(source, File) else None)
-            except NothingToRead as fault:
-                empty.append(str(fault))
-            else:
-                parts.append(replace(part, goals=part.goals * np.nan, statistics={}))
-    return parts, [*empty, *notices(fault for part in parts for fault in part.faults)]
+    read = read_parts(expand(as_list(sources)), reading, may_be_empty=True)
+    said = notices([*read.faults, *(fault for part in read.parts for fault in part.faults)])
+    # What a table lacks is no news in a list of fixtures, but what a history leaves unread is.
+    said += [notice for part in read.parts if part.usual_league for notice in part.notices]
+    return [replace(part, goals=part.goals * np.nan, statistics={}) for part in read.parts], said
 
 
 def _as_part(matches: Matches) -> Part:
@@ -56,54 +90,43 @@ def _as_part(matches: Matches) -> Part:
         averaged=matches.averaged,
         faults=[],
         notices=[],
+        score_groups=matches.score_groups,
     )
 
 
-def _keys(part: Part, teams: Sequence[str]) -> Ints:
-    """A number for each match, from its day and its sides' places in the sorted `teams`."""
-    home, away = np.searchsorted(teams, part.teams)[part.sides].T
-    day = part.kickoff.astype("datetime64[D]").astype(np.int64)
-    return np.asarray((day * len(teams) + home) * len(teams) + away)
+def _first_times(rows: StackedRows, match: Ints, now: np.datetime64) -> Times:
+    """For each match, when the files' prices begin. Those with no time are of the present."""
+    first = np.full(match.max() + 1, "NaT", "datetime64[s]")
+    for start, part in list(rows.each_part())[1:]:
+        for quotes in part.quotes.values():
+            if quotes.times is not None:
+                np.fmin.at(first, match[start + quotes.rows], quotes.times)
+    return np.where(np.isnat(first), now, first)
 
 
-def with_fixtures(
-    history: Matches, sources: Input | Iterable[Input], reading: Reading, now: np.datetime64
-) -> tuple[Matches, Bools]:
-    """History and the files' fixtures together, and which of those matches the files list.
+def _superseded(past: Part, since: Times) -> Part:
+    """History without the prices that give way to the files', from each match's time on."""
+    if (stays := np.isnat(since)).all():
+        return past
+    quotes = {
+        key: each.take(stays[each.rows]) if each.times is None else ended_by(each, since)
+        for key, each in past.quotes.items()
+    }
+    return replace(past, quotes=quotes, averaged=past.averaged & stays)
 
-    Where both have a match, its prices and kick-off are the files' until it begins.
-    """
-    parts, said = _read(sources, reading)
-    past = _as_part(history)
-    parts = [part for part in with_league_names([past, *parts]) if part is not past]
-    teams = sorted({team for part in (past, *parts) for team in part.teams})
-    old, listed = _keys(past, teams), [_keys(part, teams) for part in parts]
-    ahead = [~begun(part.kickoff, part.timed, now) for part in parts]
-    replaced = [key for keys, mask in zip(listed, ahead, strict=True) for key in keys[mask]]
-    pieces = [past.where(~np.isin(old, replaced))] + [
-        part.where(mask | ~np.isin(keys, old))
-        for part, keys, mask in zip(parts, listed, ahead, strict=True)
-    ]
-    merger = Merger([piece for piece in pieces if len(piece.lines)])
-    joined = merger.matches()
-    new = _keys(_as_part(joined), teams)
-    order = np.argsort(new)
-    rows = order[np.searchsorted(new, old, sorter=order)]
+
+def _extras(history: Matches, rows: Ints, count: int) -> dict[str, Extra]:
+    """History's, in its matches' new rows."""
 
     def moved(values: Array, blank: object) -> Array:
-        column = np.full(len(joined), blank, values.dtype)
+        column = np.full(count, blank, values.dtype)
         column[rows] = values
         return column
 
-    extras = {
+    return {
         name: Extra(
             moved(extra.values, np.nan),
             extra.known if isinstance(extra.known, str) else moved(extra.known, "NaT"),
         )
         for name, extra in history.extras.items()
     }
-    said += notices(merger.conflicts())
-    joined = replace(
-        joined, extras=extras, origin=history.origin, left_out=history.left_out, notices=tuple(said)
-    )
-    return joined, np.isin(new, [key for keys in listed for key in keys])

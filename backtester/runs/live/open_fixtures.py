@@ -14,14 +14,16 @@ from backtester.datasets.files import Input, as_list, fetched_fixtures
 from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.side_table import side_tables
-from backtester.engine.clock import offer_times, result_times
+from backtester.datasets.teams.unknown import involving, unknown_teams
+from backtester.engine.clock import At, offer_times, result_times
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
-from backtester.market.quotes import Quotes, When
+from backtester.market.quotes import When
+from backtester.runs.live.current_prices import price_notices, priced_by, with_current_prices
 from backtester.runs.live.current_time import Moment, begun, known_at, uk_time
 from backtester.runs.live.fixture_files import with_fixtures
-from backtester.runs.live.unknown_teams import involving, strangers
+from backtester.runs.settings import Settings
 
 _OF_FILES = ("columns", "date_order", "odds_format", "aliases")
 READING = (*_OF_FILES, "extra", "known")  # as in `load`
@@ -39,9 +41,10 @@ class Outlook:
     notices: list[str]
 
 
-def _on_offer(matches: Matches, now: np.datetime64) -> Bools:
+def _on_offer(matches: Matches, now: np.datetime64, at: At) -> Bools:
     """The fixtures among the matches themselves. In a finished record, that is one slate."""
-    ahead, offered = ~begun(matches.kickoff, matches.timed, now), offer_times(matches)
+    ahead = ~begun(matches.kickoff, matches.timed, now)
+    offered = offer_times(matches, "usual" if at == "closing" else at)
     if not ahead.any():
         return ahead
     listed = np.isin(offered, offered[ahead & (offered <= max(now, offered[ahead].min()))])
@@ -55,17 +58,6 @@ def _last_friday(matches: Matches) -> np.datetime64:
     offered = offer_times(matches)
     fridays = offered[np.is_busday(offered.astype("datetime64[D]"), weekmask="Fri")]
     return np.datetime64(fridays.max(initial=offered.min()))
-
-
-def _closing_soon(matches: Matches, coming: Bools) -> Matches:
-    """A fixture has no closing prices yet, so its latest ones stand in for them."""
-    quotes = dict(matches.quotes)
-    for key, early in matches.quotes.items():
-        if key.when == When.PRE_MATCH and coming[early.rows].any():
-            late = key._replace(when=When.CLOSING)
-            stated = [quotes[late]] if late in quotes else []
-            quotes[late] = Quotes.joined([*stated, early.take(coming[early.rows])]).distinct()
-    return replace(matches, quotes=quotes)
 
 
 def _staleness(matches: Matches, coming: Bools, now: np.datetime64) -> Iterator[str]:
@@ -88,21 +80,31 @@ def _staleness(matches: Matches, coming: Bools, now: np.datetime64) -> Iterator[
             )
 
 
+def _no_bookmaker(matches: Matches) -> Iterator[str]:
+    if len({key.source for key in matches.quotes if key.when == When.TIMED}) > 1:
+        yield (
+            "No bookmaker offers the average price. With --odds max, or best: and those that you "
+            "use, each pick names the bookmaker that has its price."
+        )
+
+
 def _gathered(
     history: Matches,
     fixtures: Input | Iterable[Input] | None,
     now: np.datetime64,
+    at: At,
     choices: Mapping[str, Any],
 ) -> tuple[Matches, Bools]:
     """Everything that was given as one set of matches, and which of them are the fixtures."""
     reading = Reading.of(**{name: choices.get(name) for name in _OF_FILES})
+    reading = replace(reading, aliases={**history.aliases, **reading.aliases})
     hindsight = (history.played & ~begun(history.kickoff, history.timed, now)).any()
     files = fetched_fixtures() if fixtures is None and not hindsight else as_list(fixtures)
     matches, listed = replace(history, notices=()), np.zeros(len(history), bool)
     if files:
         matches, listed = with_fixtures(history, files, reading, now)
     if fixtures is None:
-        listed |= _on_offer(matches, now)
+        listed |= _on_offer(priced_by(matches, now), now, at)
     if tables := side_tables(as_list(choices.get("extra")), reading):
         earlier, (matches, _) = matches.extras, with_extras(matches, tables, choices.get("known"))
         matches = replace(matches, extras={**earlier, **matches.extras})
@@ -121,15 +123,15 @@ def outlook(
     fixtures: Input | Iterable[Input] | None,
     as_of: Moment | None,
     new_teams: Collection[str],
-    closing: bool,
+    settings: Settings,
     choices: Mapping[str, Any],
 ) -> Outlook:
     """`choices` are those keywords of `load` that READING names."""
     demo = as_of is None and fixtures is None and history.truth is not None
     now = _last_friday(history) if demo else uk_time(as_of)
-    matches, listed = _gathered(history, fixtures, now, choices)
+    given, listed = _gathered(history, fixtures, now, settings.moment, choices)
     # A team that the record itself goes on to give results for is spelt as history spells it.
-    vouched, matches = matches.played, known_at(matches, now)
+    vouched, matches = given.played, priced_by(known_at(given, now), now)
     if not matches.played.any():
         raise BacktestError(
             f"There is no history: none of these results was known on {now.item()}."
@@ -144,7 +146,7 @@ def outlook(
     new = {team_name(name).casefold() for name in new_teams}
     unmatched = {
         name: near
-        for name, near in strangers(matches, listed & ~started & ~vouched).items()
+        for name, near in unknown_teams(matches, listed & ~started & ~vouched).items()
         if name.casefold() not in new
     }
     for name, near in unmatched.items():
@@ -163,11 +165,13 @@ def outlook(
     if untimed := int((coming & ~matches.timed & (matches.kickoff < now)).sum()):
         said.append(f"Today's fixtures without a kick-off time: {untimed}. They may have begun.")
     said += _staleness(matches, coming, now)
+    said += price_notices(given, matches, coming, now)
+    if settings.source.codes == ("avg",) and not np.isnat(matches.odds_time[coming]).all():
+        said += _no_bookmaker(matches)
 
-    if not closing and {key.when for key in history.quotes} == {When.CLOSING}:
+    if not settings.closing and {key.when for key in history.quotes} == {When.CLOSING}:
         said.append("History has closing prices only. To backtest and calibrate, add --closing.")
-    if closing and any(key.when == When.CLOSING for key in matches.quotes):
-        matches = _closing_soon(matches, coming)
+    matches = with_current_prices(matches, coming, now, settings.moment)
     keep = (started & ~foreign) | coming
     masks = {BEGUN: listed & started, NO_HISTORY: foreign, UNMATCHED: lost}
     passed_over = +Counter({reason: int(mask.sum()) for reason, mask in masks.items()})

@@ -148,7 +148,7 @@ def picks(
     choices = {name: options.pop(name) for name in READING if name in options}
     settings, plan, loaded = Settings.of(options), load_plan(stake), load_strategy(strategy)
     new = [new_teams] if isinstance(new_teams, str) else new_teams
-    view = outlook(matches, fixtures, as_of, new, settings.closing, choices)
+    view = outlook(matches, fixtures, as_of, new, settings, choices)
     # The cash of today is no reason to cut the record of a plan that does not compound.
     past = Backtest.of(view.matches, settings if plan.compounds else replace(settings, bank=None))
     offers, coming = past.offers, view.coming

@@ -1,36 +1,24 @@
 """Teams in coming fixtures that history does not know, and who they may be."""
 
 from collections.abc import Collection
-from difflib import SequenceMatcher
 
 import numpy as np
 
-from backtester.datasets.parsing.columns import squash
+from backtester.datasets.teams.likeness import nearest
 from backtester.market.arrays import Bools, Ints
 from backtester.market.matches import Matches
 
 _YEAR = np.timedelta64(365, "D")
 _SETTLED_ROUNDS = 5  # after which a season has met all its teams
-_LEAST_LIKENESS = 0.65
 
 
-def _likeness(first: str, second: str) -> float:
-    first, second = squash(first) or first, squash(second) or second
-    # Short forms keep the start of a name: Wolverhampton is Wolves, and not Southampton.
-    shortened = first[:3] == second[:3] or first in second or second in first
-    return SequenceMatcher(None, first, second).ratio() + 0.4 * shortened
-
-
-def _nearest(name: str, candidates: Collection[str]) -> str | None:
-    likeness, best = max(((_likeness(name, each), each) for each in candidates), default=(0, ""))
-    return best if likeness >= _LEAST_LIKENESS else None
-
-
-def strangers(matches: Matches, coming: Bools) -> dict[str, str | None]:
+def unknown_teams(
+    matches: Matches, coming: Bools, among: Collection[str] | None = None
+) -> dict[str, str | None]:
     """Each team of the coming fixtures that has no results, and the likeliest team that has.
 
     Once a season is under way, a name that history last saw over a year ago counts too: it is an
-    old spelling, or another club.
+    old spelling, or another club. `among` limits the search to some names.
     """
     found: dict[str, str | None] = {}
     played, ever = matches.played, matches.teams_in(matches.played)
@@ -46,8 +34,8 @@ def strangers(matches: Matches, coming: Bools) -> dict[str, str | None]:
         )
         # A team that has a fixture of its own is less likely to be the one that is meant.
         idle = matches.teams_in(own & lately) - playing
-        for name in sorted(playing - known):
-            found[name] = _nearest(name, idle) or _nearest(name, matches.teams_in(lately))
+        for name in sorted((playing if among is None else playing & {*among}) - known):
+            found[name] = nearest(name, idle) or nearest(name, matches.teams_in(lately))
     return found
 
 

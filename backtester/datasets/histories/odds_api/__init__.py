@@ -1,0 +1,1 @@
+"""Saved replies of The Odds API, version 4."""

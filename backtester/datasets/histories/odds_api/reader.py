@@ -1,0 +1,144 @@
+"""Gathering replies into rows of small numbers, so that a long history takes little memory."""
+
+from array import array
+from collections import Counter
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from backtester.datasets.faults import Fault
+from backtester.datasets.histories.odds_api.history import NAME, History, Pairing
+from backtester.datasets.histories.odds_api.names import OTHER_EXCHANGES, league_name, source_code
+from backtester.datasets.histories.odds_api.outcomes import LAY, NotUnderstood, Quote, quotes_of
+from backtester.datasets.histories.odds_api.replies import (
+    Event,
+    Reply,
+    holds_replies,
+    read_replies,
+    seconds,
+)
+from backtester.datasets.members import Member
+from backtester.datasets.merging.aliases import team_name
+from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.tables import NothingToRead, shown
+
+_REMEMBERED = 2**14  # lists of outcomes; far more than one reply has
+_NAMED = 12
+
+
+class OddsApiReader:
+    def __init__(self, reading: Reading) -> None:
+        self.faults: list[Fault] = []
+        self._aliases = reading.aliases
+        self._events: dict[Pairing, int] = {}
+        self._bookmakers: dict[str, int] = {}
+        self._quotes: dict[Quote, int] = {}
+        self._replies: list[tuple[str, int]] = []
+        self._listings, self._rows = array("I"), array("I")
+        self._unread: Counter[str] = Counter()
+        self._numbers = lru_cache(_REMEMBERED)(self._quote_numbers)
+
+    def recognises(self, member: Member) -> bool:
+        return holds_replies(member)
+
+    def add(self, member: Member) -> None:
+        before, replies = len(self._listings), read_replies(member)
+        for reply in replies:
+            self._add_reply(reply, member.name)
+        if len(self._listings) == before and any(reply.events for reply in replies):
+            raise NothingToRead(f"{member.name} lists other events than football matches.")
+
+    def parts(self) -> list[Part]:
+        if not self._events:
+            return []
+        self._numbers.cache_clear()
+        sources = list(map(source_code, self._bookmakers))
+        history = History(
+            list(self._events),
+            sources,
+            list(self._quotes),
+            self._replies,
+            np.frombuffer(self._listings, np.uint32).reshape(-1, 4).T,
+            np.frombuffer(self._rows, np.uint32).reshape(-1, 4).T,
+        )
+        self.faults = history.faults()
+        first, *others = history.parts()
+        return [replace(first, notices=[*self._notices(sources), *first.notices]), *others]
+
+    def _add_reply(self, reply: Reply, name: str) -> None:
+        latest = seconds(reply.timestamp)
+        for event in reply.events:
+            if pairing := self._pairing(event):
+                listing = len(self._listings) // 4
+                swapped = self._name(event.home_team) != pairing.first
+                number = self._events.setdefault(pairing, len(self._events))
+                start = seconds(event.commence_time)
+                self._listings.extend((number, len(self._replies), start, swapped))
+                latest = max(latest, self._add_quotes(event, listing, swapped, reply))
+        self._replies.append((name, latest))
+
+    def _name(self, text: str | None) -> str:
+        name = _team_name(text or "")
+        return self._aliases.get(name.casefold(), name)
+
+    def _pairing(self, event: Event) -> Pairing | None:
+        first, second = sorted(map(self._name, (event.home_team, event.away_team)))
+        is_match = first and first != second and seconds(event.commence_time)
+        if is_match and event.sport_key.startswith("soccer"):
+            league = league_name(event.sport_key, _team_name(event.sport_title))
+            return Pairing(league, first, second, event.id or str(event.commence_time))
+        self._unread[f"events of {event.sport_key} that are no football match"] += 1
+        return None
+
+    def _add_quotes(self, event: Event, listing: int, swapped: bool, reply: Reply) -> int:
+        """Gives the time of the latest."""
+        sides = (
+            (event.away_team, event.home_team) if swapped else (event.home_team, event.away_team)
+        )
+        latest = 0
+        for bookmaker in event.bookmakers:
+            source = self._bookmakers.setdefault(bookmaker.key, len(self._bookmakers))
+            markets = {listed.key: listed for listed in bookmaker.markets}
+            for key, listed in markets.items():
+                time = seconds(listed.last_update or bookmaker.last_update or reply.timestamp)
+                if lay := markets.get(key + LAY):
+                    time = max(time, seconds(lay.last_update))
+                if time > latest:
+                    latest = time
+                found = self._numbers(
+                    key, bytes(listed.outcomes), lay and bytes(lay.outcomes), sides, reply.american
+                )
+                if isinstance(found, tuple) and time:
+                    for number in found:
+                        self._rows.extend((listing, source, time, number))
+                elif not (key.endswith(LAY) and key.removesuffix(LAY) in markets):
+                    self._unread[found if isinstance(found, str) else f"{key} with no time"] += 1
+        return latest
+
+    def _quote_numbers(
+        self, key: str, back: bytes, lay: bytes | None, sides: tuple[str, str], american: bool
+    ) -> tuple[int, ...] | str:
+        """Or what was not understood."""
+        try:
+            quotes = quotes_of(key, back, lay, sides, american)
+        except NotUnderstood as fault:
+            return str(fault)
+        return tuple(self._quotes.setdefault(quote, len(self._quotes)) for quote in quotes)
+
+    def _notices(self, sources: list[str]) -> list[str]:
+        notices = []
+        if unread := sorted(self._unread.items(), key=lambda each: (-each[1], each[0])):
+            named = ", ".join(f"{shown(what)} ({count:,})" for what, count in unread[:_NAMED])
+            more = f", and {len(unread) - _NAMED} more" * (len(unread) > _NAMED)
+            notices.append(f"Not read from {NAME}, and so never bet: {named}{more}.")
+        if exchanges := [code for code in OTHER_EXCHANGES if code in sources]:
+            notices.append(
+                f"The prices of {' and '.join(exchanges)} are before commission, and count in avg "
+                "and max as they are. To bet at one, give --odds and --commission."
+            )
+        return notices
+
+
+_team_name = lru_cache(_REMEMBERED)(team_name)

@@ -1,0 +1,110 @@
+"""The form of a reply: a list of events or a single one, live or in a historical wrapping."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+
+from backtester.datasets.members import Member
+from backtester.errors import BacktestError
+
+Time = str | int  # in ISO form or, when that was asked for, in Unix seconds
+
+_JSON = re.compile(rb"\W*[\[{]")
+_EVENT = re.compile(rb'"bookmakers"\s*:\s*\[')
+_OWN_KEY = re.compile(rb'"(commence_time|last_update)"')
+_WRAPPED = re.compile(r'\s*(\[\s*)?\{\s*"(\w*timestamp|data)"')
+_EMPTY = re.compile(rb'\W*\[\s*\]\s*\Z|\W*\{\s*"timestamp".*"data"\s*:\s*\[\s*\]', re.DOTALL)
+# Nothing says which kind the prices are, but no American one lies between −100 and 100.
+_TELLING_PRICE = re.compile(r'"price"\s*:\s*(?:(-\d{3})|[1-9]\d?\D)')
+
+
+class Outcome(msgspec.Struct, gc=False):
+    name: str
+    price: float | None = None
+    point: float | None = None
+    bet_limit: float | None = None
+
+
+class Listed(msgspec.Struct, gc=False):
+    """A market of one bookmaker. Its outcomes seldom change, so they are decoded only if new."""
+
+    key: str
+    outcomes: msgspec.Raw
+    last_update: Time | None = None
+
+
+class Bookmaker(msgspec.Struct, gc=False):
+    key: str
+    markets: list[Listed]
+    last_update: Time | None = None
+
+
+class Event(msgspec.Struct, gc=False):
+    commence_time: Time
+    id: str = ""
+    sport_key: str = "soccer"
+    sport_title: str = ""
+    home_team: str | None = None  # an outright has none
+    away_team: str | None = None
+    bookmakers: list[Bookmaker] = []
+
+
+class _Wrapping(msgspec.Struct, gc=False):
+    data: list[Event] | Event
+    timestamp: Time | None = None
+
+
+class Reply(NamedTuple):
+    events: list[Event]
+    timestamp: Time | None  # which only a historical reply states
+    american: bool
+
+
+_LIVE = msgspec.json.Decoder(list[Event] | Event)
+_HISTORICAL = msgspec.json.Decoder(list[_Wrapping] | _Wrapping)
+
+
+@lru_cache(2**12)
+def seconds(time: Time | None) -> int:
+    """Since 1970 in UTC; 0 for what is no time, or one that 32 bits cannot hold."""
+    if isinstance(time, str):
+        try:
+            moment = datetime.fromisoformat(time)
+        except ValueError:
+            return 0
+        time = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    return time if time and 0 < time < 2**32 else 0
+
+
+def holds_replies(member: Member) -> bool:
+    head = member.head.replace(b"\0", b"")  # of UTF-16
+    events = _JSON.match(head) and _EVENT.search(head) and _OWN_KEY.search(head)
+    return bool(events or _EMPTY.match(head))
+
+
+def read_replies(member: Member) -> list[Reply]:
+    """A file is one reply, a list of historical ones, or a reply on each line."""
+    content = member.read()
+    try:
+        text = content.decode(json.detect_encoding(content))
+        by_line = member.path.suffix.lower() in (".jsonl", ".ndjson")
+        texts = filter(str.strip, text.split("\n")) if by_line else [text]
+        return [reply for each in texts for reply in _replies(each)]
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise BacktestError(
+            f"{member.name} is not a whole reply of The Odds API: {error}. Save it again."
+        ) from None
+
+
+def _replies(text: str) -> Iterator[Reply]:
+    telling = _TELLING_PRICE.search(text)
+    american = not telling or bool(telling[1])
+    found = _HISTORICAL.decode(text) if _WRAPPED.match(text) else _Wrapping(_LIVE.decode(text))
+    for each in found if isinstance(found, list) else [found]:
+        events = each.data if isinstance(each.data, list) else [each.data]
+        yield Reply(events, each.timestamp, american)

@@ -1,0 +1,103 @@
+"""Handing each file, or each file in an archive, to the reader of its format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+
+from backtester.datasets.faults import Fault, Kind, too_many
+from backtester.datasets.files import File, Frame
+from backtester.datasets.histories.betfair.streams import is_named_as_stream
+from backtester.datasets.histories.betfair.tables import is_runner_table, read_runner_table
+from backtester.datasets.histories.readers import history_readers
+from backtester.datasets.members import Member, PastLimit, members
+from backtester.datasets.parsing.columns import lacks
+from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.tables import NothingToRead, TextTable, parse_tables, read_tables
+from backtester.errors import BacktestError
+
+Progress = Callable[[int, int], None]
+
+FRAME = "a DataFrame"
+
+
+@dataclass
+class FileParts:
+    parts: list[Part] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)  # those that belong to no part
+    headings: set[str] = field(default_factory=set)
+    count: int = 0  # of the tables and files that were read; a history is one part of many files
+
+
+def read_parts(
+    inputs: list[File | Frame],
+    reading: Reading,
+    progress: Progress | None = None,
+    may_be_empty: bool = False,
+) -> FileParts:
+    """`may_be_empty` allows a file that the user named to hold no matches."""
+    read, histories = FileParts(), history_readers(reading)
+    for source in _unpacked(inputs, progress):
+        file = source if isinstance(source, Member) else None
+        found, tables = bool(file and file.found), []
+        with _costing_the_file(file.name if file else FRAME, read.faults, found, found):
+            if file and (history := next((h for h in histories if h.recognises(file)), None)):
+                history.add(file)
+                read.count += 1
+            else:
+                tables = _tables(source, reading)
+        for table in tables:
+            read.headings.update(table.header)
+            # A header alone is a list of fixtures between two rounds.
+            among_others = found or len(tables) > 1 or (len(inputs) > 1 and not len(table))
+            with _costing_the_file(table.name, read.faults, found, among_others or may_be_empty):
+                path = file.path if file else None
+                read.parts.append(
+                    read_runner_table(table, reading)
+                    if is_runner_table(table.header)
+                    else read_part(table, reading, path, among_others and not may_be_empty)
+                )
+                read.count += 1
+    for history in histories:
+        read.parts += history.parts()
+        read.faults += history.faults
+        read.count -= sum(fault.kind is Kind.BAD_FILE for fault in history.faults)
+    bad = [fault for fault in read.faults if fault.kind is Kind.BAD_FILE]
+    if too_many(len(bad), total := len(bad) + read.count):
+        many = f" {len(bad):,} of the {total:,} files cannot be read, so none is loaded."
+        raise BacktestError(bad[0].detail + many * (total > 1))
+    return read
+
+
+def _tables(source: Member | Frame, reading: Reading) -> list[TextTable]:
+    test = partial(lacks, chosen=reading.columns)
+    if isinstance(source, Member):
+        return parse_tables(source.read(), source.name, test)
+    return read_tables(source, test)
+
+
+def _unpacked(inputs: list[File | Frame], progress: Progress | None) -> Iterator[Member | Frame]:
+    for done, source in enumerate(inputs, 1):
+        yield from members(source, is_named_as_stream) if isinstance(source, File) else [source]
+        if progress:
+            progress(done, len(inputs))
+
+
+@contextmanager
+def _costing_the_file(
+    name: str, faults: list[Fault], may_be_bad: bool, may_hold_nothing: bool
+) -> Iterator[None]:
+    """Turn an error into a fault, unless the user asked for this very file."""
+    try:
+        yield
+    except NothingToRead as error:
+        if not may_hold_nothing:
+            raise
+        faults.append(Fault(Kind.FILE, name, str(error)))
+    except BacktestError as error:
+        if not may_be_bad or isinstance(error, PastLimit):
+            raise
+        faults.append(Fault(Kind.BAD_FILE, name, str(error)))
