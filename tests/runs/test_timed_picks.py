@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from backtester import load, picks
+from backtester import BacktestError, load, picks
 from tests.odds_api import event, h2h, save
 
 NOW = "2024-08-18 15:00"  # which is 14:00 in UTC
@@ -59,6 +59,8 @@ def test_prices_from_later_are_unused_and_said_to_be(results, tmp_path):
     chosen = picks("home", load(results), save(tmp_path, [event(coral=[h2h()]), later]), as_of=NOW)
     assert ([pick.home for pick in chosen], chosen.passed_over) == (["A"], {"unpriced": 1})
     assert "all from after 2024-08-18 15:00:00, and so unused: 1" in " ".join(chosen.notices)
+    with pytest.raises(BacktestError, match="Give a later --as-of"):
+        picks("home", load(results), tmp_path, as_of="2024-08-18 09:00")
 
 
 def test_the_aliases_of_the_history_apply_to_the_fixtures(results, tmp_path):

@@ -1,6 +1,6 @@
 """The prices of the present moment, put where a run looks for those of its offers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +10,7 @@ from backtester.datasets.merging.merged_quotes import odds_times
 from backtester.datasets.merging.snapshots import ended_by
 from backtester.engine.clock import At, price_times
 from backtester.engine.quote_times import LONGEST_STANDING, QuotesAt
+from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Times
 from backtester.market.matches import Matches
 from backtester.market.quotes import LazyQuotes, QuoteKey, Quotes, When
@@ -21,10 +22,18 @@ def priced_by(matches: Matches, now: np.datetime64) -> Matches:
     """The same matches, without the timed quotes that came later."""
     if not any(key.when == When.TIMED for key in matches.quotes):
         return matches
-    known = replace(matches, quotes=LazyQuotes(matches.quotes, partial(_known, matches, now)))
+    known = _with_quotes(matches, matches.quotes, partial(_known, matches, now))
     if (matches.odds_time > now).any():
         return replace(known, odds_time=odds_times(known.quotes, len(matches)))
     return known
+
+
+def _with_quotes(
+    matches: Matches, keys: Iterable[QuoteKey], make: Callable[[QuoteKey], Quotes]
+) -> Matches:
+    if isinstance(matches.quotes, LazyQuotes):
+        return replace(matches, quotes=LazyQuotes(keys, make))
+    return replace(matches, quotes={key: made for key in keys if len(made := make(key))})
 
 
 def _known(matches: Matches, now: np.datetime64, key: QuoteKey) -> Quotes:
@@ -48,7 +57,7 @@ def with_current_prices(matches: Matches, coming: Bools, now: np.datetime64, at:
     checked = np.fmin(matches.odds_time if at == "usual" else _NEVER, np.full(len(matches), now))
     offered = np.where(coming, price_times(matches, at), _NEVER)
     make = partial(_current, replace(matches, odds_time=checked), offered, at)
-    return replace(matches, quotes=LazyQuotes(keys, make))
+    return _with_quotes(matches, keys, make)
 
 
 def _current(matches: Matches, offered: Times, at: At, key: QuoteKey) -> Quotes:
@@ -77,6 +86,10 @@ def price_notices(
 ) -> Iterator[str]:
     """`known` are the `given` matches as they stand now."""
     if later := int((coming & (given.odds_time > now) & np.isnat(known.odds_time)).sum()):
+        if later == coming.sum():
+            raise BacktestError(
+                f"The fixtures' prices are all from after {now.item()}. Give a later --as-of."
+            )
         yield f"Fixtures whose prices are all from after {now.item()}, and so unused: {later}."
     if old := int((coming & (known.odds_time < now - LONGEST_STANDING)).sum()):
         yield f"Fixtures whose latest prices are over {LONGEST_STANDING} old: {old}. Get new ones."
