@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from backtester.analysis.metrics import mean
 from backtester.analysis.resampling import ratio_interval
 from backtester.analysis.table import Table
-from backtester.market.arrays import Array, Floats
+from backtester.market.arrays import Array, Bools, Floats, Ints
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.selections import NAMES
 
@@ -34,6 +35,47 @@ def _by_answer(forecasts: Table, prefix: str) -> Array:
     return np.take_along_axis(values, answers.argsort(axis=1), axis=1)
 
 
+@dataclass(frozen=True, eq=False)
+class Stated:
+    """The forecasts that gave probabilities and had one right answer, with a column for each."""
+
+    table: Table  # which match each is
+    answers: Ints
+    own: Floats
+    market: Floats  # NaN where it gave no price
+    true: Bools
+
+    @classmethod
+    def of(cls, forecasts: Table) -> Stated | None:
+        if not len(forecasts):
+            return None
+        prefixes = ("answer", "probability", "market", "true")
+        columns: list[Any] = [_by_answer(forecasts, prefix) for prefix in prefixes]
+        about = {name: forecasts[name] for name in ("match", "offered", "date", "home", "away")}
+        every = cls(Table(about, forecasts.names), *columns)
+        stated = ~np.isnan(every.own).any(axis=1) & (every.true.sum(axis=1) == 1)
+        return every.take(stated) if stated.any() else None
+
+    def __len__(self) -> int:
+        return len(self.own)
+
+    def take(self, which: Bools | Ints) -> Stated:
+        columns = (self.answers, self.own, self.market, self.true)
+        return Stated(self.table.take(which), *(values[which] for values in columns))
+
+    @property
+    def priced(self) -> Bools:
+        return np.asarray(~np.isnan(self.market).any(axis=1))
+
+    def rps(self, market: bool = False) -> Floats:
+        """NaN for any other question than 1X2."""
+        scores = rps(self.market if market else self.own, self.true)
+        return np.where((self.answers == (0, 1, 2)).all(axis=1), scores, np.nan)
+
+    def log_loss(self, market: bool = False) -> Floats:
+        return log_loss(self.market if market else self.own, self.true)
+
+
 @dataclass(frozen=True)
 class Scores:
     """`rps` covers every 1X2 forecast. The rest cover the matches that the market priced too."""
@@ -48,23 +90,21 @@ class Scores:
 
 
 def score(forecasts: Table, seed: int = 0) -> Scores:
-    if not len(forecasts):
+    if (stated := Stated.of(forecasts)) is None:
         return Scores()
-    own, market, true = (_by_answer(forecasts, p) for p in ("probability", "market", "true"))
-    stated = ~np.isnan(own).any(axis=1) & (true.sum(axis=1) == 1)
-    both = stated & ~np.isnan(market).any(axis=1)
-    three_way = (_by_answer(forecasts, "answer") == (0, 1, 2)).all(axis=1)
-    own_rps, market_rps, paired = rps(own, true), rps(market, true), both & three_way
+    both = stated.take(stated.priced)
+    own_rps, market_rps = both.rps(), both.rps(market=True)
+    paired = ~np.isnan(own_rps)
     gap = (own_rps - market_rps)[paired]
-    low, high = ratio_interval(forecasts["offered"][paired], gap, np.ones(len(gap)), seed)
+    low, high = ratio_interval(both.table["offered"][paired], gap, np.ones(len(gap)), seed)
     return Scores(
-        mean(own_rps[stated & three_way]),
-        mean(own_rps[paired]),
-        mean(market_rps[paired]),
+        mean(stated.rps()),
+        mean(own_rps),
+        mean(market_rps),
         low,
         high,
-        mean(log_loss(own, true)[both if both.any() else stated]),
-        mean(log_loss(market, true)[both]),
+        mean((both or stated).log_loss()),
+        mean(both.log_loss(market=True)),
     )
 
 

@@ -64,6 +64,8 @@ def document(
         "data": f"{scope.describe()}, from {scope.origin}",
         "strategies": strategies,
         "differences": [asdict(difference) for difference in results.differences],
+        "contests": [asdict(contest) for contest in results.contests],
+        "market_tests": [asdict(test) for test in results.market_tests],
         "vote": results.vote,
         "mismatches": results.mismatches,
     }

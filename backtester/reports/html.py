@@ -16,6 +16,7 @@ from backtester.datasets.overwriting import write_files
 from backtester.market.arrays import Floats, Ints
 from backtester.reports import sections
 from backtester.reports.export import bet_columns
+from backtester.reports.forecasters import forecast_sections
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.version import VERSION
@@ -119,6 +120,7 @@ def write_html(
         charts=_charts(shown),
         overall=[
             sections.timing(shown),
+            *forecast_sections(shown),
             sections.risk(shown),
             *[sections.vote(shown)] * (len(shown) > 1),
         ],

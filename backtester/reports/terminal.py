@@ -9,6 +9,7 @@ from rich.table import Table
 from backtester.analysis.breakdowns import BREAKDOWNS
 from backtester.reports import sections
 from backtester.reports.console import out, plain, table
+from backtester.reports.forecasters import forecast_sections
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 
@@ -61,6 +62,8 @@ def report(
     groups = BREAKDOWNS if details else [by] if isinstance(by, str) else by
     labelled = list(zip(shown, shown.labels, strict=True))
     more = [sections.timing(shown)]
+    if details or shown.contests:
+        more += forecast_sections(shown)
     more += (section for r, label in labelled for section in sections.together(r, label))
     more += [sections.by(r, label, what, _MOST_TEAMS) for r, label in labelled for what in groups]
     if details:

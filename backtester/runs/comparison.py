@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from math import comb
 from typing import TYPE_CHECKING, Self
@@ -14,10 +15,14 @@ from backtester.analysis.contrasts import borda, roi_gap
 from backtester.analysis.luck import after_trying
 from backtester.analysis.verdict import LEVEL, chance
 from backtester.errors import BacktestError
+from backtester.runs.forecasters import Contest, MarketTest, contests, market_tests
 from backtester.runs.result import RunResult
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+
+    from backtester.runs.plots import Kind
 
 _COLUMNS = ["bets", "roi", "rating", "accuracy", "profit", "max_drawdown", "clv", "p_compared"]
 
@@ -92,13 +97,43 @@ class Comparison(tuple[RunResult, ...]):
         labelled = zip(self.labels, self, strict=True)
         return [(label, run) for label, run in labelled if run.stake == stake and run.bets]
 
+    @cached_property
+    def _forecasters(self) -> list[str]:
+        """A name for each run's forecasts, which one strategy's runs under several plans share."""
+        made = [(name, r.forecast_digest) for name, r in zip(self.names, self, strict=True)]
+        versions = Counter(name for name, _ in set(made))
+        labels = self.labels
+        return [labels[made.index(each)] if versions[each[0]] > 1 else each[0] for each in made]
+
+    @cached_property
+    def contests(self) -> list[Contest]:
+        """The strategies that forecast the same matches, scored and tested against each other."""
+        return contests(dict(zip(self._forecasters, self, strict=True)))
+
+    @cached_property
+    def market_tests(self) -> list[MarketTest]:
+        """Whether each strategy's probabilities add anything to the market's."""
+        return market_tests(dict(zip(self._forecasters, self, strict=True)))
+
+    def _ranked(self, stake: str) -> list[tuple[str, RunResult]]:
+        """By ROI, but forecasters take each other's places in the order of their forecasts."""
+        trusted = [rival for rival in self.betting_at(stake) if not rival[1].suspect]
+        rivals = sorted(trusted, key=lambda rival: -(rival[1].roi or 0))
+        forecaster = dict(zip(self.labels, self._forecasters, strict=True))
+        for contest in self.contests:
+            rank = {standing.name: n for n, standing in enumerate(contest.standings)}
+            places = [n for n, (label, _) in enumerate(rivals) if forecaster[label] in rank]
+            in_order = sorted((rivals[n] for n in places), key=lambda r: rank[forecaster[r[0]]])
+            for place, rival in zip(places, in_order, strict=True):
+                rivals[place] = rival
+        return rivals
+
     @property
     def differences(self) -> list[Difference]:
-        """Under each plan, the strategy with the best ROI against each other, suspects aside."""
+        """Under each plan, the leading strategy against each other, suspects aside."""
         found = []
         for stake in dict.fromkeys(result.stake for result in self):
-            trusted = [rival for rival in self.betting_at(stake) if not rival[1].suspect]
-            rivals = sorted(trusted, key=lambda rival: -(rival[1].roi or 0))
+            rivals = self._ranked(stake)
             for other, result in rivals[1:]:
                 leader, best = rivals[0]
                 if gap := roi_gap(best.bet_table, result.bet_table, best.settings.seed):
@@ -131,8 +166,20 @@ class Comparison(tuple[RunResult, ...]):
 
         return pd.DataFrame([result.to_dict() for result in self], index=self.labels)
 
+    def plot(self, kind: Kind = "profit", ax: Axes | None = None) -> Axes:
+        """Draw every run's profit, drawdown or calibration with matplotlib."""
+        from backtester.runs.plots import plot
+
+        names = self._forecasters if kind == "calibration" else self.labels
+        return plot(dict(zip(names, self, strict=True)), kind, ax)
+
+    @property
+    def _findings(self) -> list[object]:
+        gaps = [gap for contest in self.contests for gap in contest.leaders_gaps]
+        return [*gaps, *self.market_tests, *self.differences]
+
     def __repr__(self) -> str:
-        return "\n\n".join(map(str, [*self.mismatches, *self, *self.differences]))
+        return "\n\n".join(map(str, [*self.mismatches, *self, *self._findings]))
 
     def _repr_html_(self) -> str:
         verdicts = [
@@ -140,7 +187,6 @@ class Comparison(tuple[RunResult, ...]):
             for label, result in zip(self.labels, self, strict=True)
         ]
         words = (
-            f"<p>{escape(str(text))}</p>"
-            for text in [*self.mismatches, *verdicts, *self.differences]
+            f"<p>{escape(str(text))}</p>" for text in [*self.mismatches, *verdicts, *self._findings]
         )
         return self.to_frame()[_COLUMNS].to_html(float_format="{:.3f}".format) + "".join(words)

@@ -14,7 +14,7 @@ import numpy as np
 
 from backtester.analysis import breakdowns, metrics, portfolio, risk, verdict
 from backtester.analysis.bet_table import BetTable
-from backtester.analysis.forecasts import Scores, score
+from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.luck import after_trying
 from backtester.analysis.table import Table
 from backtester.engine.strategy import Strategy
@@ -28,6 +28,9 @@ from backtester.runs.storage.sqlite import StoreError
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+
+    from backtester.runs.plots import Kind
 
 _FIGURES = (
     *("id", "name", "stake", "bets", "wins", "staked", "profit", "roi", "sharpe", "rating"),
@@ -75,6 +78,12 @@ class RunResult:
             legs["exit_odds"]
         )
         return digest(legs["date"], legs["selection"].astype(np.uint8), terms, stakes)
+
+    @cached_property
+    def forecast_digest(self) -> str | None:
+        """Equal for runs that stated the same probabilities for the same matches."""
+        stated = Stated.of(self.forecast_table)
+        return digest(stated.table["date"], stated.own.ravel()) if stated else None
 
     @cached_property
     def ledger(self) -> pd.DataFrame:
@@ -233,6 +242,12 @@ class RunResult:
         groups = map(asdict, breakdowns.breakdown(self.bet_table, what))
         frame = pd.DataFrame(groups, columns=list(breakdowns.Group.__dataclass_fields__))
         return frame.rename(columns={"name": what}).set_index(what)
+
+    def plot(self, kind: Kind = "profit", ax: Axes | None = None) -> Axes:
+        """Draw its profit, drawdown or calibration with matplotlib."""
+        from backtester.runs.plots import plot
+
+        return plot({f"{self.name} at {self.stake}": self}, kind, ax)
 
     @property
     def lacks_probability(self) -> bool:
