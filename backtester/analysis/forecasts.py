@@ -26,7 +26,7 @@ def log_loss(probabilities: Floats, happened: Array) -> Floats:
     return np.asarray(-np.log(np.maximum((probabilities * happened).sum(axis=-1), _LEAST)))
 
 
-def _by_answer(forecasts: Table, prefix: str) -> Array:
+def _by_answer(forecasts: Table, prefix: str) -> Any:
     """Three columns in the order of the selections, whatever order each forecast used."""
     answers, values = (
         np.column_stack([forecasts[f"{name}_{place}"] for place in (1, 2, 3)])
@@ -49,10 +49,11 @@ class Stated:
     def of(cls, forecasts: Table) -> Stated | None:
         if not len(forecasts):
             return None
-        prefixes = ("answer", "probability", "market", "true")
-        columns: list[Any] = [_by_answer(forecasts, prefix) for prefix in prefixes]
+        answers, own, market, true = (
+            _by_answer(forecasts, prefix) for prefix in ("answer", "probability", "market", "true")
+        )
         about = {name: forecasts[name] for name in ("match", "offered", "date", "home", "away")}
-        every = cls(Table(about, forecasts.names), *columns)
+        every = cls(Table(about, forecasts.names), answers, own, market, true)
         stated = ~np.isnan(every.own).any(axis=1) & (every.true.sum(axis=1) == 1)
         return every.take(stated) if stated.any() else None
 
@@ -60,8 +61,8 @@ class Stated:
         return len(self.own)
 
     def take(self, which: Bools | Ints) -> Stated:
-        columns = (self.answers, self.own, self.market, self.true)
-        return Stated(self.table.take(which), *(values[which] for values in columns))
+        table, answers = self.table.take(which), self.answers[which]
+        return Stated(table, answers, self.own[which], self.market[which], self.true[which])
 
     @property
     def priced(self) -> Bools:
