@@ -197,9 +197,10 @@ def replay(blocks: Iterable[bytes], name: str) -> tuple[dict[str, MarketLog], in
 
 
 def _messages(blocks: Iterable[bytes], name: str) -> Iterator[list[_Message]]:
-    line = 1
+    line, previous = 1, b""
     for block in blocks:
-        block = block.removeprefix(BOM_UTF8)
+        line += previous.count(b"\n")
+        previous = block = block.removeprefix(BOM_UTF8)
         try:
             yield _MESSAGES.decode_lines(block)
         except _MALFORMED as error:
@@ -208,7 +209,6 @@ def _messages(blocks: Iterable[bytes], name: str) -> Iterator[list[_Message]]:
                 f"{name}, line {line} is not a message of Betfair's stream ({error}). "
                 "Download the file again."
             ) from None
-        line += block.count(b"\n")
 
 
 def _is_message(line: bytes) -> bool:
