@@ -83,7 +83,8 @@ def result_of(markets: Sequence[Settled], stated: Counts | None = None) -> Resul
         if len(home) == 1:
             result.counts[tally] = int(home[0]), int(away[0])
             continue
-        groups = np.unique(np.packbits(wins, axis=0).T, axis=0, return_inverse=True)[1]
+        winners = np.ascontiguousarray(wins.T).view(f"S{len(wins)}")  # on each pair of counts
+        groups = np.unique(winners, return_inverse=True)[1]
         result.groups[place] = np.where(fits, 0, groups.reshape(fits.shape) % 255 + 1)
         if tally is GOALS and np.ptp(np.sign(home - away)) == 0:
             lowest = np.lexsort((abs(home - away), home + away))[0]
