@@ -12,11 +12,13 @@ from hypothesis import strategies as st
 from backtester import BacktestError, Bet, Strategy, load, run
 from backtester.datasets.histories.betfair import streams
 from backtester.datasets.histories.betfair.prices import around_last_traded
+from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.engine.offers import Offers
 from backtester.market.matches import Status
 from backtester.market.quotes import QuoteKey, When
 from backtester.market.selections import MARKETS
 from backtester.market.sources import Source
+from backtester.runs.live.fixture_files import with_fixtures
 from tests.streams import KICKOFF, Market, save, scored, text
 
 
@@ -170,6 +172,7 @@ def handicaps():
 
 
 def test_every_market_is_bet_at_its_own_prices_and_settled_from_the_score(read):
+    or_more = [(5, "2 goals or more", -2), (6, "3 goals or more", -3)]
     goal_lines = [(7, "Under", 3.75), (8, "Over", 3.75)]
     matches = read(
         Market().offer(90, 2.0, 4.0, 3.5).settle(3),
@@ -182,6 +185,10 @@ def test_every_market_is_bet_at_its_own_prices_and_settled_from_the_score(read):
         Market("BOTH_TEAMS_TO_SCORE", "1.7").offer(90, 1.7, 2.3).settle(1),
         Market("OVER_UNDER_25", "1.8").offer(90, 1.75, 2.2).settle(2),
         Market("ALT_TOTAL_GOALS", "1.9", lines=goal_lines).offer(90, 1.25, 4.4).settle(2),
+        Market("TEAM_A_OVER_UNDER_15", "1.12").offer(90, 1.55, 2.7).settle(2),
+        Market("TEAM_TOTAL_GOALS", "1.13", lines=or_more, name="Brindle Total Goals")
+        .offer(90, 5.0, 9.0)
+        .settle(1),
         Market("FIRST_HALF_GOALS_15", "1.10").offer(90, 1.45, 3.0).settle(1),
         Market("OVER_UNDER_105_CORNR", "1.11").offer(90, 1.6, 2.5).settle(2),
     )
@@ -196,6 +203,9 @@ def test_every_market_is_bet_at_its_own_prices_and_settled_from_the_score(read):
         ("btts-yes", None): 0.7,
         ("over", 2.5): 1.2,
         ("over", 3.75): 1.7,
+        ("home-over", 1.5): 1.7,
+        ("away-over", 1.5): 4,
+        ("away-over", 2.5): -1,
         ("ht-under", 1.5): 0.45,
         ("corners-over", 10.5): 1.5,
         ("corners-under", 10.5): -1,
@@ -231,6 +241,19 @@ def test_a_score_known_in_part_settles_what_it_decides(read):
 def test_the_winner_alone_does_not_settle_only_a_handicaps_losses(read):
     lost = read(Market().offer(90, 2.0, 4.0, 3.5).settle(2), handicaps().settle(2, 4))
     assert [bet(lost, "handicap-home", line).profit for line in (-0.25, -1.5)] == [-1, 0]
+
+
+def test_a_partial_score_stays_so_in_the_cache_and_beside_fixtures(tmp_path, write):
+    path = save(tmp_path / "event.bz2", home_win(), handicaps().settle())
+    coming = write("date,home,away,odds_home,odds_draw,odds_away", "2024-01-13,Brindle,Ashwick,2,3,4")
+    first, again = load(path), load(path)
+    joined, _ = with_fixtures(again, coming, Reading(), np.datetime64("2024-01-10T00:00:00"))
+    assert [bet(each, "handicap-home", -1.5).profit for each in (first, again, joined)] == [0, 0, 0]
+
+
+def test_a_whole_score_that_the_markets_rule_out_is_a_conflict(tmp_path, write):
+    results = write("date,home,away,home_goals,away_goals", "2024-01-06,Ashwick,Brindle,0,1")
+    assert "differs in the score" in str(load([save(tmp_path / "e.bz2", home_win()), results]).notices)
 
 
 def test_a_file_of_results_gives_the_score_and_the_league(tmp_path, write):

@@ -1,6 +1,7 @@
 """Betfair's events as matches."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ class Event(NamedTuple):
     result: Result
 
 
+@lru_cache(2**10)
 def teams_in(event_name: str) -> tuple[str, str] | None:
     home, _, away = map(team_name, event_name.partition(" v "))
     return (home, away) if home and away and home != away else None

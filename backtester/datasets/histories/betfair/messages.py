@@ -10,7 +10,8 @@ from typing import Annotated
 
 import msgspec
 
-from backtester.datasets.histories.betfair.runners import market_type
+from backtester.datasets.histories.betfair.events import teams_in
+from backtester.datasets.histories.betfair.runners import market_type, sided_code
 from backtester.errors import BacktestError
 
 FOOTBALL = "1"
@@ -34,6 +35,7 @@ class Definition(msgspec.Struct, rename="camel", gc=False):
     event_name: str | None = None
     country_code: str | None = None
     market_type: str | None = None
+    name: str | None = None
     market_time: datetime | None = None
     status: str = ""
     in_play: bool = False
@@ -43,6 +45,14 @@ class Definition(msgspec.Struct, rename="camel", gc=False):
     @property
     def football(self) -> bool:
         return str(self.event_type_id) == FOOTBALL
+
+    @property
+    def teams(self) -> tuple[str, str] | None:
+        return teams_in(self.event_name or "")
+
+    @property
+    def code(self) -> str:
+        return sided_code(self.market_type or "", self.name or "", self.teams)
 
     def runners_in_order(self, name: str) -> list[Runner]:
         try:
@@ -153,7 +163,7 @@ class MarketLog:
         if definition.in_play and self.wanted:
             self._forget()
         self.definition = definition
-        settled = definition.football and market_type(definition.market_type or "")
+        settled = definition.football and market_type(definition.code)
         self.wanted = bool(settled) and not definition.in_play
         is_open = self.wanted and definition.status == "OPEN"
         if is_open != bool(self.states and self.states[-1][1]):

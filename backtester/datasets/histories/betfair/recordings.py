@@ -93,7 +93,7 @@ class _Gatherer:
             self.found.faults.append(Fault(Kind.FILE, name, why))
         useful = []
         for market_id, log in logs.items():
-            definition, code = log.definition, log.definition.market_type or ""
+            definition, code = log.definition, log.definition.code
             if not definition.market_time:
                 continue
             if not definition.football:
@@ -107,13 +107,13 @@ class _Gatherer:
             self._add_market(*market, end)
 
     def _add_market(self, market_id: str, log: MarketLog, runners: list[Runner], end: int) -> None:
-        code, start = log.definition.market_type, log.definition.market_time
-        assert code and start
+        code, start = log.definition.code, log.definition.market_time
+        assert start
         kickoff = int(start.replace(tzinfo=start.tzinfo or UTC).timestamp()) * SECOND
         places = {each: n for n, each in enumerate(dict.fromkeys(r.id for r in runners))}
         meanings = [meaning(code, r.name or "", places[r.id], r.hc or 0.0) for r in runners]
         kind, definition = market_type(code), log.definition
-        teams = teams_in(definition.event_name or "")
+        teams = definition.teams
         named = bool(teams or (runners and runners[0].name))
         if not teams and kind and kind.of_teams and len(runners) > 1:
             teams = teams_in(" v ".join(team_name(r.name or str(r.id)) for r in runners[:2]))
@@ -131,6 +131,8 @@ class _Gatherer:
         self.found.markets.append(recording)
         if not (kind and log.states and log.numbers):
             return
+        unknown = (r.name or r.id for r, m in zip(runners, meanings, strict=True) if m is None)
+        self.found.other_markets.update(f"{runner} in {code}" for runner in unknown)
         lines: dict[tuple[Market, float], dict[int, int]] = defaultdict(dict)
         for runner, each in zip(runners, meanings, strict=True):
             number = log.numbers.get((runner.id, runner.hc or 0.0))

@@ -44,18 +44,23 @@ _TYPES = {
     "CORRECT_SCORE": MarketType("score-", _SCORES),
     "ASIAN_HANDICAP": MarketType("handicap-", (HOME, AWAY), asian=True),
     "ALT_TOTAL_GOALS": MarketType("", _TOTALS, asian=True),
+    "TEAM_A_TOTAL_GOALS": MarketType("home-", ("over",), asian=True),
+    "TEAM_B_TOTAL_GOALS": MarketType("away-", ("over",), asian=True),
 }
 # Their digits are the line in tenths.
 _TOTALS_TYPES = {
     r"OVER_UNDER_(\d{1,2}5)": "",
     r"FIRST_HALF_GOALS_(\d5)": "ht-",
     r"OVER_UNDER_(\d{1,2}5)_CORNR": "corners-",
+    r"TEAM_A_OVER_UNDER_(\d5)": "home-",
+    r"TEAM_B_OVER_UNDER_(\d5)": "away-",
 }
 SCORE_TYPES = {
     "HALF_TIME_SCORE": HALF_TIME_GOALS,
     **{f"CORRECT_SCORE2{side}": GOALS for side in ("", "_A", "_B")},
 }
 _SCORE = re.compile(r"(\d\d?) ?(?:-|vs) ?(\d\d?)")
+_OR_MORE = re.compile(r"(\d\d?) goals? or more")
 _FILLER = re.compile(r"\b(?:the|any|win|goals?|corners?|ht)\b|[\d.()]")
 
 
@@ -72,6 +77,15 @@ def type_code(market_name: str) -> str:
     """The type of a market that is known only by its name, like Over/Under 2.5 Goals."""
     code = "_".join(re.findall(r"[A-Z\d]+", market_name.upper().replace(".", "")))
     return re.sub(r"(?<=\d)_GOALS$", "", code).replace("GOAL_LINES", "ALT_TOTAL_GOALS")
+
+
+def sided_code(code: str, market_name: str, teams: tuple[str, str] | None) -> str:
+    """Both sides' total goals have one type, and only the market's name says whose they are."""
+    if code == "TEAM_TOTAL_GOALS" and teams:
+        sides = dict(zip(teams, "AB", strict=True))
+        if side := sides.get(" ".join(market_name.split()[:-2])):
+            return f"TEAM_{side}_TOTAL_GOALS"
+    return code
 
 
 def runner_word(name: str) -> str:
@@ -93,7 +107,9 @@ def meaning(code: str, name: str, place: int | None, handicap: float) -> Selecti
     if (kind := market_type(code)) is None:
         return None
     word = runner_word(name)
-    if not name or (kind.of_teams and word != "draw"):
+    if goals := _OR_MORE.fullmatch(name.strip().lower()):
+        word, handicap = "over", int(goals[1]) - 0.5
+    elif not name or (kind.of_teams and word != "draw"):
         word = dict(enumerate(kind.runners)).get(-1 if place is None else place, "")
     if word not in kind.runners:
         return None

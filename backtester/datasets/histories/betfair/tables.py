@@ -18,6 +18,7 @@ from backtester.datasets.histories.betfair.runners import (
     market_type,
     meaning,
     runner_word,
+    sided_code,
     type_code,
 )
 from backtester.datasets.merging.aliases import team_name
@@ -175,7 +176,7 @@ class _Rows:
                 self.faults.append(Fault(Kind.BAD_ROW, self.table.place(row), why))
                 continue
             runner = _Runner(row, name, number(handicap or "0"), status.upper(), number(volume))
-            key = code.upper() or type_code(market) or "no type", market_id
+            key = sided_code(code.upper() or type_code(market) or "no type", market, teams), market_id
             events.setdefault((date, teams), {}).setdefault(key, []).append(runner)
         return events
 
