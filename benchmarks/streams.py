@@ -78,7 +78,7 @@ def archive(events):
 
 
 def flumine_seconds(events):
-    """CPU time of its simulation of unpacked files, without its imports. That client never logs in."""
+    """CPU time of its simulation of unpacked files, without imports. Its client never logs in."""
     from flumine import BaseStrategy, FlumineSimulation
     from flumine.clients import SimulatedClient
     from flumine.order.ordertype import LimitOrder

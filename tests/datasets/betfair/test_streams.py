@@ -245,7 +245,9 @@ def test_the_winner_alone_does_not_settle_only_a_handicaps_losses(read):
 
 def test_a_partial_score_stays_so_in_the_cache_and_beside_fixtures(tmp_path, write):
     path = save(tmp_path / "event.bz2", home_win(), handicaps().settle())
-    coming = write("date,home,away,odds_home,odds_draw,odds_away", "2024-01-13,Brindle,Ashwick,2,3,4")
+    coming = write(
+        "date,home,away,odds_home,odds_draw,odds_away", "2024-01-13,Brindle,Ashwick,2,3,4"
+    )
     first, again = load(path), load(path)
     joined, _ = with_fixtures(again, coming, Reading(), np.datetime64("2024-01-10T00:00:00"))
     assert [bet(each, "handicap-home", -1.5).profit for each in (first, again, joined)] == [0, 0, 0]
@@ -253,7 +255,9 @@ def test_a_partial_score_stays_so_in_the_cache_and_beside_fixtures(tmp_path, wri
 
 def test_a_whole_score_that_the_markets_rule_out_is_a_conflict(tmp_path, write):
     results = write("date,home,away,home_goals,away_goals", "2024-01-06,Ashwick,Brindle,0,1")
-    assert "differs in the score" in str(load([save(tmp_path / "e.bz2", home_win()), results]).notices)
+    assert "differs in the score" in str(
+        load([save(tmp_path / "e.bz2", home_win()), results]).notices
+    )
 
 
 def test_a_file_of_results_gives_the_score_and_the_league(tmp_path, write):

@@ -176,7 +176,10 @@ class _Rows:
                 self.faults.append(Fault(Kind.BAD_ROW, self.table.place(row), why))
                 continue
             runner = _Runner(row, name, number(handicap or "0"), status.upper(), number(volume))
-            key = sided_code(code.upper() or type_code(market) or "no type", market, teams), market_id
+            key = (
+                sided_code(code.upper() or type_code(market) or "no type", market, teams),
+                market_id,
+            )
             events.setdefault((date, teams), {}).setdefault(key, []).append(runner)
         return events
 
