@@ -151,3 +151,11 @@ def test_an_extra_column_finds_its_match_under_either_sources_date(write):
     dataset = read_dataset(data, extra=extra)
     assert str(dataset.matches.extras["home_votes"].values.tolist()) == "[nan, 7.0]"
     assert [fault.kind for fault in dataset.faults] == [Kind.UNMATCHED]
+
+
+def test_what_another_file_makes_good_is_not_said_to_be_lacking(write):
+    scores = write(f"{SCORES},city", "2022-08-13,A,B,2,0,Ely", name="scores.csv")
+    prices = write(f"{PRICES},city", "2022-08-13,A,B,2,3.5,4,Ely", name="prices.csv")
+    assert "has no prices" in " ".join(load(scores).notices)
+    assert "has no scores" in " ".join(load(prices).notices)
+    assert load([scores, prices]).notices == ()

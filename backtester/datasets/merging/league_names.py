@@ -72,7 +72,8 @@ class _Register:
                 self._spans[league].append((min(days), max(days)))
         if self._wanted.isdisjoint(part.teams):
             return
-        for day, n, sides in zip(days, part.league.tolist(), part.sides.tolist(), strict=True):
+        rows = zip(days, part.league.tolist(), *part.sides.T.tolist(), strict=True)
+        for day, n, *sides in dict.fromkeys(rows):  # a history of prices repeats its matches
             if league := part.leagues[n]:
                 for side in sides:
                     insort(self._days[league].setdefault(part.teams[side], []), day)

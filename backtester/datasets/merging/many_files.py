@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,6 +29,7 @@ from backtester.datasets.parsing.tables import (
 )
 from backtester.datasets.teams.letter_case import with_one_spelling
 from backtester.errors import BacktestError, unknown
+from backtester.market.arrays import Ints
 from backtester.market.matches import Matches
 
 _MOST_NOTICES = 10  # about single files
@@ -106,11 +108,11 @@ class Loader:
         merger = Merger(parts)
         matches = merger.matches()
         faults = read.faults + [fault for part in parts for fault in part.faults]
+        said = list(dict.fromkeys(_notices_left(parts, merger.match_of_row, matches)))
         moved, listed_twice = moved_matches(matches, merger.place)
         matches, kept = matches.where(~moved) if listed_twice else matches, np.flatnonzero(~moved)
         doubled = doubled_matches(matches, lambda row: merger.place(kept[row]))
         faults += merger.conflicts() + listed_twice + doubled
-        said = list(dict.fromkeys(notice for part in parts for notice in part.notices))
         return replace(
             matches,
             origin=_origin(self.names, read.count - len(read.parts) + len(parts)),
@@ -145,6 +147,20 @@ class Loader:
             np.array([n.casefold() in wanted for n in part.leagues])[part.league] for part in parts
         )
         return [part.where(keep) for part, keep in zip(parts, masks, strict=True) if keep.any()]
+
+
+def _notices_left(parts: list[Part], match: Ints, matches: Matches) -> Iterator[str]:
+    """The parts' notices, less those of a lack of scores or prices that another has made good."""
+    if not any(part.notices for part in parts):
+        return
+    priced = np.zeros(len(matches), bool)
+    for quotes in matches.quotes.values():
+        priced[quotes.rows] = True
+    ends = np.cumsum([len(part.lines) for part in parts])
+    for part, own in zip(parts, np.split(match, ends[:-1]), strict=True):
+        has = {"scores": matches.played[own].any(), "prices": priced[own].any()}
+        met = tuple(f"{part.name} has no {what}" for what, given in has.items() if given)
+        yield from (notice for notice in part.notices if not notice.startswith(met))
 
 
 def _stamp(source: File | Frame) -> _Stamp | None:

@@ -34,7 +34,8 @@ class Pairing:
         for club in range(len(self._teams)):
             alone = schedules.names.get(club) == {club}
             if alone and all(len(game.files) == 1 for game in schedules.games[club]):
-                starts = (self._start(club, other) for other in schedules.lookalikes(club))
+                others = schedules.lookalikes(club, _LEAST_SHARE)
+                starts = (self._start(club, other) for other in others)
                 self._follow(self._join_best(filter(None, starts)))
 
     def _follow(self, clubs: list[int]) -> None:

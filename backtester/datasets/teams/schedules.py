@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.market.matches import Status
 
 _NO_SCORE = -1
+_day = attrgetter("day")
 _NEARLY_AS_MANY, _MOST_LOOKALIKES = 0.8, 40
 
 
@@ -70,7 +72,7 @@ class Schedules:
                 if first < second and game.may_be(other):
                     yield first, second
 
-    def lookalikes(self, club: int) -> list[int]:
+    def lookalikes(self, club: int, least_share: float) -> list[int]:
         """The clubs that most often play when it does, on the same ground and to its score."""
         found = []
         for game in self.games[club]:
@@ -87,12 +89,24 @@ class Schedules:
             if self.may_be_one(club, self.club[name]):
                 counts[self.club[name]] += count
         best = counts.most_common(_MOST_LOOKALIKES)
-        return [other for other, count in best if count >= _NEARLY_AS_MANY * best[0][1]]
+        return [
+            other
+            for other, count in best
+            if count >= _NEARLY_AS_MANY * best[0][1]
+            and count >= least_share * min(map(len, self._meanwhile(club, other)))
+        ]
+
+    def _meanwhile(self, first: int, second: int) -> tuple[list[Game], list[Game]]:
+        """Each club's games from the other's first to its last."""
+        ours, theirs = self.games[first], self.games[second]
+        return (
+            self.near(first, theirs[0].day, theirs[-1].day),
+            self.near(second, ours[0].day, ours[-1].day),
+        )
 
     def agreement(self, first: int, second: int, supposed: Mapping[int, int]) -> Agreement:
         """`supposed` pairs clubs that are taken for one, both ways round."""
-        ours = self.near(first, self.games[second][0].day, self.games[second][-1].day)
-        theirs = self.near(second, self.games[first][0].day, self.games[first][-1].day)
+        ours, theirs = self._meanwhile(first, second)
         if len(ours) > len(theirs):
             twins, possible = self.agreement(second, first, supposed)
             return Agreement([(a, b) for b, a in twins], possible)
@@ -110,10 +124,6 @@ class Schedules:
         if first == second or first in supposed or second in supposed:
             return second in (first, supposed.get(first))
         return game.at_home == other.at_home and self.may_be_one(first, second)
-
-
-def _day(game: Game) -> int:
-    return game.day
 
 
 def _games(rows: StackedRows) -> dict[int, list[Game]]:
