@@ -137,9 +137,10 @@ def test_an_alias_file_may_have_other_columns(write, lines):
     assert (matches.teams, matches.aliases["a"]) == (("A Town", "B"), "A Town")
 
 
-def test_three_columns_without_headings_are_not_guessed_at(write):
-    with pytest.raises(BacktestError, match='Head two of them "alias" and "name"'):
-        load(write(SCORES, "2022-08-13,A,B,1,0"), aliases=write("V1,A,A Town", name="names.csv"))
+@pytest.mark.parametrize("lines", [["V1,A,A Town"], ["league,alias", "V1,A"]])
+def test_a_league_is_never_taken_for_a_name(write, lines):
+    with pytest.raises(BacktestError, match='Head two columns "alias" and "name"'):
+        load(write(SCORES, "2022-08-13,A,B,1,0"), aliases=write(*lines, name="names.csv"))
 
 
 def test_an_extra_column_finds_its_match_under_either_sources_date(write):

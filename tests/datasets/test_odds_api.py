@@ -53,7 +53,12 @@ def test_every_market_is_read_as_ours_and_the_rest_are_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("given", "read"), [((-125, 250, 400), [1.8, 3.5, 5]), ((100, 250, 300), [2, 3.5, 4])]
+    ("given", "read"),
+    [
+        ((-125, 250, 400), [1.8, 3.5, 5]),
+        ((100, 250, 300), [2, 3.5, 4]),
+        (("2", "3.5", "4"), [2, 3.5, 4]),
+    ],
 )
 def test_american_prices_are_told_from_decimal_ones(tmp_path, given, read):
     assert prices(load(save(tmp_path, [event(pinnacle=[h2h(*given)])])), hours=9) == [read]

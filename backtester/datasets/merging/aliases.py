@@ -19,7 +19,8 @@ Aliases: TypeAlias = "Input | Mapping[str, str]"
 
 _ALIAS_HEADS = {"alias", "aliases", "spelling", "from", "old", "oldname", "variant"}
 _HEADS = {*_ALIAS_HEADS, "name", "to", "new", "newname", "canonical", "team", "club"}
-_OTHER_HEADS = {"league", "div", "division", "country", "source", "note", "notes", "comment"}
+_LEAGUE_HEADS = {"league", "div", "division"}
+_OTHER_HEADS = {*_LEAGUE_HEADS, "country", "source", "note", "notes", "comment"}
 
 
 def team_name(text: str) -> str:
@@ -68,10 +69,11 @@ def _columns(table: TextTable) -> tuple[int, int]:
     heads = {column: squash(head) for column, head in enumerate(table.header) if head}
     headed = [column for column, head in heads.items() if head in _HEADS]
     others = [column for column, head in heads.items() if head not in _OTHER_HEADS]
-    columns = next((each for each in (headed, others, list(heads)) if len(each) == 2), None)
+    usable = [column for column, head in heads.items() if head not in _LEAGUE_HEADS]
+    columns = next((each for each in (headed, others, usable) if len(each) == 2), None)
     if columns is None:
         raise BacktestError(
-            f'{table.name} has {len(heads)} columns. Head two of them "alias" and "name".'
+            f'{table.name} does not show which names are which. Head two columns "alias" and "name".'
         )
     first, second = columns
     return (second, first) if heads[second] in _ALIAS_HEADS else (first, second)

@@ -19,7 +19,7 @@ _PREFIXES = {
     **dict.fromkeys(("h2h_h1", "h2h_3_way_h1", "totals_h1", "alternate_totals_h1"), "ht-"),
     "alternate_totals_corners": "corners-",
 }
-_OUTCOMES = msgspec.json.Decoder(list[Outcome])
+_OUTCOMES = msgspec.json.Decoder(list[Outcome], strict=False)
 
 
 class NotUnderstood(ValueError):

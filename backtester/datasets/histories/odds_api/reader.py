@@ -87,7 +87,7 @@ class OddsApiReader:
         first, second = sorted(map(self._name, (event.home_team, event.away_team)))
         is_match = first and first != second and seconds(event.commence_time)
         if is_match and event.sport_key.startswith("soccer"):
-            league = league_name(event.sport_key, _team_name(event.sport_title))
+            league = league_name(event.sport_key, _team_name(event.sport_title or ""))
             return Pairing(league, first, second, event.id or str(event.commence_time))
         self._unread[f"events of {event.sport_key} that are no football match"] += 1
         return None

@@ -20,7 +20,7 @@ _OWN_KEY = re.compile(rb'"(commence_time|last_update)"')
 _WRAPPED = re.compile(r'\s*(\[\s*)?\{\s*"(\w*timestamp|data)"')
 _EMPTY = re.compile(rb'\W*\[\s*\]\s*\Z|\W*\{\s*"timestamp".*"data"\s*:\s*\[\s*\]', re.DOTALL)
 # Nothing says which kind the prices are, but no American one lies between −100 and 100.
-_TELLING_PRICE = re.compile(r'"price"\s*:\s*(?:(-\d{3})|[1-9]\d?\D)')
+_TELLING_PRICE = re.compile(r'"price"\s*:\s*"?(?:(-\d{3})|[1-9]\d?\D)')
 
 
 class Outcome(msgspec.Struct, gc=False):
@@ -48,7 +48,7 @@ class Event(msgspec.Struct, gc=False):
     commence_time: Time
     id: str = ""
     sport_key: str = "soccer"
-    sport_title: str = ""
+    sport_title: str | None = None
     home_team: str | None = None  # an outright has none
     away_team: str | None = None
     bookmakers: list[Bookmaker] = []
