@@ -11,7 +11,7 @@ from backtester.datasets.simulated.rates import RATES, chances, on_grid
 from backtester.market.selections import CODES, selection_named
 from backtester.market.settlement import settle
 from backtester.market.tallies import FIRST_HALF_SHARE, GOALS
-from backtester.studies.sweep import judge
+from backtester.studies.hindsight import judge
 
 SHORT, LONG = (1.1, 1.6), (4, 15)
 

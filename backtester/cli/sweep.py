@@ -4,7 +4,7 @@ import sys
 from contextlib import redirect_stdout
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from backtester.cli.options import (
     At,
@@ -21,6 +21,7 @@ from backtester.cli.options import (
     shared_options,
 )
 from backtester.cli.output import Save, emit, saving
+from backtester.errors import BacktestError
 
 
 @shared_options
@@ -28,12 +29,21 @@ def sweep(
     strategy: Annotated[str, Argument(metavar="STRATEGY", help="As for run.")],
     *,
     param: Annotated[
-        list[str],
+        list[str] | None,
         option(
             "Values to try: max_odds=1.5,2,2.5 or max_odds=1.5:3:0.25. Repeat for a grid.",
             "NAME=VALUES",
         ),
-    ],
+    ] = None,
+    setting: Annotated[
+        list[str] | None, option("A whole setting to try, instead of a grid. Repeat it.", "A=1,B=2")
+    ] = None,
+    drop_each: Annotated[
+        bool, option("Also try it without each of its features.", None, "--drop-each")
+    ] = False,
+    choose_by: Annotated[
+        str, Option(help="rating, roi, clv, rps, log-loss or FILE.py:FUNCTION.", metavar="FIGURE")
+    ] = "rating",
     data: DataOptions,
     seasons: SeasonsOption = None,
     stake: Stake = "fixed:1",
@@ -50,12 +60,16 @@ def sweep(
     from backtester.strategies.loading.specs import anchored
     from backtester.studies.sweep import sweep
 
-    grid, matches = pairs("--param", param), data.load()
+    if param and setting:
+        raise BacktestError("--param makes a grid, and --setting a list. Give one or the other.")
+    grid, matches = setting or pairs("--param", param), data.load()
     with redirect_stdout(sys.stderr), progress_bar("Sweeping") as progress:
         found = sweep(
             anchored(strategy),
             matches,
             grid,
+            choose_by=anchored(choose_by),
+            drop_each=drop_each,
             stake=anchored(stake),
             at=at,
             seasons=seasons,

@@ -2,10 +2,11 @@
 
 import inspect
 from collections.abc import Collection, Mapping
+from copy import deepcopy
 from types import ModuleType
 from typing import Any, Self, TypeVar
 
-from backtester.errors import unknown
+from backtester.errors import BacktestError, unknown
 
 T = TypeVar("T")
 
@@ -58,9 +59,43 @@ def check_names(kind: type, names: Collection[str]) -> None:
         raise unknown(f"parameter of {kind.__name__} called", min(strange), defaults(kind))
 
 
+def is_nested(kind: type, name: str) -> bool:
+    """Whether a name is like `estimator__C`: a parameter of one of the class's parameters."""
+    return "__" in name and name not in defaults(kind)
+
+
+def _with_inner(outer: str, value: Any, inner: dict[str, Any]) -> Any:
+    if isinstance(value, Configurable):
+        return with_parameters(value, inner)
+    if not hasattr(value, "set_params"):
+        raise BacktestError(
+            f"{outer}__{min(inner)} needs {outer} to be an estimator or a strategy, not {value!r}."
+        )
+    changed = deepcopy(value)
+    # A step that is replaced brings its own parameters, so the outermost are set first.
+    for name in sorted(inner, key=lambda name: name.count("__")):
+        if name not in (known := changed.get_params()):
+            raise unknown(f"parameter of {outer} called", name, known)
+        changed.set_params(**{name: deepcopy(inner[name])})
+    return changed
+
+
+def _unnested(kind: type, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Checked parameters, with each nested one set on a copy of the parameter that holds it."""
+    plain = {name: value for name, value in parameters.items() if not is_nested(kind, name)}
+    nested: dict[str, dict[str, Any]] = {}
+    for name in sorted(parameters.keys() - plain):
+        outer, _, inner = name.partition("__")
+        nested.setdefault(outer, {})[inner] = parameters[name]
+    check_names(kind, [*plain, *nested])
+    for outer, changes in nested.items():
+        plain[outer] = _with_inner(outer, (defaults(kind) | plain)[outer], changes)
+    return plain
+
+
 def configured(kind: type[T], parameters: Mapping[str, Any]) -> T:
     """An instance with these parameters, whether or not its own `__init__` takes them."""
-    check_names(kind, parameters)
+    parameters = _unnested(kind, parameters)
     named, takes_any = _constructor(kind)
     instance: Any = kind.__new__(kind, **parameters)
     vars(instance).update({name: value for name, value in parameters.items() if name not in named})
@@ -80,8 +115,7 @@ class Configurable:
         return instance
 
     def __init__(self, **parameters: Any) -> None:
-        check_names(type(self), parameters)
-        for name, value in parameters.items():
+        for name, value in _unnested(type(self), parameters).items():
             setattr(self, name, value)
 
 
@@ -102,5 +136,7 @@ def with_parameters(template: C, parameters: Mapping[str, Any]) -> C:
     kind, (arguments, keywords) = type(template), template._given
     known, named = defaults(kind), _constructor(kind)[0]
     assigned = {n: v for n, v in vars(template).items() if n in known and n not in named}
+    # Those that were nested are in `assigned` by now.
+    keywords = {name: value for name, value in keywords.items() if not is_nested(kind, name)}
     given = dict(zip(named, arguments, strict=False)) | keywords | assigned
     return configured(kind, {**given, **parameters})

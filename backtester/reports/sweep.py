@@ -7,18 +7,37 @@ from typing import Any
 from backtester.reports import sections
 from backtester.reports.console import number, out, plain, signed
 from backtester.reports.terminal import print_header, print_section
+from backtester.runs.result import RunResult
 from backtester.strategies.loading.specs import show_value
+from backtester.studies.criteria import LEAST
+from backtester.studies.grid import Without, describe
 from backtester.studies.sweep import Sweep
-from backtester.studies.trials import LEAST_BETS, describe
 
 _SHOWN = 10
 
 
 def _setting(setting: Mapping[str, Any] | None) -> str:
-    return f"none had {LEAST_BETS} bets yet" if setting is None else describe(setting)
+    return f"none had {LEAST} to go on yet" if setting is None else describe(setting)
+
+
+def _scores(run: RunResult) -> list[str]:
+    scores = run.scores
+    if scores.log_loss is None:
+        return []
+    pairs = {
+        "RPS": (scores.compared_rps or scores.rps, scores.market_rps),
+        "log loss": (scores.log_loss, scores.market_log_loss),
+    }
+    each = (
+        f"{name} {own:.4f}" + (f" (the market's {market:.4f})" if market else "")
+        for name, (own, market) in pairs.items()
+        if own is not None
+    )
+    return [f"Its forecasts: {', '.join(each)}."]
 
 
 def print_sweep(sweep: Sweep) -> None:
+    by = sweep.criterion
     print_header(sections.header([sweep.best]))
     if (run := sweep.walk_forward) is None:
         out.print(
@@ -38,25 +57,22 @@ def print_sweep(sweep: Sweep) -> None:
         rows.append(
             ("All", "", f"{run.bets:,}", signed(run.profit, ",.2f"), signed(run.roi, ".1%"))
         )
-        title = "What you would have earned: each season, the best setting of the seasons before"
+        title = f"What you would have earned: each season, the best setting so far by {by.title}"
         print_section(
             sections.Section(title, ("Season", "Setting", "Bets", "Profit", "ROI"), rows, left=2)
         )
-        out.print(plain("\n".join([run.verdict, *run.caveats])))
+        out.print(plain("\n".join([*_scores(run), run.verdict, *run.caveats])))
 
-    ranked = sorted(sweep.trials, key=lambda trial: trial.merit, reverse=True)
+    ranked = sweep.ranked
+    # What each feature is worth is the answer, so none is left out of the list.
+    most = len(ranked) if isinstance(sweep.best_setting.get("features"), Without) else _SHOWN
     listed = [
-        (
-            _setting(trial.setting),
-            f"{trial.bets:,}",
-            signed(trial.roi, ".1%"),
-            signed(trial.rating, ".2f"),
-        )
-        for trial in ranked[:_SHOWN]
+        (_setting(t.setting), f"{t.bets:,}", signed(t.roi, ".1%"), number(figure, by.shown_as))
+        for t, figure in ranked[:most]
     ]
     title = "The best in hindsight, which nobody could have known in time"
-    more = f"And {len(ranked) - _SHOWN:,} more: see --format csv." if len(ranked) > _SHOWN else ""
-    print_section(sections.Section(title, ("Setting", "Bets", "ROI", "√K·Sharpe"), listed, more))
+    more = f"And {len(ranked) - most:,} more: see --format csv." if len(ranked) > most else ""
+    print_section(sections.Section(title, ("Setting", "Bets", "ROI", by.title), listed, more))
     found = sweep.hindsight
     survivors = f" Settings that pass the step-down test: {found.survivors:,}." * bool(
         found.survivors and not sweep.best.suspect
@@ -81,7 +97,8 @@ def sweep_document(sweep: Sweep) -> dict[str, Any]:
     run, best = sweep.walk_forward, sweep.best.to_dict()
     return {
         "matches": sweep.best.matches,
-        "walk_forward": run and run.to_dict() | {"seasons": list(map(asdict, sweep.steps))},
+        "chosen_by": sweep.criterion.name,
+        "walk_forward": run and run.to_dict() | {"seasons": list(map(vars, sweep.steps))},
         "best": best
         | {"setting": sweep.best_setting, "verdict": sweep.verdict}
         | asdict(sweep.hindsight),
@@ -91,10 +108,10 @@ def sweep_document(sweep: Sweep) -> dict[str, Any]:
 
 def sweep_rows(sweep: Sweep) -> list[dict[str, Any]]:
     """A flat row for each setting."""
-    rows = []
-    for row in sweep.rows:
-        setting = row.pop("setting").items()
-        rows.append(
-            {k: v if isinstance(v, int | float) else show_value(v) for k, v in setting} | row
-        )
-    return rows
+    rows = sweep.rows
+    blank = dict.fromkeys(name for row in rows for name in row["setting"])
+    settings = [row.pop("setting").items() for row in rows]
+    return [
+        blank | {k: v if isinstance(v, int | float) else show_value(v) for k, v in setting} | row
+        for setting, row in zip(settings, rows, strict=True)
+    ]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -31,7 +31,7 @@ from backtester.runs import tries
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope, scored_matches
-from backtester.runs.settings import Settings
+from backtester.runs.settings import Keywords, Settings, shows_settings
 from backtester.runs.suspicion import PricesAndScores
 from backtester.strategies.loading.specs import load_plan, load_strategies, load_strategy, name_of
 
@@ -148,6 +148,7 @@ def _several(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
+@shows_settings
 def compare(
     strategies: StrategySpec | Iterable[StrategySpec],
     matches: Matches,
@@ -157,7 +158,7 @@ def compare(
     together: bool = False,
     save: bool = False,
     progress: Progress | None = None,
-    **settings: Any,
+    **settings: Unpack[Keywords],
 ) -> Comparison:
     """Run every strategy under every staking plan, at each time before kick-off in `at`.
 
@@ -192,21 +193,33 @@ def compare(
     return Comparison(results)
 
 
+@shows_settings
 def run(
     strategy: StrategySpec | Iterable[StrategySpec],
     matches: Matches,
     *,
     stake: PlanSpec = "fixed:1",
+    at: str | None = None,
     together: bool = False,
     save: bool = False,
-    **settings: Any,
+    progress: Progress | None = None,
+    **settings: Unpack[Keywords],
 ) -> RunResult:
     """Backtest one strategy, or several `together` on one bank.
 
     The other keywords are those of Settings, such as odds and bank.
     """
-    lists = (stake, settings.get("at"), None if together else strategy)
+    lists = (stake, at, None if together else strategy)
     if any(isinstance(each, list | tuple) for each in lists):
         raise BacktestError("run takes one strategy and one plan. For several, use compare.")
     loaded = strategy if together else load_strategy(cast(StrategySpec, strategy))
-    return compare(loaded, matches, stake=stake, together=together, save=save, **settings)[0]
+    return compare(
+        loaded,
+        matches,
+        stake=stake,
+        at=at,
+        together=together,
+        save=save,
+        progress=progress,
+        **settings,
+    )[0]

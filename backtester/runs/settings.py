@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from math import inf
 from numbers import Integral
-from typing import Any
+from typing import Any, TypedDict, TypeVar
 
 from backtester.engine.bankroll import Bankroll
 from backtester.engine.clock import At, seconds_before
@@ -17,6 +18,7 @@ from backtester.market.seasons import Seasons
 from backtester.market.sources import Source
 
 Share = float | str  # 0.05 or "5%"
+Function = TypeVar("Function", bound=Callable[..., Any])
 _GREATEST_AMOUNT = 1e15
 
 
@@ -127,3 +129,32 @@ class Settings:
             )
         bank = _amount("The bank", self.bank, 0) or None
         return Bankroll(plan, bank, limits, _share("Shrink", self.shrink, whole_allowed=True))
+
+
+class Keywords(TypedDict, total=False):
+    """The fields of Settings in the form that editors read for `**`. Each function has its `at`."""
+
+    odds: str | Sequence[str]
+    closing: bool
+    seasons: str | int | None
+    bank: float | None
+    seed: int
+    commission: Share | None
+    slippage: Share
+    shrink: Share
+    min_stake: float | None
+    max_stake: float | None
+    stake_step: float | None
+    max_match: Share | None
+    max_slate: Share | None
+    stop_loss: Share | None
+
+
+def shows_settings(function: Function) -> Function:
+    """Spell out a function's `**settings`, with their defaults, for `help` and notebooks."""
+    signature = inspect.signature(function)
+    own = {name: p for name, p in signature.parameters.items() if p.kind is not p.VAR_KEYWORD}
+    settings = inspect.signature(Settings).parameters.values()
+    more = [p.replace(kind=p.KEYWORD_ONLY) for p in settings if p.name not in own]
+    vars(function)["__signature__"] = signature.replace(parameters=[*own.values(), *more])
+    return function

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
 from math import ceil
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from backtester.analysis import overfitting
 from backtester.analysis.luck import after_trying
+from backtester.analysis.metrics import defined, ratio
 from backtester.analysis.table import Table
 from backtester.analysis.verdict import LEVEL, chance, warning
 from backtester.engine.ledger import Bets
@@ -24,11 +24,13 @@ from backtester.market.matches import Matches
 from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.run import Choices, PlanSpec, StrategySpec
-from backtester.runs.settings import Settings
+from backtester.runs.settings import Keywords, Settings, shows_settings
 from backtester.runs.storage.saved_runs import save_runs
 from backtester.strategies.loading.specs import name_of, source_of
-from backtester.studies.grid import settings_of
-from backtester.studies.trials import LEAST_BETS, Bench, Trial, run_trials
+from backtester.studies.criteria import LEAST, RATING, Criterion, OwnFunction
+from backtester.studies.grid import Grid, settings_of, shown
+from backtester.studies.hindsight import RESAMPLES, Hindsight, distinct_bets, judge_best
+from backtester.studies.trials import Bench, Trial, run_trials
 from backtester.studies.workers import map_tasks
 
 if TYPE_CHECKING:
@@ -36,29 +38,19 @@ if TYPE_CHECKING:
 
 _WORTH_WORKERS = 1.5  # seconds of work, below which starting processes costs more than it saves
 _TASKS = 64
-_RESAMPLES = 2000
-_FEWEST_BLOCKS = 8
+_MOST_SCORES = 250_000_000
 
 
 @dataclass(frozen=True)
 class Step:
-    """One season, bet with the setting that had the best √K·Sharpe before it opened."""
+    """One season, bet with the setting that was the best as it opened."""
 
     season: str
     setting: dict[str, Any] | None
     bets: int
     profit: float
     roi: float | None
-
-
-@dataclass(frozen=True)
-class Hindsight:
-    """How far to believe the best setting. None where there is too little to tell."""
-
-    deflated_sharpe: float | None = None
-    overfitting: float | None = None
-    spa_p_value: float | None = None
-    survivors: int = 0  # settings that show an edge in the step-down test
+    figure: float | None = None  # what the setting was chosen on
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,6 +61,13 @@ class Sweep:
     best_setting: dict[str, Any]
     hindsight: Hindsight
     trials: list[Trial]
+    criterion: Criterion
+    figures: list[float | None]  # each trial's, by the criterion
+
+    @property
+    def ranked(self) -> list[tuple[Trial, float | None]]:
+        """The trials with their figures, the best first."""
+        return _ranked(self.trials, self.figures, self.criterion)
 
     @property
     def verdict(self) -> str:
@@ -76,17 +75,22 @@ class Sweep:
         for run in (self.best, self.walk_forward):
             if run and run.suspect:
                 return warning(run.suspect)
-        p = self.hindsight.spa_p_value
+        if not self.best.bets:
+            return "It placed no bets, so there is no profit to judge."
+        p = self.hindsight.best_p_value
         if p is None:
             return "There are too few slates to tell the best setting from luck."
-        p = max(p, 1 / _RESAMPLES)
+        p = max(p, 1 / RESAMPLES)
         # The test has allowed for these settings, but not for what else was tried.
         sweeps = round(self.best.tried / self.best.best_of)
         after = after_trying(p, sweeps)
         answer = "unlikely to be luck" if after < LEVEL else "what luck alone could give"
         others = f"; {chance(after)} after {self.best.tried:,} tries in all" * (sweeps > 1)
+        best = f"best of {len(self.trials):,} settings"
+        if self.criterion.name != RATING.name:
+            best = f"betting result of the {best} by {self.criterion.title}"
         return (
-            f"The best of {len(self.trials):,} settings is {answer}: with no edge in any of them, "
+            f"The {best} is {answer}: with no edge in any of them, "
             f"the chance of a best this good is {chance(p)}{others}."
         )
 
@@ -98,8 +102,12 @@ class Sweep:
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        figures = ("bets", "roi", "sharpe", "rating")
-        return [{name: getattr(t, name) for name in ("setting", *figures)} for t in self.trials]
+        return [
+            {"setting": shown(trial.setting)}
+            | {name: getattr(trial, name) for name in ("bets", "roi", "sharpe", "rating")}
+            | ({} if hasattr(trial, self.criterion.name) else {self.criterion.name: figure})
+            for trial, figure in zip(self.trials, self.figures, strict=True)
+        ]
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each setting."""
@@ -117,79 +125,61 @@ class Sweep:
         return "\n".join([f"{first}\n", best, *self.caveats])
 
 
-def judge(returns: Floats, fair_spreads: Floats, seed: int = 0) -> Hindsight:
-    """Test the best of the columns, each a setting's returns over the same blocks of time."""
-    periods = len(returns)
-    if periods < _FEWEST_BLOCKS:
-        return Hindsight()
-    resamples = overfitting.stationary_bootstrap(periods, _RESAMPLES, 2, seed)
-    # A lucky run at short prices hides its own risk, so the spread at break-even is a floor.
-    spa = overfitting.spa(returns, resamples, np.maximum(fair_spreads / periods, 1e-12))
-    several = returns.shape[1] > 1
-    pbo = overfitting.probability_of_overfitting(returns) if several else None
-    return Hindsight(None, pbo, spa.p_value, int((spa.stepdown < LEVEL).sum()))
+def _ranked(
+    trials: Sequence[Trial], figures: Sequence[float | None], criterion: Criterion
+) -> list[tuple[Trial, float | None]]:
+    """Those with too little behind them for a figure come last, in the order of √K·Sharpe."""
+
+    def merit(pair: tuple[Trial, float | None]) -> tuple[int, float]:
+        trial, figure = pair
+        if figure is not None:
+            return 2, criterion.sign * figure
+        return (0, trial.bets) if trial.rating is None else (1, trial.rating)
+
+    return sorted(zip(trials, figures, strict=True), key=merit, reverse=True)
 
 
-def _distinct(trials: Sequence[Trial]) -> list[Trial]:
-    """One trial for each different set of bets."""
-    return list({trial.key: trial for trial in trials if trial.key}.values())
+def _joined(tables: Sequence[Table]) -> Table:
+    """Forecasts of the same matches' data, as one table in the order of their offers."""
+    if not (full := [table for table in tables if len(table)]):
+        return Table({}, {})
+    columns = {name: np.concatenate([table[name] for table in full]) for name in full[0].columns}
+    return Table(columns, full[0].names).take(columns["offered"].argsort(kind="stable"))
 
 
-def _hindsight(best: RunResult, trials: Sequence[Trial]) -> Hindsight:
-    distinct = _distinct(trials)
-    if not distinct:
-        return Hindsight()
-    returns = np.column_stack([trial.returns for trial in distinct])
-    found = judge(returns, np.array([t.fair_spread for t in distinct]), best.settings.seed)
-    if best.sharpe is None:
-        return found
-    z = (best.returns - best.returns.mean()) / best.returns.std()
-    sharpes = [t.sharpe for t in distinct if t.sharpe is not None and t.bets >= LEAST_BETS]
-    variance = float(np.var(sharpes, ddof=1)) if len(sharpes) > 1 else 1 / best.bets
-    moments = float((z**3).mean()), float((z**4).mean())
-    deflated = overfitting.deflated_sharpe(
-        best.sharpe, best.bets, *moments, len(distinct), variance
-    )
-    return replace(found, deflated_sharpe=deflated)
-
-
-def _chosen(trials: Sequence[Trial]) -> list[int | None]:
-    """For each season, the trial with the best √K·Sharpe on what was known as it opened."""
-    count, total, squares = np.array([trial.past for trial in trials]).transpose(1, 0, 2)
-    with np.errstate(all="ignore"):
-        rating = total / np.sqrt(
-            np.maximum(squares - total**2 / count, 1e-18) * count / (count - 1)
-        )
-    rating[count < LEAST_BETS] = -np.inf
-    return [int(each.argmax()) if each.max() > -np.inf else None for each in rating.T]
-
-
-def _walk_forward(bench: Bench, trials: Sequence[Trial]) -> tuple[RunResult | None, list[Step]]:
-    years, chosen = bench.seasons[0].tolist(), _chosen(trials)
+def _walk_forward(
+    bench: Bench, trials: Sequence[Trial], figures: Floats
+) -> tuple[RunResult | None, list[Step]]:
+    """`figures` has a row for each trial, and a column for what was known as each season opened."""
+    years, merits = bench.seasons[0].tolist(), bench.criterion.sign * figures.T
+    chosen = [int(np.nanargmax(each)) if np.isfinite(each).any() else None for each in merits]
     if len(years) < 2:
         return None, []
     season, clock = bench.matches.season, bench.backtest.offers.clock
-    pieces, notes = [], []
+    pieces, forecasts, notes = [], [], []
     for index in dict.fromkeys(chosen):
         made = bench.choose(trials[index or 0].setting)
         bets = made.bets
         notes += made.strategy._notes if made.strategy and index is not None else []
         its_years = [y for y, c in zip(years, chosen, strict=True) if c == index and c is not None]
         pieces.append(bets.take(np.isin(season[bets.row], its_years)))
+        if len(said := made.forecasts):
+            forecasts.append(said.take(np.isin(season[said["match"]], its_years)))
     joined = Bets.joined(pieces).in_order(clock.slate)
     name = name_of(bench.strategy) + tries.WALK_FORWARD
-    choices = Choices(name, bench.strategy, joined, Counter(), Table({}, {}))
+    choices = Choices(name, bench.strategy, joined, Counter(), _joined(forecasts))
     result = bench.backtest.stake(choices, bench.plan)
-    result.searched, result.notes = len(_distinct(trials)), list(dict.fromkeys(notes))
+    result.searched, result.notes = len(distinct_bets(trials)), list(dict.fromkeys(notes))
 
     names, named = bench.matches.seasons()
     ledger, steps = result.bet_table, []
-    for year, index in zip(years[1:], chosen[1:], strict=True):
+    for stage, (year, index) in list(enumerate(zip(years, chosen, strict=True)))[1:]:
         its = ledger.take(season[ledger["match"]] == year)
         profit, staked = float(its["profit"].sum()), float(its["stake"].sum())
         setting = None if index is None else trials[index].setting
         label = names[named[season == year].max()]
-        steps.append(Step(label, setting, len(its), profit, profit / staked if staked else None))
+        figure = None if index is None else defined(figures[index, stage])
+        steps.append(Step(label, setting, len(its), profit, ratio(profit, staked), figure))
     return result, steps
 
 
@@ -202,6 +192,11 @@ def _trials(
     progress: Progress | None,
 ) -> list[Trial]:
     first = bench.trial(settings[0])
+    if first.record.size * len(settings) > _MOST_SCORES:
+        raise BacktestError(
+            f"Choosing by {bench.criterion.title} keeps a score for each setting and match, up to "
+            f"{_MOST_SCORES:,}. Sweep fewer settings or seasons."
+        )
     began = perf_counter()  # the first trial also paid for the fixtures and features
     last = [bench.trial(setting) for setting in settings[1:][-1:]]
     if jobs is None:
@@ -209,7 +204,7 @@ def _trials(
     between, size = settings[1:-1], ceil(len(settings) / _TASKS)
     tasks = [between[start : start + size] for start in range(0, len(between), size)]
     # The bets of these two may also show a change that no file does, as in a remote database.
-    inputs = [trial.key for trial in (first, *last)]
+    inputs = [trial.fingerprint for trial in (first, *last)]
     inputs += (source_of(part) for part in (bench.strategy, bench.plan))
     done = map_tasks(
         run_trials,
@@ -221,46 +216,59 @@ def _trials(
         resume=resume and jobs != 1,
         depends_on=inputs,
     )
-    if bench.trial(first.setting).key != first.key:
+    if bench.trial(first.setting).fingerprint != first.fingerprint:
         raise BacktestError(
-            f"{name_of(bench.strategy)} bet differently when a setting was run again, so its "
-            "settings cannot be compared. Keep its state on self, not in globals, and draw random "
-            "numbers from self.seed."
+            f"{name_of(bench.strategy)} bet differently, or was scored differently, when a setting "
+            "was run again, so its settings cannot be compared. Keep its state on self, not in "
+            "globals, and draw random numbers from self.seed."
         )
     return [first, *chain.from_iterable(done), *last]
 
 
+@shows_settings
 def sweep(
     strategy: StrategySpec,
     matches: Matches,
-    grid: Mapping[str, str | Iterable[Any]],
+    grid: Grid | None = None,
     *,
+    choose_by: str | OwnFunction = "rating",
+    drop_each: bool = False,
     stake: PlanSpec = "fixed:1",
+    at: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     resume: bool = False,
     save: bool = False,
     progress: Progress | None = None,
-    **settings: Any,
+    **settings: Unpack[Keywords],
 ) -> Sweep:
-    """Run a strategy with every combination of the grid's values.
+    """Run a strategy with every combination of the grid's values, or with a list of settings.
+
+    `choose_by` is rating, roi, clv, rps, log-loss, or a function of a result for which higher is
+    better. `drop_each` also tries each setting without each of its features.
 
     Without `jobs`, all cores are used if the work is long enough. With `resume`, a sweep that was
-    stopped goes on from its finished settings. The other keywords are those of Settings.
+    stopped goes on from its finished settings. The other keywords are those of `run`.
     """
-    bench = Bench(strategy, stake, matches, Settings.of(settings))
-    trials = _trials(bench, settings_of(bench.strategy, grid), jobs, scheduler, resume, progress)
-    if not any(trial.bets for trial in trials):
+    bench = Bench(strategy, stake, matches, Settings.of({**settings, "at": at}), choose_by)
+    criterion, tried = bench.criterion, settings_of(bench.strategy, grid, drop_each)
+    trials = _trials(bench, tried, jobs, scheduler, resume, progress)
+    by_stage = criterion.figures([trial.record for trial in trials], bench.stages)
+    figures, name = list(map(defined, by_stage[:, -1])), name_of(bench.strategy)
+    top, figure = _ranked(trials, figures, criterion)[0]
+    if figure is None and criterion is not RATING:
         raise BacktestError(
-            f"No setting of {name_of(bench.strategy)} placed a bet at {bench.plan}."
+            f"No setting of {name} can be chosen by {criterion.title}, which needs {LEAST} "
+            f"{criterion.needs}."
         )
-    top = max(trials, key=lambda trial: trial.merit)
+    if figure is None and not top.bets:
+        raise BacktestError(f"No setting of {name} placed a bet at {bench.plan}.")
     best = bench.backtest.stake(bench.choose(top.setting), bench.plan)
-    best.best_of = len(_distinct(trials))
+    best.best_of = max(len(distinct_bets(trials)), 1)
     tries.note(best.subject, {trial.key: 1 for trial in trials})
-    found = Sweep(
-        *_walk_forward(bench, trials), best, top.setting, _hindsight(best, trials), trials
-    )
+    forward, steps = _walk_forward(bench, trials, by_stage[:, :-1])
+    hindsight = judge_best(best, trials, criterion)
+    found = Sweep(forward, steps, best, top.setting, hindsight, trials, criterion, figures)
     if save:
         found.save()
     return found

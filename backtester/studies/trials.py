@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,14 +20,11 @@ from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Matches
 from backtester.runs.run import Backtest, Choices
+from backtester.runs.scope import digest
 from backtester.runs.settings import Settings
-from backtester.strategies.loading.specs import anchored, load_plan, load_strategy, show_value
-
-LEAST_BETS = 20  # that a setting needs behind it to be chosen
-
-
-def describe(setting: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={show_value(value)}" for name, value in setting.items())
+from backtester.strategies.loading.specs import anchored, load_plan, load_strategy
+from backtester.studies.criteria import Criterion, OwnFunction, Stages, load_criterion
+from backtester.studies.grid import describe
 
 
 def season_openings(backtest: Backtest) -> tuple[Ints, Times]:
@@ -49,12 +45,12 @@ class Trial:
     key: str | None  # equal for settings that placed the same bets
     returns: Floats  # summed over each block of time
     fair_spread: float  # the standard deviation of their total, were every bet at break-even
-    past: Floats  # count, sum and sum of squares of the returns known as each season opens
+    record: Floats  # as the sweep's criterion made it
 
     @property
-    def merit(self) -> tuple[bool, bool, float]:
-        """Settings rank by √K·Sharpe, those with very few bets last."""
-        return self.rating is not None, self.bets >= LEAST_BETS, self.rating or self.bets
+    def fingerprint(self) -> str:
+        """Equal for trials that came out the same."""
+        return digest(self.key or "", self.record)
 
 
 @dataclass(eq=False)
@@ -65,6 +61,7 @@ class Bench:
     plan_spec: Any
     matches: Matches
     settings: Settings
+    criterion_spec: str | OwnFunction = "rating"
 
     def __getstate__(self) -> dict[str, Any]:
         from joblib import wrap_non_picklable_objects
@@ -74,7 +71,8 @@ class Bench:
             name: anchored(spec)
             if isinstance(spec, str)
             else wrap_non_picklable_objects([spec], keep_wrapper=False)
-            for name, spec in (("strategy_spec", self.strategy_spec), ("plan_spec", self.plan_spec))
+            for name, spec in vars(self).items()
+            if name.endswith("_spec")
         }
         return {**specs, "matches": self.matches, "settings": self.settings}
 
@@ -88,6 +86,10 @@ class Bench:
     @cached_property
     def plan(self) -> StakingPlan:
         return load_plan(self.plan_spec)
+
+    @cached_property
+    def criterion(self) -> Criterion:
+        return load_criterion(self.criterion_spec)
 
     @cached_property
     def backtest(self) -> Backtest:
@@ -104,8 +106,8 @@ class Bench:
         return block
 
     @cached_property
-    def _first_season_to_know(self) -> Ints:
-        return self.seasons[1].searchsorted(self.backtest.offers.clock.known)
+    def stages(self) -> Stages:
+        return Stages(self.backtest, self.plan, self.seasons[1])
 
     def choose(self, setting: dict[str, Any]) -> Choices:
         with blaming(type(self.strategy).__name__):
@@ -113,13 +115,13 @@ class Bench:
 
     def trial(self, setting: dict[str, Any]) -> Trial:
         try:
-            result = self.backtest.stake(self.choose(setting), self.plan)
+            choices = self.choose(setting)
+            result = self.backtest.stake(choices, self.plan)
+            record = self.criterion.record(result, choices, self.stages)
         except BacktestError as error:
             raise BacktestError(f"With {describe(setting)}: {error}") from error.__cause__
         ledger, returns = result.bet_table, result.returns
         size = ledger["stake"] / (ledger["cash"] if result.compounds else 1)
-        known, seasons = self._first_season_to_know[ledger["match"]], len(self.seasons[0])
-        past = [np.bincount(known, returns**power, seasons)[:seasons] for power in (0, 1, 2)]
         return Trial(
             setting,
             result.bets,
@@ -129,7 +131,7 @@ class Bench:
             result.digest,
             np.bincount(self._block[ledger["match"]], returns, self._block.max() + 1).astype(float),
             float(np.sqrt((size**2 * (prices(ledger) - 1)).sum())),
-            np.cumsum(past, axis=1),
+            record,
         )
 
 

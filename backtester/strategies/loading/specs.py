@@ -55,15 +55,19 @@ def built_in(name: str) -> type[Strategy]:
     return [c for c in classes if issubclass(c, Strategy) and c.__module__ == module.__name__][-1]
 
 
-def _parameters(kind: type, typed: str | None, preset: Preset | None = None) -> dict[str, Any]:
-    parameters = {}
+def typed_pairs(typed: str | None) -> dict[str, str]:
+    """The names and the texts of the values in `key=value,key=value`."""
+    pairs = {}
     for pair in _NEXT_KEY.split(typed) if typed else ():
         key, equals, text = pair.partition("=")
         if not equals:
             raise BacktestError(f'"{pair}" is not a parameter. Write key=value,key=value.')
-        name = key.strip().replace("-", "_")
-        parameters[name] = parse_value(kind, name, text, preset)
-    return parameters
+        pairs[key.strip().replace("-", "_")] = text
+    return pairs
+
+
+def _parameters(kind: type, typed: str | None, preset: Preset | None = None) -> dict[str, Any]:
+    return {name: parse_value(kind, name, v, preset) for name, v in typed_pairs(typed).items()}
 
 
 def _split(spec: str) -> tuple[str, str | None, str | None]:

@@ -5,7 +5,7 @@ import inspect
 import re
 from typing import Any
 
-from backtester.engine.parameters import REQUIRED, check_names, defaults
+from backtester.engine.parameters import REQUIRED, check_names, defaults, is_nested
 from backtester.errors import BacktestError
 from backtester.strategies.loading.preset import Preset
 
@@ -23,6 +23,8 @@ def literal(text: str) -> Any:
 
 def parse_value(kind: type, name: str, text: str, preset: Preset | None = None) -> Any:
     """A typed parameter, read as the kind of thing that its default is."""
+    if is_nested(kind, name):
+        return literal(text.strip())
     check_names(kind, [name])
     default, value = defaults(kind)[name], literal(text := text.strip())
     annotation = next(
