@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from backtester import Bet, Strategy, compare, simulate
 from backtester.engine.clock import offer_times, result_times, seconds_before
-from backtester.engine.features import feature_table
+from backtester.engine.features import feature_values
 from backtester.engine.offers import Offers
 from backtester.features.feature import built_in_features
 from backtester.market.matches import Extra
@@ -150,8 +150,8 @@ def test_no_feature_of_a_record_or_a_price_looks_ahead(row, when, seed):
     offers = Offers.of(league(), "max", moment(when))
     instant = offers.clock.offered[row]
     after = Offers.of(scrambled(league(), instant, when, seed), "max", moment(when))
-    before = feature_table(offers, names)[1][offers.clock.offered <= instant]
-    np.testing.assert_array_equal(feature_table(after, names)[1], before)
+    before = feature_values(offers, names)[1][offers.clock.offered <= instant]
+    np.testing.assert_array_equal(feature_values(after, names)[1], before)
 
 
 class Mover(Strategy):

@@ -13,14 +13,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backtester import BacktestError, Feature, load, simulate
-from backtester.engine.features import feature_table
+from backtester.engine.features import feature_values
 from backtester.engine.offers import Offers
 from tests.features.test_ratings import game, season
 from tests.small import matches, prices, weekly
 
 
 def values(data, *features, **terms):
-    names, table = feature_table(Offers.of(data, **terms), features)
+    names, table = feature_values(Offers.of(data, **terms), features)
     return dict(zip(names, table.T, strict=True))
 
 
