@@ -15,7 +15,7 @@ def data(
     ] = False,
     output: FormatOption = Format.TABLE,
 ) -> None:
-    """Show the leagues, seasons, prices and statistics in the data, and what was dropped."""
+    """Show the seasons and prices in the data, how each column was read, and what was dropped."""
     import sys
 
     from backtester.datasets.loading import Dataset, read_dataset

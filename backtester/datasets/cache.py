@@ -19,6 +19,7 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.home import home, replacing
 from backtester.market.arrays import Array, arrays_of
+from backtester.market.file_columns import ColumnSpan, FileColumn
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey, Quotes, When
 
@@ -62,6 +63,7 @@ def recall(path: Path) -> tuple[Matches, list[Fault]] | None:
         **{name: tuple(index[name]) for name in ("leagues", "teams", "notices")},  # type: ignore[arg-type]
         **{name: array(spec) for name, spec in index["columns"].items()},  # type: ignore[arg-type]
         origin=index["origin"],
+        columns=tuple(ColumnSpan(FileColumn(*each), *days) for each, *days in index["spans"]),
         statistics={name: array(spec) for name, spec in index["statistics"].items()},
         quotes={
             QuoteKey(source, market, When(when)): Quotes(**{n: array(s) for n, s in specs.items()})
@@ -100,6 +102,7 @@ def keep(path: Path, matches: Matches, faults: list[Fault]) -> None:
                     for key, q in matches.quotes.items()
                 ],
                 "faults": faults,
+                "spans": matches.columns,
             }
             text = json.dumps(index).encode()
             stream.write(text + _FOOT.pack(len(text), crc32(text, checksum)))

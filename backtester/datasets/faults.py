@@ -17,6 +17,7 @@ class Kind(StrEnum):
     VOID = "Matches that are void, as awarded, called off or of unknown score after normal time"
     NO_SCORE = "Matches left without a score"
     QUOTE = "Unusable quotes dropped"
+    CONTRADICTED = "Quotes that their match's other prices contradict, dropped"
     LATE_QUOTE = "Prices dated after kick-off dropped"
     STATISTIC = "Impossible statistics dropped"
     RESULT = "Results overruled by the score"
@@ -42,7 +43,7 @@ _NAMED = 5  # of the files, and of the rows, that are left out
 _COUNTED_AS = {
     **dict.fromkeys((Kind.BAD_ROW, Kind.LISTED_TWICE), "rows"),
     **dict.fromkeys((Kind.FILE, Kind.BAD_FILE), "files"),
-    **dict.fromkeys((Kind.QUOTE, Kind.LATE_QUOTE), "quotes"),
+    **dict.fromkeys((Kind.QUOTE, Kind.CONTRADICTED, Kind.LATE_QUOTE), "quotes"),
 }
 
 

@@ -25,7 +25,7 @@ MOST_BYTES = 256 * 2**20
 MOST_FILES = 2_000_000  # Betfair has a file for each market
 SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"),
-    *(".json", ".jsonl", ".ndjson", ".parquet"),
+    *(".json", ".jsonl", ".ndjson", ".parquet", ".sqlite"),
     *(".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz"),
 )
 MARKET_FILE = re.compile(r"1\.\d{6,12}")  # as Betfair names one, with no suffix once unpacked

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from backtester.market.arrays import Bools, Floats, Ints, Times, arrays_of, freeze
+from backtester.market.file_columns import ColumnSpan
 from backtester.market.quotes import QuoteKey, Quotes, of_matches
 from backtester.market.seasons import season_name
 
@@ -85,6 +86,7 @@ class Matches:
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows, files and quotes, if any
     aliases: Mapping[str, str] = field(default_factory=dict)  # for any file that is read with them
     score_groups: Ints | None = None  # what is known of counts that are not: see partial_scores.py
+    columns: tuple[ColumnSpan, ...] = ()  # how those of its files were read
     truth: Floats | None = None  # a simulation's true 1X2 probabilities
     # The engine's offers on these matches in the last run, which own all that it derived from them.
     last_offers: list[Any] = field(default_factory=list, init=False)

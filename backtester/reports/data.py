@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import groupby
@@ -16,13 +17,16 @@ from backtester.datasets.faults import Fault, by_kind
 from backtester.datasets.files import fetched_folder
 from backtester.datasets.football_data.download import Fetched
 from backtester.datasets.inventory import SeasonContents, inventory
+from backtester.market.file_columns import FileColumn
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey, When
+from backtester.market.selections import selection_named
 from backtester.reports.console import DASH, plain, table
 from backtester.reports.export import as_text
 
 _MOST = 0.9  # the share of a season's matches below which a thing is marked as patchy
 _STATE_STYLES = {"saved": "green", "missing": "yellow", "failed": "red"}
+_MATCHES, _NOT_READ = "The matches", "Not read"
 _HEADERS = ("Season", "Matches", "1X2 prices", "Closing 1X2", "Also")
 
 
@@ -44,6 +48,7 @@ def data_report(matches: Matches, faults: list[Fault], listed: bool = False) -> 
         parts += ["", made]
     if patchy:
         parts += ["", f"* for fewer than {_MOST:.0%} of the season's matches"]
+    parts += _column_readings(matches)
     for name, extra in matches.extras.items():
         when = extra.known if isinstance(extra.known, str) else "at its stated times"
         parts.append(plain(f"Extra column {name} is known {when}."))
@@ -53,6 +58,32 @@ def data_report(matches: Matches, faults: list[Fault], listed: bool = False) -> 
     elif not listed:
         parts.append("Add --dropped to see each of them, with file and line.")
     return Group(*parts)
+
+
+def _column_readings(matches: Matches) -> Iterator[RenderableType]:
+    """For each layout, a row for each source's prices in a market and one for the rest."""
+    layouts: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+    for column, *_ in matches.columns:
+        layouts[column.layout][_column_group(column)][_column_reading(column)] = None
+    for layout, groups in layouts.items():
+        order = sorted(groups, key=lambda group: (group != _MATCHES, group == _NOT_READ, group))
+        rows = [(group, ", ".join(groups[group])) for group in order]
+        made = table(("Read as", "Columns"), rows, f"Layout: {layout}", left=2)
+        made.columns[0].no_wrap = True
+        yield from ("", made)
+
+
+def _column_group(column: FileColumn) -> str:
+    if not column.selection:
+        return _MATCHES if column.meaning else _NOT_READ
+    market = selection_named(column.selection).market.name
+    return f"{column.source} {market}{' closing' * column.closing}{' lay' * column.lay}"
+
+
+def _column_reading(column: FileColumn) -> str:
+    line = "" if column.line is None else f" {column.line:g}"
+    meaning = f"{column.selection}{line}" or column.meaning
+    return column.heading if meaning in ("", column.heading) else f"{column.heading} = {meaning}"
 
 
 def _row(season: SeasonContents) -> list[str]:
@@ -118,6 +149,10 @@ def data_json(matches: Matches, faults: list[Fault]) -> str:
         "matches": len(matches),
         "played": int(matches.played.sum()),
         "seasons": seasons,
+        "columns": [
+            {"layout": layout, "heading": heading, "read_as": meaning or None}
+            for layout, heading, meaning in dict.fromkeys(c[:3] for c, *_ in matches.columns)
+        ],
         "dropped": [fault._asdict() | {"kind": fault.kind.name.lower()} for fault in faults],
     }
     return json.dumps(report, indent=2, default=str)

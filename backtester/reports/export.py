@@ -48,7 +48,7 @@ def document(
 ) -> dict[str, Any]:
     strategies = []
     for result in results:
-        entry = result.to_dict() | {"settings": asdict(result.settings)}
+        entry = result.to_dict() | {"settings": asdict(result.settings), "columns": result.columns}
         for what in BREAKDOWNS if details else by:
             entry[f"by_{what}"] = [asdict(group) for group in breakdown(result.bet_table, what)]
         if details:

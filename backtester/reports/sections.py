@@ -16,6 +16,7 @@ from backtester.reports.console import number, signed
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 
+_MOST_COLUMNS = 12
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
 _NAME_WIDTH, _MOST_PAIRS = 20, 15
 _TERMS = (
@@ -75,6 +76,11 @@ def header(results: Sequence[RunResult]) -> list[tuple[str, str]]:
         lines["Data", f"{scope.describe()}: {count}, from {scope.origin}"] = None
     for result in results:
         lines["Prices", prices(result) if has_money([result]) else _NO_PRICES] = None
+    if columns := list(dict.fromkeys(name for result in results for name in result.columns)):
+        more = len(columns) - _MOST_COLUMNS
+        lines["Columns", ", ".join(columns[:_MOST_COLUMNS]) + f" and {more} more" * (more > 0)] = (
+            None
+        )
     if has_money(results):
         plans = ", ".join(dict.fromkeys(result.stake for result in results))
         banks = " or ".join(f"{bank:,.12g}" for bank in sorted({r.start_bank for r in results}))

@@ -21,6 +21,7 @@ from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
 from backtester.runs import money_notes, suspicion, tries
+from backtester.runs.columns_bet import columns_bet
 from backtester.runs.scope import Scope, digest
 from backtester.runs.settings import Settings
 from backtester.runs.storage.saved_tries import saved_tries
@@ -102,6 +103,11 @@ class RunResult:
     @property
     def matches(self) -> int:
         return self.scope.matches
+
+    @property
+    def columns(self) -> list[str]:
+        """The headings, in the data's files, of the prices that were bet."""
+        return columns_bet(self.scope.columns, self.bet_table)
 
     @property
     def bets(self) -> int:

@@ -12,6 +12,7 @@ from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools
 from backtester.market.matches import Matches
 from backtester.market.seasons import Seasons
+from backtester.runs.columns_bet import ColumnOnOffer, columns_on_offer
 
 
 def digest(*parts: Array | str) -> str:
@@ -45,6 +46,7 @@ class Scope:
     fingerprint: str  # of the teams, kick-offs and scores, history included
     price_fingerprint: str  # of the 1X2 prices on offer
     left_out: dict[str, int] = field(default_factory=dict)  # of all the data that was read
+    columns: list[ColumnOnOffer] = field(default_factory=list)
 
     @classmethod
     def of(cls, offers: Offers, scored: Bools) -> Scope:
@@ -74,6 +76,7 @@ class Scope:
             digest("\n".join(matches.teams), scored, *columns),
             digest(book.prices),
             dict(matches.left_out),
+            columns_on_offer(offers, scored),
         )
 
     @property

@@ -126,7 +126,7 @@ def test_columns_that_were_not_understood_are_pointed_out(write):
     notices = " ".join(
         load(write("date,home,away,Tore1,Tore2,Quote", "2020-09-05,A,B,1,0,2")).notices
     )
-    assert "--column home_goals=NAME" in notices
+    assert "--column home_goals=Tore1 --column away_goals=Tore2" in notices
     assert "has no prices" in notices
 
 

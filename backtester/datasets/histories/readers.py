@@ -5,6 +5,7 @@ from typing import Protocol
 from backtester.datasets.faults import Fault
 from backtester.datasets.histories.betfair.streams import StreamReader
 from backtester.datasets.histories.odds_api.reader import OddsApiReader
+from backtester.datasets.layouts.european_soccer_database import DatabaseReader
 from backtester.datasets.members import Member
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part
@@ -26,4 +27,4 @@ class HistoryReader(Protocol):
 
 
 def history_readers(reading: Reading) -> list[HistoryReader]:
-    return [StreamReader(reading), OddsApiReader(reading)]
+    return [DatabaseReader(reading), StreamReader(reading), OddsApiReader(reading)]

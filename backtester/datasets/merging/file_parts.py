@@ -16,6 +16,7 @@ from backtester.datasets.members import Member, PastLimit, members
 from backtester.datasets.parsing.columns import lacks
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.suggestions import options_for_header
 from backtester.datasets.parsing.tables import NothingToRead, TextTable, parse_tables, read_tables
 from backtester.errors import BacktestError
 
@@ -73,10 +74,14 @@ def read_parts(
 
 
 def _tables(source: Member | Frame, reading: Reading) -> list[TextTable]:
-    test = partial(lacks, chosen=reading.columns)
     if isinstance(source, Member):
-        return parse_tables(source.read(), source.name, test)
-    return read_tables(source, test)
+        read = partial(parse_tables, source.read(), source.name)
+    else:
+        read = partial(read_tables, source)
+    try:
+        return read(partial(lacks, chosen=reading.columns))
+    except NothingToRead as error:
+        raise NothingToRead(f"{error}{options_for_header(read, reading.columns)}") from None
 
 
 def _unpacked(inputs: list[File | Frame], progress: Progress | None) -> Iterator[Member | Frame]:

@@ -30,6 +30,7 @@ from backtester.datasets.parsing.tables import (
 from backtester.datasets.teams.letter_case import with_one_spelling
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Ints
+from backtester.market.file_columns import spans
 from backtester.market.matches import Matches
 
 _MOST_NOTICES = 10  # about single files
@@ -116,6 +117,7 @@ class Loader:
         return replace(
             matches,
             origin=_origin(self.names, read.count - len(read.parts) + len(parts)),
+            columns=spans((part.columns, *part.days) for part in parts if part.columns),
             notices=(
                 *notices(faults),
                 *said[:_MOST_NOTICES],

@@ -3,6 +3,7 @@
 import numpy as np
 
 from backtester.datasets.faults import Fault
+from backtester.datasets.merging.contradictions import drop_contradictions
 from backtester.datasets.merging.match_identity import match_numbers
 from backtester.datasets.merging.merged_quotes import QuoteMerger, odds_times
 from backtester.datasets.merging.ranking import SCORE, Ranking
@@ -37,6 +38,7 @@ class Merger:
         self._rows, self._ranking, self._chosen = rows, ranking, best[order]
         self._kickoff, self._timed = rows.kickoff[timing[order]], timed[timing[order]]
         self._quotes = QuoteMerger(ranking, self._kickoff, self._timed)
+        self._contradicted: list[Fault] = []
 
     @property
     def match_of_row(self) -> Ints:
@@ -53,6 +55,7 @@ class Merger:
         choose("the kick-off", np.flatnonzero(timed), rows.kickoff[timed], preferred=used[timed])
         season, status = self._seasons(), rows.column("status")[chosen]
         quotes, averaged = self._quotes.quotes(), self._any(rows.column("averaged"))
+        self._contradicted = drop_contradictions(quotes, len(chosen), self.place)
         return Matches(
             leagues=rows.leagues,
             teams=rows.teams,
@@ -79,8 +82,8 @@ class Merger:
         return self._rows.place(self._chosen[match])
 
     def conflicts(self) -> list[Fault]:
-        """What the rows of one match disagreed on, once `matches` has been called."""
-        return self._ranking.conflicts() + self._quotes.faults()
+        """What the rows or quotes of one match disagreed on, once `matches` has been called."""
+        return self._ranking.conflicts() + self._quotes.faults() + self._contradicted
 
     def _best_groups(self, groups: Ints) -> Ints:
         return groups[self._ranking.best(np.asarray(groups.any(axis=(1, 2, 3))))]

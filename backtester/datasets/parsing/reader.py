@@ -12,6 +12,7 @@ from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISION
 from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.bad_rows import without_bad_rows
+from backtester.datasets.parsing.column_meanings import file_columns
 from backtester.datasets.parsing.columns import squash
 from backtester.datasets.parsing.endings import flags
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
@@ -20,8 +21,10 @@ from backtester.datasets.parsing.quote_reader import read_quotes
 from backtester.datasets.parsing.scores import read_scores
 from backtester.datasets.parsing.season_labels import UNKNOWN, folder_seasons, stated_seasons
 from backtester.datasets.parsing.stray_dates import refuse_stray_dates
+from backtester.datasets.parsing.suggestions import column_notices
 from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
+from backtester.market.file_columns import FileColumn
 from backtester.market.matches import STATISTICS
 from backtester.market.quotes import QuoteKey, Quotes, of_matches
 from backtester.market.sources import CONSENSUS
@@ -54,6 +57,7 @@ class Part:
     notices: list[str]
     # Whether its quotes' times were counted back from `kickoff`, and so move when that does.
     relative_times: bool = False
+    columns: tuple[FileColumn, ...] = ()
     # When each row's prices were taken, if its rows are snapshots that end the quotes they lack.
     odds_time: Times | None = None
     usual_league: str = ""  # for rows that name none, unless another league has their teams
@@ -74,6 +78,11 @@ class Part:
             quotes=of_matches(self.quotes, keep),
             faults=[fault for fault in self.faults if fault.place not in gone],
         )
+
+    @property
+    def days(self) -> tuple[str, str]:
+        """Of its first match and its last."""
+        return str(self.kickoff.min())[:10], str(self.kickoff.max())[:10]
 
     def place(self, row: int) -> str:
         return f"{self.name}, {self.line_word} {self.lines[row]}"
@@ -139,6 +148,7 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
             *statistic_faults,
         ],
         notices=notices,
+        columns=file_columns(tuple(table.header), rows.layout, frozenset(quotes), averaged),
         odds_time=None if np.isnat(odds_time).all() else odds_time,
     )
 
@@ -210,25 +220,8 @@ def _notices(rows: KeyedRows, scored: bool, dropped: list[Fault]) -> list[str]:
     table, found = rows.table, rows.layout
     if found.site:
         return []
-    unread = ", ".join(
-        [shown(name) for n, name in enumerate(table.header) if name and n not in found.used][:12]
-    )
-    notices = list(map(summary, by_kind(dropped).values()))
-    if not scored and (unread or not found.fields.keys().isdisjoint(("result", *STATISTICS))):
-        notices.append(
-            f"{table.name} has no scores, so its matches count as not played yet. "
-            "To name their columns, pass --column home_goals=NAME --column away_goals=NAME."
-        )
-    if partial := sorted(found.price_names.keys() - found.used - found.bare):
-        names = ", ".join(shown(table.header[n]) for n in partial)
-        notices.append(
-            f"{table.name}: {names} cannot be read as prices without a column for every outcome "
-            "and, for totals or a handicap, one for the line. Name it with --column, "
-            "as in odds_draw=NAME, totals_line=NAME or handicap_line=NAME."
-        )
-    elif unread and not found.prices:
-        notices.append(
-            f"{table.name} has no prices. If they are among {unread}, "
-            "pass --column odds_home=NAME, and the same for odds_draw and odds_away."
-        )
-    return notices
+    return [
+        *map(summary, by_kind(dropped).values()),
+        *[f"{table.name} {found.known.caution}"] * bool(found.known.caution),
+        *column_notices(table, found, scored),
+    ]

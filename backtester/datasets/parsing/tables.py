@@ -28,6 +28,7 @@ LONGEST_CELL = 10_000
 _MOST_TITLE_ROWS = 50
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DATE = re.compile(r"\d[./-]\w{1,3}[./-]\d")
+_NESTED = ("[", "{", "<")  # how JSON and XML values begin, which may be of any length
 _SEPARATORS = ",;\t|"
 _MISSING = {
     "",
@@ -85,7 +86,7 @@ class TextTable:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def where(self, keep: Array) -> TextTable:
+    def where(self, keep: Array | slice) -> TextTable:
         return replace(self, cells=self.cells[keep], lines=self.lines[keep])
 
     def text(self, row: int, column: int) -> str:
@@ -251,7 +252,7 @@ def _table(name: str, readings: dict[str, Iterator[Row]], lacks: HeaderTest) -> 
     for separator, rows in readings.items():
         header = _header(name, rows, lacks, misses)
         if header is not None:
-            return _fill(name, header, rows, separator)
+            return filled(name, header, rows, separator)
     raise NothingToRead(min(misses, key=itemgetter(0))[1] if misses else f"{name} is empty.")
 
 
@@ -289,7 +290,7 @@ def _miss(name: str, line: int, names: list[str], lacking: list[str]) -> _Miss:
     return (3 if narrow else 1, len(lacking), -len(names)), said
 
 
-def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> TextTable:
+def filled(name: str, header: list[str], rows: Iterable[Row], separator: str) -> TextTable:
     numbers = defaultdict(count(1).__next__, {"": 0})
     width = len(header)
     pack, packed = Struct(f"{width}i").pack, bytearray()
@@ -313,6 +314,6 @@ def _fill(name: str, header: list[str], rows: Iterable[Row], separator: str) -> 
     )
     if len(max(numbers, key=len)) > LONGEST_CELL:
         for text, number in numbers.items():
-            if len(text) > LONGEST_CELL and not text.startswith(("[", "{")):  # nested values may be
+            if len(text) > LONGEST_CELL and not text.startswith(_NESTED):
                 raise _long_cell(table.place(int((grid == number).any(axis=1).argmax())))
     return table

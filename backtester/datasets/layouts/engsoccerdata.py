@@ -1,0 +1,32 @@
+"""The data sets of the R package engsoccerdata."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+
+from backtester.datasets.parsing.known_layouts import KnownLayout
+from backtester.datasets.parsing.reshaping import with_columns
+from backtester.datasets.parsing.tables import TextTable
+
+
+def _with_country(table: TextTable, fields: Mapping[str, int]) -> TextTable:
+    """Its divisions are only numbers, and the file is named for the country."""
+    name = PurePath(table.name)
+    if "league" not in fields or "country" in fields or not name.suffix:
+        return table
+    return with_columns(table, {"country": [name.name.partition(".")[0]] * len(table)})
+
+
+ENGSOCCERDATA = KnownLayout(
+    "engsoccerdata",
+    lambda names: {"visitor", "hgoal", "vgoal"} <= names,
+    {
+        "vgoal": "away_goals",
+        "hgoalaet|aethgoal": "home_after_extra_time_goals",
+        "vgoalaet|aetvgoal": "away_after_extra_time_goals",
+        "hpen|hp": "home_shoot_out_goals",
+        "vpen|vp": "away_shoot_out_goals",
+        "tier": "competition",  # where it has no division
+        "pens|ht": "",  # also "away goals" or "replay"; the half-time score
+    },
+    reshape=_with_country,
+)

@@ -1,0 +1,111 @@
+"""Kaggle's European Soccer Database: the SQLite file, or its tables saved as CSV files."""
+
+import sqlite3
+from contextlib import closing
+
+from backtester.datasets.faults import Fault
+from backtester.datasets.members import Member
+from backtester.datasets.parsing.columns import lacks
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.parsing.known_layouts import KnownLayout
+from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.records import cell_text
+from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
+from backtester.datasets.parsing.tables import NothingToRead, TextTable, filled, parse_tables
+
+_MOST_BYTES = 2**29  # the database is 300 MB
+_SQLITE = b"SQLite format 3\0"
+_EVENTS = {"goal", "shoton", "shotoff", "foulcommit", "card", "cross", "corner", "possession"}
+# By the table that has the names: its columns of ids and of names, and the matches' columns of ids.
+_NAMED_IN = {
+    "Team": ("teamapiid", "teamlongname", ("hometeamapiid", "awayteamapiid")),
+    "League": ("id", "name", ("leagueid",)),
+}
+
+MATCHES = KnownLayout(
+    "the European Soccer Database",
+    lambda names: {"hometeamapiid", "hometeamgoal"} <= names,
+    {"(?:(home|away)_team_long_name|team_long_name_(home|away))": r"\1\2_team"},
+)
+
+
+class DatabaseReader:
+    """Gathers the tables, so that teams and leagues get their names in place of their ids."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self.faults: list[Fault] = []
+        self._matches: list[TextTable] = []
+        self._names: dict[str, dict[str, str]] = {}  # by the matches' column and the id
+
+    def recognises(self, member: Member) -> bool:
+        return member.head.startswith(_SQLITE) or bool(_kind(member) and not self._reading.columns)
+
+    def add(self, member: Member) -> None:
+        content = member.read(_MOST_BYTES)
+        if kind := _kind(member):
+            tables = {kind: parse_tables(content, member.name, _lacks_columns)[0]}
+        else:
+            tables = _database_tables(content, member.name)
+        for kind, table in tables.items():
+            if kind == "Match":
+                self._matches.append(table)
+                continue
+            *headings, keys = _NAMED_IN[kind]
+            ids, names = (column_named(table, heading) for heading in headings)
+            if ids is not None and names is not None:
+                named = dict(zip(texts(table, ids), texts(table, names), strict=True))
+                self._names |= dict.fromkeys(keys, named)
+
+    def parts(self) -> list[Part]:
+        return [read_part(self._named(table), self._reading) for table in self._matches]
+
+    def _named(self, table: TextTable) -> TextTable:
+        columns = {
+            table.header[column]: [names.get(each) or each for each in texts(table, column)]
+            for key, names in self._names.items()
+            if (column := column_named(table, key)) is not None
+        }
+        return with_columns(table, columns)
+
+
+def _lacks_columns(header: list[str]) -> list[str]:
+    """Its header is its first row, under the right separator."""
+    return [] if len(header) > 2 else ["the names"]
+
+
+def _kind(member: Member) -> str | None:
+    """Which table a CSV file is."""
+    header = squash(member.head.partition(b"\n")[0].decode(errors="ignore"))
+    if member.head.lstrip().startswith((_SQLITE, b"[", b"{")):
+        return None
+    if "hometeamapiidawayteamapiid" in header:
+        return "Match"
+    if header.endswith("teamapiidteamfifaapiidteamlongnameteamshortname"):
+        return "Team"
+    return "League" if header == "idcountryidname" else None
+
+
+def _database_tables(content: bytes, name: str) -> dict[str, TextTable]:
+    try:
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.deserialize(content)
+            held = database.execute("SELECT lower(name) FROM sqlite_master WHERE type = 'table'")
+            present = {each for (each,) in held}
+            kinds = [kind for kind in ("Match", *_NAMED_IN) if kind.lower() in present]
+            tables = {kind: _table(database, kind, name) for kind in kinds}
+    except sqlite3.Error as error:
+        raise NothingToRead(f"{name} is a database that cannot be read: {error}.") from None
+    if "Match" not in tables or lacks(tables["Match"].header):
+        raise NothingToRead(
+            f"{name} is not the European Soccer Database. Save its table of matches as CSV."
+        )
+    return tables
+
+
+def _table(database: sqlite3.Connection, kind: str, name: str) -> TextTable:
+    rows = database.execute(f"SELECT * FROM {kind}")
+    wanted = [n for n, (heading, *_) in enumerate(rows.description) if heading not in _EVENTS]
+    cells = ([cell_text(row[n]) for n in wanted] for row in rows)
+    return filled(name, [rows.description[n][0] for n in wanted], enumerate(cells, 1), "")

@@ -1,0 +1,28 @@
+"""Mart Jürisoo's international results, and the matches of Joshua Fjelstul's World Cup Database."""
+
+from collections.abc import Mapping
+
+from backtester.datasets.parsing.known_layouts import KnownLayout
+from backtester.datasets.parsing.reshaping import column_named, season_apart, texts, with_columns
+from backtester.datasets.parsing.tables import TextTable
+
+
+def _neutral_unless_host(table: TextTable, fields: Mapping[str, int]) -> TextTable:
+    if (host := column_named(table, "countryname")) is not None:
+        pairs = zip(texts(table, fields["home"]), texts(table, host), strict=True)
+        table = with_columns(table, {"neutral": [str(home != where) for home, where in pairs]})
+    return season_apart(table, fields)
+
+
+RESULTS = KnownLayout(
+    "international results",
+    lambda names: {"hometeam", "homescore", "tournament", "city", "country", "neutral"} <= names,
+    {"country": ""},  # where it was played
+    caution="counts extra time in its scores, and does not say where. "
+    "Bets on knockout matches may be settled wrongly.",
+)
+WORLD_CUP = KnownLayout(
+    "the World Cup Database",
+    lambda names: {"tournamentname", "knockoutstage", "hometeamname"} <= names,
+    reshape=_neutral_unless_host,
+)

@@ -1,0 +1,96 @@
+"""What layouts need to make a row one match and a cell one value."""
+
+import ast
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.numbers import number
+from backtester.datasets.parsing.records import MOST_CELLS, too_many_cells
+from backtester.datasets.parsing.tables import TextTable, tidy
+
+# For a layout whose `reshape` heads a bookmaker's prices with `of_bookmaker`.
+IN_BRACKETS = r"(?P<price>.+) \[(?P<bookmaker>.+)\]"
+_SEASON = re.compile(r"^(19|20)\d\d\b|\b(19|20)\d\d([ /-](19|20)?\d\d)?$")
+
+
+def of_bookmaker(heading: str, bookmaker: str) -> str:
+    return f"{heading} [{bookmaker}]" if squash(bookmaker := tidy(bookmaker)) else heading
+
+
+def column_named(table: TextTable, *names: str) -> int | None:
+    """The column of the first of some squashed headings that the table has."""
+    headings = list(map(squash, table.header))
+    return next((headings.index(name) for name in names if name in headings), None)
+
+
+def texts(table: TextTable, column: int, change: Callable[[str], str] = tidy) -> list[str]:
+    """A column's cells, each distinct one changed once."""
+    distinct, index = table.distinct(column)
+    changed = list(map(change, distinct))
+    return [changed[n] for n in index.tolist()]
+
+
+def with_columns(
+    table: TextTable,
+    columns: Mapping[str, list[str] | dict[int, str]],
+    without: Iterable[int] = (),
+) -> TextTable:
+    """Columns replace those with their headings, or are added. Each is a list, or text by row."""
+    gone = set(without)
+    kept = [n for n in range(len(table.header)) if n not in gone]
+    header = [table.header[n] for n in kept]
+    header += [heading for heading in columns if heading not in header]
+    if len(header) * len(table) > MOST_CELLS:
+        raise too_many_cells(table.name)
+    cells = np.zeros((len(table), len(header)), np.int32)
+    cells[:, : len(kept)] = table.cells[:, kept]
+    numbers = {text: n for n, text in enumerate(table.texts)}
+    for heading, values in columns.items():
+        by_row = values if isinstance(values, dict) else dict(enumerate(values))
+        found = [numbers.setdefault(text, len(numbers)) for text in by_row.values()]
+        cells[list(by_row), header.index(heading)] = found
+    return replace(table, header=header, texts=list(numbers), cells=cells)
+
+
+def with_changed(table: TextTable, changes: Mapping[int, Callable[[str], str]]) -> TextTable:
+    return with_columns(table, {table.header[n]: texts(table, n, f) for n, f in changes.items()})
+
+
+def minus_one_as_empty(table: TextTable, fields: Mapping[str, int]) -> TextTable:
+    """For layouts in which -1 is a count that is not known."""
+    counts = (column for name, column in fields.items() if name.startswith(("home_", "away_")))
+    return with_changed(table, dict.fromkeys(counts, lambda text: text * (number(text) != -1)))
+
+
+def nested(text: str) -> Any:
+    """A cell's list or dict, as JSON or as Python prints it; None if it is empty."""
+    if not tidy(text[:20]):
+        return None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        try:
+            return ast.literal_eval(text)
+        except (SyntaxError, TypeError, RecursionError, MemoryError):
+            raise ValueError(text) from None
+
+
+def season_apart(table: TextTable, fields: Mapping[str, int]) -> TextTable:
+    """`Serie A 2023/2024` is the league Serie A, in that season."""
+    if (league := fields.get("league")) is None:
+        return table
+    names = texts(table, league, lambda text: _SEASON.sub("", tidy(text)).strip(" -") or text)
+    columns = {table.header[league]: names}
+    if "season" not in fields:
+        columns["season"] = texts(table, league, _season_in)
+    return with_columns(table, columns)
+
+
+def _season_in(name: str) -> str:
+    return found[0] if (found := _SEASON.search(tidy(name))) else ""

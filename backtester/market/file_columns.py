@@ -1,0 +1,35 @@
+"""Which column of the files each of the matches' values came from."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class FileColumn(NamedTuple):
+    layout: str
+    heading: str
+    meaning: str  # in the words of `--column`; empty if it was not read
+    # The rest is only for prices.
+    selection: str = ""
+    line: float | None = None  # where the heading states it
+    lay: bool = False
+    closing: bool = False
+    source: str = ""
+    stands_in_for: str = ""  # which of avg and max are made from it, as its file lacks them
+
+
+class ColumnSpan(NamedTuple):
+    """A column, and the first and last days of the matches in the files that have it."""
+
+    column: FileColumn
+    first: str
+    last: str
+
+
+def spans(tables: Iterable[tuple[Iterable[FileColumn], str, str]]) -> tuple[ColumnSpan, ...]:
+    """From each table's columns, and its first and last days."""
+    days: dict[FileColumn, tuple[str, str]] = {}
+    for columns, first, last in tables:
+        for column in columns:
+            since, until = days.get(column, (first, last))
+            days[column] = min(since, first), max(until, last)
+    return tuple(ColumnSpan(column, *span) for column, span in days.items())
