@@ -4,7 +4,6 @@ import json
 import tarfile
 from datetime import datetime
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -147,6 +146,6 @@ def test_the_world_cup_is_one_backtest_at_any_time(shared):
     assert matches.timed.all()
     assert matches.leagues == ("FIFA World Cup",)
     assert all((q.times <= matches.kickoff[q.rows]).all() for q in matches.quotes.values())
-    bets = [run("draw", matches, at=at).bets for at in ("24h", "60m")]
-    assert [len(each) for each in bets] == [104, 104]
-    assert not np.allclose(bets[0].odds, bets[1].odds)
+    early, late = (run("draw", matches, at=at) for at in ("24h", "60m"))
+    assert (early.bets, late.bets) == (104, 104)
+    assert early.profit != late.profit

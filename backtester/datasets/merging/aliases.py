@@ -73,7 +73,7 @@ def _columns(table: TextTable) -> tuple[int, int]:
     columns = next((each for each in (headed, others, usable) if len(each) == 2), None)
     if columns is None:
         raise BacktestError(
-            f'{table.name} does not show which names are which. Head two columns "alias" and "name".'
+            f'{table.name} leaves its aliases in doubt. Head two columns "alias" and "name".'
         )
     first, second = columns
     return (second, first) if heads[second] in _ALIAS_HEADS else (first, second)
