@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from backtester.errors import BacktestError as BacktestError
     from backtester.features.feature import Feature as Feature
     from backtester.market.margins import remove_margin as remove_margin
-    from backtester.reports.html import write_html as write_html
+    from backtester.reports.html.page import write_html as write_html
     from backtester.reports.terminal import report as report
     from backtester.runs.live.picks import picks as picks
     from backtester.runs.run import compare as compare
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "reports.terminal": "report",
-    "reports.html": "write_html",
+    "reports.html.page": "write_html",
     "studies.evolve": "evolve",
     "studies.sweep": "sweep",
     "runs.storage.saved_runs": "saved_run",

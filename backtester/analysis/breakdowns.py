@@ -1,4 +1,4 @@
-"""A ledger's results by season, league, team, market, selection, side, bookmaker and price."""
+"""A ledger's results in groups, such as by season or by market."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,7 +10,17 @@ from backtester.analysis.metrics import closing_line_values, ratio
 from backtester.errors import unknown
 from backtester.market.arrays import Ints
 
-BREAKDOWNS = ("season", "league", "team", "market", "selection", "side", "bookmaker", "price")
+BREAKDOWNS = (
+    "season",
+    "month",
+    "league",
+    "team",
+    "market",
+    "selection",
+    "side",
+    "bookmaker",
+    "price",
+)
 _OF_LEGS = {"team": ("home", "away"), "league": ("league",), "bookmaker": ("bookmaker",)}
 _PRICE_EDGES = (1, 1.5, 2, 3, 5, 10)
 _PRICE_BANDS = (*(f"{a} to {b}" for a, b in pairwise(_PRICE_EDGES)), f"{_PRICE_EDGES[-1]} and up")
@@ -32,6 +42,9 @@ def _members(ledger: BetTable, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
     every = np.arange(len(ledger))
     if by == "price":
         return _PRICE_BANDS, every, np.digitize(ledger["odds"], _PRICE_EDGES[1:])
+    if by == "month":
+        months, key = np.unique(ledger["date"].astype("datetime64[M]"), return_inverse=True)
+        return tuple(map(str, months)), every, key
     if by not in _OF_LEGS:
         return ledger.names[by], every, ledger[by]
     legs, columns = ledger.legs, _OF_LEGS[by]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from backtester.analysis.break_even import BreakEven
 from backtester.analysis.resampling import ratio_interval
 
 LEVEL = 0.05
-_FEW_BETS = 100
+FEW_BETS = 100
 _RUINOUS = 0.5  # of the bank
 # A lucky start must not promise a quick answer, so the edge to be shown stays within these.
 _LEAST_EDGE, _MODEST_EDGE, _GREATEST_EDGE = 0.005, 0.02, 0.05
@@ -94,29 +95,39 @@ def chance(p: float) -> str:
     return f"{p:.2%}" if p < 0.01 else f"{p:.1%}" if p < 0.1 else f"{p:.0%}"
 
 
-def _span(low: float | None, high: float | None) -> str:
+def span(low: float | None, high: float | None) -> str:
     return "" if low is None else f" (95%: {low:+.1%} to {high:+.1%})"
 
 
-def headline(evidence: Evidence, tries: int = 1, lost: float = 0.0) -> str:
+class Headline(NamedTuple):
+    brief: str  # for a row of a table
+    sentence: str
+
+
+def headline(evidence: Evidence, tries: int = 1, lost: float = 0.0) -> Headline:
     """`lost` is the share of the bank that is gone."""
     if evidence.roi is None or evidence.p_value is None:
-        return "No bets to judge."
+        return Headline("no bets", "No bets to judge.")
     if evidence.riskless:
-        return "Not luck: it is an arbitrage, which cannot lose if every price can really be had."
-    few = evidence.bets < _FEW_BETS
+        said = "Not luck: it is an arbitrage, which cannot lose if every price can really be had."
+        return Headline("arbitrage", said)
+    few = evidence.bets < FEW_BETS
     if evidence.roi > 0 and luck.after_trying(evidence.p_value, tries) < LEVEL:
-        return "Unlikely to be luck, but on few bets." if few else "Unlikely to be luck."
+        said = "Unlikely to be luck, but on few bets." if few else "Unlikely to be luck."
+        return Headline("edge? few bets" if few else "beyond luck", said)
     ruin = f"It lost {lost:.0%} of its bank." if lost >= _RUINOUS else ""
     if not few and evidence.p_loss is not None and evidence.p_loss < LEVEL:
-        return f"It loses, by more than bad luck explains. {ruin}".strip()
+        said = f"It loses, by more than bad luck explains. {ruin}".strip()
+        return Headline("ruinous" if ruin else "loses", said)
     if ruin:
-        return f"{ruin} Its stakes are too large for that bank, whatever its edge."
+        return Headline(
+            "ruinous", f"{ruin} Its stakes are too large for that bank, whatever its edge."
+        )
     if few:
-        return "Too few bets to tell."
-    return (
-        "This profit could well be luck." if evidence.roi > 0 else "No sign of an edge in profit."
-    )
+        return Headline("too few bets", "Too few bets to tell.")
+    if evidence.roi > 0:
+        return Headline("could be luck", "This profit could well be luck.")
+    return Headline("no edge seen", "No sign of an edge in profit.")
 
 
 def warning(suspect: Sequence[str]) -> str:
@@ -137,7 +148,7 @@ def _closing_line(evidence: Evidence) -> str:
             else says
         )
         says = "suggests an edge" if evidence.clv_beyond_placebo else says
-    value = f"{evidence.clv:+.1%}{_span(low, high)} on {evidence.clv_coverage:.0%} of bets"
+    value = f"{evidence.clv:+.1%}{span(low, high)} on {evidence.clv_coverage:.0%} of bets"
     placebo = evidence.clv_placebo
     if evidence.clv > 0 and placebo is not None:
         value += f", where the market's own probabilities would have got {placebo:+.1%}"
@@ -155,7 +166,7 @@ def verdict(
     if suspect:  # the chance of luck means nothing if the run itself is wrong
         roi = [] if evidence.roi is None else [f"ROI {evidence.roi:+.1%}.", _closing_line(evidence)]
         return " ".join([warning(suspect), *roi])
-    sentences = [headline(evidence, max(compared, tried), lost)]
+    sentences = [headline(evidence, max(compared, tried), lost).sentence]
     if evidence.roi is None or evidence.p_value is None:
         return sentences[0]
     if evidence.riskless:
@@ -166,11 +177,11 @@ def verdict(
     if tried > compared and evidence.roi > 0:
         allowing.append(f"{chance(luck.after_trying(p, tried))} after {tried:,} tries")
     sentences += [
-        f"ROI {evidence.roi:+.1%}{_span(evidence.roi_low, evidence.roi_high)}.",
+        f"ROI {evidence.roi:+.1%}{span(evidence.roi_low, evidence.roi_high)}.",
         f"The chance of doing this well with no edge is {'; '.join([chance(p), *allowing])}.",
         _closing_line(evidence),
     ]
-    if evidence.bets < _FEW_BETS:
+    if evidence.bets < FEW_BETS:
         bets = f"{evidence.bets} bets show" if evidence.bets > 1 else "One bet shows"
         sentences.append(f"{bets} very little, and any interval here is too narrow.")
     sentences.append(

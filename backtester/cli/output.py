@@ -28,7 +28,8 @@ class ReportOptions:
     by: Annotated[
         list[str] | None,
         option(
-            "Results by season, league, team, market, selection, side, bookmaker or price.", "WHAT"
+            "Results by season, month, league, team, market, selection, side, bookmaker or price.",
+            "WHAT",
         ),
     ] = None
     risk: Annotated[
@@ -38,9 +39,13 @@ class ReportOptions:
         False
     )
     details: Annotated[
-        bool, option("Every breakdown, forecast scores, risk and the vote.", None, "--details")
+        bool,
+        option("Each run's verdict, every breakdown, forecast scores and risk.", None, "--details"),
     ] = False
-    chart: Annotated[bool, Option(help="Draw the equity chart.")] = True
+    chart: Annotated[
+        bool | None,
+        option("Draw the equity chart. By default, for one plan.", None, "--chart/--no-chart"),
+    ] = None
     force: Force = False
 
     @property
@@ -97,7 +102,7 @@ class ReportOptions:
                 write_bets(results, self.bets, force=self.force)
         finally:
             if self.html:
-                from backtester.reports.html import write_html
+                from backtester.reports.html.page import write_html
 
                 write_html(results, self.html, force=self.force)
 

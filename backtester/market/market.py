@@ -41,6 +41,7 @@ class Market:
     winners: int = 1  # how many of its outcomes win at once
     whole: bool = False  # whether a quote needs a price for every outcome
     shown_as: type[tuple[float, ...]] | None = None  # a quote's form on a fixture, if not a dict
+    worded: str = "{}"  # how a bettor says a bet, round its outcome and line
     place: int = 100  # in lists of markets
     # A column of prices is headed by a selection's name. For each word of those names, or several,
     # this gives others that mean the same; those under "" only repeat which market it is.

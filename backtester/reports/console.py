@@ -1,10 +1,12 @@
 """The terminal: results go to standard output, and progress and notices to standard error."""
 
+import datetime as dt
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from textwrap import fill
 from time import monotonic
 
 from rich import box
@@ -34,10 +36,21 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def notice(text: str, style: str = "yellow") -> None:
-    err.print(plain(text, style), soft_wrap=True)
+    """Wrapped at words, but never within one, so that a path or an address can be copied.
+
+    A log or a pipe has no width, unless COLUMNS gives it one.
+    """
+    wraps = err.is_terminal or "COLUMNS" in os.environ
+    lines = (
+        fill(line, err.width, break_long_words=False, break_on_hyphens=False)
+        if wraps and not line.startswith(" ")  # a command to paste, or a place marked in a rule
+        else line
+        for line in text.split("\n")
+    )
+    err.print(plain("\n".join(lines), style), soft_wrap=True)
 
 
-def number(value: float | None, spec: str) -> str:
+def number(value: float | dt.date | None, spec: str) -> str:
     return DASH if value is None or value != value else format(value, spec)
 
 
@@ -47,16 +60,23 @@ def signed(value: float | None, spec: str) -> Text:
 
 
 def table(
-    headers: Sequence[str], rows: Iterable[Sequence[object]], title: str = "", left: int = 1
+    headers: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    title: str = "",
+    left: int = 1,
+    words_last: bool = False,
 ) -> Table:
     """A table whose first `left` columns are text, which wraps, and whose others are figures."""
     heading = plain(title, "bold") if title else None
     made = Table(title=heading, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
     made.padding, made.pad_edge, made.min_width = 0, False, min(len(title), 80)
     for place, header in enumerate(headers):
-        text = place < left
+        text = place < left or (words_last and place == len(headers) - 1)
         made.add_column(
-            plain(header), justify="left" if text else "right", overflow="fold", no_wrap=not text
+            plain(header),
+            justify="left" if text else "right",
+            overflow="fold",
+            no_wrap=place >= left,
         )
     for row in rows:
         made.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))

@@ -5,6 +5,8 @@ import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from backtester.analysis.breakdowns import BREAKDOWNS, breakdown
 from backtester.analysis.forecasts import calibration
 from backtester.analysis.table import Table
 from backtester.datasets.overwriting import write_files
+from backtester.market.wording import in_words
 from backtester.runs.comparison import Comparison
 
 _BET_COLUMNS = (
@@ -71,18 +74,20 @@ def document(
     }
 
 
-def _multiples(ledger: BetTable) -> list[str]:
-    """The legs of each multiple in words, and nothing for any other bet."""
-    if not (legs := ledger.leg_table):
-        return [""] * len(ledger)
-    words: list[list[str]] = [[] for _ in range(len(ledger))]
-    names = ("bet", "home", "away", "side", "selection", "line", "odds")
-    for bet, home, away, side, selection, line, odds in zip(
-        *map(legs.readable, names), strict=True
-    ):
-        at_line = "" if np.isnan(line) else f" {line:g}"
-        words[bet].append(f"{home} v {away}: {side} {selection}{at_line} at {odds:.2f}")
-    return ["; ".join(each) if len(each) > 1 else "" for each in words]
+def _in_words(ledger: BetTable) -> list[str]:
+    """Each bet as a bettor would say it. A multiple's legs come with their matches and prices."""
+    legs, say = ledger.legs, cache(in_words)
+    lines = np.where(np.isnan(legs["line"]), np.array(None), legs["line"])
+    selection, side, home, away = map(legs.readable, ("selection", "side", "home", "away"))
+    words = list(map(say, selection, lines, side, home, away))
+    if not ledger.leg_table:
+        return words
+    told = [
+        f"{w} ({h} v {a}) at {o:.2f}"
+        for w, h, a, o in zip(words, home, away, legs["odds"], strict=True)
+    ]
+    bounds = pairwise([*ledger.starts.tolist(), len(legs)])
+    return ["; ".join(told[a:b]) if b - a > 1 else words[a] for a, b in bounds]
 
 
 def bet_columns(ledger: BetTable, text: Any = str) -> dict[str, list[Any]]:
@@ -96,7 +101,7 @@ def bet_columns(ledger: BetTable, text: Any = str) -> dict[str, list[Any]]:
         elif values.dtype.kind == "f":
             values = np.where(np.isnan(values), np.array(None), values.round(12))
         columns[name] = values.tolist()
-    columns["legs"] = [text(each) if each else None for each in _multiples(ledger)]
+    columns["bet"] = list(map(text, _in_words(ledger)))
     return columns
 
 
@@ -105,7 +110,7 @@ def write_bets(results: Comparison, path: str | Path, *, force: bool = False) ->
     stream = io.BytesIO()
     with io.TextIOWrapper(stream, "utf-8", "replace", newline="") as text:
         writer = csv.writer(text)
-        writer.writerow(("strategy", "plan", *_BET_COLUMNS, "legs"))
+        writer.writerow(("strategy", "plan", *_BET_COLUMNS, "bet"))
         for result in results:
             table, plan = result.bet_table, as_text(result.stake)
             whose = table.readable("strategy") if result.parts else [result.name] * len(table)

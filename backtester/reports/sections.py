@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -18,7 +16,7 @@ from backtester.runs.result import RunResult
 
 _MOST_COLUMNS = 12
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
-_NAME_WIDTH, _MOST_PAIRS = 20, 15
+_MOST_PAIRS = 15
 _TERMS = (
     "commission",
     "slippage",
@@ -40,6 +38,7 @@ class Section:
     rows: Sequence[Sequence[str | Text]]
     caption: str = ""
     left: int = 1  # how many columns are text
+    words_last: bool = False  # whether the last one is too
 
 
 def prices(result: RunResult) -> str:
@@ -92,43 +91,9 @@ def has_money(results: Sequence[RunResult]) -> bool:
     return any(result.scope.has_prices or result.bets for result in results)
 
 
-def _amount(value: float) -> Text:
-    return signed(value, ",.2f" if abs(value) < 1e3 else ",.0f" if abs(value) < 1e9 else ".2e")
-
-
-def summary(results: Comparison) -> Section:
-    """The main table, under a heading for each staking plan where there are several."""
-    if not has_money(results):
-        rows = [(r.name, f"{len(r.forecast_table):,}", number(r.accuracy, ".1%")) for r in results]
-        return Section("", ("Strategy", "Forecasts", "Accuracy"), rows)
-    plans = list(dict.fromkeys(result.stake for result in results))
-    repeated = Counter(zip(results.names, (result.stake for result in results), strict=True))
-    table: list[Sequence[str | Text]] = []
-    for plan in plans:
-        table += [(Text(plan, "bold underline"),)] * (len(plans) > 1)
-        for result, name, label in zip(results, results.names, results.labels, strict=True):
-            if result.stake != plan:
-                continue
-            name = label if repeated[name, plan] > 1 else name
-            if len(name) > _NAME_WIDTH:  # a parameter on each line
-                name = re.sub(r"[:,](?=\w+=)", "\n ", name)
-            table.append(
-                (
-                    name
-                    + "\n no probability" * result.lacks_probability
-                    + "\n bust" * bool(result.bust)
-                    + "\n suspect" * bool(result.suspect),
-                    f"{result.bets:,}",
-                    signed(result.roi, ".1%"),
-                    signed(result.rating, ".2f"),
-                    number(result.accuracy, ".1%"),
-                    number(result.market_accuracy, ".1%"),
-                    _amount(result.profit) if result.bets else number(None, ""),
-                    number(result.max_drawdown if result.bets else None, ".1%"),
-                )
-            )
-    headers = ("Strategy", "Bets", "ROI", "√K·Sharpe", "Accuracy", "Market", "Profit", "Drawdown")
-    return Section("", headers, table)
+def amount(value: float | None) -> Text:
+    size = abs(value or 0)
+    return signed(value, ",.2f" if size < 1e3 else ",.0f" if size < 1e9 else ".2e")
 
 
 def timing(results: Comparison) -> Section:
@@ -168,27 +133,6 @@ def tally(counts: Mapping[str, int]) -> str:
     return "; ".join(f"{n:,} {reason}" for reason, n in counts.items())
 
 
-def _left_out(counts: Mapping[str, int]) -> str:
-    each = (f"{n:,} {what if n > 1 else what.removesuffix('s')}" for what, n in counts.items())
-    return f'Left out of the data: {", ".join(each)}. See "backtest data --dropped".'
-
-
-def foot(results: Comparison) -> list[str]:
-    """What was left out, unpriced, refused or cut."""
-    lines = list(dict.fromkeys(_left_out(r.scope.left_out) for r in results if r.scope.left_out))
-    if has_money(results):
-        lines += dict.fromkeys(f"Unpriced fixtures: {r.scope.unpriced:,}." for r in results)
-        for label, result in zip(results.labels, results, strict=True):
-            if result.counts and not result.lacks_probability:
-                lines.append(f"{label}: {tally(result.counts)}.")
-        if not any(result.counts for result in results):
-            lines[-1] += " No bet was refused."
-        lines.append(
-            "Market is the accuracy of the market's favourite answer to the same question."
-        )
-    return lines + results.mismatches
-
-
 def by(result: RunResult, label: str, what: str, most: int | None = None) -> Section:
     groups, caption = breakdown(result.bet_table, what), ""
     if what == "team":
@@ -202,7 +146,7 @@ def by(result: RunResult, label: str, what: str, most: int | None = None) -> Sec
             f"{g.bets:,}",
             f"{g.wins:,}",
             f"{g.staked:,.2f}",
-            _amount(g.profit),
+            amount(g.profit),
             signed(g.roi, ".1%"),
             signed(g.clv, ".1%"),
         )
@@ -225,7 +169,7 @@ def forecast_quality(result: RunResult) -> Iterator[Section]:
         if own is not None
     ]
     if rows:
-        caption = "On the same matches. Lower is better."
+        caption = "Its raw forecasts, before any calibration, on the same matches. Lower is better."
         if scores.rps_gap_low is not None:
             caption += (
                 f" The gap in RPS, 95%: {scores.rps_gap_low:+.4f} to {scores.rps_gap_high:+.4f}."
@@ -284,15 +228,3 @@ def vote(results: Comparison) -> Section:
     rows = [(label, f"{points:g}") for label, points in results.vote.items()]
     caption = "A point for each run beaten on ROI, √K·Sharpe, accuracy, profit and drawdown."
     return Section("Ranking by vote", ("Run", "Points"), rows, caption)
-
-
-def words(results: Comparison) -> Iterator[tuple[str, str, list[str]]]:
-    """For each run its label, its verdict and any further lines. A strategy's notes come once."""
-    noted: set[tuple[str, str]] = set()
-    for label, result in zip(results.labels, results, strict=True):
-        notes = [note for note in result.notes if (result.name, note) not in noted]
-        noted.update((result.name, note) for note in notes)
-        judged = result.suspect or (has_money(results) and not result.lacks_probability)
-        verdict = result.verdict if judged else ""
-        if lines := [*filter(None, [verdict]), *result.remarks, *notes]:
-            yield label, lines[0], lines[1:]

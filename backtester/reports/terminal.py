@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 
 from backtester.analysis.breakdowns import BREAKDOWNS
-from backtester.reports import sections
+from backtester.reports import answer, sections
 from backtester.reports.console import out, plain, table
 from backtester.reports.forecasters import forecast_sections
 from backtester.runs.comparison import Comparison
@@ -21,7 +21,9 @@ def print_section(section: sections.Section, console: Console = out) -> None:
         console.print()
         if section.title:
             console.print(plain(section.title, "bold"))
-        console.print(table(section.headers, section.rows, left=section.left))
+        console.print(
+            table(section.headers, section.rows, left=section.left, words_last=section.words_last)
+        )
         if section.caption:
             console.print(plain(section.caption, "dim"))
 
@@ -35,13 +37,13 @@ def print_header(lines: Iterable[tuple[str, str]], console: Console = out) -> No
     console.print(grid)
 
 
-def print_words(results: Comparison, console: Console = out) -> None:
-    for label, verdict, lines in sections.words(results):
+def _print_paragraphs(results: Comparison, console: Console = out) -> None:
+    for label, verdict, lines in answer.paragraphs(results):
         console.print()
         console.print(plain(label, "bold") + plain(f": {verdict}"))
         for line in lines:
             console.print(Padding(plain(line), (0, 0, 0, 2), expand=False))
-    if differences := results.differences:
+    if len(results) > 1 and (differences := results.differences):
         console.print(plain("\nOn the same slates", "bold"))
         for difference in differences:
             console.print(plain(difference))
@@ -54,15 +56,20 @@ def report(
     details: bool = False,
     risk: bool = False,
     vote: bool = False,
-    chart: bool = True,
+    chart: bool | None = None,
     console: Console = out,
 ) -> None:
-    """Print the table, the chart and the verdicts; with `details`, everything else too."""
+    """Print a report that ends with the table and the best run; with `details`, everything.
+
+    By default the chart, and forecasts side by side, are shown where there is only one plan.
+    """
     shown = Comparison.of(results)
+    plans = dict.fromkeys(result.stake for result in shown)
+    roomy = details or len(plans) == 1
     groups = BREAKDOWNS if details else [by] if isinstance(by, str) else by
     labelled = list(zip(shown, shown.labels, strict=True))
     more = [sections.timing(shown)]
-    if details or shown.contests:
+    if details or (roomy and shown.contests):
         more += forecast_sections(shown)
     more += (section for r, label in labelled for section in sections.together(r, label))
     more += [sections.by(r, label, what, _MOST_TEAMS) for r, label in labelled for what in groups]
@@ -78,10 +85,7 @@ def report(
         more.append(sections.vote(shown))
 
     print_header(sections.header(shown), console)
-    print_section(sections.summary(shown), console)
-    for line in sections.foot(shown):
-        console.print(plain(line, "dim"))
-    for stake in dict.fromkeys(result.stake for result in shown) if chart else ():
+    for stake in plans if (roomy if chart is None else chart) else ():
         from backtester.reports.chart import equity_chart
 
         if drawn := equity_chart(shown, stake, min(console.width, 120)):
@@ -89,4 +93,15 @@ def report(
             console.print(drawn)
     for section in more:
         print_section(section, console)
-    print_words(shown, console)
+    alone = len(shown) == 1
+    if details and not alone:
+        _print_paragraphs(shown, console)
+
+    print_section(answer.bad_spells(shown), console)
+    print_section(answer.summary(shown), console)
+    for line in answer.foot(shown) + ([] if alone or details else answer.caveats(shown)):
+        console.print(plain(line, "dim"))
+    if alone:
+        _print_paragraphs(shown, console)
+    elif best := answer.best(shown):
+        console.print(plain(f"\n{best}", "bold"))

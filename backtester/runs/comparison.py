@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 
 from backtester.analysis.contrasts import borda, roi_gap
 from backtester.analysis.luck import after_trying
-from backtester.analysis.verdict import LEVEL, chance
+from backtester.analysis.verdict import FEW_BETS, LEVEL, chance
 from backtester.errors import BacktestError
 from backtester.runs.forecasters import Contest, MarketTest, contests, market_tests
 from backtester.runs.result import RunResult
@@ -92,6 +92,35 @@ class Comparison(tuple[RunResult, ...]):
             for place, (label, result) in enumerate(zip(labels, self, strict=True), start=1)
         ]
 
+    def _tier(self, place: int) -> tuple[bool, bool]:
+        return bool(self[place].bets and not self[place].suspect), self[place].bets >= FEW_BETS
+
+    @property
+    def by_profit(self) -> list[int]:
+        """The runs' places, best first: by √K·Sharpe, with suspects and those of few bets last."""
+        merits = [(*self._tier(n), run.rating or 0, run.roi or 0) for n, run in enumerate(self)]
+        return sorted(range(len(self)), key=merits.__getitem__, reverse=True)
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        """The same, but that rival forecasters take each other's places in the order of their
+        forecasts, which say more than their profits do.
+        """
+        ranking = self.by_profit
+        for contest in self.contests:
+            rank = {standing.name: n for n, standing in enumerate(contest.standings)}
+            rivals: dict[object, list[int]] = {}
+            for slot, place in enumerate(ranking):
+                if self._forecasters[place] in rank:
+                    rivals.setdefault((self[place].stake, self._tier(place)), []).append(slot)
+            for slots in rivals.values():
+                places = sorted(
+                    (ranking[n] for n in slots), key=lambda p: rank[self._forecasters[p]]
+                )
+                for slot, place in zip(slots, places, strict=True):
+                    ranking[slot] = place
+        return ranking
+
     def betting_at(self, stake: str) -> list[tuple[str, RunResult]]:
         """The runs that placed bets under one plan, with their labels."""
         labelled = zip(self.labels, self, strict=True)
@@ -115,25 +144,15 @@ class Comparison(tuple[RunResult, ...]):
         """Whether each strategy's probabilities add anything to the market's."""
         return market_tests(dict(zip(self._forecasters, self, strict=True)))
 
-    def _ranked(self, stake: str) -> list[tuple[str, RunResult]]:
-        """By ROI, but forecasters take each other's places in the order of their forecasts."""
-        trusted = [rival for rival in self.betting_at(stake) if not rival[1].suspect]
-        rivals = sorted(trusted, key=lambda rival: -(rival[1].roi or 0))
-        forecaster = dict(zip(self.labels, self._forecasters, strict=True))
-        for contest in self.contests:
-            rank = {standing.name: n for n, standing in enumerate(contest.standings)}
-            places = [n for n, (label, _) in enumerate(rivals) if forecaster[label] in rank]
-            in_order = sorted((rivals[n] for n in places), key=lambda r: rank[forecaster[r[0]]])
-            for place, rival in zip(places, in_order, strict=True):
-                rivals[place] = rival
-        return rivals
-
     @property
     def differences(self) -> list[Difference]:
         """Under each plan, the leading strategy against each other, suspects aside."""
         found = []
         for stake in dict.fromkeys(result.stake for result in self):
-            rivals = self._ranked(stake)
+            ranked = ((self.labels[place], self[place]) for place in self.ranking)
+            rivals = [
+                (n, run) for n, run in ranked if run.stake == stake and run.bets and not run.suspect
+            ]
             for other, result in rivals[1:]:
                 leader, best = rivals[0]
                 if gap := roi_gap(best.bet_table, result.bet_table, best.settings.seed):

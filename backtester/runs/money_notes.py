@@ -9,6 +9,7 @@ from backtester.analysis import metrics
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.table import Table
+from backtester.analysis.verdict import FEW_BETS
 from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE, NOT_SIZED, USUAL_BANK
 from backtester.engine.execution import LAST_TRADED
 from backtester.engine.ledger import MULTIPLE, TRADE
@@ -39,7 +40,10 @@ def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str
     for kind, instead in _OTHER_PLANS.items():
         if unsized := counts.get(NOT_SIZED[kind]):
             yield f"{plan} cannot size a {kind}, and left out {unsized:,} of them. {instead}"
-    if (passed := counts.get(NO_STAKE, 0)) > len(bets) and "kelly" in plan:
+
+
+def on_probabilities(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str]:
+    if (passed := counts.get(NO_STAKE, 0)) > len(bets) and len(bets) < FEW_BETS and "kelly" in plan:
         yield (
             f"Few bets: by its probabilities, {passed:,} of {passed + len(bets):,} picks had no "
             "edge over their price, and Kelly stakes nothing without one."
@@ -48,16 +52,17 @@ def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str
     if claimed is not None:
         stated = int((~np.isnan(bets["probability"])).sum())
         which = f" on the {stated:,} bets that had one" * (stated < len(bets))
-        yield f"Its probabilities claimed an edge of {claimed:+.1%}{which}, and got {got:+.1%}."
+        yield (
+            f"The probabilities that it staked on claimed an edge of {claimed:+.1%}{which}, "
+            f"and got {got:+.1%}."
+        )
 
 
 def on_prices(bets: BetTable, counts: Mapping[str, int], source: Source) -> Iterator[str]:
-    if cut := metrics.break_even_cut(bets):
-        yield f"The profit vanishes at prices {cut:.1%} lower."
     legs = bets.legs
     names = legs.names["bookmaker"]
     takers = {names[code] for code in np.unique(legs["bookmaker"])}
-    if cut and "max" in source.codes and takers != {OWN_WORD}:
+    if bets["profit"].sum() > 0 and "max" in source.codes and takers != {OWN_WORD}:
         yield (
             "It rests on max prices, which need an account with every bookmaker, may be stale or "
             "mistaken, and get winners limited."

@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from backtester.analysis import breakdowns, metrics, portfolio, risk, verdict
+from backtester.analysis.bad_spells import BadSpells, bad_spells
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.luck import after_trying
 from backtester.analysis.table import Table
+from backtester.analysis.verdict import Headline
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
@@ -192,11 +194,13 @@ class RunResult:
         return score(self.forecast_table, self.settings.seed)
 
     def __getattr__(self, name: str) -> Any:
-        """The fields of `evidence` and `scores`, such as `p_value` and `rps`."""
+        """The fields of `evidence`, `scores` and `bad_spells`, such as `p_value` and `rps`."""
         if name in verdict.Evidence.__dataclass_fields__:
             return getattr(self.evidence, name)
         if name in Scores.__dataclass_fields__:
             return getattr(self.scores, name)
+        if name in BadSpells.__dataclass_fields__:
+            return getattr(self.bad_spells, name)
         raise AttributeError(f'A result has no "{name}". Its figures are: {", ".join(_FIGURES)}.')
 
     @cached_property
@@ -234,15 +238,31 @@ class RunResult:
     @property
     def verdict(self) -> str:
         """Whether the profit is luck, in plain words."""
-        lost = 1 - self.final_bank / self.start_bank
-        return verdict.verdict(self.evidence, self.compared, self.tried, self.suspect, lost)
+        return verdict.verdict(self.evidence, self.compared, self.tried, self.suspect, self._lost)
+
+    @property
+    def _lost(self) -> float:
+        return 1 - self.final_bank / self.start_bank
+
+    @property
+    def headline(self) -> Headline:
+        """The verdict in a few words, and in a sentence."""
+        if self.suspect:
+            return Headline("suspect", verdict.warning(self.suspect))
+        found = verdict.headline(self.evidence, max(self.compared, self.tried), self._lost)
+        instead = "bust" if self.bust else "no probability" if self.lacks_probability else None
+        return found._replace(brief=instead or found.brief)
+
+    @cached_property
+    def bad_spells(self) -> BadSpells:
+        return bad_spells(self.bet_table, self.start_bank, self.compounds)
 
     @cached_property
     def risk(self) -> risk.Risk | None:
         return risk.risk(self.bet_table, self.start_bank, self.compounds, self.settings.seed)
 
     def by(self, what: str) -> pd.DataFrame:
-        """Results by season, league, team, market, selection, side, bookmaker or price."""
+        """Results by season, month, league, team, market, selection, side, bookmaker or price."""
         import pandas as pd
 
         groups = map(asdict, breakdowns.breakdown(self.bet_table, what))
@@ -261,7 +281,8 @@ class RunResult:
         return money_notes.lacks_probability(self.bet_table, self.counts)
 
     @property
-    def remarks(self) -> list[str]:
+    def cautions(self) -> list[str]:
+        """What must be known beside its figures, however brief the report."""
         said = [f"The bank went bust on {self.bust}."] if self.bust else []
         if self.settings.bank is None:
             said += money_notes.on_default_bank(self.bet_table, self.start_bank)
@@ -272,12 +293,24 @@ class RunResult:
         return said
 
     @property
+    def remarks(self) -> list[str]:
+        said = [
+            *self.cautions,
+            *money_notes.on_probabilities(self.bet_table, self.counts, self.stake),
+        ]
+        if cut := self.break_even_cut:
+            said.append(f"The profit vanishes at prices {cut:.1%} lower.")
+        return said
+
+    @property
     def caveats(self) -> list[str]:
         """All that every view shows under the verdict."""
         return [*self.remarks, *self.notes]
 
     def to_dict(self) -> dict[str, Any]:
         figures = {name: getattr(self, name) for name in _FIGURES} | asdict(self.scores)
+        figures |= asdict(self.bad_spells)
+        figures |= {name: str(day) for name, day in figures.items() if isinstance(day, dt.date)}
         words = {
             "suspect": self.suspect,
             "verdict": self.verdict,
@@ -286,7 +319,7 @@ class RunResult:
         if self.parts:
             figures["parts"] = list(map(asdict, self.parts))
             figures["overlaps"] = list(map(asdict, self.overlaps))
-        return figures | {"bust": self.bust and str(self.bust), "counts": self.counts} | words
+        return figures | {"counts": self.counts} | words
 
     def _summary(self) -> dict[str, str]:
         shown = {

@@ -1,61 +1,97 @@
-import os
 import re
-import shutil
-import subprocess
+from pathlib import Path
 
 import pytest
 
-from backtester import compare, run, simulate, write_html
-from tests.small import matches
+from backtester import Bet, compare, run, simulate, write_html
+from tests.browsers import BROWSERS, answer_of
+from tests.small import always, matches
 
-HOSTILE = "</script><script>document.title='obeyed'</script>"
-USE_THE_PAGE = """<script>
-const [, later] = document.querySelectorAll("button"), filter = document.querySelector("input");
-const said = () => document.querySelector("output").textContent, log = [said()];
-later.click(); log.push(said());
-filter.value = "no such team"; filter.dispatchEvent(new Event("input")); log.push(said());
-document.title = log.join("; ") + "; " + (document.querySelector("path").getBBox().width > 500);
-</script>"""
+HOSTILE = "</script><img src=x onerror=document.title='obeyed'><b>%{x}"
+USE_THE_PAGE = Path(__file__).with_name("use_the_page.js").read_text(encoding="utf-8")
 
 
-@pytest.fixture
-def browse(tmp_path):
-    """The page as a real browser has it once its scripts have run."""
-    chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
-    quiet = "gpu quic background-networking component-update sync"
-    flags = ["--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet.split())]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    flags += [f"--user-data-dir={tmp_path / 'profile'}", "--host-resolver-rules=MAP * ~NOTFOUND"]
-
-    def open_page(path):
-        command = [chromium, *flags, "--dump-dom", path.as_uri()]
-        return subprocess.run(
-            command, capture_output=True, text=True, check=True, timeout=120
-        ).stdout
-
-    return open_page
+@pytest.fixture(scope="module")
+def results():
+    league = simulate(seasons=2, teams=10)
+    return compare(["away", "elo", "home"], league, stake=["fixed:1", "percent:1"])
 
 
-def test_the_page_has_everything_and_asks_the_network_for_nothing(tmp_path):
-    write_html(compare(["home", "draw"], simulate(seasons=1)), tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text()
-    for text in ("Equity at", "Drawdown at", "by season", "by price", "Is it luck", "draw, bets"):
+@pytest.fixture(scope="module")
+def page(results, tmp_path_factory):
+    write_html(results, path := tmp_path_factory.mktemp("page") / "report.html", force=True)
+    return path.read_text(encoding="utf-8")
+
+
+def markup(page):
+    return re.sub(r"<script.*?</script>", "", page, flags=re.DOTALL)
+
+
+def test_the_page_leads_with_the_best_run_and_asks_the_network_for_nothing(page, results):
+    best = max(results, key=lambda result: result.rating * (result.bets >= 100) or -9)
+    assert (
+        f"Best of 6: {best.name} at {best.stake}, with ROI {best.roi:+.1%}"
+        in page.split("<table")[0]
+    )
+    for text in (
+        "Bank at fixed:1",
+        "by season",
+        "by month",
+        "Is it luck",
+        "Bank needed",
+        "elo</b>: ",
+    ):
         assert text in page
-    assert not re.search(r"https?:|src=|href=|url\(", page)
+    assert "default-src 'none'" in page
+    assert not re.search(r'https?:|src=|href="[^#]|url\(', markup(page))
 
 
-def test_in_a_browser_the_charts_are_drawn_and_the_bets_can_be_paged_and_filtered(tmp_path, browse):
-    path = tmp_path / "report.html"
-    write_html(run("home", simulate(seasons=1)), path)
-    path.write_text(path.read_text() + USE_THE_PAGE)
-    assert "<title>1 to 100 of 380; 101 to 200 of 380; No bets match; true<" in browse(path)
+def test_it_has_no_section_of_one_row_and_shows_the_worst_teams_too(tmp_path):
+    result = run("home", simulate(seasons=1, teams=24))
+    write_html(result, tmp_path / "report.html")
+    page = markup((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert not re.search("by (league|season|market|side|bookmaker)|by vote|Calibration</h2>", page)
+    assert result.by("team").index[-1] in page.split("by team</h3>")[1].split("</table>")[0]
 
 
-def test_in_a_browser_a_team_name_stays_text(tmp_path, browse):
-    write_html(run("home", matches({"HomeTeam": HOSTILE})), tmp_path / "report.html")
-    page = browse(tmp_path / "report.html")
-    assert "<title>Backtest of home<" in page
-    assert page.count("<td>&lt;/script&gt;&lt;script&gt;") == 1
+@pytest.mark.parametrize("browser", BROWSERS)
+def test_in_a_narrow_browser_the_bets_and_the_charts_can_be_used(browser, page, results, tmp_path):
+    found = answer_of(browser, page, USE_THE_PAGE, tmp_path, width=390)
+    best = results[results.ranking[0]]
+    ledger = best.ledger
+    season = ledger[
+        (ledger.season == "2024/25") & ledger[["home", "away"]].eq("Dunford").any(axis=1)
+    ]
+    lost = ledger[(ledger.home == "Dunford") & (ledger.odds >= 2) & (ledger.profit < 0)]
+    assert found["all"].startswith(f"1 to 25 of {best.bets}.")
+    assert found["next"].startswith("26 to 50")
+    assert f"of {len(season)}. " in found["words"]
+    assert f"profit {season.profit.sum():+.2f}" in found["words"]
+    assert f"of {len(lost)}. " in found["columns"]
+    assert (found["none"], found["back"]) == ("No bets match.", found["words"])
+    assert found["dearest"] == f"{ledger.odds.max():.2f}"
+
+    fixed, percent, calibration = found["colours"]
+    assert fixed == percent
+    assert len(set(fixed.values())) == 3
+    assert calibration == {"elo": fixed["elo"]}
+    assert (found["falls"], found["hidden"]) == (6, 2)
+    assert re.search(r"202[45].*\d\.\d\d", found["pointer"])
+    assert found["right"] <= 390
+    assert found["smallest"] >= 11
+    assert found["answer"] < 400
+
+
+def test_in_a_browser_a_name_stays_text(tmp_path):
+    result = run(always(Bet("home")), matches({"HomeTeam": HOSTILE}, {"Date": "12/08/2023"}))
+    result.name = HOSTILE
+    write_html(result, tmp_path / "report.html")
+    script = """return [document.title, document.images.length,
+        ...[".legendtext", ".bets tbody"].map(part => document.querySelector(part).textContent)]"""
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    title, images, legend, bets = answer_of("chromium", page, script, tmp_path)
+    assert (title, images, legend) == (f"Backtest of {HOSTILE}", 0, HOSTILE)
+    assert f"{HOSTILE} v Away 00" in bets
 
 
 def test_results_show_in_a_notebook_with_their_text_escaped():

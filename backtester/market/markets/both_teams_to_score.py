@@ -8,6 +8,7 @@ BOTH_TEAMS_TO_SCORE = Market(
         "btts-yes": lambda home, away, _: (home > 0) & (away > 0),
         "btts-no": lambda home, away, _: (home == 0) | (away == 0),
     },
+    worded="both teams to score: {}",
     place=5,
     spellings={
         "btts": "bts bothteamstoscore bothteamsscore bothtoscore",

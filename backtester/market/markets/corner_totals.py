@@ -10,6 +10,7 @@ CORNER_TOTALS = Market(
     CORNERS,
     Lines(0.5, 22),
     shown_as=Totals,
+    worded="{} corners",
     place=9,
     spellings={"corners": "corner"},
 )

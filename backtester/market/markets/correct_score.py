@@ -18,6 +18,7 @@ CORRECT_SCORE = Market(
         "score-other-away": lambda home, away, _: (away > _MOST) & (home < away),
     },
     book=(0.90, 1.75),  # bookmakers take far more here than in 1X2
+    worded="score {}",
     place=6,
     spellings={"score": "cs correctscore exactscore", "other": "anyother goleada", "": "x"},
 )

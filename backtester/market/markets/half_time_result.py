@@ -9,6 +9,7 @@ HALF_TIME_RESULT = Market(
     three_way("ht-"),
     HALF_TIME_GOALS,
     shown_as=Odds,
+    worded="{} at half-time",
     place=7,
     spellings=MATCH_RESULT.spellings,
 )
