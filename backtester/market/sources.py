@@ -122,7 +122,9 @@ class _Bookmaking:
     def fresh(self, code: str) -> Book:
         book = self.named(code)
         if code == PINNACLE:
-            return book.take(self.matches.kickoff[book.rows] < PINNACLE_STALE_FROM)
+            # It was football-data's feed that went stale, and that has no times.
+            early = self.matches.kickoff[book.rows] < PINNACLE_STALE_FROM
+            return book.take(early | ~np.isnat(book.times))
         return book
 
     def quoted(self, code: str, unaveraged: bool = False) -> Book:

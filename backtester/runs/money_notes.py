@@ -58,7 +58,9 @@ def on_probabilities(bets: Table, counts: Mapping[str, int], plan: str) -> Itera
         )
 
 
-def on_prices(bets: BetTable, counts: Mapping[str, int], source: Source) -> Iterator[str]:
+def on_prices(
+    bets: BetTable, counts: Mapping[str, int], source: Source, timed: bool
+) -> Iterator[str]:
     legs = bets.legs
     names = legs.names["bookmaker"]
     takers = {names[code] for code in np.unique(legs["bookmaker"])}
@@ -77,7 +79,9 @@ def on_prices(bets: BetTable, counts: Mapping[str, int], source: Source) -> Iter
     if bets.leg_table and (source.best or "max" in source.codes):
         yield "Its multiples take each leg's best price, which no one bookmaker may have offered."
     at_pinnacle = np.array([PINNACLE in re.split("[+,]", name) for name in names], bool)
-    if stale := int((at_pinnacle[legs["bookmaker"]] & (legs["date"] >= PINNACLE_STALE_FROM)).sum()):
+    if not timed and (
+        stale := int((at_pinnacle[legs["bookmaker"]] & (legs["date"] >= PINNACLE_STALE_FROM)).sum())
+    ):
         yield (
             f"Pinnacle's prices are stale from {PINNACLE_STALE_FROM}, and may never have been on "
             f"offer. Bets struck at them since then: {stale:,}."

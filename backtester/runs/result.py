@@ -287,7 +287,9 @@ class RunResult:
         if self.settings.bank is None:
             said += money_notes.on_default_bank(self.bet_table, self.start_bank)
         said += money_notes.on_stakes(self.bet_table, self.counts, self.stake)
-        said += money_notes.on_prices(self.bet_table, self.counts, self.settings.source)
+        said += money_notes.on_prices(
+            self.bet_table, self.counts, self.settings.source, bool(self.settings.at)
+        )
         if isinstance(self._saved_tries, StoreError):
             said.append(f"The verdict does not allow for earlier tries. {self._saved_tries}")
         return said

@@ -102,3 +102,11 @@ def test_repeating_at_compares_the_times(backtest):
     table = backtest(*command).out.split("When to bet")[1]
     assert "favourite at 60m" in table
     assert f"{late['margin']:.1%}" in table
+
+
+def test_pinnacles_timed_prices_never_went_stale():
+    match = {"date": "2026-06-13 15:00", "home": "A", "away": "B", "home_goals": 1, "away_goals": 0}
+    quote = {"bookmaker": "pinnacle", "odds_home": 2.0, "odds_draw": 4.0, "odds_away": 4.0}
+    played = load(pd.DataFrame([match | quote | {"odds_time": "2026-06-13 12:00"}]))
+    assert read(played, None, "sharp", at="60m").home == 2
+    assert "stale" not in " ".join(run("home", played, odds="PS", at="60m").remarks)

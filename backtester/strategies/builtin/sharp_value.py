@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from backtester.market.fixtures import Fixture
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.selections import markets_named
-from backtester.market.sources import EXCHANGE, PINNACLE, PINNACLE_STALE_FROM
+from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM
 from backtester.strategies.models.price_comparison import Candidate, PriceStrategy
 
 _STALE_FROM = dt.date.fromisoformat(str(PINNACLE_STALE_FROM))
@@ -37,7 +37,7 @@ class SharpValue(PriceStrategy):
 
     def _trusted(self, fixture: Fixture) -> str:
         gone = fixture.date - self._covered.get(fixture.league, dt.date.min) > _GONE_AFTER
-        return self.sharp or (EXCHANGE if gone or fixture.date >= _STALE_FROM else PINNACLE)
+        return self.sharp or ("sharp" if gone or fixture.date >= _STALE_FROM else PINNACLE)
 
     def reference(self, fixture: Fixture) -> Sequence[float] | None:
         chances: Sequence[float] | None = fixture.fair(self._trusted(fixture))
