@@ -8,8 +8,8 @@ from typing import Literal, cast
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind, notices
-from backtester.datasets.parsing.columns import squash
 from backtester.datasets.parsing.dates import DAY
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.side_table import SideTable
 from backtester.datasets.parsing.tables import shown
 from backtester.errors import BacktestError, unknown

@@ -21,7 +21,7 @@ from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.moved_matches import moved_matches
 from backtester.datasets.merging.split_teams import doubled_matches, doubtful_names
-from backtester.datasets.parsing.columns import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part
 from backtester.datasets.parsing.tables import (

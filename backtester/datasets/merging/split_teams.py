@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.parsing.columns import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.tables import shown
 from backtester.datasets.teams.unknown import unknown_teams
 from backtester.market.matches import Matches

@@ -11,8 +11,6 @@ from backtester.datasets.parsing.price_names import PriceName, price_name
 from backtester.errors import unknown
 from backtester.market.selections import NAMES
 
-__all__ = ["squash"]
-
 KEYS = {"date": "the date", "home": "the home team", "away": "the away team"}
 _SITE_STATISTICS = {
     "half_time_goals": "ht{s}g ht{side}goals ht{side} {side}goalsht {side}htgoals",

@@ -10,8 +10,9 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.merging.aliases import Aliases, read_aliases, teams
 from backtester.datasets.parsing import dates
-from backtester.datasets.parsing.columns import Layout, Renames, layout, renames, squash
+from backtester.datasets.parsing.columns import Layout, Renames, layout, renames
 from backtester.datasets.parsing.date_spellings import ORDERS
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.numbers import OddsFormat, may_be_prices
 from backtester.datasets.parsing.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.tables import TextTable, shown, tidy

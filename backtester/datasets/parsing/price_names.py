@@ -76,20 +76,27 @@ def source_code(name: str) -> str:
 @lru_cache(2**12)
 def price_name(heading: str, bookmakers: str = "") -> PriceName | None:
     """`bookmakers` is how the layout names those that we do not know, if it does."""
-    if len(heading) > _LONGEST or _HOURS_OR_HALF.search(heading):
+    if len(heading) > _LONGEST:
         return None
-    text = squash_words(f"PS{heading[1:]}" if _PINNACLE.match(heading) else heading)
-    found = {name for market in MARKETS.values() for name in _readings(text, market)}
-    if len({(name.market, name.outcome, name.line) for name in found}) == 1:
-        name = max(found, key=lambda each: (len(each.bookmaker), sorted(each.marks)))
-        # In ah-home-1, the hyphen may be a minus or not.
-        unclear = (name.line or 0) < 0 and re.search(r"[a-z]-[a-z].*[a-z]-\d", heading.lower())
-        return None if unclear else name
-    parts = re.fullmatch(bookmakers, heading) if bookmakers else None
-    if not parts or not (price := price_name(parts["price"])) or price.bookmaker:
+    if (name := _in_known_words(heading)) or not bookmakers:
+        return name
+    parts = re.fullmatch(bookmakers, heading)
+    if not parts or not (price := _in_known_words(parts["price"])) or price.bookmaker:
         return None
     closing = {"closing"} if parts.groupdict().get("closing") else set()
     return price._replace(bookmaker=squash(parts["bookmaker"]), marks=price.marks | closing)
+
+
+@lru_cache(2**12)
+def _in_known_words(heading: str) -> PriceName | None:
+    text = squash_words(f"PS{heading[1:]}" if _PINNACLE.match(heading) else heading)
+    found = {name for market in MARKETS.values() for name in _readings(text, market)}
+    if len({name[:3] for name in found}) != 1 or _HOURS_OR_HALF.search(heading):
+        return None
+    name = max(found, key=lambda each: (len(each.bookmaker), sorted(each.marks)))
+    # In ah-home-1, the hyphen may be a minus or not.
+    unclear = (name.line or 0) < 0 and re.search(r"[a-z]-[a-z].*[a-z]-\d", heading.lower())
+    return None if unclear else name
 
 
 def _readings(text: str, market: Market) -> Iterator[PriceName]:
@@ -98,7 +105,8 @@ def _readings(text: str, market: Market) -> Iterator[PriceName]:
     most_words = max(map(len, outcomes))
     so_far: dict[int, set[_Meaning]] = {0: {_Meaning()}}
     while so_far and (start := min(so_far)) < len(text):
-        meanings = so_far.pop(start)
+        if not (meanings := so_far.pop(start)):
+            continue
         for end, word in _words_at(text, start, market):
             so_far.setdefault(end, set()).update(
                 _Meaning(

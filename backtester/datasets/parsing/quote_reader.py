@@ -1,10 +1,8 @@
 """The usable quotes in a table, and the faults of the rest."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from backtester.datasets.parsing.price_columns import PriceColumns
 from backtester.datasets.parsing.price_names import source_code
 from backtester.datasets.parsing.tables import TextTable, shown
 from backtester.errors import BacktestError
-from backtester.market.arrays import Array, Bools, Floats, Times
+from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.market import Market
 from backtester.market.quotes import QuoteKey, Quotes, When
 from backtester.market.selections import MARKETS
@@ -27,24 +25,45 @@ _ENOUGH_TO_JUDGE = 5
 _MOST_SHOWN = 7  # of a bad quote's cells
 
 
-class _Packed(Mapping[QuoteKey, Quotes]):
-    """Quotes that hold their prices as small indices into the few distinct ones."""
+class _Piece(NamedTuple):
+    """The usable quotes of one set of columns, in few bytes, as a load holds millions of them."""
 
-    def __init__(self, indexed: dict[QuoteKey, Quotes], distinct: Floats) -> None:
-        self._indexed, self._distinct = indexed, distinct
+    rows: Ints
+    back: Ints  # indices into the table's distinct prices, by outcome and row
+    lay: Ints | None
+    lines: Floats | None
+
+
+class _Packed(Mapping[QuoteKey, Quotes]):
+    """Quotes that are unpacked when they are read."""
+
+    def __init__(
+        self, pieces: Mapping[QuoteKey, list[_Piece]], distinct: Floats, times: Times | None
+    ) -> None:
+        self._pieces, self._distinct, self._times = pieces, distinct, times
 
     def __getitem__(self, key: QuoteKey) -> Quotes:
-        quotes: Any = self._indexed[key]
-        lay = None if quotes.lay is None else self._distinct.take(quotes.lay)
-        return Quotes(
-            quotes.rows, self._distinct.take(quotes.prices), quotes.lines, lay, times=quotes.times
-        )
+        times = self._times if key.when == When.TIMED else None
+        quotes = [
+            Quotes(
+                each.rows.astype(np.int32),
+                self._distinct.take(each.back.T),
+                None if each.lines is None else each.lines.astype(float),
+                None if each.lay is None else self._distinct.take(each.lay.T),
+                times=None if times is None else times[each.rows],
+            )
+            for each in self._pieces[key]
+        ]
+        return Quotes.joined(quotes).distinct() if quotes[1:] else quotes[0]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._pieces
 
     def __iter__(self) -> Iterator[QuoteKey]:
-        return iter(self._indexed)
+        return iter(self._pieces)
 
     def __len__(self) -> int:
-        return len(self._indexed)
+        return len(self._pieces)
 
 
 def read_quotes(
@@ -59,10 +78,10 @@ def read_quotes(
         return {}, []
     distinct, indices = _indexed_prices(rows, odds_format)
     closed = past & rows.layout.known.closing & all(p.key.when != When.CLOSING for p in sets)
-    moments = _moments(closed, ~np.isnat(odds_time), late)
-    pieces: dict[QuoteKey, list[Quotes]] = defaultdict(list)
+    timed = ~np.isnat(odds_time)
+    moments, bookmakers = _moments(closed, timed, late), _bookmakers(rows)
+    pieces: dict[QuoteKey, list[_Piece]] = {}
     faults = []
-    every_row = np.arange(len(table), dtype=np.int32)
     for name, members in groupby(sets, lambda each: each.key.market):
         market, group = MARKETS[name], list(members)
         back, lay = indices([each.back for each in group]), None
@@ -75,22 +94,31 @@ def read_quotes(
             _check_format(table, group, good, bad)
         faults += [_fault(table, row, group[n]) for n, row in np.argwhere(bad).tolist()]
         for n, each in enumerate(group):
-            for when, then in (
-                moments if each.key.when == When.PRE_MATCH else [(each.key.when, True)]
-            ):
-                found = Quotes(
-                    every_row,
-                    back[n].T,
-                    None if lines is None else lines[n],
-                    lay[n].T if lay is not None and n in laid else None,
-                    times=odds_time if when == When.TIMED else None,
-                )
-                if len(kept := found.take(good[n] & then)):
-                    pieces[each.key._replace(when=when)].append(kept)
-    quotes = {key: _joined(each) for key, each in pieces.items()}
-    if "bookmaker" in rows.layout.fields:
-        quotes = _by_bookmaker(quotes, table, rows.layout.fields["bookmaker"])
-    return _Packed(quotes, distinct), faults
+            for key, usable in _keyed(each.key, good[n], moments, bookmakers):
+                if len(kept := usable.nonzero()[0]):
+                    piece = _Piece(
+                        kept.astype(np.min_scalar_type(len(table))),
+                        back[n].take(kept, 1),
+                        lay[n].take(kept, 1) if lay is not None and n in laid else None,
+                        None if lines is None else lines[n, kept].astype(np.float16),  # quarters
+                    )
+                    pieces.setdefault(key, []).append(piece)
+    return _Packed(pieces, distinct, odds_time if timed.any() else None), faults
+
+
+def _keyed(
+    key: QuoteKey, good: Bools, moments: list[tuple[When, Bools]], bookmakers: Mapping[str, Bools]
+) -> Iterator[tuple[QuoteKey, Bools]]:
+    """The rows of each key, where it is the row that says when or whose a price is."""
+    by_moment = (
+        [(key.when, good)] if key.when == When.CLOSING else [(w, good & r) for w, r in moments]
+    )
+    for when, then in by_moment:
+        if key.source == OWN and bookmakers:
+            for source, theirs in bookmakers.items():
+                yield QuoteKey(source, key.market, when), then & theirs
+        else:
+            yield QuoteKey(key.source, key.market, when), then
 
 
 def _indexed_prices(
@@ -134,15 +162,6 @@ def _judged(
     return good, ~good & ~blank.all(axis=-1)
 
 
-def _joined(lines: list[Quotes]) -> Quotes:
-    """One key's quotes at its several lines. Where only some have lay prices, the rest get none."""
-    if len(lines) == 1:
-        return lines[0]
-    if any(each.lay is not None for each in lines):
-        lines = [replace(q, lay=np.zeros_like(q.prices)) if q.lay is None else q for q in lines]
-    return Quotes.joined(lines).distinct()
-
-
 def _lines(table: TextTable, group: list[PriceColumns]) -> Floats:
     columns = {each.line_column for each in group if each.line_column is not None}
     stated = {column: small_numbers(table, column) + 0.0 for column in columns}
@@ -173,18 +192,13 @@ def _check_format(table: TextTable, group: list[PriceColumns], good: Bools, bad:
         )
 
 
-def _by_bookmaker(
-    quotes: dict[QuoteKey, Quotes], table: TextTable, column: int
-) -> dict[QuoteKey, Quotes]:
-    """Give plain prices to the bookmaker that their row names."""
-    texts, index = table.distinct(column)
+def _bookmakers(rows: KeyedRows) -> dict[str, Bools]:
+    """The rows that each is named in, in a table with a row for each bookmaker."""
+    if (column := rows.layout.fields.get("bookmaker")) is None:
+        return {}
+    texts, index = rows.table.distinct(column)
     codes, numbers = np.unique([source_code(squash(text)) for text in texts], return_inverse=True)
     if len(codes) > _MOST_BOOKMAKERS:
-        raise BacktestError(f"{table.name} names more than {_MOST_BOOKMAKERS} bookmakers.")
-    split = {key: found for key, found in quotes.items() if key.source != OWN}
-    for key, found in quotes.items():
-        if key.source == OWN:
-            named = numbers[index[found.rows]]
-            for n in np.unique(named):
-                split.setdefault(key._replace(source=str(codes[n])), found.take(named == n))
-    return split
+        raise BacktestError(f"{rows.table.name} names more than {_MOST_BOOKMAKERS} bookmakers.")
+    named = numbers[index]
+    return {code: named == n for n, code in enumerate(codes.tolist())}

@@ -13,8 +13,8 @@ from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.bad_rows import without_bad_rows
 from backtester.datasets.parsing.column_meanings import file_columns
-from backtester.datasets.parsing.columns import squash
 from backtester.datasets.parsing.endings import flags
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
 from backtester.datasets.parsing.numbers import small_numbers
 from backtester.datasets.parsing.quote_reader import read_quotes

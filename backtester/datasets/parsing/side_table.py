@@ -11,7 +11,8 @@ from backtester.datasets.merging.aliases import Aliases, read_aliases
 from backtester.datasets.merging.match_identity import MatchKey, find_matches
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.bad_rows import without_bad_rows
-from backtester.datasets.parsing.columns import KEYS, lacks, named_columns, renames, squash
+from backtester.datasets.parsing.columns import KEYS, lacks, named_columns, renames
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
 from backtester.datasets.parsing.numbers import OddsFormat, any_numbers, prices
 from backtester.datasets.parsing.tables import TextTable, read_tables, shown, tidy

@@ -139,7 +139,8 @@ class TextTable:
 
 def shown(text: str) -> str:
     """A user's text, short and harmless enough for a message."""
-    return "".join(c if c.isprintable() else "?" for c in text[:60]) + "…" * (len(text) > 60)
+    short = text[:60] + "…" * (len(text) > 60)
+    return short if short.isprintable() else "".join(c if c.isprintable() else "?" for c in short)
 
 
 @lru_cache(2**12)

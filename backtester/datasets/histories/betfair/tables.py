@@ -24,7 +24,8 @@ from backtester.datasets.histories.betfair.runners import (
 from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing import dates
 from backtester.datasets.parsing.bad_rows import without_bad_rows
-from backtester.datasets.parsing.columns import layout, named_columns, squash
+from backtester.datasets.parsing.columns import layout, named_columns
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.numbers import number, prices
 from backtester.datasets.parsing.reader import Part
