@@ -1,22 +1,20 @@
 """The record of a run: its bets and its forecasts, as tables that stand without the matches."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.table import Table
-from backtester.engine.bets import Forecast
 from backtester.engine.ledger import MULTIPLE, STATED, Bets, Ledger, Legs
 from backtester.engine.offers import BENCHMARK, Offers
+from backtester.engine.said import NO_ANSWER, ForecastColumns
 from backtester.market.arrays import Array, Floats, Ints, firsts, gather
 from backtester.market.market import Market
 from backtester.market.selections import CODES, MARKET_OF, MARKETS, NAMES, SIDES, by_code
 from backtester.market.settlement import shares_won
 from backtester.market.sources import Source
 
-NO_ANSWER = len(NAMES)  # the third answer of a question that has two
 OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
 _AVERAGE = Source(("avg",))
 SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE), (*NAMES, "")
@@ -146,20 +144,14 @@ def _as_multiples(bets: Bets, legs: Table) -> dict[str, Array | float]:
     }
 
 
-def _padded(among: Sequence[str]) -> list[int]:
-    return [*(CODES[name] for name in among), NO_ANSWER][:3]
-
-
-def _at_main_lines(offers: Offers, row: Ints, selection: Ints) -> tuple[Floats, Floats]:
-    """Each selection's share won, and its margin-free probability."""
-    line = np.full(len(row), np.nan)
+def _at_lines(offers: Offers, row: Ints, selection: Ints, line: Floats) -> tuple[Floats, ...]:
+    """Each selection's share won, its margin-free probability, and its line (NaN is the main)."""
     for each, these in by_code(selection):
         if each.market.lines:
-            book = offers.book(each.market)
-            line[these] = gather(book.lines, book.main[row[these]])
-    return shares_won(offers.matches, row, selection, line), offers.chances().of(
-        row, selection, line
-    )
+            book, unstated = offers.book(each.market), these[np.isnan(line[these])]
+            line[unstated] = gather(book.lines, book.main[row[unstated]])
+    shares = shares_won(offers.matches, row, selection, line)
+    return shares, offers.chances().of(row, selection, line), line
 
 
 def _likeliest_came_true(shares: Floats, chances: Floats) -> Floats:
@@ -170,17 +162,14 @@ def _likeliest_came_true(shares: Floats, chances: Floats) -> Floats:
     return np.where(np.isnan(best + share), np.nan, share > 0)
 
 
-def forecast_table(offers: Offers, row: Ints, forecasts: Sequence[Forecast]) -> Table:
-    """A row for each forecast that a result has answered."""
-    pick = np.array([CODES[forecast.pick] for forecast in forecasts], np.int16)
-    codes = {among: _padded(among) for among in {forecast.among for forecast in forecasts}}
-    among = np.array([codes[forecast.among] for forecast in forecasts], np.int16).reshape(-1, 3).T
-    chances = np.array([(*(f.probabilities or (np.nan,) * 2), 0)[:3] for f in forecasts], float)
+def forecast_table(offers: Offers, row: Ints, forecasts: ForecastColumns) -> Table:
+    """A row for each forecast that a result has answered. A push answers nothing."""
+    pick, among, line = forecasts.pick, forecasts.among.T.copy(), forecasts.line.copy()
     shares, market = np.zeros((2, *among.shape))
     for place, answers in enumerate(among):
         asked = answers != NO_ANSWER
-        shares[place, asked], market[place, asked] = _at_main_lines(
-            offers, row[asked], answers[asked]
+        shares[place, asked], market[place, asked], line[asked] = _at_lines(
+            offers, row[asked], answers[asked], line[asked]
         )
     columns: dict[str, Array] = {
         "pick": pick,
@@ -189,10 +178,12 @@ def forecast_table(offers: Offers, row: Ints, forecasts: Sequence[Forecast]) -> 
     }
     for place, answers in enumerate(among):
         columns[f"answer_{place + 1}"] = answers
-        columns[f"probability_{place + 1}"] = chances.reshape(-1, 3)[:, place]
+        columns[f"probability_{place + 1}"] = forecasts.probabilities[:, place]
         columns[f"market_{place + 1}"] = market[place]
         columns[f"true_{place + 1}"] = shares[place] > 0
-    answered = ~np.isnan(shares).any(axis=0)
+    if not np.isnan(line).all():
+        columns["line"] = line
+    answered = ~np.isnan(shares).any(axis=0) & shares.any(axis=0)
     names = dict.fromkeys(("pick", "answer_1", "answer_2", "answer_3"), ANSWER_NAMES)
     return _about(offers, row[answered], {n: v[answered] for n, v in columns.items()}, **names)
 

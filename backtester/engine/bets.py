@@ -12,6 +12,7 @@ from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.selections import CODES, SELECTIONS, selection_named
 
 MOST_LEGS = 50
+SLACK = 0.011  # by which probabilities may miss a sum of 1, as when rounded to two places
 _new = tuple.__new__
 
 
@@ -102,6 +103,7 @@ class _ForecastFields(NamedTuple):
     pick: str
     probabilities: tuple[float, ...] | None
     among: tuple[str, ...]
+    line: float | None
 
 
 class Forecast(_ForecastFields):
@@ -109,7 +111,7 @@ class Forecast(_ForecastFields):
 
     `among` is the question: the two or three selections that the pick was chosen from, by default
     its market's. `probabilities` follow that order, or are a dict, which then gives `among` too.
-    Without a pick, it is the most probable selection.
+    Without a pick, it is the most probable selection. `line` is as for a Bet.
     """
 
     __slots__ = ()
@@ -119,6 +121,7 @@ class Forecast(_ForecastFields):
         pick: str | None = None,
         probabilities: Sequence[float] | Mapping[str, float] | None = None,
         among: Sequence[str] | None = None,
+        line: float | None = None,
     ) -> Forecast:
         if pick is not None and not (isinstance(pick, str) and pick in CODES):
             raise unknown("selection", pick, CODES)
@@ -136,13 +139,14 @@ class Forecast(_ForecastFields):
             pick = among[chances.index(max(chances))]
         if pick not in among:
             raise BacktestError(f"A forecast needs a pick from {', '.join(among)}, not {pick}.")
-        return _new(cls, (pick, chances, tuple(among)))
+        if line is not None:
+            (line,) = {selection_named(name, line).line for name in among}
+        return _new(cls, (pick, chances, tuple(among), line))
 
 
 def _checked(probabilities: Sequence[float], among: Sequence[str]) -> tuple[float, ...]:
     chances = tuple(map(float, probabilities))
-    # The sum may be a little off, as it is for probabilities rounded to two places.
-    if len(chances) != len(among) or not (min(chances) >= 0 and abs(sum(chances) - 1) <= 0.011):
+    if len(chances) != len(among) or not (min(chances) >= 0 and abs(sum(chances) - 1) <= SLACK):
         raise BacktestError(
             f"{chances} are not probabilities of {', '.join(among)}. "
             "Give one for each, from 0 to 1, that add up to 1."

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count
 
 import numpy as np
 
@@ -14,21 +13,14 @@ from backtester.engine.bets import Bet
 from backtester.engine.ledger import STATED, Bets, Legs
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of
+from backtester.engine.said import BetColumns
 from backtester.market.arrays import Bools, Floats, Ints
-from backtester.market.selections import CODES, MARKET_OF, SELECTIONS
+from backtester.market.selections import MARKET_OF, SELECTIONS
 from backtester.market.settlement import shares_won
 
 NO_QUOTE, NO_GAIN = "refused: no usable quote", "refused: a price of 1 or less"
 LAST_TRADED = "struck from last traded prices"
 _HAS_LINES = np.array([selection.market.lines is not None for selection in SELECTIONS])
-
-
-def _columns(bets: Sequence[Bet]) -> Floats:
-    """A row for each field of the bets. A rule repeats a few, so each distinct one is read once."""
-    numbers: dict[Bet, int] = defaultdict(count().__next__)
-    which = np.fromiter(map(numbers.__getitem__, bets), np.intp, len(bets))
-    fields = [(CODES[b.selection], *b[1:5], b.side == "lay", b.close) for b in numbers]
-    return np.array(fields, float).reshape(-1, len(Bet._fields)).T.take(which, axis=1)
 
 
 def exit_odds(offers: Offers, row: Ints, selection: Ints, line: Floats, lay: Bools) -> Floats:
@@ -39,13 +31,13 @@ def exit_odds(offers: Offers, row: Ints, selection: Ints, line: Floats, lay: Boo
 
 
 def strike(
-    offers: Offers, row: Ints, legs: Sequence[Bet], starts: Ints
+    offers: Offers, row: Ints, legs: Sequence[Bet] | BetColumns, starts: Ints
 ) -> tuple[Bets, Counter[str]]:
     """The bets that can be struck, in fixture order, and a count of the rest by reason.
 
     Each leg is on the match in `row`, and `starts` says where each bet's legs begin.
     """
-    code, probability, weight, own_odds, own_line, *flags = _columns(legs)
+    code, probability, weight, own_odds, own_line, *flags = BetColumns.of(legs).fields
     selection, (lay, close) = code.astype(np.int16), np.array(flags, bool)
     terms = terms_of(offers.book, row, selection, own_line, lay)
     if (stated := ~np.isnan(own_odds)).any():

@@ -39,8 +39,8 @@ class _Features(dict[str, float]):
 class FixtureFeed(PriceLookup):
     def __init__(self, offers: Offers, names: Sequence[str] = (), table: Floats | None = None):
         super().__init__(offers)
-        self._names, self._table = names, table
-        self._fixtures = Pages(offers.clock.offer_order, self._build_fixtures)
+        self.names, self.table = tuple(names), table
+        self._fixtures = Pages(offers.clock.offer_order, self.fixtures)
         self._results = Pages(offers.clock.result_order, self._build_results)
 
     @classmethod
@@ -68,7 +68,7 @@ class FixtureFeed(PriceLookup):
             yield results(told, now_known), fixtures(start, end), slice(start, end)
             told, start = now_known, end
 
-    def _build_fixtures(self, rows: Ints) -> list[Fixture]:
+    def fixtures(self, rows: Ints) -> list[Fixture]:
         return tuples(Fixture, [*self._columns(rows), repeat(Link(self), len(rows))])
 
     def _build_results(self, rows: Ints) -> list[Result]:
@@ -104,9 +104,9 @@ class FixtureFeed(PriceLookup):
         return gather(book.fair, book.main)
 
     def features(self, row: int) -> Mapping[str, float]:
-        if self._table is None:
+        if self.table is None:
             return _Features()
-        return _Features(zip(self._names, self._table[row].tolist(), strict=True))
+        return _Features(zip(self.names, self.table[row].tolist(), strict=True))
 
     def extras(self, row: int) -> Mapping[str, float]:
         return {name: values.item(row) for name, values in self._extras.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -14,17 +14,19 @@ import numpy as np
 
 from backtester.engine.bet_slip import BetSlip
 from backtester.engine.bets import Bet, Forecast
+from backtester.engine.column_model import ColumnModel
+from backtester.engine.column_model import Progress as Progress
 from backtester.engine.features import feature_values
 from backtester.engine.fixture_feed import FixtureFeed
 from backtester.engine.fresh_copies import changed_on_class, fresh
 from backtester.engine.offers import Offers
+from backtester.engine.said import BetColumns, ForecastColumns
 from backtester.engine.seeding import seeded
 from backtester.engine.strategy import ColumnStrategy, Strategy
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints
 
-Progress = Callable[[int, int], None]
 _HOOKS = ("on_start", "on_result", "on_slate", "on_fixture", "on_end", "forecast")
 
 
@@ -34,10 +36,10 @@ class Decisions:
 
     strategy: Strategy  # the copy that ran, in its final state
     leg_rows: Ints  # the match of each leg
-    legs: list[Bet]
+    legs: list[Bet] | BetColumns
     bet_starts: Ints  # each bet's first leg, which carries its weight
     forecast_rows: Ints
-    forecasts: list[Forecast]
+    forecasts: ForecastColumns
 
 
 def replay(
@@ -58,45 +60,75 @@ def replay(
             if listed
             else FixtureFeed.plain(offers)
         )
-        order = offers.clock.offer_order
         on_offer = scored & (offers.priced | strategy.takes_unpriced)
-        is_open = on_offer[order].tobytes()
-        hooks = [_overrides(strategy, n) for n in ("on_result", "prepare", "forecast", "on_slate")]
-        learns, prepares, forecasts, takes_slates = hooks
-        # A strategy with no hook but on_fixture cannot tell where one slate ends.
-        events = feed.events(learns, offers.clock.known[scored].max(), 1 if any(hooks) else 100)
-        said: list[Forecast | None] = []
-        slip = BetSlip()
-
-        for results, offered, slate in events:
-            for result in results:
-                strategy.on_result(result)
-            if prepares and offered:
-                strategy.prepare(tuple(offered))
-            if forecasts:
-                said += map(strategy.forecast, offered)
-            if offered := list(compress(offered, is_open[slate])):
-                slip.add(strategy.on_slate(offered) or ())
-            slip.slate_ends.append(len(slip.legs))
-            if progress:
-                progress(slate.stop, len(order))
+        until = offers.clock.known[scored].max()
+        if isinstance(strategy, ColumnModel):
+            strategy._open(feed, on_offer, int(offers.clock.slate_times.searchsorted(until)))
+        if isinstance(strategy, ColumnModel) and not strategy._needs_events():
+            said = _in_columns(strategy, scored, progress)
+        else:
+            said = _slate_by_slate(strategy, feed, scored, on_offer, until, progress)
         strategy.on_end()
-
-        rows = slip.checked_rows(offers, on_offer) if takes_slates else slip.rows()
-        kept = list(_scored_forecasts(said, order[: len(said)], scored))
+        if isinstance(strategy, ColumnModel):
+            strategy._close()
     if changed := ", ".join(changed_on_class(strategy)):
         strategy.note(
             f"It changed {changed} on the class. What it read through self did not change."
         )
+    return said
+
+
+def _slate_by_slate(
+    strategy: Strategy,
+    feed: FixtureFeed,
+    scored: Bools,
+    on_offer: Bools,
+    until: np.datetime64,
+    progress: Progress | None,
+) -> Decisions:
+    order = feed.offers.clock.offer_order
+    is_open = on_offer[order].tobytes()
+    hooks = [_overrides(strategy, n) for n in ("on_result", "prepare", "forecast", "on_slate")]
+    learns, prepares, forecasts, takes_slates = hooks
+    # A strategy with no hook but on_fixture cannot tell where one slate ends.
+    events = feed.events(learns, until, 1 if any(hooks) else 100)
+    said: list[Forecast | None] = []
+    slip = BetSlip()
+
+    for results, offered, slate in events:
+        for result in results:
+            strategy.on_result(result)
+        if prepares and offered:
+            strategy.prepare(tuple(offered))
+        if forecasts:
+            said += map(strategy.forecast, offered)
+        if offered := list(compress(offered, is_open[slate])):
+            slip.add(strategy.on_slate(offered) or ())
+        slip.slate_ends.append(len(slip.legs))
+        if progress:
+            progress(slate.stop, len(order))
+
+    rows = slip.checked_rows(feed.offers, on_offer) if takes_slates else slip.rows()
+    kept = list(_scored_forecasts(said, order[: len(said)], scored))
     forecast_rows = np.fromiter(map(itemgetter(0), kept), int, len(kept))
-    return Decisions(strategy, rows, slip.legs, slip.starts(), forecast_rows, [f for _, f in kept])
+    columns = ForecastColumns.of([forecast for _, forecast in kept])
+    return Decisions(strategy, rows, slip.legs, slip.starts(), forecast_rows, columns)
+
+
+def _in_columns(strategy: ColumnModel, scored: Bools, progress: Progress | None) -> Decisions:
+    strategy._play(progress)
+    (rows, bets), (forecast_rows, forecasts) = strategy._all_bets(), strategy._all_forecasts()
+    kept = scored[forecast_rows]
+    starts = np.arange(len(rows))
+    return Decisions(strategy, rows, bets, starts, forecast_rows[kept], forecasts.take(kept))
 
 
 def _selected(strategy: ColumnStrategy, offers: Offers, on_offer: Bools) -> Decisions:
     bet, chosen = strategy.select(offers, on_offer)
     order = offers.clock.offer_order
     rows = order[(chosen & on_offer)[order]]
-    return Decisions(strategy, rows, [bet] * len(rows), np.arange(len(rows)), rows[:0], [])
+    bets, starts = [bet] * len(rows), np.arange(len(rows))
+    return Decisions(strategy, rows, bets, starts, rows[:0], ForecastColumns.of([]))
 
 
 def _overrides(strategy: Strategy, hook: str) -> bool:

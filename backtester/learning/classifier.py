@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from backtester.learning.arrays import Array, Floats, Ints
 
@@ -34,3 +34,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def class_counts(groups: Ints, labels: Ints, size: int, classes: int) -> Ints:
     """How many rows of each class are in each of `size` groups."""
     return np.bincount(groups * classes + labels, minlength=size * classes).reshape(size, classes)
+
+
+def weight_keyword(learner: Any) -> str | None:
+    """The keyword by which a learner's `fit` takes weights, if it does."""
+    if hasattr(learner, "steps"):
+        name, last = learner.steps[-1]
+        keyword = weight_keyword(last)
+        return keyword and f"{name}__{keyword}"
+    return "sample_weight" if has_fit_parameter(learner, "sample_weight") else None

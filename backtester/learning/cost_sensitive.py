@@ -5,13 +5,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import has_fit_parameter
 
 from backtester.errors import BacktestError, unknown
 from backtester.learning.arrays import Array, Floats, Ints
-from backtester.learning.classifier import Classifier
+from backtester.learning.classifier import Classifier, weight_keyword
 from backtester.learning.costs import (
     balancing_costs,
     bootstrap_counts,
@@ -45,7 +43,7 @@ class _CostSensitive(Classifier):
         learner = NaiveBayes() if self.estimator is None else clone(self.estimator)
         options = {}
         if weights is not None:
-            if keyword := _weight_keyword(learner):
+            if keyword := weight_keyword(learner):
                 rows = np.flatnonzero(weights)
                 options[keyword] = weights[rows]
             elif weights.dtype.kind == "i":
@@ -133,11 +131,3 @@ class CostSensitiveClassifier(_CostSensitive):
         probabilities = self.predict_proba(X).T
         matrices = checked_costs(self.costs_ if costs is None else costs, *probabilities.shape)
         return self.classes_[cheapest_classes(probabilities, matrices)]
-
-
-def _weight_keyword(learner: Any) -> str | None:
-    if isinstance(learner, Pipeline):
-        name, last = learner.steps[-1]
-        keyword = _weight_keyword(last)
-        return keyword and f"{name}__{keyword}"
-    return "sample_weight" if has_fit_parameter(learner, "sample_weight") else None

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from backtester import BacktestError, load, run, simulate
 from backtester.engine.offers import Offers
 from backtester.market.score_grids import ScoreGrids
-from backtester.market.selections import MARKETS
 from backtester.market.settlement import payout
 from backtester.market.tallies import COUNTS
-from backtester.strategies.models.goal_lines import line_chances
+from backtester.strategies.models.answer_sheet import from_goals
+from backtester.strategies.models.targets import target_named
 
 MODELS = ("elo", "dixon-coles", "hybrid", "blend")
 EVERY_MARKET = "dixon-coles:markets=1x2+totals+handicap"
@@ -114,7 +114,9 @@ def test_probability_times_price_gives_the_expected_profit_despite_pushes(market
     home, away = COUNTS[:, None], COUNTS
     margin = home + away - line if market == "totals" else home - away + line
     at_risk = (grids.dense()[0] * np.abs(payout(np.clip(2 * margin, -1, 1), 2.0))).sum()
-    [chance] = line_chances(MARKETS[market], grids, np.array([line]))
+    chance = from_goals(target_named(market), np.array([line]), *vars(grids.take([0])).values())[1][
+        0, 0
+    ]
     expected = (grids.dense()[0] * payout(np.clip(2 * margin, -1, 1), price)).sum()
     assert at_risk * (chance * price - 1) == pytest.approx(expected, abs=1e-8)
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from backtester.engine.bets import Bet
 from backtester.features.paper import SEVEN_FEATURES
 from backtester.learning.expressions import parse_all
-from backtester.market.arrays import Floats, Ints
-from backtester.market.fixtures import Fixture
+from backtester.market.arrays import Array, Floats
 from backtester.strategies.models.history import Past
-from backtester.strategies.models.model import ModelStrategy
+from backtester.strategies.models.result_model import ResultModel
 from backtester.strategies.models.targets import TARGETS, Target
 
 if TYPE_CHECKING:
@@ -21,14 +20,11 @@ if TYPE_CHECKING:
     from backtester.strategies.models.cost_design import CostedModel, Design
 
 
-class _Separately(Target):
-    exclusive = False  # three classifiers' probabilities need not add up to one
+# Three classifiers' probabilities need not add up to one.
+_PORTFOLIO = replace(TARGETS["result"], exclusive=False)
 
 
-_PORTFOLIO = _Separately(TARGETS["result"].among, TARGETS["result"].label, TARGETS["result"].backed)
-
-
-class CostSensitive(ModelStrategy):
+class CostSensitive(ResultModel):
     """Backs the home side when MetaCost over Naive Bayes picks it (Talattinis et al.)."""
 
     features = SEVEN_FEATURES
@@ -53,8 +49,6 @@ class CostSensitive(ModelStrategy):
     def on_start(self) -> None:
         questions = self.design().questions
         self._question = questions[0] if len(questions) == 1 else _PORTFOLIO
-        self._picked: list[list[bool]] = []
-        self._portfolios: dict[int, list[bool]] = {}
 
     @property
     def question(self) -> Target:
@@ -65,23 +59,9 @@ class CostSensitive(ModelStrategy):
 
         return CostedModel(self.design(), self.formulas(past), past.features, past.odds, past.lead)
 
-    def predict(self, model: CostedModel, features: Floats, odds: Floats) -> tuple[Ints, Floats]:
+    def predict(self, model: CostedModel, features: Floats, odds: Floats) -> tuple[Array, Floats]:
         answers = model.predict(features, odds)
         if self.question is not _PORTFOLIO:
             return answers[0].picks, answers[0].probabilities.T
-        self._picked += np.column_stack([answer.picks == 1 for answer in answers]).tolist()
-        chances = np.column_stack([answer.probabilities[1] for answer in answers])
-        return chances.argmax(axis=1), chances
-
-    def prepare(self, fixtures: Sequence[Fixture]) -> None:
-        self._picked = []
-        super().prepare(fixtures)
-        self._portfolios = dict(zip(self._forecasts, self._picked, strict=False))
-
-    def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:
-        if fixture.id not in self._portfolios or self.min_edge is not None:
-            yield from super().on_fixture(fixture)
-            return
-        for selection, picked in zip(_PORTFOLIO.among, self._portfolios[fixture.id], strict=True):
-            if picked:
-                yield Bet(selection, self.chances(fixture).get(selection))
+        picked = np.column_stack([answer.picks == 1 for answer in answers])
+        return picked, np.column_stack([answer.probabilities[1] for answer in answers])

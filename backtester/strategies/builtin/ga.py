@@ -10,13 +10,12 @@ from backtester.learning.expressions import to_texts
 from backtester.learning.genetic import Evolution, Individual, evolve
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
 from backtester.strategies.models.history import Past
-from backtester.strategies.models.model_notes import NotingModels
 
 if TYPE_CHECKING:
     from backtester.strategies.models.fitness import Goal
 
 
-class Genetic(NotingModels, CostSensitive):
+class Genetic(CostSensitive):
     """The cost-sensitive model with one more feature, evolved on the past again each season."""
 
     population: int = 100

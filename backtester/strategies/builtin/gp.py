@@ -4,10 +4,9 @@ from typing import Any
 
 from backtester.strategies.models.goal_difference import GoalDifferenceModel
 from backtester.strategies.models.history import Past
-from backtester.strategies.models.model_notes import NotingModels
 
 
-class GeneticProgram(NotingModels, GoalDifferenceModel):
+class GeneticProgram(GoalDifferenceModel):
     """Backs the result that a bred formula expects (our reconstruction, after Tsakonas et al.)."""
 
     population: int = 100

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from backtester.market.arrays import Array, Floats
-from backtester.market.fixtures import Fixture, Result
-from backtester.strategies.models.season_rows import SeasonRows
+from backtester.market.arrays import Floats, Ints, Times, firsts
+from backtester.market.money import kelly
+from backtester.market.settlement import payout
+from backtester.strategies.models.arrivals import Arrivals
 
 _CERTAINTY = 1e-4  # a model that claims more than this is taken to claim this much
 _LEAST_TO_CALIBRATE = 200
@@ -23,6 +24,9 @@ _LIGHT = np.eye(3)
 # Where the score is itself log-odds: the market is rarely off by more than 0.05 in level or in
 # slope, and a model rarely earns more than a fifth of the say.
 _CAUTIOUS = np.array([[400.0, 0, 0], [0, 425, 400], [0, 400, 400]])
+_MARKET = np.array([0.0, 0, 1])  # the weights that give the market's own probability
+_LAST_STEP = 0.02  # in log-odds. Newton's next would be about its square.
+_BLOCK = 4096  # matches at a time, which fit the processor's cache
 
 
 def log_odds(probability: Floats) -> Floats:
@@ -30,12 +34,8 @@ def log_odds(probability: Floats) -> Floats:
     return np.log(probability / (1 - probability))
 
 
-def _chance(logit: Array | float) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(logit / 2))
-
-
-def _inputs(score: Floats, market: Floats) -> Floats:
-    return np.stack([np.ones_like(score), score, log_odds(market)], axis=-1)
+def _chance(logit: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(np.minimum(-logit, 700))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,7 @@ class _Regression:
     """For each answer, a logistic regression on its score and on the market's log-odds of it.
 
     A ridge pulls it towards the market's own probability, so little evidence moves it little.
+    Its inputs are `[answer, input, match]`.
     """
 
     weights: Floats
@@ -50,28 +51,50 @@ class _Regression:
 
     @classmethod
     def fit(
-        cls, score: Floats, market: Floats, happened: Floats, weight: Floats, ridge: Floats
+        cls, inputs: Floats, happened: Floats, weight: Floats, ridge: Floats, start: Floats
     ) -> _Regression:
-        """Each array has a row for each answer, and a column for each match."""
-        inputs, weights = _inputs(score, market), np.zeros((len(score), 3, 1))
-        across = inputs.transpose(0, 2, 1)
+        """By Newton's method, which from last month's weights mostly needs a single step."""
+        weights = start.copy()
         for _ in range(25):
-            chance = _chance(inputs[..., 2] + (inputs @ weights)[..., 0])
-            curvature = across @ (inputs * (weight * chance * (1 - chance))[..., None]) + ridge
-            slope = across @ (weight * (happened - chance))[..., None] - ridge @ weights
-            step = np.linalg.solve(curvature, slope)
-            weights += step / max(1, np.abs(step).max())
-            if np.abs(step).max() < 1e-6:
+            curvature, slope = ridge + np.zeros((len(inputs), 1, 1)), -weights @ ridge
+            for first in range(0, inputs.shape[-1], _BLOCK):
+                block, share = inputs[..., first : first + _BLOCK], weight[:, first:][:, :_BLOCK]
+                chance = _chance(((weights + _MARKET)[:, None] @ block)[:, 0])
+                missed = share * (happened[:, first : first + _BLOCK] - chance)
+                weighed = block * (share * chance * (1 - chance))[:, None]
+                curvature += np.vecdot(weighed[:, :, None], block[:, None])
+                slope += np.vecdot(block, missed[:, None])
+            covariance = np.linalg.inv(curvature)
+            step = np.vecdot(covariance, slope[:, None])
+            # The typical move in log-odds, which unlike the step is free of the scores' scale.
+            move = math.sqrt((np.vecdot(step, slope) / curvature[:, 0, 0]).max(initial=0))
+            weights += step / max(1, move)
+            if move < _LAST_STEP:
                 break
-        return cls(weights[..., 0], np.linalg.inv(curvature))
+        return cls(weights, covariance)
 
-    def probability(self, score: Floats, market: Floats) -> Floats:
+    def probability(self, inputs: Floats) -> Floats:
         """The market's probability, moved by as much as survives the fit's own uncertainty."""
-        inputs = _inputs(score, market)
-        move = (inputs * self.weights).sum(axis=-1)
-        error = np.sqrt(np.einsum("mai,aij,maj->ma", inputs, self.covariance, inputs))
-        sure = np.sign(move) * np.maximum(np.abs(move) - _STANDARD_ERRORS * error, 0)
-        return _chance(inputs[..., 2] + sure)
+        move = (inputs * self.weights[..., None]).sum(axis=1)
+        spread = (self.covariance[..., None] * inputs[:, None]).sum(axis=2)
+        error = _STANDARD_ERRORS * np.sqrt((spread * inputs).sum(axis=1))
+        return _chance(inputs[:, 2] + move - np.clip(move, -error, error))
+
+
+@dataclass(frozen=True, eq=False)
+class Offered:
+    """Questions about matches, in the order of the offers. A match has one for each of its lines.
+
+    The tables have a row for each answer.
+    """
+
+    match: Ints
+    offered: Times
+    known: Times
+    month: Ints  # of the match
+    season: Ints
+    market: Floats  # margin-free probabilities
+    shares: Floats  # of a stake, won or lost; NaN if it is void
 
 
 class Calibration:
@@ -82,69 +105,92 @@ class Calibration:
     whose rest is never staked. Only that account's share of an edge is passed on. Kelly stakes on
     the result are the account's own, so they can lose little more than it started with, while a
     real edge compounds until the account is nearly the whole bank.
+
+    Its records are in the order of the results, and only those known at an offer are read for it.
     """
 
-    def __init__(self, window: int | None, cautious: bool, exclusive: bool = True) -> None:
+    def __init__(self, asked: Offered, window: int | None, cautious: bool, exclusive: bool) -> None:
         """`cautious` asks for far more evidence, and suits a score that is in log-odds.
 
         `exclusive` says that exactly one answer comes true.
         """
-        self._window, self._exclusive = window, exclusive
+        self._asked, self._window, self._exclusive = asked, window, exclusive
         self._ridge = _CAUTIOUS if cautious else _LIGHT
-        self._waiting: dict[int, Floats] = {}
-        self._rows = SeasonRows()  # of score, market probability, whether it happened, and weight
+        self._arrivals = Arrivals(asked.known, asked.season)
+        self._place = np.argsort(self._arrivals.order)
+        answers, count = asked.shares.shape
+        self._inputs, self._weight = np.zeros((answers, 3, count)), np.zeros((answers, count))
+        self._happened = asked.shares[:, self._arrivals.order] > 0
+        self._matches = np.zeros(count)  # what each record counts for, once it has been made
         self._regression: _Regression | None = None
-        self._month = (0, 0)
-        self._news = 0
-        self._account = math.log(_FIRST_TRUST / (1 - _FIRST_TRUST))  # against the rest, as a log
+        self._month = self._fitted_on = self._added_up = 0
+        # The account against the rest of the bank, as a logarithm, after each number of results.
+        # Beyond `_added_up`, each result's own gain.
+        self._account = np.zeros(count + 1)
+        self._account[0] = math.log(_FIRST_TRUST / (1 - _FIRST_TRUST))
 
-    def offer(
-        self, fixtures: Sequence[Fixture], scores: Floats, market: Floats, prices: Floats
-    ) -> Floats:
+    def offer(self, these: Ints, scores: Floats, prices: Floats) -> Floats:
         """The probabilities to stake on; NaN without a quote or without enough past scores.
 
-        Each array has a row for each fixture, and a column for each answer. `prices` is NaN for
-        an answer that the strategy would not back.
+        `these` are the questions of the next few slates. `scores` and `prices` have a row for
+        each answer, and `prices` is NaN for an answer that the strategy would not back.
         """
-        self._refit(fixtures[-1])
-        chances = np.full(scores.shape, np.nan)
-        if self._regression:
-            chances = self._regression.probability(scores, market)
-            if self._exclusive:
-                chances /= chances.sum(axis=1, keepdims=True)
-        stakes = np.fmax((chances * prices - 1) / (prices - 1), 0)
-        rows = np.stack([scores, market, stakes, prices], axis=1)
-        for place in np.flatnonzero(np.isfinite(scores + market).all(axis=1)).tolist():
-            self._waiting[fixtures[place].id] = rows[place]
-        return self._trusted(chances, market, prices)
+        asked, place = self._asked, self._place[these]
+        market = np.where(np.isfinite(scores), asked.market[:, these], np.nan)
+        shares, match_starts = asked.shares[:, these], firsts(asked.match[these])
+        inputs = np.stack([np.ones_like(market), scores, log_odds(market)], axis=1)
+        judged = ~np.isnan(market + shares)
+        lines = np.diff(match_starts, append=len(these))
+        counted = judged.any(axis=0) / np.repeat(lines, lines)
+        self._inputs[..., place] = np.where(judged[:, None], inputs, 0)
+        self._weight[:, place] = np.where(judged, np.abs(shares) * counted, 0)
+        self._matches[place] = counted
 
-    def settle(self, result: Result, happened: Floats, weight: float = 1.0) -> None:
-        """`happened` is 1 or 0 for each answer. `weight` is the share of a stake not returned."""
-        if (row := self._waiting.pop(result.id, None)) is None:
-            return
-        stakes, prices = row[2:]
-        if stakes.any():
-            gain = weight * np.nansum(stakes * (happened * prices - 1))
-            self._account += math.log(max(1 + gain, _CERTAINTY))
-        row[2], row[3] = happened, weight
-        self._rows.add(int(result.season[:4]), row)
-        self._news += 1
+        known = self._arrivals.count(asked.offered[these])
+        chances = self._regressed(these, inputs, known)
+        if self._exclusive:
+            with np.errstate(invalid="ignore", divide="ignore"):
+                chances *= np.nansum(market, axis=0) / np.nansum(chances, axis=0)
+        gains = np.nansum(kelly(chances, prices) * payout(shares, prices), axis=0)
+        growth = np.maximum(1 + np.add.reduceat(gains, match_starts), _CERTAINTY)
+        self._account[place[match_starts] + 1] = np.log(growth)
+        span = slice(self._added_up, known[-1] + 1)
+        self._account[span], self._added_up = self._account[span].cumsum(), known[-1]
+        return _trusted(chances, market, prices, _chance(self._account[known]))
 
-    def _refit(self, fixture: Fixture) -> None:
-        if (month := (fixture.date.year, fixture.date.month)) <= self._month:
-            return
-        self._month = month
-        if self._window is not None:
-            self._rows.forget(before=int(fixture.season[:4]) - self._window)
-        if len(self._rows) >= _LEAST_TO_CALIBRATE and self._news >= _LEAST_NEWS * len(self._rows):
-            score, market, happened, weight = self._rows.table().transpose(1, 2, 0).copy()
-            self._regression = _Regression.fit(score, market, happened, weight, self._ridge)
-            self._news = 0
+    def _regressed(self, these: Ints, inputs: Floats, known: Ints) -> Floats:
+        """Each slate's probabilities, by a regression that is refitted as each month begins."""
+        starts = firsts(self._asked.offered[these])
+        lasts = these[np.append(starts[1:], len(these)) - 1]
+        months = np.maximum.accumulate(np.append(self._month, self._asked.month[lasts]))
+        turns = np.flatnonzero(np.diff(months))
+        seasons = dict(zip(starts[turns].tolist(), self._asked.season[lasts[turns]], strict=True))
+        self._month = months[-1]
+        chances = np.full(inputs[:, 0].shape, np.nan)
+        for start, stop in pairwise(sorted({0, *seasons, len(these)})):
+            if start in seasons:
+                self._refit(int(known[start]), seasons[start])
+            if self._regression:
+                chances[:, start:stop] = self._regression.probability(inputs[..., start:stop])
+        return chances
 
-    def _trusted(self, chances: Floats, market: Floats, prices: Floats) -> Floats:
-        """Draw each fixture's chances towards the market's, until no edge exceeds its share."""
-        even = np.maximum(market, 1 / prices)
-        allowed = even + _chance(self._account) * (chances - even)
-        kept = np.ones_like(chances)
-        np.divide(allowed - market, chances - market, out=kept, where=chances > even)
-        return np.asarray(market + kept.min(axis=1, keepdims=True) * (chances - market))
+    def _refit(self, known: int, season: Ints) -> None:
+        since = season * 0 if self._window is None else season - self._window
+        span = slice(self._arrivals.first(since), known)
+        recent = self._arrivals.season[span] >= since
+        held, news = self._matches[span][recent].sum(), self._matches[self._fitted_on : known].sum()
+        if held >= _LEAST_TO_CALIBRATE and news >= _LEAST_NEWS * held:
+            inputs, weight = self._inputs[..., span], self._weight[:, span] * recent
+            start = self._regression.weights if self._regression else np.zeros(inputs.shape[:2])
+            happened = self._happened[:, span].astype(float)
+            self._regression = _Regression.fit(inputs, happened, weight, self._ridge, start)
+            self._fitted_on = known
+
+
+def _trusted(chances: Floats, market: Floats, prices: Floats, share: Floats) -> Floats:
+    """Draw each question's chances towards the market's, until no edge exceeds its share."""
+    even = np.maximum(market, 1 / prices)
+    allowed = even + share * (chances - even)
+    kept = np.ones_like(chances)
+    np.divide(allowed - market, chances - market, out=kept, where=chances > even)
+    return np.asarray(market + kept.min(axis=0) * (chances - market))

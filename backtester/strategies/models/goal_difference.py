@@ -11,10 +11,10 @@ from backtester.errors import BacktestError
 from backtester.features.paper import SVM_FEATURES
 from backtester.market.arrays import Floats, Ints
 from backtester.strategies.models.history import Past
-from backtester.strategies.models.model import ModelStrategy
+from backtester.strategies.models.result_model import ResultModel
 
 
-class GoalDifferenceModel(ModelStrategy):
+class GoalDifferenceModel(ResultModel):
     """Estimates the goal difference from form, rank, venue and past meetings, league by league."""
 
     features = SVM_FEATURES

@@ -1,23 +1,47 @@
-"""What a walk-forward model remembers: past fixtures as they stood, and their results."""
+"""What a walk-forward model may learn from at each slate, and when it is fitted again."""
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from backtester.market.arrays import Floats, Ints
-from backtester.market.fixtures import Fixture, Result
-from backtester.strategies.models.calibration import Calibration
-from backtester.strategies.models.season_rows import SeasonRows
+from backtester.engine.fixture_feed import FixtureFeed
+from backtester.engine.offers import Offers
+from backtester.market.arrays import Bools, Floats, Ints, firsts, gather
+from backtester.market.fixtures import Fixture
+from backtester.strategies.models.answer_sheet import AnswerSheet
+from backtester.strategies.models.arrivals import Arrivals
 
-_NO_PRICES = (np.nan,) * 3
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+NO_LABEL = -1
+LINE = "line"  # the feature that tells a model each match's main line
+# For each match, the number of the period that it belongs to.
+PERIODS: dict[str, Callable[[Offers], Ints]] = {
+    "season": lambda offers: offers.matches.season,
+    "month": lambda offers: offers.matches.kickoff.astype("datetime64[M]").astype(int),
+    "week": lambda offers: (
+        (offers.matches.date.astype(int) + 2) // 7
+    ),  # from Tuesday, as slates run
+    "slate": lambda offers: offers.clock.slate,
+    "never": lambda offers: np.zeros(len(offers.matches), int),
+}
+
+
+def named(features: Floats, names: tuple[str, ...]) -> DataFrame:
+    from pandas import DataFrame
+
+    return DataFrame(features, columns=list(names))
 
 
 @dataclass(frozen=True, eq=False)
 class Past:
-    """The matches that a model may learn from, in the order of their results."""
+    """The matches that a model may learn from, by season and then in the order of their results."""
 
     names: tuple[str, ...]
     features: Floats
@@ -26,67 +50,99 @@ class Past:
     season: Ints  # the year in which it began
     upcoming: Fixture  # the first fixture that the new model will meet
     closing: Floats  # the closing benchmark's margin-free probabilities; NaN without them
+    home_goals: Floats
+    away_goals: Floats
+    counts: tuple[Floats, Floats]  # what the target's market counts for each side; NaN if unknown
+    labels: Ints  # the right answer, as an index into `question.among`; −1 if pushed or void
+    weights: Floats  # the share of a stake that was won or lost: a half on some quarter lines
 
-
-@dataclass(eq=False)
-class Batch:
-    """The usable fixtures of one slate."""
-
-    fixtures: list[Fixture]
-    features: Floats
-    odds: Floats
-    market: Floats
-
-
-# The columns of a remembered row.
-_LEAD, _SEASON, _ODDS, _MARKET = 0, 1, np.s_[2:5], np.s_[5:8]
-_CLOSING, _FEATURES = np.s_[8:11], np.s_[11:]
+    @property
+    def frame(self) -> DataFrame:
+        """The features under their names."""
+        return named(self.features, self.names)
 
 
 class History:
-    def __init__(self, calibration: Calibration) -> None:
-        self.calibration = calibration
-        self.model: Any = None
-        self.period = 0
-        self._names: tuple[str, ...] = ()
-        self._rows = SeasonRows()
-        self._waiting: dict[int, Floats] = {}
+    """Every match as it stood at its offer, and how it ended."""
 
-    def offer(self, fixtures: list[Fixture], takes_missing: bool) -> Batch:
-        """Note a slate's fixtures as they stand now, to learn from once their results are known."""
-        self._names = self._names or tuple(fixtures[0].features)
-        rows = np.array(
-            [
-                (
-                    np.nan,
-                    int(fixture.season[:4]),
-                    *(fixture.odds or _NO_PRICES),
-                    *(fixture.fair() or _NO_PRICES),
-                    *_NO_PRICES,  # the closing probabilities
-                    *fixture.features.values(),
-                )
-                for fixture in fixtures
-            ]
+    def __init__(self, feed: FixtureFeed, sheet: AnswerSheet, with_line: bool) -> None:
+        self._feed, self._sheet, self.names = feed, sheet, feed.names
+        self.features = np.empty((len(feed.matches), 0)) if feed.table is None else feed.table
+        if with_line:
+            self.names = (*self.names, LINE)
+            self.features = np.column_stack([self.features, sheet.lines[sheet.first]])
+        self.odds = feed.offers.book().prices
+
+    def past(self, rows: Ints, upcoming: int) -> Past:
+        matches, closing = self._feed.matches, self._feed.offers.benchmark()
+        question, shares = self._sheet.question, self._sheet.shares[:, self._sheet.first[rows]]
+        home, away = matches.home_goals[rows], matches.away_goals[rows]
+        weights = np.nan_to_num(shares.max(axis=0).clip(0))
+        labels = question.labels(home - away) if question.label else shares.argmax(axis=0)
+        first, second = matches.tally(question.market.tally.name)
+        return Past(
+            names=self.names,
+            features=self.features[rows],
+            odds=self.odds[rows],
+            lead=home - away,
+            season=matches.season[rows].astype(int),
+            upcoming=self._feed.fixtures(np.array([upcoming]))[0],
+            closing=gather(closing.fair, closing.main[rows]),
+            home_goals=home,
+            away_goals=away,
+            counts=(first[rows], second[rows]),
+            labels=np.where(weights > 0, labels, NO_LABEL),
+            weights=weights,
         )
-        if not takes_missing and not (whole := np.isfinite(rows[:, _FEATURES]).all(axis=1)).all():
-            rows, fixtures = rows[whole], [fixtures[i] for i in np.flatnonzero(whole)]
-        self._waiting.update((f.id, row) for f, row in zip(fixtures, rows, strict=True))
-        return Batch(fixtures, rows[:, _FEATURES].copy(), rows[:, _ODDS], rows[:, _MARKET])
 
-    def settle(self, result: Result) -> None:
-        if (row := self._waiting.pop(result.id, None)) is not None:
-            row[_LEAD] = result.home_goals - result.away_goals
-            if closing := result.closing:
-                row[_CLOSING] = closing
-            self._rows.add(int(row[_SEASON]), row)
 
-    def count(self, since: int) -> int:
-        self._rows.forget(before=since)
-        return len(self._rows)
+class Walk:
+    """One model's way through its matches, a turn for each slate that has any of them."""
 
-    def past(self, since: int, upcoming: Fixture) -> Past:
-        self._rows.forget(before=since)
-        rows = self._rows.table()
-        features, season = np.ascontiguousarray(rows[:, _FEATURES]), rows[:, _SEASON].astype(int)
-        odds, lead, closing = rows[:, _ODDS], rows[:, _LEAD], rows[:, _CLOSING]
-        return Past(self._names, features, odds, lead, season, upcoming, closing)
+    def __init__(
+        self, offers: Offers, rows: Ints, usable: Bools, period: Ints, window: int | None
+    ) -> None:
+        """`rows` are its matches in the order of the offers. Only `usable` ones reach the model."""
+        clock, matches = offers.clock, offers.matches
+        starts = firsts(clock.slate[rows])
+        self.model: Any = None
+        self.turn = 0
+        self.slates: list[int] = clock.slate[rows[starts]].tolist()
+        self._rows, self._usable, self._starts = rows, usable, [*starts.tolist(), len(rows)]
+        self._periods = np.maximum.accumulate(np.maximum.reduceat(period[rows], starts)).tolist()
+        seasons = np.maximum.accumulate(np.maximum.reduceat(matches.season[rows], starts))
+        self._since = seasons * 0 if window is None else seasons.astype(int) - window
+
+        played = np.sort(rows[usable[rows] & matches.played[rows]])
+        arrivals = Arrivals(clock.known[played], matches.season[played])
+        self._played, self._season = played[arrivals.order], arrivals.season
+        self._oldest = arrivals.first(self._since).tolist()
+        self._known = arrivals.count(clock.offered[rows[starts]]).tolist()
+
+    @property
+    def due(self) -> bool:
+        """Whether to fit before this turn."""
+        return self.model is None or self._periods[self.turn] > self._periods[self.turn - 1]
+
+    @property
+    def upcoming(self) -> int:
+        return int(self._rows[self._starts[self.turn]])
+
+    def lessons(self, least: int) -> Ints | None:
+        """The matches of the window whose results are known at this turn, if there are enough."""
+        span = slice(self._oldest[self.turn], self._known[self.turn])
+        if span.stop - span.start < least:
+            return None
+        season = self._season[span]
+        order = np.argsort(season, kind="stable")
+        order = order[season[order] >= self._since[self.turn]]
+        return self._played[span][order] if len(order) >= least else None
+
+    def step(self, far: bool, slates: int) -> Ints:
+        """Move on a turn or, if `far`, up to the next fit. Return the usable matches passed."""
+        first, self.turn = self.turn, self.turn + 1
+        if far:
+            next_fit = bisect_right(self._periods, self._periods[first])
+            self.turn = min(next_fit, bisect_left(self.slates, slates))
+        rows = self._rows[self._starts[first] : self._starts[self.turn]]
+        return rows[self._usable[rows]]

@@ -13,7 +13,7 @@ from backtester.features.neutral import Neutral
 from backtester.learning.ordered_logit import Inputs, OrderedLogit
 from backtester.market.arrays import Floats
 from backtester.strategies.models.history import Past
-from backtester.strategies.models.value_model import ValueModel
+from backtester.strategies.models.value_model import OutcomeModel
 
 USUAL_DRAW = -0.49  # the logarithm of the draw's width in an average match
 Terms = dict[str, Floats | float]  # inputs, by the names of their weights
@@ -25,7 +25,7 @@ class _Fitted(NamedTuple):
     added: dict[str, float]  # the features that the user added, and their means
 
 
-class RatedModel(ValueModel):
+class RatedModel(OutcomeModel):
     """An ordered logit. Its weights start from values that suit most leagues, so that it is sound
     on a short history. Features beyond `inputs` start without weight, and must earn it.
     """

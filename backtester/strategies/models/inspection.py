@@ -1,0 +1,72 @@
+"""A run's fitted models, and how much each feature mattered on the matches that came after."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from backtester.analysis.forecasts import log_loss
+from backtester.errors import BacktestError
+from backtester.market.arrays import Array, Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# From a model, features, 1X2 prices and lines: what `ModelStrategy.predict` gives for a question.
+Ask = Callable[[Any, Floats, Floats, Floats], tuple[Array, Floats]]
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    model: Any  # what `fit` returned
+    league: str | None  # None if it is for all of them
+    season: str  # of the first fixture that it met
+    date: dt.date
+    matches: int  # that it learnt from
+    features: tuple[str, ...]
+    _met: list[Ints] = field(default_factory=list, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A model, and the later matches that it forecast and that have been decided."""
+
+    model: Any
+    features: Floats
+    odds: Floats
+    lines: Floats
+    happened: Bools  # a column for each answer
+
+    def loss(self, ask: Ask, features: Floats) -> tuple[str, float]:
+        """The measure that suits the model's answers, and its sum."""
+        picks, opinion = ask(self.model, features, self.odds, self.lines)
+        if opinion.ndim == 2:
+            return "log loss", float(log_loss(opinion, self.happened).sum())
+        return "error rate", float((~self.happened[np.arange(len(picks)), picks]).sum())
+
+
+def importances(
+    trials: Sequence[Trial], ask: Ask, names: Sequence[str], repeats: int, seed: int
+) -> DataFrame:
+    from pandas import DataFrame
+
+    if repeats < 1:
+        raise BacktestError(f"repeats is 1 or more, not {repeats}.")
+    if not trials:
+        raise BacktestError("No model has forecast a match that was then decided. Run it first.")
+    random, rises = np.random.default_rng(seed), np.zeros((len(names), repeats))
+    for trial in trials:
+        measure, before = trial.loss(ask, trial.features)
+        for column, repeat in np.ndindex(rises.shape):
+            shuffled = trial.features.copy()
+            random.shuffle(shuffled[:, column])
+            rises[column, repeat] += trial.loss(ask, shuffled)[1] - before
+    matches = sum(len(trial.features) for trial in trials)
+    rises /= matches
+    table = {"feature": names, "importance": rises.mean(axis=1), "sd": rises.std(axis=1)}
+    frame = DataFrame(table | {"measure": measure, "matches": matches})
+    return frame.sort_values("importance", ascending=False, ignore_index=True)
