@@ -56,6 +56,16 @@ LAYOUTS = {
         '"(1:0, 1:1, 1:0)",Ashwick,Brindle,15:00,3:1 ET,2,3.5,4,Vale, Cup,2023-09-16 15:00:00',
         ("Vale Cup", "OWN pre-match", {}),
     ),
+    "one column for both teams": (
+        "Match,Result,1,X,2,Date",
+        "Ashwick - Brindle,2:1,2,3.5,4,16.09.2023",
+        ("vale", "OWN pre-match", {}),
+    ),
+    "one's own, with headings like an extra league's": (
+        "Country,League,Date,Time,Home,Away,HG,AG,Res,odds_home,odds_draw,odds_away",
+        "Vale,Liga,16/09/2023,15:00,Ashwick,Brindle,2,1,H,2,3.5,4",
+        ("Vale Liga", "OWN pre-match", {}),
+    ),
     "sports-betting": (
         "date,league,division,year,home_team,away_team,"
         + "".join(
@@ -165,7 +175,8 @@ def test_nested_prices_are_read_in_every_market_that_we_settle(write, contents, 
         "asian_handicap_-0_5": [{"team1_handicap": "2", "team2_handicap": "1.85"}],
         "european_handicap_-1": [{"team1_handicap": "4", "team2_handicap": "1.85"}],
     }
-    records = [harvested(16, "1", **markets), harvested(23, None, **{"1x2": [result]})]
+    coming = {"1x2": [result | {"bookmaker_name": "ACME"}]}
+    records = [harvested(16, "1", **markets), harvested(23, None, **coming)]
     matches = load(write(json.dumps(records), name="vale.json"))
     assert (matches.leagues, matches.seasons()[0]) == (("Vale League",), ("2023/24",))
     assert {key[1:]: each.prices.tolist() for key, each in matches.quotes.items()} == {
@@ -215,7 +226,7 @@ def test_rows_for_each_team_are_paired_though_opponents_are_spelt_otherwise(writ
 def test_the_european_soccer_database_gives_teams_and_leagues_their_names(tmp_path, contents):
     match = {"id": 1, "country_id": 7, "league_id": 7, "season": "2015/2016", "stage": 1}
     match |= {"date": "2015-09-19 00:00:00", "match_api_id": 5, "home_team_api_id": 100}
-    match |= {"away_team_api_id": 101, "home_team_goal": 2, "away_team_goal": 1}
+    match |= {"away_team_api_id": 101.0, "home_team_goal": 2, "away_team_goal": 1}
     match |= {"home_player_X1": 1, "shoton": f"<shoton>{'x' * 20_000}</shoton>"}
     teams = {"id": [1, 2], "team_api_id": [100, 101], "team_fifa_api_id": [3, None]}
     tables = {
@@ -227,7 +238,7 @@ def test_the_european_soccer_database_gives_teams_and_leagues_their_names(tmp_pa
     with closing(sqlite3.connect(tmp_path / "database.sqlite")) as database:
         for name, rows in tables.items():
             pd.DataFrame(rows).to_sql(name, database, index=False)
-            pd.DataFrame(rows).to_csv(tmp_path / "csv" / f"{name}.csv", index=False)
+            pd.DataFrame(rows).to_csv(tmp_path / "csv" / f"{name}.csv", index=False, sep=";")
     matches = load(tmp_path / "database.sqlite")
     assert (matches.leagues, matches.describe(0)) == (("Vale League",), "Ashwick v Brindle")
     assert run("home", matches, odds="B365").profit == 1

@@ -145,6 +145,12 @@ def test_flags_chances_and_counts_are_no_prices(write):
     assert quotes(write, head, "1,55.5,0.7,2,2,-1.5,1.5", "0,48,0.6,3,2,0.5,-0.5") == {}
 
 
+@pytest.mark.parametrize("head", [HEAD, "Date,HomeTeam,AwayTeam,FTHG,FTAG,B365H,B365D,B365A"])
+def test_prices_that_are_not_read_are_named(write, head):
+    matches = load(write(f"{head},ah_home,ah_away,odds_red_card", f"{MATCH},1.9,1.9,5"))
+    assert "not read as prices: ah_home, ah_away, odds_red_card." in matches.notices[0]
+
+
 def test_any_price_can_be_named_with_column(write):
     columns = {"ACME_odds_btts_yes": "a", "closing_odds_corners_over": "b", "corners_line": "c"}
     columns |= {"odds_handicap_home_+1": "x +1", "odds_score_2_1": "x -1"}

@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from backtester.datasets.faults import Fault
+from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.members import Member
 from backtester.datasets.parsing.columns import lacks
 from backtester.datasets.parsing.headings import squash
@@ -13,6 +13,7 @@ from backtester.datasets.parsing.reader import Part, read_part
 from backtester.datasets.parsing.records import cell_text
 from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
 from backtester.datasets.parsing.tables import NothingToRead, TextTable, filled, parse_tables
+from backtester.errors import BacktestError
 
 _MOST_BYTES = 2**29  # the database is 300 MB
 _SQLITE = b"SQLite format 3\0"
@@ -36,8 +37,13 @@ class DatabaseReader:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self.faults: list[Fault] = []
-        self._matches: list[TextTable] = []
-        self._names: dict[str, dict[str, str]] = {}  # by the matches' column and the id
+        self._matches: list[
+            tuple[TextTable, bool]
+        ] = []  # and whether each is one among other files
+        # By the matches' column, and then the id.
+        self._names: dict[str, dict[str, str]] = {
+            key: {} for *_, keys in _NAMED_IN.values() for key in keys
+        }
 
     def recognises(self, member: Member) -> bool:
         return member.head.startswith(_SQLITE) or bool(_kind(member) and not self._reading.columns)
@@ -45,34 +51,46 @@ class DatabaseReader:
     def add(self, member: Member) -> None:
         content = member.read(_MOST_BYTES)
         if kind := _kind(member):
-            tables = {kind: parse_tables(content, member.name, _lacks_columns)[0]}
+            test = lacks if kind == "Match" else _lacks_ids
+            tables = {kind: parse_tables(content, member.name, test)[0]}
         else:
             tables = _database_tables(content, member.name)
         for kind, table in tables.items():
             if kind == "Match":
-                self._matches.append(table)
+                self._matches.append((table, member.found))
                 continue
             *headings, keys = _NAMED_IN[kind]
             ids, names = (column_named(table, heading) for heading in headings)
             if ids is not None and names is not None:
-                named = dict(zip(texts(table, ids), texts(table, names), strict=True))
+                named = dict(zip(texts(table, ids, _id), texts(table, names), strict=True))
                 self._names |= dict.fromkeys(keys, named)
 
     def parts(self) -> list[Part]:
-        return [read_part(self._named(table), self._reading) for table in self._matches]
+        parts = []
+        for table, found in self._matches:
+            try:
+                parts.append(read_part(self._named(table), self._reading))
+            except BacktestError as error:
+                if not found:
+                    raise
+                self.faults.append(Fault(Kind.BAD_FILE, table.name, str(error)))
+        return parts
 
     def _named(self, table: TextTable) -> TextTable:
         columns = {
-            table.header[column]: [names.get(each) or each for each in texts(table, column)]
+            table.header[column]: [names.get(each) or each for each in texts(table, column, _id)]
             for key, names in self._names.items()
             if (column := column_named(table, key)) is not None
         }
         return with_columns(table, columns)
 
 
-def _lacks_columns(header: list[str]) -> list[str]:
-    """Its header is its first row, under the right separator."""
-    return [] if len(header) > 2 else ["the names"]
+def _lacks_ids(header: list[str]) -> list[str]:
+    return [] if {"id", "teamapiid"} & set(map(squash, header)) else ["the ids"]
+
+
+def _id(text: str) -> str:
+    return text.strip().removesuffix(".0")
 
 
 def _kind(member: Member) -> str | None:

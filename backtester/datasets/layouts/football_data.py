@@ -1,5 +1,7 @@
 """football-data.co.uk: its main divisions, and its extra leagues. Our own names include theirs."""
 
+from dataclasses import replace
+
 from backtester.datasets.parsing.known_layouts import NO_ESTIMATE, KnownLayout
 
 # Bookmakers come and go, so any code in capitals is one. A C after it marks closing prices.
@@ -19,10 +21,14 @@ def _is_extra(names: set[str]) -> bool:
 
 MAIN_DIVISIONS = KnownLayout("football-data.co.uk", _is_main, bookmakers=CODES, site=True)
 EXTRA_LEAGUES = KnownLayout(
-    "football-data.co.uk's extra leagues",
-    _is_extra,
-    bookmakers=CODES,
-    closing=True,  # what is now PSCH was PH in 2021
-    site=True,
-    extra_league=True,
+    "football-data.co.uk's extra leagues", _is_extra, bookmakers=CODES, site=True, extra_league=True
+)
+# What is now PSCH was PH in 2021, while a file of fixtures has pre-match prices under such names.
+OLD_EXTRA_LEAGUES = replace(
+    EXTRA_LEAGUES,
+    recognises=lambda names: (
+        _is_extra(names) and "hg" in names and not names.isdisjoint({"ph", "avgh", "maxh"})
+    ),
+    closing=True,
+    place=-1,
 )

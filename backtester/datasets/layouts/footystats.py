@@ -9,7 +9,7 @@ FOOTYSTATS = KnownLayout(
         {"hometeamgoalcount", "timestamp"} <= names or {"homegoalcount", "dateunix"} <= names
     ),
     {
-        "timestamp|date_unix": "date",  # date_GMT has no zone, and so would pass for UK time
+        "timestamp|date_unix": "match_date",  # date_GMT has no zone, and would pass for UK time
         "(home|away)_goal_count": r"\1_goals",
         "(home|away)_team_goal_count_half_time": r"\1_half_time_goals",
         "(home|away)_team_corner_count": r"\1_corners",

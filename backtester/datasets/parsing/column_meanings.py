@@ -14,18 +14,18 @@ from backtester.market.sources import CONSENSUS, EXCHANGE, OWN
 
 @lru_cache(256)
 def file_columns(
-    header: tuple[str, ...], found: Layout, keys: frozenset[QuoteKey], averaged: bool
+    found: Layout, keys: frozenset[QuoteKey], averaged: bool
 ) -> tuple[FileColumn, ...]:
     """`keys` are those of the quotes that the table gave."""
     plain = {each.line_column: line_field(each.key.market) for each in found.prices}
     plain |= {column: field for field, column in found.fields.items()}
     prices: dict[int, list[FileColumn]] = {}
     for each in found.prices:
-        for column, meaning in _prices(header, found, each, keys, averaged):
+        for column, meaning in _prices(found, each, keys, averaged):
             prices.setdefault(column, []).append(meaning)
     return tuple(
         meaning
-        for n, heading in enumerate(header)
+        for n, heading in enumerate(found.header)
         if heading
         for meaning in prices.get(n)
         or [FileColumn(found.known.name, shown(heading), plain.get(n, ""))]
@@ -33,7 +33,6 @@ def file_columns(
 
 
 def _prices(
-    header: tuple[str, ...],
     found: Layout,
     each: PriceColumns,
     keys: frozenset[QuoteKey],
@@ -52,7 +51,7 @@ def _prices(
                     terms = selection, each.line, bool(lay), closing, source, made
                     yield (
                         column,
-                        FileColumn(found.known.name, shown(header[column]), meaning, *terms),
+                        FileColumn(found.known.name, shown(found.header[column]), meaning, *terms),
                     )
 
 

@@ -110,6 +110,7 @@ Renames = tuple[tuple[str, str], ...]  # what a column is, and its name in the f
 @dataclass(frozen=True, eq=False)
 class Layout:
     known: KnownLayout
+    header: tuple[str, ...]
     names: tuple[str, ...]  # of the columns, in our own words where the layout or the user gave any
     fields: Mapping[str, int]
     prices: list[PriceColumns]
@@ -128,7 +129,7 @@ class Layout:
     @cached_property
     def repeats(self) -> list[tuple[int, int]]:
         """Pairs of columns with the same name, of which the first is in use."""
-        names = list(map(squash_words, self.names))
+        names = list(map(squash_words, self.header))
         first = {names[column]: column for column in self.used}
         return [(first[name], n) for n, name in enumerate(names) if first.get(name, n) != n]
 
@@ -182,7 +183,8 @@ def _fields(names: tuple[str, ...], chosen: Mapping[str, int]) -> dict[str, int]
 
 def lacks(header: list[str], chosen: Renames = ()) -> list[str]:
     """What a row lacks to head a table of matches."""
-    fields = layout(tuple(header), chosen).fields
+    found = layout(tuple(header), chosen)
+    fields = {*found.fields, *found.known.makes}
     return [f"{words} (--column {key}=NAME)" for key, words in KEYS.items() if key not in fields]
 
 
@@ -211,4 +213,4 @@ def layout(
         name: n for name, n in _first_columns(names, picked).items() if not price_name(names[n])
     }
     sets = find_prices(prices, others, fields, known.site)
-    return Layout(known, names, fields, sets, prices, frozenset(bare))
+    return Layout(known, header, names, fields, sets, prices, frozenset(bare))

@@ -10,12 +10,12 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.merging.aliases import Aliases, read_aliases, teams
 from backtester.datasets.parsing import dates
-from backtester.datasets.parsing.columns import Layout, Renames, layout, renames
+from backtester.datasets.parsing.columns import KEYS, Layout, Renames, layout, renames
 from backtester.datasets.parsing.date_spellings import ORDERS
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.numbers import OddsFormat, may_be_prices
 from backtester.datasets.parsing.shifted_cells import refuse_shifted_rows
-from backtester.datasets.parsing.tables import TextTable, shown, tidy
+from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Ints, Times
 
@@ -66,6 +66,8 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
     if found.known.reshape and len(table):
         table = found.known.reshape(table, found.fields)
         found = layout(tuple(table.header), reading.columns, found.known)
+    if lacking := [key for key in found.known.makes if key not in found.fields]:
+        raise NothingToRead(f"{table.name} has no matches, or no column for {KEYS[lacking[0]]}.")
     if no_prices := _no_prices(table, found):
         found = layout(tuple(table.header), reading.columns, found.known, no_prices)
     _check_repeats(table, found)
@@ -95,11 +97,12 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
 
 def _no_prices(table: TextTable, found: Layout) -> frozenset[int]:
     """Columns like `over_2.5` or `home_win` that hold results, chances or counts."""
-    if found.site:
+    bare = [n for n in found.bare if not (found.site and found.price_names[n].bookmaker)]
+    if not bare:
         return frozenset()
     lone = {n for each in found.prices if None in each.back for n in each.columns}
     few = {n for n, name in found.price_names.items() if len(name.market.outcomes) <= 3}
-    return frozenset(n for n in found.bare if not may_be_prices(table, n, n in lone & few))
+    return frozenset(n for n in bare if not may_be_prices(table, n, n in lone & few))
 
 
 def _left_out(table: TextTable, found: Layout, rows: Bools, meant: Bools, why: str) -> list[Fault]:

@@ -115,7 +115,11 @@ def _price(text: str) -> tuple[float, _Spelling]:
     if fraction := _FRACTION.fullmatch(text):
         above, below = map(int, fraction.groups())
         return (above + below) / below, _Spelling.FRACTION
-    value = number(text.replace(",", "") if re.fullmatch(r"[+-]\d+,\d{3}", text) else text)
+    # Unsigned, 1,125 has three decimals; 1 000 and 1,000.0 can only be thousands.
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and (text[0] + grouped[1] in ("+,", "-,") or not _EITHER_MARK.fullmatch(text)):
+        text = text.replace(grouped[1], "")
+    value = number(text)
     if abs(value) >= 100 and text[0] in "+-":
         return (value + 100) / 100 if value > 0 else (value - 100) / value, _Spelling.AMERICAN
     if value == 0:

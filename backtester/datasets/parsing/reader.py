@@ -148,7 +148,7 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
             *statistic_faults,
         ],
         notices=notices,
-        columns=file_columns(tuple(table.header), rows.layout, frozenset(quotes), averaged),
+        columns=file_columns(rows.layout, frozenset(quotes), averaged),
         odds_time=None if np.isnat(odds_time).all() else odds_time,
     )
 
@@ -218,10 +218,8 @@ def _league_name(country: str, name: str) -> str:
 
 def _notices(rows: KeyedRows, scored: bool, dropped: list[Fault]) -> list[str]:
     table, found = rows.table, rows.layout
-    if found.site:
-        return []
     return [
-        *map(summary, by_kind(dropped).values()),
+        *map(summary, by_kind([] if found.site else dropped).values()),  # routine in its files
         *[f"{table.name} {found.known.caution}"] * bool(found.known.caution),
         *column_notices(table, found, scored),
     ]

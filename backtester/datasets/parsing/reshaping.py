@@ -11,6 +11,7 @@ import numpy as np
 
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.numbers import number
+from backtester.datasets.parsing.price_names import source_code
 from backtester.datasets.parsing.records import MOST_CELLS, too_many_cells
 from backtester.datasets.parsing.tables import TextTable, tidy
 
@@ -20,7 +21,8 @@ _SEASON = re.compile(r"^(19|20)\d\d\b|\b(19|20)\d\d([ /-](19|20)?\d\d)?$")
 
 
 def of_bookmaker(heading: str, bookmaker: str) -> str:
-    return f"{heading} [{bookmaker}]" if squash(bookmaker := tidy(bookmaker)) else heading
+    name = squash(tidy(bookmaker))
+    return f"{heading} [{source_code(name)}]" if name else heading
 
 
 def column_named(table: TextTable, *names: str) -> int | None:

@@ -55,19 +55,23 @@ def options_for_header(read: Callable[..., list[TextTable]], chosen: Renames) ->
 def column_notices(table: TextTable, found: Layout, scored: bool) -> Iterator[str]:
     table, own = table.where(slice(_SAMPLE)), found.known is OWN_LAYOUT
     free = _unread(table, found)
+    named = {n for n in free if _SAYS_PRICE.search(found.names[n])}
+    if found.site and (found.prices or not free) and not named:
+        return
     if not scored and own and (free or "result" in found.fields):
         options = _pasted(table, _score(table, free))
         advice = f"By their values, try: {options}" if options else _to_name(_GOALS)
         yield f"{table.name} has no scores, so its matches count as not played yet. {advice}"
-    books = list(_prices(table, sorted({*free, *found.price_names} - found.used)))
+    books = list(_prices(table, free))
     if not any(each.key.market == MATCH_RESULT.name for each in found.prices):
         lacking = f"{table.name} has no {'1X2 ' * bool(found.prices)}prices."
         if books:
             yield f"{lacking} By their values, try: {_pasted(table, books[0])}"
         elif free and own and not found.prices:
             yield f"{lacking} {_to_name(_PRICES)} Not read: {_listed(table, free)}."
-    named = {n for n in free if _SAYS_PRICE.search(found.names[n])}
-    if like_prices := sorted(named.union(*(book.values() for book in books))):
+    if like_prices := sorted(
+        named.union(found.price_names.keys() & free, *(book.values() for book in books))
+    ):
         yield (
             f"{table.name}: not read as prices: {_listed(table, like_prices)}. Their market is not "
             "one that we settle, a word of their names is unknown, or they lack an outcome or a "
@@ -127,7 +131,9 @@ def _teams(table: TextTable, found: Layout, free: list[int]) -> _Options:
     pairs = [
         (a, b)
         for a, b in combinations(wordy, 2)
-        if {*given.values()} <= {a, b} and (table.cells[:, a] != table.cells[:, b]).mean() > 0.9
+        if {*given.values()} <= {a, b}
+        and (words[a] & words[b] or not given)
+        and (table.cells[:, a] != table.cells[:, b]).mean() > 0.9
     ]
     if not pairs:
         return {}
@@ -147,10 +153,10 @@ def _score(table: TextTable, free: list[int]) -> _Options:
 def _prices(table: TextTable, free: list[int]) -> Iterator[_Options]:
     """Each three neighbours that make a book."""
     left = {n for n in free if not _OTHER_MARKET.search(table.header[n])}
-    values = small_numbers(table, list(range(len(table.header))))
     for first in free:
         if {*(three := [first, first + 1, first + 2])} <= left:
-            books = values[:, three][(values[:, three] > 0).all(axis=1)]
+            values = small_numbers(table, three)
+            books = values[(values > 0).all(axis=1)]
             if len(books) and MATCH_RESULT.usable(books).mean() > 0.8:
                 left -= {*three}
                 if (
