@@ -140,7 +140,7 @@ def calibration(forecasts: Table) -> list[Band]:
 def confusion(table: Table, column: str) -> dict[str, dict[str, int]]:
     """For each selection in a column, how many of its matches ended home, draw and away."""
     outcome = 1 - np.sign(table["home_goals"] - table["away_goals"])
-    cells = table[column].astype(int) * 3 + outcome
+    cells = (table[column].astype(int) * 3 + outcome)[~np.isnan(outcome)].astype(int)
     counts = np.bincount(cells, minlength=3 * len(NAMES))[: 3 * len(NAMES)].reshape(-1, 3)
     return {
         name: dict(zip(MATCH_RESULT.outcomes, row, strict=True))

@@ -10,7 +10,7 @@ from backtester.analysis.metrics import defined
 from backtester.analysis.table import Table
 from backtester.market.arrays import Floats, Ints, group_numbers, groups
 from backtester.market.scenarios import usual_correlation
-from backtester.market.selections import selection_at
+from backtester.market.selections import NAMES, selection_at
 
 _RELATED = 0.3  # the correlation from which two bets are on the same side, or on opposite ones
 _WEEK = np.timedelta64(7, "D")
@@ -35,6 +35,7 @@ def overlaps(bets: BetTable) -> list[Overlap]:
     weekly = [
         np.bincount(week, bets["profit"] * (bets["strategy"] == n)) for n in range(len(names))
     ]
+    legs = legs.take(legs["selection"] < len(NAMES))  # a bet of an unknown kind has no side
     owner, found = bets["strategy"][legs["bet"]], []
     for first, second in combinations(np.unique(owner).tolist(), 2):
         ours, theirs = _on_one_match(legs, *(np.flatnonzero(owner == n) for n in (first, second)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.table import Table
-from backtester.engine.ledger import MULTIPLE, STATED, Bets, Ledger, Legs
+from backtester.engine.ledger import MULTIPLE, NO_MARKET, STATED, Bets, Ledger, Legs
 from backtester.engine.offers import BENCHMARK, Offers
 from backtester.engine.said import NO_ANSWER, ForecastColumns
 from backtester.market.arrays import Array, Floats, Ints, firsts, gather
@@ -17,7 +17,9 @@ from backtester.market.sources import Source
 
 OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
 _AVERAGE = Source(("avg",))
-SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE), (*NAMES, "")
+OTHER = "other"  # the market and selection of a bet whose kind we do not understand
+SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE, OTHER), (*NAMES, "")
+LEG_NAMES = {"market": (*MARKETS, MULTIPLE, OTHER), "selection": SELECTION_NAMES, "side": SIDES}
 
 
 def _about(offers: Offers, row: Ints, columns: dict[str, Array], **names: tuple[str, ...]) -> Table:
@@ -79,10 +81,10 @@ def _by_the_average(offers: Offers, legs: Legs) -> Floats:
     return np.where(np.isnan(average), legs.market_probability, average)
 
 
-def _leg_table(
-    offers: Offers, legs: Legs, money: dict[str, Array], last: dict[str, Array]
-) -> Table:
-    bookmaker, names = bookmakers(offers, legs.takers)
+def leg_columns(
+    legs: Legs, money: dict[str, Array], bookmaker: Ints, average: Floats, closing: Floats
+) -> dict[str, Array]:
+    """A table's columns of the legs' terms. `average` and `closing` are their probabilities."""
     columns: dict[str, Array] = {
         "market": MARKET_OF[legs.selection],
         "selection": legs.selection,
@@ -95,38 +97,53 @@ def _leg_table(
         "commission": legs.commission,
         "probability": legs.probability,
         "market_probability": legs.market_probability,
-        "average_probability": _by_the_average(offers, legs),
-        "closing_probability": closing_probabilities(offers, legs.row, legs.selection, legs.line),
+        "average_probability": average,
+        "closing_probability": closing,
         "share": legs.share,
-        **last,
     }
-    texts = {"market": (*MARKETS, MULTIPLE), "selection": SELECTION_NAMES, "side": SIDES}
-    return _about(offers, legs.row, columns, **texts, bookmaker=names)
+    if (stated := legs.stated_profit).any():
+        for name in ("average_probability", "closing_probability"):
+            columns[name] = np.where(stated, np.nan, columns[name])
+        for name in ("market", "selection"):
+            other = LEG_NAMES[name].index(OTHER)
+            columns[name] = np.where(legs.market == NO_MARKET, other, columns[name])
+    return columns
+
+
+def _leg_table(offers: Offers, legs: Legs, money: dict[str, Array]) -> Table:
+    bookmaker, names = bookmakers(offers, legs.takers)
+    closing = closing_probabilities(offers, legs.row, legs.selection, legs.line)
+    columns = leg_columns(legs, money, bookmaker, _by_the_average(offers, legs), closing)
+    return _about(offers, legs.row, columns, **LEG_NAMES, bookmaker=names)
 
 
 def bet_table(offers: Offers, ledger: Ledger, strategies: tuple[str, ...] = ()) -> BetTable:
     """A row for each settled bet, which says whose it is if it may be any of several."""
     settled = ~ledger.bets.void
     bets = ledger.bets.take(settled)
-    cash: dict[str, Array] = {"cash": ledger.cash[settled]}
+    money = {name: getattr(ledger, name)[settled] for name in ("stake", "profit", "cash")}
+    if len(bets) < len(bets.legs):
+        money = {name: amounts[bets.owner] for name, amounts in money.items()}
+    return table_of_bets(bets, _leg_table(offers, bets.legs, money), strategies)
+
+
+def table_of_bets(bets: Bets, legs: Table, strategies: tuple[str, ...]) -> BetTable:
+    """From a table of their legs, in which each has its bet's stake, profit and cash."""
     whose = {"strategy": strategies} if strategies else {}
-    cash |= dict.fromkeys(whose, bets.strategy)
-    money = {"stake": ledger.stake[settled], "profit": ledger.profit[settled]}
+    names, owners = {**legs.names, **whose}, dict.fromkeys(whose, bets.strategy)
     if len(bets) == len(bets.legs):
-        table = _leg_table(offers, bets.legs, money, cash)
-        return BetTable(table.columns, {**table.names, **whose})
-    legs = _leg_table(offers, bets.legs, {}, {"bet": bets.owner})
+        return BetTable({**legs.columns, **owners}, names)
     # A bet is dated by the last of its legs to be played.
     order = np.lexsort((-bets.legs.row, np.isnan(bets.legs.share), bets.owner))
-    last = _leg_table(offers, bets.legs.take(order[firsts(bets.owner)]), money, cash)
     whole = _as_multiples(bets, legs)
     columns = {
         name: np.where(bets.sizes > 1, whole[name], values).astype(values.dtype)
         if name in whole
         else values
-        for name, values in last.columns.items()
+        for name, values in legs.take(order[firsts(bets.owner)]).columns.items()
     }
-    return BetTable(columns, {**last.names, **whose}, legs)
+    own = {n: values for n, values in legs.columns.items() if n not in ("stake", "profit", "cash")}
+    return BetTable(columns | owners, names, Table(own | {"bet": bets.owner}, legs.names))
 
 
 def _as_multiples(bets: Bets, legs: Table) -> dict[str, Array | float]:
@@ -200,6 +217,8 @@ def rule_accuracy(offers: Offers, legs: Legs) -> tuple[Array, Floats]:
 
     The market answers the same question: which outcome of its market or, for a lay, whether.
     """
+    if legs.stated_profit.any():
+        legs = legs.take(~legs.stated_profit)
     market_right = np.full(len(legs), np.nan)
     for each, these in by_code(legs.selection):
         market, rows = each.market, legs.row[these]

@@ -9,8 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from backtester.engine.bets import Bet
-from backtester.engine.ledger import STATED, Bets, Legs
+from backtester.engine.bets import Bet, BetOnRecord
+from backtester.engine.ledger import NO_MARKET, STATED, Bets, Legs
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of
 from backtester.engine.said import BetColumns
@@ -28,6 +28,19 @@ def exit_odds(offers: Offers, row: Ints, selection: Ints, line: Floats, lay: Boo
     closing = terms_of(partial(offers.book, at="closing"), row, selection, line, ~lay)
     odds = closing.after(offers.slippage, ~lay)
     return np.where((closing.odds > 1) & (odds > 1), odds, np.nan)
+
+
+def _honour_records(columns: Legs, legs: Sequence[Bet], stated: Bools) -> None:
+    profit = np.full(len(legs), np.nan)
+    for at in np.flatnonzero(stated).tolist():
+        if isinstance(bet := legs[at], BetOnRecord):
+            if bet.commission is not None:
+                columns.commission[at] = bet.commission
+            if bet.profit is not None:
+                profit[at] = bet.profit
+            if not bet.understood:
+                columns.market[at] = NO_MARKET
+    columns.state_profits(profit)
 
 
 def strike(
@@ -66,6 +79,8 @@ def strike(
         market_probability=offers.chances().of(row, selection, line),
         share=np.where(lay, 0 - share, share),
     )
+    if stated.any() and not isinstance(legs, BetColumns):
+        _honour_records(columns, legs, stated)
     bets = Bets(columns, starts, weight[starts], np.zeros(len(starts), np.int16))
     quoted = np.isfinite(odds) & ~(_HAS_LINES[selection] & np.isnan(line))
     quoted = bets.over_legs(np.logical_and, quoted)

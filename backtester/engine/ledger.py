@@ -10,10 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from backtester.market.arrays import Array, Bools, Floats, Ints, group_numbers
-from backtester.market.settlement import risk_odds, settle
+from backtester.market.settlement import exit_that_makes, risk_odds, settle
 
 SINGLE, TRADE, MULTIPLE = KINDS = ("single", "trade", "multiple")
 STATED = -1  # the taker of a bet that brought its own price
+NO_MARKET = -1  # that of a bet on record whose kind we do not understand
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,18 @@ class Legs:
 
     def take(self, which: Ints | Bools) -> Legs:
         return Legs(**{name: column[which] for name, column in vars(self).items()})
+
+    @property
+    def stated_profit(self) -> Bools:
+        """Which ended at a profit that their record states, such as a cash-out's."""
+        return np.asarray(~self.close & ~np.isnan(self.exit_odds))
+
+    def state_profits(self, profit: Floats) -> None:
+        """Settle at a profit on each unit at risk, where that is not NaN, whatever the result."""
+        these = ~np.isnan(profit)
+        self.exit_odds[these] = exit_that_makes(profit[these], self.odds[these], self.lay[these])
+        self.share[these], self.close[these] = np.sign(profit[these]), False
+        self.commission[these], self.market_probability[these] = 0, np.nan
 
     def winning(self, probability: Floats) -> Floats:
         """The chance that each wins, from the chance that its selection happens."""

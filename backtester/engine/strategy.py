@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import GeneratorType
 from typing import ClassVar
 
@@ -30,6 +30,8 @@ class Strategy(Configurable):
     # Whether fixtures without a 1X2 quote are offered too, for bets that bring their own price.
     takes_unpriced: ClassVar[bool] = False
     _notes: list[str] = []
+    _doubts: list[str] = []  # its own reasons not to trust its run
+    _aliases: Mapping[str, str] = {}  # those that the matches were loaded with, for its own files
 
     def on_start(self) -> None:
         """Set up the state for one run."""

@@ -2,11 +2,13 @@
 
 import re
 
-from backtester.market.selections import selection_named
+from backtester.market.selections import CODES, selection_named
 
 
 def in_words(selection: str, line: float | None, side: str, home: str, away: str) -> str:
     """Like "Forest +2", "lay draw" or "over 9.5 corners"."""
+    if selection not in CODES:  # a kind of bet that we do not understand
+        return "lay " * (side == "lay") + selection
     market, teams = selection_named(selection).market, {"home": home, "away": away}
     words = re.split(r"(?<!\d)-", selection)
     prefix = words[0] not in teams and all(n.startswith(f"{words[0]}-") for n in market.outcomes)

@@ -8,7 +8,7 @@ from backtester.analysis.bet_table import BetTable
 from backtester.engine.offers import Offers
 from backtester.market.arrays import Bools
 from backtester.market.markets.match_result import MATCH_RESULT
-from backtester.market.selections import by_code, selection_named
+from backtester.market.selections import NAMES, by_code, selection_named
 from backtester.market.sources import FIRST_OF
 
 
@@ -37,6 +37,7 @@ def columns_on_offer(offers: Offers, scored: Bools) -> list[ColumnOnOffer]:
 def columns_bet(offered: list[ColumnOnOffer], bets: BetTable) -> list[str]:
     """Those of the markets and lines that were bet; of a long market, only of its selections."""
     legs, chosen = bets.legs, set()
+    legs = legs.take(legs["selection"] < len(NAMES))  # a bet of an unknown kind has no column
     for selection, these in by_code(legs["selection"]):
         lines, laid = np.unique(legs["line"][these]).tolist(), bool(legs["side"][these].any())
         market = selection.market

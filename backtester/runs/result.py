@@ -225,7 +225,8 @@ class RunResult:
     def suspect(self) -> list[str]:
         """The reasons not to trust the run; usually none."""
         tables = self.bet_table, self.forecast_table
-        return suspicion.reasons(*tables, self.data, self.settings, self.best_of)
+        own = [doubt for each in (self.strategy, *self.members) if each for doubt in each._doubts]
+        return own + suspicion.reasons(*tables, self.data, self.settings, self.best_of)
 
     @property
     def p_compared(self) -> float | None:

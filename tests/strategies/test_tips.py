@@ -1,6 +1,6 @@
 import pytest
 
-from backtester import BacktestError, compare, load, run, simulate
+from backtester import BacktestError, Bet, Strategy, compare, load, run, simulate
 from backtester.reports.export import write_bets
 from tests.small import LOST, WON, frame, matches
 
@@ -55,9 +55,14 @@ def test_an_impossible_tip_is_refused_with_its_line(tips, cells):
         run(tips(f"2023-08-05,Home 00,Away 00,{cells}\n"), matches(WON))
 
 
+class Mixed(Strategy):
+    def on_fixture(self, fixture):
+        yield from (Bet("draw", side="lay"), Bet("handicap-away"), Bet("over", close=True))
+
+
 def test_the_bets_of_a_run_replay_as_tips(tmp_path):
-    league = simulate(seasons=1)
-    first = compare("random", league, stake="to-win:5")
+    league = simulate(seasons=1, teams=6)
+    first = compare(Mixed, league, stake="to-win:5")
     write_bets(first, tmp_path / "bets.csv")
     assert run(f"tips:file={tmp_path / 'bets.csv'}", league).profit == pytest.approx(
         first[0].profit

@@ -21,6 +21,7 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\1\d{3})*(?:(?!\1
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL_MARK = re.compile(r"[+-]?\d*([.,])\d+")
 _ACCOUNTANTS_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
+_UNITS = re.compile(r" ?(r\$|[%£$€]) ?")
 _DASHES = str.maketrans("−–\u2010\u2014", "----")
 _NOT_A_PRICE = -1
 _LEAST_PERCENTAGE = 25  # in the middle of a column; few markets' prices are so long
@@ -54,7 +55,7 @@ def any_numbers(table: TextTable, column: int) -> Floats:
         if not text or text in _TRUTHS:
             return _TRUTHS.get(text, nan)
         scale = 100 if text.endswith("%") else 1
-        text = text.strip("%£$€ ")
+        text = _UNITS.sub("", text)
         either = _EITHER_MARK.fullmatch(text)
         if (grouped := _GROUPED.fullmatch(text)) and not (either and either[1] == mark):
             text = text.replace(grouped[1], "")
@@ -70,7 +71,7 @@ def any_numbers(table: TextTable, column: int) -> Floats:
 def _decimal_mark(table: TextTable, column: int) -> str:
     """Whether 1,234 is over a thousand shows in the column's other values, or else the file's."""
     texts, index = table.distinct(column)
-    texts = [_bare(text).strip("%£$€ ") for text in texts]
+    texts = [_UNITS.sub("", _bare(text)) for text in texts]
     doubtful = {found[1]: n for n, t in enumerate(texts) if (found := _EITHER_MARK.fullmatch(t))}
     if not doubtful:
         return "."

@@ -1,0 +1,1 @@
+"""Lists of bets: a tipster's record, a spreadsheet or an exchange's statement."""

@@ -1,0 +1,135 @@
+"""From the words of a betting slip to a selection.
+
+The words are brought to those that selections' own names are made of, and must then be exactly
+one name's. So any market is read by its selections' names, and a word that is left over, as in
+"win to nil", means that the bet is not understood.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from backtester.errors import BacktestError
+from backtester.market.selections import CODES, NAMES, SELECTIONS, selection_named
+
+_WHOLE = {
+    "1": "home",
+    "h": "home",
+    "x": "draw",
+    "d": "draw",
+    "2": "away",
+    "a": "away",
+    "1x": "home or draw",
+    "x2": "draw or away",
+    "12": "home or away",
+}
+# In order. Beside English are the words of Betfair's Italian, Portuguese and Spanish sites.
+_SYNONYMS = [
+    (re.compile(rf"(?<![^ ])(?:{pattern})(?![^ ])"), word)
+    for word, pattern in {
+        "htft": r"(?:ht|half ?time) (?:/ )?(?:ft|full ?time)",
+        "total": r"over (?:/ )?under|under (?:/ )?over|mais / menos(?: de)?|más / menos(?: de)?"
+        r"|o / u|totals?|goal line|goals?|gols?|goles",
+        "ht": r"half ?time|(?:first|1st) half|1h|primo tempo|intervalo|descanso",
+        "dnb": r"draw no bet|rimborso in caso di pareggio|empate anula a aposta",
+        "btts": r"both (?:teams )?(?:to )?score|bts|entrambe le squadre a segno|ambos marcam",
+        "handicap": r"asian handicap|handicap asi[aá]tico|ah|asian",
+        "score": r"(?:correct|exact) score|cs|risultato esatto|placar correto|resultado correcto",
+        "or": r"double chance|dc|doppia chance|chance dupla|doble oportunidad",
+        "result": r"match odds|1x2|winner|(?:to )?win|wdw|esito finale|resultado(?: da partida)?"
+        r"|probabilidades|cuotas de partido",
+        "corners": r"corner",
+        "draw": r"tie|pareggio|(?:o )?empate",
+        "over": r"o|mais de|más de",
+        "under": r"u|menos de",
+        "yes": r"sì|sí|sim",
+        "no": r"não",
+        "": r"full ?time|ft|match|at|the|any|team|single",
+    }.items()
+]
+_FRAMING = {"total", "result"}  # they say what kind of market it is, and are in no name
+_SCORE = re.compile(r"(?<![^ ])(\d) ?[-:] ?(\d)(?![^ ])")
+_NUMBER = r"[+-]?\d+(?:[.,]\d+)?"
+# A line, or the two that a quarter line is split over.
+_LINE = re.compile(rf"(?<![^ ])([ou]?)({_NUMBER})(?:(?: ?[&/] ?|, |,(?=[+-]))({_NUMBER}))?(?![^ ])")
+_SPACED = str.maketrans({**dict.fromkeys("_()[]?@", " "), "/": " / ", "−": "-", "–": "-"})
+
+
+class Understood(NamedTuple):
+    selection: str
+    line: float | None  # a handicap's is the home side's
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(text.casefold().translate(_SPACED).split())} "
+
+
+@lru_cache(2**14)
+def _words(text: str) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """The words in our own spelling, and the lines."""
+    text = _WHOLE.get(text.strip(), text)
+    text = re.sub(r"(?<=[^\W\d])-(?=\w)(?![\d.,]+ )|(?<=over)(?=\d)|(?<=under)(?=\d)", " ", text)
+    text = _SCORE.sub(r"\1to\2", text.replace("score-", "score "))
+    text = re.sub(r" 90 min\w*", "", text)
+    lines = tuple(
+        (float(first.replace(",", ".")) + float((second or first).replace(",", "."))) / 2
+        for _, first, second in _LINE.findall(text)
+    )
+    text = " ".join(_LINE.sub(r"\1", text).split())
+    text = re.sub(r"[,:]", " ", text).replace("  ", " ")
+    for pattern, word in _SYNONYMS:
+        text = pattern.sub(word, text)
+    return tuple(word for word in text.split() if word != "-"), lines
+
+
+_NAMED = {frozenset(_words(_spaced(name))[0]) - _FRAMING: name for name in NAMES}
+
+
+def with_sides(text: str, home: Iterable[str], away: Iterable[str]) -> str:
+    """The text with "home" and "away" for the teams, each of which may have several names."""
+    text = _spaced(re.sub(r"(?<!\d)([,:])", r" \1", text))
+    sides = [(_spaced(name), side) for side, names in enumerate((home, away)) for name in names]
+    # A mark first, as a team may be called "Home Farm".
+    for name, side in sorted(sides, key=lambda pair: -len(pair[0])):
+        if name.strip():
+            text = text.replace(name, f" {chr(side + 1)} ")
+    return text.replace("\1", "home").replace("\2", "away")
+
+
+@lru_cache(2**14)
+def understood(
+    selection: str, market: str = "", own_line: float | None = None, home_line: float | None = None
+) -> Understood | None:
+    """What some texts from `with_sides` bet on, or None.
+
+    A line in the texts, or `own_line`, is that of the side that is picked.
+    """
+    (picked, lines), (framing, more) = _words(selection), _words(market)
+    words, written = {*picked, *framing}, {*lines, *more}
+    if "or" in words:
+        words.discard("/")
+    if not picked or len(written) > 1 or picked.count("home") > 1 or picked.count("away") > 1:
+        return None
+    lined = bool(written or own_line or home_line)
+    implied = [""]
+    if any(word[0].isdigit() or word == "other" for word in picked):
+        implied = ["score"]
+    elif not framing and "result" not in words and (lined or 0 in (own_line, home_line)):
+        implied = ["handicap", ""]
+    found = (_NAMED.get(frozenset({*words, word} - _FRAMING - {""})) for word in implied)
+    if (name := next(filter(None, found), None)) is None:
+        return None
+    limits = SELECTIONS[CODES[name]].market.lines
+    if "total" in words and not (limits and limits.least >= 0):
+        return None
+    if limits is None:
+        return None if lined else Understood(name, None)
+    line = next(iter(written), own_line)
+    if line is not None and limits.least < 0 and "away" in words:
+        line = 0 - line
+    try:
+        line = selection_named(name, home_line if line is None else line).line
+    except BacktestError:
+        return None
+    return None if "result" in words else Understood(name, line)
