@@ -1,45 +1,132 @@
-"""backtest journal"""
+"""backtest journal, and backtest journal import"""
 
-from functools import partial
-from typing import Annotated
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Context, Option, Typer
 
-from backtester.cli.options import DataOptions, Format, FormatOption, option, shared_options
-from backtester.cli.output import emit
+from backtester.cli import journal_edits
+from backtester.cli.options import DataOptions, Format, Text, option, shared_options
+from backtester.cli.output import ReportOptions, printing_last
+from backtester.errors import BacktestError
+
+if TYPE_CHECKING:
+    from backtester.market.matches import Matches
+    from backtester.runs.journal import Journal
+
+_BY = ("bookmaker", "market", "month")
+_MOST_INDENTED = 2000  # bets; indenting JSON takes ten times as long
+VoidAfter = Annotated[
+    int, Option(help="A pick is void if its match moves by more than this.", metavar="DAYS")
+]
+Everything = Annotated[bool, option("List every bet, not the latest.", None, "--all")]
+
+journal = Typer()
 
 
+@journal.callback(invoke_without_command=True)
 @shared_options
-def journal(
+def _settle(
+    context: Context,
     data: DataOptions,
     *,
-    void_after: Annotated[
-        int, Option(help="A bet is void if its match moves by more than this.", metavar="DAYS")
-    ] = 3,
-    everything: Annotated[bool, option("List every pick, not the latest.", None, "--all")] = False,
-    delete: Annotated[
-        list[int] | None, option("Delete a pick that you did not place.", "N")
-    ] = None,
-    format: FormatOption = Format.TABLE,
+    void_after: VoidAfter = 3,
+    everything: Everything = False,
+    delete: Annotated[list[int] | None, option("Delete a bet that you did not place.", "N")] = None,
+    output: ReportOptions,
 ) -> None:
-    """Settle the recorded picks, and set their profit and CLV beside the backtest's."""
-    from backtester.datasets.files import fetched_seasons
-    from backtester.reports.console import notice
-    from backtester.reports.journal import document, print_journal, rows
+    """Settle your bets, and see whether you have an edge."""
+    if verb := context.invoked_subcommand:
+        sources = map(context.get_parameter_source, context.params)
+        if any(source and source.name == "COMMANDLINE" for source in sources):
+            raise BacktestError(f'Put the options after "{verb}".')
+        return
     from backtester.runs import journal as book
+    from backtester.runs.journal.totals import check_void_after, has_bets
 
-    accounts = book.journal(void_after=void_after)
-    has_results = data.data or data.demo or fetched_seasons()
-    matches = data.load() if accounts and has_results else None
+    output = output.checked()
+    check_void_after(void_after)
+    matches = _results(data) if has_bets() else None
     if delete:  # only now that every option has proved good
         book.delete_picks(delete)
-    accounts = book.journal(matches, void_after=void_after)
-    if matches is not None:
-        if lost := book.overdue(accounts, matches):
-            notice(
-                f"Open picks from before the latest result: {lost:,}. Their matches are postponed, "
-                "missing from this data, or spelt differently (see --aliases)."
-            )
-    elif any(account.having("open") for account in accounts):
-        notice("There are no results to settle by. Fetch them, or give --data or --demo.")
-    emit(format, accounts, partial(print_journal, everything=everything), document, rows)
+    _show(book.journal(matches, void_after=void_after), matches, output, everything)
+
+
+@journal.command("import")
+@shared_options
+def import_(
+    file: Annotated[Path, Argument(help="A spreadsheet of bets, or Betfair's settled bets.")],
+    data: DataOptions,
+    *,
+    system: Annotated[str, option("The system of rows that name none.", "NAME")] = "imported",
+    commission: Annotated[Text, option("For rows that state none, like 5%.", "SHARE")] = None,
+    everything: Everything = False,
+    output: ReportOptions,
+) -> None:
+    """Add the bets of a file that are new, and settle them.
+
+    --column, --date-order and --odds-format say how to read FILE.
+    """
+    from backtester.reports.console import notice
+    from backtester.runs import journal as book
+
+    output, reading = output.checked(), data.reading()
+    of_file = ("columns", "date_order", "odds_format", "aliases")
+    matches = _results(replace(data, column=None, date_order=None, odds_format=None))
+    done = book.import_bets(
+        file,
+        system=system,
+        commission=commission,
+        **{name: reading[name] for name in of_file if name in reading},
+    )
+    for text in done.notices:
+        notice(text)
+    counts = f"{done.added:,} added, {done.updated:,} updated, {done.known:,} already there"
+    notice(f"Bets imported: {counts}.", style="dim")
+    _show(book.journal(matches), matches, output, everything)
+
+
+for _verb in journal_edits.VERBS:
+    journal.command(_verb.__name__.replace("_", "-"))(_verb)
+
+
+def _results(data: DataOptions) -> "Matches | None":
+    from backtester.datasets.files import fetched_seasons
+
+    return data.load() if data.data or data.demo or fetched_seasons() else None
+
+
+def _show(
+    whole: "Journal", matches: "Matches | None", output: ReportOptions, everything: bool
+) -> None:
+    from backtester.reports.console import notice
+    from backtester.runs.comparison import Comparison
+
+    output = replace(output, by=output.by or list(_BY))
+    with printing_last(_print, whole, output, everything):
+        output.write_files(Comparison.of(whole.result))
+        for text in whole.notices(matches):
+            notice(text)
+
+
+def _print(whole: "Journal", output: ReportOptions, everything: bool) -> None:
+    from backtester.reports import export
+    from backtester.reports import journal as report
+    from backtester.reports.console import out
+    from backtester.runs.comparison import Comparison
+
+    as_run = Comparison.of(whole.result)
+    if output.format is Format.TABLE:
+        report.print_accounts(whole, everything)
+        if whole.result.bets:
+            output.print(as_run)
+            out.print()
+        report.print_totals(whole)
+    elif output.format is Format.JSON:
+        run = export.document(as_run, output.groups, output.details, output.risk)["strategies"][0]
+        indented = len(whole.outcomes) <= _MOST_INDENTED
+        sys.stdout.write(export.to_json(report.document(whole) | {"report": run}, indented))
+    else:
+        sys.stdout.write(export.to_csv(report.rows(whole)))

@@ -70,10 +70,10 @@ class ReportOptions:
         return replace(self, bets=bets, html=html)
 
     def show(self, results: "Comparison") -> None:
-        with printing_last(self._print, results):
-            self._write_files(results)
+        with printing_last(self.print, results):
+            self.write_files(results)
 
-    def _print(self, results: "Comparison") -> None:
+    def print(self, results: "Comparison") -> None:
         from backtester.reports import export
 
         if self.format is Format.TABLE:
@@ -94,7 +94,7 @@ class ReportOptions:
         else:
             sys.stdout.write(export.to_csv([{"matches": r.matches} | r.to_dict() for r in results]))
 
-    def _write_files(self, results: "Comparison") -> None:
+    def write_files(self, results: "Comparison") -> None:
         from backtester.reports.export import write_bets
 
         try:

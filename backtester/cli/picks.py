@@ -17,21 +17,23 @@ from backtester.cli.options import (
     Stake,
     Text,
     Texts,
+    Together,
     option,
     shared_options,
 )
 from backtester.cli.output import printing_last
 
 if TYPE_CHECKING:
+    from backtester.market.matches import Matches
     from backtester.runs.live.picks import Picks
 
 
 @shared_options
 def picks(
-    strategy: Annotated[
-        str,
+    strategies: Annotated[
+        list[str],
         Argument(
-            metavar="STRATEGY",
+            metavar="STRATEGY...",
             help="A built-in name, FILE.py or FILE.py:Class, then optionally :key=value,key=value.",
         ),
     ],
@@ -49,11 +51,12 @@ def picks(
     ] = None,
     stake: Stake = "fixed:1",
     at: At = None,
+    together: Together = False,
     betting: BettingOptions,
     record: Annotated[bool, option("Write the picks to the journal.", None, "--record")] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Show what a strategy bets on the coming fixtures. Give the cash that you hold as --bank."""
+    """Settle the journal, and show what strategies bet on the coming fixtures, from one bank."""
     from backtester.reports.console import notice, progress_bar
     from backtester.runs import journal
     from backtester.runs.live.picks import picks as choose
@@ -72,23 +75,46 @@ def picks(
         reading["aliases"] = _fixed(data.aliases)
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
         chosen = choose(
-            anchored(strategy),
+            list(map(anchored, strategies)),
             history,
             fixtures or None,
             stake=anchored(stake),
             as_of=as_of,
             new_teams=new_team or (),
             at=at,
+            together=together,
+            cash=_cash,
             seasons=seasons,
             progress=progress,
             **reading,
             **betting.settings(),
         )
     with printing_last(_print, chosen, format):
-        new = len(journal.record(chosen)) if record else 0
+        numbers = list(journal.record(chosen)) if record else []
     if record:
+        new = len(numbers)
         old = f" It already has the match of {len(chosen) - new} more." * (new < len(chosen))
         notice(f"Recorded {new} pick{'s' * (new != 1)} in the journal.{old}", style="dim")
+    if numbers:
+        span = f"{numbers[0]} to {numbers[-1]}" if numbers[1:] else numbers[0]
+        notice(f"Numbered {span}. When you strike one: backtest journal confirm N", style="dim")
+
+
+def _cash(results: "Matches") -> float | None:
+    """Settle the journal, and give what its bank has to bet with."""
+    from backtester.reports.console import notice
+    from backtester.reports.journal import bank_line
+    from backtester.runs.journal import journal
+    from backtester.runs.storage.sqlite import StoreError
+
+    try:
+        bank = journal(results).bank
+    except StoreError as error:
+        notice(f"The journal was not settled, and its bank is not used. {error}")
+        return None
+    if bank:
+        notice(bank_line(bank), style="dim")
+    return bank.cash if bank else None
 
 
 def _fixed(path: str | Path) -> str:

@@ -33,8 +33,8 @@ def as_text(cell: Any) -> Any:
     return f"'{cell}" if risky else cell
 
 
-def to_json(document: Any) -> str:
-    return json.dumps(document, indent=2, allow_nan=False, default=str) + "\n"
+def to_json(document: Any, indented: bool = True) -> str:
+    return json.dumps(document, indent=2 if indented else None, allow_nan=False, default=str) + "\n"
 
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:

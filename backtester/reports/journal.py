@@ -1,4 +1,4 @@
-"""The journal in the terminal, and as JSON and CSV."""
+"""The journal's own lists, in the terminal and as JSON and CSV. Its total is reported as a run."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,36 +6,87 @@ from typing import Any
 from rich.console import Console
 
 from backtester.analysis.verdict import verdict
-from backtester.reports.console import DASH, out, plain, signed, table
-from backtester.reports.picks import selection_text
-from backtester.runs.journal import Account
-from backtester.runs.live.pick_results import OPEN, SETTLED, VOID
-from backtester.runs.live.picks import LIVE
+from backtester.datasets.bets.bet_cells import VOID
+from backtester.datasets.bets.legs import backers_stake
+from backtester.reports.console import DASH, number, out, plain, signed, table
+from backtester.reports.picks import stake_text
+from backtester.runs.journal.accounts import Account
+from backtester.runs.journal.entries import LIVE, Entry
+from backtester.runs.journal.outcomes import OPEN, SETTLED, Outcome
+from backtester.runs.journal.totals import Bank, Journal
+from backtester.runs.live.pick import legs_in_words
 
-LATEST = 20  # decided picks that an account lists, beside its open ones
+LATEST = 20  # decided bets that an account lists, beside its open ones
 
 
-def _row(pick: dict[str, Any]) -> list[object]:
-    settled = pick["status"] == SETTLED
+def _selections(entry: Entry) -> str:
+    lay = "lay " * entry.is_lay
+    return "\n".join(leg.words if leg.selection else lay + entry.words for leg in entry.legs)
+
+
+def _stake(entry: Entry) -> str:
+    odds = entry.odds
+    return stake_text(
+        entry.stake, backers_stake(entry.stake, odds) if entry.is_lay and odds else None
+    )
+
+
+def bet_line(entry: Entry) -> str:
+    """A bet in a sentence, so that a user can check what was stored."""
+    on = legs_in_words(entry.legs) if len(entry.legs) > 1 else _selections(entry)
+    match = f"{entry.legs[0].fixture}, " * (len(entry.legs) == 1)
+    stake = _stake(entry).replace("\n(", " (liability ")
+    said = [f"Bet {entry.id}: {match}{on}, {stake} at {number(entry.odds, '.2f')}"]
+    said += [f"with {entry.bookmaker}"] * bool(entry.bookmaker)
+    said += [f"less {entry.commission:.1%} commission"] * bool(entry.commission)
+    if entry.ending:
+        said.append(
+            VOID if entry.ending == VOID else f"{entry.ending} at {entry.stated_profit:+,.2f}"
+        )
+    elif not entry.legs[0].selection:
+        said.append("which no result can settle. Give its profit with: backtest journal amend")
+    return ", ".join(said) + "."
+
+
+def _score(outcome: Outcome) -> str:
+    if outcome.status != SETTLED:
+        return outcome.status
+    if outcome.stated:
+        return (outcome.entry.ending or "stated").replace(" ", "\n")
+    return "\n".join(
+        OPEN if r is None else VOID if r.share is None else f"{r.home_goals}-{r.away_goals}"
+        for r in outcome.results
+    )
+
+
+def _row(outcome: Outcome) -> list[object]:
+    entry = outcome.entry
     return [
-        pick["id"],
-        pick["date"],
-        f"{pick['home']} v {pick['away']}",
-        selection_text(pick["selection"], pick["line"]),
-        f"{pick['odds']:.2f}",
-        f"{pick['stake']:,.2f}",
-        f"{pick['home_goals']}-{pick['away_goals']}" if settled else pick["status"],
-        signed(pick["profit"] if settled else None, ",.2f"),
+        entry.id,
+        "\n".join(leg.date for leg in entry.legs),
+        "\n".join(leg.fixture for leg in entry.legs),
+        _selections(entry),
+        number(entry.odds, ".2f"),
+        _stake(entry),
+        _score(outcome),
+        signed(outcome.profit if outcome.status == SETTLED else None, ",.2f"),
     ]
+
+
+def _print_bets(title: str, rows: list[list[object]], console: Console, *more: str) -> None:
+    headers = ("#", "Date", "Fixture", "Selection", "Price", "Stake", "Score", "Profit", *more)
+    listed = table(headers, rows, title, left=4)
+    listed.columns[0].no_wrap = listed.columns[1].no_wrap = True
+    console.print(listed)
+
+
+def _span(low: float | None, high: float | None) -> str:
+    return DASH if low is None else f"{low:+.1%} to {high:+.1%}"
 
 
 def _beside_backtest(account: Account) -> list[list[object]]:
     own, past, staked = account.evidence, account.backtest, account.total("stake")
     expected = past["roi"] * staked if past["roi"] is not None and own.bets else None
-
-    def span(low: float | None, high: float | None) -> str:
-        return DASH if low is None else f"{low:+.1%} to {high:+.1%}"
-
     return [
         ["Bets settled", f"{own.bets:,}", f"{past['bets']:,}"],
         [
@@ -44,52 +95,121 @@ def _beside_backtest(account: Account) -> list[list[object]]:
             signed(expected, ",.2f"),
         ],
         ["ROI", signed(own.roi, ".1%"), signed(past["roi"], ".1%")],
-        ["95% interval", span(own.roi_low, own.roi_high), span(past["roi_low"], past["roi_high"])],
+        [
+            "95% interval",
+            _span(own.roi_low, own.roi_high),
+            _span(past["roi_low"], past["roi_high"]),
+        ],
         ["CLV", signed(own.clv, ".1%"), signed(past["clv"], ".1%")],
     ]
 
 
-def _print_account(account: Account, everything: bool, console: Console) -> None:
-    kind = "" if account.kind == LIVE else f" ({account.kind})"
-    title = f"{account.strategy} at {account.plan}, {account.prices} prices{kind}"
-    decided = [pick["id"] for pick in account.picks if pick["status"] != OPEN]
-    hidden = set() if everything else set(decided[:-LATEST])
-    lines = [_row(pick) for pick in account.picks if pick["id"] not in hidden]
-    headers = ("#", "Date", "Fixture", "Selection", "Price", "Stake", "Score", "Profit")
-    listed = table(headers, lines, title, left=4)
-    listed.columns[0].no_wrap = listed.columns[1].no_wrap = True
-    console.print(listed)
-    console.print(
-        f"Open: {len(account.having(OPEN)):,}, with {account.total('stake', OPEN):,.2f} at stake. "
-        f"Void: {len(account.having(VOID)):,}."
-        + f" --all lists {len(hidden):,} earlier picks too."
-        * bool(hidden)
-    )
+def _print_backtest(account: Account, console: Console) -> None:
     console.print()
     console.print(table(("", "Journal", "Backtest"), _beside_backtest(account)))
     console.print(plain(f"The backtest is of {account.backtest['data']}.", "dim"))
+    if account.expected:
+        where = "within" if account.within_backtest else "outside"
+        console.print(
+            f"The ROI is {where} what the backtest leads one to expect of these bets: "
+            f"{_span(*account.expected)}, 19 times in 20."
+        )
+    if (gap := account.price_against_advice) is not None:
+        console.print(f"The prices got pay {gap:+.1%} against those advised.")
     console.print(plain(verdict(account.evidence)))
 
 
-def print_journal(
-    accounts: Sequence[Account], everything: bool = False, console: Console = out
-) -> None:
-    if not accounts:
+def _print_account(account: Account, everything: bool, console: Console) -> None:
+    title = account.label + f" at {account.plan}, {account.prices} prices" * bool(account.plan)
+    title += f" ({account.kind})" * (account.kind != LIVE) + ": not confirmed" * (
+        not account.struck
+    )
+    decided = [each.entry.id for each in account.outcomes if each.status != OPEN]
+    hidden = set() if everything else set(decided[:-LATEST])
+    _print_bets(title, [_row(o) for o in account.outcomes if o.entry.id not in hidden], console)
+    console.print(
+        f"Open: {len(account.having(OPEN)):,}, with {account.total('stake', OPEN):,.2f} at stake. "
+        f"Void: {len(account.having(VOID)):,}."
+        + f" --all lists {len(hidden):,} earlier bets too."
+        * bool(hidden)
+    )
+    if account.plan:
+        _print_backtest(account, console)
+    console.print()
+
+
+def bank_line(bank: Bank) -> str:
+    return (
+        f"Bank: {bank.deposits:,.2f} deposited, {bank.withdrawals:,.2f} withdrawn and "
+        f"{bank.profit:+,.2f} made leave {bank.balance:,.2f}. Less {bank.open_stakes:,.2f} in open "
+        f"bets, that is {bank.cash:,.2f} to bet with."
+    )
+
+
+def print_accounts(journal: Journal, everything: bool = False, console: Console = out) -> None:
+    if not journal:
         console.print("The journal is empty. Add to it with: backtest picks STRATEGY --record")
-    for place, account in enumerate(accounts):
-        if place:
-            console.print()
+    for account in journal:
         _print_account(account, everything, console)
+    if differences := journal.differences:
+        shown = differences if everything else differences[-LATEST:]
+        rows = [[*_row(each), signed(each.entry.stated_profit, ",.2f")] for each in shown]
+        _print_bets(
+            f"Settled differently in their file: {len(differences):,}", rows, console, "File"
+        )
+        console.print("Ours counts. To take the file's: backtest journal amend N --profit AMOUNT\n")
 
 
-def document(accounts: Sequence[Account]) -> dict[str, Any]:
-    return {"accounts": [account.to_dict() for account in accounts]}
+def print_totals(journal: Journal, console: Console = out) -> None:
+    total, paper, lines = journal.struck.sums(), journal.unconfirmed.sums(), []
+    if journal.struck.outcomes:
+        lines.append(
+            f"Total: {total['bets']:,} settled, {total['staked']:,.2f} staked, "
+            f"profit {total['profit']:+,.2f}. Open: {total['open']:,}."
+        )
+    if trial := sum(len(each.outcomes) for each in journal if each.struck and each.kind != LIVE):
+        lines.append(f"Backdated or simulated picks that count, as you confirmed them: {trial:,}.")
+    if (gap := total["price_against_advice"]) is not None:
+        lines.append(
+            f"Over all confirmed picks, the prices got pay {gap:+.1%} against the advised."
+        )
+    if count := len(journal.unconfirmed.outcomes):
+        lines.append(
+            f"Picks never confirmed, which are in no total or bank: {count:,}, making "
+            f"{paper['profit']:+,.2f} on paper. If you struck one: backtest journal confirm N"
+        )
+    if journal.bank:
+        lines.append(bank_line(journal.bank))
+    for line in lines:
+        console.print(plain(line, "bold" * line.startswith("Total")))
+
+
+def document(journal: Journal) -> dict[str, Any]:
+    return {
+        "total": journal.total,
+        "unconfirmed": journal.unconfirmed.sums(),
+        "bank": journal.bank and journal.bank.to_dict(),
+        "differences": [
+            {"id": each.entry.id, "profit": each.profit, "stated_profit": each.entry.stated_profit}
+            for each in journal.differences
+        ],
+        "accounts": [account.to_dict() for account in journal],
+    }
 
 
 def rows(accounts: Sequence[Account]) -> list[dict[str, Any]]:
-    names = ("strategy", "kind", "plan")
     return [
-        {name: getattr(account, name) for name in names} | pick
+        {name: getattr(account, name) for name in ("strategy", "kind", "plan")}
+        | pick
+        | {"legs": pick["legs"] and legs_in_words(outcome.entry.legs)}
         for account in accounts
-        for pick in account.picks
+        for outcome, pick in zip(account.outcomes, account.picks, strict=True)
     ]
+
+
+def print_history(changes: Sequence[dict[str, Any]], console: Console = out) -> None:
+    rows = [
+        (c["id"], c["made"][:16].replace("T", " "), c["what"], "undone" * c["undone"])
+        for c in changes
+    ]
+    console.print(table(("#", "Made (UTC)", "Change", ""), rows, left=4))

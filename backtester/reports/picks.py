@@ -1,8 +1,8 @@
 """Picks in the terminal, and as JSON and CSV."""
 
+import datetime as dt
 from collections.abc import Iterator
-from dataclasses import asdict, fields
-from math import ceil
+from math import ceil, floor, inf
 from typing import Any
 
 from rich.console import Console
@@ -10,31 +10,44 @@ from rich.console import Console
 from backtester.reports import sections
 from backtester.reports.console import DASH, out, plain, table
 from backtester.reports.export import to_csv
-from backtester.reports.terminal import print_header
-from backtester.runs.live.picks import LIVE, Pick, Picks
+from backtester.reports.terminal import print_header, print_section
+from backtester.runs.live.pick import COLUMNS, Pick
+from backtester.runs.live.picks import LIVE, Picks
 
 _LAST_NOTES = 2  # the earlier ones are about seasons that are over
 
 
-def selection_text(selection: str, line: float | None) -> str:
-    return selection if line is None else f"{selection} {line:{'+' * ('handicap' in selection)}g}"
-
-
 def _poor(pick: Pick) -> bool:
-    return pick.min_odds is not None and pick.odds < pick.min_odds
+    return pick.odds < (pick.min_odds or 0) or pick.odds > (pick.max_odds or inf)
 
 
-def _row(pick: Pick, leagues: bool, bookmakers: bool) -> list[str]:
-    # Rounded up, so that the printed price is itself worth taking.
-    lowest = DASH if pick.min_odds is None else f"{ceil(pick.min_odds * 100 - 1e-9) / 100:.2f}"
-    return [
-        f"{pick.date:%a %d %b}" + (f" {pick.time:%H:%M}" if pick.time else ""),
-        f"{pick.league}: " * leagues + f"{pick.home} v {pick.away}",
-        selection_text(pick.selection, pick.line) + f" at {pick.bookmaker}" * bookmakers,
+def _limit(pick: Pick) -> str:
+    """Rounded so that the printed price is itself worth taking."""
+    if pick.max_odds is not None:
+        return f"≤{floor(pick.max_odds * 100 + 1e-9) / 100:.2f}"
+    return DASH if pick.min_odds is None else f"{ceil(pick.min_odds * 100 - 1e-9) / 100:.2f}"
+
+
+def stake_text(stake: float, backers_stake: float | None) -> str:
+    """A lay shows the backer's stake, and under it the liability."""
+    return f"{stake:,.2f}" if backers_stake is None else f"{backers_stake:,.2f}\n({stake:,.2f})"
+
+
+def _rows(pick: Pick, leagues: bool, bookmakers: bool, systems: bool) -> Iterator[list[str]]:
+    """A multiple has a row of its own, over those of its legs."""
+    whose = f" at {pick.bookmaker}" * bookmakers + f"\n{pick.strategy}" * systems
+    money = [
         f"{pick.odds:.2f}" + ("!" if _poor(pick) else " "),
-        lowest,
-        f"{pick.stake:,.2f}",
+        _limit(pick),
+        stake_text(pick.stake, pick.backers_stake),
     ]
+    if multiple := len(pick.legs) > 1:
+        yield ["", f"Multiple of {len(pick.legs)}:", f"all of these{whose}", *money]
+    for leg in pick.legs:
+        when = f"{dt.date.fromisoformat(leg.date):%a %d %b} {(leg.time or '')[:5]}".strip()
+        fixture = "+ " * multiple + f"{leg.league}: " * leagues + leg.fixture
+        terms = [leg.words, f"{leg.odds:.2f} "] if multiple else [leg.words + whose, *money]
+        yield [when, fixture, *terms]
 
 
 def _foot(picks: Picks) -> Iterator[str]:
@@ -48,18 +61,23 @@ def _foot(picks: Picks) -> Iterator[str]:
     if any(pick.min_odds is not None for pick in picks):
         net = " after commission" * any(pick.commission for pick in picks)
         yield f"Lowest is the price at which a bet breaks even{net}, if its probability is right."
-    if any(pick.min_odds is None for pick in picks):
+    if any(pick.side == "lay" for pick in picks):
+        highest = " Lay at no more than the price after ≤." * any(p.max_odds for p in picks)
+        yield f"A lay's stake is the backer's, with your liability in brackets.{highest}"
+    if any(pick.close for pick in picks):
+        yield "To trade out, take the other side just before kick-off."
+    if any(_limit(pick) == DASH and not pick.close for pick in picks):
         yield f"{DASH} The strategy gives no probability, so there is no lowest price."
     if poor := sum(map(_poor, picks)):
         yield f"! By the strategy's own probability, {poor} of these are not worth their price."
-    if any("-or-" in pick.selection for pick in picks):
-        yield "A double chance is priced as a stake split between its two outcomes."
+    if any(leg.market for pick in picks for leg in pick.legs):
+        yield "A bet with no quote of its own is priced as a stake split over the 1X2 prices."
 
 
 def print_picks(picks: Picks, console: Console = out) -> None:
     run, kind = picks.backtest, "" if picks.kind == LIVE else f" ({picks.kind})"
     header = [
-        ("Strategy", run.name),
+        ("Strategy", ", ".join(system.name for system in picks.systems)),
         ("As of", f"{picks.as_of:%a %d %b %Y %H:%M}, UK time{kind}"),
         ("History", f"to {picks.history_ends} ({run.scope.origin})"),
         ("Prices", sections.prices(run)),
@@ -70,7 +88,9 @@ def print_picks(picks: Picks, console: Console = out) -> None:
     bookmakers = any(pick.bookmaker != str(run.settings.source) for pick in picks)
     headers = ("Kick-off", "Fixture", "Selection", "Price ", "Lowest", "Stake")
     for early, title in ((False, ""), (True, "Early: results still to come may change these")):
-        if rows := [_row(pick, leagues, bookmakers) for pick in picks if pick.early == early]:
+        these = [pick for pick in picks if pick.early == early]
+        several = len(picks.systems) > 1
+        if rows := [row for pick in these for row in _rows(pick, leagues, bookmakers, several)]:
             shown = table(headers, rows, title, left=3)
             shown.columns[0].no_wrap = True
             console.print()
@@ -83,6 +103,8 @@ def print_picks(picks: Picks, console: Console = out) -> None:
     console.print(plain(run.verdict))
     for note in [*run.remarks, *run.notes[-_LAST_NOTES:]]:
         console.print(plain(note, "dim"))
+    if run.parts:
+        print_section(sections.by(run, "Backtest", "strategy"), console)
 
 
 def picks_document(picks: Picks) -> dict[str, Any]:
@@ -92,12 +114,12 @@ def picks_document(picks: Picks) -> dict[str, Any]:
         "strategy": run.name,
         "stake": run.stake,
         **{name: getattr(picks, name) for name in (*shown, "unmatched", "notices")},
-        "picks": [asdict(pick) for pick in picks],
+        "picks": [pick.to_dict() for pick in picks],
         "backtest": run.to_dict(),
     }
 
 
 def picks_csv(picks: Picks) -> str:
     if not picks:
-        return ",".join(field.name for field in fields(Pick)) + "\n"
-    return to_csv([asdict(pick) for pick in picks])
+        return ",".join(COLUMNS) + "\n"
+    return to_csv([pick.to_row() for pick in picks])

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from backtester.analysis.breakdowns import breakdown
 from backtester.analysis.forecasts import calibration, confusion
+from backtester.analysis.records import OWN_WORD
 from backtester.market.sources import EXCHANGE
 from backtester.reports.console import number, signed
 from backtester.runs.comparison import Comparison
@@ -42,6 +43,8 @@ class Section:
 
 
 def prices(result: RunResult) -> str:
+    if result.settings.odds == OWN_WORD:
+        return "as struck"
     settings, takers = (
         result.settings,
         (*result.bet_table.legs.names["bookmaker"], result.settings.odds),

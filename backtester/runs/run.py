@@ -144,7 +144,7 @@ def _scored(offers: Offers, seasons: Seasons | None) -> tuple[Bools, Scope]:
     return scored, Scope.of(offers, scored)
 
 
-def _several(given: Any) -> list[Any]:
+def several(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
@@ -164,11 +164,11 @@ def compare(
 
     `together` makes them one run, on one bank. The other keywords are those of Settings.
     """
-    plans = [load_plan(spec) for spec in _several(stake)]
-    loaded = [strategy for spec in _several(strategies) for strategy in load_strategies(spec)]
+    plans = [load_plan(spec) for spec in several(stake)]
+    loaded = [strategy for spec in several(strategies) for strategy in load_strategies(spec)]
     if not (plans and loaded):
         raise BacktestError("A comparison needs at least one strategy and one staking plan.")
-    timings = [Settings.of({**settings, "at": each}) for each in _several(at) or [None]]
+    timings = [Settings.of({**settings, "at": each}) for each in several(at) or [None]]
     replays = count()
 
     def report(before: int, done: int, total: int) -> None:

@@ -2,6 +2,8 @@ import csv
 import json
 from pathlib import Path
 
+import pytest
+
 EXAMPLES = Path(__file__).parents[2] / "datasets"
 OWN = ("--data", EXAMPLES / "own_matches.csv", "--fixtures", EXAMPLES / "fixtures.csv")
 FRIDAY = ("--as-of", "2024-10-11")
@@ -22,7 +24,7 @@ def test_the_demo_shows_picks_that_the_journal_then_settles(backtest):
     assert max(map(len, (shown.out + settled).splitlines())) <= 80
     (account,) = json.loads(backtest("journal", "--format", "json", "--delete", 1).out)["accounts"]
     assert account["bets"] == 9
-    assert account["profit"] == sum(pick["profit"] for pick in account["picks"])
+    assert account["profit"] == pytest.approx(sum(pick["profit"] for pick in account["picks"]))
     assert account["backtest"]["clv"] < 0
 
 

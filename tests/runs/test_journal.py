@@ -1,13 +1,16 @@
 import sqlite3
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from backtester import Bet, Strategy, load, run
 from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
-from backtester.runs.journal import FILE, delete_picks, journal, overdue, record
+from backtester.runs.journal import delete_picks, journal, record
 from backtester.runs.live.picks import picks
+from backtester.runs.storage.journal_format import FILE
+from tests.small import Wild
 
 HEADER = ["Date", "HomeTeam", "AwayTeam", "FTHG", "FTAG"]
 PRICES = {"Div": "L", "B365H": 2.0, "B365D": 3.4, "B365A": 4.0}
@@ -64,7 +67,51 @@ def test_a_match_that_is_only_spelt_differently_is_not_made_void():
     recorded()
     renamed = results(("2024-03-09", "Ajax FC", "Bury", 2, 0), ("2024-03-16", "Bury", "Cork", 1, 0))
     assert outcome(renamed) == ("open", None)
-    assert overdue(journal(), renamed) == 1
+    assert "Open bets from before the latest result: 1" in next(journal().notices(renamed))
+
+
+def test_a_missing_round_leaves_its_picks_open_and_a_missing_match_voids_its_own():
+    league = simulate(seasons=1, teams=8)
+    friday = league.date[league.date.astype(int) % 7 == 2][5] - 1
+    record(picks("home", league, as_of=friday))
+    weekend = (league.date >= friday) & (league.date < friday + 4)
+
+    def statuses(keep):
+        return sorted(pick["status"] for pick in journal(league.where(keep))[0].picks)
+
+    assert statuses(~weekend) == ["open"] * 4
+    assert statuses(~weekend | (weekend.cumsum() > 1)) == ["settled"] * 3 + ["void"]
+    assert statuses(weekend) == ["settled"] * 4
+
+
+def test_two_files_whose_classes_share_a_name_are_two_accounts(tmp_path):
+    for side in ("home", "away"):
+        (tmp_path / f"{side}.py").write_text(
+            "from backtester import Bet, Strategy\n"
+            f"class Mine(Strategy):\n    def on_fixture(self, fixture): yield Bet('{side}')\n"
+        )
+        assert len(recorded(str(tmp_path / f"{side}.py"))) == 1
+    assert not recorded([str(tmp_path / "away.py"), str(tmp_path / "home.py")])
+    assert [account.picks[0]["selection"] for account in journal()] == ["home", "away"]
+    assert len({account.label for account in journal()}) == 2
+
+
+@pytest.mark.parametrize("odds", ["avg", "BFE"])
+def test_lays_trades_and_multiples_make_in_the_journal_what_they_make_in_the_backtest(odds):
+    league = simulate(seasons=1, teams=6)
+    options = {"odds": odds, "stake": "fixed:3", "slippage": "1%"}
+    backtest = run(Wild, league, **options)
+    days = sorted(set(backtest.ledger.offered))[1:]
+    for day in days:
+        record(picks(Wild, league, as_of=day, **options))
+    (account,) = journal(league)
+    placed = backtest.ledger[backtest.ledger.offered.isin(days)]
+    assert {"multiple", "lay"} <= {*placed.selection, *placed.side}
+    assert placed.exit_odds.notna().any()
+    assert sorted(account.table["profit"]) == pytest.approx(sorted(placed.profit))
+    assert np.nansum(account.table["closing_probability"]) == pytest.approx(
+        placed.closing_probability.sum()
+    )
 
 
 def test_the_journal_pays_what_the_backtest_pays_in_every_market_with_commission():

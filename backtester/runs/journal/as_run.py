@@ -1,0 +1,87 @@
+"""The struck bets as a run's result, so that they are judged and reported as any run is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from backtester.analysis import too_good
+from backtester.analysis.bet_table import BetTable
+from backtester.analysis.records import OWN_WORD
+from backtester.analysis.table import Table
+from backtester.engine.bankroll import USUAL_BANK
+from backtester.market.arrays import group_numbers
+from backtester.runs import suspicion
+from backtester.runs.journal.outcomes import UNKNOWN
+from backtester.runs.result import RunResult
+from backtester.runs.scope import Scope
+from backtester.runs.settings import Settings
+
+
+@dataclass(eq=False, repr=False)
+class JournalResult(RunResult):
+    doubts: Sequence[str] = ()
+
+    @property
+    def tried(self) -> int:
+        """Real bets were not chosen from among backtests."""
+        return 1
+
+    @property
+    def cautions(self) -> list[str]:
+        """A backtest's are about stakes and prices that may not have been on offer."""
+        return []
+
+    @cached_property
+    def suspect(self) -> list[str]:
+        table = self.bet_table
+        found = suspicion.reasons(table, self.forecast_table, None, self.settings, 1)
+        # Those checks know only the prices without a bookmaker for the bettor's own word.
+        named = table.legs.readable("bookmaker") != OWN_WORD
+        far_off = too_good.stated_prices_far_off(table.legs, named)
+        return [*self.doubts, *filter(None, [far_off]), *found]
+
+
+def _scope(table: BetTable) -> Scope:
+    legs = table.legs
+    seasons: dict[str, list[str]] = {}
+    pairs = np.unique(group_numbers(legs["league"], legs["season"]), return_index=True)[1]
+    firsts = legs.take(pairs)
+    for league, season in zip(firsts.readable("league"), firsts.readable("season"), strict=True):
+        if season != UNKNOWN:
+            seasons.setdefault(league, []).append(season)
+    return Scope(
+        "the journal",
+        seasons or {"Leagues": [UNKNOWN]},
+        len(np.unique(legs["match"])),
+        0,
+        0,
+        "",
+        "",
+    )
+
+
+def as_run(table: BetTable, paid_in: float | None, doubts: Sequence[str]) -> JournalResult:
+    """Without money paid in, the bank is the least usual one that these bets never emptied."""
+    start = paid_in or USUAL_BANK
+    while start + table["profit"].cumsum().min(initial=0) <= 0:
+        start *= 10
+    return JournalResult(
+        name="journal",
+        stake="as struck",
+        settings=Settings(odds=OWN_WORD, bank=start),
+        scope=_scope(table),
+        start_bank=start,
+        compounds=False,
+        bust=None,
+        accuracy=None,
+        market_accuracy=None,
+        counts={},
+        notes=[],
+        bet_table=table,
+        forecast_table=Table({}, {}),
+        doubts=doubts,
+    )

@@ -1,0 +1,204 @@
+"""Finding what became of the journal's legs in some matches, and keeping that."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from backtester.analysis.records import closing_probabilities
+from backtester.datasets.bets.legs import WINDOWS, Leg
+from backtester.engine.execution import exit_odds
+from backtester.engine.offers import Offers
+from backtester.engine.prices import terms_of
+from backtester.market.arrays import Floats, Ints
+from backtester.market.matches import Matches, Status
+from backtester.market.selections import CODES, by_code
+from backtester.market.settlement import shares_won
+from backtester.market.sources import Source
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+_ROUND = 2  # a round's matches are within so many days of any one of them
+
+
+class LegResult(NamedTuple):
+    """A row of the table `results`. With nothing in it, the match was called off."""
+
+    share: float | None = None  # of a backer's stake that won or lost
+    kickoff: str | None = None
+    league: str | None = None
+    season: str | None = None
+    home: str | None = None
+    away: str | None = None
+    home_goals: int | None = None
+    away_goals: int | None = None
+    margin: float | None = None
+    market_odds: float | None = None
+    market_probability: float | None = None
+    closing_probability: float | None = None
+    exit_odds: float | None = None
+
+
+CALLED_OFF = LegResult()
+Results = dict[str, LegResult]
+
+
+def key(leg: Leg) -> str:
+    """Legs share a result if they differ only in their price."""
+    on = f"{leg.date}|{leg.home}|{leg.away}|{leg.selection}|{leg.line}"
+    return f"{on}|{leg.side}|{leg.close_at}|{leg.dated}"
+
+
+def read_results(db: Database) -> Results:
+    return {row[0]: LegResult._make(row[1:]) for row in db.execute("SELECT * FROM results")}
+
+
+def write_results(db: Database, results: Results) -> None:
+    query = f"INSERT OR REPLACE INTO results VALUES (?{', ?' * len(LegResult._fields)})"
+    db.conn.executemany(query, ((leg, *results[leg]) for leg in sorted(results)))
+
+
+def news(known: Results, found: Results) -> Results:
+    """Those that are new or corrected. Data that says less never erases what other data said."""
+    changed = {}
+    for leg, result in found.items():
+        if (old := known.get(leg)) is not None and old != result:
+            result = LegResult._make(
+                o if n is None else n for o, n in zip(old, result, strict=True)
+            )
+        if old != result:
+            changed[leg] = result
+    return changed
+
+
+class Schedule:
+    """Finds legs' matches. A bet stands if its match is put back by up to `void_after` days."""
+
+    def __init__(self, matches: Matches, void_after: int) -> None:
+        self._matches, self._void_after = matches, void_after
+        self._days = matches.date.astype(np.int64)
+        numbers = {team.casefold(): n for n, team in enumerate(matches.teams)}
+        self._team = cache(
+            lambda name: numbers.get(matches.aliases.get(name.casefold(), name).casefold(), -1)
+        )
+        self._day = cache(lambda date: (dt.date.fromisoformat(date) - dt.date(1970, 1, 1)).days)
+        pairs = matches.home.astype(np.int64) * len(numbers) + matches.away
+        self._by_pair = np.argsort(pairs, kind="stable")
+        self._pairs, self._teams = pairs[self._by_pair], len(numbers)
+        self._meetings = cache(self._find_meetings)
+        self.called_off = cache(self._called_off)
+
+    def _find_meetings(self, home: str, away: str) -> list[tuple[int, int, bool]]:
+        """Each one's row and day, and whether it was played."""
+        if -1 in (sides := (self._team(home), self._team(away))):
+            return []
+        pair = sides[0] * self._teams + sides[1]
+        rows = self._by_pair[slice(*self._pairs.searchsorted([pair, pair + 1]))]
+        columns = rows, self._days[rows], self._matches.played[rows]
+        return list(zip(*(column.tolist() for column in columns), strict=True))
+
+    def row(self, leg: Leg) -> int | None:
+        """The first meeting of its sides that was played within the leg's window of days."""
+        day, (before, after) = self._day(leg.date), WINDOWS[leg.dated]
+        after = self._void_after if leg.dated == "match" else after
+        before = min(before, after) if leg.dated == "match" else before
+        for row, when, played in self._meetings(leg.home, leg.away):
+            if played and -before <= when - day <= after:
+                return row
+        return None
+
+    def _called_off(self, date: str, home: str, away: str) -> bool:
+        """Whether the data shows that it was not played in time, and does not just lack it."""
+        matches, day, sides = self._matches, self._day(date), [self._team(home), self._team(away)]
+        if -1 in sides:
+            return False
+        since, meetings = self._days - day, self._meetings(home, away)
+        ours = np.isin(matches.home, sides) | np.isin(matches.away, sides)
+        earlier = np.flatnonzero(ours & (since <= 0))
+        later = ours & matches.played & (since > self._void_after)
+        if not len(earlier) or not set(sides) <= {*matches.home[later], *matches.away[later]}:
+            return False
+        if any(when == day and matches.status[row] == Status.VOID for row, when, _ in meetings):
+            return True
+        near = matches.played & (np.abs(since) <= _ROUND)
+        if (ours & near).any():  # perhaps this very match, under another name
+            return False
+        last = earlier[-1]
+        season = (matches.league == matches.league[last]) & (matches.season == matches.season[last])
+        if 4 * (near & season).sum() >= len(matches.teams_in(season)):
+            return True  # the rest of its round is there
+        # A later meeting is this match if it has a day to itself, or if no pairing comes twice.
+        season &= matches.played
+        pairs = (matches.home.astype(np.int64) * self._teams + matches.away)[season]
+        once = len(np.unique(pairs)) == len(pairs)
+        return any(
+            season[row] and later[row] and (once or (self._days[season] == when).sum() == 1)
+            for row, when, _ in meetings
+        )
+
+
+def find_results(matches: Matches, legs: Iterable[Leg], void_after: int) -> Results:
+    """The results of those legs that these matches decide, by the engine's own rules."""
+    schedule, found = Schedule(matches, void_after), {}
+    by_source: dict[str | None, list[tuple[str, Leg, int]]] = defaultdict(list)
+    for name, leg in {key(leg): leg for leg in legs}.items():
+        if (row := schedule.row(leg)) is not None:
+            by_source[leg.close_at].append((name, leg, row))
+        elif leg.dated == "match" and schedule.called_off(leg.date, leg.home, leg.away):
+            found[name] = CALLED_OFF
+    for source, played in by_source.items():
+        names, these, rows = zip(*played, strict=True)
+        results = _played(Offers(matches, Source.parse(source or "avg")), these, np.array(rows))
+        # A match without the statistic that a leg needs, such as corners, does not decide it.
+        found |= {
+            name: result
+            for name, leg, result in zip(names, these, results, strict=True)
+            if result.share is not None or leg.selection is None
+        }
+    return found
+
+
+def _margins(matches: Matches, row: Ints, selection: Ints, line: Floats) -> Floats:
+    """By how much each selection won after its line, or ±1 where it only wins or loses."""
+    margins = np.empty(len(row))
+    for each, these in by_code(selection):
+        home, away = (counts[row[these]] for counts in matches.tally(each.market.tally.name))
+        won = np.asarray(each.market.margins[each.name](home, away, line[these]))
+        margins[these] = np.where(won, 1, -1) if won.dtype == bool else won
+    return margins
+
+
+def _played(offers: Offers, legs: Sequence[Leg], row: Ints) -> Iterable[LegResult]:
+    matches, (seasons, season) = offers.matches, offers.matches.seasons()
+    selection = np.array([CODES.get(leg.selection or "", 0) for leg in legs])
+    line, lay = (
+        np.array([leg.line for leg in legs], float),
+        np.array([g.side == "lay" for g in legs]),
+    )
+    on = row, selection, line
+    figures: Mapping[str, Floats] = {
+        "share": shares_won(matches, *on),
+        "margin": _margins(matches, *on),
+        "market_odds": terms_of(offers.book, *on, lay).odds,
+        "market_probability": offers.chances().of(*on),
+        "closing_probability": closing_probabilities(offers, *on),
+        "exit_odds": exit_odds(offers, *on, lay) if legs[0].close_at else np.full(len(row), np.nan),
+    }
+    unknown = np.array([leg.selection is None for leg in legs])
+    columns = {
+        **{n: np.where(np.isnan(v) | unknown, np.array(None), v) for n, v in figures.items()},
+        "kickoff": matches.kickoff[row].astype(str),
+        "league": np.array(matches.leagues, object)[matches.league[row]],
+        "season": np.array(seasons, object)[season[row]],
+        "home": np.array(matches.teams, object)[matches.home[row]],
+        "away": np.array(matches.teams, object)[matches.away[row]],
+        "home_goals": matches.home_goals[row].astype(int),
+        "away_goals": matches.away_goals[row].astype(int),
+    }
+    return map(LegResult, *(columns[name].tolist() for name in LegResult._fields))

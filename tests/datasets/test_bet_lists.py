@@ -1,0 +1,181 @@
+"""The one reader of bets, and what its files come to through `tips` and through the journal."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backtester import BacktestError, load, run
+from backtester.datasets.bets.reader import read_bets
+from backtester.datasets.bets.slip_words import understood, with_sides
+from backtester.market.selections import SELECTIONS
+from backtester.market.wording import in_words
+from backtester.runs.journal import import_bets, journal
+
+LISTS = Path(__file__).parent / "bet_lists"
+RESULTS = load(LISTS / "results.csv")
+ALIASES = {"Ashwick Town": "Ashwick", "Brindle Utd": "Brindle"}
+
+
+def both(path, matches=RESULTS):
+    import_bets(path)
+    return run(f"tips:file={path}", matches), journal(matches).result
+
+
+@pytest.fixture
+def listed(tmp_path):
+    def write(*lines):
+        (tmp_path / "bets.csv").write_text("\n".join(lines), encoding="utf-8")
+        return tmp_path / "bets.csv"
+
+    return write
+
+
+def test_a_spreadsheet_counts_what_cannot_be_settled_at_its_own_figures():
+    for result in both(LISTS / "spreadsheet.csv"):
+        assert (result.bets, result.staked) == (8, 105)
+        assert result.profit == pytest.approx(47.8)
+        ledger = result.ledger.set_index("odds")
+        assert ledger.loc[[2.6, 6.0], "profit"].tolist() == pytest.approx([-3, -5])
+        assert ledger.loc[[2.6, 6.0], "closing_probability"].isna().all()
+        assert (ledger.loc[6.0, "selection"], ledger.loc[4.5, "side"]) == ("other", "lay")
+    assert not journal().differences
+
+
+def test_betfairs_statement_has_lays_twins_and_another_sport():
+    tips, kept = both(LISTS / "betfair-settled.csv")
+    assert (tips.bets, tips.profit) == (5, pytest.approx(-37))
+    assert "line 7, A Server v B Returner" in tips.notes[0]
+    assert (kept.bets, kept.profit) == (6, pytest.approx(-45))
+
+
+def test_betfairs_statement_is_read_in_other_languages():
+    lay, back, strange = read_bets(LISTS / "betfair-italian.csv").bets
+    assert lay.leg[:7] == ("2023-10-07", "Elmstow", "Saint-Lô 04", "draw", None, "lay", 3.6)
+    assert lay.stake == pytest.approx(26)
+    assert back.leg[3:7] == ("under", 2.5, "back", 1.8)
+    assert (strange.leg.away, strange.leg.selection, strange.profit) == ("Farrow", None, -5)
+
+
+def test_a_handicap_column_is_not_passed_over():
+    assert [result.profit for result in both(LISTS / "handicap-column.csv")] == [-1, -1]
+
+
+def test_a_mistyped_price_is_named_and_not_paid():
+    for result in both(LISTS / "price-typo.csv"):
+        assert result.profit == pytest.approx(1.05)
+        assert "line 2" in result.suspect[0]
+        assert "205 against the market's 2.00" in result.suspect[0]
+
+
+def test_other_spellings_are_suggested_and_the_aliases_of_the_data_apply():
+    path = LISTS / "other-spellings.csv"
+    tips, _ = both(path)
+    for said in (tips.notes[-1], next(journal().notices(RESULTS))):
+        assert '"Ashwick Town" may be "Ashwick"' in said
+    renamed = load(LISTS / "results.csv", aliases=ALIASES)
+    assert [result.profit for result in both(path, renamed)] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("market", "selection", "meant"),
+    [
+        ("Match Result", "Leeds", ("home", None)),
+        ("", "Hull City to win", ("away", None)),
+        ("Double Chance", "Draw/Hull City", ("draw-or-away", None)),
+        ("Double chance", "1X", ("home-or-draw", None)),
+        ("Over/Under 2.5 Goals", "Over", ("over", 2.5)),
+        ("", "U2.5", ("under", 2.5)),
+        ("First Half Goals 0.5", "Over 0.5 Goals", ("ht-over", 0.5)),
+        ("Asian Handicap", "Hull City +0.5 & +1.0", ("handicap-away", -0.75)),
+        ("", "Leeds (-1)", ("handicap-home", -1)),
+        ("", "Leeds 0", ("handicap-home", 0)),
+        ("", "Hull City DNB", ("dnb-away", None)),
+        ("Both teams to Score?", "No", ("btts-no", None)),
+        ("Correct Score", "Any Other Away Win", ("score-other-away", None)),
+        ("Correct Score", "2 - 1", ("score-2-1", None)),
+        ("Team total", "Leeds over 1.5", ("home-over", 1.5)),
+        ("Half Time/Full Time", "Leeds/Leeds", None),
+        ("HT/FT", "Draw/Leeds", None),
+        ("Half Time Score", "1 - 0", None),
+        ("Correct Score", "4-1", None),
+        ("Correct Score", "Hull City 2-1", None),
+        ("Second half", "Leeds", None),
+        ("Handicap Result", "Leeds -1", None),
+        ("Leeds -1", "Leeds -1", None),
+        ("Match Odds", "Leeds -1", None),
+        ("Cards", "Over 3.5", None),
+        ("Corners", "Leeds", None),
+        ("Double chance", "Leeds", None),
+        ("Over/Under 2.5 Goals", "Over 3.5", None),
+        ("To Qualify", "Leeds", None),
+        ("", "Leeds to win to nil", None),
+        ("", "Leeds & over 2.5", None),
+        ("", "Leeds win over 2.5", None),
+        ("Result/Total goals", "Leeds/Over 2.5", None),
+        ("", "Yes", None),
+    ],
+)
+def test_a_slip_is_understood_whole_or_not_at_all(market, selection, meant):
+    texts = (with_sides(text, ["Leeds"], ["Hull City"]) for text in (selection, market))
+    assert understood(*texts) == meant
+
+
+@given(st.sampled_from(SELECTIONS), st.integers(1, 20))
+def test_every_selection_is_read_by_its_own_name_and_as_we_word_it(selection, quarters):
+    line = selection.market.lines and 0.25 + quarters / 4
+    for market in ("", selection.market.name):
+        texts = (with_sides(text, ["A"], ["B"]) for text in (selection.name, market))
+        assert understood(*texts, None, line) == (selection.name, line)
+    said = in_words(selection.name, line, "back", "Leeds", "Hull")
+    assert understood(with_sides(said, ["Leeds"], ["Hull"])) == (selection.name, line)
+
+
+def test_other_kinds_of_bet_are_named_and_never_bet_as_a_single(listed):
+    found = read_bets(
+        listed(
+            "Date,Match,Bet,Bet type,Sport,Free bet,Price,Stake,Result,Mood",
+            "2023-09-16,Ashwick v Brindle,Ashwick,Double,Football,,4,10,Lost,sad",
+            "2023-09-16,Ashwick v Brindle,Ashwick,Single,Hockey,,2,10,Won,",
+            "2023-09-16,Ashwick v Brindle,Ashwick,Single,Football,yes,2,10,,",
+            "2023-09-16,Ashwick v Brindle,Lay Ashwick,Single,Football,no,3,10,,",
+            "Total,,,,,,,40,,",
+        )
+    )
+    assert [bet.leg.selection for bet in found.bets] == [None, None, None, "home"]
+    assert [(bet.stake, bet.profit) for bet in found.bets] == [
+        *((10, -10), (10, 10), (10, None), (20, None))
+    ]
+    assert [n.split(": ")[1][:4] for n in found.notices] == ["Mood", "1 (/", "3 (/"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "stake", "commission"),
+    [
+        ("Stake (£),Commission", "£10,2", 20, 0.02),
+        ("Liability,Commission", "10,0.05", 10, 0.05),
+        ("Stake,Commission", "12,0.24", 24, 0.02),
+        ("Stake,Liability", ",7", 7, None),
+    ],
+)
+def test_a_lays_stake_is_the_backers_unless_it_says_liability(
+    listed, header, cells, stake, commission
+):
+    path = listed(f"date,event,pick,side,odds,{header}", f"2023-09-16,A v B,draw,lay,3,{cells}")
+    (bet,) = read_bets(path).bets
+    assert (bet.stake, bet.commission) == (stake, pytest.approx(commission))
+
+
+def test_a_void_bet_is_void_whatever_the_score(listed):
+    path = listed(
+        "date,event,pick,odds,result,profit",
+        "2023-09-16,Ashwick v Brindle,home,2,Void,",
+        "2023-09-23,Brindle v Corley,away,4,Lost,-£1.00",
+    )
+    assert [(result.bets, result.profit) for result in both(path)] == [(1, -1), (1, -1)]
+
+
+def test_a_cash_out_needs_its_profit(listed):
+    with pytest.raises(BacktestError, match=r"line 2.*needs its profit"):
+        read_bets(listed("date,event,pick,odds,result", "2023-09-16,A v B,home,2,Cashed out"))
