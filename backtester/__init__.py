@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from backtester.runs.run import compare as compare
     from backtester.runs.run import run as run
     from backtester.runs.storage.saved_runs import saved_run as saved_run
+    from backtester.strategies.builtin.predictions import Predictions as Predictions
     from backtester.strategies.models.model import ModelStrategy as ModelStrategy
     from backtester.studies.evolve import evolve as evolve
     from backtester.studies.sweep import sweep as sweep
@@ -44,6 +45,7 @@ _MODULES = {
     "features.feature": "Feature",
     "runs.live.picks": "picks",
     "runs.run": "compare run",
+    "strategies.builtin.predictions": "Predictions",
     "strategies.models.model": "ModelStrategy",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}

@@ -26,7 +26,7 @@ WRITE_TIPS = """
 import sys
 from backtester import load
 tips = load(sys.argv[1], league=sys.argv[3:]).to_frame()[["date", "home", "away"]][::10]
-tips.assign(selection="draw").to_csv(sys.argv[2], index=False)
+tips.assign(selection="draw", p_draw=0.3).to_csv(sys.argv[2], index=False)
 """
 IN_PYTHON = """
 import sys
@@ -41,7 +41,7 @@ def jobs(path, leagues, folder):
     backtest, data = BIN / "backtest", ["--data", path, *(f"--league={code}" for code in leagues)]
     yield "data", [[backtest, "data", *data]]
     for name in built_in_names():
-        spec = f"tips:file={folder}/tips.csv" if name == "tips" else name
+        spec = f"{name}:file={folder}/tips.csv" if name in ("tips", "predictions") else name
         python = [sys.executable, "-c", IN_PYTHON, spec, path, *leagues]
         yield name, [[backtest, "run", spec, *data], python]
     for name, *arguments in (

@@ -9,8 +9,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from backtester import Bet, Strategy, compare, simulate
+from backtester import Bet, ModelStrategy, Strategy, compare, simulate
 from backtester.engine.clock import offer_times, result_times, seconds_before
 from backtester.engine.features import feature_values
 from backtester.engine.offers import Offers
@@ -111,7 +114,8 @@ def check(strategy, row, when, seed):
 @pytest.fixture(scope="module")
 def tips(tmp_path_factory):
     path = tmp_path_factory.mktemp("tips") / "tips.csv"
-    league().to_frame()[["date", "home", "away"]].assign(selection="draw").to_csv(path, index=False)
+    said = {"selection": "draw", "p_home": league().truth[:, 0], "p_over": 0.55}
+    league().to_frame()[["date", "home", "away"]].assign(**said).to_csv(path, index=False)
     return f":file={path}"
 
 
@@ -121,7 +125,31 @@ def tips(tmp_path_factory):
 def test_no_built_in_strategy_looks_ahead(tips, name, row, when, seed):
     if when == "closing" and name in ("sharp-value", "consensus"):
         when = "48h"  # the planted edge has gone by kick-off
-    check(name + (tips if name == "tips" else OPTIONS.get(name, "")), row, when, seed)
+    options = tips if name in ("tips", "predictions") else OPTIONS.get(name, "")
+    check(name + options, row, when, seed)
+
+
+class Own(ModelStrategy):
+    estimator = Ridge()
+    features = ["form_gap", "odds_home"]
+    refit = "month"
+    min_edge = 0.0
+
+
+class Ranked(Own):
+    """Its forecast of a fixture depends on the others that it is asked about at once."""
+
+    estimator = make_pipeline(FunctionTransformer(lambda X: X - X.mean()), Ridge())
+    refit = "season"
+
+
+@pytest.mark.parametrize(
+    "model",
+    [Own(target="handicap"), Own(target="goals", markets=["totals", "btts"], line="all"), Ranked()],
+    ids=["handicap", "goals", "ranked"],
+)
+def test_no_model_of_any_market_looks_ahead(model):
+    check(model, 1250, "usual", 0)
 
 
 RULES = [

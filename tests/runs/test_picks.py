@@ -65,9 +65,10 @@ def terms(frame):
 @pytest.mark.parametrize("name", built_in_names())
 def test_with_history_cut_at_a_friday_the_picks_are_the_backtests_bets(name, tmp_path):
     tips = tmp_path / "tips.csv"
-    LEAGUE.to_frame()[["date", "home", "away"]].assign(selection="draw").to_csv(tips, index=False)
-    small = ":population=10,generations=2"
-    spec = name + {"tips": f":file={tips}", "ga": small, "gp": small}.get(name, "")
+    said = {"selection": "draw", "p_draw": 0.4}
+    LEAGUE.to_frame()[["date", "home", "away"]].assign(**said).to_csv(tips, index=False)
+    small, file = ":population=10,generations=2", f":file={tips}"
+    spec = name + {"tips": file, "predictions": file, "ga": small, "gp": small}.get(name, "")
     options = {"stake": "percent:1", "odds": "max"}
     ledger = run(spec, LEAGUE, **options).ledger
     friday = ledger.offered[ledger.offered.dt.day_name() == "Friday"].max().to_datetime64()

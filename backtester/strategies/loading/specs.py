@@ -153,7 +153,7 @@ def show_value(value: Any) -> str:
     if isinstance(value, bool) or value is None:
         return str(value).lower()
     text = value.__name__ if isinstance(value, type) else " ".join(str(value).split())
-    return type(value).__name__ if " at 0x" in text else text
+    return type(value).__name__ if " at 0x" in text or hasattr(value, "dtypes") else text
 
 
 def name_of(strategy: Strategy) -> str:

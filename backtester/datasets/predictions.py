@@ -1,0 +1,119 @@
+"""Reading probabilities that were made elsewhere: a column p_SELECTION for each selection."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from backtester.datasets.parsing.headings import squash, squash_words
+from backtester.datasets.parsing.side_table import SideTable
+from backtester.datasets.parsing.tables import shown
+from backtester.errors import BacktestError
+from backtester.market.arrays import Floats, Ints, Times
+from backtester.market.market import Market
+from backtester.market.selections import NAMES, Selection, selection_named
+
+TRAINED_UNTIL = "trained_until"
+_HEADINGS = {squash(f"p_{name}"): name for name in NAMES}
+_WITH_LINE = re.compile(r"(\D+?)([+-]?\d+(?:\.\d+)?)")
+_MEANT = re.compile(r"\s*p[\W_]", re.IGNORECASE)
+_SLACK = 0.02  # by which a market's probabilities may miss 1, as when rounded to two places
+
+
+@dataclass(frozen=True, eq=False)
+class Stated:
+    """One market's probabilities at one line for each row of a table."""
+
+    market: Market
+    lines: Floats  # NaN in a market without them
+    chances: dict[str, Floats]  # by selection; NaN where a cell is empty
+
+
+def _selection(heading: str) -> Selection | None:
+    if name := _HEADINGS.get(squash(heading)):
+        return selection_named(name)
+    if (found := _WITH_LINE.fullmatch(squash_words(heading))) and found[1] in _HEADINGS:
+        return selection_named(_HEADINGS[found[1]], float(found[2]))
+    return None
+
+
+def unread_columns(table: SideTable) -> list[str]:
+    """Those that look like probabilities, but name no selection."""
+    return [shown(name) for name in table.columns if _MEANT.match(name) and not _selection(name)]
+
+
+def stated_in(table: SideTable) -> Iterator[Stated]:
+    columns: dict[tuple[Market, float | None], dict[str, str]] = {}
+    for heading in dict.fromkeys([*table.columns, *filter(table.find, _HEADINGS)]):
+        try:
+            selection = _selection(heading)
+        except BacktestError as error:
+            raise BacktestError(f'{table.name}, column "{shown(heading)}": {error}') from None
+        if selection:
+            names = columns.setdefault((selection.market, selection.line), {})
+            names.setdefault(selection.name, heading)
+    if not columns:
+        raise BacktestError(
+            f"{table.name} needs probabilities beside date, home and away, in columns like "
+            "p_home, p_draw and p_away, p_over_2.5 or p_btts_yes."
+        )
+    lineless = [market for market, line in columns if market.lines and line is None]
+    for (market, line), headings in columns.items():
+        chances = {name: _probabilities(table, heading) for name, heading in headings.items()}
+        _check_sums(table, market, chances, list(headings.values()))
+        lines = np.full(len(table), np.nan if line is None else line)
+        if market.lines and line is None:
+            given = ~np.isnan(list(chances.values())).all(axis=0)
+            lines[given] = _lines(table, market, np.flatnonzero(given), len(lineless) > 1)
+        yield Stated(market, lines, chances)
+
+
+def _probabilities(table: SideTable, column: str) -> Floats:
+    values = table.numbers(column)
+    if (wrong := (values < 0) | (values > 1)).any():
+        raise table.error(int(wrong.argmax()), column, "is not a probability, like 0.45 or 45%.")
+    return values
+
+
+def _check_sums(
+    table: SideTable, market: Market, chances: dict[str, Floats], headings: list[str]
+) -> None:
+    total = np.sum(list(chances.values()), axis=0) / market.winners
+    whole = len(chances) == len(market.outcomes)
+    if (wrong := (total > 1 + _SLACK) | ((total < 1 - _SLACK) & whole)).any():
+        row = int(wrong.argmax())
+        raise BacktestError(
+            f"{table.place(row)}: {', '.join(map(shown, headings))} add up to "
+            f"{total[row] * market.winners:.3g}. All of {market.name} adds up to {market.winners}."
+        )
+
+
+def _lines(table: SideTable, market: Market, rows: Ints, shared: bool) -> Floats | float:
+    """From the market's own column, or `line` if no other market needs it, or the usual line."""
+    assert market.lines
+    own = f"{market.name.replace('-', '_')}_line"
+    column = table.find(own, *["line"] * (not shared))
+    if column is None and market.lines.usual is not None and not table.find("line"):
+        return market.lines.usual
+    if column is None:
+        raise BacktestError(
+            f"{table.name} does not say at which line its {market.name} probabilities are. Add a "
+            f'column "{own}", or put the line in the heading: p_{market.outcomes[0]}_1.5.'
+        )
+    lines: Floats = table.numbers(column)[rows]
+    if (wrong := ~market.lines.hold(lines)).any():
+        least, greatest = market.lines.least, market.lines.greatest
+        fault = f"is not a line of {market.name}, which go in quarters from {least} to {greatest}."
+        raise table.error(int(rows[wrong.argmax()]), column, fault)
+    return lines
+
+
+def learnt_by(table: SideTable) -> Times | None:
+    """When all that each row learnt from was known. A date alone covers the whole of that day."""
+    if table.find(TRAINED_UNTIL) is None:
+        return None
+    moments, timed = table.times(TRAINED_UNTIL)
+    return np.where(timed, moments, moments + np.timedelta64(1, "D"))

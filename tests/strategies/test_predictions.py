@@ -1,0 +1,113 @@
+import pickle
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from backtester import BacktestError, Predictions, load, run, simulate
+from backtester.engine.offers import Offers
+from backtester.market.markets.handicap import HANDICAP
+
+THREE = ["p_home", "p_draw", "p_away"]
+
+
+@cache
+def league():
+    return simulate(seasons=3, teams=14, edge=0.1)
+
+
+def keys():
+    return league().to_frame()[["date", "home", "away"]]
+
+
+def true_chances():
+    return keys().assign(**dict(zip(THREE, league().truth.T, strict=True)))
+
+
+def test_a_models_own_forecasts_give_its_bets_and_stakes_back(tmp_path):
+    model = run("elo", league(), stake="kelly", odds="max")
+    names = {f"probability_{n}": name for n, name in enumerate(THREE, 1)}
+    frame = model.forecasts.rename(columns=names)[["date", "home", "away", *THREE]]
+    frame.sample(frac=1, random_state=0).to_csv(tmp_path / "p.csv", index=False)
+    for given in (
+        f"predictions:file={tmp_path}/p.csv,min_edge=0.05",
+        Predictions(file=frame, min_edge=0.05),
+    ):
+        result = run(given, league(), stake="kelly", odds="max")
+        assert result.bets == model.bets > 10
+        assert (result.rps, result.profit) == pytest.approx((model.rps, model.profit))
+        assert not result.suspect
+    assert pickle.loads(pickle.dumps(result)).bets == model.bets
+
+
+def test_the_clock_refuses_a_row_that_learnt_after_its_offer():
+    offered = pd.Series(Offers.of(league()).clock.offered)
+    until = offered - pd.Timedelta(days=1)
+    until[:10], until[10] = offered[:10], pd.NaT  # a date alone covers its whole day
+    result = run(Predictions(file=true_chances().assign(trained_until=until)), league())
+    assert sorted(result.forecasts["match"]) == list(range(11, len(league())))
+    assert "refused for learning after the offer: 11 " in result.notes[0]
+    with pytest.raises(BacktestError, match=r"None of its predictions.*after the offer"):
+        run(Predictions(file=true_chances().assign(trained_until="2040-01-01")), league())
+
+
+def test_of_several_rows_for_a_match_the_latest_in_time_stands():
+    row = keys()[-1:]
+    rows = [
+        row.assign(p_home=chance, trained_until=row.date - pd.Timedelta(days=days))
+        for chance, days in ((0.1, 30), (0.2, 10), (0.9, 0))
+    ]
+    result = run(Predictions(file=pd.concat(rows)), league())
+    assert list(result.forecasts["probability_2"]) == [0.2]
+
+
+def test_look_ahead_in_the_file_makes_the_run_suspect():
+    frame = league().to_frame()
+    over = frame.home_goals + frame.away_goals > 2.5
+    won = frame.home_goals > frame.away_goals
+    for column, came_true in (("p_over", over), ("p_home", won)):
+        leaky = keys().assign(**{column: 0.35 + 0.3 * came_true}, trained_until="1990-01-01")
+        assert "look-ahead" in " ".join(run(Predictions(file=leaky), league()).suspect)
+
+
+def test_only_the_selections_given_are_backed_each_at_its_line():
+    columns = {"P Over 1.5": 0.99, "p_btts_no": 0.9, "p_score_1_0": "50%", "p_ht_draw": 0.9}
+    frame = keys()[:20].assign(**columns, p_handicap_away=0.9, p_luck=0.5)
+    book = Offers.of(league()).book(HANDICAP)
+    frame["line"] = book.lines[book.main[:20]]
+    result = run(Predictions(file=frame), league())
+    bets = result.ledger.groupby("selection", observed=True)
+    assert set(bets.groups) == {"over", "btts-no", "score-1-0", "ht-draw", "handicap-away"}
+    assert set(bets.get_group("over").line) == {1.5} == set(result.forecasts.line)
+    assert sorted(bets.get_group("handicap-away").line) == sorted(frame["line"])
+    assert "name no selection, and are not bet on: p_luck" in result.notes[0]
+
+
+def test_rows_that_match_nothing_are_reported_and_aliases_apply():
+    frame = true_chances()[:30].astype({"home": str})
+    team = frame.home[0]
+    frame["home"] = frame.home.replace(team, "Other Name")
+    matches = league().to_frame()
+    lost = run(Predictions(file=frame), load(matches))
+    assert f"match no fixture in the data: {(frame.home == 'Other Name').sum()} " in lost.notes[0]
+    found = run(Predictions(file=frame), load(matches, aliases={"Other Name": team}))
+    assert len(found.forecasts) == 30
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"chance": 0.5}, "needs probabilities"),
+        ({"p_home": 45}, "not a probability"),
+        (dict.fromkeys(THREE, 0.5), "add up to 1.5"),
+        ({"p_handicap_home": 0.5}, "at which line"),
+        ({"p_over": 0.5, "p_handicap_home": 0.5, "line": 1.5}, "totals_line"),
+        ({"p_over": 0.5, "line": 2.6}, "not a line of totals"),
+        ({"p_over_2.6": 0.5}, "does not fit over"),
+        ({"p_home": np.array([0.4, 0.5])}, "different probabilities"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(columns, message):
+    with pytest.raises(BacktestError, match=message):
+        run(Predictions(file=keys().iloc[[0, 0]].assign(**columns)), league())
