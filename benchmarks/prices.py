@@ -1,6 +1,7 @@
-"""Removing margins beside penaltyblog, and joint Kelly on a large slate."""
+"""Removing margins beside penaltyblog, and joint Kelly on large slates."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 from penaltyblog.implied import calculate_implied
@@ -23,11 +24,13 @@ def main():
         show(f"{method.capitalize()} margins of {len(odds):,} books", ours, seconds(peer, 2), "50×")
 
     random = np.random.default_rng(0)
-    prices = random.uniform(1.3, 6, 150)
-    for edge in (0.02, 0.2):
-        chances = (1 + random.uniform(0, edge, 150)) / prices
-        size = partial(joint_kelly, np.arange(150), np.zeros(150, int), chances, prices)
-        show(f"Joint Kelly, 150 bets with edges up to {edge:.0%}", seconds(size), target="50 ms")
+    for count, edge in product((100, 150, 1000, 10_000), (0.02, 0.2)):
+        prices = random.uniform(1.3, 6, count)
+        chances = (1 + random.uniform(0, edge, count)) / prices
+        home, no_line, backs = np.zeros(count, int), np.full(count, np.nan), np.zeros(count, bool)
+        size = partial(joint_kelly, np.arange(count), home, no_line, backs, chances, prices)
+        title = f"Joint Kelly, {count:,} bets with edges up to {edge:.0%}"
+        show(title, seconds(size), target="50 ms" * (count == 150))
 
 
 if __name__ == "__main__":

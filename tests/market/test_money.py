@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.integrate import simpson
 
 from backtester.market.joint_kelly import joint_kelly
 from backtester.market.money import kelly, net_odds, sharpe
@@ -88,6 +89,21 @@ def test_no_nearby_stakes_grow_the_bank_faster_than_joint_kelly(bets, seed):
     assert best.sum() < 1
     for other in np.abs(best + np.random.default_rng(seed).normal(0, 0.01, (20, len(p)))):
         assert growth(other / max(1, other.sum() / 0.999)) <= growth(best) + 1e-5
+
+
+@pytest.mark.parametrize("edge", [0.02, 0.2])
+def test_on_a_large_slate_every_stake_is_worth_the_same_at_the_margin(edge):
+    random, count = np.random.default_rng(0), 3000
+    odds = random.uniform(1.3, 6, count)
+    p = (1 + random.uniform(-edge, edge, count)) / odds
+    shares = joint(range(count), ["home"] * count, p, odds)
+    # E[pay / wealth] is 1 for a staked bet, and no more for any other. 1/w is ∫ exp(−tw) dt.
+    t = np.linspace(0, 30, 601)[:, None]
+    won = p * np.exp(-t * shares * odds)
+    whole = np.exp(-t * (1 - shares.sum())) * (won + 1 - p).prod(axis=1, keepdims=True)
+    worth = simpson(whole * odds * won / (won + 1 - p), x=t[:, 0], axis=0)
+    assert worth[shares > 0] == pytest.approx(1, abs=1e-4)
+    assert worth.max() < 1 + 1e-4
 
 
 def test_joint_kelly_does_not_double_a_bet_that_is_made_twice():
