@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from backtester.market.margins import remove_margin as remove_margin
     from backtester.reports.html.page import write_html as write_html
     from backtester.reports.terminal import report as report
+    from backtester.runs.feature_table import feature_table as feature_table
     from backtester.runs.live.picks import picks as picks
     from backtester.runs.run import compare as compare
     from backtester.runs.run import run as run
@@ -43,6 +44,7 @@ _MODULES = {
     "engine.strategy": "Strategy",
     "errors": "BacktestError",
     "features.feature": "Feature",
+    "runs.feature_table": "feature_table",
     "runs.live.picks": "picks",
     "runs.run": "compare run",
     "strategies.builtin.predictions": "Predictions",

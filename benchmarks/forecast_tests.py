@@ -17,7 +17,7 @@ def noisy(chances, noise, random):
     return blurred / blurred.sum(axis=1, keepdims=True)
 
 
-def season_of(league):
+def truth_of(league):
     """The league's matches, with the truth as both the forecast and the market."""
     outcome = (1 - np.sign(league.home_goals - league.away_goals)).astype(int)
     slates = Table({"offered": Offers.of(league).clock.offered}, {})
@@ -43,7 +43,7 @@ def false_alarms(known, histories, market_noise=0.0):
 
 def main():
     for seasons in (1, 5):
-        known = season_of(simulate(seasons=seasons))
+        known = truth_of(simulate(seasons=seasons))
         print(f"{len(known):,} matches:", false_alarms(known, 2000))
         found = false_alarms(known, 500, market_noise=0.1)["adds to the market"]
         print(f"  found where the market has half the model's noise: {found:.1%}")

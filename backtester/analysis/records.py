@@ -22,7 +22,9 @@ SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE, OTHER), (*NAMES, "")
 LEG_NAMES = {"market": (*MARKETS, MULTIPLE, OTHER), "selection": SELECTION_NAMES, "side": SIDES}
 
 
-def _about(offers: Offers, row: Ints, columns: dict[str, Array], **names: tuple[str, ...]) -> Table:
+def about_matches(
+    offers: Offers, row: Ints, columns: dict[str, Array], **names: tuple[str, ...]
+) -> Table:
     """The given columns, between those that say which match each row is and how it ended."""
     matches = offers.matches
     seasons, season = matches.seasons()
@@ -114,7 +116,7 @@ def _leg_table(offers: Offers, legs: Legs, money: dict[str, Array]) -> Table:
     bookmaker, names = bookmakers(offers, legs.takers)
     closing = closing_probabilities(offers, legs.row, legs.selection, legs.line)
     columns = leg_columns(legs, money, bookmaker, _by_the_average(offers, legs), closing)
-    return _about(offers, legs.row, columns, **LEG_NAMES, bookmaker=names)
+    return about_matches(offers, legs.row, columns, **LEG_NAMES, bookmaker=names)
 
 
 def bet_table(offers: Offers, ledger: Ledger, strategies: tuple[str, ...] = ()) -> BetTable:
@@ -202,7 +204,9 @@ def forecast_table(offers: Offers, row: Ints, forecasts: ForecastColumns) -> Tab
         columns["line"] = line
     answered = ~np.isnan(shares).any(axis=0) & shares.any(axis=0)
     names = dict.fromkeys(("pick", "answer_1", "answer_2", "answer_3"), ANSWER_NAMES)
-    return _about(offers, row[answered], {n: v[answered] for n, v in columns.items()}, **names)
+    return about_matches(
+        offers, row[answered], {n: v[answered] for n, v in columns.items()}, **names
+    )
 
 
 def _favourite_won(offers: Offers, market: Market, row: Ints, line: Floats) -> Floats:

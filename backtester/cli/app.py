@@ -16,6 +16,7 @@ COMMANDS = {
     "new": "catalogue",
     "strategies": "catalogue",
     "features": "catalogue",
+    "feature-table": "feature_table",
     "fetch": "fetch",
     "data": "data",
     "aliases": "aliases",
@@ -72,7 +73,7 @@ def build(only: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
     for name in [only] if only in COMMANDS else COMMANDS:
-        command = getattr(import_module(f"backtester.cli.{COMMANDS[name]}"), name)
+        command = getattr(import_module(f"backtester.cli.{COMMANDS[name]}"), name.replace("-", "_"))
         if isinstance(command, typer.Typer):
             for verb in command.registered_commands:
                 verb.cls = _OnceEach

@@ -84,6 +84,9 @@ Stakes = Annotated[Texts, option(f"{_PLANS} Repeat to compare.  [default: fixed:
 _AT = "Bet this long before kick-off, like 60m or 24h, at the prices of that time."
 At = Annotated[Text, option(_AT, "TIME", "--at")]
 Ats = Annotated[Texts, option(f"{_AT} Repeat to compare.", "TIME", "--at")]
+_SOURCES = "avg, max, a bookmaker's code, several for their mean, or best:CODE,CODE."
+Odds = Annotated[str, Option(help=_SOURCES, metavar="SOURCE")]
+Closing = Annotated[bool, option("Bet at closing prices, at kick-off.", None, "--closing")]
 Together = Annotated[bool, option("Stake all the strategies from one bank.", None, "--together")]
 Jobs = Annotated[int | None, option("How many cores to use. All of them by default.", "N")]
 ReportFolder = Annotated[Path | None, option("Write a report with charts there.", "FOLDER")]
@@ -154,16 +157,8 @@ class DataOptions:
 class BettingOptions:
     """The fields of `runs.settings.Settings`, but for the seasons and `at`."""
 
-    odds: Annotated[
-        str,
-        Option(
-            help="avg, max, a bookmaker's code, several for their mean, or best:CODE,CODE.",
-            metavar="SOURCE",
-        ),
-    ] = "avg"
-    closing: Annotated[bool, option("Bet at closing prices, at kick-off.", None, "--closing")] = (
-        False
-    )
+    odds: Odds = "avg"
+    closing: Closing = False
     bank: Annotated[
         float | None,
         option("The starting bank. By default 1,000, or more if fixed stakes need it.", "AMOUNT"),

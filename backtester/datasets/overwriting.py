@@ -16,7 +16,7 @@ from backtester.datasets.home import home, replacing
 from backtester.errors import BacktestError
 
 # A file is replaced only by one of its own kind: an export never takes a saved strategy's place.
-Kind = Literal["page", "export", "strategy"]
+Kind = Literal["page", "export", "features", "strategy"]
 _SEAL = b"<!-- Written by backtest, which replaces it only while it is unchanged: "
 _DIGESTS = "written.txt"
 

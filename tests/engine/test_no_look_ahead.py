@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from backtester import Bet, ModelStrategy, Strategy, compare, simulate
+from backtester import Bet, ModelStrategy, Strategy, compare, feature_table, simulate
 from backtester.engine.clock import offer_times, result_times, seconds_before
 from backtester.engine.features import feature_values
 from backtester.engine.offers import Offers
@@ -180,6 +180,19 @@ def test_no_feature_of_a_record_or_a_price_looks_ahead(row, when, seed):
     after = Offers.of(scrambled(league(), instant, when, seed), "max", moment(when))
     before = feature_values(offers, names)[1][offers.clock.offered <= instant]
     np.testing.assert_array_equal(feature_values(after, names)[1], before)
+
+
+@pytest.mark.parametrize("when", ["usual", "closing", "24h"])
+def test_the_feature_table_holds_nothing_from_after_an_offer_but_the_result(when):
+    features = ["elo_gap", "closing_gap", "odds_over", "news", "past_home_mood", "lineup_late"]
+    terms = {"usual": {}, "closing": {"closing": True}}.get(when, {"at": when})
+    instant = offer_times(league(), moment(when))[500]
+    before, after = (
+        feature_table(matches, features, **terms).drop(columns=["home_goals", "away_goals"])
+        for matches in (league(), scrambled(league(), instant, when, 0))
+    )
+    assert after[features[:-1]].notna().any().all()
+    pd.testing.assert_frame_equal(after, before[before["offered"] <= instant], check_exact=True)
 
 
 class Mover(Strategy):

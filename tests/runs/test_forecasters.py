@@ -11,7 +11,7 @@ from backtester import Bet, Forecast, Strategy, compare, run, saved_run, simulat
 from backtester.analysis.forecast_tests import added_to_market, gap_p_value
 from backtester.analysis.forecasts import Stated, rps
 from backtester.runs.comparison import Comparison
-from benchmarks.forecast_tests import false_alarms, noisy, season_of
+from benchmarks.forecast_tests import false_alarms, noisy, truth_of
 
 OUTCOMES = ("home", "draw", "away")
 
@@ -94,12 +94,12 @@ def test_with_one_match_on_each_slate_the_paired_test_is_students(seed, count):
 
 
 def test_both_tests_are_calibrated_on_a_simulated_league():
-    rates = false_alarms(season_of(league()), histories=300)
+    rates = false_alarms(truth_of(league()), histories=300)
     assert all(0.015 < rate < 0.09 for rate in rates.values()), rates
 
 
 def test_what_the_market_lacks_adds_to_it_and_its_own_view_does_not():
-    known, random = season_of(league()), np.random.default_rng(0)
+    known, random = truth_of(league()), np.random.default_rng(0)
     market = noisy(known.own, 0.6, random)
     weight, p_value = added_to_market(Stated(**vars(known) | {"market": market}))
     assert (weight, p_value < 0.001) == (pytest.approx(1, abs=0.35), True)

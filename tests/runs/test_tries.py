@@ -95,3 +95,17 @@ def test_the_seed_reaches_the_global_generators_and_leaves_them_as_they_were():
     first, again, other = (run(Dice, lucky(), seed=seed).staked for seed in (1, 1, 2))
     assert first == again != other
     assert random.getstate() == before
+
+
+def test_the_runs_of_an_optuna_search_are_counted():
+    import optuna
+
+    league = simulate(seasons=2, teams=6)
+    early, late = sorted(set(league.season.tolist()))
+
+    def objective(trial):
+        limit = trial.suggest_categorical("max_odds", [2, 2.5, 9])
+        return run(f"strategies/short_home.py:max_odds={limit}", league, seasons=early).profit
+
+    optuna.create_study(sampler=optuna.samplers.BruteForceSampler(seed=0)).optimize(objective)
+    assert run("strategies/short_home.py:max_odds=3", league, seasons=late).tried == 4

@@ -1,0 +1,59 @@
+"""backtest feature-table"""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from backtester.cli.options import (
+    At,
+    Closing,
+    DataOptions,
+    Force,
+    Odds,
+    SeasonsOption,
+    option,
+    shared_options,
+)
+from backtester.errors import BacktestError
+
+
+@shared_options
+def feature_table(
+    features: Annotated[
+        list[str] | None,
+        Argument(metavar="[FEATURE]...", help="A feature's name, FILE.py or FILE.py:Class."),
+    ] = None,
+    *,
+    output: Annotated[
+        Path | None, option("A .csv or .parquet file. By default, CSV is printed.", "FILE")
+    ] = None,
+    data: DataOptions,
+    seasons: SeasonsOption = None,
+    odds: Odds = "avg",
+    closing: Closing = False,
+    at: At = None,
+    force: Force = False,
+) -> None:
+    """Export what was known as each match was offered, with its score."""
+    from backtester.datasets.overwriting import absolute, check_writable, write_files
+    from backtester.reports.console import notice
+    from backtester.reports.table_files import WRITERS, as_csv
+    from backtester.runs.feature_table import known_at_offers
+    from backtester.runs.settings import Settings
+
+    settings = Settings(odds=odds, closing=closing, at=at, seasons=seasons)
+    if (writer := WRITERS.get(output.suffix.lower()) if output else as_csv) is None:
+        raise BacktestError(f"--output names {output}. End it in {' or '.join(WRITERS)}.")
+    if path := output and absolute(output):
+        check_writable(path, "features", force)
+    matches = data.load()
+    with redirect_stdout(sys.stderr):  # what a feature prints must not end up in the CSV
+        table = known_at_offers(matches, features or (), settings)
+    if path:
+        write_files({path: writer(table)}, "features", force)
+        notice(f"Wrote {len(table):,} matches to {output}.", style="dim")
+    else:
+        sys.stdout.write(writer(table).decode())

@@ -1,0 +1,71 @@
+"""What was known as each match was offered, as a table for modelling elsewhere."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from backtester.analysis.records import about_matches
+from backtester.analysis.table import Table
+from backtester.engine.features import Listed, feature_values
+from backtester.engine.seeding import seeded
+from backtester.errors import BacktestError
+from backtester.features.feature import Feature
+from backtester.market.matches import Matches
+from backtester.runs.run import Backtest
+from backtester.runs.settings import Settings
+from backtester.strategies.loading.user_files import classes_in
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PRICES = ("odds_home", "odds_draw", "odds_away")
+_BEFORE = ("date", "league", "season", "home", "away", "offered")
+_AFTER = ("home_goals", "away_goals", "result_known")
+_FILE = re.compile(r"(?P<path>.*\.py)(?::(?P<name>\w+))?")
+
+
+def _loaded(features: Listed | Iterable[Listed]) -> Iterator[Listed]:
+    for listed in [features] if isinstance(features, str | type | Feature) else features:
+        if isinstance(listed, str) and (file := _FILE.fullmatch(listed)):
+            yield from classes_in(Path(file["path"]).expanduser(), Feature, file["name"])
+        else:
+            yield listed
+
+
+def known_at_offers(
+    matches: Matches, features: Listed | Iterable[Listed], settings: Settings
+) -> Table:
+    backtest = Backtest.of(matches, settings)
+    offers, rows = backtest.offers, np.flatnonzero(backtest.scored)
+    with seeded(settings.seed):
+        names, values = feature_values(offers, [*_PRICES, *_loaded(features)])
+    for name in set(names) & {*_BEFORE, *_AFTER}:
+        raise BacktestError(f'The table has its own "{name}". Give that feature another name.')
+    known = np.where(matches.played, offers.clock.known, np.datetime64("NaT", "s"))[rows]
+    about = about_matches(offers, rows, {"result_known": known})
+    columns = {name: about[name] for name in _BEFORE}
+    columns |= zip(names, values[rows].T, strict=True)
+    return Table(columns | {name: about[name] for name in _AFTER}, about.names)
+
+
+def feature_table(
+    matches: Matches,
+    features: Listed | Iterable[Listed] = (),
+    *,
+    odds: str | Sequence[str] = Settings.odds,
+    closing: bool = Settings.closing,
+    at: str | None = Settings.at,
+    seasons: str | int | None = Settings.seasons,
+) -> pd.DataFrame:
+    """A row for each match: its prices and features as they stood when `offered`, and its score.
+
+    A feature is a name, a Feature, or FILE.py[:Class]. Only `home_goals`, `away_goals` and
+    `result_known` come from after the offer. The keywords are those of `run`.
+    """
+    settings = Settings(odds=odds, closing=closing, at=at, seasons=seasons)
+    return known_at_offers(matches, features, settings).to_frame()
