@@ -107,5 +107,6 @@ def test_the_runs_of_an_optuna_search_are_counted():
         limit = trial.suggest_categorical("max_odds", [2, 2.5, 9])
         return run(f"strategies/short_home.py:max_odds={limit}", league, seasons=early).profit
 
-    optuna.create_study(sampler=optuna.samplers.BruteForceSampler(seed=0)).optimize(objective)
+    sampler = optuna.samplers.GridSampler({"max_odds": [2, 2.5, 9]})
+    optuna.create_study(sampler=sampler).optimize(objective)
     assert run("strategies/short_home.py:max_odds=3", league, seasons=late).tried == 4
