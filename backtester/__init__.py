@@ -25,12 +25,14 @@ if TYPE_CHECKING:
     from backtester.runs.storage.saved_runs import saved_run as saved_run
     from backtester.strategies.builtin.predictions import Predictions as Predictions
     from backtester.strategies.models.model import ModelStrategy as ModelStrategy
+    from backtester.studies.discover.discovery import discover as discover
     from backtester.studies.evolve import evolve as evolve
     from backtester.studies.sweep import sweep as sweep
 
 _MODULES = {
     "reports.terminal": "report",
     "reports.html.page": "write_html",
+    "studies.discover.discovery": "discover",
     "studies.evolve": "evolve",
     "studies.sweep": "sweep",
     "runs.storage.saved_runs": "saved_run",

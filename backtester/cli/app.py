@@ -21,6 +21,7 @@ COMMANDS = {
     "data": "data",
     "aliases": "aliases",
     "sweep": "sweep",
+    "discover": "discover",
     "evolve": "evolve",
     "reproduce": "reproduce",
     "runs": "saved",

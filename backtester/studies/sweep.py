@@ -30,7 +30,7 @@ from backtester.strategies.loading.specs import name_of, source_of
 from backtester.studies.criteria import LEAST, RATING, Criterion, OwnFunction
 from backtester.studies.grid import Grid, settings_of, shown
 from backtester.studies.hindsight import RESAMPLES, Hindsight, distinct_bets, judge_best
-from backtester.studies.trials import Bench, Trial, run_trials
+from backtester.studies.trials import Bench, Trial, run_trials, season_figures
 from backtester.studies.workers import map_tasks
 
 if TYPE_CHECKING:
@@ -171,15 +171,12 @@ def _walk_forward(
     result = bench.backtest.stake(choices, bench.plan)
     result.searched, result.notes = len(distinct_bets(trials)), list(dict.fromkeys(notes))
 
-    names, named = bench.matches.seasons()
-    ledger, steps = result.bet_table, []
+    steps = []
     for stage, (year, index) in list(enumerate(zip(years, chosen, strict=True)))[1:]:
-        its = ledger.take(season[ledger["match"]] == year)
-        profit, staked = float(its["profit"].sum()), float(its["stake"].sum())
+        label, count, profit, roi = season_figures(result, bench.matches, year)
         setting = None if index is None else trials[index].setting
-        label = names[named[season == year].max()]
         figure = None if index is None else defined(figures[index, stage])
-        steps.append(Step(label, setting, len(its), profit, ratio(profit, staked), figure))
+        steps.append(Step(label, setting, count, profit, roi, figure))
     return result, steps
 
 

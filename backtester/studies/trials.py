@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from backtester.analysis.metrics import prices
+from backtester.analysis.metrics import prices, ratio
 from backtester.analysis.resampling import blocks
 from backtester.engine.parameters import with_parameters
 from backtester.engine.staking import StakingPlan
@@ -19,6 +19,7 @@ from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Matches
+from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices
 from backtester.runs.scope import digest
 from backtester.runs.settings import Settings
@@ -33,6 +34,16 @@ def season_openings(backtest: Backtest) -> tuple[Ints, Times]:
     scored = np.unique(years[backtest.scored])
     opens = [offered[backtest.scored & (years == year)].min() for year in scored]
     return scored, np.maximum.accumulate(np.array(opens))
+
+
+def season_figures(
+    result: RunResult, matches: Matches, year: int
+) -> tuple[str, int, float, float | None]:
+    """The name of the season that began in a year, and a run's bets, profit and ROI in it."""
+    (names, named), ledger = matches.seasons(), result.bet_table
+    its = ledger.take(matches.season[ledger["match"]] == year)
+    profit, staked = float(its["profit"].sum()), float(its["stake"].sum())
+    return names[named[matches.season == year].max()], len(its), profit, ratio(profit, staked)
 
 
 @dataclass(frozen=True, eq=False)

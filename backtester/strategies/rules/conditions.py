@@ -16,7 +16,7 @@ from backtester.market.arrays import Bools, Floats
 from backtester.market.fixtures import NotKnownError
 from backtester.market.selections import selection_named
 from backtester.strategies.rules.names import WEEKDAYS, Labels, column
-from backtester.strategies.rules.parsing import Parsed, RuleError
+from backtester.strategies.rules.parsing import Parsed, RuleError, parse
 
 Value = Floats | Labels | str
 _SIGNS: dict[type, np.ufunc] = {ast.USub: np.negative, ast.UAdd: np.positive}
@@ -59,6 +59,13 @@ class Evaluation:
             return self.whole
         with np.errstate(all="ignore"):
             return self._truth(self.rule.condition) & self.whole
+
+    def values(self, node: ast.expr) -> Floats | Labels:
+        with np.errstate(all="ignore"):
+            value = self._value(node)
+        if isinstance(value, Labels):
+            return value
+        return np.where(self.whole, self._as_number(value, node), np.nan)
 
     def _mistake(self, node: ast.expr, message: str) -> RuleError:
         return RuleError(self.rule.about(node, message))
@@ -107,8 +114,9 @@ class Evaluation:
                 raise self._mistake(node, "abs takes one number, and min and max two or more.")
             case ast.Call(func=ast.Name(id="extra"), args=[ast.Constant(value=str(name))]):
                 return self._named(node, name)
-            case ast.Name(id="odds") if "odds" not in self.offers.matches.extras:
-                bet = self.rule.bet
+            case ast.Name(id="odds") if (
+                bet := self.rule.bet
+            ) and "odds" not in self.offers.matches.extras:
                 lines = np.full(len(self.whole), np.nan if bet.line is None else bet.line)
                 return self.offers.odds(selection_named(bet.selection), lines, bet.side == "lay")
             case ast.Name() | ast.Call(func=ast.Name()):
@@ -166,3 +174,12 @@ class Evaluation:
         if isinstance(value, Labels | str):
             raise self._mistake(node, "This is text, where a number is due.")
         return value
+
+
+def measure(offers: Offers, text: str) -> tuple[str, Floats | Labels]:
+    """A feature or a sum of several, as it would stand in a comparison, and its values."""
+    rule = parse(text, with_bet=False)
+    node = rule.condition
+    assert node
+    bare = isinstance(node, ast.Name | ast.Call | ast.BinOp)
+    return text if bare else f"({text})", Evaluation(rule, offers).values(node)

@@ -44,7 +44,7 @@ def marked(text: str, start: int, end: int, message: str) -> str:
 @dataclass(frozen=True, eq=False)
 class Parsed:
     text: str
-    bet: Bet
+    bet: Bet | None
     condition: ast.expr | None  # None for a rule that always bets
     start: int  # of the condition, in the text
 
@@ -111,11 +111,14 @@ def _condition(text: str, start: int) -> ast.expr:
     return tree
 
 
-def parse(text: str) -> Parsed:
+def parse(text: str, with_bet: bool = True) -> Parsed:
+    """Without a bet, the text is a condition or a sum alone."""
     if len(text) > LONGEST:
         raise RuleError(f"A rule has at most {LONGEST:,} characters, and this has {len(text):,}.")
     if strange := re.search(r"[\x00-\x1f\ud800-\udfff]", text):
         raise RuleError(f"A rule is plain text, and this one holds {strange[0]!a}. Retype it.")
+    if not with_bet:
+        return Parsed(text, None, _condition(text, 0), 0)
     if not (word := _IF.search(text)):
         return Parsed(text, _bet(text, len(text)), None, len(text))
     start = len(text) - len(text[word.end() :].lstrip())

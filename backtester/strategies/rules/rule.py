@@ -86,4 +86,5 @@ class Rule(ColumnStrategy, OwnParameters):
                 self.note(f"It cannot bet, as {name} is missing for every one of these matches.")
         for text in dict.fromkeys(evaluation.notes):
             self.note(text)
+        assert self._parsed.bet
         return self._parsed.bet, holds

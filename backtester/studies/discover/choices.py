@@ -1,0 +1,79 @@
+"""The features and bets that a search is allowed, as typed or by default."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from keyword import iskeyword
+
+from backtester.engine.bets import Bet
+from backtester.engine.features import feature_column
+from backtester.engine.offers import Offers
+from backtester.errors import BacktestError
+from backtester.features.extras import PAST
+from backtester.market.arrays import Floats
+from backtester.market.fixtures import NotKnownError
+from backtester.market.selections import SIDES
+from backtester.strategies.rules.conditions import measure
+from backtester.strategies.rules.names import Labels
+from backtester.strategies.rules.parsing import parse
+
+Typed = str | Iterable[str] | None
+MOST_FEATURES, MOST_SELECTIONS = 60, 30
+SELECTIONS = ("home", "draw", "away", "over 2.5", "under 2.5")
+_OF_EACH_SIDE = (
+    *("form_points", "form_scored", "form_conceded", "venue_form_points", "last_points"),
+    *("winning_run", "losing_run", "unbeaten_run", "place", "promoted"),
+)
+FEATURES = (
+    *("odds_home", "odds_draw", "odds_away", "odds_over"),
+    *(f"{stem}_{side}" for stem in _OF_EACH_SIDE for side in ("home", "away")),
+    *("form_shots_on_target_gap", "h2h_last_points_home", "rest_days_gap", "played_home"),
+)
+_MOVES = ("move_home", "move_away")
+
+
+def _items(typed: Typed) -> list[str]:
+    texts = [typed] if isinstance(typed, str) else list(typed or ())
+    if not all(isinstance(text, str) for text in texts):
+        raise BacktestError("Give features and selections by name, so that rules can name them.")
+    items = (item.strip() for text in texts for item in re.split(r",(?![^()]*\))", text))
+    return list(dict.fromkeys(filter(None, items)))
+
+
+def _usual_features(offers: Offers) -> list[str]:
+    """With the user's extra columns: each itself if it is known in time, or else its past."""
+    own = {name: PAST + name for name in offers.matches.extras}
+    for name in own:
+        with suppress(NotKnownError):
+            feature_column(offers, name)
+            own[name] = name
+    named = (n if n.isidentifier() and not iskeyword(n) else f'extra("{n}")' for n in own.values())
+    return [*FEATURES, *(_MOVES if offers.at != "usual" else ()), *named]
+
+
+def feature_columns(offers: Offers, typed: Typed) -> dict[str, Floats | Labels]:
+    """Each feature under the text that names it in a rule. A + in front adds to the usual ones."""
+    names = _items(typed)
+    if not names or any(name.startswith("+") for name in names):
+        names = [*_usual_features(offers), *(name.lstrip("+ ") for name in names)]
+    if len(set(names)) > MOST_FEATURES:
+        raise BacktestError(
+            f"That makes {len(set(names))} features, and a search takes at most {MOST_FEATURES}. "
+            "Choose some with --feature."
+        )
+    return dict(measure(offers, name) for name in names)
+
+
+def bets_named(typed: Typed) -> dict[str, Bet]:
+    """Each bet under the words that begin a rule. It is a back unless it says lay."""
+    found = {}
+    for item in _items(typed) or SELECTIONS:
+        rule = parse(item if item.split()[0].lower() in SIDES else f"back {item}")
+        if rule.condition or not (bet := rule.bet):
+            raise BacktestError(f'"{item}" is more than a selection. Write one like "lay draw".')
+        found[f"{bet.side} {bet.selection}" + ("" if bet.line is None else f" {bet.line:g}")] = bet
+    if len(found) > MOST_SELECTIONS:
+        raise BacktestError(f"A search takes at most {MOST_SELECTIONS} selections.")
+    return found
