@@ -61,9 +61,7 @@ def main():
     once.real(range(1))  # compiles
     rules = search.space.size * len(bets)
     ours = rules / cpu(lambda: once.real(range(len(search.space.blocks))))
-    print(
-        f"{rules:,} rules on {len(search.period):,} matches: {ours:,.0f} a second  target 1e7"
-    )
+    print(f"{rules:,} rules on {len(search.period):,} matches: {ours:,.0f} a second  target 1e7")
 
     offers = backtest.offers
     rows = offers.clock.result_order[offers.priced[offers.clock.result_order]]

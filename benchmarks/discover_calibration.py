@@ -4,7 +4,10 @@ from backtester import discover, simulate
 from tests.planted import fair, is_found, planted
 
 FEW = {
-    "features": ["odds_home, odds_draw, place_gap", "form_points_home, form_scored_away, losing_run_away"],
+    "features": [
+        "odds_home, odds_draw, place_gap",
+        "form_points_home, form_scored_away, losing_run_away",
+    ],
     "selections": "home, draw, away",
     "top": 1,
     "jobs": 1,

@@ -1,5 +1,6 @@
 """The report of a search of rules."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -32,7 +33,7 @@ def print_discovery(found: Discovery) -> None:
         print_section(sections.Section(title, headers, [*rows, ("All", "", *_money(run))]))
         out.print(plain("\n".join([run.verdict, *run.caveats])))
 
-    listed = [
+    listed: list[Sequence[str | Text]] = [
         (
             str(number),
             f"{each.bets:,}",

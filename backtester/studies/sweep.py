@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from backtester.analysis.luck import after_trying
-from backtester.analysis.metrics import defined, ratio
+from backtester.analysis.metrics import defined
 from backtester.analysis.table import Table
 from backtester.analysis.verdict import LEVEL, chance, warning
 from backtester.engine.ledger import Bets

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices, PlanSpec
 from backtester.runs.scope import digest
-from backtester.runs.settings import Settings
+from backtester.runs.settings import Keywords, Settings, shows_settings
 from backtester.runs.storage.saved_runs import save_runs
 from backtester.strategies.loading.specs import load_plan
 from backtester.strategies.rules.names import Labels
@@ -197,13 +197,13 @@ def _walk_forward(
     backtest: Backtest, plan: StakingPlan, shortlist: Shortlist, top: int
 ) -> tuple[RunResult | None, list[Season]]:
     years, matches = season_openings(backtest)[0].tolist(), backtest.offers.matches
-    if len(years) < 2:
-        return None, []
     followed = {
         year: [each.rule for each in shortlist.best(period, top) if each.score > 0]
         for period, year in enumerate(years)
-        if period
+        if period >= shortlist.first_period
     }
+    if not followed:
+        return None, []
     pieces = [strike(backtest.offers, _NONE, [], _NONE)[0]]
     for year, rules in followed.items():
         its = replace(backtest, scored=backtest.scored & (matches.season == year))
@@ -226,6 +226,7 @@ def _check(rank: str, **counts: tuple[int, int, int]) -> None:
             raise BacktestError(f"{name} is {value}. Give a whole number from {least} to {most:,}.")
 
 
+@shows_settings
 def discover(
     matches: Matches,
     *,
@@ -236,11 +237,12 @@ def discover(
     min_bets: int = 100,
     top: int = 10,
     stake: PlanSpec = "fixed:1",
+    at: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     save: bool = False,
     progress: Progress | None = None,
-    **settings: Any,
+    **settings: Unpack[Keywords],
 ) -> Discovery:
     """Search every rule of up to so many conditions on the features, for each of the selections.
 
@@ -249,7 +251,7 @@ def discover(
     """
     rank, plan = str(rank).lower(), load_plan(stake)
     _check(rank, conditions=(conditions, 1, 3), min_bets=(min_bets, 10, 10**7), top=(top, 1, 200))
-    backtest = Backtest.of(matches, Settings.of(settings))
+    backtest = Backtest.of(matches, Settings.of({**settings, "at": at}))
     if rank == "clv" and backtest.offers.closing:
         raise BacktestError("Bets at closing prices have no CLV to rank by. Leave out --closing.")
     search, bets, notes = plan_search(backtest, features, selections, conditions, rank, min_bets)

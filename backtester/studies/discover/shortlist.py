@@ -29,6 +29,7 @@ class Shortlist:
     def __init__(self, search: Search, bets: Sequence[str], scores: Floats, winners: Ints) -> None:
         """`scores` and `winners` are those of `Search.real`."""
         self._search, self._bets, self._scores, self._winners = search, bets, scores, winners
+        self.first_period = int(search.period.min())  # that has any result to go by
         axes = search.space.axes
         self._ready = np.array([axis.ready for axis in axes])[search.space.triples].max(axis=1)
         self._holds = cache(lambda axis, alternative: np.packbits(axes[axis].holds(alternative)))
