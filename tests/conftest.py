@@ -34,8 +34,9 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def formulas(shared):
-    return json.loads((shared / "known-answers/formulas.json").read_text())
+def formulas():
+    """Values of single formulas, from a separate implementation."""
+    return json.loads(Path(__file__).with_name("formulas.json").read_text())
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
+from backtester.cli.grouped_help import GroupedCommands, GroupedOptions
 from backtester.errors import BacktestError
 from backtester.version import VERSION
 
@@ -49,7 +49,7 @@ def _about(
     """
 
 
-class _OnceEach(TyperCommand):
+class _OnceEach(GroupedOptions):
     """Refuses an option that is given twice, of which only the last would count."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -66,6 +66,7 @@ def build(only: str | None = None) -> typer.Typer:
     """The app. Building just the command that was asked for saves start-up time."""
     app = typer.Typer(
         name="backtest",
+        cls=GroupedCommands,
         callback=_about,
         no_args_is_help=True,
         add_completion=False,

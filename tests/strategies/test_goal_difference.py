@@ -28,12 +28,15 @@ def test_the_machine_backs_a_double_chance_and_beats_always_backing_the_host(spe
 
 @pytest.mark.parametrize("spec", ["fuzzy", "neural", QUICK_GP])
 def test_the_rivals_pick_all_three_results_and_follow_the_seed(spec):
-    first, again, other = (run(spec, LEAGUE, seed=seed).ledger for seed in (1, 1, 2))
+    runs = [run(spec, LEAGUE, seed=seed) for seed in (1, 1, 2)]
+    first, again, other = (each.ledger for each in runs)
     assert set(first.selection) == {"home", "draw", "away"}
     lead = (first.home_goals - first.away_goals).groupby(first.selection).mean()
     assert lead["home"] > lead["draw"] > lead["away"]
     assert first.equals(again)
-    assert spec == QUICK_GP or not first.equals(other)  # two searches may find one formula
+    assert runs[0].notes == runs[1].notes
+    # Two of gp's searches may bet alike, but it notes the formulas that they found.
+    assert (runs[0].notes != runs[2].notes) if spec == QUICK_GP else not first.equals(other)
 
 
 def test_each_league_has_a_model_of_its_own():
