@@ -55,7 +55,7 @@ def sweep(
     save: Save = True,
 ) -> None:
     """Try many settings of a strategy, allowing for luck."""
-    from backtester.reports.console import progress_bar
+    from backtester.reports.console import notice, progress_bar
     from backtester.reports.sweep import print_sweep, sweep_document, sweep_rows
     from backtester.strategies.loading.specs import anchored
     from backtester.studies.sweep import sweep
@@ -79,6 +79,8 @@ def sweep(
             progress=progress,
             **betting.settings(),
         )
+    for reason in found.left_out if format is Format.CSV else ():
+        notice(reason)
     if save:
         with saving([run for run in (found.walk_forward, found.best) if run]):
             found.save()

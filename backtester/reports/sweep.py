@@ -103,6 +103,7 @@ def sweep_document(sweep: Sweep) -> dict[str, Any]:
         | {"setting": sweep.best_setting, "verdict": sweep.verdict}
         | asdict(sweep.hindsight),
         "settings": sweep.rows,
+        "settings_left_out": sweep.left_out,
     }
 
 

@@ -112,7 +112,8 @@ class Comparison(tuple[RunResult, ...]):
             rivals: dict[object, list[int]] = {}
             for slot, place in enumerate(ranking):
                 if self._forecasters[place] in rank:
-                    rivals.setdefault((self[place].stake, self._tier(place)), []).append(slot)
+                    trusted, _ = self._tier(place)  # few bets are no bar to good forecasts
+                    rivals.setdefault((self[place].stake, trusted), []).append(slot)
             for slots in rivals.values():
                 places = sorted(
                     (ranking[n] for n in slots), key=lambda p: rank[self._forecasters[p]]

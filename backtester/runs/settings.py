@@ -150,11 +150,11 @@ class Keywords(TypedDict, total=False):
     stop_loss: Share | None
 
 
-def shows_settings(function: Function) -> Function:
+def shows_settings(function: Function, *others: inspect.Parameter) -> Function:
     """Spell out a function's `**settings`, with their defaults, for `help` and notebooks."""
     signature = inspect.signature(function)
     own = {name: p for name, p in signature.parameters.items() if p.kind is not p.VAR_KEYWORD}
     settings = inspect.signature(Settings).parameters.values()
     more = [p.replace(kind=p.KEYWORD_ONLY) for p in settings if p.name not in own]
-    vars(function)["__signature__"] = signature.replace(parameters=[*own.values(), *more])
+    vars(function)["__signature__"] = signature.replace(parameters=[*own.values(), *more, *others])
     return function

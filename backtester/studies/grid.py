@@ -24,14 +24,15 @@ Grid = Mapping[str, str | Iterable[Any]] | Iterable[Mapping[str, Any] | str]
 class Without(tuple[Any, ...]):
     """A strategy's features but for one, which it is known by."""
 
-    dropped = "nothing"
+    dropped = ""  # where it is all of them
 
 
 def shown(setting: Mapping[str, Any]) -> Setting:
     """A setting as reports give it: with the feature that was dropped, not all the rest."""
     if not isinstance(features := setting.get("features"), Without):
         return dict(setting)
-    return {k: v for k, v in setting.items() if k != "features"} | {"without": features.dropped}
+    without = features.dropped or "nothing"
+    return {k: v for k, v in setting.items() if k != "features"} | {"without": without}
 
 
 def describe(setting: Mapping[str, Any]) -> str:

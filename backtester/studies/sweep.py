@@ -63,6 +63,7 @@ class Sweep:
     trials: list[Trial]
     criterion: Criterion
     figures: list[float | None]  # each trial's, by the criterion
+    left_out: list[str]  # why, for each feature that the strategy cannot run without
 
     @property
     def ranked(self) -> list[tuple[Trial, float | None]]:
@@ -96,9 +97,9 @@ class Sweep:
 
     @property
     def caveats(self) -> list[str]:
-        """Those of the best setting that the headline's run has not given already."""
+        """What was left out, and those of the best setting that the headline's run lacks."""
         given = self.walk_forward.caveats if self.walk_forward else []
-        return [caveat for caveat in self.best.caveats if caveat not in given]
+        return self.left_out + [caveat for caveat in self.best.caveats if caveat not in given]
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -187,7 +188,7 @@ def _trials(
     scheduler: str | None,
     resume: bool,
     progress: Progress | None,
-) -> list[Trial]:
+) -> list[Trial | str]:
     first = bench.trial(settings[0])
     if first.record.size * len(settings) > _MOST_SCORES:
         raise BacktestError(
@@ -195,13 +196,13 @@ def _trials(
             f"{_MOST_SCORES:,}. Sweep fewer settings or seasons."
         )
     began = perf_counter()  # the first trial also paid for the fixtures and features
-    last = [bench.trial(setting) for setting in settings[1:][-1:]]
+    last = [bench.attempt(setting) for setting in settings[1:][-1:]]
     if jobs is None:
         jobs = -1 if (perf_counter() - began) * len(settings) > _WORTH_WORKERS else 1
     between, size = settings[1:-1], ceil(len(settings) / _TASKS)
     tasks = [between[start : start + size] for start in range(0, len(between), size)]
     # The bets of these two may also show a change that no file does, as in a remote database.
-    inputs = [trial.fingerprint for trial in (first, *last)]
+    inputs = [trial.fingerprint for trial in (first, *last) if isinstance(trial, Trial)]
     inputs += (source_of(part) for part in (bench.strategy, bench.plan))
     done = map_tasks(
         run_trials,
@@ -249,7 +250,9 @@ def sweep(
     """
     bench = Bench(strategy, stake, matches, Settings.of({**settings, "at": at}), choose_by)
     criterion, tried = bench.criterion, settings_of(bench.strategy, grid, drop_each)
-    trials = _trials(bench, tried, jobs, scheduler, resume, progress)
+    attempts = _trials(bench, tried, jobs, scheduler, resume, progress)
+    trials = [each for each in attempts if isinstance(each, Trial)]
+    left_out = [each for each in attempts if isinstance(each, str)]
     by_stage = criterion.figures([trial.record for trial in trials], bench.stages)
     figures, name = list(map(defined, by_stage[:, -1])), name_of(bench.strategy)
     top, figure = _ranked(trials, figures, criterion)[0]
@@ -265,7 +268,9 @@ def sweep(
     tries.note(best.subject, {trial.key: 1 for trial in trials})
     forward, steps = _walk_forward(bench, trials, by_stage[:, :-1])
     hindsight = judge_best(best, trials, criterion)
-    found = Sweep(forward, steps, best, top.setting, hindsight, trials, criterion, figures)
+    found = Sweep(
+        forward, steps, best, top.setting, hindsight, trials, criterion, figures, left_out
+    )
     if save:
         found.save()
     return found

@@ -25,7 +25,7 @@ from backtester.runs.scope import digest
 from backtester.runs.settings import Settings
 from backtester.strategies.loading.specs import anchored, load_plan, load_strategy
 from backtester.studies.criteria import Criterion, OwnFunction, Stages, load_criterion
-from backtester.studies.grid import describe
+from backtester.studies.grid import Without, describe
 
 
 def season_openings(backtest: Backtest) -> tuple[Ints, Times]:
@@ -145,7 +145,16 @@ class Bench:
             record,
         )
 
+    def attempt(self, setting: dict[str, Any]) -> Trial | str:
+        """A trial, or else why the strategy cannot do without a feature that was dropped."""
+        try:
+            return self.trial(setting)
+        except BacktestError as error:
+            if isinstance(features := setting.get("features"), Without) and features.dropped:
+                return f"Left out. {error}"
+            raise
 
-def run_trials(bench: Bench, settings: list[dict[str, Any]]) -> list[Trial]:
+
+def run_trials(bench: Bench, settings: list[dict[str, Any]]) -> list[Trial | str]:
     with redirect_stdout(sys.stderr):  # a worker shares the command's output
-        return [bench.trial(setting) for setting in settings]
+        return [bench.attempt(setting) for setting in settings]

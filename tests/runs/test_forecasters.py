@@ -58,6 +58,14 @@ def test_a_worse_forecaster_does_not_lead_by_its_lucky_roi():
     assert "in RPS, more than luck explains" in repr(results)
 
 
+def test_the_better_forecaster_leads_however_seldom_it_bets():
+    class Choosy(Blurred):
+        def on_fixture(self, fixture):
+            return Bet("home") if fixture.id < 10 else None
+
+    assert compare([Blurred(noise=0.7), Choosy], league()).ranking == [1, 0]
+
+
 def test_forecasters_are_scored_on_the_matches_that_all_forecast_and_once_for_all_plans():
     rivals = [Blurred(), Blurred(since=300), "home"]
     (contest,) = compare(rivals, league(), stake=["fixed:1", "percent:1"]).contests

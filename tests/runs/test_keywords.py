@@ -3,12 +3,12 @@ from typing import get_type_hints
 
 import pytest
 
-from backtester import BacktestError, compare, run, sweep
+from backtester import BacktestError, compare, picks, run, sweep
 from backtester.runs.settings import Keywords, Settings
 from tests.small import WON, weekly
 
 
-@pytest.mark.parametrize("function", [run, compare, sweep])
+@pytest.mark.parametrize("function", [run, compare, sweep, picks])
 def test_the_signature_shows_every_setting_with_its_default(function):
     shown = inspect.signature(function).parameters
     assert {name: shown[name].default for name in vars(Settings())} == vars(Settings())

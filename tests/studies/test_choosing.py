@@ -151,6 +151,18 @@ def test_each_feature_is_dropped_in_turn():
         sweep(Guess, league(), drop_each=True)
 
 
+def test_a_feature_that_cannot_be_dropped_is_named_and_the_others_are_tried():
+    class Needs(Guess):
+        features = ["form_gap", "rank_gap"]
+
+        def on_fixture(self, fixture):
+            return Bet("home" if fixture.features["rank_gap"] > 0 else "away")
+
+    found = sweep(Needs, league(), drop_each=True, jobs=1)
+    assert found.to_frame()["without"].tolist() == ["nothing", "form_gap"]
+    assert "Left out. With without=rank_gap" in repr(found)
+
+
 def test_the_command_takes_a_list_and_a_function_that_workers_load(backtest, tmp_path):
     (tmp_path / "mine.py").write_text("def fewest(result): return -result.bets")
     command = ["sweep", "strategies/best_three.py", "--demo", "--seasons=2023-"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import inspect
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -16,6 +17,7 @@ import numpy as np
 from backtester.analysis.records import forecast_table
 from backtester.analysis.table import Table
 from backtester.datasets.files import Input, printable
+from backtester.datasets.loading import load
 from backtester.engine.execution import strike
 from backtester.engine.offers import Offers
 from backtester.engine.replay import Decisions, Progress, replay
@@ -31,7 +33,7 @@ from backtester.runs.live.pick import COLUMNS, Pick, picks_in
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices, PlanSpec, StrategySpec, several
 from backtester.runs.scope import Scope
-from backtester.runs.settings import Settings
+from backtester.runs.settings import Settings, shows_settings
 from backtester.strategies.loading.specs import load_plan, load_strategies, name_of
 
 if TYPE_CHECKING:
@@ -210,3 +212,6 @@ def _cautions(bets: Iterable[Pick], settings: Settings) -> Iterator[str]:
         )
     if settings.stop_loss is not None:
         yield "--stop-loss limits the backtest only. Picks do not allow for this month's losses."
+
+
+shows_settings(picks, *(inspect.signature(load).parameters[name] for name in READING))
