@@ -3,7 +3,7 @@ import datetime as dt
 import numpy as np
 import pytest
 
-from backtester import Bet, run
+from backtester import Bet, run, simulate
 from backtester.market.wording import in_words
 from backtester.reports import console
 from tests.small import DREW, LOST, WON, always, weekly
@@ -71,3 +71,10 @@ def test_notices_wrap_at_words_and_leave_paths_whole(capsys, monkeypatch):
     console.notice(text := f"Some words that go on and on about {'a-folder/' * 6}file.csv and more")
     lines = capsys.readouterr().err.splitlines()
     assert (" ".join(lines), len(lines)) == (text, 4)
+
+
+def test_a_model_says_when_it_began_only_if_that_was_in_the_seasons_reported():
+    league = simulate(seasons=4, teams=12)
+    whole, later = (" ".join(run("elo", league, seasons=s).notes) for s in (None, 2024))
+    assert "It began on 202" in whole
+    assert later.startswith("It stakes on calibrated probabilities; its forecasts are raw.")

@@ -18,6 +18,8 @@ from backtester.market.fixtures import Fixture
 from backtester.strategies.models.answer_sheet import AnswerSheet
 from backtester.strategies.models.calibration import Calibration, Offered
 
+_NO_PROBABILITIES = "Uncalibrated, its estimator gives no probabilities."
+
 
 class CalibratedStrategy(ColumnModel):
     """A subclass gives the sheets, and writes its answers in them as the slates go by."""
@@ -85,12 +87,16 @@ class CalibratedStrategy(ColumnModel):
             return
         began = self._first_day(answered)
         staked = self._first_day([s.rows[~np.isnan(s.staked).all(axis=0)] for s in self._sheets])
-        if self.calibrate:
-            when = f"from {staked}" if staked else "not yet"
-            self.note(f"It began on {began}, with probabilities to stake on {when}.")
+        opened = self._first_day([np.flatnonzero(self._on_offer)]) or ""
+        said = [f"It began on {began}."] * (str(began) > opened)
+        if not self.calibrate:
+            said.append("It stakes on its raw probabilities." if staked else _NO_PROBABILITIES)
+        elif staked:
+            since = f" from {staked}" * (staked > opened)
+            said.append(f"It stakes on calibrated probabilities{since}; its forecasts are raw.")
         else:
-            lack = " Uncalibrated, its estimator gives no probabilities." * (not staked)
-            self.note(f"It began on {began}.{lack}")
+            said.append("It has too few past forecasts yet to calibrate probabilities to stake on.")
+        self.note(" ".join(said))
         unpriced = [s.question for s in self._betting if np.isnan(s.prices).all()]
         if unpriced and self._on_offer.any():
             at = {q: "" if isinstance(q.line, str) else f" at {q.line:g}" for q in unpriced}

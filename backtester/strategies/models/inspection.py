@@ -32,7 +32,7 @@ class FittedModel:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class HeldOut:
     """A model, and the later matches that it forecast and that have been decided."""
 
     model: Any
@@ -50,22 +50,22 @@ class Trial:
 
 
 def importances(
-    trials: Sequence[Trial], ask: Ask, names: Sequence[str], repeats: int, seed: int
+    held_out: Sequence[HeldOut], ask: Ask, names: Sequence[str], repeats: int, seed: int
 ) -> DataFrame:
     from pandas import DataFrame
 
     if repeats < 1:
         raise BacktestError(f"repeats is 1 or more, not {repeats}.")
-    if not trials:
+    if not held_out:
         raise BacktestError("No model has forecast a match that was then decided. Run it first.")
     random, rises = np.random.default_rng(seed), np.zeros((len(names), repeats))
-    for trial in trials:
-        measure, before = trial.loss(ask, trial.features)
+    for each in held_out:
+        measure, before = each.loss(ask, each.features)
         for column, repeat in np.ndindex(rises.shape):
-            shuffled = trial.features.copy()
+            shuffled = each.features.copy()
             random.shuffle(shuffled[:, column])
-            rises[column, repeat] += trial.loss(ask, shuffled)[1] - before
-    matches = sum(len(trial.features) for trial in trials)
+            rises[column, repeat] += each.loss(ask, shuffled)[1] - before
+    matches = sum(len(each.features) for each in held_out)
     rises /= matches
     table = {"feature": names, "importance": rises.mean(axis=1), "sd": rises.std(axis=1)}
     frame = DataFrame(table | {"measure": measure, "matches": matches})

@@ -18,7 +18,7 @@ from backtester.strategies.models import estimators, inspection
 from backtester.strategies.models.answer_sheet import AnswerSheet, asked_of, from_goals
 from backtester.strategies.models.calibrated import CalibratedStrategy
 from backtester.strategies.models.history import PERIODS, History, Past, Walk
-from backtester.strategies.models.inspection import FittedModel, Trial
+from backtester.strategies.models.inspection import FittedModel, HeldOut
 from backtester.strategies.models.questions import goal_questions, one_question
 from backtester.strategies.models.targets import GOALS, Target
 
@@ -85,7 +85,7 @@ class ModelStrategy(CalibratedStrategy):
         Each of `fitted_models` is judged on the matches that it forecast, which it had not seen.
         """
         with estimators.names_optional():
-            return inspection.importances(self._trials, self._ask, self._names, repeats, seed)
+            return inspection.importances(self._held_out, self._ask, self._names, repeats, seed)
 
     def note_model(self, past: Past, text: str) -> None:
         """Describe the model being fitted. The report prints that if it meets a scored fixture."""
@@ -107,7 +107,7 @@ class ModelStrategy(CalibratedStrategy):
     _named = False
     _names: tuple[str, ...] = ()
     _fitted: Sequence[deque[FittedModel]] = ()
-    _trials: Sequence[Trial] = ()
+    _held_out: Sequence[HeldOut] = ()
 
     @property
     def _gives_goals(self) -> bool:
@@ -212,13 +212,13 @@ class ModelStrategy(CalibratedStrategy):
         return np.asarray(picks, int), np.asarray(opinion)
 
     def _close(self) -> None:
-        sheet, history, self._trials = self._main, self._history, []
+        sheet, history, self._held_out = self._main, self._history, []
         for each in (each for each in self.fitted_models if each._met):
             rows = np.concatenate(each._met)
             happened = sheet.shares[:, sheet.first[rows]].T > 0
             if (decided := happened.any(axis=1)).any():
                 rows = rows[decided]
                 tables = history.features[rows], history.odds[rows], sheet.lines[sheet.first[rows]]
-                self._trials.append(Trial(each.model, *tables, happened[decided]))
+                self._held_out.append(HeldOut(each.model, *tables, happened[decided]))
         del self._history, self._walks
         super()._close()
