@@ -24,6 +24,7 @@ from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
 from backtester.runs import money_notes, suspicion, tries
 from backtester.runs.columns_bet import columns_bet
+from backtester.runs.pickling import PacksStrategies
 from backtester.runs.scope import Scope, digest
 from backtester.runs.settings import Settings
 from backtester.runs.storage.saved_tries import saved_tries
@@ -45,7 +46,7 @@ _FIGURES = (
 
 
 @dataclass(eq=False, repr=False)
-class RunResult:
+class RunResult(PacksStrategies):
     """One strategy under one staking plan. What is undefined is None."""
 
     name: str
