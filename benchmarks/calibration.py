@@ -46,7 +46,7 @@ def bet_table(match, odds, selection=0, line=np.nan, lay=False, bet=None):
 
 
 def p_value(bets, profit, seed=0, lower=False):
-    return BreakEven(bets, np.ones(len(bets))).tail(profit, seed, lower)
+    return BreakEven(bets, np.ones(len(bets)), seed).tail(profit, lower)
 
 
 def kind_called_an_edge(histories, matches, kind, seed=0):

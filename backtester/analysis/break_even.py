@@ -40,9 +40,9 @@ class _Draws:
 
 
 class BreakEven:
-    def __init__(self, bets: BetTable, stakes: Floats) -> None:
+    def __init__(self, bets: BetTable, stakes: Floats, seed: int = 0) -> None:
         """`stakes` are the bets' sizes, in the unit that their profit is to be judged in."""
-        legs = bets.legs
+        legs, self._seed = bets.legs, seed
         traded = ~np.isnan(legs["exit_odds"])
         self._traded = (
             legs["match"][traded],
@@ -72,9 +72,7 @@ class BreakEven:
         match, profit = self._traded
         if len(match):  # without an edge, prices were as likely to move the other way
             moved = np.bincount(np.unique(match, return_inverse=True)[1], profit)
-            draws.append(
-                _Draws(np.full((len(moved), 2), 0.5), np.column_stack([moved, -moved]) * 1.0)
-            )
+            draws.append(_Draws(np.full((len(moved), 2), 0.5), np.outer(moved, [1.0, -1.0])))
         return draws
 
     def _per_unit(self, alike: Scenarios, place: int) -> Floats:
@@ -98,7 +96,11 @@ class BreakEven:
         draw, chance, profit = self._cells
         spread = (chance * (profit - np.bincount(draw, chance * profit)[draw]) ** 2).sum()
         odds = np.multiply.reduceat(self._odds[self._multiple], self._starts)
-        return float(spread + (self._stakes[self._multiple][self._starts] ** 2 * (odds - 1)).sum())
+        spread += (self._stakes[self._multiple][self._starts] ** 2 * (odds - 1)).sum()
+        if self._multiple.any() and len(np.unique(self._legs["match"])) < len(self._legs):
+            # Multiples that share a match win together. A redraw shows that, but misses rare wins.
+            spread = max(spread, self._histories.var())
+        return float(spread)
 
     @property
     def cannot_lose(self) -> bool:
@@ -106,7 +108,7 @@ class BreakEven:
         least = -1e-9 * self._stakes.max(initial=0)
         return not self._multiple.any() and bool(self._cells[2].min() >= least)
 
-    def tail(self, profit: float, seed: int = 0, lower: bool = False) -> float:
+    def tail(self, profit: float, lower: bool = False) -> float:
         """The chance of beating the expected profit by at least this much, or of falling short.
 
         That expectation is nothing, unless the bets on a match cannot all break even at once.
@@ -116,10 +118,9 @@ class BreakEven:
         slack = 1e-7 * float(np.abs(made).max() + self._stakes.max(initial=0))
         needed = sign * (profit + float(chance @ made) + self._expected_of_multiples()) - slack
         if self._multiple.any():
-            times = max(min(_MOST_LEGS_DRAWN // len(self._legs), _REDRAWS), _FEWEST_REDRAWS)
-            return (int((sign * self._redrawn(times, seed) >= needed).sum()) + 1) / (times + 1)
+            return (int((sign * self._histories >= needed).sum()) + 1) / (len(self._histories) + 1)
         if len(self._legs) + len(self._traded[0]) <= _MOST_REDRAWN:
-            hits = int((sign * self._redrawn(_REDRAWS, seed) >= needed).sum())
+            hits = int((sign * self._histories >= needed).sum())
             if hits >= _FEWEST_HITS:
                 return hits / _REDRAWS
         return upper_tail(draw, chance, sign * made, needed)
@@ -148,9 +149,11 @@ class BreakEven:
             means[legs] = (self._draws[number].chances[own] * returns).sum(axis=1)
         return float(self._of_multiples(means))
 
-    def _redrawn(self, times: int, seed: int) -> Floats:
-        """The total profit in each of so many histories."""
-        random, leg_returns, totals = np.random.default_rng(seed), self._leg_returns(), []
+    @cached_property
+    def _histories(self) -> Floats:
+        """The total profit in each of many redraws."""
+        times = max(min(_MOST_LEGS_DRAWN // max(len(self._legs), 1), _REDRAWS), _FEWEST_REDRAWS)
+        random, leg_returns, totals = np.random.default_rng(self._seed), self._leg_returns(), []
         for some in np.array_split(np.arange(times), times * len(self._legs) // _LEGS_AT_ONCE + 1):
             cells = [each.drawn(random, len(some)) for each in self._draws]
             returns = np.empty((len(some), int(self._multiple.sum())))

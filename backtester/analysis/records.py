@@ -9,10 +9,12 @@ from backtester.analysis.table import Table
 from backtester.engine.ledger import MULTIPLE, NO_MARKET, STATED, Bets, Ledger, Legs
 from backtester.engine.offers import BENCHMARK, Offers
 from backtester.engine.said import NO_ANSWER, ForecastColumns
-from backtester.market.arrays import Array, Floats, Ints, firsts, gather
+from backtester.market.arrays import Array, Bools, Floats, Ints, Times, firsts, gather
+from backtester.market.books import NO_TIME, Book
+from backtester.market.chances import Chances
 from backtester.market.market import Market
 from backtester.market.selections import CODES, MARKET_OF, MARKETS, NAMES, SIDES, by_code
-from backtester.market.settlement import shares_won
+from backtester.market.settlement import risk_odds, shares_won
 from backtester.market.sources import Source
 
 OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
@@ -65,22 +67,44 @@ def closing_probabilities(offers: Offers, row: Ints, selection: Ints, line: Floa
     if offers.closing:  # the closing line cannot judge itself
         return np.full(len(row), np.nan)
     chances = offers.chances(BENCHMARK, "closing").of(row, selection, line)
-    priced = offers.price_times[row]
     for each, these in by_code(selection):
-        book = offers.benchmark(each.market)
-        if not np.isnat(book.times).all():
-            quote = book.find(row[these], line[these])
-            closed = book.times[np.where(quote < 0, book.main[row[these]], quote)]
-            chances[these[book.priced[row[these]] & (closed <= priced[these])]] = np.nan
+        rows = row[these]
+        closed = _quote_times(offers.benchmark(each.market), rows, line[these])
+        implied = ~offers.benchmark(each.market).priced[rows]
+        if implied.any():
+            results = offers.benchmark()
+            closed[implied] = gather(results.times, results.main[rows[implied]], NO_TIME)
+        chances[these[closed <= offers.price_times[rows]]] = np.nan
     return chances
 
 
-def _by_the_average(offers: Offers, legs: Legs) -> Floats:
-    """The margin-free chances of the average prices at the offer, or else of the run's own."""
-    if offers.source.codes == _AVERAGE.codes:
-        return legs.market_probability
-    average = offers.chances(_AVERAGE).of(legs.row, legs.selection, legs.line)
-    return np.where(np.isnan(average), legs.market_probability, average)
+def _quote_times(book: Book, row: Ints, line: Floats) -> Times:
+    """Of each match's quote at a line, or else at its main one; NaT where that has none."""
+    quote = book.find(row, line)
+    return gather(book.times, np.where(quote < 0, book.main[row], quote), NO_TIME)
+
+
+def _by_the_average(offers: Offers, legs: Legs, closed: Bools) -> Floats:
+    """The margin-free chances of the average prices at the offer, or else of the run's own.
+
+    Where the closing chance can only come from a grid of scores, so does this one. The grid's own
+    errors would otherwise pass for a move of the market.
+    """
+    average = legs.market_probability.copy()
+    source = None if offers.source.codes == _AVERAGE.codes else _AVERAGE
+
+    def improve(chances: Chances, which: Ints) -> None:
+        found = chances.of(legs.row[which], legs.selection[which], legs.line[which])
+        average[which] = np.where(np.isnan(found), average[which], found)
+
+    if source:
+        improve(offers.chances(source), np.arange(len(legs)))
+    for each, these in by_code(legs.selection):
+        closing = offers.benchmark(each.market)
+        quoted = ~np.isnan(gather(closing.fair[:, 0], closing.main[legs.row[these]]))
+        if len(implied := these[closed[these] & ~quoted]):
+            improve(offers.chances(source).by_grid, implied)
+    return average
 
 
 def leg_columns(
@@ -115,7 +139,8 @@ def leg_columns(
 def _leg_table(offers: Offers, legs: Legs, money: dict[str, Array]) -> Table:
     bookmaker, names = bookmakers(offers, legs.takers)
     closing = closing_probabilities(offers, legs.row, legs.selection, legs.line)
-    columns = leg_columns(legs, money, bookmaker, _by_the_average(offers, legs), closing)
+    average = _by_the_average(offers, legs, ~np.isnan(closing))
+    columns = leg_columns(legs, money, bookmaker, average, closing)
     return about_matches(offers, legs.row, columns, **LEG_NAMES, bookmaker=names)
 
 
@@ -149,16 +174,20 @@ def table_of_bets(bets: Bets, legs: Table, strategies: tuple[str, ...]) -> BetTa
 
 
 def _as_multiples(bets: Bets, legs: Table) -> dict[str, Array | float]:
-    """The columns in which a multiple differs from its last leg."""
+    """The columns in which a multiple differs from its last leg. A void leg drops out of them."""
     chances = [name for name in legs.columns if name.endswith("probability")]
+
+    def product(values: Floats) -> Floats:
+        return bets.over_legs(np.multiply, np.where(np.isnan(bets.legs.share), 1, values))
+
     return {
         "market": len(MARKETS),
         "selection": len(NAMES),
         "line": np.nan,
         "side": SIDES.index("back"),
-        "odds": bets.odds,
+        "odds": product(risk_odds(bets.legs.odds, bets.legs.lay)),
         "commission": bets.commission,
-        **{name: bets.chance(legs[name]) for name in chances},
+        **{name: product(bets.legs.winning(legs[name])) for name in chances},
         "share": np.sign(bets.per_unit()),
     }
 

@@ -46,7 +46,8 @@ def profit_beyond_skill(
         better = metrics.winning(legs, f"{by}_probability")
         fair = np.where(np.isnan(better), fair, better)
     skill = np.where(closed | at_close, _SKILL_AT_CLOSE, _SKILL_BEFORE)
-    chance = np.clip(fair * (1 + skill), 1e-6, 1 - 1e-6)
+    # No skill makes a bet certain. One loss of such a bet would outweigh any number of wins.
+    chance = np.clip(np.minimum(fair * (1 + skill), (1 + fair) / 2), 1e-6, 1 - 1e-6)
     # As singles, at the prices at which such skill would break even.
     stakes = np.sqrt(chance / (1 - chance))
     profit = stakes * payout(share, 1 / chance)
@@ -54,7 +55,7 @@ def profit_beyond_skill(
         return None
     terms = {"odds": risk_odds(1 / chance, legs["side"] == 1), "commission": np.zeros(len(legs))}
     singles = BetTable({**legs.columns, **terms, "stake": stakes, "profit": profit}, legs.names)
-    if after_trying(BreakEven(singles, stakes).tail(beyond, seed), tries) >= _BEYOND_LUCK:
+    if after_trying(BreakEven(singles, stakes, seed).tail(beyond), tries) >= _BEYOND_LUCK:
         return None
     made, worth = (float((np.abs(share) * (odds * won - 1)).mean()) for won in (share > 0, fair))
     judge = "the closing line" if at_close or closed.mean() > 0.5 else "the market's prices"

@@ -48,9 +48,9 @@ def weigh(ledger: BetTable, compounds: bool, seed: int = 0) -> Evidence:
     slate, roi = ledger["offered"].view(np.int64), float(profit.sum() / stake.sum())
     bank = ledger["cash"] if compounds else 1.0
     size, made = stake / bank, float((profit / bank).sum())
-    fair = BreakEven(ledger, size)
-    p_value = fair.tail(made, seed)
-    p_loss = fair.tail(made, seed, lower=True) if roi < 0 else None
+    fair = BreakEven(ledger, size, seed)
+    p_value = fair.tail(made)
+    p_loss = fair.tail(made, lower=True) if roi < 0 else None
     riskless = roi > 0 and fair.cannot_lose
 
     values = metrics.closing_line_values(ledger)

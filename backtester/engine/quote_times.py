@@ -25,12 +25,18 @@ class QuotesAt:
 
     @cached_property
     def until(self) -> Times:
-        return price_times(self.matches, self.offer if self.at == "open" else self.at)
+        return self._offered if self.at == "open" else price_times(self.matches, self.at)
+
+    @cached_property
+    def _offered(self) -> Times:
+        return price_times(self.matches, self.offer)
 
     @cached_property
     def _since(self) -> Times:
         """A quote lapses with age, and once a result of either side has made it out of date."""
         since = self.until - (_CLOSING_WITHIN if self.at == "closing" else LONGEST_STANDING)
+        if self.at == "closing":  # with no time of kick-off, an offer can come after `until`
+            since = np.where(self._offered > self.until, self._offered, since)
         known = result_times(self.matches)
         for previous in previous_matches(self.matches).T:
             since = np.where(

@@ -24,7 +24,7 @@ def freeze(record: Any) -> None:
             values.setflags(write=False)
 
 
-def gather(values: Array, index: Ints, blank: float = np.nan) -> Array:
+def gather(values: Array, index: Ints, blank: Any = np.nan) -> Array:
     """The rows of `values` at some places, and blanks where the place is −1."""
     if not len(values):
         return np.full((len(index), *values.shape[1:]), blank, values.dtype)

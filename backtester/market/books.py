@@ -15,7 +15,7 @@ from backtester.market.money import net_odds
 from backtester.market.quotes import Quotes, slots
 from backtester.market.settlement import risk_odds
 
-_NO_TIME = np.datetime64("NaT", "s")
+NO_TIME = np.datetime64("NaT", "s")
 _A_SOURCE = 1000.0  # in `awkwardness`, more than any two lines differ by
 
 
@@ -77,7 +77,7 @@ class Book:
             quotes.rows,
             lines,
             column(_awkwardness(market, lines, quotes.prices), 0.0),
-            column(quotes.times, _NO_TIME),
+            column(quotes.times, NO_TIME),
             column(quotes.last_traded, False),
             Side.of(quotes.prices, quotes.sizes, taker, rate),
             None if quotes.lay is None else Side.of(quotes.lay, quotes.lay_sizes, taker, rate),
@@ -179,7 +179,7 @@ def _combined(
     every = every[firsts(every)]
     places = [every.searchsorted(book.slots) for book in books]
     rows, lines, awkwardness, votes = np.zeros(len(every), np.int32), *np.zeros((3, len(every)))
-    times, last_traded = np.full(len(every), _NO_TIME), np.zeros(len(every), bool)
+    times, last_traded = np.full(len(every), NO_TIME), np.zeros(len(every), bool)
     for rank, (book, at) in reversed(list(enumerate(zip(books, places, strict=True)))):
         rows[at], lines[at] = book.rows, book.lines
         awkwardness[at] = book.awkwardness + (0 if by_vote else rank * _A_SOURCE)

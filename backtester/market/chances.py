@@ -1,6 +1,9 @@
 """Any selection's margin-free probability, from one source's books."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -47,6 +50,17 @@ class Chances:
                 found[lacking] = self._implied(each, rows, lines, guess)
             chances[these] = found
         return chances
+
+    @cached_property
+    def by_grid(self) -> Chances:
+        """The same source's chances, were the 1X2 and the totals all that it quoted."""
+
+        def book(market: Market) -> Book:
+            if market in (MATCH_RESULT, TOTALS):
+                return self._book(market)
+            return Book.empty(market, self._book(MATCH_RESULT).matches)
+
+        return Chances(book)
 
     def _implied(self, selection: Selection, rows: Ints, lines: Floats, guess: bool) -> Floats:
         market, chances = selection.market, np.full(len(rows), np.nan)

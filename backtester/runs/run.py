@@ -39,6 +39,7 @@ StrategySpec = str | Strategy | type[Strategy]
 PlanSpec = str | StakingPlan | type[StakingPlan]
 TOGETHER = "together"
 VOID = "void: no score"
+VOID_LEGS = "void legs of multiples: no score"
 NOT_CLOSED = "not traded out: no closing price"
 
 
@@ -117,6 +118,7 @@ class Backtest:
         legs = ledger.bets.legs
         unclosed = legs.close & np.isnan(legs.exit_odds) & ~np.isnan(legs.share)
         others = Counter({VOID: int(ledger.bets.void.sum()), NOT_CLOSED: int(unclosed.sum())})
+        others[VOID_LEGS] = int(np.isnan(legs.share).sum() - ledger.bets.sizes @ ledger.bets.void)
         return RunResult(
             name=choices.name,
             stake=str(plan),

@@ -1,6 +1,7 @@
 """Lays, trades, multiples and every market, on prices that can be worked with by eye."""
 
 import pickle
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -161,7 +162,10 @@ def test_a_multiple_returns_the_product_of_its_legs_and_a_void_leg_returns_one(s
     result = run(Doubles(), matches(WON, second))
     assert (result.bets, result.profit) == (1, pytest.approx(returned - 1))
     assert result.legs["selection"].tolist() == ["home", "dnb-home"]
-    assert result.ledger["probability"][0] == pytest.approx(0.48)
+    void = second.get("FTAG", 0) is None
+    terms = result.ledger[["odds", "probability"]].iloc[0].tolist()
+    assert terms == pytest.approx([2, 0.6] if void else [2 * 10 / 7, 0.48])
+    assert result.counts == ({"void legs of multiples: no score": 1} if void else {})
     assert len(result.by("team")) == 4
     assert result.by("league")["bets"].tolist() == [1]
 
@@ -221,6 +225,42 @@ def test_every_kind_of_bet_is_saved_and_pickled_whole():
         assert again.to_dict() == result.to_dict()
     assert {"multiple", "correct-score"} <= set(result.by("market").index)
     assert result.by("side")["bets"].sum() == result.bets
+
+
+def test_a_result_pickles_without_a_strategy_whose_class_cannot_be_found(tmp_path):
+    class Local(Doubles):
+        pass
+
+    local, known = compare([Local, Doubles], matches(WON, WON))
+    assert isinstance(local.strategy, Local)
+    assert isinstance(pickle.loads(pickle.dumps(known)).strategy, Doubles)
+    (path := tmp_path / "mine.py").write_text(
+        "from tests.small import Wild\nclass Mine(Wild): pass\n"
+    )
+    filed = run(str(path), matches(WON, WON))
+    packed = {local: pickle.dumps(local), filed: pickle.dumps(filed)}
+    del sys.modules[type(filed.strategy).__module__]  # as in another process
+    for result, again in zip(packed, map(pickle.loads, packed.values()), strict=True):
+        assert (again.strategy, again.to_dict()) == (None, result.to_dict())
+
+
+def test_repeating_a_multiple_does_not_bring_the_answer_sooner():
+    class Tenfold(Doubles):
+        def on_slate(self, fixtures):
+            return list(super().on_slate(fixtures)) * 10
+
+    once, often = compare([Doubles, Tenfold], matches(WON, LOST))
+    assert often.bets_to_settle == pytest.approx(10 * once.bets_to_settle, rel=0.25)
+
+
+def test_a_grids_own_error_is_not_taken_for_a_move_of_the_market():
+    """Nothing moves, and both teams to score is priced far from what the grid makes it."""
+    totals = {f"{source}{side}2.5": 1.9 for source in ("B365", "PC") for side in "><"}
+    row = totals | prices("PSC", 2, 3.5, 4) | {"btts_yes": 2.3, "btts_no": 1.55}
+    result = run(always(Bet("btts-yes")), weekly(*[row] * 8))
+    assert result.clv > 0.1
+    assert result.clv_placebo == pytest.approx(result.clv)
+    assert "suggests an edge" not in result.verdict
 
 
 def test_the_break_even_cut_holds_for_every_kind_of_bet():

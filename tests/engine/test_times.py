@@ -5,8 +5,8 @@ import json
 import pandas as pd
 import pytest
 
-from backtester import BacktestError, Strategy, load, run
-from tests.small import matches, prices
+from backtester import BacktestError, Bet, Strategy, load, run
+from tests.small import always, matches, prices
 
 
 def history(*snapshots, kickoff="2023-08-05 15:00", others=()):
@@ -40,6 +40,18 @@ def test_the_last_quote_is_the_closing_line_but_never_for_itself():
     assert run("home", history(*MOVES), at="24h").clv > 0.03
     assert run("home", history(*MOVES)).clv is None
     assert run("home", history(*MOVES[:3]), at="24h").clv is None
+
+
+def test_nor_does_it_judge_a_bet_that_is_built_from_it():
+    assert run(always(Bet("dnb-home")), history(*MOVES), at="24h").clv > 0
+    assert run(always(Bet("dnb-home")), history(*MOVES)).clv is None
+
+
+def test_a_bet_is_never_traded_out_at_a_price_from_before_its_own():
+    drifted = history(("04 23:30", 1.8), ("05 12:00", 2.2), kickoff="2023-08-05")
+    result = run(always(Bet("home", close=True)), drifted)
+    assert result.profit == pytest.approx(1.2)
+    assert result.counts == {"not traded out: no closing price": 1}
 
 
 def test_a_quote_lapses_after_a_day_or_a_result_of_either_side():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from backtester import Bet, Forecast, Strategy, compare, run, saved_run, simulate, sweep
+from backtester.analysis import too_good
 from backtester.analysis.price_fit import misfit
 from backtester.market.quotes import QuoteKey
 from tests.small import WON, always, matches, weekly
@@ -119,3 +120,18 @@ def test_a_planted_edge_is_not_suspect(edge, closed):
 def test_a_stated_price_far_from_the_markets_is_suspect(odds, far):
     suspect = run(always(Bet("home", odds=odds)), matches(WON)).suspect
     assert [f"{odds:.2f} for home in Home 00 v Away 00" in s for s in suspect] == [True] * far
+
+
+def test_one_lost_lay_of_a_long_shot_does_not_hide_a_leak():
+    shock = {"B365H": 60, "B365D": 17, "B365A": 1.08}
+
+    class Knowing(Strategy):
+        def on_fixture(self, fixture):
+            yield Bet("home", side="lay") if fixture.odds.home > 50 else Bet("home")
+
+    rows = [shock, *[WON] * 60]
+    result = run(Knowing, weekly(*rows))
+    assert result.bets == len(rows)
+    assert "look-ahead" in too_good.profit_beyond_skill(
+        result.bet_table, np.full(61, np.nan), False
+    )

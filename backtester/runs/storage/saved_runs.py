@@ -126,6 +126,8 @@ def saved_run(run: int) -> RunResult:
     result.evidence = replace(result.evidence, p_value=row["p_value"])  # as it was drawn then
     if row["suspect"] is not None:  # a run from format 1 is judged by its bets and forecasts
         result.suspect = json.loads(row["suspect"])
+    elif (p_loss := result.evidence.p_loss) is not None:  # its markets were drawn apart then
+        result.evidence = replace(result.evidence, p_loss=max(p_loss, 1 - row["p_value"]))
     return result
 
 
