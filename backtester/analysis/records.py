@@ -6,9 +6,9 @@ import numpy as np
 
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.table import Table
+from backtester.engine.decision_columns import NO_ANSWER, ForecastColumns
 from backtester.engine.ledger import MULTIPLE, NO_MARKET, STATED, Bets, Ledger, Legs
 from backtester.engine.offers import BENCHMARK, Offers
-from backtester.engine.said import NO_ANSWER, ForecastColumns
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times, firsts, gather
 from backtester.market.books import NO_TIME, Book
 from backtester.market.chances import Chances

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.fixture_feed import FixtureFeed
-from backtester.engine.said import BetColumns, ForecastColumns
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Bools, Ints
 

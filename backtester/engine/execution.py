@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 
 from backtester.engine.bets import Bet, BetOnRecord
+from backtester.engine.decision_columns import BetColumns
 from backtester.engine.ledger import NO_MARKET, STATED, Bets, Legs
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of
-from backtester.engine.said import BetColumns
 from backtester.market.arrays import Bools, Floats, Ints
 from backtester.market.selections import MARKET_OF, SELECTIONS
 from backtester.market.settlement import shares_won

@@ -16,11 +16,11 @@ from backtester.engine.bet_slip import BetSlip
 from backtester.engine.bets import Bet, Forecast
 from backtester.engine.column_model import ColumnModel
 from backtester.engine.column_model import Progress as Progress
+from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.features import feature_values
 from backtester.engine.fixture_feed import FixtureFeed
 from backtester.engine.fresh_copies import changed_on_class, fresh
 from backtester.engine.offers import Offers
-from backtester.engine.said import BetColumns, ForecastColumns
 from backtester.engine.seeding import seeded
 from backtester.engine.strategy import ColumnStrategy, Strategy
 from backtester.engine.user_errors import blaming

@@ -10,8 +10,8 @@ import numpy as np
 
 from backtester.engine.bets import Bet, Forecast
 from backtester.engine.column_model import ColumnModel, Progress
+from backtester.engine.decision_columns import BetColumns, ForecastColumns, answer_codes
 from backtester.engine.fixture_feed import FixtureFeed
-from backtester.engine.said import BetColumns, ForecastColumns, answer_codes
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints, groups
 from backtester.market.fixtures import Fixture
