@@ -40,6 +40,8 @@ class Arrivals:
     spell: Ints
     move: Ints
     lower: Bools  # whether the new division is known to be below the top one
+    former: Ints  # its row when it was last in this league, or −1
+    years_since: Ints  # that season began
     origin: Ints  # the club's row in the table that it left last season, or −1
     left: Ints  # that table, or −1
     joined: Ints  # last season's table of the league that it joins, or −1
@@ -84,14 +86,17 @@ class ClubMoves:
             matches.season[opener].tolist(),
         )
         self._standings = [_STANDINGS.get(matches.leagues[league]) for league in self._leagues]
-        self.move, self.origin, self.before = np.array(list(self._follow())).T
+        self.lower = np.array([bool(each and each.tier > 1) for each in self._standings])
+        self.move, self.origin, self.before, self.former = np.array(list(self._follow())).T
 
     @classmethod
     def of(cls, offers: Timeline) -> ClubMoves:
         return offers.kept(cls, lambda: cls(ResultIndex.of(offers)))
 
-    def _follow(self) -> Iterator[tuple[Move, int, int]]:
-        """Each spell's move, its spell of last season, and its league's division before this."""
+    def _follow(self) -> Iterator[tuple[Move, int, int, int]]:
+        """Each spell's move, the club's spell of last season, the league's division before this,
+        and the club's latest spell in this league. Each is −1 if there is none.
+        """
         divisions, begun = self.division.tolist(), self.begun.tolist()
         opened = [self.begun[members].min() for members in self.members]
         latest: dict[int, int] = {}
@@ -107,11 +112,11 @@ class ClubMoves:
             last = before[division]
             past = {where: old for where, old in spells[team].items() if begun[old] <= known}
             if last < 0 or opened[last] > known:
-                yield Move.FOUNDER, -1, -1
+                yield Move.FOUNDER, -1, -1, -1
             elif league in past and divisions[past[league]] == last:
-                yield Move.STAYED, past[league], last
+                yield Move.STAYED, past[league], last, past[league]
             else:
-                yield *self._newcomer(spell, past, seen), last
+                yield *self._newcomer(spell, past, seen), last, past.get(league, -1)
             spells[team][league] = spell
 
     def _newcomer(
@@ -169,12 +174,14 @@ class ClubMoves:
         left, joined = np.where(tables < 0, -1, last_results.searchsorted(tables))
         members = [self.played_by(result) for result in last_results.tolist()]
         sizes, origin = np.array([len(each) for each in members], int), self.origin[spells]
-        standings = (self._standings[spell] for spell in spells.tolist())
+        years = self.index.matches.season[self.index.opener]
         return Arrivals(
             known,
             spells,
             self.move[spells],
-            np.array([bool(standing and standing.tier > 1) for standing in standings]),
+            self.lower[spells],
+            self.index.by_spell.latest(self.former[spells], tables[1] + 1),
+            years[spells] - years[self.former[spells]],
             np.where(origin < 0, -1, rows(origin, tables[0] + 1)),
             left,
             joined,

@@ -93,13 +93,18 @@ class RankGap(Feature):
 
 
 class VenueGap(Feature):
-    """The home side's points per home match minus the away side's per away match, this season."""
+    """The home side's points per home match minus the away side's per away match, this season.
+
+    Neutral ground is neither, so a result there is left out and a fixture there has no gap.
+    """
 
     def on_start(self) -> None:
         self.points: Counter[tuple[str, str, str]] = Counter()
         self.played: Counter[tuple[str, str, str]] = Counter()
 
     def on_result(self, result: Result) -> None:
+        if result.neutral:
+            return
         home, away = (result.season, "home", result.home), (result.season, "away", result.away)
         self.points[home] += points(result.home_goals, result.away_goals)
         self.points[away] += points(result.away_goals, result.home_goals)
@@ -107,6 +112,8 @@ class VenueGap(Feature):
         self.played[away] += 1
 
     def value(self, fixture: Fixture) -> float:
+        if fixture.neutral:
+            return 0.0
         home, away = (fixture.season, "home", fixture.home), (fixture.season, "away", fixture.away)
         at_home = self.points[home] / (self.played[home] or 1)
         return at_home - self.points[away] / (self.played[away] or 1)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from backtester.features.carried_over import ClubRating, Rows, at_home, lead, sides_and_gap
+from backtester.features.rated.carried_over import ClubRating, Rows, at_home, lead, sides_and_gap
 from backtester.features.timeline import Timeline
 from backtester.learning.loops import loop
 from backtester.market.arrays import Floats, Ints

@@ -31,13 +31,18 @@ class Inputs(NamedTuple):
     width: Floats
 
 
-def _outer(inputs: Inputs, weights: Floats) -> tuple[Floats, Floats, Floats]:
+def _sums(inputs: Inputs, weights: Floats) -> tuple[Floats, Floats]:
     split = inputs.lean.shape[1]
     # Summed column by column, so that a row's last digits do not depend on the other rows.
     lean, log_width = (
         sum(map(np.multiply, columns.T, part), np.zeros(len(columns)))
         for columns, part in zip(inputs, (weights[:split], weights[split:]), strict=True)
     )
+    return lean, log_width
+
+
+def _outer(inputs: Inputs, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    lean, log_width = _sums(inputs, weights)
     lean = np.clip(lean, -_GREATEST_LEAN, _GREATEST_LEAN)
     width = np.exp(np.clip(log_width, -2 * _GREATEST_LOG_WIDTH, _GREATEST_LOG_WIDTH))
     return 1 / (1 + np.exp(width - lean)), 1 / (1 + np.exp(width + lean)), width
@@ -67,11 +72,15 @@ def _filled(inputs: Inputs) -> Inputs:
 class OrderedLogit:
     weights: Floats  # the lean's, then the width's
 
+    def sums(self, inputs: Inputs) -> tuple[Floats, Floats]:
+        """The lean, and the logarithm of the width."""
+        return _sums(_filled(inputs), self.weights)
+
     def probabilities(self, inputs: Inputs) -> Floats:
         first, last, _ = _outer(_filled(inputs), self.weights)
         return np.column_stack([first, 1 - first - last, last])
 
-    def refined(self, inputs: Inputs, shares: Floats, worth: float) -> OrderedLogit:
+    def refined(self, inputs: Inputs, shares: Floats, worth: Floats | float) -> OrderedLogit:
         """The best fit to new rows, given that the present weights are worth `worth` rows.
 
         `shares` has a column for each class: ones and zeros, or probabilities.

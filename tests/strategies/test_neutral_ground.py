@@ -31,6 +31,7 @@ def both():
 
 def test_swapping_the_sides_negates_every_gap_there_and_changes_none_elsewhere(both):
     names = ["neutral", *(f"{name}_gap" for name in GAPS), "closing_lean", "home_advantage"]
+    names += ["venue_gap", "stakes_gap", "streak_gap", "tenure_gap"]
     one, other = (feature_values(Offers.of(matches), names)[1] for matches in both)
     assert one[:, 0].mean() == pytest.approx(1 / 3)
     np.testing.assert_allclose(one[:, 1:], other[:, 1:] * (1 - 2 * one[:, :1]), atol=1e-9)
@@ -45,3 +46,12 @@ def test_swapping_the_sides_mirrors_the_forecast_there_and_changes_none_elsewher
     neutral = both[0].neutral[tables[0]["match"]]
     assert neutral.sum() > 30
     np.testing.assert_allclose(one, np.where(neutral[:, None], other[:, ::-1], other), atol=1e-6)
+
+
+@pytest.mark.parametrize("model", ["svm", "fuzzy"])
+def test_the_second_papers_models_pick_the_same_club_either_way_round(both, model):
+    one, other = (run(f"{model}:target=result,min_history=50", m).forecasts for m in both)
+    neutral = (one.home != other.home).to_numpy()
+    mirrored = other.pick.replace({"home": "away", "away": "home"})
+    assert one.pick[neutral].nunique() > 1
+    assert list(one.pick) == list(np.where(neutral, mirrored, other.pick))

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from backtester.errors import BacktestError
-from backtester.features.scoring_rates import ScoringRates
+from backtester.features.rated.scoring_rates import ScoringRates
 from backtester.market.arrays import Floats
 from backtester.strategies.models.history import Past
 from backtester.strategies.models.value_model import ValueModel

@@ -15,7 +15,11 @@ from backtester.strategies.models.result_model import ResultModel
 
 
 class GoalDifferenceModel(ResultModel):
-    """Estimates the goal difference from form, rank, venue and past meetings, league by league."""
+    """Estimates the goal difference from form, rank, venue and past meetings, league by league.
+
+    What it learns has home advantage in it. On neutral ground it takes the mean of its two
+    estimates, with each side as the host.
+    """
 
     features = SVM_FEATURES
     pooled: bool = False
@@ -39,21 +43,31 @@ class GoalDifferenceModel(ResultModel):
             )
         if self.estimator is not None:
             raise BacktestError("It brings its own estimator. For yours, subclass ModelStrategy.")
-        self._paired = len(columns) == 2
-        self.features = (*columns, *self.features)
+        self._paired, self._sided = len(columns) == 2, {*columns, *SVM_FEATURES}
+        listed = [self.features] if isinstance(self.features, str) else self.features
+        self.features = (*columns, *(each for each in listed if each != "neutral"), "neutral")
 
     def inputs(self, features: Floats) -> Floats:
         """The model's inputs, in which two counts of players missing become their difference."""
         if not self._paired:
-            return features
-        return np.column_stack([features[:, 0] - features[:, 1], features[:, 2:]])
+            return features[:, :-1]
+        return np.column_stack([features[:, 0] - features[:, 1], features[:, 2:-1]])
 
     def input_names(self, names: Sequence[str]) -> Sequence[str]:
-        return ("missing_gap", *names[2:]) if self._paired else names
+        return ("missing_gap", *names[2:-1]) if self._paired else names[:-1]
 
     def fit(self, past: Past) -> Any:
-        return self.learn(self.inputs(past.features), past.lead)
+        names = self.input_names(past.names)
+        self._swapped = [
+            -1 if name.endswith("_gap") or name in self._sided else 1 for name in names
+        ]
+        hosted = past.features[:, -1] == 0
+        used = hosted | (hosted.mean() < 0.5)  # a tournament has too few others to learn from
+        return self.learn(self.inputs(past.features[used]), past.lead[used])
 
     def predict(self, model: Any, features: Floats, odds: Floats) -> tuple[Ints, Floats]:
-        lead = model.estimate(self.inputs(features))
+        inputs, neutral = self.inputs(features), features[:, -1] == 1
+        lead = np.array(model.estimate(inputs), float)
+        if neutral.any():
+            lead[neutral] = (lead[neutral] - model.estimate(inputs[neutral] * self._swapped)) / 2
         return self.question.labels(lead), lead

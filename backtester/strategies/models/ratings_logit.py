@@ -8,14 +8,15 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from backtester.errors import BacktestError
-from backtester.features.fitted import FITTED
 from backtester.features.neutral import Neutral
+from backtester.features.rated.fitted import FITTED
 from backtester.learning.ordered_logit import Inputs, OrderedLogit
 from backtester.market.arrays import Floats
 from backtester.strategies.models.history import Past
 from backtester.strategies.models.value_model import OutcomeModel
 
 USUAL_DRAW = -0.49  # the logarithm of the draw's width in an average match
+_UNFITTED_PRIOR_MATCHES = 2000  # what an added feature's starting weight, of zero, is worth
 Terms = dict[str, Floats | float]  # inputs, by the names of their weights
 
 
@@ -23,6 +24,10 @@ class _Fitted(NamedTuple):
     logit: OrderedLogit
     columns: dict[str, int]
     added: dict[str, float]  # the features that the user added, and their means
+
+
+def _named(features: Floats, columns: dict[str, int]) -> dict[str, Floats]:
+    return {name: features[:, place] for name, place in columns.items()}
 
 
 class RatedModel(OutcomeModel):
@@ -60,17 +65,25 @@ class RatedModel(OutcomeModel):
             values = past.features[:, columns[name]]
             known = values[np.isfinite(values)]
             added[name] = float(known.mean()) if len(known) else np.nan
-        inputs, prior = self._inputs(past.features, columns, added)
-        logit = OrderedLogit(prior).refined(inputs, self.lessons(past), self.prior_matches)
+        inputs, prior = self.weighed(_named(past.features, columns), added)
+        worth = np.where(prior == 0, _UNFITTED_PRIOR_MATCHES, self.prior_matches)
+        logit = OrderedLogit(prior).refined(inputs, self.lessons(past), worth)
         return _Fitted(logit, columns, added)
 
     def outcomes(self, model: _Fitted, features: Floats) -> Floats:
-        return model.logit.probabilities(self._inputs(features, model.columns, model.added)[0])
+        return model.logit.probabilities(
+            self.weighed(_named(features, model.columns), model.added)[0]
+        )
 
-    def _inputs(
-        self, features: Floats, columns: dict[str, int], added: dict[str, float]
+    def first_view(self, named: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+        """The lean, and the logarithm of the draw's width, by the starting weights."""
+        inputs, prior = self.weighed(named, {})
+        return OrderedLogit(prior).sums(inputs)
+
+    def weighed(
+        self, named: Mapping[str, Floats], added: dict[str, float]
     ) -> tuple[Inputs, Floats]:
-        named = {name: features[:, place] for name, place in columns.items()}
+        """The logit's inputs, and their weights before any evidence."""
         lean, width = (
             [(values, FITTED[f"{self.fitted_as}_{part}"][name]) for name, values in terms.items()]
             for part, terms in zip(("lean", "draw"), self.terms(named), strict=True)
@@ -80,7 +93,7 @@ class RatedModel(OutcomeModel):
             own = named[name] if sided else named[name] - mean
             lean.append((own, 0.0))
             width.append((own * (1 - sided * named["neutral"]), 0.0))
-        table = np.empty((len(features), len(lean + width)), order="F")
+        table = np.empty((len(named["neutral"]), len(lean + width)), order="F")
         for place, (values, _) in enumerate(lean + width):
             table[:, place] = values
         prior = np.array([weight for _, weight in lean + width], float)

@@ -8,7 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from backtester.features.carried_over import STALE_AFTER, ClubRating, Rows, at_home, sides_and_gap
+from backtester.features.rated.carried_over import (
+    STALE_AFTER,
+    ClubRating,
+    Rows,
+    at_home,
+    sides_and_gap,
+)
 from backtester.features.timeline import Timeline
 from backtester.learning.loops import loop
 from backtester.market.arrays import Floats, Ints

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.features.carried_over import (
+from backtester.features.club_moves import Arrivals
+from backtester.features.feature import ColumnFeature
+from backtester.features.rated.carried_over import (
     STALE_AFTER,
     ClubRating,
     Rows,
@@ -16,9 +18,7 @@ from backtester.features.carried_over import (
     lead,
     sides_and_gap,
 )
-from backtester.features.club_moves import Arrivals
-from backtester.features.feature import ColumnFeature
-from backtester.features.fitted import FITTED
+from backtester.features.rated.fitted import FITTED
 from backtester.features.timeline import Timeline
 from backtester.learning.loops import loop
 from backtester.learning.ordered_logit import lean_and_width
@@ -28,6 +28,8 @@ from backtester.market.sources import Source
 
 _AVERAGE, _SHARP, _BEST = map(Source.parse, ("avg", "sharp", "max"))
 _GREATEST_LEAD = 3  # in goals, as far as surprise goes
+_WINS_PER_LEAN = 0.46  # how the chance of a win, less that of a defeat, grows with the lean
+_GREATEST_DISAGREEMENT = 0.4  # between two sources, in log-odds; more is a typing error
 
 
 def first_known(chosen: Floats, *others: Floats) -> Floats:
@@ -35,6 +37,10 @@ def first_known(chosen: Floats, *others: Floats) -> Floats:
     for other in others:
         chosen = np.where(np.isnan(chosen), other, chosen)
     return chosen
+
+
+def beyond(other: Floats, average: Floats) -> Floats:
+    return np.clip(other - average, -_GREATEST_DISAGREEMENT, _GREATEST_DISAGREEMENT)
 
 
 def _view(book: Book) -> Floats:
@@ -68,7 +74,6 @@ class MarketView(ColumnFeature):
 class ClosingSettings(NamedTuple):
     rate: float
     early_rate: float  # on top, at a season's first match, since a summer changes much
-    advantage: float  # before a league has shown its own
     advantage_rate: float
 
 
@@ -106,11 +111,11 @@ class Closing(ClubRating):
 
     names = (*sides_and_gap("closing"), "closing_lean")
     learn = _learn_closing
+    league_start = (0.38, STALE_AFTER)
     start = (0.0, 0.0)
 
-    def __init__(self, **settings: float) -> None:
-        self.settings = ClosingSettings(**FITTED["closing"] | settings)
-        self.league_start = self.settings.advantage, STALE_AFTER
+    def __init__(self) -> None:
+        self.settings = ClosingSettings(**FITTED["closing"])
 
     def evidence(self, offers: Timeline) -> Sequence[Floats]:
         return first_known(_view(offers.benchmark())[0], _average(offers)[0]), at_home(offers)
@@ -133,6 +138,8 @@ class DriftSettings(NamedTuple):
     lean_rate: float
     draw_rate: float
     surprise_rate: float
+    upset_rate: float
+    sharp_rate: float
 
 
 @loop(40_000)
@@ -149,25 +156,29 @@ def _learn_drift(
 
 class Drift(ClubRating):
     """How prices moved before the two sides' recent matches: towards the home side rather than the
-    away side, and towards the draw. Then how far their goal differences beat the market's view.
+    away side, and towards the draw. Then how far their goal differences, and their wins and
+    defeats, beat the market's view; and how far the sharp price liked them more than the average.
     """
 
-    names = ("drift_gap", "drift_draw", "surprise_gap")
+    names = ("drift_gap", "drift_draw", "surprise_gap", "upset_gap", "past_sharp_gap")
     learn = _learn_drift
     start = (0.0,) * len(names)
 
-    def __init__(self, **settings: float) -> None:
-        self.settings = DriftSettings(**FITTED["drift"] | settings)
+    def __init__(self) -> None:
+        self.settings = DriftSettings(**FITTED["drift"])
 
     def evidence(self, offers: Timeline) -> Sequence[Floats]:
         early, closing = _average(offers), _view(offers.benchmark())
         lean, draw = np.nan_to_num(closing - early)
         margin = lead(offers).clip(-_GREATEST_LEAD, _GREATEST_LEAD)
-        surprise = np.nan_to_num(margin - first_known(closing[0], early[0]))
-        return lean, draw, surprise, -lean, draw, -surprise
+        lean_at_last = first_known(closing[0], early[0])
+        surprise = np.nan_to_num(margin - lean_at_last)
+        upset = np.nan_to_num(np.sign(margin) - np.tanh(_WINS_PER_LEAN * lean_at_last))
+        sharp = np.nan_to_num(beyond(_sharp(offers)[0], early[0]))
+        return lean, draw, surprise, upset, sharp, -lean, draw, -surprise, -upset, -sharp
 
     def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:
-        return host[0] - guest[0], host[1] + guest[1], host[2] - guest[2]
+        return host[0] - guest[0], host[1] + guest[1], *(host[n] - guest[n] for n in (2, 3, 4))
 
     def enter(self, arrivals: Arrivals, clubs: Floats, leagues: Floats) -> Floats:
         """These are not measured from a division's average, so a move leaves them as they are."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.features.carried_over import CarriedOver, sides_and_gap
 from backtester.features.club_moves import ClubMoves, Move
+from backtester.features.rated.carried_over import CarriedOver, sides_and_gap
 from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats, Ints, groups
 

@@ -1,0 +1,1 @@
+"""Ratings, and the constants that were fitted for them."""

@@ -1,0 +1,123 @@
+"""How much each side still has to play for, as its season runs out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from backtester.features.club_moves import ClubMoves
+from backtester.features.feature import ColumnFeature
+from backtester.features.rated.carried_over import lead, sides_and_gap
+from backtester.features.rated.fitted import FITTED
+from backtester.features.timeline import Timeline
+from backtester.market.arrays import Bools, Floats, Ints, groups
+
+_LAST_MATCHES = 14  # before these, no place is near enough to being decided
+_LEAST_CLUBS = 8
+_USUAL_POINTS = 1.37  # a match
+# The lines that a club may finish above: under so many places from the top, or over so many from
+# the bottom.
+_LINES = np.array([1, 2, 3, 4, 6, -4, -3, -2, -1])
+
+
+class Settings(NamedTuple):
+    spread: float  # of a match's points, for the race with the nearest rival
+    least_spread: float
+    fading: float  # for each match that is left
+    # What each line is worth, in a top division and in a lower one.
+    title: float  # on top of all the others
+    europe: float
+    promotion: float
+    play_offs: float
+    safety: float
+    last_places: float
+
+
+class _Races(NamedTuple):
+    """For some matches late in their seasons, and each of their two sides."""
+
+    rows: Ints
+    lower: Bools  # whether below the top division
+    left: Floats  # matches, this one included
+    margins: Floats  # for each line, points from the nearest club on its other side
+
+
+def _meetings(moves: ClubMoves, spell: int) -> float:
+    """How often two clubs of a spell's league meet: as in its last two seasons, or else twice."""
+    index, known, most = moves.index, moves.known[spell], 2.0
+    for _ in range(2):
+        if (division := moves.before[spell]) < 0:
+            break
+        members = moves.members[division]
+        members = members[moves.begun[members] <= known]
+        start, stop = index.by_spell.span(members, known)
+        most, spell = max(most, np.median(stop - start) / (len(members) - 1)), members[0]
+    return float(most)
+
+
+def _late_races(offers: Timeline) -> Iterator[_Races]:
+    """The length of a season is inferred, since later fixtures are not known at an offer."""
+    moves = ClubMoves.of(offers)
+    index, margin = moves.index, lead(offers)
+    points = np.column_stack([3 * (margin > 0), 3 * (margin < 0)]) + (margin == 0)[:, None]
+    for division, (members, rows) in enumerate(
+        zip(moves.members, groups(index.division), strict=True)
+    ):
+        numbers = index.by_division.order[slice(*index.by_division.span(division, len(margin)))]
+        learnt = numbers.searchsorted(index.known[rows])
+        clubs = np.sort(moves.begun[members]).searchsorted(index.known[rows], "right")
+        length = np.rint(_meetings(moves, members[0]) * (clubs - 1))
+        late = (clubs >= _LEAST_CLUBS) & (clubs * (length - _LAST_MATCHES) <= 2 * learnt)
+        if not late.any():
+            continue
+        rows, clubs, length = rows[late], clubs[late, None], length[late, None]
+        counts, moment = np.unique(learnt[late], return_inverse=True)
+        results = index.results[numbers[: counts[-1]]]
+        since = counts.searchsorted(np.arange(len(results)), "right")
+        cells = since[:, None] * len(members) + members.searchsorted(index.spell[results])
+        played, won = (
+            np.bincount(cells.ravel(), amounts, len(counts) * len(members))
+            .reshape(len(counts), -1)
+            .cumsum(axis=0)[moment]
+            for amounts in (None, points[results].ravel())
+        )
+        left = length - played
+        due = np.where(played > 0, won + _USUAL_POINTS * left.clip(0), -1)
+        table, sides = -np.sort(-due, axis=1), members.searchsorted(index.spell[rows])
+        above, below = (
+            np.take_along_axis(table, _LINES % clubs - step, axis=1)[:, None] for step in (1, 0)
+        )
+        own = np.take_along_axis(due, sides, axis=1)[..., None]
+        margins = np.where(own >= above, own - below, above - own)
+        lower = np.full(len(rows), moves.lower[members[0]])
+        yield _Races(rows, lower, np.take_along_axis(left, sides, axis=1), margins)
+
+
+class Stakes(ColumnFeature):
+    """How much each side has to play for, from 0 to about 2: how near it is to the title, Europe,
+    promotion or relegation, with few matches left.
+    """
+
+    names = sides_and_gap("stakes")
+
+    def columns(self, offers: Timeline) -> Sequence[Floats]:
+        s, stakes = Settings(**FITTED["stakes"]), np.zeros((len(offers.matches), 2))
+        if races := offers.kept(_Races, lambda: list(_late_races(offers))):
+            rows, lower, left, margins = map(np.concatenate, zip(*races, strict=True))
+            bottom = s.last_places, s.safety, s.safety, s.last_places
+            worth = np.where(
+                lower[:, None, None],
+                (s.promotion, s.promotion, s.promotion, 0, s.play_offs, *bottom),
+                (s.europe, s.europe, s.europe, s.europe, s.europe, *bottom),
+            )
+            spread = np.sqrt(s.least_spread**2 + s.spread**2 * left.clip(0))[..., None]
+            near = np.exp(-((margins / spread) ** 2) / 2)
+            at_stake = (
+                np.tanh((worth * near).sum(axis=2)) + s.title * ~lower[:, None] * near[..., 0]
+            )
+            ends = (left > 0).all(axis=1, keepdims=True)  # or it runs longer than was inferred
+            stakes[rows] = ends * at_stake * np.exp(-s.fading * (left - 1).clip(0))
+        home, away = stakes.T
+        return home, away, home - away
