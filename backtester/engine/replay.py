@@ -53,7 +53,7 @@ def replay(
     if isinstance(template, ColumnStrategy):
         return _selected(copy(template), offers, scored & offers.priced)
     with blaming(type(template).__name__), seeded(seed), fresh(template) as strategy:
-        strategy._aliases = offers.matches.aliases
+        vars(strategy)["_aliases"] = offers.matches.aliases
         _start(strategy, seed)
         listed = strategy.features
         feed = (

@@ -5,6 +5,7 @@ expectation and its derivatives need one integral, not a sum over every combinat
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,6 +99,28 @@ def _growth(
     return _Growth(bets, paid, paid.T.tocsr(), outcomes, draw, draw[paid.indices[paid.indptr[:-1]]])
 
 
+def _maximum(growth: _Growth, start: Floats) -> Floats:
+    """The best shares, by Newton's method."""
+    point = growth.at(start)
+    for _ in range(50):
+        gradient, curvature = growth.slopes(point)
+        step = curvature.step(point.shares, gradient)
+        if gradient @ step < 1e-12:
+            break
+        while (better := growth.at(point.shares + step)).value < point.value - 1e-13:
+            step /= 2
+        point = better
+    return point.shares
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401 - brings a pool of its own
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def joint_kelly(
     match: Ints, selection: Ints, line: Floats, lay: Bools, probability: Floats, odds: Floats
 ) -> Floats:
@@ -109,15 +132,9 @@ def joint_kelly(
         return stakes
     growth = _growth(match, selection, line, lay, probability, odds)
     alone = stakes[growth.bets] / max(1, stakes.sum() / 0.9)
-    point = growth.at(np.append(alone, 1 - alone.sum()))
-    for _ in range(50):  # Newton's method
-        gradient, curvature = growth.slopes(point)
-        step = curvature.step(point.shares, gradient)
-        if gradient @ step < 1e-12:
-            break
-        while (better := growth.at(point.shares + step)).value < point.value - 1e-13:
-            step /= 2
-        point = better
-    shares = np.where(point.shares < 1e-7, 0, point.shares)
+    # The matrices are small, and on a busy machine threads spend far longer waiting for each other.
+    with _thread_pools().limit(limits=1):
+        best = _maximum(growth, np.append(alone, 1 - alone.sum()))
+    shares = np.where(best < 1e-7, 0, best)
     stakes[growth.bets] = shares[:-1] / (shares.sum() + _RESERVE)
     return stakes

@@ -60,8 +60,8 @@ class Trial:
 
     @property
     def fingerprint(self) -> str:
-        """Equal for trials that came out the same."""
-        return digest(self.key or "", self.record)
+        """Equal for trials that came out the same, but for the rounding of a threaded sum."""
+        return digest(self.key or "", self.record.astype(np.float32))
 
 
 @dataclass(eq=False)
