@@ -13,10 +13,10 @@ from backtester.datasets.files import File, Frame, Input, as_list, expand, fetch
 from backtester.datasets.merging.aliases import Aliases
 from backtester.datasets.merging.file_parts import FRAME, Progress
 from backtester.datasets.merging.many_files import Loader
-from backtester.datasets.parsing.dates import DateOrder
 from backtester.datasets.parsing.keyed_rows import Reading
-from backtester.datasets.parsing.numbers import OddsFormat
 from backtester.datasets.parsing.side_table import side_tables
+from backtester.datasets.parsing.values.dates import DateOrder
+from backtester.datasets.parsing.values.numbers import OddsFormat
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 

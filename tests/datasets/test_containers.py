@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from backtester.datasets import members as unpacking
 from backtester.datasets.files import File
 from backtester.datasets.loading import load
-from backtester.datasets.parsing.tables import parse_tables
+from backtester.datasets.parsing.formats.tables import parse_tables
 from backtester.errors import BacktestError
 
 CSV = b"""date,home,away,home_goals,away_goals,odds_home,odds_draw,odds_away

@@ -11,9 +11,9 @@ from backtester.datasets.faults import Kind
 from backtester.datasets.loading import load, read_dataset
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
+from backtester.datasets.parsing.formats.tables import read_tables
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import read_part
-from backtester.datasets.parsing.tables import read_tables
 from backtester.errors import BacktestError
 from backtester.market.quotes import QuoteKey, Quotes, When
 from backtester.market.selections import MARKETS

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from backtester.datasets import files
 from backtester.datasets.faults import Kind
 from backtester.datasets.loading import load, read_dataset
-from backtester.datasets.parsing import tables
+from backtester.datasets.parsing.formats import tables
 from backtester.errors import BacktestError
 from tests.small import book
 

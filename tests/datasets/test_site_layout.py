@@ -10,7 +10,7 @@ from backtester.datasets.faults import Kind
 from backtester.datasets.football_data.site_files import SiteFile
 from backtester.datasets.loading import load, read_dataset
 from backtester.datasets.merging.season_breaks import fill_seasons
-from backtester.datasets.parsing.season_labels import UNKNOWN
+from backtester.datasets.parsing.values.season_labels import UNKNOWN
 from backtester.errors import BacktestError
 from tests.small import book
 

@@ -2,8 +2,8 @@
 
 import re
 
-from backtester.datasets.parsing.columns import FIELDS, Renames, named_columns
-from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.header.columns import FIELDS, Renames, named_columns
+from backtester.datasets.parsing.header.headings import squash
 
 # Each field's usual names, squashed, with the likeliest first.
 _SPELLINGS = {

@@ -11,7 +11,7 @@ import numpy as np
 
 from backtester.datasets.bets.bet_columns import split_event
 from backtester.datasets.bets.slip_words import understood, with_sides
-from backtester.datasets.parsing.tables import TextTable, tidy
+from backtester.datasets.parsing.formats.tables import TextTable, tidy
 
 _HEADER = "placed settled home away selection market id side odds stake profit result bookmaker"
 _CURRENCY = re.compile(r"\(.{1,4}\)$")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from backtester.datasets.bets.legs import Leg
-from backtester.datasets.parsing.tables import shown
+from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.teams.likeness import nearest
 
 _MOST_NAMES = 10

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from backtester.datasets.parsing.known_layouts import KnownLayout
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.reshaping import with_columns
-from backtester.datasets.parsing.tables import TextTable
 
 
 def _with_country(table: TextTable, fields: Mapping[str, int]) -> TextTable:

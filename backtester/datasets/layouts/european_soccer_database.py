@@ -5,14 +5,19 @@ from contextlib import closing
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.members import Member
-from backtester.datasets.parsing.columns import lacks
-from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.formats.records import cell_text
+from backtester.datasets.parsing.formats.tables import (
+    NothingToRead,
+    TextTable,
+    filled,
+    parse_tables,
+)
+from backtester.datasets.parsing.header.columns import lacks
+from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.keyed_rows import Reading
-from backtester.datasets.parsing.known_layouts import KnownLayout
 from backtester.datasets.parsing.reader import Part, read_part
-from backtester.datasets.parsing.records import cell_text
 from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
-from backtester.datasets.parsing.tables import NothingToRead, TextTable, filled, parse_tables
 from backtester.errors import BacktestError
 
 _MOST_BYTES = 2**29  # the database is 300 MB

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from backtester.datasets.layouts.wide_odds import NAMES
-from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.known_layouts import KnownLayout
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.reshaping import (
     IN_BRACKETS,
     column_named,
@@ -15,7 +16,6 @@ from backtester.datasets.parsing.reshaping import (
     texts,
     with_columns,
 )
-from backtester.datasets.parsing.tables import TextTable
 
 # For each pattern of squashed headings, that of its bookmaker's column.
 _BOOKMAKER_COLUMNS = {

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from backtester.datasets.parsing.known_layouts import KnownLayout
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.reshaping import column_named, season_apart, texts, with_columns
-from backtester.datasets.parsing.tables import TextTable
 
 
 def _neutral_unless_host(table: TextTable, fields: Mapping[str, int]) -> TextTable:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
-from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.known_layouts import KnownLayout
-from backtester.datasets.parsing.records import cell_text
+from backtester.datasets.parsing.formats.records import cell_text
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.reshaping import (
     IN_BRACKETS,
     nested,
@@ -16,7 +17,6 @@ from backtester.datasets.parsing.reshaping import (
     texts,
     with_columns,
 )
-from backtester.datasets.parsing.tables import TextTable
 
 _NO_PRICES = {"bookmaker_name", "period", "submarket_name", "market_type", "extraction_mode"}
 _SIDES = {"team1": "home", "team2": "away", "1": "home", "X": "draw", "2": "away"}

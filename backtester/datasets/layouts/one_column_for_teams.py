@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from backtester.datasets.parsing.known_layouts import KnownLayout
+from backtester.datasets.parsing.formats.tables import TextTable, tidy
+from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
-from backtester.datasets.parsing.tables import TextTable, tidy
 
 _BOTH = ("match", "game", "teams", "fixture", "event")
 _BETWEEN = re.compile(r" (?:[-–—]|vs?\.?) ", re.IGNORECASE)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.datasets.layouts.fbref import tidied
-from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.known_layouts import KnownLayout
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
-from backtester.datasets.parsing.tables import TextTable
 
 _VENUES = ("venue", "homeaway", "ha", "ishome", "washome", "side", "location")
 _HOME, _AWAY = {"home", "h", "true", "1", "yes"}, {"away", "a", "false", "0", "no"}

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from backtester.datasets.parsing.known_layouts import KnownLayout
-from backtester.datasets.parsing.records import cell_text
+from backtester.datasets.parsing.formats.records import cell_text
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.reshaping import column_named, nested, with_columns
-from backtester.datasets.parsing.tables import TextTable
 
 
 def _record(text: str) -> dict[str, object]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.known_layouts import KnownLayout
-from backtester.datasets.parsing.numbers import number
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.reshaping import minus_one_as_empty, with_changed
-from backtester.datasets.parsing.tables import TextTable
+from backtester.datasets.parsing.values.numbers import number
 
 _STATISTICS = "goals|corners|shots|shots_on_target|fouls|yellow_cards|red_cards|xg"
 NAMES = {

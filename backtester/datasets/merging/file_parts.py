@@ -9,15 +9,20 @@ from functools import partial
 
 from backtester.datasets.faults import Fault, Kind, too_many
 from backtester.datasets.files import File, Frame
+from backtester.datasets.format_readers import format_readers
 from backtester.datasets.histories.betfair.streams import is_named_as_stream
 from backtester.datasets.histories.betfair.tables import is_runner_table, read_runner_table
-from backtester.datasets.histories.readers import history_readers
 from backtester.datasets.members import Member, PastLimit, members
-from backtester.datasets.parsing.columns import lacks
+from backtester.datasets.parsing.formats.tables import (
+    NothingToRead,
+    TextTable,
+    parse_tables,
+    read_tables,
+)
+from backtester.datasets.parsing.header.columns import lacks
+from backtester.datasets.parsing.header.suggestions import options_for_header
 from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part, read_part
-from backtester.datasets.parsing.suggestions import options_for_header
-from backtester.datasets.parsing.tables import NothingToRead, TextTable, parse_tables, read_tables
 from backtester.errors import BacktestError
 
 Progress = Callable[[int, int], None]
@@ -40,13 +45,13 @@ def read_parts(
     may_be_empty: bool = False,
 ) -> FileParts:
     """`may_be_empty` allows a file that the user named to hold no matches."""
-    read, histories = FileParts(), history_readers(reading)
+    read, readers = FileParts(), format_readers(reading)
     for source in _unpacked(inputs, progress):
         file = source if isinstance(source, Member) else None
         found, tables = bool(file and file.found), []
         with _costing_the_file(file.name if file else FRAME, read.faults, found, found):
-            if file and (history := next((h for h in histories if h.recognises(file)), None)):
-                history.add(file)
+            if file and (reader := next((r for r in readers if r.recognises(file)), None)):
+                reader.add(file)
                 read.count += 1
             else:
                 tables = _tables(source, reading)
@@ -62,10 +67,10 @@ def read_parts(
                     else read_part(table, reading, path, among_others and not may_be_empty)
                 )
                 read.count += 1
-    for history in histories:
-        read.parts += history.parts()
-        read.faults += history.faults
-        read.count -= sum(fault.kind is Kind.BAD_FILE for fault in history.faults)
+    for reader in readers:
+        read.parts += reader.parts()
+        read.faults += reader.faults
+        read.count -= sum(fault.kind is Kind.BAD_FILE for fault in reader.faults)
     bad = [fault for fault in read.faults if fault.kind is Kind.BAD_FILE]
     if too_many(len(bad), total := len(bad) + read.count):
         many = f" {len(bad):,} of the {total:,} files cannot be read, so none is loaded."

@@ -21,12 +21,12 @@ from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.moved_matches import moved_matches
 from backtester.datasets.merging.split_teams import doubled_matches, doubtful_names
-from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.keyed_rows import Reading
-from backtester.datasets.parsing.reader import Part
-from backtester.datasets.parsing.tables import (
+from backtester.datasets.parsing.formats.tables import (
     shown,
 )
+from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.parsing.reader import Part
 from backtester.datasets.teams.letter_case import with_one_spelling
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Ints

@@ -8,7 +8,7 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.merging.ranking import Ranking
 from backtester.datasets.merging.snapshots import endings, feeds, lapse_times
-from backtester.datasets.parsing.dates import DAY
+from backtester.datasets.parsing.values.dates import DAY
 from backtester.market.arrays import Array, Bools, Ints, Times, firsts
 from backtester.market.quotes import QuoteKey, Quotes, When, slots
 

@@ -11,7 +11,7 @@ from backtester.datasets.merging.season_breaks import fill_seasons
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
 from backtester.datasets.parsing.reader import Part
-from backtester.datasets.parsing.season_labels import UNKNOWN
+from backtester.datasets.parsing.values.season_labels import UNKNOWN
 from backtester.market.arrays import Array, Bools, Floats, Ints
 from backtester.market.matches import STATISTICS, Matches, Status
 from backtester.market.partial_scores import fits_goals

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.parsing.tables import shown
+from backtester.datasets.parsing.formats.tables import shown
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from backtester.datasets.football_data.names import CALENDAR_YEAR_LEAGUES, MAIN_DIVISIONS
-from backtester.datasets.parsing.season_labels import UNKNOWN, years
+from backtester.datasets.parsing.values.season_labels import UNKNOWN, years
 from backtester.market.arrays import Array, Bools, Ints, Times
 
 # All in days.

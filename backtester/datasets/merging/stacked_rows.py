@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.reader import Part
-from backtester.datasets.parsing.tables import shown
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.partial_scores import GROUPS_SHAPE
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.merging.aliases import Aliases, read_aliases, teams
-from backtester.datasets.parsing import dates
-from backtester.datasets.parsing.columns import KEYS, Layout, Renames, layout, renames
-from backtester.datasets.parsing.date_spellings import ORDERS
-from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.numbers import OddsFormat, may_be_prices
-from backtester.datasets.parsing.shifted_cells import refuse_shifted_rows
-from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
+from backtester.datasets.parsing.checks.shifted_cells import refuse_shifted_rows
+from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
+from backtester.datasets.parsing.header.columns import KEYS, Layout, Renames, layout, renames
+from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.values import dates
+from backtester.datasets.parsing.values.date_spellings import ORDERS
+from backtester.datasets.parsing.values.numbers import OddsFormat, may_be_prices
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Ints, Times
 

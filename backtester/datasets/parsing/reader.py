@@ -10,19 +10,19 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind, by_kind, summary
 from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
 from backtester.datasets.merging.aliases import team_name
-from backtester.datasets.parsing import dates
-from backtester.datasets.parsing.bad_rows import without_bad_rows
-from backtester.datasets.parsing.column_meanings import file_columns
-from backtester.datasets.parsing.endings import flags
-from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
+from backtester.datasets.parsing.checks.stray_dates import refuse_stray_dates
+from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
+from backtester.datasets.parsing.header.column_meanings import file_columns
+from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.header.suggestions import column_notices
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
-from backtester.datasets.parsing.numbers import small_numbers
-from backtester.datasets.parsing.quote_reader import read_quotes
-from backtester.datasets.parsing.scores import read_scores
-from backtester.datasets.parsing.season_labels import UNKNOWN, folder_seasons, stated_seasons
-from backtester.datasets.parsing.stray_dates import refuse_stray_dates
-from backtester.datasets.parsing.suggestions import column_notices
-from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
+from backtester.datasets.parsing.values import dates
+from backtester.datasets.parsing.values.endings import flags
+from backtester.datasets.parsing.values.numbers import small_numbers
+from backtester.datasets.parsing.values.quote_reader import read_quotes
+from backtester.datasets.parsing.values.scores import read_scores
+from backtester.datasets.parsing.values.season_labels import UNKNOWN, folder_seasons, stated_seasons
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.file_columns import FileColumn
 from backtester.market.matches import STATISTICS

@@ -9,13 +9,13 @@ from functools import partial
 from backtester.datasets.files import Input, as_list, expand
 from backtester.datasets.merging.aliases import Aliases, read_aliases
 from backtester.datasets.merging.match_identity import MatchKey, find_matches
-from backtester.datasets.parsing import dates
-from backtester.datasets.parsing.bad_rows import without_bad_rows
-from backtester.datasets.parsing.columns import KEYS, lacks, named_columns, renames
-from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
+from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown, tidy
+from backtester.datasets.parsing.header.columns import KEYS, lacks, named_columns, renames
+from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
-from backtester.datasets.parsing.numbers import OddsFormat, any_numbers, prices
-from backtester.datasets.parsing.tables import TextTable, read_tables, shown, tidy
+from backtester.datasets.parsing.values import dates
+from backtester.datasets.parsing.values.numbers import OddsFormat, any_numbers, prices
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.matches import Matches

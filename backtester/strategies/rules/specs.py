@@ -40,7 +40,7 @@ def typed_rule(spec: str) -> Rule:
 
 
 def _lines(path: Path) -> list[str]:
-    from backtester.datasets.parsing.tables import decode
+    from backtester.datasets.parsing.formats.tables import decode
 
     if not path.is_file():
         raise BacktestError(f"There is no file {path}.")

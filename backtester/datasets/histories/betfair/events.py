@@ -9,9 +9,9 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.histories.betfair.results import Result
 from backtester.datasets.merging.aliases import team_name
+from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.reader import Part
-from backtester.datasets.parsing.season_labels import UNKNOWN
-from backtester.datasets.parsing.tables import shown
+from backtester.datasets.parsing.values.season_labels import UNKNOWN
 from backtester.market.partial_scores import TALLIES
 from backtester.market.quotes import QuoteKey, Quotes
 from backtester.market.tallies import GOALS

@@ -18,8 +18,8 @@ from backtester.datasets.histories.betfair.recordings import (
 from backtester.datasets.histories.betfair.results import result_of
 from backtester.datasets.histories.betfair.runners import MATCH_ODDS
 from backtester.datasets.histories.betfair.stream_quotes import HOUR, SECOND
-from backtester.datasets.parsing.date_spellings import uk_time
 from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.values.date_spellings import uk_time
 from backtester.market.quotes import QuoteKey, Quotes, When
 from backtester.market.sources import EXCHANGE
 

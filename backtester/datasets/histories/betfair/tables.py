@@ -22,14 +22,14 @@ from backtester.datasets.histories.betfair.runners import (
     type_code,
 )
 from backtester.datasets.merging.aliases import team_name
-from backtester.datasets.parsing import dates
-from backtester.datasets.parsing.bad_rows import without_bad_rows
-from backtester.datasets.parsing.columns import layout, named_columns
-from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
+from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
+from backtester.datasets.parsing.header.columns import layout, named_columns
+from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.keyed_rows import Reading
-from backtester.datasets.parsing.numbers import number, prices
 from backtester.datasets.parsing.reader import Part
-from backtester.datasets.parsing.tables import NothingToRead, TextTable, shown, tidy
+from backtester.datasets.parsing.values import dates
+from backtester.datasets.parsing.values.numbers import number, prices
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Times
 from backtester.market.market import Market

@@ -13,9 +13,9 @@ from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.histories.odds_api.outcomes import Quote
 from backtester.datasets.merging.snapshots import endings, feeds, lapse_times
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
-from backtester.datasets.parsing.date_spellings import uk_time
 from backtester.datasets.parsing.reader import Part
-from backtester.datasets.parsing.season_labels import UNKNOWN
+from backtester.datasets.parsing.values.date_spellings import uk_time
+from backtester.datasets.parsing.values.season_labels import UNKNOWN
 from backtester.market.arrays import Floats, Ints, Times, firsts, groups
 from backtester.market.quotes import QuoteKey, Quotes, When, slots
 

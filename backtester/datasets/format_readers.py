@@ -1,4 +1,4 @@
-"""The readers of price histories. A file that none of them recognises is read as a table."""
+"""The readers of price histories and databases. Any other file is read as a table."""
 
 from typing import Protocol
 
@@ -11,7 +11,7 @@ from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part
 
 
-class HistoryReader(Protocol):
+class FormatReader(Protocol):
     """Gathers all of a load's files of one format."""
 
     faults: list[Fault]  # those that belong to no part, once `parts` has been called
@@ -26,5 +26,5 @@ class HistoryReader(Protocol):
         """The matches of the files that were added, once there are no more."""
 
 
-def history_readers(reading: Reading) -> list[HistoryReader]:
+def format_readers(reading: Reading) -> list[FormatReader]:
     return [DatabaseReader(reading), StreamReader(reading), OddsApiReader(reading)]

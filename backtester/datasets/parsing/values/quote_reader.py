@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.formats.tables import TextTable, shown
+from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.header.price_columns import PriceColumns
+from backtester.datasets.parsing.header.price_names import source_code
 from backtester.datasets.parsing.keyed_rows import KeyedRows
-from backtester.datasets.parsing.numbers import OddsFormat, prices, small_numbers
-from backtester.datasets.parsing.price_columns import PriceColumns
-from backtester.datasets.parsing.price_names import source_code
-from backtester.datasets.parsing.tables import TextTable, shown
+from backtester.datasets.parsing.values.numbers import OddsFormat, prices, small_numbers
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.market import Market

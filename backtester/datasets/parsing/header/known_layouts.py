@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from backtester.datasets import layouts
-from backtester.datasets.parsing.tables import TextTable
+from backtester.datasets.parsing.formats.tables import TextTable
 
 # For a pattern of bookmakers: headings that come in threes like prices, but were never on offer.
 NO_ESTIMATE = r"(?!.*(?i:prob|pct|percent|chance|vote|pred|fair|model|elo|inplay|half|^ht|^my))"

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from backtester.datasets.parsing.tables import TextTable, tidy
+from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.market.arrays import Floats, Ints
 
 OddsFormat = Literal["decimal", "fractional", "american"]

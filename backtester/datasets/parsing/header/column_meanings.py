@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from backtester.datasets.parsing.columns import Layout
-from backtester.datasets.parsing.price_columns import PriceColumns, line_field
-from backtester.datasets.parsing.tables import shown
+from backtester.datasets.parsing.formats.tables import shown
+from backtester.datasets.parsing.header.columns import Layout
+from backtester.datasets.parsing.header.price_columns import PriceColumns, line_field
 from backtester.market.file_columns import FileColumn
 from backtester.market.quotes import QuoteKey, When
 from backtester.market.selections import MARKETS

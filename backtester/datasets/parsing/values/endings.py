@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.keyed_rows import KeyedRows
-from backtester.datasets.parsing.numbers import number, small_numbers
-from backtester.datasets.parsing.tables import TextTable, tidy
+from backtester.datasets.parsing.values.numbers import number, small_numbers
 from backtester.market.arrays import Bools, Ints
 
 

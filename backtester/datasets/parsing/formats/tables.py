@@ -18,8 +18,8 @@ import numpy as np
 
 from backtester.datasets.files import File, Frame
 from backtester.datasets.members import members
-from backtester.datasets.parsing import records
-from backtester.datasets.parsing.sheets import is_workbook, workbook_sheets
+from backtester.datasets.parsing.formats import records
+from backtester.datasets.parsing.formats.sheets import is_workbook, workbook_sheets
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools, Ints
 

@@ -5,9 +5,9 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from backtester.datasets.parsing.date_spellings import DateOrder as DateOrder
-from backtester.datasets.parsing.date_spellings import Spelt, spelt, time_of_day, uk_time
-from backtester.datasets.parsing.tables import TextTable
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.values.date_spellings import DateOrder as DateOrder
+from backtester.datasets.parsing.values.date_spellings import Spelt, spelt, time_of_day, uk_time
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Times
 

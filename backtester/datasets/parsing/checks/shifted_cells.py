@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from backtester.datasets.parsing.tables import TextTable, tidy
+from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.market.arrays import Bools, Ints
 
 _ENOUGH_CELLS = 3  # to tell what a column holds

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterable
 from typing import Any
 
-from backtester.datasets.parsing.records import MOST_CELLS, cell_text
+from backtester.datasets.parsing.formats.records import MOST_CELLS, cell_text
 from backtester.errors import BacktestError
 
 Sheet = list[tuple[int, list[str]]]  # each row's number and cells

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from backtester.datasets.parsing.headings import squash, squash_words
-from backtester.datasets.parsing.known_layouts import KnownLayout, known_layout
-from backtester.datasets.parsing.price_columns import LINE_FIELDS, PriceColumns, find_prices
-from backtester.datasets.parsing.price_names import PriceName, price_name
+from backtester.datasets.parsing.header.headings import squash, squash_words
+from backtester.datasets.parsing.header.known_layouts import KnownLayout, known_layout
+from backtester.datasets.parsing.header.price_columns import LINE_FIELDS, PriceColumns, find_prices
+from backtester.datasets.parsing.header.price_names import PriceName, price_name
 from backtester.errors import unknown
 from backtester.market.selections import NAMES
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind, too_many
-from backtester.datasets.parsing.tables import BadRows, TextTable
+from backtester.datasets.parsing.formats.tables import BadRows, TextTable
 from backtester.errors import BacktestError
 
 T = TypeVar("T")

@@ -1,0 +1,1 @@
+"""Finding the rows of a table that must be left out."""
