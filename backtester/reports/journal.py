@@ -17,6 +17,7 @@ from backtester.runs.journal.totals import Bank, Journal
 from backtester.runs.live.pick import legs_in_words
 
 LATEST = 20  # decided bets that an account lists, beside its open ones
+_MOST_OPEN = 200
 
 
 def _selections(entry: Entry) -> str:
@@ -125,7 +126,8 @@ def _print_account(account: Account, everything: bool, console: Console) -> None
         not account.struck
     )
     decided = [each.entry.id for each in account.outcomes if each.status != OPEN]
-    hidden = set() if everything else set(decided[:-LATEST])
+    waiting = [each.entry.id for each in account.having(OPEN)]
+    hidden = set() if everything else {*decided[:-LATEST], *waiting[:-_MOST_OPEN]}
     _print_bets(title, [_row(o) for o in account.outcomes if o.entry.id not in hidden], console)
     console.print(
         f"Open: {len(account.having(OPEN)):,}, with {account.total('stake', OPEN):,.2f} at stake. "

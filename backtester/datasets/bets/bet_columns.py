@@ -42,8 +42,8 @@ _SPELLINGS = {
 BET_FIELDS = {field: names.split() for field, names in _SPELLINGS.items()}
 DATES = ("match_date", "settled", "date", "placed")  # the nearest to the match first
 _UNIT = re.compile(r"\s*(\(.{1,6}\)|\b(GBP|EUR|USD))$")
-# The surest first: a name may have a dash in it.
-_BETWEEN_TEAMS = [re.compile(p, re.IGNORECASE) for p in (r" (?:v|vs|versus)\.? ", " x ", " [-–—] ")]
+# The surest first: a name may have a capital V or a dash in it.
+_BETWEEN_TEAMS = list(map(re.compile, (r" (?:v|(?i:vs|versus))\.? ", " x ", " [-–—] ", " [VX] ")))
 
 
 def find_bet_fields(header: list[str], chosen: Renames) -> dict[str, int]:

@@ -31,6 +31,11 @@ class JournalResult(RunResult):
         return 1
 
     @property
+    def _lost(self) -> float:
+        """A bank that was only made up for the report is no ground for a verdict."""
+        return super()._lost if self.settings.bank else 0.0
+
+    @property
     def cautions(self) -> list[str]:
         """A backtest's are about stakes and prices that may not have been on offer."""
         return []
@@ -72,7 +77,7 @@ def as_run(table: BetTable, paid_in: float | None, doubts: Sequence[str]) -> Jou
     return JournalResult(
         name="journal",
         stake="as struck",
-        settings=Settings(odds=OWN_WORD, bank=start),
+        settings=Settings(odds=OWN_WORD, bank=start if start == paid_in else None),
         scope=_scope(table),
         start_bank=start,
         compounds=False,
