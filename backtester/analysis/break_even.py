@@ -12,7 +12,7 @@ import numpy as np
 
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.luck import upper_tail
-from backtester.market.arrays import Floats, Ints, firsts
+from backtester.market.arrays import Floats, Ints, firsts, group_numbers, groups
 from backtester.market.money import net_odds
 from backtester.market.scenarios import Scenarios, scenarios
 from backtester.market.settlement import payout, risk_odds
@@ -60,25 +60,29 @@ class BreakEven:
         self._starts = firsts(bet[self._multiple])
 
     @cached_property
+    def _selections(self) -> tuple[Ints, Ints]:
+        """Legs on one selection of a match are drawn as one: a leg of each, and each leg's."""
+        legs = self._legs
+        kind = group_numbers(legs["selection"], legs["line"])
+        key = legs["match"].astype(np.int64) * (kind.max(initial=0) + 1) + kind
+        return np.unique(key, return_index=True, return_inverse=True)[1:]
+
+    @cached_property
     def _draws(self) -> list[_Draws]:
-        legs, draws = self._legs, []
-        happens = 1 / risk_odds(self._odds, self._lay)
-        alone = self._stakes * ~self._multiple
-        for alike in scenarios(legs["match"], legs["selection"], legs["line"], happens):
-            profits = np.zeros(alike.chances.shape)
-            for place, leg in enumerate(alike.legs.T):
-                profits += alone[leg, None] * self._per_unit(alike, place)
+        (first, which), draws = self._selections, []
+        happens = np.bincount(which, 1 / risk_odds(self._odds, self._lay)) / np.bincount(which)
+        alone, side = self._stakes * ~self._multiple, np.where(self._lay, -1.0, 1.0)
+        if_won, if_lost = (np.bincount(which, alone * payout(s, self._odds)) for s in (side, -side))
+        row, selection, line = (self._legs[name][first] for name in ("match", "selection", "line"))
+        for alike in scenarios(row, selection, line, happens):
+            won, lost = np.maximum(alike.shares.T, 0), np.maximum(-alike.shares.T, 0)
+            profits = np.asarray(if_won[alike.legs] @ won + if_lost[alike.legs] @ lost, float)
             draws.append(_Draws(alike.chances, profits, alike))
         match, profit = self._traded
         if len(match):  # without an edge, prices were as likely to move the other way
             moved = np.bincount(np.unique(match, return_inverse=True)[1], profit)
             draws.append(_Draws(np.full((len(moved), 2), 0.5), np.outer(moved, [1.0, -1.0])))
         return draws
-
-    def _per_unit(self, alike: Scenarios, place: int) -> Floats:
-        """What a unit on one of the selections makes, by match and cell."""
-        leg, shares = alike.legs[:, place, None], alike.shares[:, place]
-        return payout(np.where(self._lay[leg], -shares, shares), self._odds[leg])
 
     @cached_property
     def _cells(self) -> tuple[Ints, Floats, Floats]:
@@ -130,12 +134,18 @@ class BreakEven:
         a unit returns in each cell.
         """
         found: list[tuple[int, Ints, Ints, Floats]] = []
-        among = self._multiple.cumsum() - 1
-        for number, each in enumerate(self._draws):
-            for place, leg in enumerate(each.scenarios.legs.T if each.scenarios else ()):
-                if each.scenarios and len(own := np.flatnonzero(self._multiple[leg])):
-                    returns = 1 + self._per_unit(each.scenarios, place)[own]
-                    found.append((number, own, among[leg[own]], returns))
+        (first, which), legs = self._selections, np.flatnonzero(self._multiple)
+        drawn = [each.scenarios for each in self._draws if each.scenarios and len(legs)]
+        draw, row, place = np.zeros((3, len(first)), int)
+        for number, alike in enumerate(drawn):
+            draw[alike.legs] = number
+            row[alike.legs], place[alike.legs] = np.indices(alike.legs.shape)
+        for among in groups(draw[which[legs]]):
+            leg, own = legs[among, None], which[legs[among]]
+            number = int(draw[own[0]])
+            shares = drawn[number].shares.T[place[own]]
+            returns = 1 + payout(np.where(self._lay[leg], -shares, shares), self._odds[leg])
+            found.append((number, row[own], among, returns))
         return found
 
     def _of_multiples(self, returns: Floats) -> Floats:
