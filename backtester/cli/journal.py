@@ -38,6 +38,9 @@ def _settle(
     output: ReportOptions,
 ) -> None:
     """Settle your bets, and see whether you have an edge."""
+    from backtester.engine.bulk_tuples import collector_paused
+
+    context.with_resource(collector_paused())
     if verb := context.invoked_subcommand:
         sources = map(context.get_parameter_source, context.params)
         if any(source and source.name == "COMMANDLINE" for source in sources):

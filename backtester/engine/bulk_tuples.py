@@ -1,7 +1,8 @@
 """Fixtures and results as Python objects, built in bulk and a page at a time."""
 
 import gc
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from typing import Any, Generic, TypeVar
 
@@ -12,15 +13,22 @@ T = TypeVar("T", bound=tuple[Any, ...])
 PAGE = 250_000
 
 
-def tuples(kind: type[T], columns: Iterable[Iterable[Any]]) -> list[T]:
-    """Build named tuples without running Python code for each, or collecting garbage meanwhile."""
-    collecting = gc.isenabled()
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Tuples that are made in bulk have no cycles, for which it would search them over and over."""
+    running = gc.isenabled()
     gc.disable()
     try:
-        return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
+        yield
     finally:
-        if collecting:
+        if running:
             gc.enable()
+
+
+def tuples(kind: type[T], columns: Iterable[Iterable[Any]]) -> list[T]:
+    """Build named tuples without running Python code for each, or collecting garbage meanwhile."""
+    with collector_paused():
+        return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
 
 
 class Pages(Generic[T]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from math import isnan
 
 import numpy as np
@@ -113,7 +114,7 @@ class BetCells:
     def events(self) -> list[tuple[str, str]]:
         if {"home", "away"} <= self.fields.keys():
             return list(zip(self.texts("home"), self.texts("away"), strict=True))
-        return list(map(split_event, self.texts("event")))
+        return list(map(cache(split_event), self.texts("event")))
 
     def sides_and_markets(self) -> tuple[list[str], list[str]]:
         """Whatever else a row says of its kind, like "double" or "tennis", joins its market."""

@@ -80,13 +80,13 @@ def _bets(table: TextTable, reading: Reading) -> list[ListedBet]:
         texts = (with_sides(each, home, away) if each else "" for each in (names(text)[0], market))
         found = understood(*texts, own_lines[row], home_lines[row]) if all(event) else None
         selection, line = found or (None, None)
-        leg = Leg(days[row], home[0], away[0], selection, line, sides[row], odds[row])
+        on = days[row], home[0], away[0], selection, line
         words = f"{market}: {text}" if market and text else market or text
         # A push is void to a bookmaker, but it is a bet that the match decided.
         pushed = results[row] == VOID and found and _can_push(*found)
         bets.append(
             ListedBet(
-                leg._replace(dated=dated[row]),
+                Leg(*on, sides[row], odds[row], dated=dated[row]),
                 stakes[row],
                 commissions[row],
                 bookmakers[row],

@@ -61,7 +61,9 @@ class Understood(NamedTuple):
     line: float | None  # a handicap's is the home side's
 
 
+@lru_cache(2**14)
 def _spaced(text: str) -> str:
+    text = re.sub(r"(?<!\d)([,:])", r" \1", text)
     return f" {' '.join(text.casefold().translate(_SPACED).split())} "
 
 
@@ -88,12 +90,14 @@ _NAMED = {frozenset(_words(_spaced(name))[0]) - _FRAMING: name for name in NAMES
 
 def with_sides(text: str, home: Iterable[str], away: Iterable[str]) -> str:
     """The text with "home" and "away" for the teams, each of which may have several names."""
-    text = _spaced(re.sub(r"(?<!\d)([,:])", r" \1", text))
-    sides = [(_spaced(name), side) for side, names in enumerate((home, away)) for name in names]
+    text = _spaced(text)
     # A mark first, as a team may be called "Home Farm".
-    for name, side in sorted(sides, key=lambda pair: -len(pair[0])):
-        if name.strip():
-            text = text.replace(name, f" {chr(side + 1)} ")
+    named = [(spaced, " \1 ") for spaced in map(_spaced, home) if spaced in text]
+    named += [(spaced, " \2 ") for spaced in map(_spaced, away) if spaced in text]
+    if not named:
+        return text
+    for name, mark in sorted(named, key=lambda pair: -len(pair[0])):
+        text = text.replace(name, mark)
     return text.replace("\1", "home").replace("\2", "away")
 
 

@@ -62,6 +62,7 @@ def risk_prices(legs: Iterable[Leg]) -> Any:
     return risk_odds(np.array(odds, float), np.array(lay))
 
 
+_encode = json.JSONEncoder(check_circular=False).encode
 _LEGS = Entry._fields.index("legs")
 
 
@@ -99,7 +100,7 @@ def write_change(
     db.conn.executemany(
         f"INSERT INTO bets (change, {', '.join(Entry._fields)}) "
         f"VALUES ({change}{', ?' * len(Entry._fields)})",
-        ((*entry[:_LEGS], json.dumps(entry.legs), *entry[_LEGS + 1 :]) for entry in entries),
+        ((*entry[:_LEGS], _encode(entry.legs), *entry[_LEGS + 1 :]) for entry in entries),
     )
     return change
 

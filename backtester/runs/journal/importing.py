@@ -12,6 +12,7 @@ from typing import Any
 from backtester.datasets.bets.legs import WINDOWS
 from backtester.datasets.bets.reader import ListedBet, read_bets, some
 from backtester.datasets.files import Input, printable
+from backtester.engine.bulk_tuples import collector_paused
 from backtester.runs.journal.entries import (
     ADVISED,
     DELETED,
@@ -122,6 +123,7 @@ def _new(bet: ListedBet, number: int, account: int, recorded: str, rate: float |
     )
 
 
+@collector_paused()
 def import_bets(
     file: Input, *, system: str = "imported", commission: Share | None = None, **reading: Any
 ) -> Imported:

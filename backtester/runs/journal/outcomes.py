@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -15,7 +17,7 @@ from backtester.datasets.bets.bet_cells import VOID
 from backtester.datasets.bets.legs import Leg, backers_stake, mistyped
 from backtester.engine.clock import pricing_days
 from backtester.engine.ledger import MULTIPLE, NO_MARKET, Bets, Legs
-from backtester.market.arrays import Array, Floats, Ints, group_numbers
+from backtester.market.arrays import Array, Bools, Floats, Ints, group_numbers
 from backtester.market.selections import CODES, MARKET_OF, MARKETS
 from backtester.market.settlement import after_commission
 from backtester.runs.journal.entries import ADVISED, ASSUMED, IMPORTED, Entry
@@ -35,39 +37,25 @@ T = TypeVar("T", bound=Hashable)
 class Outcome:
     entry: Entry
     results: list[LegResult | None]
+    days: list[str]  # on which its matches were played, as far as is known
     status: str  # OPEN, SETTLED or VOID
-    stated: bool = False  # whether its own word settles it, and not its matches
-    profit: float | None = None
+    stated: bool  # whether its own word settles it, and not its matches
+    mistyped: bool
+    profit: float | None
     differs: bool = False  # whether its file has another profit
     row: int = -1  # in the table of settled bets
 
     @classmethod
     def of(cls, entry: Entry, known: Results) -> Outcome:
         results = [known.get(key(leg)) for leg in entry.legs]
-        if entry.ending == VOID:
-            return cls(entry, results, VOID, profit=0.0)
-        if not entry.ending and all(leg.selection and leg.odds for leg in entry.legs):
-            if results.count(CALLED_OFF) == len(results) and not entry.stated_profit:
-                return cls(entry, results, VOID, profit=0.0)
-            if any(result and result.share is not None for result in results) and (
-                None not in results or any(map(_lost, entry.legs, results))
-            ):
-                return cls(entry, results, SETTLED)
-        stated = entry.stated_profit is not None
-        return cls(entry, results, SETTLED if stated else OPEN, stated)
-
-    @property
-    def mistyped(self) -> bool:
-        """Whether nothing vouches for a price that is many times the market's."""
-        entry, result = self.entry, self.results[0]
-        if entry.state != IMPORTED or entry.stated_profit is not None or entry.is_lay:
-            return False
-        return result is not None and mistyped(entry.odds, result.market_odds)
-
-    @property
-    def day(self) -> str:
-        """That of its last match to be played, as far as is known."""
-        return max(map(_day, self.entry.legs, self.results))
+        days = list(map(_day, entry.legs, results))
+        status = VOID if entry.ending == VOID else OPEN
+        if not entry.ending:
+            status = _by_results(entry, results)
+        if stated := status == OPEN and entry.stated_profit is not None:
+            status = SETTLED
+        typo = _mistyped(entry, results[0])
+        return cls(entry, results, days, status, stated, typo, 0.0 if status == VOID else None)
 
     def to_dict(self) -> dict[str, Any]:
         entry, leg, result = self.entry, self.entry.legs[0], self.results[0] or CALLED_OFF
@@ -91,7 +79,7 @@ class Outcome:
             "bookmaker": entry.bookmaker,
             "early": entry.early,
             "status": self.status,
-            "played": result.kickoff and self.day,
+            "played": result.kickoff and max(self.days),
             "home_goals": result.home_goals,
             "away_goals": result.away_goals,
             "margin": result.margin if single else None,
@@ -110,9 +98,24 @@ class Outcome:
         }
 
 
-def _lost(leg: Leg, result: LegResult | None) -> bool:
-    """Which settles a multiple, whatever its other legs do."""
-    return result is not None and result.share == (1 if leg.side == "lay" else -1)
+def _by_results(entry: Entry, results: list[LegResult | None]) -> str:
+    decided = lost = False
+    for leg, result in zip(entry.legs, results, strict=True):
+        if not (leg.selection and leg.odds):
+            return OPEN
+        if result is not None and result.share is not None:
+            decided = True
+            lost |= result.share == (1 if leg.side == "lay" else -1)
+    if None in results:  # a leg that lost settles a multiple, whatever the others do
+        return SETTLED if lost else OPEN
+    return SETTLED if decided else OPEN if entry.stated_profit else VOID
+
+
+def _mistyped(entry: Entry, result: LegResult | None) -> bool:
+    """Whether nothing vouches for a price that is many times the market's."""
+    if result is None or not mistyped(entry.legs[0].odds, result.market_odds):
+        return False
+    return entry.state == IMPORTED and entry.stated_profit is None and not entry.is_lay
 
 
 def _day(leg: Leg, result: LegResult | None) -> str:
@@ -137,25 +140,29 @@ class _Columns:
         self.sizes = np.array([len(entry.legs) for entry in self.entries], int)
         self.owner = np.repeat(np.arange(len(settled)), self.sizes)
         self.stake = self.of_bets("stake")
-        pairs = list(zip(self.legs, self.results, strict=True))
-        self.days = np.array([_day(leg, result) for leg, result in pairs], "datetime64[D]")
-        sides = [(r.home or leg.home, r.away or leg.away) for leg, r in pairs]
-        numbers, self.teams = _numbered(name for pair in sides for name in pair)
-        self.home, self.away = numbers.reshape(-1, 2).T
+        self.days = np.array([day for each in settled for day in each.days], "datetime64[D]")
+        homes = [r.home or leg.home for leg, r in zip(self.legs, self.results, strict=True)]
+        aways = [r.away or leg.away for leg, r in zip(self.legs, self.results, strict=True)]
+        numbers, self.teams = _numbered(homes + aways)
+        self.home, self.away = numbers.reshape(2, -1)
         self.bookmaker, self.bookmakers = _numbered(e.bookmaker or OWN_WORD for e in self.entries)
 
     def of_bets(self, name: str) -> Floats:
-        return np.array([getattr(entry, name) for entry in self.entries], float)
+        return np.array(list(map(attrgetter(name), self.entries)), float)
 
     def of_results(self, name: str) -> Floats:
-        return np.array([getattr(result, name) for result in self.results], float)
+        return np.array(list(map(attrgetter(name), self.results)), float)
+
+    @cached_property
+    def _in_play(self) -> Bools:
+        placed = [self.entries[n].placed for n in self.owner.tolist()]
+        kickoffs = map(attrgetter("kickoff"), self.results)
+        pairs = zip(placed, kickoffs, strict=True)
+        return np.array([bool(p and k and k[11:] > "00:00:00" and p > k) for p, k in pairs], bool)
 
     def before_kick_off(self, name: str) -> Floats:
         """A probability of before the match, which says nothing of a bet placed during it."""
-        placed = [self.entries[n].placed or "" for n in self.owner.tolist()]
-        kickoffs = (result.kickoff or "" for result in self.results)
-        late = [k[11:] > "00:00:00" and p > k for p, k in zip(placed, kickoffs, strict=True)]
-        return np.where(late, np.nan, self.of_results(name))
+        return np.where(self._in_play, np.nan, self.of_results(name))
 
 
 def _bets(settled: Sequence[Outcome], columns: _Columns, holders: Mapping[int, Holder]) -> Bets:
@@ -203,7 +210,9 @@ def settle(
     outcomes: Iterable[Outcome], holders: Mapping[int, Holder], systems: tuple[str, ...]
 ) -> BetTable:
     """Give the settled ones their profit, and their row in the table that this returns."""
-    settled = sorted((each for each in outcomes if each.status == SETTLED), key=lambda o: o.day)
+    settled = sorted(
+        (each for each in outcomes if each.status == SETTLED), key=lambda o: max(o.days)
+    )
     columns = _Columns(settled)
     bets, entries, owner = _bets(settled, columns, holders), columns.entries, columns.owner
     # A bookmaker nets a market's winnings, whatever their system. Picks on paper stay apart.

@@ -106,8 +106,8 @@ class Schedule:
     def row(self, leg: Leg) -> int | None:
         """The first meeting of its sides that was played within the leg's window of days."""
         day, (before, after) = self._day(leg.date), WINDOWS[leg.dated]
-        after = self._void_after if leg.dated == "match" else after
-        before = min(before, after) if leg.dated == "match" else before
+        if leg.dated == "match":
+            before, after = min(before, self._void_after), self._void_after
         for row, when, played in self._meetings(leg.home, leg.away):
             if played and -before <= when - day <= after:
                 return row

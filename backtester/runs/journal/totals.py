@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from backtester.datasets.bets.legs import MISTYPED, MOVES_BY
 from backtester.datasets.bets.reader import some
 from backtester.datasets.bets.unmatched import suggestions
+from backtester.engine.bulk_tuples import collector_paused
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 from backtester.runs.journal.accounts import Account, Bundle, holders
@@ -135,6 +136,7 @@ def has_bets() -> bool:
         return db.execute("SELECT 1 FROM bets WHERE change LIMIT 1").fetchone() is not None
 
 
+@collector_paused()
 def journal(matches: Matches | None = None, *, void_after: int = MOVES_BY) -> Journal:
     """The journal, after settling every bet that `matches` decide.
 
