@@ -37,6 +37,13 @@ def on_default_bank(bets: Table, start: float) -> Iterator[str]:
 def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str]:
     if lacks_probability(bets, counts):
         yield f"It gives no probability, which {plan} needs to size a bet."
+    elif "strategy" in bets.names and (unsized := counts.get(NO_PROBABILITY)):
+        staked = set(bets.readable("strategy"))
+        idle = "; ".join(name for name in bets.names["strategy"] if name not in staked)
+        yield (
+            f"{plan} needs a probability to size a bet, and left out {unsized:,} without one."
+            + f" Nothing was staked for: {idle}." * bool(idle)
+        )
     for kind, instead in _OTHER_PLANS.items():
         if unsized := counts.get(NOT_SIZED[kind]):
             yield f"{plan} cannot size a {kind}, and left out {unsized:,} of them. {instead}"

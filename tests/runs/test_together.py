@@ -94,3 +94,11 @@ def test_a_planted_edge_is_beyond_the_placebo():
     result = run("sharp-value", simulate(seasons=2, edge=0.1))
     assert result.clv_placebo < 0 < result.clv
     assert "suggests an edge" in result.verdict
+
+
+def test_a_strategy_that_the_plan_cannot_stake_for_is_named():
+    result = run([always(Bet("home", 0.9)), "draw"], matches(WON), stake="kelly", together=True)
+    assert result.cautions == [
+        "kelly:0.25 needs a probability to size a bet, and left out 1 without one. "
+        "Nothing was staked for: draw."
+    ]
