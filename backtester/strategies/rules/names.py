@@ -64,11 +64,14 @@ def _unknown(name: str, choices: Sequence[str]) -> BacktestError:
             "later prices come after the bet. A rule can use those of earlier matches, like "
             "last_scored_home or form_corners_away(5)."
         )
+    if name == "odds":  # outside a rule, where there is no bet for it to belong to
+        return BacktestError("Say which price, like odds_home.")
     words = set(name.lower().split("_"))
     near = [choice for choice in choices if set(choice.split("_")) == words]  # like home_odds
     near += [_OTHER_WORDS[name]] if name in _OTHER_WORDS else []
     near += get_close_matches(name.lower(), choices, n=1)
     guess = f' Did you mean "{near[0]}"?' if near else ' Text goes in quotes, like "E0".'
+    guess += " Write _ for the - in a selection." * any(c.startswith(f"{name}_") for c in near if "odds" in c)
     return BacktestError(f'There is no feature "{name}".{guess} See: backtest features')
 
 

@@ -67,12 +67,12 @@ def _bet(text: str, end: int) -> Bet:
         raise mistake(0, f"A rule begins with back or lay, like: {_EXAMPLE}")
     if not selection:
         raise mistake(1, f"Say what to {side}, like: {side} home")
-    if len(words) > (stray := 3 if re.fullmatch(r"[+-]?\d*\.?\d+", line) else 2):
-        raise mistake(stray, 'A line like 2.5 may follow the selection, and then comes "if".')
     try:
         name = selection_named(selection.replace("_", "-")).name
     except BacktestError as error:
         raise mistake(1, str(error)) from None
+    if len(words) > (stray := 3 if re.fullmatch(r"[+-]?\d*\.?\d+", line) else 2):
+        raise mistake(stray, 'A line like 2.5 may follow the selection, and then comes "if".')
     try:
         return Bet(name, line=float(line) if line else None, side=side)
     except BacktestError as error:

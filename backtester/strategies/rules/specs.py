@@ -9,7 +9,7 @@ from backtester.strategies.rules.parsing import QUOTED
 from backtester.strategies.rules.rule import Rule
 
 MOST_BYTES, MOST_RULES = 2**20, 1000  # in a file
-_NAME = re.compile(r"\s*([^\W_][\w .+/-]*):\s*")
+_NAME = re.compile(r"""\s*([^:"=]+):\s*(?=[A-Za-z]+\s)""")
 _VALUES = re.compile(rf"{QUOTED}|:(\s*[A-Za-z_]\w*\s*=(?!=).*)", re.DOTALL)
 _COMMENT = re.compile(rf"({QUOTED})|#.*")
 

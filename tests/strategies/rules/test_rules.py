@@ -103,6 +103,8 @@ def test_it_says_why_it_could_not_bet():
     [
         ("bak home if odds < 2", "bak", "begins with back or lay"),
         ("back hom if odds < 2", "hom", 'Did you mean "home"'),
+        ("lay the draw", "the", 'no selection "the"'),
+        ("back home if odds_btts-yes > 2", "odds_btts", "Write _ for the -"),
         ("back home when odds < 2", "when", 'then comes "if"'),
         ("back over 2.6", "2.6", "in quarters"),
         ('back home if home != "Köln" and los_run_away', "los_run_away", '"losing_run_away"'),
@@ -181,6 +183,11 @@ def test_a_fault_in_a_file_has_its_line(tmp_path, text, message):
     (path := tmp_path / "my.rules").write_text(text)
     with pytest.raises(BacktestError, match=message):
         compare(str(path), league())
+
+
+def test_a_name_may_be_any_words(tmp_path):
+    (path := tmp_path / "my.rules").write_bytes("Köln's dogs (away):\tback away".encode("cp1252"))
+    assert run(path, league()).name == "Köln's dogs (away)"
 
 
 def test_a_sweep_fills_in_parameters_here_and_in_workers():
