@@ -71,7 +71,9 @@ def _unknown(name: str, choices: Sequence[str]) -> BacktestError:
     near += [_OTHER_WORDS[name]] if name in _OTHER_WORDS else []
     near += get_close_matches(name.lower(), choices, n=1)
     guess = f' Did you mean "{near[0]}"?' if near else ' Text goes in quotes, like "E0".'
-    guess += " Write _ for the - in a selection." * any(c.startswith(f"{name}_") for c in near if "odds" in c)
+    guess += " Write _ for the - in a selection." * any(
+        c.startswith(f"{name}_") for c in near if "odds" in c
+    )
     return BacktestError(f'There is no feature "{name}".{guess} See: backtest features')
 
 
