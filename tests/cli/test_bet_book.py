@@ -134,6 +134,13 @@ def test_bets_of_other_kinds_pass_through_every_report(backtest):
     assert "+2.80" in backtest("journal", "import", LISTS / "betfair-settled.csv", *reports).out
 
 
+def test_the_journals_own_csv_replays_as_tips(backtest):
+    given = ("journal", "import", LISTS / "betfair-settled.csv", *DATA, "--format=csv")
+    Path("kept.csv").write_text(backtest(*given).out)
+    replayed = json.loads(backtest("run", "tips:file=kept.csv", *DATA, "--format=json").out)
+    assert replayed["strategies"][0]["profit"] == pytest.approx(-37)
+
+
 def test_importing_again_adds_only_what_is_new(book):
     lines = (LISTS / "betfair-settled.csv").read_text(encoding="utf-8").splitlines()
     for length, bets in ((4, 3), (4, 3), (7, 6), (5, 6)):

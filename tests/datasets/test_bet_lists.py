@@ -58,6 +58,23 @@ def test_betfairs_statement_is_read_in_other_languages():
     assert (strange.leg.away, strange.leg.selection, strange.profit) == ("Farrow", None, -5)
 
 
+def test_a_statement_may_be_rearranged_and_a_sheet_of_its_shape_is_not_one(listed):
+    lines = (LISTS / "betfair-settled.csv").read_text(encoding="utf-8-sig").splitlines()
+    found = read_bets(listed(*(",".join([*line.split(",")[::-1], "Note"]) for line in lines)))
+    assert (sum(bet.profit for bet in found.bets), found.notices[0][-5:]) == (-45, "Note.")
+    with pytest.raises(BacktestError, match="no row"):
+        read_bets(listed(lines[0]))
+    sheet = "Date,Event,Market,Selection,Odds,Stake (£),Liability (£),P/L,Result"
+    (bet,) = read_bets(listed(sheet, "2023-09-16,A v B,1X2,A,3,10,10,20,Won")).bets
+    assert bet.leg[3:7] == ("home", None, "back", 3)
+
+
+def test_a_bet_that_gains_its_day_of_settlement_is_the_same_bet(listed):
+    for settled in ("", "2023-09-16"):
+        import_bets(listed("placed,settled,event,pick,odds", f"2023-09-12,{settled},A v B,X,3"))
+    assert journal().total["open"] == 1
+
+
 def test_a_handicap_column_is_not_passed_over():
     assert [result.profit for result in both(LISTS / "handicap-column.csv")] == [-1, -1]
 

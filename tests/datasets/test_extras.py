@@ -9,7 +9,6 @@ import pytest
 
 from backtester.datasets.loading import load
 from backtester.datasets.merging.aliases import read_aliases
-from backtester.datasets.merging.match_identity import match_key
 from backtester.datasets.parsing.side_table import read_side_tables
 from backtester.errors import BacktestError
 
@@ -152,9 +151,6 @@ def test_a_side_table_gives_keys_values_and_places(write):
     (table,) = read_side_tables(
         path, columns={"home": "Heim", "tip": "Pick"}, aliases={"Leeds Utd": "Leeds"}
     )
-    assert table.match_keys()[0] == match_key(datetime.date(2022, 8, 13), "LEEDS", "Hull")
+    assert table.match_keys()[0] == (datetime.date(2022, 8, 13), "leeds", "hull")
     assert table.texts(table.find("selection", "tip")) == ["Home", "x"]
-    assert table.prices("odds").tolist() == [2.5, 2.5]
     assert str(table.error(1, "tip", "is no selection.")) == f'{path}, line 4: "x" is no selection.'
-    with pytest.raises(BacktestError, match=r"line 3.*not a price"):
-        table.prices("tip")

@@ -93,12 +93,12 @@ class BetCells:
         dates.unswap(self.table, self.fields[field], moments)
         return moments, timed
 
-    def days(self) -> tuple[list[str], list[Dated]]:
-        """The date that is nearest to each bet's match, and what it is the date of."""
+    def days(self, fields: tuple[str, ...]) -> tuple[list[str], list[Dated]]:
+        """The first of these dates that each bet has, and what it is the date of."""
         refuse_shifted_rows(self.table, [], self.fields.values())
         days = np.full(len(self.table), "NaT", "datetime64[D]")
         dated = np.full(len(days), "placed", object)
-        for field in filter(self.fields.__contains__, DATES):
+        for field in filter(self.fields.__contains__, fields):
             if (lacking := np.isnat(days)).any():
                 days[lacking] = self._moments(field)[0][lacking]
                 dated[lacking] = _DATED.get(field, "placed")
@@ -120,8 +120,10 @@ class BetCells:
         """Whatever else a row says of its kind, like "double" or "tennis", joins its market."""
         texts, index = self.table.distinct(self.fields["selection"])
         written = np.array([_side_written(tidy(text)) for text in texts], object)[index]
-        # Without a word for it, a liability shows a lay.
-        usual = np.where(self._numbers("liability") > 0, "lay", "back")
+        # Without a word for it, a liability shows a lay, unless it only repeats a back's stake.
+        liability, evens = self._numbers("liability"), np.array(self.odds(), float) == 2
+        laid = (liability > 0) & ((liability != self._numbers("stake")) | evens)
+        usual = np.where(laid, "lay", "back")
         sides, markets = np.where(written == "", usual, written).tolist(), self.texts("market")
         for field in ("side", "kind", "sport", *_FLAGS):
             for row, text in enumerate(self.texts(field) if field in self.fields else ()):
@@ -155,6 +157,8 @@ class BetCells:
     def stakes(self, sides: list[str], odds: Numbers) -> list[float]:
         """The money at risk. A lay's stake is the backer's, but in a run's own export."""
         stake, liability, lay = self._numbers("stake"), self._numbers("liability"), _lays(sides)
+        backers = self._numbers("backers_stake")
+        stake = np.where(np.isnan(backers), stake, backers)
         for field, values in (("stake", stake), ("liability", liability)):
             self._refuse(values < 0, field, "is not a stake, which is 0 or more.")
         if "exit_odds" in self.fields and "liability" not in self.fields:

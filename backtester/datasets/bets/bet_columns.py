@@ -22,8 +22,8 @@ _SPELLINGS = {
     "handicap": "handicap hcp hcap ah spread asianhandicap",
     "odds": "oddstaken pricetaken avgpricematched pricematched oddsmatched odds price decimalodds "
     "odd myodds",
-    "stake": "backersstake stake amount staked stakeamount betamount wager weight units unit "
-    "points size",
+    "backers_stake": "backersstake laystake",
+    "stake": "stake amount staked stakeamount betamount wager weight units unit points size",
     "liability": "liability",
     "commission": "commission commissionrate comm",
     "bookmaker": "bookmaker bookie sportsbook book exchange",
@@ -41,6 +41,7 @@ _SPELLINGS = {
 }
 BET_FIELDS = {field: names.split() for field, names in _SPELLINGS.items()}
 DATES = ("match_date", "settled", "date", "placed")  # the nearest to the match first
+DATES_IN_TURN = ("placed", "date", "match_date", "settled")
 _UNIT = re.compile(r"\s*(\(.{1,6}\)|\b(GBP|EUR|USD))$")
 # The surest first: a name may have a capital V or a dash in it.
 _BETWEEN_TEAMS = list(map(re.compile, (r" (?:v|(?i:vs|versus))\.? ", " x ", " [-–—] ", " [VX] ")))

@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
+from unicodedata import normalize
 
 import numpy as np
 
 from backtester.datasets.bets.bet_columns import split_event
+from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.bets.slip_words import understood, with_sides
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
 
 _HEADER = "placed settled home away selection market id side odds stake profit result bookmaker"
+_ENGLISH = "placed settled description type odds stake liability profitloss status"
 _CURRENCY = re.compile(r"\(.{1,4}\)$")
 _STAMP = re.compile(r"(\d\d?)-([^\W\d]{3})[^\W\d]*\.?-(?:20)?(\d\d)( .*)?")
 _MONTH_NAMES = (
@@ -24,14 +27,19 @@ _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, start=1) for name in 
 _LONGEST_NAME = 8  # in words
 
 
-def is_statement(header: list[str]) -> bool:
-    """By its shape: the stake and the liability, sixth and seventh, name the currency."""
-    cells = [cell for cell in header if cell]
-    if len(cells) != 9 or header[:9] != cells:
-        return False
-    stake, liability = (_CURRENCY.search(cell) for cell in cells[5:7])
-    named = [bool(_CURRENCY.search(cell)) for cell in cells]
-    return bool(stake and liability and stake[0] == liability[0] and not any(named[:5]))
+def statement_columns(header: list[str]) -> list[int]:
+    """Where its nine columns are, or nothing if it is no statement.
+
+    English ones are known by name. In any language, the sixth and the seventh name the currency.
+    """
+    header = [normalize("NFKC", cell) for cell in header]
+    names = [squash(_CURRENCY.sub("", cell)) for cell in header]
+    if set(english := _ENGLISH.split()) <= set(names):
+        return list(map(names.index, english))
+    units = [found and found[0] for found in map(_CURRENCY.search, header)]
+    stake = next((column for column, unit in enumerate(units) if unit), 0)
+    fits = 5 <= stake <= len(header) - 4 and units[stake] == units[stake + 1]
+    return list(range(stake - 5, stake + 4)) if fits else []
 
 
 def _iso(stamp: str) -> str:
@@ -66,9 +74,9 @@ def _guessed(text: str, teams: set[str]) -> tuple[str, str, str, str]:
     return (home, *max(known, key=lambda split: len(split[0]))) if known else (text, "", "", "")
 
 
-def as_plain_list(table: TextTable) -> TextTable:
+def as_plain_list(table: TextTable, nine: list[int]) -> TextTable:
     """The statement under the usual headings of a list of bets."""
-    cells = [[tidy(table.texts[n]) for n in column] for column in table.cells.T[:9].tolist()]
+    cells = [[tidy(table.texts[n]) for n in column] for column in table.cells.T[nine].tolist()]
     placed, settled, descriptions, _, odds, stakes, liabilities, profits, results = cells
     texts, _, references = zip(*(text.partition(" | ") for text in descriptions), strict=True)
     bets = list(map(_described, texts))

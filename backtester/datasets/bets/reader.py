@@ -11,7 +11,13 @@ import numpy as np
 
 from backtester.datasets.bets import betfair_statement
 from backtester.datasets.bets.bet_cells import CASHED_OUT, VOID, BetCells
-from backtester.datasets.bets.bet_columns import BET_FIELDS, find_bet_fields, lacks_for_bets
+from backtester.datasets.bets.bet_columns import (
+    BET_FIELDS,
+    DATES,
+    DATES_IN_TURN,
+    find_bet_fields,
+    lacks_for_bets,
+)
 from backtester.datasets.bets.legs import Leg
 from backtester.datasets.bets.slip_words import understood, with_sides
 from backtester.datasets.files import Input, as_list, expand
@@ -61,13 +67,19 @@ def _can_push(selection: str, line: float | None) -> bool:
 
 def _bets(table: TextTable, reading: Reading) -> list[ListedBet]:
     cells = BetCells(table, find_bet_fields(table.header, reading.columns), reading)
-    (days, dated), (sides, markets), odds = cells.days(), cells.sides_and_markets(), cells.odds()
+    (days, dated), (sides, markets), odds = (
+        cells.days(DATES),
+        cells.sides_and_markets(),
+        cells.odds(),
+    )
     stakes = cells.stakes(sides, odds)
     commissions = cells.commissions(sides, odds, stakes)
     results, profits = cells.outcomes(sides, odds, stakes, commissions)
     events, selections, ids = cells.events(), cells.texts("selection"), cells.texts("id")
     bookmakers, systems, placed = cells.texts("bookmaker"), cells.texts("system"), cells.placed()
     own_lines, home_lines = cells.lines("handicap"), cells.lines("line")
+    # The day that it was placed is in the file from the first, unlike the day that it was settled.
+    first_days = cells.days(DATES_IN_TURN)[0]
     probabilities, bets = cells.probabilities(), []
 
     @cache
@@ -96,7 +108,7 @@ def _bets(table: TextTable, reading: Reading) -> list[ListedBet]:
                 profits[row],
                 placed[row],
                 words,
-                "|".join((days[row], *event, words, sides[row], ids[row])).casefold(),
+                "|".join((first_days[row], *event, words, sides[row], ids[row])).casefold(),
                 table.place(row),
             )
         )
@@ -104,13 +116,17 @@ def _bets(table: TextTable, reading: Reading) -> list[ListedBet]:
 
 
 def _table_bets(table: TextTable, reading: Reading, notices: list[str]) -> list[ListedBet]:
-    if len(table) and betfair_statement.is_statement(table.header):
-        table = betfair_statement.as_plain_list(table)
+    if not len(table):
+        return []
+    header, nine = table.header, []
+    if lacks_for_bets(header, reading.columns):
+        nine = betfair_statement.statement_columns(header)
+        table = betfair_statement.as_plain_list(table, nine)
     fields = find_bet_fields(table.header, reading.columns)
-    used = fields.values()
-    if unused := [shown(name) for n, name in enumerate(table.header) if name and n not in used]:
+    used = nine or fields.values()
+    if unused := [shown(name) for n, name in enumerate(header) if name and n not in used]:
         notices.append(f"Columns of {table.name} that were not used: {', '.join(unused)}.")
-    if fields.keys().isdisjoint(("stake", "liability")):
+    if fields.keys().isdisjoint(("stake", "backers_stake", "liability")):
         notices.append(f"{table.name} has no column of stakes, so each bet has a stake of 1.")
     is_bet = BetCells(table, fields, reading).are_bets()
     bets, faults = without_bad_rows(table.where(is_bet), partial(_bets, reading=reading))
@@ -127,7 +143,7 @@ def _table_bets(table: TextTable, reading: Reading, notices: list[str]) -> list[
 
 def _tables(source: Input | Iterable[Input], reading: Reading) -> Iterator[TextTable]:
     def lacks(header: list[str]) -> list[str]:
-        known = betfair_statement.is_statement(header)
+        known = betfair_statement.statement_columns(header)
         return [] if known else lacks_for_bets(header, reading.columns)
 
     for each in expand(as_list(source)):

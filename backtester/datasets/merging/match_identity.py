@@ -18,11 +18,6 @@ MatchKey = tuple[datetime.date, str, str]
 DAYS_APART = 1  # the most by which two sources' dates of one match differ
 
 
-def match_key(date: datetime.date, home: str, away: str) -> MatchKey:
-    """What identifies a match in a user's list, where the case of a name does not count."""
-    return datetime.date(date.year, date.month, date.day), home.casefold(), away.casefold()
-
-
 def keys_within_a_day(key: MatchKey) -> list[MatchKey]:
     """What another source may call the same match, the likeliest first."""
     date, home, away = key

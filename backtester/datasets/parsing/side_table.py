@@ -1,4 +1,4 @@
-"""A user's table of things about matches, such as tips or line-ups, keyed by date and teams."""
+"""A user's table of things about matches, such as predictions, keyed by date and teams."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from backtester.datasets.parsing.header.columns import KEYS, lacks, named_column
 from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
 from backtester.datasets.parsing.values import dates
-from backtester.datasets.parsing.values.numbers import OddsFormat, any_numbers, prices
+from backtester.datasets.parsing.values.numbers import OddsFormat, any_numbers
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.matches import Matches
@@ -48,7 +48,7 @@ class SideTable:
         return next((name for name in names if squash(name) in self._numbers()), None)
 
     def match_keys(self) -> list[MatchKey]:
-        """Each row's `match_key`."""
+        """Each row's day and sides, whose case does not count."""
         teams = [name.casefold() for name in self.rows.teams]
         days = self.rows.kickoff.astype("datetime64[D]").tolist()
         return [
@@ -69,16 +69,6 @@ class SideTable:
     def numbers(self, column: str) -> Floats:
         """NaN where there is no value."""
         return any_numbers(self.rows.table, self._number(column))
-
-    def prices(self, column: str) -> Floats:
-        """Decimal prices, NaN where there is no value."""
-        distinct, index = prices(self.rows.table, [self._number(column)], self.reading.odds_format)
-        values = distinct[index[:, 0]]
-        if (values <= 1).any():
-            raise self.error(
-                int((values <= 1).argmax()), column, "is not a price, like 2.5, 6/4 or +150."
-            )
-        return values
 
     def times(self, column: str) -> tuple[Times, Bools]:
         """Instants, NaT where there is no value, and which of them have a time of day."""
