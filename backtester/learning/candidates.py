@@ -1,6 +1,5 @@
 """What a cost-sensitive model predicts once candidate columns join its table."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,11 +11,12 @@ from backtester.learning.arrays import Floats, Ints
 from backtester.learning.cost_sensitive import MODES, CostSensitiveClassifier, MetaCost
 from backtester.learning.costs import bootstrap_counts, checked_costs, row_weights, unit_costs
 from backtester.learning.kernels import (
+    Bags,
     add_evidence,
     add_posterior,
     cheapest,
     fit_gaussians,
-    relabel,
+    metacost_each,
 )
 from backtester.learning.learners import LEARNERS
 from backtester.learning.naive_bayes import by_class, by_column
@@ -102,15 +102,14 @@ class BayesCandidates(Candidates):
         super().__init__(recipe, table, labels, costs)
         split, classes = len(labels), costs.shape[-1]
         self.columns = by_column(table)
-        self.learning_costs = checked_costs(costs[:split], classes, split)
+        learning_costs = checked_costs(costs[:split], classes, split)
         self.deciding_costs = recipe.deciding_costs(costs[split:])
         self.weights = by_class(labels, classes)
         if recipe.method == "reweight":
-            self.weights *= row_weights(labels, self.learning_costs)
+            self.weights *= row_weights(labels, learning_costs)
         if recipe.method == "metacost":
-            counts = bootstrap_counts(split, recipe.bags, MetaCost().random_state)
-            self.bags = self.weights * counts[:, None]
-            self.known = np.array([self._evidence(bag, 0, split) for bag in self.bags])
+            self.bags = self._bags(learning_costs)
+            self.columns = self.columns.take(self.bags.order, axis=1)
         else:
             self.known = self._evidence(self.weights, split, len(table))
 
@@ -118,26 +117,32 @@ class BayesCandidates(Candidates):
         model = fit_gaussians(self.columns, weights, 1.0)
         return add_evidence(np.zeros((len(weights), stop - start)), model, self.columns, start)
 
-    def _fill(self, candidates: Floats, predictions: Predictions) -> None:
-        for (known, gaussians, columns), probabilities, picks in zip(
-            self._models(candidates), *predictions, strict=True
-        ):
-            add_posterior(known, gaussians, columns, len(self.labels), probabilities)
-            cheapest(probabilities, self.deciding_costs, picks)
+    def _bags(self, costs: Floats) -> Bags:
+        split, order = len(self.labels), np.argsort(self.labels, kind="stable")
+        counts = bootstrap_counts(split, self.recipe.bags, MetaCost().random_state)
+        known = np.array([self._evidence(self.weights * bag, 0, split) for bag in counts])
+        false_alarm, miss = costs[0, 1] - costs[0, 0], costs[1, 0] - costs[1, 1]
+        even = np.full(split, np.nan)
+        np.divide(false_alarm, false_alarm + miss, out=even, where=false_alarm + miss > 0)
+        return Bags(
+            order=np.append(order, np.arange(split, len(self.table))).astype(np.uint32),
+            ends=np.append(0, np.bincount(self.labels).cumsum()),
+            counts=counts.take(order, axis=1).astype(float),
+            known=np.moveaxis(known, -1, 0).take(order, axis=0),
+            costs=np.moveaxis(costs, -1, 0).take(order, axis=0),
+            leads=(known[:, 1] - known[:, 0]).take(order, axis=1),
+            even=even[order],
+        )
 
-    def _models(self, candidates: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
-        """For each candidate: the evidence known already, and a model of the columns left."""
-        if self.recipe.method != "metacost":
-            for added in candidates:
-                yield self.known, fit_gaussians(added, self.weights, 0.0), added
+    def _fill(self, candidates: Floats, predictions: Predictions) -> None:
+        if self.recipe.method == "metacost":
+            columns = np.concatenate([self.columns, np.empty(candidates.shape[1:])])
+            metacost_each(self.bags, columns, candidates, self.deciding_costs, *predictions)
             return
-        # New labels change every column's model.
-        columns = np.concatenate([self.columns, np.empty(candidates.shape[1:])])
-        weights, nothing = np.empty(self.weights.shape), np.zeros(self.deciding_costs.shape[1:])
-        for added in candidates:
-            relabel(self.known, self.bags, added, self.learning_costs, weights)
-            columns[-len(added) :] = added
-            yield nothing, fit_gaussians(columns, weights, 1.0), columns
+        for added, probabilities, picks in zip(candidates, *predictions, strict=True):
+            gaussians = fit_gaussians(added, self.weights, 0.0)
+            add_posterior(self.known, gaussians, added, len(self.labels), probabilities)
+            cheapest(probabilities, self.deciding_costs, picks)
 
 
 def candidates_for(recipe: Recipe, table: Floats, labels: Ints, costs: Floats) -> Candidates:

@@ -8,7 +8,7 @@ last axis, so that the loops vectorise.
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -22,6 +22,7 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 _VARIANCE_FLOOR = 1e-9
 _EMPTY_CLASS = -1e300  # the logarithm of a prior of zero
 _NEGLIGIBLE = 40.0  # in log-odds
+_ROUGHLY = 0.022  # the most by which the parabola in `_rough_votes` is off
 _LN_2 = math.log(2)
 
 
@@ -39,8 +40,8 @@ def compiled(function: _Function, exact: bool = False) -> _Function:
 
 
 @compiled
-def _moments(values: Floats, weights: Floats) -> tuple[float, float, float]:
-    """The total weight, the mean, and the sum of squared deviations.
+def _moments(values: Floats, weights: Floats, found: Floats) -> None:
+    """Fill in the mean, the sum of squared deviations, and the total weight.
 
     Sums are taken from a value of the sample's own, which keeps one pass accurate.
     """
@@ -48,14 +49,15 @@ def _moments(values: Floats, weights: Floats) -> tuple[float, float, float]:
     while first < rows and weights[first] == 0:
         first += 1
     if first == rows:
-        return 0.0, 0.0, 0.0
+        found[0] = found[1] = found[2] = 0.0
+        return
     origin, size, summed, squares = values[first], 0.0, 0.0, 0.0
     for row in range(rows):
         gap = values[row] - origin
         size += weights[row]
         summed += weights[row] * gap
         squares += weights[row] * gap * gap
-    return size, origin + summed / size, abs(squares - summed * summed / size)
+    found[0], found[1], found[2] = origin + summed / size, abs(squares - summed**2 / size), size
 
 
 @compiled
@@ -69,12 +71,22 @@ def fit_gaussians(columns: Floats, weights: Floats, prior: float) -> Floats:
     classes = len(weights)
     model = np.empty((len(columns), classes, 3))
     for column in range(len(columns)):
-        values, fitted = columns[column], model[column]
+        for label in range(classes):
+            _moments(columns[column], weights[label], model[column, label])
+    _to_densities(model, prior)
+    return model
+
+
+@compiled
+def _to_densities(model: Floats, prior: float) -> None:
+    """Turn the moments of each column in each class into what `fit_gaussians` gives."""
+    classes = model.shape[1]
+    for column in range(len(model)):
+        fitted = model[column]
         total = grand_sum = squares = 0.0
         for label in range(classes):
-            size, mean, spread = _moments(values, weights[label])
-            fitted[label, 0], fitted[label, 1], fitted[label, 2] = mean, spread, size
-            total, grand_sum = total + size, grand_sum + size * mean
+            total += fitted[label, 2]
+            grand_sum += fitted[label, 2] * fitted[label, 0]
         centre = grand_sum / total
         for label in range(classes):
             gap = fitted[label, 0] - centre
@@ -88,7 +100,6 @@ def fit_gaussians(columns: Floats, weights: Floats, prior: float) -> Floats:
             if column == 0:
                 constant += prior * (math.log(size / total) if size > 0 else _EMPTY_CLASS)
             fitted[label, 1], fitted[label, 2] = curvature, constant
-    return model
 
 
 @compiled
@@ -121,6 +132,23 @@ def _exp(x: float) -> float:
 
 
 @compiled
+def _parabola(no: Floats, yes: Floats) -> tuple[float, float, float, float]:
+    """The second class's log-density less the first's, about the mean of the narrower."""
+    centre = no[0] if no[1] < yes[1] else yes[0]
+    to_no, to_yes = centre - no[0], centre - yes[0]
+    constant = yes[2] - no[2] + yes[1] * to_yes**2 - no[1] * to_no**2
+    return centre, constant, 2 * (yes[1] * to_yes - no[1] * to_no), yes[1] - no[1]
+
+
+@compiled
+def _lead(model: tuple[float, float, float, float], value: float) -> float:
+    """One value's evidence for the second class over the first, in log-odds."""
+    centre, constant, slope, curvature = model
+    gap = value - centre
+    return constant + gap * (slope + gap * curvature)
+
+
+@compiled
 def add_posterior(
     before: Floats, model: Floats, columns: Floats, start: int, total: Floats
 ) -> None:
@@ -131,12 +159,9 @@ def add_posterior(
         last = len(model) - 1
         known = add_evidence(before, model[:last], columns, start) if last else before
         values, no, yes = columns[last][start:], model[last, 0], model[last, 1]
-        no_mean, no_curvature, yes_mean, yes_curvature = no[0], no[1], yes[0], yes[1]
-        constant = yes[2] - no[2]
+        pair = _parabola(no, yes)
         for row in range(rows):
-            lead = known[1, row] - known[0, row] + constant
-            lead += yes_curvature * (values[row] - yes_mean) ** 2
-            lead -= no_curvature * (values[row] - no_mean) ** 2
+            lead = known[1, row] - known[0, row] + _lead(pair, values[row])
             odds = _exp(-abs(lead))
             likelier = 1 / (1 + odds)
             total[0, row] += odds * likelier if lead > 0 else likelier
@@ -187,22 +212,114 @@ def cheapest(probabilities: Floats, costs: Floats, picks: Ints) -> None:
             least[row] = expected[row] if better else least[row]
 
 
-@compiled
-def relabel(known: Floats, bags: Floats, columns: Floats, costs: Floats, weights: Floats) -> None:
-    """Fill `weights[class, row]` with a one for each row's cheapest class by the bags' vote.
+class Bags(NamedTuple):
+    """MetaCost's bootstrap samples of the training rows, which are sorted by class."""
 
-    Each bag has its own weights, and its evidence from the columns that are not in `columns`.
+    order: Ints  # where each row is in the table, with the later rows as they were
+    ends: Ints  # of each class, after a first 0
+    counts: Floats  # [bag, row]: how often it was drawn
+    known: Floats  # [row, bag, class]: the evidence from the table's own columns
+    costs: Floats  # [row, true class, predicted class]
+    leads: Floats  # [bag, row]: by how much that evidence favours the second class over the first
+    even: Floats  # the chance of the second above which it is the cheaper; NaN if none is
+
+
+@compiled
+def _bag_models(bags: Bags, columns: Floats) -> Floats:
+    classes = len(bags.ends) - 1
+    models = np.empty((len(bags.counts), len(columns), classes, 3))
+    for bag in range(len(models)):
+        for column in range(len(columns)):
+            for label in range(classes):
+                start, stop = bags.ends[label], bags.ends[label + 1]
+                values, counts = columns[column][start:stop], bags.counts[bag][start:stop]
+                _moments(values, counts, models[bag, column, label])
+        _to_densities(models[bag], 0.0)
+    return models
+
+
+@compiled
+def _rough_votes(leads: Floats, models: Floats, columns: Floats) -> Floats:
+    """The bags' mean probability of the second of two classes, to within `_ROUGHLY`.
+
+    A parabola stands in for the logistic curve. That is enough to relabel all but a few rows.
     """
-    classes, rows = weights.shape
-    picks = np.empty(rows, np.intp)
-    votes = weights
+    (bags, rows), last = leads.shape, len(columns) - 1
+    votes, earlier = np.full(rows, 0.5), np.empty(rows)
+    for bag in range(bags):
+        lead = leads[bag]
+        for column in range(len(columns)):
+            values, no, yes = columns[column], models[bag, column, 0], models[bag, column, 1]
+            model = _parabola(no, yes)
+            if column < last:
+                for row in range(rows):
+                    earlier[row] = lead[row] + _lead(model, values[row])
+                lead = earlier
+                continue
+            slope, bend = 1 / (4 * bags), 1 / (32 * bags)
+            for row in range(rows):
+                held = lead[row] + _lead(model, values[row])
+                held = held if held < 4.0 else 4.0
+                held = held if held > -4.0 else -4.0
+                votes[row] += held * (slope - bend * abs(held))
+    return votes
+
+
+@compiled
+def _relabel(bags: Bags, columns: Floats, weights: Floats) -> None:
+    """Fill `weights[class, row]` with a one for each row's cheapest class by the bags' vote."""
+    (classes, rows), even = weights.shape, bags.even
+    models = _bag_models(bags, columns)
+    rough = _rough_votes(bags.leads, models, columns) if classes == 2 else np.full(rows, np.nan)
+    disputed, count = np.empty(rows, np.intp), 0
+    for row in range(rows):
+        weights[0, row], weights[1, row] = rough[row] < even[row], rough[row] > even[row]
+    for row in range(rows):
+        if not abs(rough[row] - even[row]) > _ROUGHLY:
+            disputed[count] = row
+            count += 1
+
+    known, values = np.empty((len(models), classes, count)), np.empty((len(columns), count))
+    costs, votes = np.empty((classes, classes, count)), np.zeros((classes, count))
+    _gather(bags.known.reshape(rows, -1), disputed, known.reshape(len(models) * classes, count))
+    _gather(bags.costs.reshape(rows, -1), disputed, costs.reshape(classes * classes, count))
+    for column in range(len(columns)):
+        for place in range(count):
+            values[column, place] = columns[column, disputed[place]]
     first: Any = np.intp(0)  # a literal 0 would have add_posterior compiled twice
-    for label in range(classes):
-        for row in range(rows):
-            votes[label, row] = 0.0
-    for bag in range(len(bags)):
-        add_posterior(known[bag], fit_gaussians(columns, bags[bag], 0.0), columns, first, votes)
+    for bag in range(len(models)):
+        add_posterior(known[bag], models[bag], values, first, votes)
+    picks = np.empty(count, np.intp)
     cheapest(votes, costs, picks)
     for label in range(classes):
-        for row in range(rows):
-            weights[label, row] = picks[row] == label
+        for place in range(count):
+            weights[label, disputed[place]] = picks[place] == label
+
+
+@compiled
+def _gather(table: Floats, rows: Ints, columns: Floats) -> None:
+    for place in range(columns.shape[1]):
+        for column in range(len(columns)):
+            columns[column, place] = table[rows[place], column]
+
+
+@compiled
+def metacost_each(
+    bags: Bags, columns: Floats, candidates: Floats, costs: Floats, found: Floats, picks: Ints
+) -> None:
+    """For each of `candidates[candidate, added column, row]`, MetaCost's probabilities and picks
+    for the rows after the training ones. `columns` are in the bags' order, and the last of them
+    are room for the added ones.
+    """
+    classes, rows, order = found.shape[1], len(bags.even), bags.order
+    weights, nothing = np.empty((classes, rows)), np.zeros(found.shape[1:])
+    added = columns[len(columns) - candidates.shape[1] :]
+    for each in range(len(candidates)):
+        for column in range(len(added)):
+            room, values = added[column], candidates[each, column]
+            for row in range(len(room)):
+                room[row] = values[order[row]]
+        _relabel(bags, added, weights)
+        # New labels change every column's model.
+        add_posterior(nothing, fit_gaussians(columns, weights, 1.0), columns, rows, found[each])
+        cheapest(found[each], costs, picks[each])

@@ -10,11 +10,13 @@ from backtester.errors import unknown
 from backtester.learning.arrays import Array, Floats
 from backtester.learning.classifier import Classifier
 from backtester.learning.limits import check_between
+from backtester.learning.linear_svr import LinearSvr
 from backtester.learning.scaled import Range, ScaledRegressor
 
 KERNELS = ("linear", "rbf", "poly", "sigmoid")
 _CAPACITY = (1e-6, 1e6)  # the solver's time grows with the capacity
 _TOLERANCE = 1e-5  # the default leaves the weights wrong in their fourth decimal place
+_MOST_FOR_LIBSVM = 250  # rows of a linear regression. Its time grows with their square.
 
 
 def _settings(model: Any, rows: int) -> dict[str, Any]:
@@ -26,7 +28,7 @@ def _settings(model: Any, rows: int) -> dict[str, Any]:
     return {"kernel": model.kernel, "C": model.capacity / rows, "coef0": constant}
 
 
-def _scores(machine: SVR | SVC, X: Floats) -> Floats:
+def _scores(machine: Any, X: Floats) -> Floats:
     if machine.kernel == "linear":
         return np.asarray(X @ machine.coef_[0] + machine.intercept_[0])
     return np.asarray(getattr(machine, "decision_function", machine.predict)(X))
@@ -44,7 +46,10 @@ class SupportVectorRegressor(ScaledRegressor):
         return SVR(epsilon=self.epsilon, tol=_TOLERANCE, **_settings(self, rows))
 
     def _fit(self, X: Floats, y: Floats) -> None:
-        self.machine_ = self.machine(len(X)).fit(X, y)
+        machine = self.machine(len(X))
+        if self.kernel == "linear" and len(X) > _MOST_FOR_LIBSVM:
+            machine = LinearSvr(machine.C, machine.epsilon)
+        self.machine_ = machine.fit(X, y)
 
     def _predict(self, X: Floats) -> Floats:
         return _scores(self.machine_, X)

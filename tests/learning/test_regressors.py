@@ -117,3 +117,16 @@ def test_ctrl_c_is_not_swallowed_by_the_network(monkeypatch):
 def test_bad_settings_are_refused(model, message):
     with pytest.raises(BacktestError, match=message):
         model.fit(X, Y)
+
+
+@pytest.mark.parametrize("capacity", [0.01, 1000])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_linear_solver_for_many_rows_finds_what_libsvm_does(seed, capacity):
+    random = np.random.default_rng(seed)
+    X = np.column_stack([random.integers(-9, 9, (400, 3)), np.zeros(400)])
+    y = np.round(X[:, 0] / 6 + random.normal(size=400))
+    model = SupportVectorRegressor(capacity=capacity).fit(X, y)
+    scaled, target = model.inputs_.scale(X), model.target_.scale(y)
+    libsvm = model.machine(len(X)).fit(scaled, target)
+    assert type(model.machine_) is not type(libsvm)
+    assert model.target_.scale(model.predict(X)) == pytest.approx(libsvm.predict(scaled), abs=1e-3)

@@ -33,6 +33,24 @@ class SeasonSoFar(OfSides):
         )
 
 
+def sides_above(offers: Timeline) -> Floats:
+    """For each match and each of its sides, how many that have played stand higher in the table."""
+    index, entries = ResultIndex.of(offers), Entries(offers)
+    gains = (COUNTS["points"](entries) * _TIE_BREAK + entries.lead) * _TIE_BREAK + entries.scored
+    merit = History(np.arange(len(gains)), History.of(offers, OVERALL, True).earlier)
+    merits = np.append(merit.total(gains) if len(gains) else gains, -np.inf)
+    above = np.empty(index.spell.shape)
+    for rows in groups(index.division):
+        clubs, club = np.unique(index.spell[rows], return_inverse=True)
+        moments, moment = np.unique(index.known[rows], return_inverse=True)
+        latest = index.by_spell.latest(clubs.repeat(len(moments)), np.tile(moments, len(clubs)))
+        tables = merits[latest].reshape(len(clubs), -1).T[moment]
+        own = np.take_along_axis(tables, club.reshape(-1, 2), axis=1)
+        own[np.isinf(own)] = 0
+        above[rows] = (tables[:, None] > own[:, :, None]).sum(axis=2)
+    return above
+
+
 class Place(OfSides):
     """Place in the table, from 1, by points, goal difference and goals, once a side has played."""
 
@@ -40,22 +58,8 @@ class Place(OfSides):
     pattern = "place_SIDE"
 
     def sides(self, offers: Timeline, stem: str) -> Floats:
-        index, entries = ResultIndex.of(offers), Entries(offers)
-        gains = (
-            COUNTS["points"](entries) * _TIE_BREAK + entries.lead
-        ) * _TIE_BREAK + entries.scored
-        merit = History(np.arange(len(gains)), History.of(offers, OVERALL, True).earlier)
-        merits = np.append(merit.total(gains) if len(gains) else gains, -np.inf)
-        places = np.empty(index.spell.shape)
-        for rows in groups(index.division):
-            clubs, club = np.unique(index.spell[rows], return_inverse=True)
-            moments, moment = np.unique(index.known[rows], return_inverse=True)
-            latest = index.by_spell.latest(clubs.repeat(len(moments)), np.tile(moments, len(clubs)))
-            tables = merits[latest].reshape(len(clubs), -1).T[moment]
-            own = np.take_along_axis(tables, club.reshape(-1, 2), axis=1)
-            above = (tables[:, None] > own[:, :, None]).sum(axis=2)
-            places[rows] = np.where(np.isfinite(own), above + 1, np.nan)
-        return places
+        above = sides_above(offers)
+        return np.where(History.of(offers, OVERALL, True).latest < 0, np.nan, above + 1)
 
 
 class NewToDivision(OfSides):

@@ -26,12 +26,15 @@ class Genetic(CostSensitive):
     fitness: str = "sharpe"  # sharpe, for √K·Sharpe, or accuracy
     fitness_stake: str = "unit-kelly"  # or fixed
     validation: float = 0.3  # the latest share of the past, on which formulas are judged
+    sample: int = 20_000  # the most matches to evolve on: the latest. The model learns from all.
 
     def search(self) -> tuple[Evolution, Goal]:
         from backtester.strategies.models.fitness import Goal
 
         if self.formula:
             raise BacktestError("ga evolves its formula. Give a fixed one to cost-sensitive.")
+        if self.sample < 1:
+            raise BacktestError(f"sample is a number of matches, like 20000, not {self.sample}.")
         breeding = (self.population, self.generations, self.expressions)
         evolution = Evolution(*breeding, self.crossover, self.mutation)
         return evolution, Goal(self.fitness, self.fitness_stake, self.validation)
@@ -44,7 +47,7 @@ class Genetic(CostSensitive):
         from backtester.strategies.models.fitness import BettingFitness, Sample
 
         sample, first = Sample(past.features, past.odds, past.lead), past.upcoming
-        fitness = BettingFitness(self.design(), self._goal, sample)
+        fitness = BettingFitness(self.design(), self._goal, sample.take(slice(-self.sample, None)))
         evolved = evolve(fitness, len(past.names), self._evolution, f"{self.seed}/{first.season}")
         best = evolved.best if evolved.fitness > -inf else ()
         self.note_model(past, to_texts(best, past.names) or "no formula bet enough")
