@@ -104,8 +104,7 @@ class Stakes(ColumnFeature):
 
     def columns(self, offers: Timeline) -> Sequence[Floats]:
         s, stakes = Settings(**FITTED["stakes"]), np.zeros((len(offers.matches), 2))
-        if races := offers.kept(_Races, lambda: list(_late_races(offers))):
-            rows, lower, left, margins = map(np.concatenate, zip(*races, strict=True))
+        for rows, lower, left, margins in offers.kept(_Races, lambda: list(_late_races(offers))):
             bottom = s.last_places, s.safety, s.safety, s.last_places
             worth = np.where(
                 lower[:, None, None],
