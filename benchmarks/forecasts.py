@@ -1,4 +1,4 @@
-"""The tables of docs/models.md. Name any of models, peer and prices; by default, all three.
+"""The tables of reports/models.md. Name any of models, peer and prices; by default, all three.
 
 Settings were chosen on seasons up to 2018/19. Do not choose any by what this prints.
 """

@@ -140,11 +140,11 @@ def test_a_bad_parameter_is_explained(league, spec, message):
         run(spec, league)
 
 
-def test_on_real_seasons_each_model_is_as_near_the_market_as_it_was_built_to_be(shared):
-    matches = load(str(shared / "data/site/mmz4281/1[0-8]??/[ED]?.csv"))
-    scores = {model: run(model, matches, seasons="2012-2019").scores for model in MODELS}
+def test_on_real_seasons_that_chose_no_constant_each_model_keeps_its_place(shared):
+    matches = load(str(shared / "data/site/mmz4281/[12]???/[ED]?.csv"))
+    scores = {model: run(model, matches, seasons="2019-").scores for model in MODELS}
     gaps = {model: s.compared_rps - s.market_rps for model, s in scores.items()}
-    assert gaps["blend"] < 0 < gaps["hybrid"] < 0.0022 < gaps["dixon-coles"] < gaps["elo"] < 0.0055
+    assert gaps["blend"] < 0 < gaps["hybrid"] < 0.003 < gaps["dixon-coles"] < gaps["elo"] < 0.007
 
 
 def test_a_run_on_the_seasons_that_chose_the_settings_says_so():

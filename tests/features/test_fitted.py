@@ -1,0 +1,14 @@
+from copy import deepcopy
+
+from backtester import simulate
+from backtester.features.rated.fitted import FITTED
+from benchmarks import fit_constants
+
+
+def test_the_script_finds_a_weight_again_that_was_set_wrong(monkeypatch, capsys):
+    for section in ("elo_lean", "elo_draw"):
+        monkeypatch.setitem(FITTED, section, deepcopy(FITTED[section]))
+    FITTED["elo_lean"]["gap"] = 0.0
+    fit_constants.fit("elo", simulate(leagues=2, seasons=3, teams=10))
+    assert 0.3 < FITTED["elo_lean"]["gap"] < 1.5
+    assert "held out" in capsys.readouterr().out
