@@ -24,6 +24,7 @@ from backtester.cli.options import (
 from backtester.cli.output import printing_last
 
 if TYPE_CHECKING:
+    from backtester.engine.settled import Standing
     from backtester.market.matches import Matches
     from backtester.runs.live.picks import Picks
 
@@ -34,7 +35,7 @@ def picks(
         list[str],
         Argument(
             metavar="STRATEGY...",
-            help="A built-in name, FILE.py or FILE.py:Class, then optionally :key=value,key=value.",
+            help="A rule, FILE.rules, a built-in name or FILE.py, as for run.",
         ),
     ],
     data: DataOptions,
@@ -83,7 +84,7 @@ def picks(
             new_teams=new_team or (),
             at=at,
             together=together,
-            cash=_cash,
+            standing=_standing,
             seasons=seasons,
             progress=progress,
             **reading,
@@ -100,21 +101,21 @@ def picks(
         notice(f"Numbered {span}. When you strike one: backtest journal confirm N", style="dim")
 
 
-def _cash(results: "Matches") -> float | None:
-    """Settle the journal, and give what its bank has to bet with."""
+def _standing(results: "Matches") -> "Standing | None":
+    """Settle the journal, and give what its bank has to bet with, and how its bets ended."""
     from backtester.reports.console import notice
     from backtester.reports.journal import bank_line
     from backtester.runs.journal import journal
     from backtester.runs.storage.sqlite import StoreError
 
     try:
-        bank = journal(results).bank
+        book = journal(results)
     except StoreError as error:
         notice(f"The journal was not settled, and its bank is not used. {error}")
         return None
-    if bank:
-        notice(bank_line(bank), style="dim")
-    return bank.cash if bank else None
+    if book.bank:
+        notice(bank_line(book.bank), style="dim")
+    return book.standing
 
 
 def _fixed(path: str | Path) -> str:

@@ -16,7 +16,7 @@ from backtester.engine.clock import Clock
 from backtester.engine.fresh_copies import fresh
 from backtester.engine.ledger import KINDS, Bets, Ledger
 from backtester.engine.limits import NO_LIMITS, ROUNDING, STOPPED, Cap, Limits, Places
-from backtester.engine.settled import Settled, SettledSoFar
+from backtester.engine.settled import Settled, SettledSoFar, Standing
 from backtester.engine.slates import Sizing, Slate
 from backtester.engine.staking import StakingPlan
 from backtester.engine.user_errors import blaming
@@ -42,6 +42,7 @@ class Bankroll:
     bank: float | None = None
     limits: Limits = NO_LIMITS
     shrink: float = 0.0  # how far a strategy's probabilities are moved towards the market's
+    standing: Standing | None = None  # for picks, of which none is settled before the last is sized
 
     def play(self, bets: Bets, clock: Clock) -> Ledger:
         """Stake and settle the bets. Without a bank, find the first that pays for them all."""
@@ -68,6 +69,7 @@ class _Account:
         if self.limits.slate.share is None:
             cap = replace(self.limits.slate, share=self.plan.slate_cap)
             self.limits = replace(self.limits, slate=cap)
+        self.standing = bankroll.standing
         self.counts: Counter[str] = Counter()
         self.bets = bets = self._sizable(bets)
         self.start, self.cash, self.can_grow = start, start, can_grow
@@ -99,7 +101,15 @@ class _Account:
         return now
 
     def settled(self) -> Settled:
+        if self.standing:
+            return self.standing.settled
         return self._settled.first(self.due, self.stakes, self.profits)
+
+    def _stopped(self) -> bool:
+        settled, start = self.settled(), self.start
+        if self.standing:  # the bank as it was before those bets
+            start += self.standing.open_stakes - float(settled.profit.sum())
+        return self.limits.stopped(self.now(), settled, start)
 
     @cached_property
     def _settled(self) -> SettledSoFar:
@@ -174,9 +184,7 @@ class _Account:
             stakes = list(map(mul, stakes, self.weights[first:end]))
         if self.limited:
             limits = self.limits
-            if limits.monthly_loss != Cap() and limits.stopped(
-                self.now(), self.settled(), self.start
-            ):
+            if limits.monthly_loss != Cap() and self._stopped():
                 self.counts[STOPPED] += sum(stake > 0 for stake in stakes)
                 return [0.0] * count
             places = self._places(first, end)

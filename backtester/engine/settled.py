@@ -23,6 +23,15 @@ class Settled:
         return len(self.time)
 
 
+@dataclass(frozen=True)
+class Standing:
+    """Where a real bank stands, as the coming bets are sized."""
+
+    cash: float | None  # None if it is not known
+    open_stakes: float
+    settled: Settled
+
+
 class SettledSoFar:
     """Its arrays fill as results come in, so they never hold one that is not known yet."""
 

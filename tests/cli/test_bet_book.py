@@ -207,3 +207,26 @@ def test_a_mistake_gets_one_message_and_changes_nothing(backtest, words, said):
     backtest("journal", "add", "A v B", "A", "--odds=2", "--stake=10")
     assert said in backtest("journal", *words, status=1).err
     assert len(json.loads(backtest("journal", "history", "--format=json").out)) == 1
+
+
+def week_after_losing_30(backtest, *options):
+    write_league()
+    backtest("journal", "deposit", 1000)
+    backtest("journal", "add", "E v F", "home", "--odds=2", "--stake=100", "--date=2024-02-24")
+    backtest("journal", "add", "B v C", "away", "--odds=4", "--stake=30", "--date=2024-03-02")
+    backtest("journal", "add", "E v A", "home", "--odds=2", "--stake=50", "--date=2024-03-16")
+    given = ("--data=league.csv", "--as-of=2024-03-08", "--format=json")
+    return json.loads(backtest("picks", "back home", *given, *options).out)
+
+
+@pytest.mark.parametrize(("most", "picks"), [("30", 0), ("31", 3), ("3.3%", 0), ("3.4%", 3)])
+def test_a_stop_loss_on_picks_goes_by_this_months_struck_bets(backtest, most, picks):
+    week = week_after_losing_30(backtest, f"--stop-loss={most}")  # March began with 900
+    assert len(week["picks"]) == picks
+    assert week["counts"] == ({} if picks else {"refused: the month's stop-loss": 3})
+
+
+def test_a_progression_goes_on_from_the_struck_bets(backtest):
+    plan = Path(__file__).parents[2] / "strategies/martingale.py"
+    week = week_after_losing_30(backtest, f"--stake={plan}")
+    assert [pick["stake"] for pick in week["picks"]] == [4, 4, 4]

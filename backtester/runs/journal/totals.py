@@ -13,8 +13,10 @@ from backtester.datasets.bets.legs import MISTYPED, MOVES_BY
 from backtester.datasets.bets.reader import some
 from backtester.datasets.bets.unmatched import suggestions
 from backtester.engine.bulk_tuples import collector_paused
+from backtester.engine.settled import Settled, Standing
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
+from backtester.market.settlement import risk_odds
 from backtester.runs.journal.accounts import Account, Bundle, holders
 from backtester.runs.journal.as_run import JournalResult, as_run
 from backtester.runs.journal.entries import ADVISED, Entry, opened, read_entries
@@ -74,6 +76,16 @@ class Journal(list[Account]):
             return None
         paid_in, taken = (fsum(max(sign * a, 0) for a in self._transfers) for sign in (1, -1))
         return Bank(paid_in, taken, self.struck.total("profit"), self.struck.total("stake", OPEN))
+
+    @property
+    def standing(self) -> Standing:
+        """What `picks` stakes by. A struck bet counts from the day of its match."""
+        table = self.struck.table
+        odds = risk_odds(table["odds"], table["side"].astype(bool))
+        odds = 1 + (odds - 1) * (1 - table["commission"])
+        settled = Settled(table["date"], table["stake"], odds, table["profit"])
+        cash = self.bank.cash if self.bank else None
+        return Standing(cash, self.struck.total("stake", OPEN), settled)
 
     @cached_property
     def result(self) -> JournalResult:

@@ -21,6 +21,7 @@ from backtester.datasets.loading import load
 from backtester.engine.execution import strike
 from backtester.engine.offers import Offers
 from backtester.engine.replay import Decisions, Progress, replay
+from backtester.engine.settled import Standing
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
@@ -121,7 +122,7 @@ def picks(
     as_of: Moment | None = None,
     new_teams: Collection[str] = (),
     together: bool = True,
-    cash: Callable[[Matches], float | None] | None = None,
+    standing: Callable[[Matches], Standing | None] | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Picks:
@@ -129,9 +130,9 @@ def picks(
 
     `fixtures` are files or DataFrames; by default those that `fetch` saved, and any among the
     matches. `as_of` is the present, in UK time. Several strategies always share one bank, with or
-    without `together`. `cash` is told the results known by now, and gives the bank if `bank` is
-    not given. The other keywords are those of `run`, and those of `load` that say how to read the
-    fixtures, such as `aliases` and `extra`.
+    without `together`. `standing` is told the results known by now, and gives the bets that the
+    plan and the stop-loss go by, and the bank if `bank` is not given. The other keywords are those
+    of `run`, and those of `load` that say how to read the fixtures, such as `aliases` and `extra`.
     """
     if not isinstance(matches, Matches) or isinstance(fixtures, Matches):
         raise BacktestError("picks takes history from load(), and fixtures as files or DataFrames.")
@@ -142,7 +143,13 @@ def picks(
         raise BacktestError("picks needs at least one strategy.")
     new = [new_teams] if isinstance(new_teams, str) else new_teams
     view = outlook(matches, fixtures, as_of, new, settings, choices)
-    if cash and (held := cash(view.matches)) is not None and settings.bank is None:
+    book = standing(view.matches) if standing else None
+    if book is None and settings.stop_loss is not None:
+        raise BacktestError(
+            "A stop-loss on picks goes by the journal's bets, which were not read. "
+            "In Python, pass standing=lambda results: journal(results).standing."
+        )
+    if book and (held := book.cash) is not None and settings.bank is None:
         if held <= 0:
             raise BacktestError(
                 f"The journal's bank has {held:,.2f} to bet with. Deposit more, or give --bank."
@@ -173,10 +180,10 @@ def picks(
 
     # No stake comes back in time to pay for another: they are all placed now.
     clock = replace(offers.clock, known=np.full_like(offers.clock.known, np.datetime64("9999")))
-    bankroll = settings.bankroll(plan)
+    bankroll = replace(settings.bankroll(plan), standing=book)
     ledger = bankroll.play(chosen.bets, clock)
     bets = picks_in(offers, ledger, chosen.part_names, _early(offers, view), bankroll.shrink)
-    said = [*view.notices, *_unsized(now, plan), *_cautions(bets, settings)]
+    said = [*view.notices, *_unsized(now, plan), *_cautions(bets, settings, book)]
     return Picks(
         bets=bets,
         as_of=dt.datetime.fromisoformat(str(view.now)),
@@ -199,7 +206,7 @@ def _unsized(chosen: Iterable[Choices], plan: StakingPlan) -> Iterator[str]:
             yield f"{each.name} gives no probability, which {plan} needs to size a bet."
 
 
-def _cautions(bets: Iterable[Pick], settings: Settings) -> Iterator[str]:
+def _cautions(bets: Iterable[Pick], settings: Settings, book: Standing | None) -> Iterator[str]:
     stale = sum(
         PINNACLE in re.split("[+,]", pick.bookmaker)
         and np.datetime64(pick.date) >= PINNACLE_STALE_FROM
@@ -210,8 +217,8 @@ def _cautions(bets: Iterable[Pick], settings: Settings) -> Iterator[str]:
             f"Pinnacle's prices are stale from {PINNACLE_STALE_FROM}, and may not be on offer. "
             f"Picks at them: {stale:,}. Check each price before you bet."
         )
-    if settings.stop_loss is not None:
-        yield "--stop-loss limits the backtest only. Picks do not allow for this month's losses."
+    if settings.stop_loss is not None and book and not book.settled:
+        yield "--stop-loss goes by the bets that you confirm in the journal. None is settled yet."
 
 
 shows_settings(picks, *(inspect.signature(load).parameters[name] for name in READING))
