@@ -62,10 +62,13 @@ def print_saved_runs(runs: Sequence[Mapping[str, Any]]) -> None:
             run["data"],
             f"{run['bets']:,}",
             signed(run["roi"], ".1%"),
-            DASH if run["p_value"] is None else chance(run["p_value"]),
+            DASH if run["p_tried"] is None else chance(run["p_tried"]),
         )
         for run in runs
     ]
     listed = table(("ID", "Saved", "Run", "Data", "Bets", "ROI", "By luck"), rows, left=4)
     listed.columns[0].no_wrap = listed.columns[1].no_wrap = True
     out.print(listed)
+    out.print(
+        plain("By luck is the chance of doing as well with no edge, in all your tries.", "dim")
+    )

@@ -40,6 +40,9 @@ class Subject:
         same_matches = not self.parts.isdisjoint(other.parts)
         return self.strategy == other.strategy or (same_matches and self.competes_with(other))
 
+    def bearing(self, tries: Tries) -> Tries:
+        return {other: keys for other, keys in tries.items() if self.answers_for(other)}
+
 
 # For each subject, a key for each different thing tried, and how many tries that stands for:
 # 1 for the digest of a run's bets, or any number for the digest of a whole search.
@@ -56,7 +59,7 @@ def note(subject: Subject, tries: Mapping[str | None, int]) -> None:
 
 def noted(subject: Subject) -> Tries:
     """The tries of this process that bear on a subject."""
-    return {other: keys for other, keys in _noted[home()].items() if subject.answers_for(other)}
+    return subject.bearing(_noted[home()])
 
 
 def count_others(key: str | None, *records: Tries) -> int:

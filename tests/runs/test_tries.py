@@ -5,6 +5,7 @@ import numpy as np
 
 from backtester import Bet, Strategy, compare, run, saved_run, simulate, sweep
 from backtester.runs import tries
+from backtester.runs.storage.saved_runs import saved_runs
 from tests.runs.test_format_1 import FOLDER
 from tests.small import LOST, WON, matches, weekly
 
@@ -110,3 +111,12 @@ def test_the_runs_of_an_optuna_search_are_counted():
     sampler = optuna.samplers.GridSampler({"max_odds": [2, 2.5, 9]})
     optuna.create_study(sampler=sampler).optimize(objective)
     assert run("strategies/short_home.py:max_odds=3", league, seasons=late).tried == 4
+
+
+def test_the_list_of_saved_runs_allows_for_the_tries_as_their_verdicts_do():
+    best = run("home", lucky(), save=True)
+    for seed in range(3):
+        run("random", lucky(), seed=seed, save=True)
+    listed = saved_runs()[0]
+    assert listed["p_value"] == best.p_value < 0.05
+    assert listed["p_tried"] == saved_run(best.id).p_tried > 0.1

@@ -6,11 +6,13 @@ import datetime as dt
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from backtester.analysis.bet_table import BetTable
+from backtester.analysis.luck import after_trying
 from backtester.analysis.records import ANSWER_NAMES, SELECTION_NAMES
 from backtester.analysis.table import Table
 from backtester.errors import BacktestError
@@ -19,7 +21,7 @@ from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope
 from backtester.runs.settings import Settings
 from backtester.runs.storage.runs_format import FILE, MIGRATIONS
-from backtester.runs.storage.saved_tries import write_tries
+from backtester.runs.storage.saved_tries import read_tries, write_tries
 from backtester.runs.storage.sqlite import transaction
 from backtester.strategies.loading.specs import source_of
 from backtester.version import VERSION
@@ -138,10 +140,20 @@ def saved_source(run: int) -> str:
 
 
 def saved_runs() -> list[dict[str, Any]]:
-    """The headline figures of every saved run, oldest first."""
-    select = ", ".join(("id", "saved", "name", "stake", "data", *_FIGURES))
+    """The headline figures of every saved run, oldest first. `p_tried` allows for all tries."""
+    select = ", ".join(("id", "saved", "name", "stake", "data", *_FIGURES, "scope", "searched"))
     with transaction(FILE, MIGRATIONS, write=False) as db:
-        return list(db["runs"].rows_where(select=select, order_by="id"))
+        rows, every = list(db["runs"].rows_where(select=select, order_by="id")), read_tries(db)
+
+    @cache
+    def count(subject: tries.Subject) -> int:
+        return tries.count_others(None, subject.bearing(every))
+
+    for row in rows:
+        subject = tries.Subject.of(row["name"], Scope(**json.loads(row.pop("scope"))).parts)
+        tried = max(count(subject) - row.pop("searched"), 1)
+        row["p_tried"] = row["p_value"] and after_trying(row["p_value"], tried)
+    return rows
 
 
 def delete_runs(runs: Iterable[int]) -> None:

@@ -23,16 +23,18 @@ def write_tries(db: Database, tries: Tries) -> None:
         db.conn.executemany("INSERT OR REPLACE INTO tries VALUES (?, ?, ?, ?)", rows)
 
 
+def read_tries(db: Database) -> Tries:
+    query = """SELECT strategy, parts, json_group_object(bets, number) FROM tries
+        JOIN scopes ON scope = fingerprint GROUP BY scope, strategy"""
+    return {
+        Subject(strategy, frozenset(json.loads(parts))): json.loads(keys)
+        for strategy, parts, keys in db.execute(query).fetchall()
+    }
+
+
 def saved_tries(subject: Subject) -> Tries:
     """The saved tries that bear on a subject."""
     if not (home() / FILE).exists():
         return {}
-    query = """SELECT strategy, parts, json_group_object(bets, number) FROM tries
-        JOIN scopes ON scope = fingerprint GROUP BY scope, strategy"""
     with transaction(FILE, MIGRATIONS, write=False) as db:
-        rows = db.execute(query).fetchall()
-    return {
-        other: json.loads(keys)
-        for strategy, parts, keys in rows
-        if subject.answers_for(other := Subject(strategy, frozenset(json.loads(parts))))
-    }
+        return subject.bearing(read_tries(db))
