@@ -8,12 +8,17 @@ class BacktestError(ValueError):
     """Input that cannot be used. The message gives the place, the value and the fix."""
 
 
-def unknown(kind: str, name: object, choices: Iterable[str]) -> BacktestError:
-    """The error for a mistyped name: the nearest choice, and what there is to choose from."""
+def unknown(
+    kind: str, name: object, choices: Iterable[str], listed: Iterable[str] = ()
+) -> BacktestError:
+    """The error for a mistyped name: the nearest choice, and what there is to choose from.
+
+    `listed` is a shorter way to say all the choices.
+    """
     known = {choice.lower(): choice for choice in choices}
     message = f'There is no {kind} "{name}".'
     for near in get_close_matches(str(name).lower(), known, n=1):
         message += f' Did you mean "{known[near]}"?'
     if 0 < len(known) <= 60:
-        message += f" Choose from: {', '.join(known.values())}."
+        message += f" Choose from: {', '.join(listed or known.values())}."
     return BacktestError(message)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
@@ -133,6 +134,9 @@ def _numbers(name: str) -> tuple[str, ...]:
 def parse_plan(text: str) -> StakingPlan:
     """Read a plan such as `fixed:1` or `kelly`."""
     name, _, typed = (part.strip() for part in text.lower().partition(":"))
+    if amount := re.fullmatch(r"\W?(\d*\.?\d+) ?(%?)", name):
+        plan = "percent" if amount[2] else "fixed"
+        raise BacktestError(f'A stake of "{text}" needs its plan: {plan}:{amount[1]}')
     if name not in PLANS:
         raise unknown("staking plan", name, PLANS)
     usual = PLANS[name]()

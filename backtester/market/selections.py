@@ -61,7 +61,9 @@ def markets_named(names: str | Iterable[str]) -> list[Market]:
 def selection_named(name: str, line: float | None = None, side: str = "back") -> Selection:
     """The one check of what a bet is on. Without a line, it means the main one."""
     if name not in CODES:
-        raise unknown("selection", name, CODES)
+        each = ([*market.outcomes] for market in MARKETS.values())
+        listed = [", ".join(its if len(its) <= 3 else [its[0], "…", its[-1]]) for its in each]
+        raise unknown("selection", name, CODES, listed)
     if side not in SIDES:
         raise unknown("side of a bet called", side, SIDES)
     selection = SELECTIONS[CODES[name]]

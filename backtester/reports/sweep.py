@@ -78,19 +78,12 @@ def print_sweep(sweep: Sweep) -> None:
         found.survivors and not sweep.best.suspect
     )
     out.print(plain("\n".join([f"\n{sweep.verdict}{survivors}", *sweep.caveats])))
-    print_header(
-        [
-            ("SPA p-value", f"{number(found.spa_p_value, '.3f')}  (an edge needs under 0.05)"),
-            (
-                "Deflated Sharpe",
-                f"{number(found.deflated_sharpe, '.3f')}  (an edge needs over 0.95)",
-            ),
-            (
-                "Probability of overfitting",
-                f"{number(found.overfitting, '.3f')}  (0.5 is choosing at random)",
-            ),
-        ]
+    tests = (
+        ("SPA p-value", found.spa_p_value, "an edge needs under 0.05"),
+        ("Deflated Sharpe", found.deflated_sharpe, "an edge needs over 0.95"),
+        ("Probability of overfitting", found.overfitting, "0.5 is choosing at random"),
     )
+    print_header((name, f"{x:.3f}  ({scale})") for name, x, scale in tests if x is not None)
 
 
 def sweep_document(sweep: Sweep) -> dict[str, Any]:

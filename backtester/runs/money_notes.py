@@ -11,7 +11,7 @@ from backtester.analysis.records import OWN_WORD
 from backtester.analysis.table import Table
 from backtester.analysis.verdict import FEW_BETS
 from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE, NOT_SIZED, USUAL_BANK
-from backtester.engine.execution import LAST_TRADED
+from backtester.engine.execution import LAST_TRADED, NO_QUOTE
 from backtester.engine.ledger import MULTIPLE, TRADE
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM, Source
 
@@ -75,6 +75,11 @@ def on_prices(
         yield (
             "It rests on max prices, which need an account with every bookmaker, may be stale or "
             "mistaken, and get winners limited."
+        )
+    if counts.get(NO_QUOTE) and not len(bets):
+        yield (
+            f'There are no {source} prices for its market and line. "backtest data" lists the '
+            "markets and sources that there are."
         )
     if OWN_WORD in takers:
         yield "Some prices are the strategy's own word, not the market's."

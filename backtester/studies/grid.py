@@ -119,6 +119,9 @@ def settings_of(strategy: Strategy, grid: Grid | None, drop_each: bool = False) 
     if drop_each:
         settings = [each for given in settings or [{}] for each in _each_dropped(strategy, given)]
     if not any(settings):
-        raise BacktestError("A sweep needs a parameter to vary, like --param max_odds=1.5,2,2.5.")
+        raise BacktestError(
+            "A sweep needs a parameter to vary, like --param max_odds=1.5,2,2.5. "
+            'In a rule it stands in braces: "back home if odds < {max_odds}".'
+        )
     _limit(len(settings))
     return settings

@@ -36,6 +36,7 @@ _COMPARISONS: dict[type, np.ufunc] = {
     ast.GtE: np.greater_equal,
 }
 _EXTREMES: dict[str, Callable[[Any, Any], Any]] = {"min": np.minimum, "max": np.maximum}
+_MOST_NAMED = 40
 _LISTS = (ast.Tuple, ast.List, ast.Set)
 _ALLOWED = (
     "A condition holds features, numbers, quoted text, + - * /, comparisons, in, and, or, not, "
@@ -157,6 +158,8 @@ class Evaluation:
     def _equal(self, one: Value, left: ast.expr, other: Value, right: ast.expr) -> Bools:
         if isinstance(other, Labels) and not isinstance(one, Labels):
             return self._equal(other, right, one, left)
+        if isinstance(other, str) and ast.unparse(left) == "month":
+            raise self._mistake(right, "A month is a number, like 8 for August.")
         if not isinstance(one, Labels):
             return np.asarray(self._as_number(one, left) == self._as_number(other, right))
         if not isinstance(other, str):
@@ -166,6 +169,8 @@ class Evaluation:
         guess = "".join(f' Did you mean "{n}"?' for n in get_close_matches(other, one.labels, 1))
         if one.labels is WEEKDAYS:
             raise self._mistake(right, f'There is no weekday "{other}".{guess}')
+        if one.kind == "league" and not guess:
+            guess = f" They have: {', '.join(one.labels[:_MOST_NAMED])}."
         # It may be right for other data, as when only one of a rule's leagues is loaded.
         self.notes.append(f'These matches have no {one.kind} "{other}".{guess}')
         return np.zeros(len(self.whole), bool)

@@ -15,6 +15,7 @@ LONGEST = 4000  # characters
 DEEPEST = 100  # levels of the syntax tree
 QUOTED = r""""[^"]*"|'[^']*'"""
 _EXAMPLE = "back away if losing_run_away >= 2 and odds_away > 3"
+_WHOM = 'The condition says whom: back home if home == "Roma", or if odds_home < odds_away.'
 _SHOWN = 36  # characters on each side of a mistake
 _IF = re.compile(r"(?<![\w-])if\b", re.IGNORECASE)
 # What people write that Python does not read, and what to write in its place.
@@ -70,11 +71,16 @@ def _bet(text: str, end: int) -> Bet:
     try:
         name = selection_named(selection.replace("_", "-")).name
     except BacktestError as error:
-        raise mistake(1, str(error)) from None
+        raise mistake(1, f"{error} {_WHOM}" if selection.isalpha() else str(error)) from None
     if len(words) > (stray := 3 if re.fullmatch(r"[+-]?\d*\.?\d+", line) else 2):
         raise mistake(stray, 'A line like 2.5 may follow the selection, and then comes "if".')
+    at = float(line) if line else None
+    if name in ("home", "away") and at is not None and line[0] in "+-":  # as on a slip
+        name, at = f"handicap-{name}", at if name == "home" else 0 - at
+    elif name in ("home", "away") and at is not None:
+        raise mistake(2, f"Give a handicap its sign, like: {side} {name} +{line}")
     try:
-        return Bet(name, line=float(line) if line else None, side=side)
+        return Bet(name, line=at, side=side)
     except BacktestError as error:
         raise mistake(2, str(error)) from None
 

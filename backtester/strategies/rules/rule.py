@@ -14,7 +14,8 @@ from backtester.engine.offers import Offers
 from backtester.engine.parameters import OwnParameters
 from backtester.engine.strategy import ColumnStrategy
 from backtester.errors import BacktestError, unknown
-from backtester.market.arrays import Bools
+from backtester.market.arrays import Bools, Floats
+from backtester.market.wording import in_words
 from backtester.strategies.rules.conditions import Evaluation
 from backtester.strategies.rules.parsing import LONGEST, QUOTED, RuleError, marked, parse
 
@@ -81,10 +82,26 @@ class Rule(ColumnStrategy, OwnParameters):
             holds = evaluation.holds()
         except BacktestError as error:
             raise type(error)(f"{self.place}{error}") from None
-        for name, values in evaluation.read.items():
-            if on_offer.any() and np.isnan(values[on_offer]).all():
-                self.note(f"It cannot bet, as {name} is missing for every one of these matches.")
-        for text in dict.fromkeys(evaluation.notes):
+        bet, notes = self._parsed.bet, evaluation.notes
+        assert bet
+        if on_offer.any() and not holds[on_offer].any():
+            notes = _why_never({n: v[on_offer] for n, v in evaluation.read.items()}) + notes
+        if bet.line and self.text.lower().replace("_", "-").split()[1] == "handicap-away":
+            said = in_words(bet.selection, bet.line, "back", "home", "away")
+            notes = [*notes, f"Its line is the home side's, so this is {bet.side} {said}."]
+        for text in dict.fromkeys(notes):
             self.note(text)
-        assert self._parsed.bet
-        return self._parsed.bet, holds
+        return bet, holds
+
+
+def _why_never(read: Mapping[str, Floats]) -> list[str]:
+    """Why a condition on these features held nowhere."""
+    if missing := [name for name, values in read.items() if np.isnan(values).all()]:
+        return [
+            f"It cannot bet, as {n} is missing for every one of these matches." for n in missing
+        ]
+    spans = "; ".join(
+        f"{name} runs from {np.nanmin(values):.4g} to {np.nanmax(values):.4g}"
+        for name, values in read.items()
+    )
+    return ["Its condition held in none of these matches." + f" In them, {spans}." * bool(spans)]

@@ -227,3 +227,58 @@ def test_a_rule_needs_no_heavy_library():
         "assert not {'pandas', 'scipy', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=SYSTEMS.parents[1])
+
+
+@pytest.mark.parametrize(
+    ("rule", "profit", "notes"),
+    [
+        ("back away +1.5", 0.9, []),
+        ("back home -1.5", -1, []),
+        (
+            "back handicap-away -1.5",
+            0.9,
+            ["Its line is the home side's, so this is back away +1.5."],
+        ),
+    ],
+)
+def test_a_handicap_may_be_worded_as_on_a_slip(rule, profit, notes):
+    result = run(rule, matches({"AHh": -1.5, "B365AHH": 2.0, "B365AHA": 1.9}))
+    assert (result.profit, result.notes) == (pytest.approx(profit), notes)
+
+
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [
+        (
+            "back home if odds_home > 60",
+            "none of these matches. In them, odds_home runs from 2 to 2.",
+        ),
+        ("back home if league == 'Serie A'", "They have: E0."),
+        ("back btts-yes", "There are no avg prices for its market"),
+    ],
+)
+def test_a_rule_that_never_bets_says_why(rule, said):
+    result = run(rule, matches({}))
+    assert said in " ".join(result.notes + result.cautions)
+
+
+@pytest.mark.parametrize(
+    ("rule", "stake", "said"),
+    [
+        ("back away 1.5", "fixed", "its sign, like: back away +1.5"),
+        ("lay favourite", "fixed", "score-0-0, …, score-other-away"),
+        ("lay favourite", "fixed", "if odds_home < odds_away"),
+        ("back home if month == 'Aug'", "fixed", "like 8 for August"),
+        ("back home", "£10", "fixed:10"),
+        ("back home", "2%", "percent:2"),
+    ],
+)
+def test_what_a_bettor_may_type_gets_the_way_to_write_it(rule, stake, said):
+    with pytest.raises(BacktestError) as error:
+        run(rule, matches({}), stake=stake)
+    assert said in str(error.value)
+
+
+def test_picks_refuse_a_stop_loss_with_no_bets_to_go_by():
+    with pytest.raises(BacktestError, match="stop-loss on picks"):
+        picks("back home", league(), stop_loss=10)
