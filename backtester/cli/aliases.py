@@ -19,7 +19,7 @@ def aliases(
     import sys
 
     from backtester.datasets.overwriting import absolute
-    from backtester.datasets.parsing.keyed_rows import Reading
+    from backtester.datasets.reading import Reading
     from backtester.datasets.teams.proposals import Proposal, proposals
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.export import to_csv

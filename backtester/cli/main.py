@@ -1,5 +1,6 @@
 """The command as a process: how it starts, and each way in which it can end."""
 
+import gc
 import io
 import os
 import signal
@@ -27,6 +28,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _stop)
     # The arrays here are small, so BLAS threads cost more to start and to wake than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # By default it would search the imported modules for cycles over and over.
+    gc.set_threshold(100_000)
     if chosen := os.environ.get("BACKTESTER_HOME"):  # a strategy may change folder
         os.environ["BACKTESTER_HOME"] = str(Path(chosen).expanduser().absolute())
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115

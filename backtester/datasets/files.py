@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 Frame: TypeAlias = "pd.DataFrame | pl.DataFrame | pl.LazyFrame"
 Input: TypeAlias = "str | os.PathLike[str] | Frame"
+Progress = Callable[[int, int], None]
 
+FRAME = "a DataFrame"  # as messages name one
 MOST_BYTES = 256 * 2**20
 MOST_FILES = 2_000_000  # Betfair has a file for each market
 SUFFIXES = (

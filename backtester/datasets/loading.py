@@ -7,16 +7,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from backtester.datasets.extras import with_extras
 from backtester.datasets.faults import Fault, left_out
-from backtester.datasets.files import File, Frame, Input, as_list, expand, fetched_seasons
-from backtester.datasets.merging.aliases import Aliases
-from backtester.datasets.merging.file_parts import FRAME, Progress
-from backtester.datasets.merging.many_files import Loader
-from backtester.datasets.parsing.keyed_rows import Reading
-from backtester.datasets.parsing.side_table import side_tables
-from backtester.datasets.parsing.values.dates import DateOrder
-from backtester.datasets.parsing.values.numbers import OddsFormat
+from backtester.datasets.files import (
+    FRAME,
+    File,
+    Frame,
+    Input,
+    Progress,
+    as_list,
+    expand,
+    fetched_seasons,
+)
+from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading
+from backtester.datasets.request import Request
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 
@@ -71,14 +74,19 @@ def read_dataset(
     wanted = sorted(
         {str(n).strip() for n in ([league] if isinstance(league, str) else league or ())}
     )
-    tables = side_tables(as_list(extra), reading)
+    tables = []
+    if extras := as_list(extra):  # a load from the cache imports no parser otherwise
+        from backtester.datasets.extras import with_extras
+        from backtester.datasets.parsing.side_table import side_tables
+
+        tables = side_tables(extras, reading)
     if known and not tables:
         raise BacktestError(
             "--known says when extra columns were known, but there is no --extra file."
         )
     beside = sorted({name for table in tables for name in table.rows.table.header})
     names = [os.fspath(s) if isinstance(s, str | os.PathLike) else FRAME for s in sources]
-    matches, faults = Loader(names, reading, wanted, beside, progress).cached(inputs)
+    matches, faults = Request(names, reading, wanted, beside, progress).answer(inputs)
     if tables:
         matches, unmatched = with_extras(matches, tables, known)
         faults += unmatched

@@ -1,5 +1,6 @@
 """Which column of the files each of the matches' values came from."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -27,9 +28,8 @@ class ColumnSpan(NamedTuple):
 
 def spans(tables: Iterable[tuple[Iterable[FileColumn], str, str]]) -> tuple[ColumnSpan, ...]:
     """From each table's columns, and its first and last days."""
-    days: dict[FileColumn, tuple[str, str]] = {}
-    for columns, first, last in tables:
+    days: defaultdict[FileColumn, list[str]] = defaultdict(list)
+    for columns, *span in tables:
         for column in columns:
-            since, until = days.get(column, (first, last))
-            days[column] = min(since, first), max(until, last)
-    return tuple(ColumnSpan(column, *span) for column, span in days.items())
+            days[column] += span
+    return tuple(ColumnSpan(column, min(each), max(each)) for column, each in days.items())

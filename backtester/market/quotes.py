@@ -77,18 +77,23 @@ class Quotes:
 
     def distinct(self) -> Quotes:
         """Sorted, with only the first of several for the same match, line and time."""
-        keys = [self.slots] if self.times is None else [self.times.view(np.int64), self.slots]
-        order = np.lexsort(keys)
-        return self.take(order[np.unique(np.concatenate([firsts(key[order]) for key in keys]))])
+        keys = slots(self.rows, self.lines, self.times)
+        order = np.argsort(keys, kind="stable")
+        return self.take(order[firsts(keys[order])])
 
 
 _LINES_A_MATCH = 1024
 
 
-def slots(rows: Ints, lines: Floats | None) -> Ints:
-    """A number for each match and line, which sorts as they do."""
-    first = rows.astype(np.int64) * _LINES_A_MATCH + _LINES_A_MATCH // 2
-    return first if lines is None else first + (4 * np.nan_to_num(lines)).astype(np.int64)
+def slots(rows: Ints, lines: Floats | None, times: Times | None = None) -> Ints:
+    """A number for each match and line, and perhaps time, which sorts as they do."""
+    slot = rows.astype(np.int64) * _LINES_A_MATCH + _LINES_A_MATCH // 2
+    if lines is not None:
+        slot += (4 * np.nan_to_num(lines)).astype(np.int64)
+    if times is None or not len(times):
+        return slot
+    seconds = times.astype("datetime64[s]").view(np.int64)
+    return np.asarray(slot * 2**32 + (seconds - seconds.min()) % 2**32)
 
 
 class LazyQuotes(Mapping[QuoteKey, Quotes]):

@@ -34,7 +34,7 @@ def data_report(matches: Matches, faults: list[Fault], listed: bool = False) -> 
     played = int(matches.played.sum())
     unplayed = f" and {len(matches) - played:,} not played" if played < len(matches) else ""
     parts: list[RenderableType] = [
-        plain(f"{played:,} matches{unplayed} from {matches.origin}", "bold")
+        plain(f"{played:,} match{'es' * (played != 1)}{unplayed} from {matches.origin}", "bold")
     ]
     patchy = False
     for league, members in groupby(inventory(matches), lambda season: season.league):

@@ -182,3 +182,12 @@ def test_many_results_without_a_date_stop_the_load_but_many_fixtures_do_not(writ
     with pytest.raises(BacktestError, match=r"line 4: .* has no date.* 10 of the 12 rows"):
         load(write(HEAD, *season()[:2], *(row[10:] for row in season()[2:])))
     assert len(load(write(HEAD, *season()[:2], *["TBD,A,B"] * 10))) == 2
+
+
+@pytest.mark.parametrize("line", [1, 3, 6])
+def test_a_broken_line_of_json_costs_that_row(write, line):
+    lines = [f'{{"date": "2022-08-1{n}", "home": "A{n}", "away": "B{n}"}}' for n in range(6)]
+    lines[line - 1] = lines[line - 1][:-9]
+    dataset = read_dataset(write(*lines, name="a.jsonl"))
+    assert len(dataset.matches) == 5
+    assert [(f.kind, f.place[-5:]) for f in dataset.faults] == [(Kind.BAD_ROW, f"row {line}")]

@@ -12,8 +12,8 @@ from backtester.datasets.loading import load, read_dataset
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
 from backtester.datasets.parsing.formats.tables import read_tables
-from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import read_part
+from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
 from backtester.market.quotes import QuoteKey, Quotes, When
 from backtester.market.selections import MARKETS
@@ -160,3 +160,24 @@ def test_what_another_file_makes_good_is_not_said_to_be_lacking(write):
     assert "has no prices" in " ".join(load(scores).notices)
     assert "has no scores" in " ".join(load(prices).notices)
     assert load([scores, prices]).notices == ()
+
+
+def test_a_wanted_league_keeps_the_prices_of_a_file_that_names_it_otherwise(write):
+    scores = write(f"league,{SCORES}", "E0,2022-08-13,A,B,1,0", "E1,2022-08-13,C,D,1,1")
+    prices = write(
+        f"league,{PRICES}",
+        "EPL,2022-08-13,A,B,2,3.5,4",
+        "Championship,2022-08-13,C,D,3,3,3",
+        name="prices.csv",
+    )
+    matches = load([scores, prices], league="e0")
+    assert (matches.leagues, matches.teams) == (("E0",), ("A", "B"))
+    assert [each.prices.tolist() for each in matches.quotes.values()] == [[[2, 3.5, 4]]]
+
+
+def test_a_wanted_league_takes_nothing_from_another_with_the_same_clubs(write):
+    men = ["2022-08-13,A,B,1,0", "2022-08-20,B,C,1,0", "2022-08-27,C,A,1,0"]
+    women = ["2022-08-13,A,B,5,5", "2022-08-20,C,A,1,0", "2022-08-27,B,C,1,0"]
+    path = write(f"league,{SCORES}", *(f"M,{m}" for m in men), *(f"W,{w}" for w in women))
+    dataset = read_dataset(path, league="W")
+    assert (dataset.matches.home_goals.tolist(), dataset.faults) == ([5, 1, 1], [])

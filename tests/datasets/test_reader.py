@@ -355,3 +355,18 @@ def test_a_damaged_file_gives_sound_matches_or_our_own_error(tmp_path, edits, sp
     for quotes in matches.quotes.values():
         assert not (quotes.prices <= 1).any() and not quotes.blank.any()
         assert (np.diff(quotes.slots) > 0).all()
+
+
+def test_midnight_in_another_zone_is_a_time_only_among_other_times(write):
+    midnight = "2022-08-14T00:00:00+09:00,A,B"
+    others = [f"2022-08-2{n}T19:00:00+09:00,A,B" for n in (1, 4, 7)]
+    among = load(write("date,home,away", midnight, *others))
+    assert (str(among.kickoff[0]), among.timed[0]) == ("2022-08-13T16:00:00", True)
+    alone = load(write("date,home,away", midnight))
+    assert (str(alone.kickoff[0]), alone.timed[0]) == ("2022-08-14T00:00:00", False)
+
+
+def test_prices_taken_at_midnight_in_another_zone_are_not_known_sooner(write):
+    head = "date,home,away,odds_time,odds_home,odds_draw,odds_away"
+    matches = load(write(head, "2022-08-14 15:00,A,B,2022-08-13T00:00:00-05:00,2,3.5,4"))
+    assert str(matches.odds_time[0]) == "2022-08-13T06:00:00"

@@ -15,9 +15,9 @@ from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.checks.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import any_numbers, prices
+from backtester.datasets.reading import Reading
 from backtester.market.arrays import Bools, Floats, Times
 from backtester.market.settlement import payout, risk_odds
 

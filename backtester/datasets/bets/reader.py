@@ -21,13 +21,11 @@ from backtester.datasets.bets.bet_columns import (
 from backtester.datasets.bets.legs import Leg
 from backtester.datasets.bets.slip_words import understood, with_sides
 from backtester.datasets.files import Input, as_list, expand
-from backtester.datasets.merging.aliases import Aliases, read_aliases
+from backtester.datasets.merging.aliases import read_aliases
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown
 from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.keyed_rows import Reading
-from backtester.datasets.parsing.values.dates import DateOrder
-from backtester.datasets.parsing.values.numbers import OddsFormat
+from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading
 from backtester.errors import BacktestError, unknown
 from backtester.market.selections import selection_named, share_table
 

@@ -15,9 +15,9 @@ from backtester.datasets.parsing.formats.tables import (
 from backtester.datasets.parsing.header.columns import lacks
 from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.header.known_layouts import KnownLayout
-from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part, read_part
 from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
+from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
 
 _MOST_BYTES = 2**29  # the database is 300 MB
@@ -42,9 +42,7 @@ class DatabaseReader:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self.faults: list[Fault] = []
-        self._matches: list[
-            tuple[TextTable, bool]
-        ] = []  # and whether each is one among other files
+        self._matches: list[tuple[TextTable, bool]] = []  # and whether each is among other files
         # By the matches' column, and then the id.
         self._names: dict[str, dict[str, str]] = {
             key: {} for *_, keys in _NAMED_IN.values() for key in keys

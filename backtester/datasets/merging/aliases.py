@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -12,10 +11,9 @@ import numpy as np
 from backtester.datasets.files import Input, expand
 from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown, tidy
 from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.reading import Aliases
 from backtester.errors import BacktestError
 from backtester.market.arrays import Ints
-
-Aliases: TypeAlias = "Input | Mapping[str, str]"
 
 _ALIAS_HEADS = {"alias", "aliases", "spelling", "from", "old", "oldname", "variant"}
 _HEADS = {*_ALIAS_HEADS, "name", "to", "new", "newname", "canonical", "team", "club"}
@@ -57,6 +55,9 @@ def _pairs(source: Input) -> list[tuple[str, str]]:
 
     pairs = []
     for table in (table for each in expand([source]) for table in read_tables(each, lacks)):
+        if table.broken:
+            line, why = min(table.broken.items())
+            raise BacktestError(f"{table.line_place(line)}: {why}")
         alias, name = _columns(table)
         if not {squash(table.header[alias]), squash(table.header[name])} & _HEADS:
             pairs.append((table.header[alias], table.header[name]))  # it may have no header

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
 from backtester.datasets.faults import Fault, Kind, too_many
-from backtester.datasets.files import File, Frame
+from backtester.datasets.files import FRAME, File, Frame, Progress
 from backtester.datasets.format_readers import format_readers
 from backtester.datasets.histories.betfair.streams import is_named_as_stream
 from backtester.datasets.histories.betfair.tables import is_runner_table, read_runner_table
@@ -21,13 +21,9 @@ from backtester.datasets.parsing.formats.tables import (
 )
 from backtester.datasets.parsing.header.columns import lacks
 from backtester.datasets.parsing.header.suggestions import options_for_header
-from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
-
-Progress = Callable[[int, int], None]
-
-FRAME = "a DataFrame"
 
 
 @dataclass
@@ -63,7 +59,7 @@ def read_parts(
                 path = file.path if file else None
                 read.parts.append(
                     read_runner_table(table, reading)
-                    if is_runner_table(table.header)
+                    if is_runner_table(tuple(table.header))
                     else read_part(table, reading, path, among_others and not may_be_empty)
                 )
                 read.count += 1

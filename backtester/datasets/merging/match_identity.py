@@ -105,14 +105,14 @@ def _in_other_competitions(rows: StackedRows, these: Ints, match: Ints) -> Ints:
     found, first, second = _range(match[these], rows.league[these])
     apart = np.zeros(len(found), bool)
     for ours, theirs in set(zip(first.tolist(), second.tolist(), strict=True)):
-        if ours != theirs and not _one_league(
+        if ours != theirs and not one_league(
             rows, match, rows.league == ours, rows.league == theirs
         ):
             apart |= (first == ours) & (second == theirs)
     return np.asarray(found[apart])
 
 
-def _one_league(rows: StackedRows, match: Ints, ours: Bools, theirs: Bools) -> bool:
+def one_league(rows: StackedRows, match: Ints, ours: Bools, theirs: Bools) -> bool:
     """Whether they agree on most matches of the teams and the days that both have.
 
     A women's or a youth league has the men's clubs too, but seldom their fixtures.

@@ -20,6 +20,7 @@ class QuoteMerger:
         self._ranking, self._rows, self._match = ranking, ranking.rows, ranking.match
         self._moved_by: Array = kickoff[self._match] - self._rows.kickoff
         self._deadline = (kickoff + np.where(timed, 0, DAY - 1))[self._match]
+        self._starts = np.array(self._rows.starts, np.int32)
         self._late: set[int] = set()
         self._holders: dict[QuoteKey, list[int]] = {}
         for n, part in enumerate(self._rows.parts):
@@ -29,7 +30,9 @@ class QuoteMerger:
     def quotes(self) -> dict[QuoteKey, Quotes]:
         ends, merged = self._lapses(), {}
         for key in sorted(self._holders):
-            found = Quotes.joined([*self._pieces(key), *ends.get(key, ())])
+            found = self._stacked(key)
+            if key in ends:
+                found = Quotes.joined([found, ends[key]])
             chosen = self._timed(key, found) if key.when == When.TIMED else self._plain(key, found)
             if len(chosen):
                 kept = found.take(chosen)
@@ -43,16 +46,16 @@ class QuoteMerger:
             for row in sorted(self._late)
         ]
 
-    def _pieces(self, key: QuoteKey) -> list[Quotes]:
-        pieces = []
-        for n in self._holders[key]:
-            part = self._rows.parts[n]
-            quotes = part.quotes[key]
-            rows, times = self._rows.starts[n] + quotes.rows, quotes.times
-            if part.relative_times and times is not None:
-                times = times + self._moved_by[rows]
-            pieces.append(replace(quotes, rows=rows, times=times))
-        return pieces
+    def _stacked(self, key: QuoteKey) -> Quotes:
+        """All the parts' quotes of a key, end to end."""
+        holders = self._holders[key]
+        pieces = [self._rows.parts[n].quotes[key] for n in holders]
+        found, sizes = Quotes.joined(pieces), list(map(len, pieces))
+        rows, times = found.rows + np.repeat(self._starts[holders], sizes), found.times
+        if times is not None:
+            relative = np.repeat([self._rows.parts[n].relative_times for n in holders], sizes)
+            times = times + self._moved_by[rows] * relative
+        return replace(found, rows=rows, times=times)
 
     def _plain(self, key: QuoteKey, found: Quotes) -> Ints:
         """A match's lines all come from one file, since two files may be of different days."""
@@ -69,13 +72,12 @@ class QuoteMerger:
         assert found.times is not None
         priced, late = ~found.blank, found.times > self._deadline[found.rows]
         self._late.update(found.rows[late & priced].tolist())
-        seconds = found.times.astype("datetime64[s]").view(np.int64) % 2**32
-        about = slots(self._match[found.rows], found.lines) * 2**32 + seconds
+        about = slots(self._match[found.rows], found.lines, found.times)
         subject = f"{key.source}'s prices"
         chosen = self._ranking.choose(subject, found.rows, found.prices, about, priced)
         return np.asarray(chosen[~late[chosen]])
 
-    def _lapses(self) -> dict[QuoteKey, list[Quotes]]:
+    def _lapses(self) -> dict[QuoteKey, Quotes]:
         """The ends of the quotes in tables whose rows are snapshots, each with its time."""
         rows = self._rows
         if np.isnat(rows.odds_time).all():
@@ -86,7 +88,7 @@ class QuoteMerger:
         ]
         found = {}
         for key in {key for keys in timed for key in keys}:
-            quotes = Quotes.joined(self._pieces(key))
+            quotes = self._stacked(key)
             found[key] = quotes.take((quotes.times == rows.odds_time[quotes.rows]) & ~quotes.blank)
         if not found:
             return {}
@@ -96,7 +98,7 @@ class QuoteMerger:
         listing = np.searchsorted(listed, np.concatenate([q.rows for q in found.values()]))
         times = lapse_times(match[listed], rows.odds_time[listed], listing, np.concatenate(series))
         each = np.split(times, np.cumsum([len(quotes) for quotes in found.values()])[:-1])
-        return {key: [endings(found[key], ends)] for key, ends in zip(found, each, strict=True)}
+        return {key: endings(found[key], ends) for key, ends in zip(found, each, strict=True)}
 
 
 def odds_times(quotes: Mapping[QuoteKey, Quotes], count: int) -> Times:

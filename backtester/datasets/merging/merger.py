@@ -11,7 +11,6 @@ from backtester.datasets.merging.season_breaks import fill_seasons
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
 from backtester.datasets.parsing.reader import Part
-from backtester.datasets.parsing.values.season_labels import UNKNOWN
 from backtester.market.arrays import Array, Bools, Floats, Ints
 from backtester.market.matches import STATISTICS, Matches, Status
 from backtester.market.partial_scores import fits_goals
@@ -101,9 +100,9 @@ class Merger:
 
     def _seasons(self) -> Array:
         rows, stated = self._rows, self._rows.column("season")
-        season: Array = stated[self._ranking.best(stated != UNKNOWN)]
+        season: Array = stated[self._ranking.best(stated["year"] >= 0)]
         league, sides = rows.league[self._chosen], rows.sides[self._chosen]
-        for n in np.unique(league[season == UNKNOWN]):
+        for n in np.unique(league[season["year"] < 0]):
             own = np.flatnonzero(league == n)
             season[own] = fill_seasons(rows.leagues[n], season[own], self._kickoff[own], sides[own])
         return season
@@ -114,7 +113,8 @@ class Merger:
             if any(name in part.statistics for part in self._rows.parts):
                 values = self._rows.statistic(name)
                 rows = np.flatnonzero(~np.isnan(values))
-                rows = rows[self._ranking.choose(name, rows, values[rows])]
+                if self._ranking.repeats:
+                    rows = rows[self._ranking.choose(name, rows, values[rows])]
                 statistics[name] = np.full(len(self._chosen), np.nan)
                 statistics[name][self.match_of_row[rows]] = values[rows]
         return statistics

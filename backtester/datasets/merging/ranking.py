@@ -10,7 +10,7 @@ import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.merging.stacked_rows import StackedRows
-from backtester.market.arrays import Array, Bools, Ints, firsts
+from backtester.market.arrays import Array, Bools, Ints
 from backtester.market.matches import Status
 
 SCORE = "the score"
@@ -20,13 +20,18 @@ class Ranking:
     def __init__(self, rows: StackedRows, match: Ints) -> None:
         self.rows, self.match = rows, match
         self.repeats = bool(match.max() + 1 < len(match))
-        self._rank = _ranks(rows) if self.repeats else np.arange(len(rows))
+        self._by_rank = _in_order_of_trust(rows) if self.repeats else np.arange(len(rows))
+        self._rank = np.argsort(self._by_rank, kind="stable")
         self._conflicts: dict[tuple[int, int], list[str]] = {}
 
     def best(self, *preferred: Bools) -> Ints:
         """For each match, its best row. Each mask of preferred rows counts more than the next."""
-        order = np.lexsort((self._rank, *(~mask for mask in reversed(preferred)), self.match))
-        return np.asarray(order[firsts(self.match[order])])
+        demerit = self._rank.copy()
+        for n, mask in enumerate(reversed(preferred)):
+            demerit += ~mask * (len(demerit) << n)
+        least = np.full(self.match.max() + 1, demerit.max())
+        np.minimum.at(least, self.match, demerit)
+        return self._by_rank.take(least % len(demerit))
 
     def choose(
         self,
@@ -40,12 +45,18 @@ class Ranking:
         match, in the order of those things. Notes conflicts.
         """
         about = self.match[rows] if about is None else about
+        order: Ints = np.argsort(about, kind="stable")  # which is quick on long runs
         if not self.repeats and preferred is None:
-            return np.argsort(about, kind="stable")
-        rank = self._rank[rows] + (0 if preferred is None else len(self._rank) * ~preferred)
-        order: Ints = np.lexsort((rank, about))
+            return order
         first: Bools = np.diff(about[order], prepend=-1) != 0
-        lost, kept = order[~first], order[first][first.cumsum() - 1][~first]
+        contested = ~(first & np.roll(first, -1))
+        rivals = order[contested]
+        worse = np.zeros(len(rivals), bool) if preferred is None else ~preferred[rivals]
+        order[contested] = rivals = rivals[
+            np.lexsort((self._rank[rows[rivals]], worse, about[rivals]))
+        ]
+        wins = first[contested]
+        lost, kept = rivals[~wins], rivals[wins][wins.cumsum() - 1][~wins]
         self._note(subject, rows[lost], rows[kept], values[lost], values[kept])
         return order[first]
 
@@ -75,8 +86,8 @@ class Ranking:
         return faults
 
 
-def _ranks(rows: StackedRows) -> Ints:
-    """Each row's place in the order of trust. Its own values settle ties, so no order does."""
+def _in_order_of_trust(rows: StackedRows) -> Ints:
+    """The rows' own values settle ties, so that the order of the files does not."""
     latest = np.maximum.reduceat(np.where(rows.played, rows.day, rows.day.min() - 1), rows.starts)
     size = np.add.reduceat(rows.played.astype(int), rows.starts)
     checksum, season = _checksums(rows), rows.column("season")
@@ -96,7 +107,7 @@ def _ranks(rows: StackedRows) -> Ints:
         checksum,
         np.add.reduceat(checksum, rows.starts)[rows.part],
     )
-    return np.argsort(np.lexsort(first_to_last[::-1]))
+    return np.asarray(np.lexsort(first_to_last[::-1]))
 
 
 def _checksums(rows: StackedRows) -> Ints:

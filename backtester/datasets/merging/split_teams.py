@@ -8,26 +8,20 @@ from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.teams.unknown import unknown_teams
+from backtester.market.arrays import Ints
 from backtester.market.matches import Matches
 
 _EXAMPLES = 5
+_DAYS = 2**20  # more than lie between any two dates
 _SLACK = np.timedelta64(2, "D")  # for time zones
 
 
 def doubled_matches(matches: Matches, place: Callable[[int], str]) -> list[Fault]:
     """Played matches that share a side and a day, or both sides and neighbouring days."""
     rows = np.flatnonzero(matches.played)
-    day = matches.date[rows].astype(np.int64)
-    home, away = matches.home[rows].astype(np.int64), matches.away[rows].astype(np.int64)
-    pairs: dict[int, int] = {}
-    for who, days, within in (
-        (np.concatenate([home, away]), np.tile(day, 2), 0),
-        (home * len(matches.teams) + away, day, 1),
-    ):
-        order = np.lexsort((days, who))
-        close = (np.diff(who[order]) == 0) & (np.diff(days[order]) <= within)
-        found = np.resize(rows, len(who))[order]
-        pairs |= dict(zip(found[1:][close].tolist(), found[:-1][close].tolist(), strict=True))
+    day, home, away = matches.date[rows].view(np.int64), matches.home[rows], matches.away[rows]
+    pairing = home.astype(np.int64) * len(matches.teams) + away
+    pairs = _close(rows, np.array([home, away]), day, 0) | _close(rows, pairing, day, 1)
     return [
         Fault(
             Kind.DOUBLE,
@@ -37,6 +31,17 @@ def doubled_matches(matches: Matches, place: Callable[[int], str]) -> list[Fault
         )
         for row, other in sorted(pairs.items())
     ]
+
+
+def _close(rows: Ints, who: Ints, day: Ints, within: int) -> dict[int, int]:
+    """The rows that come within some days of an earlier one with the same `who`, and that one."""
+    keys = (who * np.int64(_DAYS) + day).ravel()
+    ordered = np.sort(keys)  # far quicker than finding the order, which only a few need
+    close = np.flatnonzero(np.diff(ordered) <= within)
+    few = np.flatnonzero(np.isin(keys, ordered[np.append(close, close + 1)]))
+    few = few[np.argsort(keys[few], kind="stable")]
+    found, follows = rows[few % len(rows)], np.diff(keys[few]) <= within
+    return dict(zip(found[1:][follows].tolist(), found[:-1][follows].tolist(), strict=True))
 
 
 def _described(matches: Matches, row: int) -> str:

@@ -37,9 +37,11 @@ class StackedRows:
         return np.concatenate([getattr(part, name) for part in self.parts])
 
     def statistic(self, name: str) -> Floats:
-        return np.concatenate(
-            [part.statistics.get(name, np.full(len(part.lines), np.nan)) for part in self.parts]
-        )
+        values = np.full(len(self), np.nan)
+        for start, part in self.each_part():
+            if name in part.statistics:
+                values[start : start + len(part.lines)] = part.statistics[name]
+        return values
 
     def score_groups(self) -> Ints | None:
         if all(part.score_groups is None for part in self.parts):
@@ -62,7 +64,9 @@ class StackedRows:
 def _renumbered(columns: Iterable[tuple[list[str], Ints]]) -> tuple[tuple[str, ...], Ints]:
     """Several columns of indices, each into its own names, as one into the names that are used."""
     pairs = list(columns)
-    names = sorted({own[n] for own, index in pairs for n in np.unique(index).tolist()})
+    names = sorted(
+        {own[n] for own, index in pairs for n in np.bincount(index.ravel()).nonzero()[0]}
+    )
     number = {name: n for n, name in enumerate(names)}
     return tuple(names), np.concatenate(
         [np.array([number.get(name, -1) for name in own], np.int32)[index] for own, index in pairs]

@@ -2,56 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.merging.aliases import Aliases, read_aliases, teams
+from backtester.datasets.merging.aliases import teams
 from backtester.datasets.parsing.checks.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
-from backtester.datasets.parsing.header.columns import KEYS, Layout, Renames, layout, renames
+from backtester.datasets.parsing.header.columns import KEYS, Layout, layout
 from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.values import dates
-from backtester.datasets.parsing.values.date_spellings import ORDERS
-from backtester.datasets.parsing.values.numbers import OddsFormat, may_be_prices
-from backtester.errors import BacktestError, unknown
+from backtester.datasets.parsing.values.numbers import may_be_prices
+from backtester.datasets.reading import DateOrder, Reading
+from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints, Times
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A user's choices about how to read their files."""
-
-    columns: Renames = ()
-    date_order: dates.DateOrder | None = None
-    odds_format: OddsFormat | None = None
-    aliases: Mapping[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def of(
-        cls,
-        columns: Mapping[str, str] | None = None,
-        date_order: dates.DateOrder | None = None,
-        odds_format: OddsFormat | None = None,
-        aliases: Aliases | None = None,
-    ) -> Reading:
-        """From the keywords of `load`."""
-        return cls(renames(columns), date_order, odds_format, read_aliases(aliases))
-
-    def __post_init__(self) -> None:
-        if self.date_order not in (None, *ORDERS):
-            raise unknown("date order", self.date_order, ORDERS)
-        if self.odds_format not in (None, "decimal", "fractional", "american"):
-            raise unknown("odds format", self.odds_format, ("decimal", "fractional", "american"))
 
 
 @dataclass(frozen=True, eq=False)
 class KeyedRows:
     table: TextTable  # only the rows that have a date and two teams
     layout: Layout
-    date_order: dates.DateOrder | None
+    date_order: DateOrder | None
     kickoff: Times
     timed: Bools
     teams: list[str]

@@ -12,17 +12,24 @@ from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISION
 from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.checks.stray_dates import refuse_stray_dates
-from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
+from backtester.datasets.parsing.formats.tables import (
+    NothingToRead,
+    TextTable,
+    marked_cells,
+    shown,
+    tidy,
+)
 from backtester.datasets.parsing.header.column_meanings import file_columns
 from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.header.suggestions import column_notices
-from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
+from backtester.datasets.parsing.keyed_rows import KeyedRows, keyed_rows
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.endings import flags
-from backtester.datasets.parsing.values.numbers import small_numbers
+from backtester.datasets.parsing.values.numbers import number
 from backtester.datasets.parsing.values.quote_reader import read_quotes
 from backtester.datasets.parsing.values.scores import read_scores
 from backtester.datasets.parsing.values.season_labels import UNKNOWN, folder_seasons, stated_seasons
+from backtester.datasets.reading import Reading
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.file_columns import FileColumn
 from backtester.market.matches import STATISTICS
@@ -111,7 +118,7 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
     statistics, statistic_faults = _statistics(table, fields)
     leagues, league = _leagues(rows, path)
     refuse_stray_dates(rows, league)
-    season = np.full(len(table), UNKNOWN)
+    season = UNKNOWN.repeat(len(table))
     if "season" in fields:
         season = stated_seasons(table, fields["season"], rows.kickoff, league, rows.layout.site)
     elif path and leagues == [path.stem] and path.stem in MAIN_DIVISIONS:
@@ -158,7 +165,7 @@ def _odds_times(rows: KeyedRows) -> tuple[Times, Bools]:
     if (column := rows.layout.fields.get("odds_time")) is None:
         times = np.full(len(rows.table), "NaT", "datetime64[s]")
     else:
-        times, _ = dates.moments(rows.table, column, rows.date_order)
+        times, _ = dates.moments(rows.table, column, rows.date_order, exact=True)
     return times, times > rows.kickoff + np.where(rows.timed, 0, dates.DAY - 1)
 
 
@@ -167,15 +174,16 @@ def _statistics(
 ) -> tuple[dict[str, Floats], list[Fault]]:
     names = [name for name in STATISTICS if name in fields]
     columns = [fields[name] for name in names]
-    values = small_numbers(table, columns)
+    texts, index = table.distinct(columns)
+    distinct = np.array([value if (value := number(text)) >= 0 else np.nan for text in texts])
+    wrong = np.isnan(distinct) & np.array([bool(tidy(text)) for text in texts], bool)
     faults = [
-        Fault(Kind.STATISTIC, table.place(row), f"{names[n]} {shown(text)}.")
-        for row, n in np.argwhere(~(values >= 0) & (table.cells[:, columns] != 0)).tolist()
-        if (text := tidy(table.text(row, columns[n])))
+        Fault(Kind.STATISTIC, table.place(row), f"{names[n]} {shown(tidy(texts[index[row, n]]))}.")
+        for row, n in marked_cells(wrong.take(index))
     ]
-    values[values < 0] = np.nan
-    given = np.flatnonzero((values >= 0).any(axis=0)).tolist()
-    return {names[n]: values[:, n] for n in given}, faults
+    values = distinct.take(index.T)
+    given = np.flatnonzero(~np.isnan(values).all(axis=1)).tolist()
+    return {names[n]: values[n] for n in given}, faults
 
 
 def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:
@@ -189,7 +197,9 @@ def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:
     naming = ("league",) if _country_is_venue(rows) else ("country", "league")
     for column in (fields[name] for name in naming if name in fields):
         texts, index = table.distinct(column)
-        pairs, league = np.unique(league * len(texts) + index, return_inverse=True)
+        joined = league * len(texts) + index
+        pairs = np.array(sorted(set(joined.tolist())))
+        league = pairs.searchsorted(joined)
         names = [
             _league_name(names[p // len(texts)], team_name(texts[p % len(texts)]))
             for p in pairs.tolist()

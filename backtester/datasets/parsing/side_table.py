@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from backtester.datasets.files import Input, as_list, expand
-from backtester.datasets.merging.aliases import Aliases, read_aliases
+from backtester.datasets.merging.aliases import read_aliases
 from backtester.datasets.merging.match_identity import MatchKey, find_matches
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown, tidy
 from backtester.datasets.parsing.header.columns import KEYS, lacks, named_columns, renames
 from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.keyed_rows import KeyedRows, Reading, keyed_rows
+from backtester.datasets.parsing.keyed_rows import KeyedRows, keyed_rows
 from backtester.datasets.parsing.values import dates
-from backtester.datasets.parsing.values.numbers import OddsFormat, any_numbers
+from backtester.datasets.parsing.values.numbers import any_numbers
+from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.matches import Matches
@@ -102,7 +103,7 @@ def read_side_tables(
     sources: Input | Iterable[Input],
     *,
     columns: Mapping[str, str] | None = None,
-    date_order: dates.DateOrder | None = None,
+    date_order: DateOrder | None = None,
     odds_format: OddsFormat | None = None,
     aliases: Aliases | None = None,
 ) -> list[SideTable]:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from backtester.datasets.files import File, Frame, Input, as_list, expand, fetched_seasons
-from backtester.datasets.merging.file_parts import Progress, read_parts
+from backtester.datasets.files import File, Frame, Input, Progress, as_list, expand, fetched_seasons
+from backtester.datasets.merging.file_parts import read_parts
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.stacked_rows import StackedRows
-from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.reading import Reading
 from backtester.datasets.teams.letter_case import with_one_spelling
 from backtester.datasets.teams.pairing import Pairing
 from backtester.datasets.teams.schedules import Schedules

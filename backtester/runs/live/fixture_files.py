@@ -15,9 +15,9 @@ from backtester.datasets.merging.match_identity import match_numbers
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.snapshots import ended_by
 from backtester.datasets.merging.stacked_rows import StackedRows
-from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part
 from backtester.datasets.parsing.values.season_labels import seasons
+from backtester.datasets.reading import Reading
 from backtester.datasets.teams.letter_case import with_one_spelling
 from backtester.engine.clock import result_times
 from backtester.market.arrays import Array, Bools, Ints, Times

@@ -12,8 +12,8 @@ import numpy as np
 from backtester.datasets.extras import with_extras
 from backtester.datasets.files import Input, as_list, fetched_fixtures
 from backtester.datasets.merging.aliases import team_name
-from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.side_table import side_tables
+from backtester.datasets.reading import Reading
 from backtester.datasets.teams.unknown import involving, unknown_teams
 from backtester.engine.clock import At, offer_times, result_times
 from backtester.errors import BacktestError

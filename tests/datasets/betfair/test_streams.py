@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from backtester import BacktestError, Bet, Strategy, load, run
 from backtester.datasets.histories.betfair import streams
 from backtester.datasets.histories.betfair.prices import around_last_traded
-from backtester.datasets.parsing.keyed_rows import Reading
+from backtester.datasets.reading import Reading
 from backtester.engine.offers import Offers
 from backtester.market.matches import Status
 from backtester.market.quotes import QuoteKey, When

@@ -64,7 +64,7 @@ def part_of(
         league=np.zeros(len(events), int),
         teams=teams.tolist(),
         sides=sides.reshape(-1, 2),
-        season=np.full(len(events), UNKNOWN),
+        season=UNKNOWN.repeat(len(events)),
         kickoff=np.array([event.kickoff for event in events], "datetime64[s]"),
         timed=np.array([event.timed for event in events]),
         neutral=np.zeros(len(events), bool),

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +26,10 @@ from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
 from backtester.datasets.parsing.header.columns import layout, named_columns
 from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.keyed_rows import Reading
 from backtester.datasets.parsing.reader import Part
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import number, prices
+from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Times
 from backtester.market.market import Market
@@ -62,8 +62,9 @@ class _Book(NamedTuple):
     volume: float
 
 
-def is_runner_table(header: list[str]) -> bool:
-    return any(_PRICE.fullmatch(squash(name)) for name in header)
+@lru_cache(256)
+def is_runner_table(header: tuple[str, ...]) -> bool:
+    return any(map(_PRICE.fullmatch, map(squash, header)))
 
 
 def read_runner_table(table: TextTable, reading: Reading) -> Part:

@@ -14,18 +14,20 @@ T = TypeVar("T")
 
 def without_bad_rows(table: TextTable, read: Callable[[TextTable], T]) -> tuple[T, list[Fault]]:
     """Read a table again and again without the rows that `read` refuses, until it refuses none."""
-    lines = table.lines
-    refusals: list[BadRows] = []
+    lines, refusals = np.append(table.lines, list(table.broken)), []
+    if table.broken:
+        line, why = min(table.broken.items())
+        refusals.append(BadRows(f"{table.line_place(line)}: {why}", table.broken))
     while True:
+        count = sum(len(each.details) for each in refusals)
+        if count and too_many(count, total := len(np.unique(lines))):
+            commonest = max(refusals, key=lambda each: len(each.details))
+            many = f" {count:,} of the {total:,} rows are bad, so the file may be misread."
+            raise BacktestError(f"{commonest}{many * (count > 1)}")
         try:
             result = read(table)
         except BadRows as refusal:
             refusals.append(refusal)
-            count, total = sum(len(each.details) for each in refusals), len(np.unique(lines))
-            if too_many(count, total):
-                commonest = max(refusals, key=lambda each: len(each.details))
-                many = f" {count:,} of the {total:,} rows are bad, so the file may be misread."
-                raise BacktestError(f"{commonest}{many * (count > 1)}") from None
             table = table.where(~np.isin(table.lines, list(refusal.details)))
         else:
             bad = sorted(item for each in refusals for item in each.details.items())

@@ -62,7 +62,7 @@ def refuse_shifted_rows(
 def _ends_within_a_quote(table: TextTable, quotes: Sequence[Sequence[int]]) -> Bools:
     within = np.zeros(len(table.header), bool)
     within[[column for columns in quotes for column in sorted(columns)[:-1]]] = True
-    last: Ints = (table.cells[:, ::-1] != 0).argmax(axis=1)
+    last: Ints = (table.cells != 0)[:, ::-1].argmax(axis=1)
     return within[::-1][last]
 
 

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 MOST_CELLS = 100_000_000
 _JSON = re.compile(r'\s*(\[\s*[{\]]|\{\s*["}])')
+_JSON_LINE = re.compile(r"^\{.*(\})\r?$", re.MULTILINE)
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -44,21 +46,9 @@ def is_json(text: str) -> bool:
     return bool(_JSON.match(text))
 
 
-def json_values(text: str, name: str) -> Iterator[Any]:
-    """The one value of a JSON file, or each of a file of JSON lines."""
-    decoder, end = json.JSONDecoder(), 0
-    while start := _NOT_SPACE.search(text, end):
-        try:
-            value, end = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            raise BacktestError(f"{name}, line {error.lineno} is not JSON: {error.msg}.") from None
-        except (RecursionError, ValueError):
-            raise BacktestError(f"{name} has a value that is too deep or too long.") from None
-        yield value
-
-
-def json_rows(text: str, name: str) -> Iterator[list[str]]:
-    values = list(json_values(text, name))
+def json_rows(text: str, name: str) -> tuple[Iterator[tuple[int, list[str]]], dict[int, str]]:
+    """The numbered rows, and what is wrong with each line that is not JSON."""
+    values, broken = _json_values(text, name)
     records = [
         record
         for value in values
@@ -68,9 +58,30 @@ def json_rows(text: str, name: str) -> Iterator[list[str]]:
     if len(values) == 1 and isinstance(values[0], dict):
         records = _records_in(values[0])
     header = list(dict.fromkeys(key for record in records for key in record))
-    yield header
-    for record in records:
-        yield [cell_text(record.get(key)) for key in header]
+    rows = ([cell_text(record.get(key)) for key in header] for record in records)
+    numbers = (n for n in count() if n not in broken)
+    return zip(numbers, chain([header], rows), strict=False), broken
+
+
+def _json_values(text: str, name: str) -> tuple[list[Any], dict[int, str]]:
+    """The one value of a JSON file, or each of a file of JSON lines."""
+    decoder, values, broken = json.JSONDecoder(), [], {}
+    most = max(1, text.strip().count("\n") / 2)
+    by_line = text.lstrip().startswith("{") and len(_JSON_LINE.findall(text)) > most
+    for line, piece in enumerate(text.split("\n") if by_line else [text], 1):
+        end = 0
+        try:
+            while start := _NOT_SPACE.search(piece, end):
+                value, end = decoder.raw_decode(piece, start.start())
+                values.append(value)
+        except json.JSONDecodeError as error:
+            fault = f"is not JSON: {error.msg.removesuffix(' at')}."
+            if not by_line:
+                raise BacktestError(f"{name}, line {error.lineno} {fault}") from None
+            broken[line] = f"it {fault}"
+        except (RecursionError, ValueError):
+            raise BacktestError(f"{name} has a value that is too deep or too long.") from None
+    return values, broken
 
 
 def _records_in(whole: dict[str, Any]) -> list[dict[str, Any]]:

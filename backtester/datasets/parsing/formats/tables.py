@@ -82,6 +82,8 @@ class TextTable:
     # By line: the number of cells where it is not the header's, and any values past the header.
     widths: Mapping[int, int] = field(default_factory=dict)
     spills: Mapping[int, list[str]] = field(default_factory=dict)
+    broken: Mapping[int, str] = field(default_factory=dict)  # why a line gave no row
+    _found: dict[int, tuple[list[str], Ints]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -115,13 +117,21 @@ class TextTable:
 
     def distinct(self, columns: int | list[int]) -> tuple[list[str], Ints]:
         """The texts in some columns, and each cell's index into them."""
-        cells = self.cells.take(columns, axis=1).astype(np.intp)
+        if isinstance(columns, list):
+            return self._distinct(columns)
+        if columns not in self._found:  # many checks ask for the dates
+            self._found[columns] = self._distinct(columns)
+        return self._found[columns]
+
+    def _distinct(self, columns: int | list[int]) -> tuple[list[str], Ints]:
+        cells = self.cells[:, columns].astype(np.intp)
         seen = np.zeros(len(self.texts), bool)
         seen[cells] = True
         used = seen.nonzero()[0]
         number = np.empty(len(seen), int)
         number[used] = np.arange(len(used))
-        return list(map(self.texts.__getitem__, used.tolist())), number.take(cells)
+        texts = self.texts
+        return [texts[n] for n in used.tolist()], number[cells]
 
     def parse(self, column: int, parser: Callable[[str], T], fault: str) -> tuple[list[T], Ints]:
         """A column's distinct values and its index into them. A ValueError makes a row bad."""
@@ -135,6 +145,11 @@ class TextTable:
         if refused:
             self.refuse(np.isin(index, refused), column, fault)
         return values, index
+
+
+def marked_cells(grid: Bools) -> list[tuple[int, int]]:
+    """As `np.argwhere`, which is many times slower in two dimensions."""
+    return [divmod(n, grid.shape[1]) for n in np.flatnonzero(grid).tolist()]
 
 
 def shown(text: str) -> str:
@@ -172,7 +187,8 @@ def parse_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextTable
         return [_table(name, {"": enumerate(records.parquet_rows(content, name))}, lacks)]
     text = decode(content, name)
     if records.is_json(text):
-        return [_table(name, {"": enumerate(records.json_rows(text, name))}, lacks)]
+        rows, broken = records.json_rows(text, name)
+        return [replace(_table(name, {"": rows}, lacks), broken=broken)]
     return [_table(name, {mark: _csv_rows(text, mark, name) for mark in _SEPARATORS}, lacks)]
 
 
@@ -295,25 +311,24 @@ def filled(name: str, header: list[str], rows: Iterable[Row], separator: str) ->
     numbers = defaultdict(count(1).__next__, {"": 0})
     width = len(header)
     pack, packed = Struct(f"{width}i").pack, bytearray()
-    most_rows = records.MOST_CELLS // width
     lines, widths, spills = [], {}, {}
+    most_bytes = 4 * records.MOST_CELLS
     for line, cells in rows:
         if len(cells) != width:
             widths[line] = len(cells)
             if any(spill := cells[width:]):
                 spills[line] = spill[: max(n for n, text in enumerate(spill, 1) if text)]
-            cells = (cells + [""] * width)[:width]
-        if not any(cells):
-            continue
-        packed += pack(*itemgetter(*cells)(numbers))  # the hot spot of a load; quicker than a map
-        lines.append(line)
-        if len(lines) > most_rows:
-            raise records.too_many_cells(name)
+            cells[width:] = [""] * (width - len(cells))
+        if cells[0] or any(cells):
+            packed += pack(*itemgetter(*cells)(numbers))  # the hot spot; quicker than a map
+            lines.append(line)
+            if len(packed) > most_bytes:
+                raise records.too_many_cells(name)
     grid = np.frombuffer(packed, np.int32).reshape(-1, width)
     table = TextTable(
         name, header, list(numbers), grid, np.array(lines, np.int32), separator, widths, spills
     )
-    if len(max(numbers, key=len)) > LONGEST_CELL:
+    if max(map(len, numbers)) > LONGEST_CELL:
         for text, number in numbers.items():
             if len(text) > LONGEST_CELL and not text.startswith(_NESTED):
                 raise _long_cell(table.place(int((grid == number).any(axis=1).argmax())))

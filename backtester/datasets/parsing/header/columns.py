@@ -8,6 +8,7 @@ from backtester.datasets.parsing.header.headings import squash, squash_words
 from backtester.datasets.parsing.header.known_layouts import KnownLayout, known_layout
 from backtester.datasets.parsing.header.price_columns import LINE_FIELDS, PriceColumns, find_prices
 from backtester.datasets.parsing.header.price_names import PriceName, price_name
+from backtester.datasets.reading import Renames
 from backtester.errors import unknown
 from backtester.market.selections import NAMES
 
@@ -104,8 +105,6 @@ _CHOSEN_BOOKMAKERS = (
     r"(?P<bookmaker>[A-Z\d]+?)(?P<closing>C(?!_))?(?P<price>[HDA]|AH[HA]|[<>].+|_.+)"
 )
 
-Renames = tuple[tuple[str, str], ...]  # what a column is, and its name in the file
-
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -175,9 +174,8 @@ def _fields(names: tuple[str, ...], chosen: Mapping[str, int]) -> dict[str, int]
     fields = {field: column for field, column in chosen.items() if field in FIELDS}
     for field, spellings in FIELDS.items():
         for name in spellings if squash(field) in spellings else (squash(field), *spellings):
-            column = columns.get(name)
-            if column is not None and column not in fields.values():
-                fields.setdefault(field, column)
+            if name in columns and columns[name] not in fields.values():
+                fields.setdefault(field, columns[name])
     return fields
 
 

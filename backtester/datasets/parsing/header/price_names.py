@@ -69,6 +69,9 @@ class _Meaning(NamedTuple):
     marks: frozenset[str] = frozenset()
 
 
+_Vocabulary = dict[str, list[tuple[str, _Meaning]]]  # by first letter
+
+
 def source_code(name: str) -> str:
     return _SOURCES.get(name, name.upper())
 
@@ -127,16 +130,25 @@ def _readings(text: str, market: Market) -> Iterator[PriceName]:
 
 
 def _words_at(text: str, start: int, market: Market) -> Iterator[tuple[int, _Meaning]]:
-    for vocabulary in (_common_words(), _market_words(market)):
-        for spelling, meaning in vocabulary.get(text[start], ()):
-            if text.startswith(spelling, start):
-                yield start + len(spelling), meaning
+    yield from _common_words_at(text, start)
+    yield from _spelt_at(text, start, _market_words(market))
     if text[start] == "." or (text[start] == "-" and not (market.lines and market.lines.least < 0)):
         yield start + 1, _Meaning()
     if market.lines and (number := _LINE.match(text, start)):
         line = _line(number["digits"], -1 if number["minus"] else 1, market.lines)
         if line is not None:
             yield number.end(), _Meaning(line=line)
+
+
+@lru_cache(_LONGEST)
+def _common_words_at(text: str, start: int) -> list[tuple[int, _Meaning]]:
+    """Every market asks for the same."""
+    return _spelt_at(text, start, _common_words())
+
+
+def _spelt_at(text: str, start: int, vocabulary: _Vocabulary) -> list[tuple[int, _Meaning]]:
+    words = vocabulary.get(text[start], ())
+    return [(start + len(word), meaning) for word, meaning in words if text.startswith(word, start)]
 
 
 def _line(digits: str, sign: int, lines: Lines) -> float | None:
@@ -155,9 +167,6 @@ def _outcomes(market: Market) -> dict[tuple[str, ...], int]:
     bags = [tuple(sorted(words)) for words in names]
     unordered = {bag: n for n, bag in enumerate(bags) if bags.count(bag) == 1}
     return unordered | {words: n for n, words in enumerate(names)}
-
-
-_Vocabulary = dict[str, list[tuple[str, _Meaning]]]  # by first letter
 
 
 def _indexed(meanings: list[tuple[str, _Meaning]]) -> _Vocabulary:

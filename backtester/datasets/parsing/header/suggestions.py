@@ -12,10 +12,11 @@ from itertools import combinations
 import numpy as np
 
 from backtester.datasets.parsing.formats.tables import TextTable, shown, tidy
-from backtester.datasets.parsing.header.columns import KEYS, Layout, Renames, layout
+from backtester.datasets.parsing.header.columns import KEYS, Layout, layout
 from backtester.datasets.parsing.header.known_layouts import OWN_LAYOUT
 from backtester.datasets.parsing.values.date_spellings import spelt
 from backtester.datasets.parsing.values.numbers import number, small_numbers
+from backtester.datasets.reading import Renames
 from backtester.errors import BacktestError
 from backtester.market.markets.match_result import MATCH_RESULT
 

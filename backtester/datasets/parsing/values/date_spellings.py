@@ -4,13 +4,10 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from backtester.datasets.parsing.formats.tables import tidy
-
-DateOrder = Literal["dmy", "mdy", "ymd"]
-ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _THREE_NUMBERS = re.compile(

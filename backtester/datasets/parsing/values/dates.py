@@ -2,12 +2,13 @@
 
 from datetime import datetime, time, timedelta
 from functools import lru_cache, partial
+from itertools import chain
 
 import numpy as np
 
 from backtester.datasets.parsing.formats.tables import TextTable
-from backtester.datasets.parsing.values.date_spellings import DateOrder as DateOrder
 from backtester.datasets.parsing.values.date_spellings import Spelt, spelt, time_of_day, uk_time
+from backtester.datasets.reading import DateOrder
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Times
 
@@ -17,6 +18,7 @@ DAY = 86_400
 _EPOCH, _SECOND = datetime(1970, 1, 1), timedelta(seconds=1)
 _NAT = np.iinfo(np.int64).min
 _CLEAR_MAJORITY = 3  # dates in one order, beside which a single one in the other is a slip
+_MOSTLY_TIMED = 0.75
 _FAULTS: dict[DateOrder | None, str] = {
     "dmy": "is not a date. Dates are day first, like 28/02/2020.",
     "mdy": "is not a date. Dates are month first, like 02/28/2020.",
@@ -39,14 +41,10 @@ def date_order(
     if not given and _may_be_year_first(dates, site):
         fault = "may be year first or year last. Pass --date-order ymd, dmy or mdy."
         raise table.error(*cell(dates[0]), fault)
-    day_first, month_first, doubtful = [], [], []
-    for date in dates:
-        if date.dmy and not date.mdy:
-            day_first.append(date)
-        elif date.mdy and not date.dmy:
-            month_first.append(date)
-        elif date.dmy != date.mdy and date.mark != ".":  # nobody writes the month first with dots
-            doubtful.append(date)
+    month_first = [date for date in dates if not date.dmy and date.mdy]
+    day_first = [date for date in dates if not date.mdy and date.dmy]
+    # Nobody writes the month first with dots.
+    doubtful = [d for d in dates if d.dmy and d.mdy and d.dmy != d.mdy and d.mark != "."]
     if site and given == "mdy" and doubtful and not (day_first or month_first):
         fault = (
             "is day first by this file's layout, which is football-data's, but month first by "
@@ -94,22 +92,30 @@ def _mixed_orders(table: TextTable, month_first: _Cell, day_first: _Cell) -> Bac
 
 
 @lru_cache(2**15)
-def _moment(text: str, order: DateOrder) -> tuple[int, bool]:
+def _moment(order: DateOrder, exact: bool, text: str) -> tuple[int, bool]:
     if not any(readings := spelt(text)):
         return _NAT, False
     if (moment := getattr(readings, order)) is None:
         raise ValueError(text)
     # Midnight is how spreadsheets and DataFrames write a date that has no time.
-    if moment.time() == time():
+    if moment.time() == time() and not (exact and moment.tzinfo):
         return (moment.toordinal() - _EPOCH.toordinal()) * DAY, False
     return (uk_time(moment) - _EPOCH) // _SECOND, True
 
 
-def moments(table: TextTable, column: int, order: DateOrder | None) -> tuple[Times, Bools]:
-    """A column's instants, NaT where it is empty, and which of them have a time of day."""
-    values, index = table.parse(column, partial(_moment, order=order or "dmy"), _FAULTS[order])
-    seconds, timed = np.array(values, np.int64).reshape(-1, 2)[index].T
-    return seconds.astype("datetime64[s]"), timed.astype(bool)
+def moments(
+    table: TextTable, column: int, order: DateOrder | None, exact: bool = False
+) -> tuple[Times, Bools]:
+    """A column's instants, NaT where it is empty, and which of them have a time of day.
+
+    A midnight that states its zone is a time of day if `exact`, or if most others have one.
+    """
+    values, index = table.parse(column, partial(_moment, order or "dmy", exact), _FAULTS[order])
+    flat = np.fromiter(chain.from_iterable(values), np.int64)
+    timed = flat[1::2].take(index) != 0
+    if not exact and _MOSTLY_TIMED * len(timed) <= np.count_nonzero(timed) < len(timed):
+        return moments(table, column, order, exact=True)
+    return flat[::2].take(index).view("datetime64[s]"), timed
 
 
 def unswap(table: TextTable, column: int, moment: Times) -> Bools:

@@ -5,15 +5,13 @@ from enum import IntEnum
 from functools import lru_cache
 from math import nan
 from operator import itemgetter
-from typing import Literal
 from unicodedata import normalize
 
 import numpy as np
 
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
+from backtester.datasets.reading import OddsFormat
 from backtester.market.arrays import Floats, Ints
-
-OddsFormat = Literal["decimal", "fractional", "american"]
 
 _PLAIN = re.compile(r"[+-]?(\d{1,20}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?")
 _FRACTION = re.compile(r"(\d{1,5}) ?[/:-] ?([1-9]\d{0,4})")

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.parsing.formats.tables import TextTable, shown
+from backtester.datasets.parsing.formats.tables import TextTable, marked_cells, shown
 from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.header.price_columns import PriceColumns
 from backtester.datasets.parsing.header.price_names import source_code
 from backtester.datasets.parsing.keyed_rows import KeyedRows
-from backtester.datasets.parsing.values.numbers import OddsFormat, prices, small_numbers
+from backtester.datasets.parsing.values.numbers import prices, small_numbers
+from backtester.datasets.reading import OddsFormat
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.market import Market
@@ -92,7 +93,7 @@ def read_quotes(
         good, bad = _judged(market, distinct.take(back).swapaxes(1, 2), laying, lines, site)
         if market.whole and not site:
             _check_format(table, group, good, bad)
-        faults += [_fault(table, row, group[n]) for n, row in np.argwhere(bad).tolist()]
+        faults += [_fault(table, row, group[n]) for n, row in marked_cells(bad)]
         for n, each in enumerate(group):
             for key, usable in _keyed(each.key, good[n], moments, bookmakers):
                 if len(kept := usable.nonzero()[0]):
@@ -100,7 +101,7 @@ def read_quotes(
                         kept.astype(np.min_scalar_type(len(table))),
                         back[n].take(kept, 1),
                         lay[n].take(kept, 1) if lay is not None and n in laid else None,
-                        None if lines is None else lines[n, kept].astype(np.float16),  # quarters
+                        None if lines is None else lines[n].take(kept).astype(np.float32),
                     )
                     pieces.setdefault(key, []).append(piece)
     return _Packed(pieces, distinct, odds_time if timed.any() else None), faults

@@ -37,11 +37,11 @@ def within_season(year: int, kickoff: Times) -> bool:
 
 def folder_seasons(folder: str, kickoff: Times) -> Array:
     """The season of a main division's file in a folder like `1516`, if its dates agree."""
-    first = int(years(kickoff).min())
+    first = kickoff.min().item().year
     for year in (first - 1, first):
         if folder == season_folder(year) and within_season(year, kickoff):
-            return np.full(len(kickoff), np.array((year, True), SEASON))
-    return np.full(len(kickoff), UNKNOWN)
+            return np.array((year, True), SEASON).repeat(len(kickoff))
+    return UNKNOWN.repeat(len(kickoff))
 
 
 def stated_seasons(

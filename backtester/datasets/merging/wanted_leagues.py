@@ -1,0 +1,43 @@
+"""The rows of the leagues that a user asked for, whatever each source calls them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from backtester.datasets.merging.match_identity import match_numbers, one_league
+from backtester.datasets.merging.stacked_rows import StackedRows
+from backtester.datasets.parsing.formats.tables import shown
+from backtester.datasets.parsing.reader import Part
+from backtester.errors import unknown
+from backtester.market.arrays import Bools, Ints
+
+
+def of_leagues(parts: list[Part], names: list[str], skipped: set[str]) -> list[Part]:
+    """A row of the same match under another name for its league is kept, under the wanted one."""
+    present = {name for part in parts for name in part.leagues}
+    for name in names:
+        if name.casefold() not in map(str.casefold, present):
+            raise unknown("league in this data named", name, sorted(map(shown, present | skipped)))
+    rows, folded = StackedRows(parts), {name.casefold() for name in names}
+    wanted = np.array([name.casefold() in folded for name in rows.leagues])
+    if wanted.all():
+        return parts
+    leagues = np.split(_wanted_league(rows, wanted[rows.league]), rows.starts[1:])
+    return [
+        replace(part, leagues=list(rows.leagues), league=league).where(league >= 0)
+        for part, league in zip(parts, leagues, strict=True)
+        if (league >= 0).any()
+    ]
+
+
+def _wanted_league(rows: StackedRows, wanted: Bools) -> Ints:
+    """For each row: its own league, that of its match's wanted row, or −1."""
+    match = match_numbers(rows)
+    of_match = np.full(len(rows), -1)
+    np.maximum.at(of_match, match[wanted], rows.league[wanted])
+    league = np.where(wanted, rows.league, of_match[match])
+    renamed = ~wanted & (league >= 0)
+    for ours, theirs in set(zip(league[renamed], rows.league[renamed], strict=True)):
+        if not one_league(rows, match, rows.league == ours, rows.league == theirs):
+            league[(league == ours) & (rows.league == theirs)] = -1
+    return league
