@@ -84,11 +84,13 @@ def import_(
         commission=commission,
         **{name: reading[name] for name in of_file if name in reading},
     )
-    for text in done.notices:
-        notice(text)
     counts = f"{done.added:,} added, {done.updated:,} updated, {done.known:,} already there"
-    notice(f"Bets imported: {counts}.", style="dim")
-    _show(book.journal(matches), matches, output, everything)
+    try:
+        _show(book.journal(matches), matches, output, everything)
+    finally:  # last, as the report would scroll them away
+        for text in done.notices:
+            notice(text)
+        notice(f"Bets imported: {counts}.", style="dim")
 
 
 for _verb in journal_edits.VERBS:

@@ -1,9 +1,10 @@
 """The verbs of backtest journal that change it by hand."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated
+from math import isnan
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from backtester.cli.options import Format, FormatOption, Text, option, shared_options
 from backtester.cli.output import emit
@@ -12,9 +13,29 @@ from backtester.errors import BacktestError
 if TYPE_CHECKING:
     from backtester.runs.journal.entries import Entry
 
+
+def _money(text: str) -> float:
+    try:
+        return float(text.strip("£$€ "))
+    except ValueError:
+        raise BacktestError(f'"{text}" is not an amount. Write one like 1000 or 12.50.') from None
+
+
+def _odds(text: str) -> float:
+    from backtester.datasets.parsing.values.numbers import typed_price
+
+    if isnan(price := typed_price(text)):
+        raise BacktestError(f'"{text}" is not a price. Write one like 1.8, 4/5 or evens.')
+    return price
+
+
+def _amount(text: str) -> Any:
+    return Option(help=text, metavar="AMOUNT", parser=_money, show_default=False)
+
+
 Number = Annotated[int, Argument(metavar="N", help="The bet's number in the journal.")]
 Numbers = Annotated[list[int], Argument(metavar="N...", help="The bets' numbers in the journal.")]
-Amount = Annotated[float, Argument(metavar="AMOUNT")]
+Amount = Annotated[float, Argument(metavar="AMOUNT", parser=_money)]
 Change = Annotated[int | None, Argument(metavar="[CHANGE]", help="Its number in the history.")]
 
 
@@ -23,10 +44,13 @@ class TermOptions:
     """The fields of `runs.journal.editing.Terms`."""
 
     odds: Annotated[
-        list[float] | None, option("The price got. Repeat it for a multiple's legs.", "PRICE")
+        list[float] | None,
+        Option(
+            help="The price got. Repeat it for a multiple's legs.", metavar="PRICE", parser=_odds
+        ),
     ] = None
-    stake: Annotated[float | None, option("The stake; for a lay, the backer's.", "AMOUNT")] = None
-    liability: Annotated[float | None, option("A lay's, in place of --stake.", "AMOUNT")] = None
+    stake: Annotated[float | None, _amount("The stake; for a lay, the backer's.")] = None
+    liability: Annotated[float | None, _amount("A lay's, in place of --stake.")] = None
     bookmaker: Annotated[Text, option("Who took the bet.", "NAME")] = None
     commission: Annotated[Text, option("On net winnings, like 2%.", "SHARE")] = None
     line: Annotated[float | None, option("The line got; a handicap's is home's.", "GOALS")] = None
@@ -34,11 +58,11 @@ class TermOptions:
 
 
 def _say(*entries: "Entry") -> None:
-    from backtester.reports.console import out, plain
+    from backtester.reports.console import say
     from backtester.reports.journal import bet_line
 
     for entry in entries:
-        out.print(plain(bet_line(entry)), soft_wrap=True)
+        say(bet_line(entry))
 
 
 @shared_options
@@ -77,9 +101,7 @@ def amend(
     number: Number,
     terms: TermOptions,
     *,
-    profit: Annotated[
-        float | None, option("Settle it at this, whatever the score.", "AMOUNT")
-    ] = None,
+    profit: Annotated[float | None, _amount("Settle it at this, whatever the score.")] = None,
 ) -> None:
     """Correct a bet."""
     from backtester.runs import journal
@@ -96,10 +118,8 @@ def void(numbers: Numbers) -> None:
 
 def cash_out(
     number: Number,
-    returned: Annotated[float | None, option("What you got, with your stake.", "AMOUNT")] = None,
-    profit: Annotated[
-        float | None, option("Or what you made, which may be under 0.", "AMOUNT")
-    ] = None,
+    returned: Annotated[float | None, _amount("What you got, with your stake.")] = None,
+    profit: Annotated[float | None, _amount("Or what you made, which may be under 0.")] = None,
 ) -> None:
     """End a bet that you cashed or traded out."""
     from backtester.runs import journal
@@ -108,13 +128,14 @@ def cash_out(
 
 
 def _transfer(amount: float) -> None:
+    from backtester.reports.console import say
     from backtester.reports.journal import bank_line
     from backtester.runs import journal
 
     if amount:
         journal.deposit(amount)
     if bank := journal.journal().bank:
-        print(bank_line(bank))
+        say(bank_line(bank))
 
 
 def _above_zero(amount: float) -> float:

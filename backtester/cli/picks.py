@@ -26,6 +26,7 @@ from backtester.cli.output import printing_last
 if TYPE_CHECKING:
     from backtester.engine.settled import Standing
     from backtester.market.matches import Matches
+    from backtester.runs.live.pick import Pick
     from backtester.runs.live.picks import Picks
 
 
@@ -90,13 +91,14 @@ def picks(
             **reading,
             **betting.settings(),
         )
-    with printing_last(_print, chosen, format):
-        numbers = list(journal.record(chosen)) if record else []
+    recorded: dict[int, Pick] = {}
+    with printing_last(_print, chosen, recorded, format):
+        recorded.update(journal.record(chosen) if record else {})
     if record:
-        new = len(numbers)
+        new = len(recorded)
         old = f" It already has the match of {len(chosen) - new} more." * (new < len(chosen))
         notice(f"Recorded {new} pick{'s' * (new != 1)} in the journal.{old}", style="dim")
-    if numbers:
+    if numbers := list(recorded):
         span = f"{numbers[0]} to {numbers[-1]}" if numbers[1:] else numbers[0]
         notice(f"Numbered {span}. When you strike one: backtest journal confirm N", style="dim")
 
@@ -122,7 +124,7 @@ def _fixed(path: str | Path) -> str:
     return str(Path(path).expanduser().absolute())
 
 
-def _print(chosen: "Picks", format: Format) -> None:
+def _print(chosen: "Picks", recorded: dict[int, "Pick"], format: Format) -> None:
     from backtester.reports import picks as report
     from backtester.reports.console import notice
     from backtester.reports.export import to_json
@@ -130,7 +132,7 @@ def _print(chosen: "Picks", format: Format) -> None:
     for text in chosen.notices:
         notice(text)
     if format is Format.TABLE:
-        report.print_picks(chosen)
+        report.print_picks(chosen, recorded)
     elif format is Format.JSON:
         sys.stdout.write(to_json(report.picks_document(chosen)))
     else:

@@ -4,6 +4,7 @@ import numpy as np
 import plotext
 from rich.text import Text
 
+from backtester.analysis.records import OWN_WORD
 from backtester.reports.console import plain
 from backtester.runs.comparison import Comparison
 
@@ -35,5 +36,6 @@ def equity_chart(results: Comparison, stake: str, width: int) -> Text | None:
         legend += plain(f"{_MARKS[place]} {label}  ", _COLOURS[place])
     ticks = np.linspace(first, last, _TICKS).round().astype("datetime64[D]")
     plotext.xticks(ticks.astype(int).tolist(), [str(tick) for tick in ticks])
-    title = plain(f"Profit at {stake}\n", "bold")
+    at = "at " * (runs[0][1].settings.odds != OWN_WORD)  # the journal's stakes are "as struck"
+    title = plain(f"Profit {at}{stake}\n", "bold")
     return title + Text.from_ansi(plotext.build().rstrip("\n")) + "\n" + legend

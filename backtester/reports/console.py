@@ -36,18 +36,22 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def notice(text: str, style: str = "yellow") -> None:
+    say(text, style, err)
+
+
+def say(text: str, style: str = "", console: Console = out) -> None:
     """Wrapped at words, but never within one, so that a path or an address can be copied.
 
     A log or a pipe has no width, unless COLUMNS gives it one.
     """
-    wraps = err.is_terminal or "COLUMNS" in os.environ
+    wraps = console.is_terminal or "COLUMNS" in os.environ
     lines = (
-        fill(line, err.width, break_long_words=False, break_on_hyphens=False)
+        fill(line, console.width, break_long_words=False, break_on_hyphens=False)
         if wraps and not line.startswith(" ")  # a command to paste, or a place marked in a rule
         else line
         for line in text.split("\n")
     )
-    err.print(plain("\n".join(lines), style), soft_wrap=True)
+    console.print(plain("\n".join(lines), style), soft_wrap=True)
 
 
 def number(value: float | dt.date | None, spec: str) -> str:

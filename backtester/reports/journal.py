@@ -39,13 +39,17 @@ def bet_line(entry: Entry) -> str:
     stake = _stake(entry).replace("\n(", " (liability ")
     said = [f"Bet {entry.id}: {match}{on}, {stake} at {number(entry.odds, '.2f')}"]
     said += [f"with {entry.bookmaker}"] * bool(entry.bookmaker)
-    said += [f"less {entry.commission:.1%} commission"] * bool(entry.commission)
+    if entry.commission or entry.is_lay:
+        said.append(
+            f"less {entry.commission:.1%} commission" if entry.commission else "no commission"
+        )
     if entry.ending:
         said.append(
             VOID if entry.ending == VOID else f"{entry.ending} at {entry.stated_profit:+,.2f}"
         )
     elif not entry.legs[0].selection:
-        said.append("which no result can settle. Give its profit with: backtest journal amend")
+        amend = f'"backtest journal amend {entry.id} --profit AMOUNT"'
+        said.append(f"which no result can settle. End it with {amend}")
     return ", ".join(said) + "."
 
 
@@ -115,8 +119,6 @@ def _print_backtest(account: Account, console: Console) -> None:
             f"The ROI is {where} what the backtest leads one to expect of these bets: "
             f"{_span(*account.expected)}, 19 times in 20."
         )
-    if (gap := account.price_against_advice) is not None:
-        console.print(f"The prices got pay {gap:+.1%} against those advised.")
     console.print(plain(verdict(account.evidence)))
 
 
@@ -135,17 +137,22 @@ def _print_account(account: Account, everything: bool, console: Console) -> None
         + f" --all lists {len(hidden):,} earlier bets too."
         * bool(hidden)
     )
-    if account.plan:
+    if (gap := account.price_against_advice) is not None:
+        console.print(f"The prices got pay {gap:+.1%} against those advised.")
+    if account.plan and account.having(SETTLED):
         _print_backtest(account, console)
     console.print()
 
 
 def bank_line(bank: Bank) -> str:
-    return (
-        f"Bank: {bank.deposits:,.2f} deposited, {bank.withdrawals:,.2f} withdrawn and "
-        f"{bank.profit:+,.2f} made leave {bank.balance:,.2f}. Less {bank.open_stakes:,.2f} in open "
-        f"bets, that is {bank.cash:,.2f} to bet with."
-    )
+    parts = {
+        "deposited": bank.deposits,
+        "withdrawn": bank.withdrawals,
+        "won" if bank.profit > 0 else "lost": round(abs(bank.profit), 2),
+    }
+    made = ", ".join(f"{amount:,.2f} {how}" for how, amount in parts.items() if amount)
+    left = f" Less {bank.open_stakes:,.2f} in open bets, that is {bank.cash:,.2f} to bet with."
+    return f"Bank: {bank.balance:,.2f} ({made}).{left * bool(bank.open_stakes)}"
 
 
 def print_accounts(journal: Journal, everything: bool = False, console: Console = out) -> None:
@@ -176,9 +183,10 @@ def print_totals(journal: Journal, console: Console = out) -> None:
             f"Over all confirmed picks, the prices got pay {gap:+.1%} against the advised."
         )
     if count := len(journal.unconfirmed.outcomes):
+        made = f", making {paper['profit']:+,.2f} on paper" * bool(paper["bets"])
         lines.append(
-            f"Picks never confirmed, which are in no total or bank: {count:,}, making "
-            f"{paper['profit']:+,.2f} on paper. If you struck one: backtest journal confirm N"
+            f"Picks never confirmed, which are in no total or bank: {count:,}{made}. "
+            "If you struck one: backtest journal confirm N"
         )
     if journal.bank:
         lines.append(bank_line(journal.bank))

@@ -1,7 +1,8 @@
 """Picks in the terminal, and as JSON and CSV."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import compress
 from math import ceil, floor, inf
 from typing import Any
 
@@ -28,12 +29,18 @@ def _limit(pick: Pick) -> str:
     return DASH if pick.min_odds is None else f"{ceil(pick.min_odds * 100 - 1e-9) / 100:.2f}"
 
 
+def _has_limits(picks: Picks) -> bool:
+    return any(_limit(pick) != DASH for pick in picks)
+
+
 def stake_text(stake: float, backers_stake: float | None) -> str:
     """A lay shows the backer's stake, and under it the liability."""
     return f"{stake:,.2f}" if backers_stake is None else f"{backers_stake:,.2f}\n({stake:,.2f})"
 
 
-def _rows(pick: Pick, leagues: bool, bookmakers: bool, systems: bool) -> Iterator[list[str]]:
+def _rows(
+    pick: Pick, number: str, leagues: bool, bookmakers: bool, systems: bool
+) -> Iterator[list[str]]:
     """A multiple has a row of its own, over those of its legs."""
     whose = f" at {pick.bookmaker}" * bookmakers + f"\n{pick.strategy}" * systems
     money = [
@@ -42,12 +49,12 @@ def _rows(pick: Pick, leagues: bool, bookmakers: bool, systems: bool) -> Iterato
         stake_text(pick.stake, pick.backers_stake),
     ]
     if multiple := len(pick.legs) > 1:
-        yield ["", f"Multiple of {len(pick.legs)}:", f"all of these{whose}", *money]
+        yield [number, "", f"Multiple of {len(pick.legs)}:", f"all of these{whose}", *money]
     for leg in pick.legs:
         when = f"{dt.date.fromisoformat(leg.date):%a %d %b} {(leg.time or '')[:5]}".strip()
         fixture = "+ " * multiple + f"{leg.league}: " * leagues + leg.fixture
-        terms = [leg.words, f"{leg.odds:.2f} "] if multiple else [leg.words + whose, *money]
-        yield [when, fixture, *terms]
+        terms = [leg.words, f"{leg.odds:.2f} ", "", ""] if multiple else [leg.words + whose, *money]
+        yield ["" if multiple else number, when, fixture, *terms]
 
 
 def _foot(picks: Picks) -> Iterator[str]:
@@ -66,7 +73,7 @@ def _foot(picks: Picks) -> Iterator[str]:
         yield f"A lay's stake is the backer's, with your liability in brackets.{highest}"
     if any(pick.close for pick in picks):
         yield "To trade out, take the other side just before kick-off."
-    if any(_limit(pick) == DASH and not pick.close for pick in picks):
+    if _has_limits(picks) and any(_limit(pick) == DASH and not pick.close for pick in picks):
         yield f"{DASH} The strategy gives no probability, so there is no lowest price."
     if poor := sum(map(_poor, picks)):
         yield f"! By the strategy's own probability, {poor} of these are not worth their price."
@@ -74,7 +81,8 @@ def _foot(picks: Picks) -> Iterator[str]:
         yield "A bet with no quote of its own is priced as a stake split over the 1X2 prices."
 
 
-def print_picks(picks: Picks, console: Console = out) -> None:
+def print_picks(picks: Picks, recorded: Mapping[int, Pick], console: Console = out) -> None:
+    """`recorded` are those that were just written to the journal, by their numbers there."""
     run, kind = picks.backtest, "" if picks.kind == LIVE else f" ({picks.kind})"
     header = [
         ("Strategy", ", ".join(system.name for system in picks.systems)),
@@ -86,13 +94,20 @@ def print_picks(picks: Picks, console: Console = out) -> None:
     print_header(header, console)
     leagues = len({pick.league for pick in picks}) > 1
     bookmakers = any(pick.bookmaker != str(run.settings.source) for pick in picks)
-    headers = ("Kick-off", "Fixture", "Selection", "Price ", "Lowest", "Stake")
+    named = leagues, bookmakers, len(picks.systems) > 1
+    numbers = {id(pick): str(number) for number, pick in recorded.items()}
+    headers = ("#", "Kick-off", "Fixture", "Selection", "Price ", "Lowest", "Stake")
+    kept = [{"#": bool(numbers), "Lowest": _has_limits(picks)}.get(name, True) for name in headers]
     for early, title in ((False, ""), (True, "Early: results still to come may change these")):
         these = [pick for pick in picks if pick.early == early]
-        several = len(picks.systems) > 1
-        if rows := [row for pick in these for row in _rows(pick, leagues, bookmakers, several)]:
-            shown = table(headers, rows, title, left=3)
-            shown.columns[0].no_wrap = True
+        if rows := [
+            list(compress(row, kept))
+            for pick in these
+            for row in _rows(pick, numbers.get(id(pick), ""), *named)
+        ]:
+            shown = table(list(compress(headers, kept)), rows, title, left=3 + bool(numbers))
+            for column in shown.columns[: 1 + bool(numbers)]:
+                column.no_wrap = True
             console.print()
             console.print(shown)
     console.print()

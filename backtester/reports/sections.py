@@ -145,7 +145,7 @@ def by(result: RunResult, label: str, what: str, most: int | None = None) -> Sec
             groups = groups[: most // 2] + groups[-most // 2 :]
     rows = [
         (
-            g.name,
+            "not given" if (what, g.name) == ("bookmaker", OWN_WORD) else g.name,
             f"{g.bets:,}",
             f"{g.wins:,}",
             f"{g.staked:,.2f}",

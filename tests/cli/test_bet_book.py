@@ -78,7 +78,7 @@ def test_the_bank_balances_to_the_penny_through_several_weeks(backtest, book):
     assert [part["name"] for part in whole["report"]["parts"]] == ["homes", "draws", "own"]
 
     shown = backtest("journal", "--html=page.html", "--bets=bets.csv").out
-    for words in ("not confirmed", "by bookmaker", "by month", "Total: 7 settled", "to bet with"):
+    for words in ("not confirmed", "by bookmaker", "by month", "Total: 7 settled", "58.60 won"):
         assert words in shown
     assert max(map(len, shown.splitlines())) <= 80
     assert "Ash" in Path("page.html").read_text()
@@ -230,3 +230,51 @@ def test_a_progression_goes_on_from_the_struck_bets(backtest):
     plan = Path(__file__).parents[2] / "strategies/martingale.py"
     week = week_after_losing_30(backtest, f"--stake={plan}")
     assert [pick["stake"] for pick in week["picks"]] == [4, 4, 4]
+
+
+def test_recorded_picks_show_the_numbers_that_confirm_takes(backtest):
+    write_league()
+    backtest("journal", "add", "E v F", "home", "--odds=2", "--stake=1")
+    shown = backtest("picks", "back home", "--data=league.csv", "--as-of=2024-03-08", "--record")
+    (row,) = [line for line in shown.out.splitlines() if "B v E" in line]
+    assert "B v E" in backtest("journal", "confirm", row.split()[0]).out
+
+
+def test_the_bank_needed_is_what_the_struck_bets_took(backtest, book):
+    week_after_losing_30(backtest)  # 100 and 30 were lost before the 50 was staked
+    assert book("--data=league.csv")["report"]["bank_needed"] == 180
+
+
+@pytest.mark.parametrize(
+    ("terms", "profit"),
+    [
+        (("away", "--lay", "--bookmaker=Betfair"), 9.5),
+        (("away", "--lay", "--bookmaker=Betfair", "--commission=0"), 10),
+        (("home", "--bookmaker=Betfair Exchange"), 7.6),
+        (("home", "--bookmaker=Betfair"), 8),
+    ],
+)
+def test_betfairs_exchange_takes_its_usual_commission(backtest, book, terms, profit):
+    write_league()
+    backtest("journal", "add", "A v B", *terms, "--odds=4/5", "--stake=£10", "--date=2024-02-24")
+    assert book("--data=league.csv")["total"]["profit"] == pytest.approx(profit)
+
+
+def test_a_bookmaker_is_one_in_any_spelling_and_btts_alone_is_yes(backtest, book):
+    write_league()
+    for name in ("B365", "bet 365"):
+        terms = ("--odds=evens", "--stake=5", "--date=2024-03-02", f"--bookmaker={name}")
+        backtest("journal", "add", "D v E", "Both teams to score", *terms)
+    shown = backtest("journal", "--data=league.csv").out
+    (row,) = [line.split() for line in shown.splitlines() if "365" in line]
+    assert row[:5] == ["B365", "2", "2", "10.00", "+10.00"]
+
+
+def test_what_the_journal_says_fits_the_terminal(backtest, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    said = backtest(
+        "journal", "add", "A v B", "Somebody to score first", "--odds=9", "--stake=5"
+    ).out
+    said += backtest("journal", "deposit", 100_000).out
+    assert "Bank: 100,000.00 (100,000.00 deposited)." in said
+    assert max(map(len, said.splitlines())) <= 80

@@ -31,7 +31,7 @@ def test_the_demo_shows_picks_that_the_journal_then_settles(backtest):
 def test_the_example_fixtures_need_the_example_aliases(backtest):
     shown = backtest("picks", "favourite", *OWN, *FRIDAY)
     assert 'Did you mean "Alderford"?' in shown.err
-    assert "gives no probability, so there is no lowest price" in shown.out
+    assert "lowest" not in shown.out.lower()  # it gives no probability
     more = ("--aliases", EXAMPLES / "aliases.csv", "--extra", EXAMPLES / "extra_columns.csv")
     stakes = ("--stake", "percent:2", "--bank", 500, "--format", "json")
     document = json.loads(backtest("picks", "favourite", *OWN, *FRIDAY, *more, *stakes).out)

@@ -119,6 +119,8 @@ def understood(
     implied = [""]
     if any(word[0].isdigit() or word == "other" for word in picked):
         implied = ["score"]
+    elif words == {"btts"}:
+        implied = ["yes"]
     elif not framing and "result" not in words and (lined or 0 in (own_line, home_line)):
         implied = ["handicap", ""]
     found = (_NAMED.get(frozenset({*words, word} - _FRAMING - {""})) for word in implied)

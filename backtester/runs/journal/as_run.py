@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from backtester.analysis.bet_table import BetTable
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.table import Table
 from backtester.engine.bankroll import USUAL_BANK
-from backtester.market.arrays import group_numbers
+from backtester.market.arrays import firsts, group_numbers
 from backtester.runs import suspicion
 from backtester.runs.journal.outcomes import UNKNOWN
 from backtester.runs.result import RunResult
@@ -69,6 +69,14 @@ def _scope(table: BetTable) -> Scope:
     )
 
 
+def _with_cash(table: BetTable, start: float) -> BetTable:
+    """As in a backtest, a slate's stakes are taken to be out together, and back before the next."""
+    slates = firsts(table["offered"])
+    held = start + np.append(0, table["profit"].cumsum())[slates]
+    cash = np.repeat(held, np.diff(slates, append=len(table)))
+    return replace(table, columns={**table.columns, "cash": cash})
+
+
 def as_run(table: BetTable, paid_in: float | None, doubts: Sequence[str]) -> JournalResult:
     """Without money paid in, the bank is the least usual one that these bets never emptied."""
     start = paid_in or USUAL_BANK
@@ -86,7 +94,7 @@ def as_run(table: BetTable, paid_in: float | None, doubts: Sequence[str]) -> Jou
         market_accuracy=None,
         counts={},
         notes=[],
-        bet_table=table,
+        bet_table=_with_cash(table, start),
         forecast_table=Table({}, {}),
         doubts=doubts,
     )

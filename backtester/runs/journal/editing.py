@@ -19,6 +19,7 @@ from backtester.datasets.merging.aliases import team_name
 from backtester.errors import BacktestError
 from backtester.market.selections import NAMES, selection_named
 from backtester.market.settlement import risk_odds
+from backtester.market.sources import EXCHANGE_COMMISSION
 from backtester.runs.journal.entries import (
     ADVISED,
     DELETED,
@@ -38,6 +39,7 @@ from backtester.runs.settings import Settings, Share
 
 _GREATEST = 1e15
 _EXCHANGES = re.compile(r"(?i)bfe|betfair|smarkets|matchbook|betdaq|exchange")
+_BETFAIR_EXCHANGE = re.compile(r"(?i)bfe|betfair ?exchange")
 
 
 @dataclass(frozen=True)
@@ -53,19 +55,28 @@ class Terms:
     date: str | dt.date | None = None
 
     def on(self, entry: Entry) -> Entry:
-        rate = Settings(commission=self.commission).source.commission
-        if rate is None:
-            lost = self.bookmaker and not (entry.is_lay or _EXCHANGES.search(self.bookmaker))
-            rate = 0.0 if lost and entry.state == ADVISED else entry.commission
         new = entry._replace(
             state=STRUCK,
             legs=self._priced(self._moved(entry.legs)),
-            commission=rate,
+            commission=self._rate(entry),
             bookmaker=entry.bookmaker if self.bookmaker is None else team_name(self.bookmaker),
         )
         if new.legs[0].line != entry.legs[0].line:  # the advice was about another bet
             new = new._replace(advised_odds=None, probability=None, worst_odds=None)
         return new._replace(stake=self._at_risk(entry, new.odds))
+
+    def _rate(self, entry: Entry) -> float:
+        """Unless given, the commission follows the bookmaker that a bet is first struck at."""
+        if (rate := Settings(commission=self.commission).source.commission) is not None:
+            return rate
+        if not self.bookmaker or (entry.state != ADVISED and entry.stake):
+            return entry.commission
+        if not (entry.is_lay or _EXCHANGES.search(self.bookmaker)):
+            return 0.0
+        # Betfair takes backs as a bookmaker too, so its name alone is the exchange only for a lay.
+        name = self.bookmaker + " exchange" * entry.is_lay
+        moved = _BETFAIR_EXCHANGE.match(name) and not _EXCHANGES.search(entry.bookmaker)
+        return entry.commission or (EXCHANGE_COMMISSION if moved else 0.0)
 
     def _moved(self, legs: tuple[Leg, ...]) -> tuple[Leg, ...]:
         if self.line is None and self.date is None:

@@ -15,6 +15,7 @@ from backtester.analysis.records import LEG_NAMES, OWN_WORD, leg_columns, table_
 from backtester.analysis.table import Table
 from backtester.datasets.bets.bet_cells import VOID
 from backtester.datasets.bets.legs import Leg, backers_stake, mistyped
+from backtester.datasets.parsing.header.price_names import bookmaker_key
 from backtester.engine.clock import pricing_days
 from backtester.engine.ledger import MULTIPLE, NO_MARKET, Bets, Legs
 from backtester.market.arrays import Array, Bools, Floats, Ints, group_numbers
@@ -145,7 +146,10 @@ class _Columns:
         aways = [r.away or leg.away for leg, r in zip(self.legs, self.results, strict=True)]
         numbers, self.teams = _numbered(homes + aways)
         self.home, self.away = numbers.reshape(2, -1)
-        self.bookmaker, self.bookmakers = _numbered(e.bookmaker or OWN_WORD for e in self.entries)
+        typed = [entry.bookmaker or OWN_WORD for entry in self.entries]
+        keys = {name: bookmaker_key(name) for name in sorted(set(typed), reverse=True)}
+        spelt = {same: name for name, same in keys.items()}
+        self.bookmaker, self.bookmakers = _numbered(spelt[keys[name]] for name in typed)
 
     def of_bets(self, name: str) -> Floats:
         return np.array(list(map(attrgetter(name), self.entries)), float)

@@ -52,6 +52,12 @@ _PINNACLE = re.compile(r"p(?=c?([hda]|ah[ha]|[<>].+)$)", re.IGNORECASE)  # as fo
 _HOURS_OR_HALF = re.compile(r"(?<![\d.])[12]h(?![a-z])", re.IGNORECASE)
 
 
+def bookmaker_key(name: str) -> str:
+    """Equal for the spellings of one bookmaker, like Bet365, bet 365 and B365."""
+    squashed = name.casefold().replace(" ", "")
+    return _SOURCES.get(squashed, squashed).casefold()
+
+
 class PriceName(NamedTuple):
     market: Market
     outcome: int

@@ -130,6 +130,11 @@ def _price(text: str) -> tuple[float, _Spelling]:
     return value, _Spelling.HUNDREDS if value >= 100 else _Spelling.WHOLE
 
 
+def typed_price(text: str) -> float:
+    """One price by itself, in any spelling, as a decimal price; NaN for anything else."""
+    return _price(text)[0]
+
+
 def may_be_prices(table: TextTable, column: int, alone: bool) -> bool:
     """Whether a column is no flag, count or chance. One `alone` has no book to be checked by."""
     texts, index = table.distinct(column)
