@@ -24,6 +24,8 @@ _DAY = np.timedelta64(1, "D")
 
 
 def _pick(values: Sequence[Any] | Array, index: Ints) -> list[Any]:
+    if len(index) < len(values) and not isinstance(values, np.ndarray):
+        return [values[place] for place in index.tolist()]
     picked: list[Any] = np.array(values, dtype=object)[index].tolist()
     return picked
 

@@ -20,7 +20,8 @@ from backtester.strategies.models.targets import Target, target_named
 
 _SHOWN = 3
 _AS_PARAMETERS = (
-    " For predictions, that option is a parameter: predictions:file=FILE,date_order=dmy."
+    " For predictions, these options are parameters, like "
+    "predictions:file=FILE,date_order=dmy,columns=home:Heim+away:Gast."
 )
 
 
@@ -73,10 +74,12 @@ class Predictions(OwnEdges):
 
     def _read(self, table: SideTable, number: int, said: dict[Market, list[_Rows]]) -> None:
         stated, match = list(stated_in(table)), table.rows_in(self._feed.matches)
+        if not len(table):
+            self.note(f"{table.name} has no row with a date and two teams.")
         if unread := unread_columns(table):
             self.note(f"Columns that name no selection, and are not bet on: {', '.join(unread)}.")
-        if faults := [fault.place for fault in table.rows.faults]:
-            self.note(f"Rows with a fault: {len(faults):,} ({'; '.join(faults[:_SHOWN])}).")
+        if faults := list(map(str, table.rows.faults)):
+            self.note(f"Rows with a fault: {len(faults):,} ({' '.join(faults[:_SHOWN])})")
         fix = "Check their dates, or map team names with --aliases."
         self._report(table, match < 0, "that match no fixture in the data", fix)
         learnt, allowed = self._on_the_clock(table, match)
