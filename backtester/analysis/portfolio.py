@@ -47,6 +47,8 @@ def overlaps(bets: BetTable) -> list[Overlap]:
 
 
 def _correlation(first: Floats, second: Floats) -> float | None:
+    if len(first) < 3:  # any two points lie on a line
+        return None
     first, second = first - first.mean(), second - second.mean()
     spread = np.sqrt((first @ first) * (second @ second))
     return defined(first @ second / spread) if spread else None

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.console import Console
 
-from backtester.analysis.verdict import verdict
+from backtester.analysis.verdict import FEW_BETS, headline, verdict
 from backtester.datasets.bets.bet_cells import VOID
 from backtester.datasets.bets.legs import backers_stake
 from backtester.reports.console import DASH, number, out, plain, signed, table
@@ -49,7 +49,9 @@ def bet_line(entry: Entry) -> str:
         )
     elif not entry.legs[0].selection:
         amend = f'"backtest journal amend {entry.id} --profit AMOUNT"'
-        said.append(f"which no result can settle. End it with {amend}")
+        said.append(
+            f"which no result can settle. If it is mistyped, undo it. Or end it with {amend}"
+        )
     return ", ".join(said) + "."
 
 
@@ -119,7 +121,8 @@ def _print_backtest(account: Account, console: Console) -> None:
             f"The ROI is {where} what the backtest leads one to expect of these bets: "
             f"{_span(*account.expected)}, 19 times in 20."
         )
-    console.print(plain(verdict(account.evidence)))
+    own = account.evidence
+    console.print(plain(headline(own).sentence if own.bets < FEW_BETS else verdict(own)))
 
 
 def _print_account(account: Account, everything: bool, console: Console) -> None:
@@ -131,12 +134,11 @@ def _print_account(account: Account, everything: bool, console: Console) -> None
     waiting = [each.entry.id for each in account.having(OPEN)]
     hidden = set() if everything else {*decided[:-LATEST], *waiting[:-_MOST_OPEN]}
     _print_bets(title, [_row(o) for o in account.outcomes if o.entry.id not in hidden], console)
-    console.print(
-        f"Open: {len(account.having(OPEN)):,}, with {account.total('stake', OPEN):,.2f} at stake. "
-        f"Void: {len(account.having(VOID)):,}."
-        + f" --all lists {len(hidden):,} earlier bets too."
-        * bool(hidden)
-    )
+    void = len(account.having(VOID))
+    said = [f"Open: {len(waiting):,}, with {account.total('stake', OPEN):,.2f} at stake."]
+    said = said * bool(waiting) + [f"Void: {void:,}."] * bool(void)
+    if said := said + [f"--all lists {len(hidden):,} earlier bets too."] * bool(hidden):
+        console.print(" ".join(said))
     if (gap := account.price_against_advice) is not None:
         console.print(f"The prices got pay {gap:+.1%} against those advised.")
     if account.plan and account.having(SETTLED):

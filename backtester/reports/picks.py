@@ -44,7 +44,7 @@ def _rows(
     """A multiple has a row of its own, over those of its legs."""
     whose = f" at {pick.bookmaker}" * bookmakers + f"\n{pick.strategy}" * systems
     money = [
-        f"{pick.odds:.2f}" + ("!" if _poor(pick) else " "),
+        "! " * _poor(pick) + f"{pick.odds:.2f}",
         _limit(pick),
         stake_text(pick.stake, pick.backers_stake),
     ]
@@ -53,7 +53,7 @@ def _rows(
     for leg in pick.legs:
         when = f"{dt.date.fromisoformat(leg.date):%a %d %b} {(leg.time or '')[:5]}".strip()
         fixture = "+ " * multiple + f"{leg.league}: " * leagues + leg.fixture
-        terms = [leg.words, f"{leg.odds:.2f} ", "", ""] if multiple else [leg.words + whose, *money]
+        terms = [leg.words, f"{leg.odds:.2f}", "", ""] if multiple else [leg.words + whose, *money]
         yield ["" if multiple else number, when, fixture, *terms]
 
 
@@ -96,7 +96,7 @@ def print_picks(picks: Picks, recorded: Mapping[int, Pick], console: Console = o
     bookmakers = any(pick.bookmaker != str(run.settings.source) for pick in picks)
     named = leagues, bookmakers, len(picks.systems) > 1
     numbers = {id(pick): str(number) for number, pick in recorded.items()}
-    headers = ("#", "Kick-off", "Fixture", "Selection", "Price ", "Lowest", "Stake")
+    headers = ("#", "Kick-off", "Fixture", "Selection", "Price", "Lowest", "Stake")
     kept = [{"#": bool(numbers), "Lowest": _has_limits(picks)}.get(name, True) for name in headers]
     for early, title in ((False, ""), (True, "Early: results still to come may change these")):
         these = [pick for pick in picks if pick.early == early]

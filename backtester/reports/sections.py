@@ -123,6 +123,7 @@ def together(result: RunResult, label: str) -> list[Section]:
             f"{o.opposite_sides:,}",
         )
         for o in sorted(result.overlaps, key=lambda each: -abs(each.correlation or 0))[:_MOST_PAIRS]
+        if o.correlation is not None or o.same_side or o.opposite_sides
     ]
     caption = (
         "The correlation of weekly profits, strongest first, and the matches on which two of them "

@@ -1,5 +1,6 @@
 """The journal as a bettor keeps it, from the command line."""
 
+import csv
 import json
 import subprocess
 import sys
@@ -278,3 +279,12 @@ def test_what_the_journal_says_fits_the_terminal(backtest, monkeypatch):
     said += backtest("journal", "deposit", 100_000).out
     assert "Bank: 100,000.00 (100,000.00 deposited)." in said
     assert max(map(len, said.splitlines())) <= 80
+
+
+def test_an_export_has_an_exit_price_only_for_a_bet_that_ended_part_way(backtest):
+    for number, profit in enumerate((-10, 20, 5), 1):
+        backtest("journal", "add", "A v B", "home", "--odds=3", "--stake=10")
+        backtest("journal", "amend", number, f"--profit={profit}")
+    backtest("journal", "--bets=bets.csv")
+    rows = csv.DictReader(Path("bets.csv").read_text().splitlines())
+    assert [row["exit_odds"] for row in rows] == ["", "", "2.0"]

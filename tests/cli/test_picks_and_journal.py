@@ -19,7 +19,7 @@ def test_the_demo_shows_picks_that_the_journal_then_settles(backtest):
     assert "no results to settle by" in backtest("journal").err
 
     settled = backtest("journal", "--demo").out
-    assert "Open: 0" in settled
+    assert "at stake" not in settled
     assert "(simulated)" in settled
     assert max(map(len, (shown.out + settled).splitlines())) <= 80
     (account,) = json.loads(backtest("journal", "--format", "json", "--delete", 1).out)["accounts"]

@@ -102,3 +102,8 @@ def test_a_strategy_that_the_plan_cannot_stake_for_is_named():
         "kelly:0.25 needs a probability to size a bet, and left out 1 without one. "
         "Nothing was staked for: draw."
     ]
+
+
+def test_two_weeks_give_no_correlation():
+    (overlap,) = run(["home", "away"], weekly(WON, LOST), together=True).overlaps
+    assert (overlap.correlation, overlap.opposite_sides) == (None, 2)
