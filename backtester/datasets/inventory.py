@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from backtester.market.arrays import Bools
+from backtester.market.arrays import Bools, firsts
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey
 from backtester.market.sources import CONSENSUS
@@ -31,7 +31,8 @@ def _quoted(matches: Matches) -> Iterator[tuple[QuoteKey, Bools]]:
     """Which matches each key prices, with the average and best prices that would be made up."""
     consensus: dict[QuoteKey, Bools] = {}
     for key, quotes in matches.quotes.items():
-        quoted = np.bincount(quotes.rows, minlength=len(matches)) > 0
+        quoted = np.zeros(len(matches), bool)
+        quoted[quotes.rows] = True
         for source in CONSENSUS:
             if key.source == source or key.source not in CONSENSUS:
                 counted = quoted if key.source == source else quoted & ~matches.averaged
@@ -45,16 +46,16 @@ def _quoted(matches: Matches) -> Iterator[tuple[QuoteKey, Bools]]:
 def inventory(matches: Matches) -> list[SeasonContents]:
     """In order of league and season."""
     seasons, season = matches.seasons()
-    keys, first, group = np.unique(
-        matches.league.astype(int) * len(seasons) + season, return_index=True, return_inverse=True
-    )
-    last = len(group) - 1 - np.unique(group[::-1], return_index=True)[1]
+    group = matches.league.astype(int) * len(seasons) + season
+    order = np.argsort(group, kind="stable")
+    starts = firsts(group[order])
+    first, last = order[starts], order[np.roll(starts, -1) - 1]
     days = matches.date
 
-    def counts(rows: np.ndarray | slice) -> list[int]:
-        return list(map(int, np.bincount(group[rows], minlength=len(keys))))
+    def counts(marked: Bools) -> list[int]:
+        return list(np.add.reduceat(marked.take(order), starts, dtype=np.int32).tolist())
 
-    total, played = counts(slice(None)), counts(matches.played)
+    total, played = counts(np.ones(len(matches), bool)), counts(matches.played)
     quotes = {key: counts(quoted) for key, quoted in _quoted(matches)}
     statistics = {
         name.split("_", 1)[1]: counts(~np.isnan(values))
@@ -73,5 +74,5 @@ def inventory(matches: Matches) -> list[SeasonContents]:
             {name: each[n] for name, each in statistics.items() if each[n]},
             {name: each[n] for name, each in extras.items() if each[n]},
         )
-        for n, key in enumerate(keys.tolist())
+        for n, key in enumerate(group[first].tolist())
     ]

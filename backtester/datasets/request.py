@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
@@ -48,9 +50,10 @@ class Request:
 
     def _read(self, inputs: list[File | Frame], skipped: set[str]) -> tuple[Matches, list[Fault]]:
         # Importing the readers takes longer than recalling what they read.
-        from backtester.datasets.merging.many_files import read_files
+        with _fewer_collections():
+            from backtester.datasets.merging.many_files import read_files
 
-        return read_files(self, inputs, skipped)
+            return read_files(self, inputs, skipped)
 
     def _entry(self, inputs: list[File | Frame], stamps: list[_Stamp | None]) -> Path | None:
         prints = []
@@ -87,6 +90,17 @@ class Request:
             else code.encode() in text
             for code in codes
         )
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Reading keeps many small objects, which Python would search for cycles again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _stamp(source: File | Frame) -> _Stamp | None:

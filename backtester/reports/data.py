@@ -8,21 +8,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import groupby
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from backtester.datasets.faults import Fault, by_kind
 from backtester.datasets.files import fetched_folder
-from backtester.datasets.football_data.download import Fetched
 from backtester.datasets.inventory import SeasonContents, inventory
 from backtester.market.file_columns import FileColumn
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey, When
 from backtester.market.selections import selection_named
 from backtester.reports.console import DASH, plain, table
-from backtester.reports.export import as_text
+from backtester.reports.spreadsheet_cells import as_text
+
+if TYPE_CHECKING:
+    from backtester.datasets.football_data.download import Fetched
 
 _MOST = 0.9  # the share of a season's matches below which a thing is marked as patchy
 _STATE_STYLES = {"saved": "green", "missing": "yellow", "failed": "red"}

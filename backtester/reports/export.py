@@ -18,6 +18,7 @@ from backtester.analysis.forecasts import calibration
 from backtester.analysis.table import Table
 from backtester.datasets.overwriting import write_files
 from backtester.market.wording import in_words
+from backtester.reports.spreadsheet_cells import as_text
 from backtester.runs.comparison import Comparison
 
 _BET_COLUMNS = (
@@ -25,12 +26,6 @@ _BET_COLUMNS = (
     *("profit", "bookmaker", "probability", "closing_probability", "home_goals", "away_goals"),
     *("side", "exit_odds"),
 )
-
-
-def as_text(cell: Any) -> Any:
-    """Keep a spreadsheet from reading a user's text as a formula."""
-    risky = isinstance(cell, str) and cell.lstrip()[:1] in ("=", "+", "-", "@")
-    return f"'{cell}" if risky else cell
 
 
 def to_json(document: Any, indented: bool = True) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 from backtester.analysis.table import Table
-from backtester.reports.export import as_text
+from backtester.reports.spreadsheet_cells import as_text
 
 
 def _frame(table: Table, text: Callable[[str], str]) -> pl.DataFrame:

@@ -102,7 +102,7 @@ class Merger:
         rows, stated = self._rows, self._rows.column("season")
         season: Array = stated[self._ranking.best(stated["year"] >= 0)]
         league, sides = rows.league[self._chosen], rows.sides[self._chosen]
-        for n in np.unique(league[season["year"] < 0]):
+        for n in np.bincount(league[season["year"] < 0]).nonzero()[0]:
             own = np.flatnonzero(league == n)
             season[own] = fill_seasons(rows.leagues[n], season[own], self._kickoff[own], sides[own])
         return season

@@ -3,6 +3,7 @@
 import numpy as np
 
 from backtester.datasets.parsing.keyed_rows import KeyedRows
+from backtester.datasets.parsing.values.dates import DAY
 from backtester.market.arrays import Bools, Ints
 
 # All in days.
@@ -19,7 +20,7 @@ _MOSTLY = 0.85
 def refuse_stray_dates(rows: KeyedRows, league: Ints) -> None:
     """A season's label only says which rows belong together, since some name its last year."""
     table, fields = rows.table, rows.layout.fields
-    days = rows.kickoff.astype("datetime64[D]").astype(np.int64)
+    days = rows.kickoff.view(np.int64) // DAY
     if days.max() - days.min() <= _FAR:
         return
     group = league.astype(np.int64) * len(table.texts)

@@ -131,7 +131,7 @@ class TextTable:
         number = np.empty(len(seen), int)
         number[used] = np.arange(len(used))
         texts = self.texts
-        return [texts[n] for n in used.tolist()], number[cells]
+        return [texts[n] for n in used.tolist()], number.take(cells.T).T
 
     def parse(self, column: int, parser: Callable[[str], T], fault: str) -> tuple[list[T], Ints]:
         """A column's distinct values and its index into them. A ValueError makes a row bad."""

@@ -54,11 +54,11 @@ def options_for_header(read: Callable[..., list[TextTable]], chosen: Renames) ->
 
 
 def column_notices(table: TextTable, found: Layout, scored: bool) -> Iterator[str]:
-    table, own = table.where(slice(_SAMPLE)), found.known is OWN_LAYOUT
     free = _unread(table, found)
     named = {n for n in free if _SAYS_PRICE.search(found.names[n])}
     if found.site and (found.prices or not free) and not named:
         return
+    table, own = table.where(slice(_SAMPLE)), found.known is OWN_LAYOUT
     if not scored and own and (free or "result" in found.fields):
         options = _pasted(table, _score(table, free))
         advice = f"By their values, try: {options}" if options else _to_name(_GOALS)

@@ -62,11 +62,11 @@ def _in_each_order(text: str, numbers: re.Match[str]) -> Spelt:
 
 
 def _dated(year: str, month: str, day: str, clock: time) -> datetime | None:
-    if int(month) > 12 or len(day) > 2:
+    if len(day) > 2 or (number := int(month)) > 12:
         return None
     whole = _in_century(int(year)) if len(year) == 2 else int(year)
     try:
-        return _plausible(datetime.combine(date(whole, int(month), int(day)), clock))
+        return _plausible(datetime.combine(date(whole, number, int(day)), clock))
     except ValueError:
         return None
 

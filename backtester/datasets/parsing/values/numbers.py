@@ -1,10 +1,10 @@
 """Numbers and prices, however they are spelt."""
 
 import re
+import struct
 from enum import IntEnum
 from functools import lru_cache
 from math import nan
-from operator import itemgetter
 from unicodedata import normalize
 
 import numpy as np
@@ -21,6 +21,7 @@ _DECIMAL_MARK = re.compile(r"[+-]?\d*([.,])\d+")
 _ACCOUNTANTS_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 _UNITS = re.compile(r" ?(r\$|[%£$€]) ?")
 _DASHES = str.maketrans("−–\u2010\u2014", "----")
+_PRICE = np.dtype([("value", float), ("spelling", np.uint8)])
 _NOT_A_PRICE = -1
 _LEAST_PERCENTAGE = 25  # in the middle of a column; few markets' prices are so long
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -105,9 +106,19 @@ class _Spelling(IntEnum):
     ZERO = 7  # which many files have where no price was offered
 
 
+def _prices(texts: list[str]) -> tuple[Floats, Ints]:
+    """Each text's decimal price, and how it was spelt."""
+    parsed = np.frombuffer(b"".join(map(_packed_price, texts)), _PRICE)
+    return parsed["value"].copy(), parsed["spelling"]
+
+
 @lru_cache(2**14)
+def _packed_price(text: str) -> bytes:
+    """Bytes are joined into an array far more quickly than Python's numbers are."""
+    return struct.pack("=dB", *_price(text))
+
+
 def _price(text: str) -> tuple[float, _Spelling]:
-    """The decimal price, and how it was spelt."""
     text = _bare(text)
     if text in ("evens", "evs", "even", "ev"):
         return 2, _Spelling.FRACTION
@@ -138,9 +149,8 @@ def typed_price(text: str) -> float:
 def may_be_prices(table: TextTable, column: int, alone: bool) -> bool:
     """Whether a column is no flag, count or chance. One `alone` has no book to be checked by."""
     texts, index = table.distinct(column)
-    parsed = list(map(_price, texts))
-    values = np.array([value for value, _ in parsed])[index]
-    given = np.array([kind not in (_Spelling.EMPTY, _Spelling.ZERO) for _, kind in parsed])[index]
+    values, spelling = (each[index] for each in _prices(texts))
+    given = (spelling != _Spelling.EMPTY) & (spelling != _Spelling.ZERO)
     if not given.any():
         return True
     above_one = values[given & (values > 1)]
@@ -156,10 +166,8 @@ def prices(
 ) -> tuple[Floats, Ints]:
     """Distinct decimal prices and each cell's index into them: NaN if empty, -1 if no number."""
     texts, index = table.distinct(columns)
-    parsed = list(map(_price, texts))
-    values = np.fromiter(map(itemgetter(0), parsed), float, len(parsed))
-    spelling = np.frombuffer(bytes(map(itemgetter(1), parsed)), np.uint8)
-    seen = set(spelling.tolist())
+    values, spelling = _prices(texts)
+    seen = set(spelling.tobytes())
     whole, hundreds = spelling == _Spelling.WHOLE, spelling == _Spelling.HUNDREDS
     if _Spelling.DECIMAL in seen and (site or odds_format is None):
         odds_format = "decimal"
