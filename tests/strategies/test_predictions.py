@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from backtester import BacktestError, Predictions, load, run, simulate
+from backtester import BacktestError, Predictions, feature_table, load, run, simulate
 from backtester.engine.offers import Offers
 from backtester.market.markets.handicap import HANDICAP
 
@@ -44,12 +44,49 @@ def test_a_models_own_forecasts_give_its_bets_and_stakes_back(tmp_path):
 def test_the_clock_refuses_a_row_that_learnt_after_its_offer():
     offered = pd.Series(Offers.of(league()).clock.offered)
     until = offered - pd.Timedelta(days=1)
-    until[:10], until[10] = offered[:10], pd.NaT  # a date alone covers its whole day
+    until[:10], until[10] = offered[:10] + pd.Timedelta(seconds=1), pd.NaT
     result = run(Predictions(file=true_chances().assign(trained_until=until)), league())
     assert sorted(result.forecasts["match"]) == list(range(11, len(league())))
     assert "refused for learning after the offer: 11 " in result.notes[0]
     with pytest.raises(BacktestError, match=r"None of its predictions.*after the offer"):
         run(Predictions(file=true_chances().assign(trained_until="2040-01-01")), league())
+
+
+@cache
+def with_fridays():
+    """A feature table in which every weekend opens with a match on Friday, and its matches."""
+    fridays = pd.date_range("2023-08-04", periods=6, freq="7D")
+    rows = [
+        (friday + pd.Timedelta(days=n), f"Home {n}", f"Away {n}", 1, 0, 2.0, 3.5, 4.0)
+        for friday in fridays
+        for n in range(3)
+    ]
+    names = ["Date", "HomeTeam", "AwayTeam", "FTHG", "FTAG", "B365H", "B365D", "B365A"]
+    matches = load(pd.DataFrame(rows, columns=names).assign(Div="D1"))
+    return feature_table(matches).assign(p_home=0.6), matches
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "until", "kept"),
+    [
+        (slice(None), lambda table: table.offered, range(18)),
+        (slice(1, None), lambda table: table.offered, range(1, 18)),
+        (slice(6, None), lambda table: table.offered[6], range(6, 18)),
+        (slice(6, None), lambda table: table.date[5], range(6, 18)),
+        (slice(6, None), lambda table: table.result_known[5], range(6, 18)),
+        # Friday's result came after the offers of Saturday and Sunday.
+        (slice(7, None), lambda table: table.date[6], range(9, 18)),
+        (slice(1, None), lambda table: table.date.shift(), range(3, 18, 3)),
+        (slice(None), lambda table: table.date.mask(table.index == 0, "2020-01-01"), [0]),
+    ],
+)
+def test_an_offer_at_midnight_is_told_from_the_date_of_a_match(rows, until, kept, saved, tmp_path):
+    table, matches = with_fridays()
+    file = table.assign(trained_until=until(table))[rows]
+    if saved:
+        file.to_csv(file := tmp_path / "p.csv", index=False)
+    assert list(run(Predictions(file=file), matches).forecasts["match"]) == list(kept)
 
 
 def test_of_several_rows_for_a_match_the_latest_in_time_stands():

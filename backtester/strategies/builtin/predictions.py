@@ -96,16 +96,18 @@ class Predictions(OwnEdges):
 
     def _on_the_clock(self, table: SideTable, match: Ints) -> tuple[Ints, Bools]:
         """Until when each row learnt, and whether it stands for a match offered no sooner."""
-        if (learnt := learnt_by(table)) is None:
+        offered = self._feed.offers.clock.offered
+        if (learnt := learnt_by(table, match, self._feed.matches.date, offered)) is None:
             self.note(
                 f"{table.name} has no column {TRAINED_UNTIL}, so nothing shows that its "
                 "probabilities were made before their matches were offered."
             )
             return np.zeros(len(table), np.int64), match >= 0
-        in_time = learnt <= self._feed.offers.clock.offered[match]
+        in_time = learnt <= offered[match]
         fix = (
             f"{TRAINED_UNTIL} is empty or later than that. A date alone covers its whole day, and "
-            "a weekend's matches are usually offered as Friday begins."
+            "a weekend's matches are usually offered as Friday begins. Train on the rows of "
+            "feature_table whose result_known is no later than the first offered to be forecast."
         )
         self._report(table, (match >= 0) & ~in_time, "refused for learning after the offer", fix)
         return learnt.astype(np.int64), (match >= 0) & in_time
