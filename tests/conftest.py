@@ -22,6 +22,7 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("BACKTESTER_HOME", str(folder))
     monkeypatch.setenv("BACKTESTER_DATA_URL", "unset://a-test-must-start-its-own-server")
+    monkeypatch.delenv("COLUMNS", raising=False)  # it would wrap the messages that tests read
     return folder
 
 

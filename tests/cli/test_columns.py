@@ -65,9 +65,10 @@ def test_an_average_names_its_own_columns_or_those_that_it_is_made_from():
         "date,home,away,home_goals,away_goals,acme's home,acme's draw,acme's away",
     ],
 )
-def test_the_options_in_a_message_can_be_pasted(backtest, tmp_path, head):
+def test_the_options_in_a_message_can_be_pasted(backtest, tmp_path, head, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
     (path := tmp_path / "de.csv").write_text(f"{head}\n{ROWS}")
     said = backtest("data", "--data", path, status=int("Gast" in head)).err
-    options = shlex.split(said.partition("try: ")[2].splitlines()[0])
+    options = shlex.split(said.partition("try:\n")[2].splitlines()[0])
     printed = json.loads(backtest("run", "draw", "--data", path, *options, "--format=json").out)
     assert printed["strategies"][0]["profit"] == pytest.approx(1.2)

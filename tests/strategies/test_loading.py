@@ -87,10 +87,15 @@ def test_a_name_shows_the_parameters_that_were_changed():
 def test_every_example_bets(path):
     league = simulate(seasons=2, edge=0.1)
     if "StakingPlan" in path.read_text():
-        assert run("home", league, stake=f"{path}:scale=0.1").ledger["stake"][0] < 3.2
-        assert str(load_plan(f"{path}:scale=0.1")) == "SquareRoot:scale=0.1"
+        assert run("home", league, stake=str(path)).ledger["stake"].nunique() > 2
     else:
         assert run(str(path), league).bets > 10
+
+
+def test_a_plan_in_a_file_takes_parameters():
+    plan = f"{EXAMPLES}/square_root.py:scale=0.1"
+    assert run("home", simulate(seasons=1), stake=plan).ledger["stake"][0] < 3.2
+    assert str(load_plan(plan)) == "SquareRoot:scale=0.1"
 
 
 def test_an_edit_to_a_helper_is_seen_by_the_next_run(tmp_path):

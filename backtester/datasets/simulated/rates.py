@@ -1,6 +1,6 @@
 """The simulated league's scoring rates, and the true chances that follow from them."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -32,13 +32,20 @@ def _poisson(tally: str) -> Floats:
     return np.asarray(np.exp(-mean) * mean**_COUNTS / np.cumprod(np.fmax(_COUNTS, 1.0)))
 
 
+@lru_cache(maxsize=256)
+def _shares(selection: Selection) -> tuple[Floats, Floats | None]:
+    """By home rate and away count: the share that wins, and the share that is not given back."""
+    counts = _poisson(selection.market.tally.name)
+    share = selection.share(*np.meshgrid(_COUNTS, _COUNTS, indexing="ij"))
+    return counts @ share.clip(0), None if (abs(share) == 1).all() else counts @ abs(share)
+
+
 def _chance(selection: Selection, rates: Ints) -> Floats:
     """Of the stake that does not come back, the share that is expected to win."""
     counts = _poisson(selection.market.tally.name)
-    share = selection.share(*np.meshgrid(_COUNTS, _COUNTS, indexing="ij"))
+    won, decided = _shares(selection)
 
-    def expected(by_score: Floats) -> Floats:
-        by_away = counts @ by_score
+    def expected(by_away: Floats) -> Floats:
         blocks = np.array_split(rates, len(rates) // 4096 + 1)  # that fit the processor's cache
         return np.concatenate(
             [
@@ -47,7 +54,7 @@ def _chance(selection: Selection, rates: Ints) -> Floats:
             ]
         )
 
-    return expected(share.clip(0)) / (1 if (abs(share) == 1).all() else expected(abs(share)))
+    return expected(won) / (1 if decided is None else expected(decided))
 
 
 def chances(market: Market, rates: Ints, lines: Floats | None = None) -> Floats:

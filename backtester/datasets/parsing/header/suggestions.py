@@ -50,7 +50,7 @@ def options_for_header(read: Callable[..., list[TextTable]], chosen: Renames) ->
         options |= _score(table, free)
     if not found.prices:
         options |= next(_prices(table, free), {})
-    return f" By their values, try: {_pasted(table, options)}"
+    return f" By their values, try:\n  {_pasted(table, options)}"
 
 
 def column_notices(table: TextTable, found: Layout, scored: bool) -> Iterator[str]:
@@ -61,13 +61,13 @@ def column_notices(table: TextTable, found: Layout, scored: bool) -> Iterator[st
     table, own = table.where(slice(_SAMPLE)), found.known is OWN_LAYOUT
     if not scored and own and (free or "result" in found.fields):
         options = _pasted(table, _score(table, free))
-        advice = f"By their values, try: {options}" if options else _to_name(_GOALS)
+        advice = f"By their values, try:\n  {options}" if options else _to_name(_GOALS)
         yield f"{table.name} has no scores, so its matches count as not played yet. {advice}"
     books = list(_prices(table, free))
     if not any(each.key.market == MATCH_RESULT.name for each in found.prices):
         lacking = f"{table.name} has no {'1X2 ' * bool(found.prices)}prices."
         if books:
-            yield f"{lacking} By their values, try: {_pasted(table, books[0])}"
+            yield f"{lacking} By their values, try:\n  {_pasted(table, books[0])}"
         elif free and own and not found.prices:
             yield f"{lacking} {_to_name(_PRICES)} Not read: {_listed(table, free)}."
     if like_prices := sorted(
