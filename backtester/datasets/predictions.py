@@ -134,7 +134,7 @@ def _are_offers(moments: Times, match: Ints, played: Times, offered: Times) -> B
     if own_day.all() or (own_day & (moments > offered[match])).any():
         return np.zeros(len(match), bool)  # they are the matches' own dates
     if at_offer.all() and len(np.unique(moments)) > 1:
-        return at_offer
+        return np.ones(len(match), bool)
     # A match that is forecast from a moment is not one that had been learnt from by then.
     maybe_learnt = np.delete(played, match[own_day]).astype(moments.dtype)
-    return np.isin(moments, moments[at_offer]) & ~np.isin(moments, maybe_learnt)
+    return np.isin(moments, np.setdiff1d(moments[at_offer], maybe_learnt))
