@@ -1,6 +1,7 @@
 """Computing features on the clock, once for all the strategies that list them."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from backtester.market.arrays import Floats
 
 Listed = str | type[Feature] | Feature
 _BUILT_IN, _USERS = "built-in features", "users' features"
+_MANY_MATCHES = 500_000
 
 
 def _compute(offers: Offers, template: type[Feature] | Feature) -> dict[str, Floats]:
@@ -74,15 +76,34 @@ def _columns(offers: Offers, listed: Listed) -> dict[str, Floats]:
     return dict(computed[listed])
 
 
-def feature_values(offers: Offers, features: Iterable[Listed]) -> tuple[tuple[str, ...], Floats]:
-    """The features' names, and their values as each match was offered: a row for each match."""
+def _named_columns(offers: Offers, features: Iterable[Listed]) -> dict[str, Floats]:
     columns: dict[str, Floats] = {}
     for listed in [features] if isinstance(features, str) else features:
         for name, values in _columns(offers, listed).items():
             kept = columns.setdefault(name, values)
             if kept is not values and not np.array_equal(kept, values, equal_nan=True):
                 raise BacktestError(f'Two features are called "{name}". Give each its own names.')
-    return tuple(columns), np.column_stack([*columns.values(), np.empty((len(offers.matches), 0))])
+    return columns
+
+
+def feature_values(offers: Offers, features: Iterable[Listed]) -> tuple[tuple[str, ...], Floats]:
+    """The features' names, and their values as each match was offered: a row for each match.
+
+    With many matches, only this table is kept for the next strategy, so it is read-only. The
+    workings, and the features that came with those listed, would take several times its memory.
+    """
+    kept: dict[str, Floats] = offers.kept(_BUILT_IN, dict)
+    sparing = len(offers.matches) >= _MANY_MATCHES
+    with offers.briefly() if sparing else nullcontext():
+        columns = _named_columns(offers, features)
+    if sparing:
+        for name in kept.keys() - columns.keys():
+            del kept[name]
+    table = np.column_stack([*columns.values(), np.empty((len(offers.matches), 0))])
+    if sparing:
+        table.setflags(write=False)
+        kept |= {n: v for n, v in zip(columns, table.T, strict=True) if kept.get(n) is columns[n]}
+    return tuple(columns), table
 
 
 def forget_users_features(offers: Offers) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -67,6 +68,14 @@ class Offers:
 
     def forget(self, key: object) -> None:
         self._kept.pop(key, None)
+
+    @contextmanager
+    def briefly(self) -> Iterator[None]:
+        """Whatever is first kept within this is forgotten at its end."""
+        before = dict(self._kept)
+        yield
+        for key in self._kept.keys() - before.keys():
+            self.forget(key)
 
     @property
     def closing(self) -> bool:

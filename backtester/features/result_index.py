@@ -15,10 +15,10 @@ class Results:
 
     def __init__(self, owners: Ints) -> None:
         """`owners` has a row for each result. A place is an index into it, once flattened."""
-        self.order = np.argsort(owners, axis=None, kind="stable")
+        self.order = np.argsort(owners, axis=None, kind="stable").astype(np.int32)
         self._width, self._stride = int(np.prod(owners.shape[1:])), len(owners) + 1
-        self._owners = owners.ravel()[self.order].astype(np.int64)
-        self._keys = self._owners * self._stride + self.order // self._width
+        self._owners = owners.ravel()[self.order]
+        self._keys = self._owners.astype(np.int64) * self._stride + self.order // self._width
 
     def span(self, owner: Ints | int, known: Ints | int) -> tuple[Ints, Ints]:
         """Where in `order` an owner's results lie, among the first `known` of all results."""
@@ -32,7 +32,7 @@ class Results:
 
     def previous(self) -> Ints:
         """For each place, that of the same owner's result before it, or −1."""
-        previous = np.full(len(self.order), -1)
+        previous = np.full(len(self.order), -1, np.int32)
         same = self._owners[1:] == self._owners[:-1]
         previous[self.order[1:][same]] = self.order[:-1][same]
         return previous
@@ -59,7 +59,7 @@ class ResultIndex:
         names, season = matches.seasons()
         self.division, _ = self._as_offered(matches.league.astype(np.int64) * len(names) + season)
         self.spell, first = self._as_offered(
-            self.division[:, None] * len(matches.teams) + self.team
+            self.division[:, None].astype(np.int64) * len(matches.teams) + self.team
         )
         self.opener = first // 2  # each spell's first match
         self.spell_team = self.team.ravel()[first]
@@ -76,7 +76,7 @@ class ResultIndex:
         """Number keys in the order of their first offers, and give the flat place of each first."""
         places = np.arange(keys.size).reshape(keys.shape)[self.offer_order].ravel()
         _, first, which = np.unique(keys.ravel()[places], return_index=True, return_inverse=True)
-        numbers = np.empty(keys.size, np.int64)
+        numbers = np.empty(keys.size, np.int32)
         numbers[places] = first.argsort().argsort()[which]
         return numbers.reshape(keys.shape), places[np.sort(first)]
 

@@ -6,6 +6,7 @@ and the logarithm of the width in another. Any three probabilities have exactly 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from backtester.learning.arrays import Floats
 _GREATEST_LEAN, _GREATEST_LOG_WIDTH = 8.0, 2.0  # these keep every probability above zero
 _INFORMATION = 0.3  # what one row tells about the lean, and roughly about the width
 _CLOSE_ENOUGH = 1e-4  # a last step, in log-odds; the error left is a small part of it
+_BLOCK = 10_000  # rows at a time, so that the working arrays stay small
 
 
 def lean_and_width(first: Floats, last: Floats) -> tuple[Floats, Floats]:
@@ -65,7 +67,15 @@ def _slopes(inputs: Inputs, weights: Floats, shares: Floats) -> tuple[Floats, Fl
 
 
 def _filled(inputs: Inputs) -> Inputs:
+    if all(np.isfinite(part).all() for part in inputs):
+        return inputs
     return Inputs(*(np.where(np.isfinite(part), part, 0.0) for part in inputs))
+
+
+def _blocks(inputs: Inputs, shares: Floats) -> Iterator[tuple[Inputs, Floats]]:
+    for start in range(0, len(shares), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        yield Inputs(inputs.lean[rows], inputs.width[rows]), shares[rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +96,12 @@ class OrderedLogit:
         `shares` has a column for each class: ones and zeros, or probabilities.
         """
         inputs = _filled(inputs)
-        size = np.concatenate([np.mean(part * part, axis=0) for part in inputs])
+        size = np.concatenate([np.vecdot(part.T, part.T) / len(part) for part in inputs])
         ridge = worth * _INFORMATION * np.where(size > 0, size, 1)
         weights = self.weights.copy()
         for _ in range(50):  # Fisher scoring
-            gradient, information = _slopes(inputs, weights, shares)
+            slopes = (_slopes(part, weights, its) for part, its in _blocks(inputs, shares))
+            gradient, information = (np.sum(each, axis=0) for each in zip(*slopes, strict=True))
             pull = gradient - ridge * (weights - self.weights)
             step = np.linalg.solve(information + np.diag(ridge), pull)
             moved = np.abs(step * np.sqrt(size)).max()

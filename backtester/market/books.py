@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -128,7 +128,8 @@ class Book:
     @cached_property
     def prices(self) -> Floats:
         """For each match, the back prices at its main line; NaN without a quote."""
-        return gather(self.back.price, self.main)
+        whole = len(self) == self.matches and self.priced.all()
+        return self.back.price if whole else gather(self.back.price, self.main)
 
     @cached_property
     def fair(self) -> Floats:
@@ -146,12 +147,16 @@ def _awkwardness(market: Market, lines: Floats, prices: Floats) -> Floats | None
     return np.asarray(np.nan_to_num(np.fmax.reduce(np.abs(implied - 0.5), axis=1), nan=1))
 
 
-def first_of(books: Sequence[Book]) -> Book:
-    """For each match, the quotes of the first book that has any."""
-    kept, covered = [], np.zeros(books[0].matches, bool)
+def first_of(books: Iterable[Book]) -> Book:
+    """For each match, the quotes of the first book that has any. Later ones may go unread."""
+    kept: list[Book] = []
     for book in books:
+        if not kept:
+            covered = np.zeros(book.matches, bool)
         kept.append(book.take(~covered[book.rows]))
         covered[book.rows] = True
+        if covered.all():
+            break
     return _combined(kept, _side_by_side)
 
 

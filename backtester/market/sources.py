@@ -114,7 +114,7 @@ class _Bookmaking:
 
     def named(self, code: str) -> Book:
         if code in FIRST_OF:
-            return first_of([self.fresh(each) for each in FIRST_OF[code]])
+            return first_of(self.fresh(each) for each in FIRST_OF[code])
         if code in CONSENSUS and not self.matches.averaged.all():
             return first_of([self.quoted(code), *self.consensus(code)])
         return self.quoted(code)

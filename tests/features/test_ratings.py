@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backtester import load, simulate
-from backtester.engine.features import feature_values
+from backtester.engine.features import feature_column, feature_values
 from backtester.engine.offers import Offers
 from backtester.features.feature import built_in_features
 from backtester.features.ratings import Elo, Pi
+from backtester.features.result_index import ResultIndex
 from backtester.learning.loops import Loop
 from tests.small import weekly
 
@@ -215,3 +216,17 @@ def test_a_listed_instance_has_its_own_settings():
     found = values(matches, Elo(k=30), Pi(rate=0.05)).iloc[-1]
     assert found.elo_home == pytest.approx(1500 + 30 * (1 - 1 / (1 + 10**-0.25)))
     assert found.pi_home == pytest.approx(0.15 * np.log10(5))
+
+
+def test_with_many_matches_only_the_table_is_kept(monkeypatch):
+    matches, names = simulate(seasons=2, teams=6), ["closing_lean", "strength_gap", "sharp_draw"]
+    usual = feature_values(Offers.of(replace(matches)), names)[1]
+    monkeypatch.setattr("backtester.engine.features._MANY_MATCHES", 1)
+    offers = Offers.of(matches)
+    table = feature_values(offers, names)[1]
+    np.testing.assert_array_equal(table, usual)
+    assert np.shares_memory(feature_column(offers, "strength_gap"), table)
+    assert offers.kept(ResultIndex, lambda: None) is None
+    offers.forget(ResultIndex)
+    home, away, gap = feature_values(offers, ["strength_home", "strength_away", names[1]])[1].T
+    np.testing.assert_array_equal(home - away, gap)

@@ -98,3 +98,11 @@ def test_an_input_that_is_always_missing_keeps_its_weight():
     inputs = Inputs(np.tile([1, np.nan], (30, 1)), np.ones((30, 1)))
     refined = OrderedLogit(np.array([0, 0.7, 0])).refined(inputs, np.tile(np.eye(3), (10, 1)), 10)
     assert refined.weights[1] == 0.7
+
+
+def test_the_logit_is_the_same_in_blocks(monkeypatch):
+    random = np.random.default_rng(0)
+    inputs, shares = Inputs(*random.normal(size=(2, 50, 2))), random.dirichlet(np.ones(3), 50)
+    whole = OrderedLogit(np.zeros(4)).refined(inputs, shares, 10).weights
+    monkeypatch.setattr("backtester.learning.ordered_logit._BLOCK", 7)
+    assert OrderedLogit(np.zeros(4)).refined(inputs, shares, 10).weights == pytest.approx(whole)

@@ -31,6 +31,13 @@ def lead(offers: Timeline, tally: str = "goals") -> Floats:
     return np.subtract(*offers.matches.tally(tally))
 
 
+def _at_results(columns: Sequence[Floats], results: Ints) -> Floats:
+    table = np.empty((len(results), len(columns)))
+    for place, column in enumerate(columns):
+        table[:, place] = column[results]
+    return table
+
+
 class Rows:
     """One row of a table for each match, read a column at a time."""
 
@@ -98,10 +105,10 @@ class ClubRating(CarriedOver):
     def columns(self, offers: Timeline) -> Sequence[Floats]:
         moves = ClubMoves.of(offers)
         index, results = moves.index, moves.index.results
+        evidence = _at_results(self.evidence(offers), results)
         clubs = np.zeros((index.first_entry + len(moves.move), len(self.start)))
         leagues = np.zeros((len(results) + 1, len(self.league_start)))
         leagues[-1] = self.league_start
-        evidence = np.ascontiguousarray(np.transpose(self.evidence(offers))[results], float)
         learn, learnt = self.learn.for_size(len(results)), 0
         tables = index.at_result, evidence, self.settings, clubs, leagues
         for arrivals in moves.arrivals:

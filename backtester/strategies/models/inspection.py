@@ -36,14 +36,15 @@ class HeldOut:
     """A model, and the later matches that it forecast and that have been decided."""
 
     model: Any
-    features: Floats
+    rows: Ints
+    features: Floats  # of every match: the models share this table and the next
     odds: Floats
     lines: Floats
     happened: Bools  # a column for each answer
 
     def loss(self, ask: Ask, features: Floats) -> tuple[str, float]:
         """The measure that suits the model's answers, and its sum."""
-        picks, opinion = ask(self.model, features, self.odds, self.lines)
+        picks, opinion = ask(self.model, features, self.odds[self.rows], self.lines)
         if opinion.ndim == 2:
             return "log loss", float(log_loss(opinion, self.happened).sum())
         return "error rate", float((~self.happened[np.arange(len(picks)), picks]).sum())
@@ -60,12 +61,13 @@ def importances(
         raise BacktestError("No model has forecast a match that was then decided. Run it first.")
     random, rises = np.random.default_rng(seed), np.zeros((len(names), repeats))
     for each in held_out:
-        measure, before = each.loss(ask, each.features)
+        features = each.features[each.rows]
+        measure, before = each.loss(ask, features)
         for column, repeat in np.ndindex(rises.shape):
-            shuffled = each.features.copy()
+            shuffled = features.copy()
             random.shuffle(shuffled[:, column])
             rises[column, repeat] += each.loss(ask, shuffled)[1] - before
-    matches = sum(len(each.features) for each in held_out)
+    matches = sum(len(each.rows) for each in held_out)
     rises /= matches
     table = {"feature": names, "importance": rises.mean(axis=1), "sd": rises.std(axis=1)}
     frame = DataFrame(table | {"measure": measure, "matches": matches})

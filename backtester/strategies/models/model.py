@@ -218,7 +218,7 @@ class ModelStrategy(CalibratedStrategy):
             happened = sheet.shares[:, sheet.first[rows]].T > 0
             if (decided := happened.any(axis=1)).any():
                 rows = rows[decided]
-                tables = history.features[rows], history.odds[rows], sheet.lines[sheet.first[rows]]
-                self._held_out.append(HeldOut(each.model, *tables, happened[decided]))
+                tables = history.features, history.odds, sheet.lines[sheet.first[rows]]
+                self._held_out.append(HeldOut(each.model, rows, *tables, happened[decided]))
         del self._history, self._walks
         super()._close()
