@@ -39,7 +39,7 @@ def _by_answer(forecasts: Table, prefix: str) -> Any:
 class Stated:
     """The forecasts that gave probabilities and had one right answer, with a column for each."""
 
-    table: Table  # which match each is
+    table: Table  # which match each is, and its line or NaN
     answers: Ints
     own: Floats
     market: Floats  # NaN where it gave no price
@@ -53,6 +53,7 @@ class Stated:
             _by_answer(forecasts, prefix) for prefix in ("answer", "probability", "market", "true")
         )
         about = {name: forecasts[name] for name in ("match", "offered", "date", "home", "away")}
+        about["line"] = forecasts.columns.get("line", np.full(len(forecasts), np.nan))
         every = cls(Table(about, forecasts.names), answers, own, market, true)
         stated = ~np.isnan(every.own).any(axis=1) & (every.true.sum(axis=1) == 1)
         return every.take(stated) if stated.any() else None
@@ -63,6 +64,15 @@ class Stated:
     def take(self, which: Bools | Ints) -> Stated:
         table, answers = self.table.take(which), self.answers[which]
         return Stated(table, answers, self.own[which], self.market[which], self.true[which])
+
+    @property
+    def question(self) -> str:
+        """What they forecast, like "over/under at 2.5". Only scores of the same can be compared."""
+        names, lines = self.table.names["answer_1"], np.unique(self.table["line"])
+        answers = [names[code] for code in np.unique(self.answers).tolist() if names[code] in NAMES]
+        if np.isnan(lines).all():
+            return "/".join(answers)
+        return "/".join(answers) + (" at several lines" if len(lines) > 1 else f" at {lines[0]:g}")
 
     @property
     def priced(self) -> Bools:

@@ -219,10 +219,12 @@ def forecast_table(offers: Offers, row: Ints, forecasts: ForecastColumns) -> Tab
         shares[place, asked], market[place, asked], line[asked] = _at_lines(
             offers, row[asked], answers[asked], line[asked]
         )
+    # Between equal prices the market's favourite must not depend on the order of the answers.
+    in_order = (np.take_along_axis(each, among.argsort(axis=0), 0) for each in (shares, market))
     columns: dict[str, Array] = {
         "pick": pick,
         "right": ((among == pick) & (shares > 0)).any(axis=0),
-        "market_right": _likeliest_came_true(shares, market),
+        "market_right": _likeliest_came_true(*in_order),
     }
     for place, answers in enumerate(among):
         columns[f"answer_{place + 1}"] = answers

@@ -30,7 +30,7 @@ def _contest(contest: Contest) -> Section:
         )
     ]
     return Section(
-        f"Forecasts of the same {contest.matches:,} matches, the best first",
+        f"Forecasts of the same {contest.matches:,} matches ({contest.question}), the best first",
         ("Strategy", "RPS", "Gap", "Chance", "Log loss", "Gap", "Chance"),
         rows,
         "Lower is better. Chance is that of such a gap to the first by luck, allowing for every "

@@ -52,6 +52,7 @@ class ForecastGap:
 class Contest:
     """Several strategies, on the matches for which all gave probabilities of the same thing."""
 
+    question: str
     matches: int
     standings: list[Standing]  # the best first, by RPS or else log loss, and suspects last
     gaps: list[ForecastGap]  # for every pair, in that order
@@ -97,7 +98,7 @@ def market_tests(results: Mapping[str, RunResult]) -> list[MarketTest]:
 
 
 def _questions(forecasters: Sequence[Stated]) -> list[Ints]:
-    """A number for each forecast, equal where the match and the answers are.
+    """A number for each forecast, equal where the match, the answers and the line are.
 
     They go by name, since saved runs may have been made on different data.
     """
@@ -111,6 +112,7 @@ def _questions(forecasters: Sequence[Stated]) -> list[Ints]:
             each.table["date"].view(np.int64),
             *(numbered(each.table.names[side])[each.table[side]] for side in ("home", "away")),
             *numbered(each.table.names["answer_1"])[each.answers.T],
+            each.table["line"],
         ]
         for each in forecasters
     ]
@@ -125,7 +127,7 @@ def _aligned(forecasters: Mapping[str, Stated]) -> list[dict[str, Stated]]:
     for (name, stated), asked in zip(forecasters.items(), questions, strict=True):
         for place, (shared, members) in enumerate(groups):
             both, theirs, own = np.intersect1d(shared, asked, return_indices=True)
-            # Results that differ mean other data, or another line of the same market.
+            # Results that differ mean other data.
             if len(both) and (stated.true[own] == next(iter(members.values())).true[theirs]).all():
                 kept = {other: each.take(theirs) for other, each in members.items()}
                 groups[place] = both, kept | {name: stated.take(own)}
@@ -143,7 +145,8 @@ def _contest(members: Mapping[str, Stated], results: Mapping[str, RunResult]) ->
         for name in members
     ]
     standings.sort(key=lambda each: (each.suspect, each.rps or 0, each.log_loss))
-    slates = next(iter(members.values())).table["offered"]
+    first = next(iter(members.values()))
+    slates = first.table["offered"]
 
     def tested(gaps: Floats) -> tuple[float | None, float | None]:
         scored = ~np.isnan(gaps)
@@ -154,7 +157,7 @@ def _contest(members: Mapping[str, Stated], results: Mapping[str, RunResult]) ->
         ForecastGap(a, b, *tested(rps[a] - rps[b]), *tested(log_loss[a] - log_loss[b]))
         for a, b in combinations((standing.name for standing in standings), 2)
     ]
-    return Contest(len(slates), standings, gaps)
+    return Contest(first.question, len(slates), standings, gaps)
 
 
 def contests(results: Mapping[str, RunResult]) -> list[Contest]:

@@ -83,6 +83,10 @@ class Criterion:
         """A row for each setting and a column for each stage; NaN where it cannot be chosen."""
         return np.array(records)
 
+    def question(self, result: RunResult) -> str | None:
+        """What a setting's figure is a score of, where that must be the same for all."""
+        return None
+
 
 @dataclass(frozen=True, kw_only=True)
 class _OfBets(Criterion):
@@ -107,6 +111,10 @@ class _OfForecasts(Criterion):
         if stated := Stated.of(result.forecast_table):
             losses[stated.table["match"]] = self.losses(stated)
         return losses[stages.backtest.scored]
+
+    def question(self, result: RunResult) -> str | None:
+        stated = Stated.of(result.forecast_table)
+        return stated.question if stated and np.isfinite(self.losses(stated)).any() else None
 
     def figures(self, records: Sequence[Floats], stages: Stages) -> Floats:
         figures = np.full((len(records), len(stages)), np.nan)

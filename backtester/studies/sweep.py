@@ -28,7 +28,7 @@ from backtester.runs.settings import Keywords, Settings, shows_settings
 from backtester.runs.storage.saved_runs import save_runs
 from backtester.strategies.loading.specs import name_of, source_of
 from backtester.studies.criteria import LEAST, RATING, Criterion, OwnFunction
-from backtester.studies.grid import Grid, settings_of, shown
+from backtester.studies.grid import Grid, describe, settings_of, shown
 from backtester.studies.hindsight import RESAMPLES, Hindsight, distinct_bets, judge_best
 from backtester.studies.trials import Bench, Trial, run_trials, season_figures
 from backtester.studies.workers import map_tasks
@@ -144,7 +144,10 @@ def _joined(tables: Sequence[Table]) -> Table:
     """Forecasts of the same matches' data, as one table in the order of their offers."""
     if not (full := [table for table in tables if len(table)]):
         return Table({}, {})
-    columns = {name: np.concatenate([table[name] for table in full]) for name in full[0].columns}
+    # Only a table of a market with lines has a column of them.
+    parts = [{"line": np.full(len(table), np.nan), **table.columns} for table in full]
+    names = dict.fromkeys(name for table in full for name in table.columns)
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in names}
     return Table(columns, full[0].names).take(columns["offered"].argsort(kind="stable"))
 
 
@@ -223,6 +226,16 @@ def _trials(
     return [first, *chain.from_iterable(done), *last]
 
 
+def _check_comparable(trials: Sequence[Trial], criterion: Criterion) -> None:
+    asked = {trial.question: trial.setting for trial in trials if trial.question}
+    if len(asked) > 1:
+        one, other, *_ = (f"{what} with {describe(setting)}" for what, setting in asked.items())
+        raise BacktestError(
+            f"The settings forecast different things: {one}, and {other}. The easier question "
+            f"would win by {criterion.title}. Sweep each by itself, or choose by rating or clv."
+        )
+
+
 @shows_settings
 def sweep(
     strategy: StrategySpec,
@@ -253,6 +266,7 @@ def sweep(
     attempts = _trials(bench, tried, jobs, scheduler, resume, progress)
     trials = [each for each in attempts if isinstance(each, Trial)]
     left_out = [each for each in attempts if isinstance(each, str)]
+    _check_comparable(trials, criterion)
     by_stage = criterion.figures([trial.record for trial in trials], bench.stages)
     figures, name = list(map(defined, by_stage[:, -1])), name_of(bench.strategy)
     top, figure = _ranked(trials, figures, criterion)[0]

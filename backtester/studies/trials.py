@@ -57,6 +57,7 @@ class Trial:
     returns: Floats  # summed over each block of time
     fair_spread: float  # the standard deviation of their total, were every bet at break-even
     record: Floats  # as the sweep's criterion made it
+    question: str | None = None  # what it forecast, if the criterion scores that
 
     @property
     def fingerprint(self) -> str:
@@ -143,6 +144,7 @@ class Bench:
             np.bincount(self._block[ledger["match"]], returns, self._block.max() + 1).astype(float),
             float(np.sqrt((size**2 * (prices(ledger) - 1)).sum())),
             record,
+            self.criterion.question(result),
         )
 
     def attempt(self, setting: dict[str, Any]) -> Trial | str:

@@ -2,12 +2,13 @@ import json
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from backtester import Bet, Forecast, Strategy, compare, run, saved_run, simulate, write_html
+from backtester import Bet, Forecast, Strategy, compare, load, run, saved_run, simulate, write_html
 from backtester.analysis.forecast_tests import added_to_market, gap_p_value
 from backtester.analysis.forecasts import Stated, rps
 from backtester.runs.comparison import Comparison
@@ -46,6 +47,30 @@ class Goals(Strategy):
 
     def forecast(self, fixture):
         return Forecast("over", (self.over, 1 - self.over), ("over", "under"))
+
+
+class AtLine(Strategy):
+    line = 2.5
+    among = ("over", "under")
+
+    def forecast(self, fixture):
+        return Forecast("over", (0.5, 0.5), self.among, self.line)
+
+
+def test_a_contest_names_its_question_and_holds_one_line():
+    results = compare([Goals, AtLine, AtLine(line=2.75), Blurred, Blurred(noise=0.1)], league())
+    assert [(c.question, len(c.standings)) for c in results.contests] == [
+        ("over/under at 2.5", 2),
+        ("home/draw/away", 2),
+    ]
+
+
+def test_the_markets_accuracy_at_equal_prices_is_the_same_for_any_order_of_answers():
+    row = {"Date": "2024-08-17", "HomeTeam": "A", "AwayTeam": "B", "FTHG": 3, "FTAG": 0}
+    prices = {"B365H": 2, "B365D": 3.5, "B365A": 4, "B365>2.5": 1.9, "B365<2.5": 1.9}
+    matches = load(pd.DataFrame([row | prices]))
+    for among in (("over", "under"), ("under", "over")):
+        assert run(AtLine(among=among), matches).market_accuracy == 1
 
 
 def test_a_worse_forecaster_does_not_lead_by_its_lucky_roi():

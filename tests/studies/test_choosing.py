@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from backtester import BacktestError, Bet, Forecast, ModelStrategy, Strategy, run, simulate, sweep
 from backtester.engine.parameters import with_parameters
-from backtester.strategies.loading.specs import load_strategy
+from backtester.strategies.loading.specs import load_strategy, name_of
 
 
 @cache
@@ -140,6 +140,34 @@ def test_nested_parameters_change_a_copy_of_the_estimator():
 def test_a_wrong_nested_name_is_refused(name, said):
     with pytest.raises(BacktestError, match=said):
         load_strategy(f"strategies/logit.py:{name}=1")
+
+
+def test_a_changed_estimator_is_named_by_what_changed():
+    tuned = Logit(estimator__logisticregression__C=0.5)
+    assert name_of(tuned) == "Logit:estimator__logisticregression__C=0.5"
+    assert name_of(Logit(estimator__logisticregression__C=1.0)) == "Logit"
+    assert name_of(Logit(estimator=LogisticRegression())) == "Logit:estimator=LogisticRegression()"
+    assert "with_mean=false" in name_of(
+        Logit(estimator__standardscaler=StandardScaler(with_mean=False))
+    )
+    assert "passthrough" in name_of(Logit(estimator__standardscaler="passthrough"))
+
+
+@pytest.mark.parametrize(
+    ("other", "said"), [({}, "home/draw/away"), ({"target": "totals", "line": 1.5}, "under at 1.5")]
+)
+def test_scores_of_different_questions_are_not_compared(other, said):
+    with pytest.raises(BacktestError, match=f"different things: over/under at 2.5 .*{said}"):
+        sweep(Logit, league(), [{"target": "totals"}, other], choose_by="log-loss", jobs=1)
+
+
+def test_a_walk_forward_may_change_between_markets_with_and_without_lines():
+    def by_turns(result):
+        return ("line" in result.forecasts) == (result.forecasts["season"].nunique() == 1)
+
+    found = sweep(Logit, league(), {"target": ["totals", "result"]}, choose_by=by_turns, jobs=1)
+    assert [step.setting["target"] for step in found.steps] == ["totals", "result"]
+    assert found.walk_forward.forecasts["line"].fillna(0).tolist() == [2.5] * 90 + [0] * 90
 
 
 def test_each_feature_is_dropped_in_turn():

@@ -156,6 +156,29 @@ def show_value(value: Any) -> str:
     return type(value).__name__ if " at 0x" in text or hasattr(value, "dtypes") else text
 
 
+def _changes(key: str, value: Any, default: Any) -> list[str]:
+    """How a parameter differs from its default: for an estimator, as in `estimator__C=0.1`."""
+    if value is not default and type(value) is type(default) and hasattr(type(value), "get_params"):
+        own, usual = _inner(value), _inner(default)
+        if own.keys() == usual.keys():
+            return [f"{key}__{name}={own[name]}" for name in own if own[name] != usual[name]]
+    shown = show_value(value)
+    return [f"{key}={shown}"] * (shown != show_value(default))
+
+
+def _inner(estimator: Any) -> dict[str, str]:
+    """An estimator's plain parameters. Its parts count in the keys, by their classes and order."""
+    found = {}
+    for name, value in estimator.get_params().items():
+        if hasattr(type(value), "get_params"):
+            found[f"{name} {type(value)}"] = ""
+        elif isinstance(value, list) and value and isinstance(value[0], tuple):
+            found[f"{name} {[(step[0], *step[2:]) for step in value]}"] = ""
+        else:
+            found[name] = show_value(value)
+    return found
+
+
 def name_of(strategy: Strategy) -> str:
     """A strategy's name in reports, with the parameters that differ from its defaults."""
     if isinstance(strategy, Rule):
@@ -167,10 +190,10 @@ def name_of(strategy: Strategy) -> str:
     if preset := preset_of(strategy):
         name, usual = preset.name, {**usual, **preset.parameters, "preset": preset}
     changed = [
-        f"{key}={shown}"
+        change
         for key, default in usual.items()
         if (value := getattr(strategy, key, strategy._given[1].get(key, REQUIRED))) is not REQUIRED
-        and (shown := show_value(value)) != show_value(default)
+        for change in _changes(key, value, default)
     ]
     return printable(f"{name}:{','.join(changed)}" if changed else name)
 
