@@ -95,7 +95,7 @@ def _lines(table: SideTable, market: Market, rows: Ints, shared: bool) -> Floats
     """From the market's own column, or `line` if no other market needs it, or the usual line."""
     assert market.lines
     own = f"{market.name.replace('-', '_')}_line"
-    column = table.find(own, *["line"] * (not shared))
+    column = table.find(own, f"line_{market.name}", *["line"] * (not shared))
     if column is None and market.lines.usual is not None and not table.find("line"):
         return market.lines.usual
     if column is None:

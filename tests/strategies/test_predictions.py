@@ -121,6 +121,13 @@ def test_only_the_selections_given_are_backed_each_at_its_line():
     assert "name no selection, and are not bet on: p_luck" in result.notes[0]
 
 
+def test_the_lines_of_a_feature_table_are_read():
+    table = feature_table(league(), ["line_handicap"])[:20].assign(line_totals=3.5)
+    ledger = run(Predictions(file=table.assign(p_over=0.99, p_handicap_home=0.99)), league()).ledger
+    assert set(ledger.line[ledger.selection == "over"]) == {3.5}
+    assert sorted(ledger.line[ledger.selection != "over"]) == sorted(table.line_handicap)
+
+
 def test_rows_that_match_nothing_are_reported_and_aliases_apply():
     frame = true_chances()[:30].astype({"home": str})
     team = frame.home[0]
