@@ -4,12 +4,19 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import config_context
 
 from backtester.errors import BacktestError, unknown
 from backtester.learning.arrays import Floats, Ints
-from backtester.learning.cost_sensitive import MODES, CostSensitiveClassifier, MetaCost
-from backtester.learning.costs import bootstrap_counts, checked_costs, row_weights, unit_costs
+from backtester.learning.costs import (
+    MODES,
+    SEED,
+    bootstrap_counts,
+    checked_costs,
+    metacost_labels,
+    row_weights,
+    unit_costs,
+)
+from backtester.learning.gaussians import by_class, by_column, posterior
 from backtester.learning.kernels import (
     Bags,
     add_evidence,
@@ -19,7 +26,6 @@ from backtester.learning.kernels import (
     metacost_each,
 )
 from backtester.learning.learners import LEARNERS
-from backtester.learning.naive_bayes import by_class, by_column
 
 METHODS = ("metacost", *MODES, "none")
 
@@ -46,15 +52,20 @@ class Recipe:
             raise BacktestError(f"bags is {self.bags}. Give a number from 1 to 1,000.")
 
     def fit(self, table: Floats, labels: Ints, costs: Floats) -> Any:
-        """The fitted estimator. `costs` is `[row, true, predicted]`, here and below."""
+        """The fitted model. `costs` is `[row, true, predicted]`, here and below."""
+        seen = np.unique(labels)
+        costs = costs[:, seen][:, :, seen]
+        if self.learner == "nb":
+            return CostedBayes(self, table, labels, costs)
+        from backtester.learning.cost_sensitive import CostSensitiveClassifier, MetaCost
+
         named = isinstance(self.learner, str)
         learner = LEARNERS[self.learner](table.shape[1]) if named else self.learner
         model: Any = MetaCost(learner, bags=self.bags)
         if self.method != "metacost":
             mode = "reweight" if self.method == "reweight" else "min-cost"
             model = CostSensitiveClassifier(learner, mode=mode)
-        seen = np.unique(labels)
-        return model.fit(table, labels, costs[:, seen][:, :, seen])
+        return model.fit(table, labels, costs)
 
     def predict(self, model: Any, table: Floats, costs: Floats) -> Predictions:
         probabilities = np.zeros((costs.shape[-1], len(table)))
@@ -63,11 +74,35 @@ class Recipe:
         cheapest(probabilities, self.deciding_costs(costs), picks)
         return Predictions(probabilities, picks)
 
+    def weights(self, labels: Ints, costs: Floats) -> Floats:
+        """`[class, row]`: what each row counts for, given `costs` from `checked_costs`."""
+        weights = by_class(labels, len(costs))
+        return weights * row_weights(labels, costs) if self.method == "reweight" else weights
+
     def deciding_costs(self, costs: Floats) -> Floats:
         """The costs that turn probabilities into picks. Only one method minds them that late."""
         rows, classes, _ = costs.shape
         deciding = costs if self.method == "min-cost" else unit_costs(classes)
         return checked_costs(deciding, classes, rows)
+
+
+class CostedBayes:
+    """A recipe over Naive Bayes, outside scikit-learn, which takes longer to load than a run."""
+
+    def __init__(self, recipe: Recipe, table: Floats, labels: Ints, costs: Floats) -> None:
+        self.classes_, labels = np.unique(labels, return_inverse=True)
+        columns, costs = by_column(table), checked_costs(costs, len(self.classes_), len(labels))
+        weights = recipe.weights(labels, costs)
+
+        def vote(counts: Ints) -> Floats:
+            return posterior(fit_gaussians(columns, weights * counts, 1.0), columns)
+
+        if recipe.method == "metacost":
+            weights = by_class(metacost_labels(vote, costs, recipe.bags, SEED), len(costs))
+        self._gaussians = fit_gaussians(columns, weights, 1.0)
+
+    def predict_proba(self, table: Floats) -> Floats:
+        return posterior(self._gaussians, by_column(table)).T
 
 
 class Candidates:
@@ -85,6 +120,8 @@ class Candidates:
         return predictions
 
     def _fill(self, candidates: Floats, predictions: Predictions) -> None:
+        from sklearn import config_context
+
         recipe, split = self.recipe, len(self.labels)
         with config_context(assume_finite=True, skip_parameter_validation=True):
             for added, probabilities, picks in zip(candidates, *predictions, strict=True):
@@ -104,9 +141,7 @@ class BayesCandidates(Candidates):
         self.columns = by_column(table)
         learning_costs = checked_costs(costs[:split], classes, split)
         self.deciding_costs = recipe.deciding_costs(costs[split:])
-        self.weights = by_class(labels, classes)
-        if recipe.method == "reweight":
-            self.weights *= row_weights(labels, learning_costs)
+        self.weights = recipe.weights(labels, learning_costs)
         if recipe.method == "metacost":
             self.bags = self._bags(learning_costs)
             self.columns = self.columns.take(self.bags.order, axis=1)
@@ -119,7 +154,7 @@ class BayesCandidates(Candidates):
 
     def _bags(self, costs: Floats) -> Bags:
         split, order = len(self.labels), np.argsort(self.labels, kind="stable")
-        counts = bootstrap_counts(split, self.recipe.bags, MetaCost().random_state)
+        counts = bootstrap_counts(split, self.recipe.bags, SEED)
         known = np.array([self._evidence(self.weights * bag, 0, split) for bag in counts])
         false_alarm, miss = costs[0, 1] - costs[0, 0], costs[1, 0] - costs[1, 1]
         even = np.full(split, np.nan)
@@ -136,8 +171,10 @@ class BayesCandidates(Candidates):
 
     def _fill(self, candidates: Floats, predictions: Predictions) -> None:
         if self.recipe.method == "metacost":
-            columns = np.concatenate([self.columns, np.empty(candidates.shape[1:])])
-            metacost_each(self.bags, columns, candidates, self.deciding_costs, *predictions)
+            own = self.table.shape[1]
+            if len(self.columns) != own + candidates.shape[1]:  # room for the added ones
+                self.columns = np.concatenate([self.columns[:own], np.empty(candidates.shape[1:])])
+            metacost_each(self.bags, self.columns, candidates, self.deciding_costs, *predictions)
             return
         for added, probabilities, picks in zip(candidates, *predictions, strict=True):
             gaussians = fit_gaussians(added, self.weights, 0.0)

@@ -11,15 +11,16 @@ from backtester.errors import BacktestError, unknown
 from backtester.learning.arrays import Array, Floats, Ints
 from backtester.learning.classifier import Classifier, weight_keyword
 from backtester.learning.costs import (
+    MODES,
+    SEED,
     balancing_costs,
-    bootstrap_counts,
     cheapest_classes,
     checked_costs,
+    metacost_labels,
     row_weights,
 )
-from backtester.learning.naive_bayes import NaiveBayes, by_class
-
-MODES = ("reweight", "min-cost")
+from backtester.learning.gaussians import by_class
+from backtester.learning.naive_bayes import NaiveBayes
 
 
 class _CostSensitive(Classifier):
@@ -75,7 +76,7 @@ class MetaCost(_CostSensitive):
     """
 
     def __init__(
-        self, estimator: Any = None, costs: Any = None, bags: int = 10, random_state: Any = 0
+        self, estimator: Any = None, costs: Any = None, bags: int = 10, random_state: Any = SEED
     ) -> None:
         self.estimator = estimator
         self.costs = costs
@@ -88,10 +89,12 @@ class MetaCost(_CostSensitive):
             raise BacktestError(f"bags is {self.bags}. MetaCost needs at least one.")
         X, labels = self._training(X, y)
         matrices = self._training_costs(labels, costs)
-        votes = np.zeros((len(self.classes_), len(X)))
-        for counts in bootstrap_counts(len(X), self.bags, self.random_state):
-            votes += self._probabilities(self._fitted(X, labels, counts), X)
-        self.estimator_ = self._fitted(X, cheapest_classes(votes, matrices))
+
+        def vote(counts: Ints) -> Floats:
+            return self._probabilities(self._fitted(X, labels, counts), X)
+
+        random = check_random_state(self.random_state)
+        self.estimator_ = self._fitted(X, metacost_labels(vote, matrices, self.bags, random))
         return self
 
 

@@ -1,14 +1,18 @@
 """Cost matrices, C[true][predicted], and the row weights and bags that the methods draw on."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from backtester.errors import BacktestError
 from backtester.learning.arrays import Floats, Ints
+from backtester.learning.gaussians import by_column
 from backtester.learning.kernels import cheapest
-from backtester.learning.naive_bayes import by_column
+
+MODES = ("reweight", "min-cost")
+SEED = 0  # of the bags, unless an estimator is given another
+Seed = int | np.random.RandomState
 
 
 def unit_costs(classes: int) -> Floats:
@@ -51,7 +55,16 @@ def row_weights(labels: Ints, costs: Floats) -> Floats:
     return at_stake / at_stake.mean() if at_stake.any() else np.ones(len(labels))
 
 
-def bootstrap_counts(rows: int, bags: int, random_state: Any) -> Ints:
+def bootstrap_counts(rows: int, bags: int, seed: Seed) -> Ints:
     """`[bag, row]`: how often each row is drawn into each bootstrap sample of full size."""
-    draws = check_random_state(random_state).randint(rows, size=(bags, rows))
+    random = np.random.RandomState(seed) if isinstance(seed, int) else seed
+    draws = random.randint(rows, size=(bags, rows))
     return np.array([np.bincount(drawn, minlength=rows) for drawn in draws])
+
+
+def metacost_labels(vote: Callable[[Ints], Floats], costs: Floats, bags: int, seed: Seed) -> Ints:
+    """Each row's cheapest class, by the probabilities that `vote` gives from each bag's counts."""
+    votes = np.zeros(costs.shape[1:])
+    for counts in bootstrap_counts(costs.shape[-1], bags, seed):
+        votes += vote(counts)
+    return cheapest_classes(votes, costs)

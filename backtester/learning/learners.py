@@ -3,12 +3,20 @@
 from collections.abc import Callable
 from typing import Any
 
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
-
-from backtester.learning.naive_bayes import NaiveBayes
-
 # Each learner is imported when it is asked for: together they take a good part of a second.
+
+
+def _bayes(columns: int) -> Any:
+    from backtester.learning.naive_bayes import NaiveBayes
+
+    return NaiveBayes()
+
+
+def _scaled(learner: Any) -> Any:
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import MinMaxScaler
+
+    return make_pipeline(MinMaxScaler(), learner)
 
 
 def _tree(columns: int) -> Any:
@@ -37,7 +45,7 @@ def _svm(columns: int) -> Any:
 
     # The tolerance is LIBLINEAR's own default for this solver.
     machine = LinearSVC(C=1, loss="hinge", tol=0.1, max_iter=100_000, random_state=0)
-    return make_pipeline(MinMaxScaler(), machine)
+    return _scaled(machine)
 
 
 def _forest(columns: int) -> Any:
@@ -49,12 +57,12 @@ def _forest(columns: int) -> Any:
 def _neighbour(columns: int) -> Any:
     from sklearn.neighbors import KNeighborsClassifier
 
-    return make_pipeline(MinMaxScaler(), KNeighborsClassifier(1, algorithm="brute"))
+    return _scaled(KNeighborsClassifier(1, algorithm="brute"))
 
 
 # Each makes an unfitted learner for a table of so many columns.
 LEARNERS: dict[str, Callable[[int], Any]] = {
-    "nb": lambda columns: NaiveBayes(),
+    "nb": _bayes,
     "j48": _tree,
     "jrip": _ripper,
     "table": _table,

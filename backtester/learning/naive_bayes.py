@@ -5,9 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_array
 
-from backtester.learning.arrays import Array, Floats, Ints
+from backtester.learning.arrays import Floats
 from backtester.learning.classifier import Classifier
-from backtester.learning.kernels import add_posterior, fit_gaussians
+from backtester.learning.gaussians import by_class, by_column, posterior
+from backtester.learning.kernels import fit_gaussians
 
 
 class NaiveBayes(Classifier):
@@ -23,9 +24,7 @@ class NaiveBayes(Classifier):
 
     def predict_proba(self, X: Any) -> Floats:
         columns = by_column(self._unseen(X))
-        probabilities = np.zeros((len(self.classes_), columns.shape[1]))
-        add_posterior(probabilities.copy(), self.gaussians_, columns, 0, probabilities)
-        return probabilities.T
+        return posterior(self.gaussians_, columns).T
 
 
 def _weights(given: Any, rows: int) -> Floats:
@@ -39,13 +38,3 @@ def _weights(given: Any, rows: int) -> Floats:
     if weights.shape != (rows,) or not weights.any():
         raise ValueError(f"sample_weight needs a weight for each of {rows} rows, not all zero.")
     return weights
-
-
-def by_column(table: Array) -> Floats:
-    """A table with its rows on the last axis, as the kernels take it."""
-    return np.array(np.moveaxis(table, 0, -1), dtype=float, order="C")
-
-
-def by_class(labels: Ints, classes: int) -> Floats:
-    """`[class, row]`: one where the row is of the class, else zero."""
-    return (labels == np.arange(classes)[:, None]).astype(float)  # type: ignore[no-any-return]

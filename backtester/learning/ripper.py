@@ -9,8 +9,8 @@ from sklearn.utils import check_random_state
 
 from backtester.learning.arrays import Array, Floats, Ints
 from backtester.learning.classifier import Classifier, class_counts
+from backtester.learning.gaussians import by_column
 from backtester.learning.kernels import compiled
-from backtester.learning.naive_bayes import by_column
 
 # A rule holds where all its conditions do. (column, sign, bound) is sign × value ≤ sign × bound.
 Rule: TypeAlias = tuple[tuple[int, int, float], ...]

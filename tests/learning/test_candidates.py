@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +9,7 @@ from hypothesis import strategies as st
 from backtester.errors import BacktestError
 from backtester.learning.candidates import METHODS, Candidates, Recipe, candidates_for
 from backtester.learning.learners import LEARNERS
+from backtester.learning.naive_bayes import NaiveBayes
 
 
 def problem(seed, classes, rows=120):
@@ -21,10 +25,32 @@ def problem(seed, classes, rows=120):
 @given(st.integers(0, 999), st.sampled_from(METHODS), st.integers(2, 3))
 def test_the_search_predicts_what_the_estimator_does(seed, method, classes):
     table, labels, costs, added = problem(seed, classes)
-    given = (Recipe(method, bags=3), table, labels[:80], costs)
-    quick, plain = candidates_for(*given).predict(added), Candidates(*given).predict(added)
-    assert quick.probabilities == pytest.approx(plain.probabilities, abs=1e-7)
-    assert (quick.picks == plain.picks).all()
+    given = table, labels[:80], costs
+    plain = Candidates(Recipe(method, NaiveBayes(), bags=3), *given).predict(added)
+    for kind in (candidates_for, Candidates):
+        quick = kind(Recipe(method, bags=3), *given).predict(added)
+        assert quick.probabilities == pytest.approx(plain.probabilities, abs=1e-7)
+        assert (quick.picks == plain.picks).all()
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("labels", [[1] * 12, [0] * 11 + [2], [0] * 6 + [2] * 5 + [1]])
+def test_a_class_may_be_absent_from_the_past_or_from_a_bag(method, labels):
+    table, _, costs, added = problem(0, 3, rows=30)
+    named, plain = (
+        Candidates(Recipe(method, learner), table, np.array(labels), costs).predict(added)
+        for learner in ("nb", NaiveBayes())
+    )
+    assert named.probabilities == pytest.approx(plain.probabilities, abs=1e-7)
+
+
+def test_the_models_over_naive_bayes_do_not_load_scikit_learn():
+    code = (
+        "import sys; from backtester import run, simulate;"
+        "r = run('ga:generations=1,population=6,min_history=30', simulate(seasons=3, teams=6));"
+        "print(len(r.forecast_table) > 0, 'sklearn' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True False\n"
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
