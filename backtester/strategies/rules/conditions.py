@@ -142,6 +142,8 @@ class Evaluation:
         for left, operator, right in zip(
             [node.left, *node.comparators], node.ops, node.comparators, strict=False
         ):
+            self._refuse_fractional_price(left, right)
+            self._refuse_fractional_price(right, left)
             if type(operator) in _COMPARISONS:
                 tests.append(_COMPARISONS[type(operator)](self._number(left), self._number(right)))
                 continue
@@ -154,6 +156,15 @@ class Evaluation:
                 found |= self._equal(one, left, self._value(choice), choice)
             tests.append(~found if isinstance(operator, ast.NotEq | ast.NotIn) else found)
         return np.asarray(reduce(np.logical_and, tests))
+
+    def _refuse_fractional_price(self, price: ast.expr, bound: ast.expr) -> None:
+        """5/2 is 2.5 as a sum, and 3.5 as a price."""
+        match price, bound:
+            case ast.Name(id=name), ast.BinOp(
+                ast.Constant(int(won)), ast.Div(), ast.Constant(int(staked))
+            ) if staked and name.partition("_")[0] == "odds":
+                decimal = f"{1 + won / staked:.6g}"
+                raise self._mistake(bound, f"Prices are decimal here. Write this one as {decimal}.")
 
     def _equal(self, one: Value, left: ast.expr, other: Value, right: ast.expr) -> Bools:
         if isinstance(other, Labels) and not isinstance(one, Labels):

@@ -121,6 +121,8 @@ def test_it_says_why_it_could_not_bet():
         ("back home if odds.real > 1", "odds.real", "cannot hold this"),
         ('back home if open("x") > 1', 'open("x")', 'no feature "open"'),
         ("back home if odds < {top}", "{top}", "--param top="),
+        ("back home if odds > 5/2", "5/2", "as 3.5"),
+        ("back home if 4/5 <= odds_home < 3", "4/5", "as 1.8"),
     ],
 )
 def test_a_mistake_is_marked(rule, place, message):
