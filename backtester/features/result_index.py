@@ -27,7 +27,10 @@ class Results:
 
     def latest(self, owner: Ints, known: Ints) -> Ints:
         """The place of each owner's last result among the first `known`, or −1."""
-        last = self._keys.searchsorted(owner.astype(np.int64) * self._stride + known) - 1
+        wanted = owner.astype(np.int64) * self._stride + known
+        # Searches made in order stay in the processor's cache, which more than repays the sort.
+        order, last = wanted.argsort(), np.empty_like(wanted)
+        last[order] = self._keys.searchsorted(wanted[order]) - 1
         return np.where(gather(self._owners, last, -1) == owner, gather(self.order, last, -1), -1)
 
     def previous(self) -> Ints:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -70,7 +70,11 @@ class Chances:
             lines = np.where(np.isnan(lines), market.lines.usual, lines)
         results = self._book(MATCH_RESULT)
         moved = self._whole(market)[rows] & bool(market.lines)
-        known = moved | (self._whole(MATCH_RESULT)[rows] & (guess | self._whole(TOTALS)[rows]))
+
+        @cache  # the totals are not read unless a grid is needed
+        def known() -> Bools:
+            return moved | (self._whole(MATCH_RESULT)[rows] & (guess | self._whole(TOTALS)[rows]))
+
         for each, these in by_selection(np.full(len(rows), CODES[selection.name]), lines):
             if (shares := shares_by_result(each)) is not None:
                 exact, these = these[~moved[these]], these[moved[these]]
@@ -78,7 +82,9 @@ class Chances:
                 chances[exact] = (fair * shares.clip(0)).sum(axis=1) / (fair * abs(shares)).sum(
                     axis=1
                 )
-            if len(these := these[known[these]]) and not (market.lines and each.line is None):
+            if not len(these) or (market.lines and each.line is None):
+                continue
+            if len(these := these[known()[these]]):
                 grids = self._fitted(market if market.lines and len(self._book(market)) else None)
                 chances[these] = grids.take(rows[these]).chance(each)
         return chances
