@@ -154,15 +154,17 @@ class _Account:
     def _all_at_once(self, bounds: Ints, due: Ints) -> Floats | None:
         """The same for stakes that owe nothing to the bank, unless the cash would run short."""
         placed = self._size(0, len(self.bets))
-        stakes, profits = array("d", placed), array("d", self._made(placed, 0, len(placed)))
+        made = self._made(placed, 0, len(placed))
+        stakes, profits = (np.fromiter(each, float, len(placed)) for each in (placed, made))
         paid = np.append(0, np.cumsum(stakes))[bounds]
-        returned = np.append(0, np.add(stakes, profits)[self.by_result].cumsum())[due]
+        returned = np.append(0, (stakes + profits)[self.by_result].cumsum())[due]
         left = self.start + returned - paid[1:]
         if (left < 0).any():
             if self.can_grow and left.min() < -self.start * ROUNDING:
                 raise _OutOfCashError
             return None
-        self.stakes, self.profits = stakes, profits
+        self.stakes.frombytes(stakes.tobytes())
+        self.profits.frombytes(profits.tobytes())
         return np.asarray(left + np.diff(paid))
 
     def _made(self, stakes: list[float], first: int, end: int) -> list[float]:

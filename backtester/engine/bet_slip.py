@@ -50,7 +50,7 @@ class BetSlip:
         return np.delete(np.arange(len(self.legs)), self._later_legs)
 
     def rows(self) -> Ints:
-        return np.array(self._rows, int)
+        return np.fromiter(self._rows, int, len(self._rows))
 
     def checked_rows(self, offers: Offers, on_offer: Bools) -> Ints:
         """The match of each leg, which must be one of those on offer when the bet was made."""
