@@ -25,7 +25,7 @@ from backtester.market.arrays import Floats, Ints, firsts, group_numbers
 from backtester.market.settlement import after_commission
 
 USUAL_BANK, _GREATEST_BANK = 1000.0, 1e15
-_NEXT_TO_NOTHING = 1e-6  # of the starting bank
+_NEXT_TO_NOTHING = 1e-3  # of the starting bank: 1% of that much of the usual one is a penny
 NO_CASH = "refused: not enough cash"
 NO_PROBABILITY = "not staked: no probability"
 NO_STAKE = "not staked: sized at zero"

@@ -36,7 +36,7 @@ def test_an_arbitrage_is_not_asked_for_more_bets_but_a_partial_cover_is():
 
 def test_a_bust_bank_stops_betting():
     result = run("home", weekly(*[LOST] * 9), stake="percent:95")
-    assert (result.bets, result.counts) == (5, {"refused: not enough cash": 4})
+    assert (result.bets, result.counts) == (3, {"refused: not enough cash": 6})
 
 
 def test_a_default_bank_that_grew_says_so_with_the_largest_stake():

@@ -229,4 +229,4 @@ def test_one_stake_that_is_too_large_is_no_bust():
 
 
 def test_a_compounding_bank_is_bust_from_the_day_that_next_to_nothing_is_left():
-    assert run("home", weekly(*[LOST] * 9), stake="percent:95").bust == dt.date(2023, 9, 2)
+    assert run("home", weekly(*[LOST] * 9), stake="percent:95").bust == dt.date(2023, 8, 19)
