@@ -87,11 +87,11 @@ def load_anew(pattern):
 
 def main():
     six_seasons = str(site() / "1[0-5]??/E0.csv")
-    replay(load_anew(six_seasons), "3×")
+    replay(load_anew(six_seasons), "10×")
     show("  loading them, uncached", seconds(lambda: load_anew(six_seasons)))
     everything = load_anew(site())
     priced = Offers.of(everything, "B365").book().priced & everything.played
-    replay(everything.where(priced & (priced.cumsum() <= 100_000)), "5×")
+    replay(everything.where(priced & (priced.cumsum() <= 100_000)), "20×")
     show(f"  loading all {len(everything):,}, uncached", seconds(lambda: load_anew(site()), 2))
     del everything
 

@@ -26,7 +26,7 @@ from benchmarks.fitness import (
 
 # Our name, WEKA's class, how many formulas to time, and the ratio to reach.
 LEARNERS = (
-    ("nb", "bayes.NaiveBayes", 200, 500),
+    ("nb", "bayes.NaiveBayes", 200, 1000),
     ("j48", "trees.J48", 40, 2),
     ("smo", "functions.SMO", 30, 2),
     ("ibk", "lazy.IBk", 12, 2),
