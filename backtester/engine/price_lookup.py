@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import cache
 from math import nan
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,25 +17,13 @@ from backtester.market.fixtures import NotKnownError
 from backtester.market.selections import CODES, market_named, selection_named
 from backtester.market.sources import source_to_read
 
-T = TypeVar("T")
-
-
-class _Made(dict[tuple[Any, ...], T]):
-    """Values that are made from their keys when first asked for."""
-
-    def __init__(self, make: Callable[..., T]) -> None:
-        self._make = make
-
-    def __missing__(self, key: tuple[Any, ...]) -> T:
-        return self.setdefault(key, self._make(*key))
-
 
 class PriceLookup:
     def __init__(self, offers: Offers) -> None:
         self.offers, self.matches = offers, offers.matches
-        self._quotes = offers.kept("quotes", lambda: _Made(self._quote_column))
-        self._prices = offers.kept("prices", lambda: _Made(self._price_column))
-        self._chances = offers.kept("chances", lambda: _Made(self._chance_column))
+        self._quotes = offers.kept("quotes", lambda: cache(self._quote_column))
+        self._prices = offers.kept("prices", lambda: cache(self._price_column))
+        self._chances = offers.kept("chances", lambda: cache(self._chance_column))
 
     def quote(
         self,
@@ -46,7 +34,7 @@ class PriceLookup:
         at: str | None,
         fair: bool,
     ) -> Any:
-        book, places, too_late = self._quotes[source, market, line, at]
+        book, places, too_late = self._quotes(source, market, line, at)
         if too_late is not None and too_late[row]:
             raise NotKnownError(
                 f'at="{at}" asks for a later price than the offer, which is not known yet. '
@@ -65,7 +53,7 @@ class PriceLookup:
         return dict(zip(("line",) * bool(shown.lines) + shown.outcomes, values, strict=True))
 
     def lines(self, row: int, source: str | None, market: str) -> tuple[float, ...]:
-        book, places, _ = self._quotes[source, market, None, None]
+        book, places, _ = self._quotes(source, market, None, None)
         if not book.market.lines or (main := places.item(row)) < 0:
             return ()
         lines = book.lines[
@@ -74,10 +62,10 @@ class PriceLookup:
         return tuple(dict.fromkeys([book.lines.item(main), *lines.tolist()]))
 
     def price(self, row: int, selection: str, line: float | None, side: str, net: bool) -> float:
-        return self._prices[selection, line, side, net].item(row)
+        return self._prices(selection, line, side, net).item(row)
 
     def chance(self, row: int, selection: str, line: float | None, source: str | None) -> float:
-        return self._chances[selection, line, source].item(row)
+        return self._chances(selection, line, source).item(row)
 
     def _quote_column(
         self, source: str | None, market: str, line: float | None, at: str | None
