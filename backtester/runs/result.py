@@ -6,7 +6,6 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from html import escape
 from math import sqrt
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +21,7 @@ from backtester.analysis.verdict import Headline
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
-from backtester.runs import money_notes, suspicion, tries
+from backtester.runs import money_notes, summaries, suspicion, tries
 from backtester.runs.columns_bet import columns_bet
 from backtester.runs.pickling import PacksStrategies
 from backtester.runs.scope import Scope, digest
@@ -325,28 +324,8 @@ class RunResult(PacksStrategies):
             figures["overlaps"] = list(map(asdict, self.overlaps))
         return figures | {"counts": self.counts} | words
 
-    def _summary(self) -> dict[str, str]:
-        shown = {
-            "bets": ",",
-            "roi": "+.1%",
-            "rating": "+.2f",
-            "accuracy": ".1%",
-            "market_accuracy": ".1%",
-            "profit": "+,.2f",
-            "max_drawdown": ".1%",
-        }
-        values = {name: getattr(self, name) for name in shown}
-        return {n: format(value, shown[n]) for n, value in values.items() if value is not None}
-
     def __repr__(self) -> str:
-        figures = ", ".join(f"{name} {value}" for name, value in self._summary().items())
-        return "\n".join([f"{self.name} at {self.stake}: {figures}", self.verdict, *self.caveats])
+        return summaries.as_text(self)
 
     def _repr_html_(self) -> str:
-        head, cells = (
-            "".join(f"<{tag}>{text}</{tag}>" for text in texts)
-            for tag, texts in (("th", self._summary()), ("td", self._summary().values()))
-        )
-        title = escape(f"{self.name} at {self.stake}, on {self.scope.describe()}")
-        words = "".join(f"<p>{escape(t)}</p>" for t in [self.verdict, *self.caveats])
-        return f"<div><b>{title}</b><table><tr>{head}</tr><tr>{cells}</tr></table>{words}</div>"
+        return summaries.as_html(self)
