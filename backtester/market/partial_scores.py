@@ -6,7 +6,7 @@ that the evidence could not have told apart share a number, and those that fit i
 
 import numpy as np
 
-from backtester.market.arrays import Bools, Floats, Ints
+from backtester.market.arrays import Array, Bools, Floats, Ints
 from backtester.market.market import Market
 from backtester.market.selections import MARKETS
 from backtester.market.tallies import COUNTS, GOALS
@@ -20,6 +20,29 @@ def fits_goals(grids: Ints, goals: Floats) -> Bools:
     """Whether each score is one that its match's grids allow."""
     home, away = np.minimum(goals, COUNTS[-1]).astype(int).T
     return np.asarray(grids[np.arange(len(grids)), TALLIES.index(GOALS), home, away] == 0)
+
+
+def grouped(evidence: Array, fits: Bools) -> Ints:
+    """One tally's grid, from what each pair of counts would have shown, with a row for each."""
+    shown = np.ascontiguousarray(evidence, np.uint8).view(f"S{evidence.shape[1]}")
+    groups = np.unique(shown, return_inverse=True)[1].reshape(fits.shape)
+    return np.where(fits, 0, groups % 255 + 1)
+
+
+def combined(grids: Ints) -> Ints:
+    """One match's grids from those of several files. Where files disagree, the first counts."""
+    whole = grids[0].copy()
+    for tally, each in enumerate(grids.swapaxes(0, 1)):
+        if (fits := ~each.any(axis=0)).any():
+            whole[tally] = grouped(each.reshape(len(each), -1).T, fits)
+    return whole
+
+
+def lowest_score(fits: Bools) -> tuple[int, int]:
+    """The score that stands in for those that fit: the fewest goals, then the closest."""
+    home, away = np.nonzero(fits)
+    lowest = np.lexsort((abs(home - away), home + away))[0]
+    return int(home[lowest]), int(away[lowest])
 
 
 def decided_shares(market: Market, outcome: int, lines: Floats, grids: Ints) -> Floats:

@@ -4,9 +4,9 @@ import numpy as np
 
 from backtester.market.arrays import Bools, Floats, Ints
 from backtester.market.matches import Matches, Status
-from backtester.market.partial_scores import decided_shares
+from backtester.market.partial_scores import TALLIES, decided_shares
 from backtester.market.selections import by_code
-from backtester.market.tallies import COUNTS, GOALS
+from backtester.market.tallies import COUNTS, GOALS, Tally
 
 _NEARLY_NOTHING = 1e-14
 
@@ -25,11 +25,35 @@ def shares_won(matches: Matches, row: Ints, selection: Ints, line: Floats) -> Fl
             void[level] |= (each != each[0]).any(axis=0)
         shares[these] = np.where(void, np.nan, share)
         if matches.score_groups is not None:
-            stand_in = (matches.status[rows] == Status.PARTIAL) & (market.tally is GOALS)
-            unsure = matches.played[rows] & (stand_in | np.isnan(home + away))
-            grids = matches.score_groups[rows[unsure]]
-            shares[these[unsure]] = decided_shares(market, outcome, lines[unsure], grids)
+            partial = _known_in_part(matches, rows, market.tally)
+            grids = matches.score_groups[rows[partial]]
+            shares[these[partial]] = decided_shares(market, outcome, lines[partial], grids)
     return shares
+
+
+def _known_in_part(matches: Matches, rows: Ints, tally: Tally) -> Bools:
+    """The matches of which an exchange's winning runners tell something, but not the counts."""
+    if matches.score_groups is None:
+        return np.zeros(len(rows), bool)
+    status, (home, away) = matches.status[rows], matches.tally(tally.name)
+    lacking = np.isnan(home[rows] + away[rows]) | ((status == Status.PARTIAL) & (tally is GOALS))
+    told = matches.score_groups[rows, TALLIES.index(tally)].any(axis=(1, 2))
+    return np.asarray(lacking & told & (status != Status.VOID))
+
+
+def void_by_result(matches: Matches, row: Ints, selection: Ints, share: Floats) -> Bools:
+    """The legs that are void only because of how their match ended, as after "any other score".
+
+    A selection that is void in every match is left out whichever way it went, so is not marked.
+    """
+    marked, void = np.zeros(len(row), bool), np.isnan(share)
+    if not void.any():
+        return marked
+    for (market, *_), these in by_code(selection):
+        if not void[these].all():
+            level = (matches.status[row[these]] == Status.LEVEL) & (market.tally is GOALS)
+            marked[these] = level | _known_in_part(matches, row[these], market.tally)
+    return marked & void
 
 
 def risk_odds(odds: Floats, lay: Bools | bool) -> Floats:

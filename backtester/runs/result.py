@@ -67,6 +67,7 @@ class RunResult(PacksStrategies):
     compared: int = 1  # how many runs it was compared with, itself included
     searched: int = 0  # the tries that it was chosen among on the past, which do not flatter it
     best_of: int = 1  # the tries that it was chosen among in hindsight, which do
+    doubts: Sequence[str] = ()  # reasons not to trust it that its tables do not show
     data: suspicion.PricesAndScores | None = None  # not kept with a saved run
 
     @cached_property
@@ -225,8 +226,7 @@ class RunResult(PacksStrategies):
     def suspect(self) -> list[str]:
         """The reasons not to trust the run; usually none."""
         tables = self.bet_table, self.forecast_table
-        own = [doubt for each in (self.strategy, *self.members) if each for doubt in each._doubts]
-        return own + suspicion.reasons(*tables, self.data, self.settings, self.best_of)
+        return [*self.doubts, *suspicion.reasons(*tables, self.data, self.settings, self.best_of)]
 
     @property
     def p_compared(self) -> float | None:

@@ -32,7 +32,7 @@ from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope, scored_matches
 from backtester.runs.settings import Keywords, Settings, shows_settings
-from backtester.runs.suspicion import PricesAndScores
+from backtester.runs.suspicion import PricesAndScores, left_open
 from backtester.strategies.loading.specs import load_plan, load_strategies, load_strategy, name_of
 
 StrategySpec = str | Strategy | type[Strategy]
@@ -72,6 +72,11 @@ class Choices:
     def notes(self) -> list[str]:
         own = list(self.strategy._notes) if self.strategy else []
         return own + [f"{part.name}: {note}" for part in self.parts for note in part.notes]
+
+    @property
+    def doubts(self) -> list[str]:
+        own = list(self.strategy._doubts) if self.strategy else []
+        return own + [doubt for part in self.parts for doubt in part.doubts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +140,7 @@ class Backtest:
             forecast_table=choices.forecasts,
             strategy=choices.strategy,
             members=[part.strategy for part in choices.parts if part.strategy],
+            doubts=choices.doubts + left_open(self.offers.matches, legs),
             data=self.data,
         )
 

@@ -12,9 +12,12 @@ from backtester.analysis.bet_table import BetTable
 from backtester.analysis.price_fit import misfit
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.table import Table
+from backtester.engine.ledger import Legs
 from backtester.engine.offers import Offers
 from backtester.market.arrays import Bools, Floats, Ints, gather
 from backtester.market.books import Book
+from backtester.market.matches import Matches
+from backtester.market.settlement import void_by_result
 from backtester.market.sources import Source
 from backtester.runs.settings import Settings
 
@@ -63,6 +66,18 @@ class PricesAndScores:
             self.league[rows].astype(int) * count + self.season[rows],
             lambda part: f"{self.leagues[part // count]} {self.seasons[part % count]}",
         )
+
+
+def left_open(matches: Matches, legs: Legs) -> list[str]:
+    """A reason, if how some matches ended decided that their bets were void."""
+    marked = void_by_result(matches, legs.row, legs.selection, legs.share)
+    if not len(rows := legs.row[marked & np.isnan(legs.exit_odds)]):
+        return []
+    return [
+        f"Bets that are void because their score is known only in part: {len(rows):,}, such as on "
+        f"{matches.describe(rows[0])}. Whether a score is known depends on the result, so the "
+        "other bets are no fair sample. Give a file of the scores after normal time too."
+    ]
 
 
 def reasons(

@@ -11,11 +11,12 @@ from backtester.datasets.merging.season_breaks import fill_seasons
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
 from backtester.datasets.parsing.reader import Part
-from backtester.market.arrays import Array, Bools, Floats, Ints
+from backtester.market.arrays import Array, Bools, Floats, Ints, groups
 from backtester.market.matches import STATISTICS, Matches, Status
-from backtester.market.partial_scores import fits_goals
+from backtester.market.partial_scores import TALLIES, combined, fits_goals, lowest_score
 from backtester.market.quotes import QuoteKey, Quotes, When
 from backtester.market.sources import CONSENSUS, EXCHANGE, OWN
+from backtester.market.tallies import GOALS
 
 
 class Merger:
@@ -46,8 +47,8 @@ class Merger:
 
     def matches(self) -> Matches:
         rows, chosen, choose = self._rows, self._chosen, self._ranking.choose
-        groups = rows.score_groups()
-        choose(SCORE, np.flatnonzero(rows.played), self._stated_goals(groups)[rows.played])
+        grids = rows.score_groups()
+        choose(SCORE, np.flatnonzero(rows.played), self._stated_goals(grids)[rows.played])
         choose("the league", np.arange(len(rows)), rows.league)
         timed = rows.column("timed")
         used = rows.kickoff == self._kickoff[self.match_of_row]
@@ -55,6 +56,10 @@ class Merger:
         season, status = self._seasons(), rows.column("status")[chosen]
         quotes, averaged = self._quotes.quotes(), self._any(rows.column("averaged"))
         self._contradicted = drop_contradictions(quotes, len(chosen), self.place)
+        goals, known = rows.goals[chosen], None if grids is None else self._combined_groups(grids)
+        if known is not None:
+            for match in np.flatnonzero(status == Status.PARTIAL):
+                goals[match] = lowest_score(known[match, TALLIES.index(GOALS)] == 0)
         return Matches(
             leagues=rows.leagues,
             teams=rows.teams,
@@ -69,12 +74,12 @@ class Merger:
             averaged=averaged,
             neutral=self._any(rows.column("neutral")),
             status=status,
-            home_goals=rows.goals[chosen, 0],
-            away_goals=rows.goals[chosen, 1],
+            home_goals=goals[:, 0].copy(),
+            away_goals=goals[:, 1].copy(),
             statistics=self._statistics(),
             quotes=quotes,
             notices=_made_up_averages(quotes, averaged) + _partial_scores(status),
-            score_groups=None if groups is None else self._best_groups(groups),
+            score_groups=known,
         )
 
     def place(self, match: int) -> str:
@@ -84,18 +89,25 @@ class Merger:
         """What the rows or quotes of one match disagreed on, once `matches` has been called."""
         return self._ranking.conflicts() + self._quotes.faults() + self._contradicted
 
-    def _best_groups(self, groups: Ints) -> Ints:
-        return groups[self._ranking.best(np.asarray(groups.any(axis=(1, 2, 3))))]
+    def _combined_groups(self, grids: Ints) -> Ints:
+        """What all of each match's rows tell of its score, since files may hold other markets."""
+        told = np.asarray(grids.any(axis=(1, 2, 3)))
+        whole, rows = grids[self._ranking.best(told)], np.flatnonzero(told)
+        for same in groups(self.match_of_row[rows]):
+            if len(same) > 1:
+                match = self.match_of_row[rows[same[0]]]
+                whole[match] = combined(np.array([whole[match], *grids[rows[same]]]))
+        return whole
 
-    def _stated_goals(self, groups: Ints | None) -> Floats:
+    def _stated_goals(self, grids: Ints | None) -> Floats:
         """A score that is known in part states nothing against a whole one that fits it."""
         goals = self._rows.goals
-        if groups is None:
+        if grids is None:
             return goals
         partial = np.flatnonzero(self._rows.column("status") == Status.PARTIAL)
         used = goals[self._chosen[self.match_of_row[partial]]]
         goals = goals.copy()
-        goals[partial[fits_goals(groups[partial], used)]] = np.nan
+        goals[partial[fits_goals(grids[partial], used)]] = np.nan
         return goals
 
     def _seasons(self) -> Array:
@@ -146,6 +158,6 @@ def _partial_scores(status: Ints) -> tuple[str, ...]:
         return ()
     return (
         f"{count:,} of the matches have a result, but a score that is known only in part. Bets "
-        "that it leaves open are void, and features and exports have the lowest score that fits. "
-        "Give a file of results with them.",
+        "that it leaves open cannot be judged, and features and exports have the lowest score that "
+        "fits. Give a file of results with them.",
     )

@@ -23,8 +23,6 @@ from backtester.runs.settings import Settings
 
 @dataclass(eq=False, repr=False)
 class JournalResult(RunResult):
-    doubts: Sequence[str] = ()
-
     @property
     def tried(self) -> int:
         """Real bets were not chosen from among backtests."""

@@ -38,9 +38,11 @@ def begun(kickoff: Times, timed: Bools, now: np.datetime64) -> Bools:
 
 def known_at(matches: Matches, now: np.datetime64) -> Matches:
     """The same matches, without the scores, statistics and extra values that came later."""
-    hidden = np.where(result_times(matches) <= now, 0, np.nan)
+    over, groups = result_times(matches) <= now, matches.score_groups
+    hidden = np.where(over, 0, np.nan)
     return replace(
         matches,
+        score_groups=None if groups is None else np.where(over[:, None, None, None], groups, 0),
         home_goals=matches.home_goals + hidden,
         away_goals=matches.away_goals + hidden,
         statistics={name: values + hidden for name, values in matches.statistics.items()},

@@ -22,6 +22,13 @@ def test_the_tables_give_the_known_answers(shared, number):
     assert {"bets": result.bets, "profit": result.profit} == pytest.approx(answer["expected"])
 
 
+@pytest.mark.parametrize("files", ["*All_Markets*", "*"])
+def test_matches_without_a_score_keep_their_lost_bets(shared, files):
+    matches = load(str(shared / "data/histories/betfair-tables" / files))
+    result = run("back under 2.5", matches, at="60m")
+    assert (result.bets, round(result.roi, 3), result.suspect) == (101, -0.038, [])
+
+
 def test_all_the_tables_are_one_league(shared):
     matches = load(shared / "data/histories/betfair-tables", aliases={"Brisbane": "Brisbane Roar"})
     assert (len(matches), len(matches.leagues), len(matches.teams)) == (828, 1, 13)

@@ -238,6 +238,24 @@ def test_a_score_known_in_part_settles_what_it_decides(read):
     assert any("only in part" in notice for notice in high.notices)
 
 
+def test_a_run_gets_no_verdict_where_results_decide_which_bets_are_void(read):
+    other = {"eventId": "30000002", "eventName": "Corley v Dunmere"}
+    lines = [(1, "Corley", -1.5), (2, "Dunmere", 1.5)]
+    matches = read(
+        *(home_win(), scored(4, 0), handicaps().settle()),
+        Market(id="1.7", **other).offer(90, 2.0, 4.0, 3.5).settle(1),
+        Market("CORRECT_SCORE", "1.8", **other).settle(5),
+        Market("ASIAN_HANDICAP", "1.9", lines=lines, **other).offer(90, 3.0, 1.4).settle(2),
+    )
+    assert "known only in part: 1" in bet(matches, "handicap-home", -1.5).suspect[0]
+    assert (bet(matches, "home").bets, bet(matches, "home").suspect) == (2, [])
+
+
+@pytest.mark.parametrize(("goals", "profit"), [(True, 1), (False, -1)])
+def test_one_market_alone_settles_its_own_bets_either_way(read, goals, profit):
+    assert bet(read(over(0.5, goals)), "over", 0.5).profit == profit
+
+
 def test_the_winner_alone_does_not_settle_only_a_handicaps_losses(read):
     lost = read(Market().offer(90, 2.0, 4.0, 3.5).settle(2), handicaps().settle(2, 4))
     assert [bet(lost, "handicap-home", line).profit for line in (-0.25, -1.5)] == [-1, 0]

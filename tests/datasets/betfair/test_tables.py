@@ -54,9 +54,31 @@ def test_the_faults_of_real_tables_change_nothing(write, contents, lines):
 
 
 @pytest.mark.parametrize("score", [",", "5.625,1.375"])
-def test_an_impossible_score_is_none_and_said_to_be(write, score):
+def test_a_match_without_a_possible_score_is_settled_by_its_winner(write, score):
     matches = load(write(AT_KICK_OFF, *match_odds(score=score)))
-    assert not matches.played.any() and "no possible score for 1 " in str(matches.notices)
+    assert "no possible score for 1 " in str(matches.notices)
+    assert run("home", matches, closing=True, commission=0).profit == 1
+
+
+def totals(under, over, **fields):
+    runners = (f"Under 2.5 Goals,0,{under}", "2,2.1,"), (f"Over 2.5 Goals,0,{over}", "1.8,1.9,")
+    return rows("OVER_UNDER_25,2,", *runners, **fields)
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_a_lost_bet_counts_though_its_match_has_no_score(write, files):
+    lines = match_odds(score=","), totals("LOSER", "WINNER", score=",")
+    paths = [write(AT_KICK_OFF, *each, name=f"{n}.csv") for n, each in enumerate(lines)]
+    matches = load(paths if files == 2 else write(AT_KICK_OFF, *lines[0], *lines[1]))
+    result = run("back under 2.5", matches, closing=True)
+    assert (result.profit, result.suspect) == (-1, [])
+    assert (matches.home_goals[0], matches.away_goals[0]) == (2, 1)
+
+
+def test_a_market_with_two_winners_settles_nothing(write):
+    lines = *match_odds(score=","), *totals("WINNER", "WINNER", score=",")
+    matches = load(write(AT_KICK_OFF, *lines))
+    assert [run(f"back {on}", matches, closing=True).bets for on in ("home", "under 2.5")] == [1, 0]
 
 
 def test_a_score_that_the_winner_contradicts_leaves_only_the_result(write):

@@ -10,7 +10,7 @@ import numpy as np
 from backtester.datasets.histories.betfair.runners import MATCH_ODDS, Score, market_type
 from backtester.market.arrays import Bools, Ints
 from backtester.market.matches import Status
-from backtester.market.partial_scores import GROUPS_SHAPE, TALLIES
+from backtester.market.partial_scores import GROUPS_SHAPE, TALLIES, grouped, lowest_score
 from backtester.market.selections import Selection, share_table
 from backtester.market.tallies import COUNTS, GOALS, Tally
 
@@ -29,17 +29,17 @@ class Settled(NamedTuple):
     @classmethod
     def of(cls, code: str, runners: Sequence[tuple[Selection | Score | None, str]]) -> "Settled":
         """From each runner's meaning and status."""
-        statuses = {status for _, status in runners}
+        statuses = [status for _, status in runners]
         kind = market_type(code)
         # With a line of its own, a runner that is paid half, or returned, may have either status.
-        if _WINNER not in statuses or (kind and kind.asian):
+        if statuses.count(_WINNER) != (kind.winners if kind else 1) or (kind and kind.asian):
             runners = []
         paid = tuple(
             (*_wins_on(meaning), status == _WINNER)
             for meaning, status in runners
             if meaning and status in (_WINNER, _LOSER)
         )
-        return cls(code, statuses == {_REMOVED}, paid)
+        return cls(code, set(statuses) == {_REMOVED}, paid)
 
 
 @lru_cache(2**10)
@@ -57,10 +57,6 @@ class Result:
     counts: dict[Tally, Counts] = field(default_factory=dict)  # those that are known, or stand in
     groups: Ints = field(default_factory=lambda: np.zeros(GROUPS_SHAPE, np.uint8))
     disputed: bool = False  # whether the evidence disagrees, so that only Match Odds counts
-
-    def without_score(self) -> "Result":
-        """The other tallies stay, for when another file gives the score."""
-        return Result(counts={t: n for t, n in self.counts.items() if t is not GOALS})
 
 
 def result_of(markets: Sequence[Settled], stated: Counts | None = None) -> Result:
@@ -83,13 +79,9 @@ def result_of(markets: Sequence[Settled], stated: Counts | None = None) -> Resul
         if len(home) == 1:
             result.counts[tally] = int(home[0]), int(away[0])
             continue
-        winners = np.ascontiguousarray(wins.T).view(f"S{len(wins)}")  # on each pair of counts
-        groups = np.unique(winners, return_inverse=True)[1]
-        result.groups[place] = np.where(fits, 0, groups.reshape(fits.shape) % 255 + 1)
+        result.groups[place] = grouped(wins.T, fits)
         if tally is GOALS and np.ptp(np.sign(home - away)) == 0:
-            lowest = np.lexsort((abs(home - away), home + away))[0]
-            result.status = Status.PARTIAL
-            result.counts[tally] = int(home[lowest]), int(away[lowest])
+            result.status, result.counts[tally] = Status.PARTIAL, lowest_score(fits)
     return result
 
 

@@ -16,6 +16,7 @@ class MarketType(NamedTuple):
     runners: tuple[str, ...]  # the rest of each name, in Betfair's order
     line: float | None = None
     asian: bool = False  # whether each runner has its own line, and prices move by 0.01
+    winners: int = 1
 
     @property
     def of_teams(self) -> bool:
@@ -39,7 +40,7 @@ _TYPES = {
     MATCH_ODDS: MarketType("", _THREE_WAY),
     "HALF_TIME": MarketType("ht-", _THREE_WAY),
     "DRAW_NO_BET": MarketType("dnb-", (HOME, AWAY)),
-    "DOUBLE_CHANCE": MarketType("", ("home-or-draw", "draw-or-away", "home-or-away")),
+    "DOUBLE_CHANCE": MarketType("", ("home-or-draw", "draw-or-away", "home-or-away"), winners=2),
     "BOTH_TEAMS_TO_SCORE": MarketType("btts-", ("yes", "no")),
     "CORRECT_SCORE": MarketType("score-", _SCORES),
     "ASIAN_HANDICAP": MarketType("handicap-", (HOME, AWAY), asian=True),

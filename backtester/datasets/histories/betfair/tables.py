@@ -98,7 +98,6 @@ def _read(table: TextTable, reading: Reading) -> Part:
                 unsettled.add(code)
         result = result_of(settled, score)
         if score is None and result.status != Status.VOID:
-            result = result.without_score()
             faults.append(Fault(Kind.NO_SCORE, place, f"{match}."))
         events.append(
             Event(table.lines[first], teams, rows.dates[first], rows.timed[first], result)
@@ -114,7 +113,7 @@ def _read(table: TextTable, reading: Reading) -> Part:
     if unscored := sum(fault.kind is Kind.NO_SCORE for fault in faults):
         notices.append(
             f"{table.name} has no possible score for {unscored:,} of its {len(events):,} matches. "
-            "Betfair's tables lack the high ones most often, so give a file of results with them."
+            "Their winning runners settle what they can. For the rest, give a file of results."
         )
     part = part_of(
         table.name, "line" if table.separator else "row", events, quotes, reading.aliases
