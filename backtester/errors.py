@@ -1,6 +1,6 @@
 """The one error that users meet, and help in wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -22,3 +22,8 @@ def unknown(
     if 0 < len(known) <= 60:
         message += f" Choose from: {', '.join(listed or known.values())}."
     return BacktestError(message)
+
+
+def some(examples: Sequence[str], most: int = 3) -> str:
+    """A count, with the first few."""
+    return f"{len(examples):,} ({'; '.join(examples[:most])})"

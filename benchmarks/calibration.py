@@ -38,6 +38,7 @@ def bet_table(match, odds, selection=0, line=np.nan, lay=False, bet=None):
     """Bets of one unit with these legs, by default singles on the home side."""
     given = {"match": match, "odds": odds, "selection": selection, "line": line, "side": lay}
     given |= {"exit_odds": np.nan, "share": 1.0, "commission": 0.0, "stake": 1.0, "profit": 0.0}
+    given |= {"stated": False}
     legs = {name: np.resize(values, len(match)) for name, values in given.items()}
     if bet is None:
         return BetTable(legs, {})

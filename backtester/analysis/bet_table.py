@@ -30,9 +30,10 @@ class BetTable(Table):
 
     def take(self, which: Bools | Ints) -> BetTable:
         """Some of the bets, which stay in order."""
-        kept = np.zeros(len(self), bool)
-        kept[which] = True
-        legs = self.leg_table and self.leg_table.take(kept[self.leg_table["bet"]])
-        if legs:
-            legs = Table({**legs.columns, "bet": (kept.cumsum() - 1)[legs["bet"]]}, legs.names)
+        kept = np.flatnonzero(which) if which.dtype == bool else np.unique(which.astype(int))
+        if legs := self.leg_table:
+            starts, ends = (legs["bet"].searchsorted(kept, side) for side in ("left", "right"))
+            bet = np.repeat(np.arange(len(kept)), sizes := ends - starts)
+            rows = (starts - (sizes.cumsum() - sizes))[bet] + np.arange(len(bet))
+            legs = Table({**legs.take(rows).columns, "bet": bet}, legs.names)
         return BetTable(super().take(kept).columns, self.names, legs or None)

@@ -12,6 +12,7 @@ import numpy as np
 
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.luck import upper_tail
+from backtester.analysis.metrics import prices
 from backtester.market.arrays import Floats, Ints, firsts, group_numbers, groups
 from backtester.market.money import net_odds
 from backtester.market.scenarios import Scenarios, scenarios
@@ -39,6 +40,28 @@ class _Draws:
         return cells
 
 
+def _per_unit(bets: BetTable) -> Floats:
+    return np.divide(
+        bets["profit"], bets["stake"], out=np.zeros(len(bets)), where=bets["stake"] > 0
+    )
+
+
+def _stated_bets(bets: BetTable, stakes: Floats) -> _Draws:
+    """Bets that their own records settled. Those of an event win or lose together, at their prices.
+
+    That overstates the spread of a cash-out, and of bets that hedge each other, so it errs
+    towards luck.
+    """
+    if not (these := bets["stated"] & (stakes > 0)).any():
+        return _Draws(*np.empty((2, 0, 2)))
+    made, event = _per_unit(bets)[these], group_numbers(bets["match"][these])
+    risked = np.maximum(-made, 1)
+    lost = np.bincount(event, stakes[these] * risked)
+    won = np.bincount(event, stakes[these] * np.maximum(risked * (prices(bets)[these] - 1), made))
+    chance = lost / (lost + won)
+    return _Draws(np.column_stack([chance, 1 - chance]), np.column_stack([won, -lost]))
+
+
 class BreakEven:
     def __init__(self, bets: BetTable, stakes: Floats, seed: int = 0) -> None:
         """`stakes` are the bets' sizes, in the unit that their profit is to be judged in."""
@@ -46,10 +69,11 @@ class BreakEven:
         traded = ~np.isnan(legs["exit_odds"])
         self._traded = (
             legs["match"][traded],
-            (stakes * bets["profit"] / bets["stake"])[legs["bet"][traded]],
+            (stakes * _per_unit(bets))[legs["bet"][traded]],
         )
-        # A trade does not depend on the result, and a void leg had none.
-        drawn = ~traded & ~np.isnan(legs["share"])
+        self._stated = _stated_bets(bets, stakes)
+        # Neither a trade nor a stated profit depends on the score, and a void leg had none.
+        drawn = ~traded & ~legs["stated"] & ~np.isnan(legs["share"])
         self._legs = legs = legs if drawn.all() else legs.take(drawn)
         bet, self._lay = legs["bet"], legs["side"] == 1
         odds = risk_odds(legs["odds"], self._lay)
@@ -82,7 +106,7 @@ class BreakEven:
         if len(match):  # without an edge, prices were as likely to move the other way
             moved = np.bincount(np.unique(match, return_inverse=True)[1], profit)
             draws.append(_Draws(np.full((len(moved), 2), 0.5), np.outer(moved, [1.0, -1.0])))
-        return draws
+        return [*draws, self._stated] if len(self._stated.chances) else draws
 
     @cached_property
     def _cells(self) -> tuple[Ints, Floats, Floats]:
@@ -123,7 +147,7 @@ class BreakEven:
         needed = sign * (profit + float(chance @ made) + self._expected_of_multiples()) - slack
         if self._multiple.any():
             return (int((sign * self._histories >= needed).sum()) + 1) / (len(self._histories) + 1)
-        if len(self._legs) + len(self._traded[0]) <= _MOST_REDRAWN:
+        if len(self._legs) + len(self._traded[0]) + len(self._stated.chances) <= _MOST_REDRAWN:
             hits = int((sign * self._histories >= needed).sum())
             if hits >= _FEWEST_HITS:
                 return hits / _REDRAWS

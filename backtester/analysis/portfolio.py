@@ -12,6 +12,7 @@ from backtester.market.arrays import Floats, Ints, group_numbers, groups
 from backtester.market.scenarios import usual_correlation
 from backtester.market.selections import NAMES, selection_at
 
+_MOST_COMPARED = 30  # strategies, since the pairs grow with the square of their number
 _RELATED = 0.3  # the correlation from which two bets are on the same side, or on opposite ones
 _WEEK = np.timedelta64(7, "D")
 _A_TUESDAY = np.datetime64("1970-01-06")
@@ -27,18 +28,19 @@ class Overlap:
 
 
 def overlaps(bets: BetTable) -> list[Overlap]:
-    """For each pair of the strategies in a run of several; nothing for a run of one."""
+    """For each pair of the strategies with the most bets; nothing for a run of one."""
     if "strategy" not in bets.names or not len(bets):
         return []
     names, legs = bets.names["strategy"], bets.legs
+    busiest = np.argsort(-np.bincount(bets["strategy"]), kind="stable")[:_MOST_COMPARED].tolist()
     week = np.unique((bets["date"] - _A_TUESDAY) // _WEEK, return_inverse=True)[1]
-    weekly = [
-        np.bincount(week, bets["profit"] * (bets["strategy"] == n)) for n in range(len(names))
-    ]
+    profits = {n: np.where(bets["strategy"] == n, bets["profit"], 0) for n in busiest}
+    weekly = {n: np.bincount(week, own).astype(float) for n, own in profits.items()}
     legs = legs.take(legs["selection"] < len(NAMES))  # a bet of an unknown kind has no side
     owner, found = bets["strategy"][legs["bet"]], []
-    for first, second in combinations(np.unique(owner).tolist(), 2):
-        ours, theirs = _on_one_match(legs, *(np.flatnonzero(owner == n) for n in (first, second)))
+    own_legs = {n: rows for n in sorted(busiest) if len(rows := np.flatnonzero(owner == n))}
+    for first, second in combinations(own_legs, 2):
+        ours, theirs = _on_one_match(legs, own_legs[first], own_legs[second])
         related = _correlations(legs, ours, theirs)
         sides = (len(np.unique(legs["match"][ours[s * related > _RELATED]])) for s in (1, -1))
         correlation = _correlation(weekly[first], weekly[second])

@@ -1,24 +1,28 @@
 """The record of a run: its bets and its forecasts, as tables that stand without the matches."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.table import Table
+from backtester.engine.clock import pricing_days
 from backtester.engine.decision_columns import NO_ANSWER, ForecastColumns
-from backtester.engine.ledger import MULTIPLE, NO_MARKET, STATED, Bets, Ledger, Legs
+from backtester.engine.ledger import OTHER_MARKET, STATED, Bets, Ledger, Legs, OtherEvent
 from backtester.engine.offers import BENCHMARK, Offers
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times, firsts, gather
 from backtester.market.books import NO_TIME, Book
 from backtester.market.chances import Chances
 from backtester.market.market import Market
-from backtester.market.selections import CODES, MARKET_OF, MARKETS, NAMES, SIDES, by_code
+from backtester.market.selections import CODES, MARKET_OF, MARKETS, MULTIPLE, NAMES, SIDES, by_code
 from backtester.market.settlement import risk_odds, shares_won
 from backtester.market.sources import Source
 
 OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
 _AVERAGE = Source(("avg",))
+UNKNOWN = "unknown"  # the league and season of an event that the data lacks
 OTHER = "other"  # the market and selection of a bet whose kind we do not understand
 SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE, OTHER), (*NAMES, "")
 LEG_NAMES = {"market": (*MARKETS, MULTIPLE, OTHER), "selection": SELECTION_NAMES, "side": SIDES}
@@ -126,32 +130,67 @@ def leg_columns(
         "average_probability": average,
         "closing_probability": closing,
         "share": legs.share,
+        "stated": (stated := legs.stated),
     }
-    if (stated := legs.stated_profit).any():
+    if stated.any():
         for name in ("average_probability", "closing_probability"):
             columns[name] = np.where(stated, np.nan, columns[name])
         for name in ("market", "selection"):
             other = LEG_NAMES[name].index(OTHER)
-            columns[name] = np.where(legs.market == NO_MARKET, other, columns[name])
+            columns[name] = np.where(legs.market >= OTHER_MARKET, other, columns[name])
     return columns
 
 
-def _leg_table(offers: Offers, legs: Legs, money: dict[str, Array]) -> Table:
+def _leg_table(
+    offers: Offers, legs: Legs, money: dict[str, Array], events: Sequence[OtherEvent]
+) -> Table:
+    rows = legs.row
+    if events:  # their stated bets read no price, so any match can stand in until the end
+        legs = replace(legs, row=np.minimum(rows, len(offers.matches) - 1))
     bookmaker, names = bookmakers(offers, legs.takers)
     closing = closing_probabilities(offers, legs.row, legs.selection, legs.line)
     average = _by_the_average(offers, legs, ~np.isnan(closing))
     columns = leg_columns(legs, money, bookmaker, average, closing)
-    return about_matches(offers, legs.row, columns, **LEG_NAMES, bookmaker=names)
+    table = about_matches(offers, legs.row, columns, **LEG_NAMES, bookmaker=names)
+    return _with_events(table, rows, len(offers.matches), events) if events else table
 
 
-def bet_table(offers: Offers, ledger: Ledger, strategies: tuple[str, ...] = ()) -> BetTable:
+def _with_events(table: Table, rows: Ints, first: int, events: Sequence[OtherEvent]) -> Table:
+    """The table, where rows from `first` on are those events and not matches."""
+    other, event = rows >= first, np.maximum(rows - first, 0)
+    sides = (team for each in events for team in (each.home, each.away))
+    teams = {team: n for n, team in enumerate(dict.fromkeys((*table.names["home"], *sides)))}
+    days = np.array([each.date for each in events], "datetime64[D]")[event]
+    theirs: dict[str, Array | float] = {
+        "date": days,
+        "league": len(table.names["league"]),
+        "season": len(table.names["season"]),
+        "home": np.array([teams[each.home] for each in events])[event],
+        "away": np.array([teams[each.away] for each in events])[event],
+        "home_goals": np.nan,
+        "away_goals": np.nan,
+        "offered": pricing_days(days),
+        "match": rows,
+    }
+    columns = {name: np.where(other, values, table[name]) for name, values in theirs.items()}
+    names = {name: (*table.names[name], UNKNOWN) for name in ("league", "season")}
+    names |= dict.fromkeys(("home", "away"), tuple(teams))
+    return Table({**table.columns, **columns}, {**table.names, **names})
+
+
+def bet_table(
+    offers: Offers,
+    ledger: Ledger,
+    strategies: tuple[str, ...] = (),
+    events: Sequence[OtherEvent] = (),
+) -> BetTable:
     """A row for each settled bet, which says whose it is if it may be any of several."""
     settled = ~ledger.bets.void
     bets = ledger.bets.take(settled)
     money = {name: getattr(ledger, name)[settled] for name in ("stake", "profit", "cash")}
     if len(bets) < len(bets.legs):
         money = {name: amounts[bets.owner] for name, amounts in money.items()}
-    return table_of_bets(bets, _leg_table(offers, bets.legs, money), strategies)
+    return table_of_bets(bets, _leg_table(offers, bets.legs, money, events), strategies)
 
 
 def table_of_bets(bets: Bets, legs: Table, strategies: tuple[str, ...]) -> BetTable:
@@ -252,8 +291,8 @@ def rule_accuracy(offers: Offers, legs: Legs) -> tuple[Array, Floats]:
 
     The market answers the same question: which outcome of its market or, for a lay, whether.
     """
-    if legs.stated_profit.any():
-        legs = legs.take(~legs.stated_profit)
+    if legs.stated.any():
+        legs = legs.take(~legs.stated)
     market_right = np.full(len(legs), np.nan)
     for each, these in by_code(legs.selection):
         market, rows = each.market, legs.row[these]

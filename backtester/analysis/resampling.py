@@ -31,5 +31,6 @@ def ratio_interval(
     sums = resampled_sums(blocks(slates), [above, below], seed)
     if sums is None:
         return None, None
-    ratios, tail = np.sort(sums[0] / sums[1]), RESAMPLES // 40
+    sums = sums[:, sums[1] != 0]  # as when only free bets are drawn
+    ratios, tail = np.sort(sums[0] / sums[1]), sums.shape[1] // 40
     return float(ratios[tail - 1]), float(ratios[-tail])

@@ -34,9 +34,11 @@ def profit_beyond_skill(
     `at_close` says that they were struck at closing prices. Each bet weighs the same in standard
     deviations, so that no staking plan or long shot can cause it or hide it.
     """
-    # Each leg is judged as a single, but for those that were traded out before their result.
+    # Each leg is judged as a single, if its match decided it.
     legs = ledger.legs
-    if not (judged := ~np.isnan(legs["share"]) & np.isnan(legs["exit_odds"])).any():
+    if not (
+        judged := ~np.isnan(legs["share"]) & np.isnan(legs["exit_odds"]) & ~legs["stated"]
+    ).any():
         return None
     columns = {**legs.columns, "sharp_probability": sharp}
     legs = Table(columns, legs.names).take(judged)
@@ -115,13 +117,19 @@ def _far(odds: Floats, fair: Floats) -> Array:
     return (np.abs(gap) > 0.2) | ((ratio > 1.35) & (gap > 0.08)) | (ratio > 2.5) | (ratio < 0.15)
 
 
+def far_from_market(odds: Floats, offered: Floats, closing: Floats) -> Bools:
+    """Which prices are far from the market's probabilities, both at the offer and at the close."""
+    offered = np.where(np.isnan(offered), closing, offered)
+    return np.asarray(_far(odds, offered) & (np.isnan(closing) | _far(odds, closing)))
+
+
 def stated_prices_far_off(ledger: Table, stated: Bools) -> str | None:
-    """Whether a bet's own price is far from the market's, both at the offer and at the close."""
+    """Whether a bet's own price is far from the market's."""
     odds, offered, closing = (
         ledger[name] for name in ("odds", "market_probability", "closing_probability")
     )
+    far = np.flatnonzero(stated & far_from_market(odds, offered, closing))
     offered = np.where(np.isnan(offered), closing, offered)
-    far = np.flatnonzero(stated & _far(odds, offered) & (np.isnan(closing) | _far(odds, closing)))
     if not far.size:
         return None
     worst = far[np.abs(np.log(odds[far] * offered[far])).argmax()]

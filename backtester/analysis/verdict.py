@@ -42,12 +42,13 @@ class Evidence:
 
 
 def weigh(ledger: BetTable, compounds: bool, seed: int = 0) -> Evidence:
-    if not len(ledger):
-        return Evidence()
     stake, profit = ledger["stake"], ledger["profit"]
+    if not stake.any():
+        return Evidence(len(ledger))
     slate, roi = ledger["offered"].view(np.int64), float(profit.sum() / stake.sum())
     bank = ledger["cash"] if compounds else 1.0
-    size, made = stake / bank, float((profit / bank).sum())
+    # A free bet cannot lose, so its winnings are no sign of skill.
+    size, made = stake / bank, float((profit / bank)[stake > 0].sum())
     fair = BreakEven(ledger, size, seed)
     p_value = fair.tail(made)
     p_loss = fair.tail(made, lower=True) if roi < 0 else None
@@ -107,7 +108,8 @@ class Headline(NamedTuple):
 def headline(evidence: Evidence, tries: int = 1, lost: float = 0.0) -> Headline:
     """`lost` is the share of the bank that is gone."""
     if evidence.roi is None or evidence.p_value is None:
-        return Headline("no bets", "No bets to judge.")
+        said = "Free bets alone show nothing." if evidence.bets else "No bets to judge."
+        return Headline("too few bets" if evidence.bets else "no bets", said)
     if evidence.riskless:
         said = "Not luck: it is an arbitrage, which cannot lose if every price can really be had."
         return Headline("arbitrage", said)

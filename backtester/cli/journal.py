@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option, Typer
 
 from backtester.cli import journal_edits
-from backtester.cli.options import DataOptions, Format, Text, option, shared_options
+from backtester.cli.options import DataOptions, Format, Text, Texts, option, pairs, shared_options
 from backtester.cli.output import ReportOptions, printing_last
 from backtester.errors import BacktestError
 
@@ -21,7 +21,7 @@ _MOST_INDENTED = 2000  # bets; indenting JSON takes ten times as long
 VoidAfter = Annotated[
     int, Option(help="A pick is void if its match moves by more than this.", metavar="DAYS")
 ]
-Everything = Annotated[bool, option("List every bet, not the latest.", None, "--all")]
+Everything = Annotated[bool, option("List every bet, account by account.", None, "--all")]
 
 journal = Typer()
 
@@ -34,10 +34,12 @@ def _settle(
     *,
     void_after: VoidAfter = 3,
     everything: Everything = False,
-    delete: Annotated[list[int] | None, option("Delete a bet that you did not place.", "N")] = None,
+    since: Annotated[Text, option("From this day, month or year, like 2024-03.", "WHEN")] = None,
+    until: Annotated[Text, option("To the end of this day, month or year.", "WHEN")] = None,
+    delete: Annotated[Texts, option("Delete a bet that you did not place.", "N")] = None,
     output: ReportOptions,
 ) -> None:
-    """Settle your bets, and see whether you have an edge."""
+    """Settle your bets, and see your bank, your open bets and whether you have an edge."""
     from backtester.engine.bulk_tuples import collector_paused
 
     context.with_resource(collector_paused())
@@ -47,14 +49,16 @@ def _settle(
             raise BacktestError(f'Put the options after "{verb}".')
         return
     from backtester.runs import journal as book
-    from backtester.runs.journal.totals import check_void_after, has_bets
+    from backtester.runs.journal.totals import Period, check_void_after, has_bets
 
     output = output.checked()
     check_void_after(void_after)
-    matches = _results(data) if has_bets() else None
+    Period.of(since, until)
+    matches = journal_edits.results_of(data) if has_bets() else None
     if delete:  # only now that every option has proved good
         book.delete_picks(delete)
-    _show(book.journal(matches, void_after=void_after), matches, output, everything)
+    whole = book.journal(matches, void_after=void_after, since=since, until=until)
+    _show(whole, matches, output, everything)
 
 
 @journal.command("import")
@@ -65,6 +69,13 @@ def import_(
     *,
     system: Annotated[str, option("The system of rows that name none.", "NAME")] = "imported",
     commission: Annotated[Text, option("For rows that state none, like 5%.", "SHARE")] = None,
+    result: Annotated[
+        Texts, option("What a word of FILE means, like ganhou=won.", "WORD=MEANING")
+    ] = None,
+    update: Annotated[
+        bool, option("Rows that are in doubt correct stored bets.", None, "--update")
+    ] = False,
+    add: Annotated[bool, option("Rows that are in doubt are other bets.", None, "--add")] = False,
     everything: Everything = False,
     output: ReportOptions,
 ) -> None:
@@ -77,11 +88,17 @@ def import_(
 
     output, reading = output.checked(), data.reading()
     of_file = ("columns", "date_order", "odds_format", "aliases")
-    matches = _results(replace(data, column=None, date_order=None, odds_format=None))
+    matches = journal_edits.results_of(
+        replace(data, column=None, date_order=None, odds_format=None)
+    )
     done = book.import_bets(
         file,
         system=system,
         commission=commission,
+        update=update,
+        add=add,
+        matches=matches,
+        results=pairs("--result", result),
         **{name: reading[name] for name in of_file if name in reading},
     )
     counts = f"{done.added:,} added, {done.updated:,} updated, {done.known:,} already there"
@@ -97,19 +114,12 @@ for _verb in journal_edits.VERBS:
     journal.command(_verb.__name__.replace("_", "-"))(_verb)
 
 
-def _results(data: DataOptions) -> "Matches | None":
-    from backtester.datasets.files import fetched_seasons
-
-    return data.load() if data.data or data.demo or fetched_seasons() else None
-
-
 def _show(
     whole: "Journal", matches: "Matches | None", output: ReportOptions, everything: bool
 ) -> None:
     from backtester.reports.console import notice
     from backtester.runs.comparison import Comparison
 
-    output = replace(output, by=output.by or list(_BY))
     with printing_last(_print, whole, output, everything):
         output.write_files(Comparison.of(whole.result))
         for text in whole.notices(matches):
@@ -124,13 +134,17 @@ def _print(whole: "Journal", output: ReportOptions, everything: bool) -> None:
 
     as_run = Comparison.of(whole.result)
     if output.format is Format.TABLE:
-        report.print_accounts(whole, everything)
-        if whole.result.bets:
+        if everything or output.details:
+            report.print_accounts(whole, everything)
+        more = output.details or output.by or output.risk or output.chart
+        if more and whole.result.bets:
             output.print(as_run)
             out.print()
-        report.print_totals(whole)
+        report.print_summary(whole, lists=not (everything or output.details), judges=not more)
     elif output.format is Format.JSON:
-        run = export.document(as_run, output.groups, output.details, output.risk)["strategies"][0]
+        run = export.document(as_run, output.groups or _BY, output.details, output.risk)[
+            "strategies"
+        ][0]
         indented = len(whole.outcomes) <= _MOST_INDENTED
         sys.stdout.write(export.to_json(report.document(whole) | {"report": run}, indented))
     else:

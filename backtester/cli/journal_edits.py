@@ -1,17 +1,19 @@
-"""The verbs of backtest journal that change it by hand."""
+"""The verbs of backtest journal for single bets, the bank and the history."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from math import isnan
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from backtester.cli.options import Format, FormatOption, Text, option, shared_options
+from backtester.cli.options import DataOptions, Format, FormatOption, Text, option, shared_options
 from backtester.cli.output import emit
 from backtester.errors import BacktestError
 
 if TYPE_CHECKING:
-    from backtester.runs.journal.entries import Entry
+    from backtester.datasets.bets.recorded_bet import RecordedBet
+    from backtester.market.matches import Matches
 
 
 def _money(text: str) -> float:
@@ -33,20 +35,21 @@ def _amount(text: str) -> Any:
     return Option(help=text, metavar="AMOUNT", parser=_money, show_default=False)
 
 
-Number = Annotated[int, Argument(metavar="N", help="The bet's number in the journal.")]
-Numbers = Annotated[list[int], Argument(metavar="N...", help="The bets' numbers in the journal.")]
+Number = Annotated[str, Argument(metavar="N", help="The bet's number in the journal, or last.")]
+Numbers = Annotated[list[str], Argument(metavar="N...", help="Bets' numbers, like 3, 5-8 or last.")]
+Day = Annotated[Text, option("When the money moved. By default today.", "DAY")]
 Amount = Annotated[float, Argument(metavar="AMOUNT", parser=_money)]
 Change = Annotated[int | None, Argument(metavar="[CHANGE]", help="Its number in the history.")]
 
 
 @dataclass(frozen=True)
 class TermOptions:
-    """The fields of `runs.journal.editing.Terms`."""
+    """The fields of `runs.journal.terms.Terms`."""
 
     odds: Annotated[
         list[float] | None,
         Option(
-            help="The price got. Repeat it for a multiple's legs.", metavar="PRICE", parser=_odds
+            help="The price got: the slip's, or each leg's in turn.", metavar="PRICE", parser=_odds
         ),
     ] = None
     stake: Annotated[float | None, _amount("The stake; for a lay, the backer's.")] = None
@@ -55,14 +58,35 @@ class TermOptions:
     commission: Annotated[Text, option("On net winnings, like 2%.", "SHARE")] = None
     line: Annotated[float | None, option("The line got; a handicap's is home's.", "GOALS")] = None
     date: Annotated[Text, option("The day of the match, like 2024-03-02.", "DAY")] = None
+    free: Annotated[
+        bool | None, option("A free bet: the stake is not yours.", None, "--free/--no-free")
+    ] = None
 
 
-def _say(*entries: "Entry") -> None:
+def results_of(data: DataOptions) -> "Matches | None":
+    from backtester.datasets.files import fetched_seasons
+
+    return data.load() if data.data or data.demo or fetched_seasons() else None
+
+
+def _known_matches(data: DataOptions) -> "list[Matches]":
+    """The results and the fetched fixtures. Between rounds, the file of fixtures may list none."""
+    from backtester.datasets.files import fetched_fixtures
+    from backtester.datasets.loading import load
+
+    known = [results] if (results := results_of(data)) else []
+    if not (data.data or data.demo) and (files := fetched_fixtures()):
+        with suppress(BacktestError):
+            known.append(load(files, aliases=data.aliases))
+    return known
+
+
+def _say(*bets: "RecordedBet") -> None:
     from backtester.reports.console import say
     from backtester.reports.journal import bet_line
 
-    for entry in entries:
-        say(bet_line(entry))
+    for bet in bets:
+        say(bet_line(bet))
 
 
 @shared_options
@@ -78,19 +102,31 @@ def add(
     *,
     lay: Annotated[bool, option("Lay the selection.", None, "--lay")] = False,
     system: Annotated[str, option("What to count it under.", "NAME")] = "own",
+    data: DataOptions,
+    force: Annotated[
+        bool, option("Keep a match that the data spells otherwise.", None, "--force")
+    ] = False,
 ) -> None:
     """Add a bet that no strategy picked."""
+    from backtester.recorded.team_names import not_in_data
+    from backtester.reports.console import notice
     from backtester.runs import journal
 
     if len(legs) % 2:
         raise BacktestError('Give a match and a selection, each in quotes: "Leeds v Hull" "draw".')
     pairs = zip(legs[::2], legs[1::2], strict=True)
-    _say(journal.add_bet(*pairs, lay=lay, system=system, **asdict(terms)))
+    known = _known_matches(data)
+    bet = journal.add_bet(
+        *pairs, lay=lay, system=system, matches=() if force else known, **asdict(terms)
+    )
+    _say(bet)
+    for text in not_in_data(bet, known):
+        notice(text)
 
 
 @shared_options
 def confirm(numbers: Numbers, terms: TermOptions) -> None:
-    """Say that you struck picks: as advised, or at the price, stake and bookmaker that you got."""
+    """Say that you struck picks, or all the latest: as advised, or on the terms that you got."""
     from backtester.runs import journal
 
     _say(*journal.confirm(*numbers, **asdict(terms)))
@@ -101,12 +137,13 @@ def amend(
     number: Number,
     terms: TermOptions,
     *,
+    match: Annotated[Text, option('The right match, like "Leeds v Hull".', "MATCH")] = None,
     profit: Annotated[float | None, _amount("Settle it at this, whatever the score.")] = None,
 ) -> None:
     """Correct a bet."""
     from backtester.runs import journal
 
-    _say(journal.amend(number, profit=profit, **asdict(terms)))
+    _say(journal.amend(number, match=match, profit=profit, **asdict(terms)))
 
 
 def void(numbers: Numbers) -> None:
@@ -127,13 +164,13 @@ def cash_out(
     _say(journal.cash_out(number, returned=returned, profit=profit))
 
 
-def _transfer(amount: float) -> None:
+def _transfer(amount: float, date: Text = None) -> None:
     from backtester.reports.console import say
     from backtester.reports.journal import bank_line
     from backtester.runs import journal
 
     if amount:
-        journal.deposit(amount)
+        journal.deposit(amount, date=date)
     if bank := journal.journal().bank:
         say(bank_line(bank))
 
@@ -144,29 +181,37 @@ def _above_zero(amount: float) -> float:
     return amount
 
 
-def deposit(amount: Amount) -> None:
+def deposit(amount: Amount, date: Day = None) -> None:
     """Pay money into the bank."""
-    _transfer(_above_zero(amount))
+    _transfer(_above_zero(amount), date)
 
 
-def withdraw(amount: Amount) -> None:
+def withdraw(amount: Amount, date: Day = None) -> None:
     """Take money out of the bank."""
     from backtester.runs import journal
 
     cash = bank.cash if (bank := journal.journal().bank) else 0
     if _above_zero(amount) > cash:
         raise BacktestError(f"The bank has {cash:,.2f} outside open bets, so not {amount:,.2f}.")
-    _transfer(-amount)
+    _transfer(-amount, date)
 
 
 def balance(amount: Amount) -> None:
     """Deposit or withdraw whatever leaves this much to bet with."""
     from backtester.runs import journal
-    from backtester.runs.journal.outcomes import OPEN
 
-    whole = journal.journal()
-    held = whole.struck.total("profit") - whole.struck.total("stake", OPEN)
-    _transfer(round(_above_zero(amount) - (whole.bank.cash if whole.bank else held), 2))
+    _transfer(round(_above_zero(amount) - journal.journal().moved.cash, 2))
+
+
+def show(numbers: Numbers) -> None:
+    """Show all that is stored of some bets."""
+    from backtester.reports.journal import print_bet
+    from backtester.runs import journal
+    from backtester.runs.journal.editing import numbered
+
+    wanted, outcomes = numbered(*numbers), {o.bet.id: o for o in journal.journal().outcomes}
+    for number in wanted:
+        print_bet(outcomes[number])
 
 
 def history(format: FormatOption = Format.TABLE) -> None:
@@ -195,4 +240,4 @@ def redo(change: Change = None) -> None:
     _step(change, forward=True)
 
 
-VERBS = (add, confirm, amend, void, cash_out, deposit, withdraw, balance, history, undo, redo)
+VERBS = (add, confirm, amend, void, cash_out, show, deposit, withdraw, balance, history, undo, redo)

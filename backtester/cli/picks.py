@@ -3,6 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,9 +25,10 @@ from backtester.cli.options import (
 from backtester.cli.output import printing_last
 
 if TYPE_CHECKING:
+    from backtester.datasets.bets.recorded_bet import RecordedBet
     from backtester.engine.settled import Standing
     from backtester.market.matches import Matches
-    from backtester.runs.live.pick import Pick
+    from backtester.runs.journal import Journal
     from backtester.runs.live.picks import Picks
 
 
@@ -60,6 +62,7 @@ def picks(
 ) -> None:
     """Settle the journal, and show what strategies bet on the coming fixtures, from one bank."""
     from backtester.reports.console import notice, progress_bar
+    from backtester.reports.journal import first_backtests
     from backtester.runs import journal
     from backtester.runs.live.picks import picks as choose
     from backtester.strategies.loading.specs import anchored
@@ -75,6 +78,7 @@ def picks(
         reading["extra"] = list(map(_fixed, data.extra))
     if data.aliases:
         reading["aliases"] = _fixed(data.aliases)
+    books: list[Journal] = []
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
         chosen = choose(
             list(map(anchored, strategies)),
@@ -85,29 +89,35 @@ def picks(
             new_teams=new_team or (),
             at=at,
             together=together,
-            standing=_standing,
+            standing=partial(_standing, books),
             seasons=seasons,
             progress=progress,
             **reading,
             **betting.settings(),
         )
-    recorded: dict[int, Pick] = {}
+    recorded: dict[int, RecordedBet] = {}
     with printing_last(_print, chosen, recorded, format):
         recorded.update(journal.record(chosen) if record else {})
+    for text in (text for book in books for text in first_backtests(book, chosen)):
+        notice(text, style="dim")
     if record:
         new = len(recorded)
         old = f" It already has the match of {len(chosen) - new} more." * (new < len(chosen))
         notice(f"Recorded {new} pick{'s' * (new != 1)} in the journal.{old}", style="dim")
     if numbers := list(recorded):
         span = f"{numbers[0]} to {numbers[-1]}" if numbers[1:] else numbers[0]
-        notice(f"Numbered {span}. When you strike one: backtest journal confirm N", style="dim")
+        notice(f"Numbered {span}. Once struck: backtest journal confirm N, or all", style="dim")
 
 
-def _standing(results: "Matches") -> "Standing | None":
-    """Settle the journal, and give what its bank has to bet with, and how its bets ended."""
+def _standing(books: "list[Journal]", results: "Matches") -> "Standing | None":
+    """Settle the journal, and give what its bank has to bet with, and how its bets ended.
+
+    The journal itself is added to `books`.
+    """
     from backtester.reports.console import notice
     from backtester.reports.journal import bank_line
     from backtester.runs.journal import journal
+    from backtester.runs.journal.totals import overdue
     from backtester.runs.storage.sqlite import StoreError
 
     try:
@@ -117,6 +127,9 @@ def _standing(results: "Matches") -> "Standing | None":
         return None
     if book.bank:
         notice(bank_line(book.bank), style="dim")
+    for text in overdue(book.struck.outcomes, results):
+        notice(text)
+    books.append(book)
     return book.standing
 
 
@@ -124,7 +137,7 @@ def _fixed(path: str | Path) -> str:
     return str(Path(path).expanduser().absolute())
 
 
-def _print(chosen: "Picks", recorded: dict[int, "Pick"], format: Format) -> None:
+def _print(chosen: "Picks", recorded: dict[int, "RecordedBet"], format: Format) -> None:
     from backtester.reports import picks as report
     from backtester.reports.console import notice
     from backtester.reports.export import to_json

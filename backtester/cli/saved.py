@@ -26,32 +26,34 @@ def runs(
 
 @shared_options
 def show(
-    run: Annotated[int, Argument(metavar="ID", help="The number of a saved run.", min=1)],
+    run: Annotated[str, Argument(metavar="ID", help="The number of a saved run, or last.")],
     output: ReportOptions,
     source: Annotated[
         bool, option("Print the strategy's code as it was.", None, "--source")
     ] = False,
 ) -> None:
     """Report a saved run, without replaying it."""
-    from backtester.runs.storage.saved_runs import saved_source
+    from backtester.runs.storage.saved_runs import run_number, saved_source
 
     if source:
-        print(saved_source(run))
+        print(saved_source(run_number(run)))
     else:
         _report([run], output)
 
 
 @shared_options
 def compare(
-    runs: Annotated[list[int], Argument(metavar="ID...", help="The numbers of saved runs.", min=1)],
+    runs: Annotated[
+        list[str], Argument(metavar="ID...", help="The numbers of saved runs, or last.")
+    ],
     output: ReportOptions,
 ) -> None:
     """Compare saved runs, without replaying them."""
     _report(runs, output)
 
 
-def _report(runs: list[int], output: ReportOptions) -> None:
+def _report(runs: list[str], output: ReportOptions) -> None:
     from backtester.runs.comparison import Comparison
-    from backtester.runs.storage.saved_runs import saved_run
+    from backtester.runs.storage.saved_runs import run_number, saved_run
 
-    output.checked().show(Comparison(map(saved_run, dict.fromkeys(runs))))
+    output.checked().show(Comparison(map(saved_run, dict.fromkeys(map(run_number, runs)))))

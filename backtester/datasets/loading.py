@@ -90,4 +90,7 @@ def read_dataset(
     if tables:
         matches, unmatched = with_extras(matches, tables, known)
         faults += unmatched
-    return Dataset(replace(matches, left_out=left_out(faults), aliases=reading.aliases), faults)
+    matches = replace(
+        matches, left_out=left_out(faults), aliases=reading.aliases, of_chosen_leagues=bool(wanted)
+    )
+    return Dataset(matches, faults)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from math import inf
@@ -17,6 +17,7 @@ from backtester.engine.fresh_copies import fresh
 from backtester.engine.ledger import KINDS, Bets, Ledger
 from backtester.engine.limits import NO_LIMITS, ROUNDING, STOPPED, Cap, Limits, Places
 from backtester.engine.settled import Settled, SettledSoFar, Standing
+from backtester.engine.shared_selections import OpenStakes, SharedSelections
 from backtester.engine.slates import Sizing, Slate
 from backtester.engine.staking import StakingPlan
 from backtester.engine.user_errors import blaming
@@ -43,6 +44,7 @@ class Bankroll:
     limits: Limits = NO_LIMITS
     shrink: float = 0.0  # how far a strategy's probabilities are moved towards the market's
     standing: Standing | None = None  # for picks, of which none is settled before the last is sized
+    open_stakes: OpenStakes = field(default_factory=dict)  # for picks too
 
     def play(self, bets: Bets, clock: Clock) -> Ledger:
         """Stake and settle the bets. Without a bank, find the first that pays for them all."""
@@ -76,6 +78,7 @@ class _Account:
         self.sizing = Sizing(bets, bankroll.shrink)
         self.weights: list[float] = bets.weight.tolist() if (bets.weight != 1).any() else []
         self.limited = self.limits != NO_LIMITS or not np.isnan(bets.legs.available).all()
+        self.shared = SharedSelections.of(bets, self.plan, bankroll.open_stakes)
         self.least_unpaid = inf
         self.offered = clock.offered[bets.row]
         self.known = bets.over_legs(np.maximum, clock.known[bets.legs.row])
@@ -133,6 +136,7 @@ class _Account:
         if self.least_unpaid < inf:
             broke_below = max(broke_below, float(stake[placed_at].min(initial=self.least_unpaid)))
         cash = np.repeat(held, np.diff(bounds))
+        stake = np.where(self.bets.legs.free[self.bets.starts], 0, stake)
         columns = stake[placed_at], profit[placed_at], cash[placed_at]
         return Ledger(self.bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
 
@@ -184,6 +188,8 @@ class _Account:
         stakes *= count // len(stakes)
         if self.weights:
             stakes = list(map(mul, stakes, self.weights[first:end]))
+        if self.shared:
+            stakes = self.shared.staked_once(np.array(stakes), slice(first, end), self.counts)
         if self.limited:
             limits = self.limits
             if limits.monthly_loss != Cap() and self._stopped():
@@ -198,12 +204,16 @@ class _Account:
         legs = self.bets.legs
         offer = group_numbers(legs.row, legs.selection, legs.line, legs.lay)
         bounds = [*self.bets.starts.tolist(), len(legs)]
-        return Places(self.bets.owner, legs.row, offer, legs.available), bounds
+        lay = legs.lay[self.bets.starts] & (self.bets.sizes == 1)
+        backers = np.where(lay, self.bets.odds - 1, 1)
+        return Places(self.bets.owner, legs.row, offer, legs.available, backers), bounds
 
     def _places(self, first: int, end: int) -> Places:
-        (bet, match, offer, available), bounds = self._every_place
+        (bet, match, offer, available, backers), bounds = self._every_place
         legs = slice(bounds[first], bounds[end])
-        return Places(bet[legs] - first, match[legs], offer[legs], available[legs])
+        return Places(
+            bet[legs] - first, match[legs], offer[legs], available[legs], backers[first:end]
+        )
 
     def _pay(self, stakes: list[float]) -> list[float]:
         """Take the stakes out of the cash, refusing in fixture order those that it cannot cover."""

@@ -67,14 +67,6 @@ def _weight(weight: float) -> float:
 _PLAIN = {name: _new(Bet, (name, None, 1.0, None, None, "back", False)) for name in CODES}
 
 
-class BetOnRecord(Bet):
-    """A bet that was really struck, at its own `odds`, with what else its record states."""
-
-    commission: float | None = None
-    profit: float | None = None  # on a unit at risk, if that and not the match settles it
-    understood: bool = True  # if not, it needs a profit, and its selection means nothing
-
-
 class Multiple:
     """One bet on different matches of a slate, whose return is the product of its legs' returns.
 

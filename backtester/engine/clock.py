@@ -1,13 +1,14 @@
 """The one clock: when each fixture is offered, and when its result is known."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from backtester.errors import BacktestError
-from backtester.market.arrays import Ints, Times, firsts
+from backtester.market.arrays import Bools, Ints, Times, firsts
 from backtester.market.matches import Matches
 
 # When prices are taken. A number is the seconds before kick-off.
@@ -97,13 +98,27 @@ class Clock:
 
     @classmethod
     def of(cls, matches: Matches, at: At) -> "Clock":
-        offered, known = offer_times(matches, at), result_times(matches)
+        return cls._of_times(offer_times(matches, at), result_times(matches), matches.played)
+
+    def with_days(self, days: Sequence[str]) -> "Clock":
+        """The same with more rows, for events of which only the day is known."""
+        if not days:
+            return self
+        starts = np.array(days, "datetime64[D]")
+        offered, known = (
+            np.append(self.offered, pricing_days(starts)),
+            np.append(self.known, starts + _DAY),
+        )
+        return self._of_times(offered, known, np.isin(np.arange(len(known)), self.result_order))
+
+    @classmethod
+    def _of_times(cls, offered: Times, known: Times, has_result: Bools) -> "Clock":
         order = np.argsort(offered.view(np.int64), kind="stable")
         opens = firsts(offered[order])
         ends = np.append(opens[1:], len(order))
         slate = np.empty(len(order), np.int64)
         slate[order] = np.repeat(np.arange(len(opens)), ends - opens)
-        played = np.flatnonzero(matches.played)
+        played = np.flatnonzero(has_result)
         by_result = played[np.argsort(known[played].view(np.int64), kind="stable")]
         return cls(offered, known, slate, offered[order[opens]], order, ends, by_result)
 

@@ -20,6 +20,7 @@ NO_ANSWER = len(NAMES)  # the third answer of a question that has two
 @dataclass(frozen=True, eq=False)
 class BetColumns:
     fields: Floats  # a row for each field of a Bet: the selection as its code, and None as NaN
+    commission: Floats | None = None  # of bets at their own prices; NaN for the run's
 
     @classmethod
     def of(cls, bets: Sequence[Bet] | BetColumns) -> BetColumns:
@@ -38,6 +39,10 @@ class BetColumns:
 
     def __len__(self) -> int:
         return len(self.fields[0])
+
+    def take(self, which: Bools) -> BetColumns:
+        commission = None if self.commission is None else self.commission[which]
+        return BetColumns(self.fields[:, which], commission)
 
     def __iter__(self) -> Iterator[Bet]:
         for code, *numbers, lay, close in self.fields.T.tolist():

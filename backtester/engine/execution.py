@@ -9,9 +9,9 @@ from functools import partial
 
 import numpy as np
 
-from backtester.engine.bets import Bet, BetOnRecord
+from backtester.engine.bets import Bet
 from backtester.engine.decision_columns import BetColumns
-from backtester.engine.ledger import NO_MARKET, STATED, Bets, Legs
+from backtester.engine.ledger import STATED, Bets, Legs
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of
 from backtester.market.arrays import Bools, Floats, Ints
@@ -30,19 +30,6 @@ def exit_odds(offers: Offers, row: Ints, selection: Ints, line: Floats, lay: Boo
     return np.where((closing.odds > 1) & (odds > 1), odds, np.nan)
 
 
-def _honour_records(columns: Legs, legs: Sequence[Bet], stated: Bools) -> None:
-    profit = np.full(len(legs), np.nan)
-    for at in np.flatnonzero(stated).tolist():
-        if isinstance(bet := legs[at], BetOnRecord):
-            if bet.commission is not None:
-                columns.commission[at] = bet.commission
-            if bet.profit is not None:
-                profit[at] = bet.profit
-            if not bet.understood:
-                columns.market[at] = NO_MARKET
-    columns.state_profits(profit)
-
-
 def strike(
     offers: Offers, row: Ints, legs: Sequence[Bet] | BetColumns, starts: Ints
 ) -> tuple[Bets, Counter[str]]:
@@ -50,7 +37,8 @@ def strike(
 
     Each leg is on the match in `row`, and `starts` says where each bet's legs begin.
     """
-    code, probability, weight, own_odds, own_line, *flags = BetColumns.of(legs).fields
+    given = BetColumns.of(legs)
+    code, probability, weight, own_odds, own_line, *flags = given.fields
     selection, (lay, close) = code.astype(np.int16), np.array(flags, bool)
     terms = terms_of(offers.book, row, selection, own_line, lay)
     if (stated := ~np.isnan(own_odds)).any():
@@ -58,6 +46,9 @@ def strike(
         terms = replace(terms, odds=np.where(stated, own_odds, terms.odds))
         terms.commission[stated], terms.takers[stated] = offers.source.commission or 0, STATED
         terms.market[unquoted], terms.available[stated] = MARKET_OF[selection[unquoted]], np.nan
+        if given.commission is not None:
+            own_rate = stated & ~np.isnan(given.commission)
+            terms.commission[own_rate] = given.commission[own_rate]
     odds, line = terms.after(offers.slippage, lay), terms.line
     exits = np.full(len(row), np.nan)
     if close.any():
@@ -78,9 +69,9 @@ def strike(
         probability=probability,
         market_probability=offers.chances().of(row, selection, line),
         share=np.where(lay, 0 - share, share),
+        stated_profit=np.full(len(row), np.nan),
+        free=np.zeros(len(row), bool),
     )
-    if stated.any() and not isinstance(legs, BetColumns):
-        _honour_records(columns, legs, stated)
     bets = Bets(columns, starts, weight[starts], np.zeros(len(starts), np.int16))
     quoted = np.isfinite(odds) & ~(_HAS_LINES[selection] & np.isnan(line))
     quoted = bets.over_legs(np.logical_and, quoted)

@@ -6,15 +6,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from backtester.market.arrays import Array, Bools, Floats, Ints, group_numbers
-from backtester.market.settlement import exit_that_makes, risk_odds, settle
+from backtester.market.selections import MARKETS, MULTIPLE
+from backtester.market.settlement import risk_odds, settle
 
-SINGLE, TRADE, MULTIPLE = KINDS = ("single", "trade", "multiple")
+SINGLE, TRADE = "single", "trade"
+KINDS = (SINGLE, TRADE, MULTIPLE)
 STATED = -1  # the taker of a bet that brought its own price
-NO_MARKET = -1  # that of a bet on record whose kind we do not understand
+OTHER_MARKET = len(MARKETS)  # markets that we do not understand are numbered from here
+_MARKET_PER_LINE = [n for n, m in enumerate(MARKETS.values()) if m.lines and not m.lines.one_market]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,9 @@ class Legs:
     probability: Floats  # the strategy's own, that the selection happens; NaN where it gave none
     market_probability: Floats  # the same, margin-free, from the prices on offer
     share: Floats  # of its own stake that won (positive) or lost; NaN if it is void
+    # Its bet's profit on a unit, where a record says so and the match does not; otherwise NaN.
+    stated_profit: Floats
+    free: Bools  # whether its bet is a free one, whose stake is not at risk
 
     def __len__(self) -> int:
         return len(self.row)
@@ -41,16 +48,8 @@ class Legs:
         return Legs(**{name: column[which] for name, column in vars(self).items()})
 
     @property
-    def stated_profit(self) -> Bools:
-        """Which ended at a profit that their record states, such as a cash-out's."""
-        return np.asarray(~self.close & ~np.isnan(self.exit_odds))
-
-    def state_profits(self, profit: Floats) -> None:
-        """Settle at a profit on each unit at risk, where that is not NaN, whatever the result."""
-        these = ~np.isnan(profit)
-        self.exit_odds[these] = exit_that_makes(profit[these], self.odds[these], self.lay[these])
-        self.share[these], self.close[these] = np.sign(profit[these]), False
-        self.commission[these], self.market_probability[these] = 0, np.nan
+    def stated(self) -> Bools:
+        return ~np.isnan(self.stated_profit)
 
     def winning(self, probability: Floats) -> Floats:
         """The chance that each wins, from the chance that its selection happens."""
@@ -111,13 +110,16 @@ class Bets:
 
     def per_unit(self) -> Floats:
         legs = self.legs
-        return settle(self.starts, legs.share, legs.odds, legs.lay, legs.exit_odds)
+        profit = settle(self.starts, legs.share, legs.odds, legs.lay, legs.exit_odds)
+        if legs.stated.any():
+            return np.where(legs.stated[self.starts], legs.stated_profit[self.starts], profit)
+        return profit
 
     def pools(self) -> Ints:
         """Equal for bets whose winnings are netted for commission. A multiple stands alone."""
         legs, alone = self.legs.take(self.starts), np.where(self.sizes > 1, self.starts, -1)
-        # An exchange lists each line as a market of its own.
-        return group_numbers(legs.row, legs.market, legs.line, legs.commission, alone)
+        line = np.where(np.isin(legs.market, _MARKET_PER_LINE), legs.line, np.nan)
+        return group_numbers(legs.row, legs.market, line, legs.commission, alone)
 
     def take(self, which: Ints | Bools) -> Bets:
         starts, sizes = self.starts[which], self.sizes[which]
@@ -144,6 +146,21 @@ class Bets:
         selection = self.legs.selection[self.starts]
         place = (slate[row] * len(slate) + row) * (int(selection.max(initial=0)) + 1) + selection
         return self.take(np.argsort(place, kind="stable"))
+
+
+class OtherEvent(NamedTuple):
+    """What a recorded bet is on where the matches lack it. Its row comes after theirs."""
+
+    date: str
+    home: str
+    away: str
+
+
+class StatedBets(NamedTuple):
+    """Recorded bets whose profits are known, so that they need no price and no result."""
+
+    bets: Bets
+    other_events: Sequence[OtherEvent]
 
 
 @dataclass(frozen=True, eq=False)

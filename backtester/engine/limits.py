@@ -35,6 +35,7 @@ class Places(NamedTuple):
     match: Ints
     offer: Ints  # equal for legs that take the same money on offer
     available: Floats  # that money; NaN where it is not known
+    backers: Floats  # for each bet, the backer's stake on a unit at risk; 1 unless it is a lay
 
     def within(self, stakes: Floats, group: Ints, cap: Floats | float) -> Floats:
         """The stakes, scaled down so that those with a leg in one group stay within its cap."""
@@ -79,9 +80,10 @@ class Limits:
             stakes = cut(places.within(stakes, places.match, cap), "cut: the cap on a match")
         if (asked := stakes.sum()) > (cap := self.slate.given(cash)) * (1 + ROUNDING):
             stakes = cut(stakes * (cap / asked), "cut: the cap on a slate")
-        if least := max(self.min_stake, self.step):
+        if self.min_stake or self.step:
             stepped = np.floor(stakes / self.step + ROUNDING) * self.step if self.step else stakes
-            small = stepped < least * (1 - ROUNDING)
+            # An exchange's minimum is on the backer's stake, even for a lay.
+            small = (stepped * places.backers < self.min_stake * (1 - ROUNDING)) | (stepped == 0)
             stakes = cut(np.where(small, 0, stakes), "refused: under the minimum stake")
             stakes = cut(np.where(small, 0, stepped), "cut: the stake step")
         return stakes

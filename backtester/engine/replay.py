@@ -20,12 +20,14 @@ from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.features import feature_values
 from backtester.engine.fixture_feed import FixtureFeed
 from backtester.engine.fresh_copies import changed_on_class, fresh
+from backtester.engine.ledger import StatedBets
 from backtester.engine.offers import Offers
 from backtester.engine.seeding import seeded
 from backtester.engine.strategy import ColumnStrategy, Strategy
 from backtester.engine.user_errors import blaming
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints
+from backtester.market.seasons import Seasons
 
 _HOOKS = ("on_start", "on_result", "on_slate", "on_fixture", "on_end", "forecast")
 
@@ -40,6 +42,7 @@ class Decisions:
     bet_starts: Ints  # each bet's first leg, which carries its weight
     forecast_rows: Ints
     forecasts: ForecastColumns
+    stated: StatedBets | None = None
 
 
 def replay(
@@ -48,12 +51,16 @@ def replay(
     scored: Bools,
     seed: int = 0,
     progress: Progress | None = None,
+    seasons: Seasons | None = None,
 ) -> Decisions:
     """Play the matches to a fresh copy of a strategy. It bets only on the `scored` ones."""
     if isinstance(template, ColumnStrategy):
-        return _selected(copy(template), offers, scored & offers.priced)
+        selector = copy(template)
+        on_offer = scored & (offers.priced | selector.takes_unpriced)
+        rows, bets, stated = selector.select(offers, on_offer, seasons)
+        starts, no_forecasts = np.arange(len(rows)), ForecastColumns.of([])
+        return Decisions(selector, rows, bets, starts, rows[:0], no_forecasts, stated)
     with blaming(type(template).__name__), seeded(seed), fresh(template) as strategy:
-        vars(strategy)["_aliases"] = offers.matches.aliases
         _start(strategy, seed)
         listed = strategy.features
         feed = (
@@ -122,14 +129,6 @@ def _in_columns(strategy: ColumnModel, scored: Bools, progress: Progress | None)
     kept = scored[forecast_rows]
     starts = np.arange(len(rows))
     return Decisions(strategy, rows, bets, starts, forecast_rows[kept], forecasts.take(kept))
-
-
-def _selected(strategy: ColumnStrategy, offers: Offers, on_offer: Bools) -> Decisions:
-    bet, chosen = strategy.select(offers, on_offer)
-    order = offers.clock.offer_order
-    rows = order[(chosen & on_offer)[order]]
-    bets, starts = [bet] * len(rows), np.arange(len(rows))
-    return Decisions(strategy, rows, bets, starts, rows[:0], ForecastColumns.of([]))
 
 
 def _overrides(strategy: Strategy, hook: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.market.arrays import Array, Floats, Ints, Times
 
 
@@ -28,8 +29,12 @@ class Standing:
     """Where a real bank stands, as the coming bets are sized."""
 
     cash: float | None  # None if it is not known
-    open_stakes: float
+    open_bets: Sequence[RecordedBet]
     settled: Settled
+
+    @property
+    def open_stakes(self) -> float:
+        return sum(bet.stake for bet in self.open_bets)
 
 
 class SettledSoFar:

@@ -9,11 +9,11 @@ from typing import Protocol, cast
 
 import numpy as np
 
-from backtester.engine.ledger import KINDS, MULTIPLE, Bets
+from backtester.engine.ledger import KINDS, Bets
 from backtester.engine.settled import Settled
 from backtester.market.arrays import Array, Floats
 from backtester.market.money import net_odds
-from backtester.market.selections import NAMES, SIDES
+from backtester.market.selections import MULTIPLE, NAMES, SIDES
 from backtester.market.settlement import risk_odds
 
 

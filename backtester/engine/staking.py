@@ -12,13 +12,13 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from backtester.engine.ledger import KINDS, MULTIPLE, SINGLE
+from backtester.engine.ledger import KINDS, SINGLE
 from backtester.engine.parameters import Configurable, configured, defaults
 from backtester.engine.slates import Slate
 from backtester.errors import BacktestError, unknown
 from backtester.market.joint_kelly import joint_kelly
 from backtester.market.money import kelly
-from backtester.market.selections import CODES
+from backtester.market.selections import CODES, MULTIPLE
 
 # What a trade makes depends on the closing price, of which a probability says nothing.
 _BY_RESULT = (SINGLE, MULTIPLE)
@@ -32,6 +32,8 @@ class StakingPlan(Configurable):
     needs_probability: ClassVar[bool] = False
     # Whether each stake depends on its own bet alone, so that all can be asked for at once.
     _bet_by_bet: ClassVar[bool] = False
+    # Whether a stake is all that its selection is worth, so that two strategies must share it.
+    _whole_selection: ClassVar[bool] = False
     sizes: ClassVar[Collection[str]] = KINDS  # the kinds of bet that it can size
     # The largest share of the cash for one slate. A slate that asks for more is scaled down.
     slate_cap: ClassVar[float | None] = None
@@ -81,6 +83,7 @@ class Percent(StakingPlan):
 class Kelly(StakingPlan):
     fraction: float = 0.25
     needs_probability = True
+    _whole_selection = True
     sizes = _BY_RESULT
     slate_cap = 0.25
 
@@ -93,6 +96,7 @@ class UnitKelly(StakingPlan):
     compounds = False
     _bet_by_bet = True
     needs_probability = True
+    _whole_selection = True
     sizes = _BY_RESULT
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:
@@ -103,6 +107,7 @@ class UnitKelly(StakingPlan):
 class JointKelly(StakingPlan):
     fraction: float = 0.25
     needs_probability = True
+    _whole_selection = True
     sizes = (SINGLE,)  # it takes matches to be independent, and a multiple ties them together
     slate_cap = 1.0
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import GeneratorType
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from backtester.engine.bets import Bet, Forecast, Multiple
+from backtester.engine.decision_columns import BetColumns
 from backtester.engine.features import Listed
+from backtester.engine.ledger import StatedBets
 from backtester.engine.offers import Offers
 from backtester.engine.parameters import Configurable
-from backtester.market.arrays import Bools
+from backtester.market.arrays import Bools, Ints
 from backtester.market.fixtures import Fixture, Result
+from backtester.market.seasons import Seasons
 
 
 def _several(given: Iterable[Bet] | Bet) -> Iterable[Bet]:
@@ -31,7 +34,6 @@ class Strategy(Configurable):
     takes_unpriced: ClassVar[bool] = False
     _notes: list[str] = []
     _doubts: list[str] = []  # its own reasons not to trust its run
-    _aliases: Mapping[str, str] = {}  # those that the matches were loaded with, for its own files
 
     def on_start(self) -> None:
         """Set up the state for one run."""
@@ -67,12 +69,17 @@ class Strategy(Configurable):
         self._notes = [*self._notes, text]
 
 
+class Selected(NamedTuple):
+    """All the singles of a ColumnStrategy."""
+
+    rows: Ints  # their matches
+    bets: list[Bet] | BetColumns
+    stated: StatedBets | None = None
+
+
 class ColumnStrategy(Strategy):
-    """One of ours that has a single bet, and picks its matches all at once from their features.
+    """A rule or a list of bets, which gives all its bets at once and needs no replay."""
 
-    Those are already as each match was offered, so it needs no replay.
-    """
-
-    def select(self, offers: Offers, on_offer: Bools) -> tuple[Bet, Bools]:
-        """The bet, and the matches to place it on where they are on offer."""
+    def select(self, offers: Offers, on_offer: Bools, seasons: Seasons | None) -> Selected:
+        """`seasons` are those that were asked for, for bets on events that the matches lack."""
         raise NotImplementedError

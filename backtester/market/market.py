@@ -25,6 +25,7 @@ class Lines(NamedTuple):
     # Other headings than MARKET_line and closing_MARKET_line for a column of them.
     headings: tuple[str, ...] = ()
     closing_headings: tuple[str, ...] = ()
+    one_market: bool = False  # whether an exchange nets winnings across the lines
 
     def hold(self, lines: Any) -> Any:
         return (lines % 0.25 == 0) & (lines >= self.least) & (lines <= self.greatest)

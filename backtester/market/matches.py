@@ -85,6 +85,7 @@ class Matches:
     notices: tuple[str, ...] = ()  # what a user should hear about the data, a sentence each
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows, files and quotes, if any
     aliases: Mapping[str, str] = field(default_factory=dict)  # for any file that is read with them
+    of_chosen_leagues: bool = False  # whether the load left other leagues out on request
     score_groups: Ints | None = None  # what is known of counts that are not: see partial_scores.py
     columns: tuple[ColumnSpan, ...] = ()  # how those of its files were read
     truth: Floats | None = None  # a simulation's true 1X2 probabilities

@@ -31,7 +31,7 @@ def grouped(evidence: Array, fits: Bools) -> Ints:
 
 def combined(grids: Ints) -> Ints:
     """One match's grids from those of several files. Where files disagree, the first counts."""
-    whole = grids[0].copy()
+    whole: Ints = grids[0].copy()
     for tally, each in enumerate(grids.swapaxes(0, 1)):
         if (fits := ~each.any(axis=0)).any():
             whole[tally] = grouped(each.reshape(len(each), -1).T, fits)

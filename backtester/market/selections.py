@@ -43,6 +43,7 @@ NAMES = tuple(selection.name for selection in SELECTIONS)
 CODES = {name: code for code, name in enumerate(NAMES)}
 MARKET_OF = np.array([list(MARKETS).index(s.market.name) for s in SELECTIONS], np.int8)
 SIDES = ("back", "lay")
+MULTIPLE = "multiple"  # stands for the selection of a bet with several legs
 
 
 def market_named(name: str) -> Market:

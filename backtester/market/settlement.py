@@ -8,8 +8,6 @@ from backtester.market.partial_scores import TALLIES, decided_shares
 from backtester.market.selections import by_code
 from backtester.market.tallies import COUNTS, GOALS, Tally
 
-_NEARLY_NOTHING = 1e-14
-
 
 def shares_won(matches: Matches, row: Ints, selection: Ints, line: Floats) -> Floats:
     """The share of a backer's stake that won (positive) or lost (negative); NaN if it is void."""
@@ -85,12 +83,6 @@ def settle(starts: Ints, share: Floats, odds: Floats, lay: Bools, exit_odds: Flo
     if len(starts) < len(odds):
         return np.multiply.reduceat(profit + 1, starts, axis=-1) - 1
     return profit
-
-
-def exit_that_makes(profit: Floats, odds: Floats, lay: Bools) -> Floats:
-    """The `exit_odds` at which a unit at risk makes some profit, as in a cash-out."""
-    at_risk = risk_odds(odds, lay) / np.maximum(1 + profit, _NEARLY_NOTHING)
-    return risk_odds(np.where(at_risk == 1, 1 + _NEARLY_NOTHING, at_risk), lay)
 
 
 def after_commission(profit: Floats, rate: Floats, pool: Ints) -> Floats:

@@ -91,8 +91,6 @@ def bet_columns(ledger: BetTable, text: Any = str) -> dict[str, list[Any]]:
     columns = {}
     for name in _BET_COLUMNS:
         values = safe.readable(name)
-        if name == "exit_odds":  # a stated win or loss is held as an exit at no real price
-            values = np.where((values > 1.001) & (values < 1e6), values, np.nan)
         if name == "date":
             values = np.datetime_as_string(values, "D")
         elif values.dtype.kind == "f":

@@ -1,80 +1,92 @@
-"""The journal's own lists, in the terminal and as JSON and CSV. Its total is reported as a run."""
+"""The journal in the terminal, and as JSON and CSV."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rich.console import Console
 
-from backtester.analysis.verdict import FEW_BETS, headline, verdict
-from backtester.datasets.bets.bet_cells import VOID
-from backtester.datasets.bets.legs import backers_stake
-from backtester.reports.console import DASH, number, out, plain, signed, table
+from backtester.analysis.verdict import FEW_BETS, headline, span, verdict
+from backtester.datasets.bets.recorded_bet import ADVISED, UNREAD, VOID, RecordedBet
+from backtester.errors import some
+from backtester.recorded.checking import OPEN, SETTLED, difference
+from backtester.reports.console import DASH, number, out, plain, say, signed, table
 from backtester.reports.picks import stake_text
+from backtester.reports.terminal import print_header
 from backtester.runs.journal.accounts import Account
-from backtester.runs.journal.entries import LIVE, Entry
-from backtester.runs.journal.outcomes import OPEN, SETTLED, Outcome
-from backtester.runs.journal.totals import Bank, Journal
-from backtester.runs.live.pick import legs_in_words
+from backtester.runs.journal.outcomes import Outcome
+from backtester.runs.journal.stored import LIVE
+from backtester.runs.journal.totals import Bank, Journal, Period
+from backtester.runs.live.picks import Picks
 
 LATEST = 20  # decided bets that an account lists, beside its open ones
 _MOST_OPEN = 200
+# The summary lists the open bets, and in any room left the open picks and latest results.
+_SUMMARY_OPEN, _SUMMARY_ROWS = 10, 6
 
 
-def _selections(entry: Entry) -> str:
-    lay = "lay " * entry.is_lay
-    return "\n".join(leg.words if leg.selection else lay + entry.words for leg in entry.legs)
+def _selections(bet: RecordedBet) -> str:
+    return "\n".join(leg.words for leg in bet.legs) if bet.is_multiple else bet.selection_in_words
 
 
-def _stake(entry: Entry) -> str:
-    odds = entry.odds
-    return stake_text(
-        entry.stake, backers_stake(entry.stake, odds) if entry.is_lay and odds else None
-    )
-
-
-def bet_line(entry: Entry) -> str:
+def bet_line(bet: RecordedBet) -> str:
     """A bet in a sentence, so that a user can check what was stored."""
-    on = legs_in_words(entry.legs) if len(entry.legs) > 1 else _selections(entry)
-    match = f"{entry.legs[0].fixture}, " * (len(entry.legs) == 1)
-    stake = _stake(entry).replace("\n(", " (liability ")
-    said = [f"Bet {entry.id}: {match}{on}, {stake} at {number(entry.odds, '.2f')}"]
-    said += [f"with {entry.bookmaker}"] * bool(entry.bookmaker)
-    if entry.commission or entry.is_lay:
-        said.append(
-            f"less {entry.commission:.1%} commission" if entry.commission else "no commission"
-        )
-    if entry.ending:
-        said.append(
-            VOID if entry.ending == VOID else f"{entry.ending} at {entry.stated_profit:+,.2f}"
-        )
-    elif not entry.legs[0].selection:
-        amend = f'"backtest journal amend {entry.id} --profit AMOUNT"'
+    on = bet.legs_in_words if bet.is_multiple else f"{bet.legs[0].fixture}, {_selections(bet)}"
+    stake = stake_text(bet).replace("\n(", " (liability ").replace("\n", " ")
+    said = [f"Bet {bet.id}: {on}, {stake} at {number(bet.odds, '.2f')}"]
+    if bet.bookmaker:
+        said.append(f"with {bet.bookmaker}")
+    if bet.commission or bet.is_lay:
+        said.append(f"less {bet.commission:.1%} commission" if bet.commission else "no commission")
+    if bet.ending == VOID:
+        said.append(VOID)
+    elif bet.stated_profit is not None:
+        said.append(f"{bet.ending or 'by its file'} at {bet.stated_profit:+,.2f}")
+    elif not bet.legs[0].selection:
+        amend = f'"backtest journal amend {bet.id} --profit AMOUNT"'
         said.append(
             f"which no result can settle. If it is mistyped, undo it. Or end it with {amend}"
         )
     return ", ".join(said) + "."
 
 
+def print_bet(outcome: Outcome, console: Console = out) -> None:
+    bet, ours = outcome.bet, outcome.checked.our_profit
+    say(bet_line(bet), console=console)
+    facts = {
+        "Date": ", ".join(dict.fromkeys(outcome.days)),
+        "System": bet.strategy,
+        "State": f"{bet.state}, {outcome.status}",
+        "Score": outcome.status == SETTLED and _score(outcome).replace("\n", " "),
+        "Profit": outcome.profit is not None and f"{outcome.profit:+,.2f}",
+        "By the score": outcome.checked.differs and f"{ours:+,.2f}, before commission",
+        "Advised at": bet.advised_odds and f"{bet.advised_odds:.2f}",
+        "Placed": bet.placed and bet.placed.replace("T", " "),
+        "Id": bet.reference,
+        "From": bet.place and f'{bet.place}: "{bet.words}"',
+    }
+    print_header([(name, str(fact)) for name, fact in facts.items() if fact], console)
+
+
 def _score(outcome: Outcome) -> str:
     if outcome.status != SETTLED:
-        return outcome.status
-    if outcome.stated:
-        return (outcome.entry.ending or "stated").replace(" ", "\n")
+        return UNREAD if outcome.bet.ending == UNREAD else outcome.status
+    if not outcome.by_score:
+        return (outcome.bet.ending or "stated").replace(" ", "\n")
     return "\n".join(
         OPEN if r is None else VOID if r.share is None else f"{r.home_goals}-{r.away_goals}"
-        for r in outcome.results
+        for r in outcome.checked.results
     )
 
 
 def _row(outcome: Outcome) -> list[object]:
-    entry = outcome.entry
+    bet = outcome.bet
     return [
-        entry.id,
-        "\n".join(leg.date for leg in entry.legs),
-        "\n".join(leg.fixture for leg in entry.legs),
-        _selections(entry),
-        number(entry.odds, ".2f"),
-        _stake(entry),
+        bet.id,
+        "\n".join(outcome.days),
+        "\n".join(leg.fixture for leg in bet.legs),
+        _selections(bet),
+        number(bet.odds, ".2f"),
+        stake_text(bet),
         _score(outcome),
         signed(outcome.profit if outcome.status == SETTLED else None, ",.2f"),
     ]
@@ -114,7 +126,8 @@ def _beside_backtest(account: Account) -> list[list[object]]:
 def _print_backtest(account: Account, console: Console) -> None:
     console.print()
     console.print(table(("", "Journal", "Backtest"), _beside_backtest(account)))
-    console.print(plain(f"The backtest is of {account.backtest['data']}.", "dim"))
+    when = "as picks showed it when this account began, so that it has none of these bets"
+    console.print(plain(f"The backtest is of {account.backtest['data']}, {when}.", "dim"))
     if account.expected:
         where = "within" if account.within_backtest else "outside"
         console.print(
@@ -130,10 +143,10 @@ def _print_account(account: Account, everything: bool, console: Console) -> None
     title += f" ({account.kind})" * (account.kind != LIVE) + ": not confirmed" * (
         not account.struck
     )
-    decided = [each.entry.id for each in account.outcomes if each.status != OPEN]
-    waiting = [each.entry.id for each in account.having(OPEN)]
+    decided = [each.bet.id for each in account.outcomes if each.status != OPEN]
+    waiting = [each.bet.id for each in account.having(OPEN)]
     hidden = set() if everything else {*decided[:-LATEST], *waiting[:-_MOST_OPEN]}
-    _print_bets(title, [_row(o) for o in account.outcomes if o.entry.id not in hidden], console)
+    _print_bets(title, [_row(o) for o in account.outcomes if o.bet.id not in hidden], console)
     void = len(account.having(VOID))
     said = [f"Open: {len(waiting):,}, with {account.total('stake', OPEN):,.2f} at stake."]
     said = said * bool(waiting) + [f"Void: {void:,}."] * bool(void)
@@ -157,43 +170,120 @@ def bank_line(bank: Bank) -> str:
     return f"Bank: {bank.balance:,.2f} ({made}).{left * bool(bank.open_stakes)}"
 
 
+def first_backtests(journal: Journal, picks: Picks) -> Iterator[str]:
+    """Why the journal has another ROI for a system's backtest than these picks do."""
+    now = {(s.backtest.name, s.file, s.backtest.stake): s.backtest for s in picks.systems}
+    other = {
+        account.label: f"{account.label}, {then['roi']:+.1%} on {then['bets']:,} bets"
+        for account in journal
+        if (run := now.get((account.strategy, account.file or "", account.plan)))
+        and (account.kind, account.prices) == (picks.kind, str(run.settings.source))
+        and (then := account.backtest)["roi"] is not None
+        and number(then["roi"], ".1%") != number(run.roi, ".1%")
+    }
+    if other:
+        yield (
+            "The backtest above runs to today. The journal keeps each system's as it was at its "
+            f"first picks, to set their bets against. Those that differ: {some([*other.values()])}."
+        )
+
+
 def print_accounts(journal: Journal, everything: bool = False, console: Console = out) -> None:
-    if not journal:
-        console.print("The journal is empty. Add to it with: backtest picks STRATEGY --record")
     for account in journal:
         _print_account(account, everything, console)
     if differences := journal.differences:
         shown = differences if everything else differences[-LATEST:]
-        rows = [[*_row(each), signed(each.entry.stated_profit, ",.2f")] for each in shown]
-        _print_bets(
-            f"Settled differently in their file: {len(differences):,}", rows, console, "File"
+        rows = [[*_row(each), signed(each.checked.our_profit, ",.2f")] for each in shown]
+        title = f"Settled differently by the score: {len(differences):,}"
+        _print_bets(title, rows, console, "Ours")
+        console.print()
+
+
+def _print_latest(journal: Journal, console: Console) -> None:
+    waiting = journal.struck.having(OPEN)
+    others = [
+        *sorted(journal.unconfirmed.having(SETTLED), key=lambda each: each.row),
+        *sorted(journal.struck.having(SETTLED), key=lambda each: each.row),
+        *journal.unconfirmed.having(OPEN),
+    ]
+    room = min(max(_SUMMARY_ROWS - len(waiting), 0), len(others))
+    if shown := [*others[len(others) - room :], *waiting[-_SUMMARY_OPEN:]]:
+        rows = [
+            [f"{o.bet.id}?" if o.bet.state == ADVISED else o.bet.id, *_row(o)[1:]] for o in shown
+        ]
+        _print_bets("", rows, console)
+        if hidden := len(waiting[:-_SUMMARY_OPEN]):
+            console.print(plain(f"And {hidden:,} earlier open bets.", "dim"))
+        console.print()
+
+
+def _period(journal: Journal) -> str:
+    (since, until), moved, always = journal.period, journal.moved, Period()
+    ends = [f"from {since}"] if since != always.since else []
+    ends += [f"to {until}"] if until != always.until else []
+    money = f": {moved.deposits:,.2f} deposited, {moved.withdrawals:,.2f} withdrawn"
+    return f"The period {' '.join(ends)}{money if journal.bank else ''}."
+
+
+def _verdict(journal: Journal) -> str:
+    run = journal.result
+    said = [run.headline.sentence]
+    if run.roi is not None:
+        said.append(f"ROI {run.roi:+.1%}{span(run.roi_low, run.roi_high)}.")
+    if run.clv is not None:
+        interval = span(run.clv_low, run.clv_high)
+        said.append(f"CLV {run.clv:+.1%}{interval} on {run.clv_coverage:.0%} of bets.")
+    return " ".join(said)
+
+
+def _remarks(journal: Journal) -> Iterator[str]:
+    if differences := [difference(each.checked) for each in journal.differences]:
+        yield f"Settled differently by the score: {some(differences, 2)}. The file's figure counts."
+    if trial := sum(len(each.outcomes) for each in journal if each.struck and each.kind != LIVE):
+        yield f"Backdated or simulated picks that count, as you confirmed them: {trial:,}."
+    if (gap := journal.struck.price_against_advice) is not None:
+        yield f"The prices got pay {gap:+.1%} against those advised."
+    if count := len(journal.unconfirmed.outcomes):
+        paper = journal.unconfirmed.sums()
+        made = f", making {paper['profit']:+,.2f} on paper" if paper["bets"] else ""
+        kinds = {each.kind for each in journal if not each.struck}
+        kind = f" ({kinds.pop()})" if len(kinds) == 1 and LIVE not in kinds else ""
+        yield (
+            f"Picks not confirmed{kind}, marked ? and in no total or bank: {count:,}{made}. "
+            f"Open: {paper['open']:,}."
         )
-        console.print("Ours counts. To take the file's: backtest journal amend N --profit AMOUNT\n")
 
 
-def print_totals(journal: Journal, console: Console = out) -> None:
-    total, paper, lines = journal.struck.sums(), journal.unconfirmed.sums(), []
-    if journal.struck.outcomes:
-        lines.append(
+def print_summary(
+    journal: Journal, lists: bool = True, judges: bool = True, console: Console = out
+) -> None:
+    """The bank, the open bets and the verdict, on one screen.
+
+    Without `lists` or `judges`, it leaves out the bets or the verdict, which were shown in full.
+    """
+    whole = journal.period == Period()
+    if not journal and whole:
+        console.print("The journal is empty. Add to it with: backtest picks STRATEGY --record")
+    if lists:
+        _print_latest(journal, console)
+    if journal.bank:
+        console.print(plain(bank_line(journal.bank), "bold"))
+    if not whole:
+        console.print(_period(journal))
+    if journal.struck.outcomes or not whole:
+        total = journal.struck.sums()
+        said = (
             f"Total: {total['bets']:,} settled, {total['staked']:,.2f} staked, "
             f"profit {total['profit']:+,.2f}. Open: {total['open']:,}."
         )
-    if trial := sum(len(each.outcomes) for each in journal if each.struck and each.kind != LIVE):
-        lines.append(f"Backdated or simulated picks that count, as you confirmed them: {trial:,}.")
-    if (gap := total["price_against_advice"]) is not None:
-        lines.append(
-            f"Over all confirmed picks, the prices got pay {gap:+.1%} against the advised."
-        )
-    if count := len(journal.unconfirmed.outcomes):
-        made = f", making {paper['profit']:+,.2f} on paper" * bool(paper["bets"])
-        lines.append(
-            f"Picks never confirmed, which are in no total or bank: {count:,}{made}. "
-            "If you struck one: backtest journal confirm N"
-        )
-    if journal.bank:
-        lines.append(bank_line(journal.bank))
-    for line in lines:
-        console.print(plain(line, "bold" * line.startswith("Total")))
+        console.print(plain(said, "bold"))
+    if judges and journal.result.bets:
+        console.print(plain(_verdict(journal)))
+    for line in _remarks(journal):
+        console.print(plain(line))
+    if journal and lists and judges:
+        more = "More: --all, --details, --by bookmaker, --since 2024-03, --html FILE"
+        console.print(plain(more, "dim"))
 
 
 def document(journal: Journal) -> dict[str, Any]:
@@ -202,7 +292,11 @@ def document(journal: Journal) -> dict[str, Any]:
         "unconfirmed": journal.unconfirmed.sums(),
         "bank": journal.bank and journal.bank.to_dict(),
         "differences": [
-            {"id": each.entry.id, "profit": each.profit, "stated_profit": each.entry.stated_profit}
+            {
+                "id": each.bet.id,
+                "profit": each.checked.our_profit,
+                "stated_profit": each.bet.stated_profit,
+            }
             for each in journal.differences
         ],
         "accounts": [account.to_dict() for account in journal],
@@ -213,7 +307,7 @@ def rows(accounts: Sequence[Account]) -> list[dict[str, Any]]:
     return [
         {name: getattr(account, name) for name in ("strategy", "kind", "plan")}
         | pick
-        | {"legs": pick["legs"] and legs_in_words(outcome.entry.legs)}
+        | {"legs": pick["legs"] and outcome.bet.legs_in_words}
         for account in accounts
         for outcome, pick in zip(account.outcomes, account.picks, strict=True)
     ]

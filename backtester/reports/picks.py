@@ -8,21 +8,23 @@ from typing import Any
 
 from rich.console import Console
 
+from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.reports import sections
-from backtester.reports.console import DASH, out, plain, table
+from backtester.reports.console import DASH, out, plain, signed, table
 from backtester.reports.export import to_csv
 from backtester.reports.terminal import print_header, print_section
-from backtester.runs.live.pick import COLUMNS, Pick
+from backtester.runs.live.pick import COLUMNS, pick_row
 from backtester.runs.live.picks import LIVE, Picks
 
+_MOST_NAMED = 20
 _LAST_NOTES = 2  # the earlier ones are about seasons that are over
 
 
-def _poor(pick: Pick) -> bool:
-    return pick.odds < (pick.min_odds or 0) or pick.odds > (pick.max_odds or inf)
+def _poor(pick: RecordedBet) -> bool:
+    return not (pick.min_odds or 0) <= (pick.odds or 0) <= (pick.max_odds or inf)
 
 
-def _limit(pick: Pick) -> str:
+def _limit(pick: RecordedBet) -> str:
     """Rounded so that the printed price is itself worth taking."""
     if pick.max_odds is not None:
         return f"≤{floor(pick.max_odds * 100 + 1e-9) / 100:.2f}"
@@ -33,20 +35,23 @@ def _has_limits(picks: Picks) -> bool:
     return any(_limit(pick) != DASH for pick in picks)
 
 
-def stake_text(stake: float, backers_stake: float | None) -> str:
+def stake_text(bet: RecordedBet) -> str:
     """A lay shows the backer's stake, and under it the liability."""
-    return f"{stake:,.2f}" if backers_stake is None else f"{backers_stake:,.2f}\n({stake:,.2f})"
+    if bet.is_free:
+        return f"{bet.free_stake:,.2f}\nfree" if bet.free_stake else "free"
+    backers = bet.backers_stake
+    return f"{bet.stake:,.2f}" if backers is None else f"{backers:,.2f}\n({bet.stake:,.2f})"
 
 
 def _rows(
-    pick: Pick, number: str, leagues: bool, bookmakers: bool, systems: bool
+    pick: RecordedBet, number: str, leagues: bool, bookmakers: bool, systems: bool
 ) -> Iterator[list[str]]:
     """A multiple has a row of its own, over those of its legs."""
     whose = f" at {pick.bookmaker}" * bookmakers + f"\n{pick.strategy}" * systems
     money = [
         "! " * _poor(pick) + f"{pick.odds:.2f}",
         _limit(pick),
-        stake_text(pick.stake, pick.backers_stake),
+        stake_text(pick),
     ]
     if multiple := len(pick.legs) > 1:
         yield [number, "", f"Multiple of {len(pick.legs)}:", f"all of these{whose}", *money]
@@ -81,11 +86,12 @@ def _foot(picks: Picks) -> Iterator[str]:
         yield "A bet with no quote of its own is priced as a stake split over the 1X2 prices."
 
 
-def print_picks(picks: Picks, recorded: Mapping[int, Pick], console: Console = out) -> None:
+def print_picks(picks: Picks, recorded: Mapping[int, RecordedBet], console: Console = out) -> None:
     """`recorded` are those that were just written to the journal, by their numbers there."""
     run, kind = picks.backtest, "" if picks.kind == LIVE else f" ({picks.kind})"
+    names = [system.name for system in picks.systems]
     header = [
-        ("Strategy", ", ".join(system.name for system in picks.systems)),
+        ("Strategy", ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names):,} systems"),
         ("As of", f"{picks.as_of:%a %d %b %Y %H:%M}, UK time{kind}"),
         ("History", f"to {picks.history_ends} ({run.scope.origin})"),
         ("Prices", sections.prices(run)),
@@ -114,12 +120,18 @@ def print_picks(picks: Picks, recorded: Mapping[int, Pick], console: Console = o
     for line in _foot(picks):
         console.print(plain(line))
     console.print()
-    console.print(plain(f"Backtest of {run.scope.describe()}: {run.bets:,} bets", "bold"))
+    whose = f"all {len(picks.systems):,} on one bank, " if picks.systems[1:] else ""
+    console.print(plain(f"Backtest of {whose}{run.scope.describe()}: {run.bets:,} bets", "bold"))
     console.print(plain(run.verdict))
     for note in [*run.remarks, *run.notes[-_LAST_NOTES:]]:
         console.print(plain(note, "dim"))
-    if run.parts:
-        print_section(sections.by(run, "Backtest", "strategy"), console)
+    if picks.systems[1:]:
+        figures = [
+            (name, f"{own.bets:,}", signed(own.roi, ".1%"), signed(own.clv, ".1%"))
+            for name, own in ((system.name, system.backtest) for system in picks.systems)
+        ]
+        title = "Backtest of each by itself"
+        print_section(sections.Section(title, ("Strategy", "Bets", "ROI", "CLV"), figures), console)
 
 
 def picks_document(picks: Picks) -> dict[str, Any]:
@@ -129,12 +141,16 @@ def picks_document(picks: Picks) -> dict[str, Any]:
         "strategy": run.name,
         "stake": run.stake,
         **{name: getattr(picks, name) for name in (*shown, "unmatched", "notices")},
-        "picks": [pick.to_dict() for pick in picks],
+        "picks": [pick_row(p) | {"legs": [leg._asdict() for leg in p.legs]} for p in picks],
         "backtest": run.to_dict(),
+        "systems": [
+            {"name": each.name} | {n: getattr(each.backtest, n) for n in ("bets", "roi", "clv")}
+            for each in picks.systems
+        ],
     }
 
 
 def picks_csv(picks: Picks) -> str:
     if not picks:
         return ",".join(COLUMNS) + "\n"
-    return to_csv([pick.to_row() for pick in picks])
+    return to_csv(list(map(pick_row, picks)))

@@ -12,7 +12,8 @@ from backtester.analysis.table import Table
 from backtester.analysis.verdict import FEW_BETS
 from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE, NOT_SIZED, USUAL_BANK
 from backtester.engine.execution import LAST_TRADED, NO_QUOTE
-from backtester.engine.ledger import MULTIPLE, TRADE
+from backtester.engine.ledger import TRADE
+from backtester.market.selections import MULTIPLE
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM, Source
 
 _OTHER_PLANS = {

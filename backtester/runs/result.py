@@ -76,7 +76,7 @@ class RunResult(PacksStrategies):
         if not self.bets:
             return None
         table = self.bet_table
-        stakes = (table["stake"] / table["stake"][0]).astype(np.float32)
+        stakes = (table["stake"] / (table["stake"][0] or 1)).astype(np.float32)
         legs = table.legs
         terms = np.where(legs["side"], -legs["odds"], legs["odds"]) + np.nan_to_num(
             legs["exit_odds"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
 from typing import Any, Unpack, cast
@@ -17,9 +17,9 @@ from backtester.analysis.table import Table
 from backtester.engine.clock import Clock
 from backtester.engine.execution import strike
 from backtester.engine.features import forget_users_features
-from backtester.engine.ledger import Bets
+from backtester.engine.ledger import Bets, OtherEvent
 from backtester.engine.offers import Offers
-from backtester.engine.replay import Progress, replay
+from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.seeding import seeded
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
@@ -43,6 +43,10 @@ VOID_LEGS = "void legs of multiples: no score"
 NOT_CLOSED = "not traded out: no closing price"
 
 
+def _with_events(clock: Clock, events: Sequence[OtherEvent]) -> Clock:
+    return clock.with_days([event.date for event in events])
+
+
 @dataclass(frozen=True, eq=False)
 class Choices:
     """A strategy's bets at their prices, and its forecasts: all of a run but the money."""
@@ -53,19 +57,40 @@ class Choices:
     refused: Counter[str]
     forecasts: Table
     parts: Sequence[Choices] = ()  # where it is those of several strategies
+    other_events: Sequence[OtherEvent] = ()  # of its recorded bets that are on no match
+
+    @classmethod
+    def of(cls, name: str, offers: Offers, said: Decisions) -> Choices:
+        """Strike what a strategy said."""
+        bets, refused = strike(offers, said.leg_rows, said.legs, said.bet_starts)
+        forecasts = Table({}, {})
+        if said.forecasts:
+            forecasts = records.forecast_table(offers, said.forecast_rows, said.forecasts)
+        if not said.stated:
+            return cls(name, said.strategy, bets, refused, forecasts)
+        stated, events = said.stated
+        bets = Bets.joined([bets, stated]).in_order(_with_events(offers.clock, events).slate)
+        bets.strategy[:] = 0
+        return cls(name, said.strategy, bets, refused, forecasts, other_events=events)
 
     @classmethod
     def together(cls, parts: Sequence[Choices], clock: Clock) -> Choices:
         """Several strategies' bets as one's, to be staked from one bank."""
-        bets = Bets.joined([part.bets for part in parts]).in_order(clock.slate)
+        pieces, events = [], list[OtherEvent]()
+        for part in parts:
+            row = part.bets.legs.row
+            row = np.where(row < len(clock.slate), row, row + len(events))
+            pieces.append(replace(part.bets, legs=replace(part.bets.legs, row=row)))
+            events += part.other_events
+        bets = Bets.joined(pieces).in_order(_with_events(clock, events).slate)
         refused: Counter[str] = sum((part.refused for part in parts), Counter())
-        return cls(TOGETHER, None, bets, refused, Table({}, {}), parts)
+        return cls(TOGETHER, None, bets, refused, Table({}, {}), parts, events)
 
     @property
     def part_names(self) -> tuple[str, ...]:
-        names = [part.name for part in self.parts]
+        counts = Counter(names := [part.name for part in self.parts])
         return tuple(
-            f"{name} #{n}" if names.count(name) > 1 else name for n, name in enumerate(names, 1)
+            f"{name} #{n}" if counts[name] > 1 else name for n, name in enumerate(names, 1)
         )
 
     @property
@@ -104,18 +129,15 @@ class Backtest:
         return PricesAndScores.of(self.offers, self.scored)
 
     def choose(self, strategy: Strategy, progress: Progress | None = None) -> Choices:
-        offers = self.offers
-        said = replay(strategy, offers, self.scored, self.settings.seed, progress)
-        bets, refused = strike(offers, said.leg_rows, said.legs, said.bet_starts)
-        forecasts = Table({}, {})
-        if said.forecasts:
-            forecasts = records.forecast_table(offers, said.forecast_rows, said.forecasts)
-        return Choices(name_of(strategy), said.strategy, bets, refused, forecasts)
+        seed, seasons = self.settings.seed, self.settings.scored_seasons
+        said = replay(strategy, self.offers, self.scored, seed, progress, seasons)
+        return Choices.of(name_of(strategy), self.offers, said)
 
     def stake(self, choices: Choices, plan: StakingPlan) -> RunResult:
+        clock = _with_events(self.offers.clock, choices.other_events)
         with seeded(self.settings.seed):
-            ledger = self.settings.bankroll(plan).play(choices.bets, self.offers.clock)
-        table = records.bet_table(self.offers, ledger, choices.part_names)
+            ledger = self.settings.bankroll(plan).play(choices.bets, clock)
+        table = records.bet_table(self.offers, ledger, choices.part_names, choices.other_events)
         if len(choices.forecasts):
             right = choices.forecasts["right"], choices.forecasts["market_right"]
         else:

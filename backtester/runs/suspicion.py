@@ -14,7 +14,7 @@ from backtester.analysis.records import OWN_WORD
 from backtester.analysis.table import Table
 from backtester.engine.ledger import Legs
 from backtester.engine.offers import Offers
-from backtester.market.arrays import Bools, Floats, Ints, gather
+from backtester.market.arrays import Bools, Floats, Ints, gather, groups
 from backtester.market.books import Book
 from backtester.market.matches import Matches
 from backtester.market.settlement import void_by_result
@@ -70,6 +70,7 @@ class PricesAndScores:
 
 def left_open(matches: Matches, legs: Legs) -> list[str]:
     """A reason, if how some matches ended decided that their bets were void."""
+    legs = legs.take(~legs.stated) if legs.stated.any() else legs
     marked = void_by_result(matches, legs.row, legs.selection, legs.share)
     if not len(rows := legs.row[marked & np.isnan(legs.exit_odds)]):
         return []
@@ -93,7 +94,7 @@ def reasons(
     if data:
         fair = gather(data.sharp.fair, data.sharp.main)
         closing = fair[forecasts["match"]] if len(forecasts) else None
-        on_1x2 = legs["selection"] < fair.shape[1]
+        on_1x2 = (legs["selection"] < fair.shape[1]) & ~legs["stated"]
         sharp[on_1x2] = fair[legs["match"][on_1x2], legs["selection"][on_1x2]]
     found = [
         *wrong_prices,
@@ -102,8 +103,8 @@ def reasons(
     ]
     if not any(found) and len(names := bets.names.get("strategy", ())) > 1:
         # Among several on one bank, the others' bets would hide one that is too good.
-        for number, name in enumerate(names):
-            part = bets.take(bets["strategy"] == number)
+        for rows in groups(bets["strategy"]):
+            part, name = bets.take(rows), names[bets["strategy"][rows[0]]]
             own = BetTable(part.columns, {**part.names, "strategy": ()}, part.leg_table)
             found += (f"{name}: {r}" for r in reasons(own, forecasts, data, settings, best_of))
     return [reason for reason in found if reason]

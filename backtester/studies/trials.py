@@ -123,7 +123,13 @@ class Bench:
 
     def choose(self, setting: dict[str, Any]) -> Choices:
         with blaming(type(self.strategy).__name__):
-            return self.backtest.choose(with_parameters(self.strategy, setting))
+            choices = self.backtest.choose(with_parameters(self.strategy, setting))
+        if choices.other_events:
+            raise BacktestError(
+                "A sweep goes season by season, and some of this list's bets are on no match of "
+                "the data. Use run, or leave those bets out with --league."
+            )
+        return choices
 
     def trial(self, setting: dict[str, Any]) -> Trial:
         try:

@@ -78,7 +78,7 @@ def test_the_bank_balances_to_the_penny_through_several_weeks(backtest, book):
     assert (homes["struck"], homes["price_against_advice"]) == (True, pytest.approx(0.05 / 4))
     assert [part["name"] for part in whole["report"]["parts"]] == ["homes", "draws", "own"]
 
-    shown = backtest("journal", "--html=page.html", "--bets=bets.csv").out
+    shown = backtest("journal", "--details", "--html=page.html", "--bets=bets.csv").out
     for words in ("not confirmed", "by bookmaker", "by month", "Total: 7 settled", "58.60 won"):
         assert words in shown
     assert max(map(len, shown.splitlines())) <= 80
@@ -130,7 +130,7 @@ def test_every_change_can_be_taken_back_and_brought_back(backtest, book):
 def test_bets_of_other_kinds_pass_through_every_report(backtest):
     reports = (*DATA, "--details", "--html=page.html", "--bets=bets.csv", "--force")
     tips = [f"tips:file={LISTS / name}" for name in ("spreadsheet.csv", "betfair-settled.csv")]
-    assert "+10.80" in backtest("run", *tips, "--together", *reports).out
+    assert "+2.80" in backtest("run", *tips, "--together", *reports).out
     backtest("journal", "import", LISTS / "spreadsheet.csv", "--system=sheet")
     assert "+2.80" in backtest("journal", "import", LISTS / "betfair-settled.csv", *reports).out
 
@@ -139,7 +139,7 @@ def test_the_journals_own_csv_replays_as_tips(backtest):
     given = ("journal", "import", LISTS / "betfair-settled.csv", *DATA, "--format=csv")
     Path("kept.csv").write_text(backtest(*given).out)
     replayed = json.loads(backtest("run", "tips:file=kept.csv", *DATA, "--format=json").out)
-    assert replayed["strategies"][0]["profit"] == pytest.approx(-37)
+    assert replayed["strategies"][0]["profit"] == pytest.approx(-45)
 
 
 def test_importing_again_adds_only_what_is_new(book):
@@ -160,7 +160,7 @@ def test_a_file_updates_its_own_bets_and_does_not_repeat_those_added_by_hand(bac
     )
     for cells, bets, profit in (((2.5, ""), 2, 20), ((2.1, 25), 3, 41)):
         Path("bets.csv").write_text(sheet.format(*cells))
-        total = book("import", "bets.csv", *DATA)["total"]
+        total = book("import", "bets.csv", "--update", *DATA)["total"]
         assert (total["bets"], total["profit"]) == (bets, pytest.approx(profit))
 
 
@@ -168,6 +168,7 @@ def test_where_the_file_settles_otherwise_both_are_shown(backtest, book):
     Path("bets.csv").write_text("date,event,pick,odds,result\n2023-09-16,Corley v Dunmere,1,2,Won")
     assert "Settled differently" in backtest("journal", "import", "bets.csv", *DATA).out
     assert book()["differences"] == [{"id": 1, "profit": -1, "stated_profit": 1}]
+    assert (book()["total"]["profit"], book()["total"]["clv"]) == (1, None)
 
 
 def test_the_balance_can_be_set_after_a_history_was_imported(backtest, book):
@@ -266,7 +267,7 @@ def test_a_bookmaker_is_one_in_any_spelling_and_btts_alone_is_yes(backtest, book
     for name in ("B365", "bet 365"):
         terms = ("--odds=evens", "--stake=5", "--date=2024-03-02", f"--bookmaker={name}")
         backtest("journal", "add", "D v E", "Both teams to score", *terms)
-    shown = backtest("journal", "--data=league.csv").out
+    shown = backtest("journal", "--data=league.csv", "--by=bookmaker").out
     (row,) = [line.split() for line in shown.splitlines() if "365" in line]
     assert row[:5] == ["B365", "2", "2", "10.00", "+10.00"]
 
@@ -281,10 +282,14 @@ def test_what_the_journal_says_fits_the_terminal(backtest, monkeypatch):
     assert max(map(len, said.splitlines())) <= 80
 
 
-def test_an_export_has_an_exit_price_only_for_a_bet_that_ended_part_way(backtest):
+def test_a_stated_profit_is_exported_as_it_is_with_no_exit_price(backtest):
     for number, profit in enumerate((-10, 20, 5), 1):
         backtest("journal", "add", "A v B", "home", "--odds=3", "--stake=10")
         backtest("journal", "amend", number, f"--profit={profit}")
     backtest("journal", "--bets=bets.csv")
     rows = csv.DictReader(Path("bets.csv").read_text().splitlines())
-    assert [row["exit_odds"] for row in rows] == ["", "", "2.0"]
+    assert [(row["exit_odds"], float(row["profit"])) for row in rows] == [
+        ("", -10),
+        ("", 20),
+        ("", 5),
+    ]

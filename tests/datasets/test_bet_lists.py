@@ -45,28 +45,28 @@ def test_a_spreadsheet_counts_what_cannot_be_settled_at_its_own_figures():
 
 def test_betfairs_statement_has_lays_twins_and_another_sport():
     tips, kept = both(LISTS / "betfair-settled.csv")
-    assert (tips.bets, tips.profit) == (5, pytest.approx(-37))
+    assert (tips.bets, tips.profit) == (6, pytest.approx(-45))
     assert "line 7, A Server v B Returner" in tips.notes[0]
     assert (kept.bets, kept.profit) == (6, pytest.approx(-45))
 
 
 def test_betfairs_statement_is_read_in_other_languages():
     lay, back, strange = read_bets(LISTS / "betfair-italian.csv").bets
-    assert lay.leg[:7] == ("2023-10-07", "Elmstow", "Saint-Lô 04", "draw", None, "lay", 3.6)
+    assert lay.legs[0][:7] == ("2023-10-07", "Elmstow", "Saint-Lô 04", "draw", None, "lay", 3.6)
     assert lay.stake == pytest.approx(26)
-    assert back.leg[3:7] == ("under", 2.5, "back", 1.8)
-    assert (strange.leg.away, strange.leg.selection, strange.profit) == ("Farrow", None, -5)
+    assert back.legs[0][3:7] == ("under", 2.5, "back", 1.8)
+    assert (strange.away, strange.legs[0].selection, strange.stated_profit) == ("Farrow", None, -5)
 
 
 def test_a_statement_may_be_rearranged_and_a_sheet_of_its_shape_is_not_one(listed):
     lines = (LISTS / "betfair-settled.csv").read_text(encoding="utf-8-sig").splitlines()
     found = read_bets(listed(*(",".join([*line.split(",")[::-1], "Note"]) for line in lines)))
-    assert (sum(bet.profit for bet in found.bets), found.notices[0][-5:]) == (-45, "Note.")
+    assert (sum(bet.stated_profit for bet in found.bets), found.notices[0][-5:]) == (-45, "Note.")
     with pytest.raises(BacktestError, match="no row"):
         read_bets(listed(lines[0]))
     sheet = "Date,Event,Market,Selection,Odds,Stake (£),Liability (£),P/L,Result"
     (bet,) = read_bets(listed(sheet, "2023-09-16,A v B,1X2,A,3,10,10,20,Won")).bets
-    assert bet.leg[3:7] == ("home", None, "back", 3)
+    assert bet.legs[0][3:7] == ("home", None, "back", 3)
 
 
 def test_a_bet_that_gains_its_day_of_settlement_is_the_same_bet(listed):
@@ -160,11 +160,11 @@ def test_other_kinds_of_bet_are_named_and_never_bet_as_a_single(listed):
             "Total,,,,,,,40,,",
         )
     )
-    assert [bet.leg.selection for bet in found.bets] == [None, None, None, "home"]
-    assert [(bet.stake, bet.profit) for bet in found.bets] == [
-        *((10, -10), (10, 10), (10, None), (20, None))
+    assert [bet.legs[0].selection for bet in found.bets] == [None, None, "home", "home"]
+    assert [(bet.stake, bet.stated_profit) for bet in found.bets] == [
+        *((10, -10), (10, 10), (0, None), (20, None))
     ]
-    assert [n.split(": ")[1][:4] for n in found.notices] == ["Mood", "1 (/", "3 (/"]
+    assert [n.split(": ")[1][:4] for n in found.notices] == ["Mood", "1 (/", "2 (/"]
 
 
 @pytest.mark.parametrize(

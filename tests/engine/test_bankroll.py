@@ -201,15 +201,14 @@ def test_the_ledger_balances_at_every_moment(plan, settings):
     # A double chance is placed in the 1X2 market here, and each multiple stands alone.
     market = ledger["market"].replace({"double-chance": "1x2"})
     alone = np.where(market == "multiple", ledger.index, -1)
-    markets = gross.groupby([ledger["match"], market, ledger["line"].fillna(0), alone]).sum()
+    line = ledger["line"].where(market != "handicap").fillna(0)  # whose lines are one market
+    markets = gross.groupby([ledger["match"], market, line, alone]).sum()
     rate = settings.get("commission", 0.05 * (settings.get("odds") == "BFE"))
     expected = markets.sum() - rate * markets.clip(lower=0).sum()
     assert result.final_bank == pytest.approx(result.start_bank + expected, abs=1e-6)
-    assert (
-        ledger["stake"]
-        .between(settings.get("min_stake", 0) - 1e-6, settings.get("max_stake", np.inf) + 1e-6)
-        .all()
-    )
+    backers = ledger["stake"] / (ledger["odds"] - 1).where(ledger["side"] == "lay", 1)
+    assert (backers >= settings.get("min_stake", 0) - 1e-6).all()
+    assert (ledger["stake"] <= settings.get("max_stake", np.inf) + 1e-6).all()
     steps = ledger["stake"] / settings.get("stake_step", ledger["stake"])
     assert list(steps) == pytest.approx(list(steps.round()))
     dropped = sum(
@@ -230,3 +229,15 @@ def test_one_stake_that_is_too_large_is_no_bust():
 
 def test_a_compounding_bank_is_bust_from_the_day_that_next_to_nothing_is_left():
     assert run("home", weekly(*[LOST] * 9), stake="percent:95").bust == dt.date(2023, 8, 19)
+
+
+def test_the_minimum_stake_is_on_a_lays_backers_stake():
+    lays = always(Bet("home", odds=1.2, side="lay"), Bet("away", odds=9, side="lay"))
+    assert run(lays, weekly(WON), min_stake=2).ledger["odds"].tolist() == [1.2]
+
+
+def test_commission_is_netted_across_handicap_lines_but_not_across_totals():
+    handicaps = (Bet("handicap-home", odds=2, line=line) for line in (-0.5, -1.5))
+    totals = (Bet("over", odds=2, line=line) for line in (0.5, 1.5))
+    made = [run(always(*bets), weekly(WON), commission="5%").profit for bets in (handicaps, totals)]
+    assert made == pytest.approx([0, -0.05])

@@ -39,7 +39,7 @@ def test_it_opens_whole_with_the_same_figures(old, migrated):
         # The chance of luck is now drawn from whole scores.
         figures = then.keys() - {"p_value", "verdict"}
         assert {n: now[n] for n in figures} == pytest.approx({n: then[n] for n in figures})
-    assert sql(old, "PRAGMA user_version") == (1 + migrated,)
+    assert sql(old, "PRAGMA user_version") == (3 if migrated else 1,)
 
 
 def test_its_live_picks_count_as_struck_and_the_others_do_not(old):

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from math import isnan
+from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.bets.bet_columns import DATES, split_event
-from backtester.datasets.bets.legs import Dated
+from backtester.datasets.bets.bet_columns import DATES, MONEY, split_event
+from backtester.datasets.bets.recorded_bet import CASHED_OUT, UNREAD, VOID, Dated
+from backtester.datasets.bets.result_words import PENDING, SHARES, meaning_of
+from backtester.datasets.bets.slip_words import written_line
 from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.checks.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
@@ -21,33 +25,48 @@ from backtester.datasets.reading import Reading
 from backtester.market.arrays import Bools, Floats, Times
 from backtester.market.settlement import payout, risk_odds
 
-CASHED_OUT, VOID = "cashed out", "void"
 Numbers = list[float | None]
 
-_SIDES = {"back": "back", "b": "back", "lay": "lay", "l": "lay", "single": "", "": ""}
+_SIDES = {"back": "back", "b": "back", "lay": "lay", "l": "lay"}
+_FREE = {"free", "freebet", "bonusbet", "snr"}
+_PLAIN_KINDS = {"", "single", "singles", "straight", "prematch", "pregame", *_FREE}
 _SIDE_IN_SELECTION = re.compile(r"(?i)(back|lay) (?=\S)")
-_SHARES = {
-    **dict.fromkeys(("won", "win", "w", "winner"), 1.0),
-    **dict.fromkeys(("lost", "lose", "loss", "l", "loser"), -1.0),
-    **dict.fromkeys(("halfwon", "halfwin", "hw", "wonhalf"), 0.5),
-    **dict.fromkeys(("halflost", "halfloss", "halflose", "hl", "losthalf"), -0.5),
-    **dict.fromkeys(("void", "voided", "v", "push", "refund", "refunded", "cancelled"), 0.0),
-}
-_CASHED_OUT = re.compile(r"(partial(ly)?)?cash(ed)?out|co|traded(out)?")
-_PENDING = {"pending", "open", "unsettled", "running", "placed", "tbd"}
-_FOOTBALL = {"", "football", "soccer"}
-_FLAGS = ("free_bet", "each_way", "in_play")  # each makes it another bet than it seems
-_NO = {"", "no", "n", "0", "false"}
+_FOOTBALL = re.compile(r"|(association)?football|soccer.*|f[uú]te?bol|fu(ss|ß)ball|calcio")
+_FLAGS = ("each_way", "in_play")  # each makes it another bet than it seems
+_NO = {"", "no", "n", "0", "00", "false"}
+# Bets in several parts, of which "won" and a price do not give the profit.
+_IN_PARTS = re.compile(
+    r"(?i)\b(each[ -]?way|e[/.]?w|trixie|patent|yankee|canadian|heinz|goliath|lucky ?\d\d|system"
+    r"|round robin)\b"
+)
+_UNITS = re.compile(r"(?i)(?<=\d) ?(u|units?|pts?|points?)\.?$")
+_CURRENCY_CODE = re.compile(r"(?i) ?(GBP|EUR|USD|AUD|CAD|BRL) ?")
+_CLOCK = re.compile(r"(?i)(\d\d?:\d\d(:\d\d)?( ?[ap]m)?)?")
 _GREATEST_RATE, _MOST_RATES, _GREATEST_AMOUNT = 0.1, 4, 1e15
 _DATED: dict[str, Dated] = {"match_date": "match", "settled": "settled"}
+_KICK_OFF_STEP = np.timedelta64(5, "m")
+_LEAST_ID, _LEAST_BARE_ID = 1000, 1_000_000  # a column of smaller numbers counts the rows
+
+
+class Endings(NamedTuple):
+    """How each row says that its bet ended."""
+
+    ending: list[str]
+    profit: Numbers
+    implied: list[bool]  # whether that profit follows from a word like "won", and the price
 
 
 def _optional(values: Floats) -> Numbers:
     return [None if isnan(value) else value for value in values.tolist()]
 
 
-def _lays(sides: list[str]) -> Bools:
-    return np.array([side == "lay" for side in sides], bool)
+def _iso(moments: Times, timed: Bools) -> list[str | None]:
+    """To the day, minute or second: a spreadsheet drops the seconds, or the whole time."""
+    pairs = zip(moments.astype(str).tolist(), timed.tolist(), strict=True)
+    return [
+        None if text == "NaT" else text.removesuffix(":00") if has_time else text[:10]
+        for text, has_time in pairs
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +84,48 @@ class BetCells:
             tidied = [text[len(_side_written(text)) :].strip() for text in tidied]
         return [tidied[n] for n in index.tolist()]
 
+    def _distinct(self, field: str) -> list[str]:
+        texts = self.table.distinct(self.fields[field])[0] if field in self.fields else []
+        return list(map(tidy, texts))
+
     def _numbers(self, field: str) -> Floats:
         if field not in self.fields:
             return np.full(len(self.table), np.nan)
-        values = any_numbers(self.table, self.fields[field])
+        table = self._amounts(field) if field in MONEY else self.table
+        values = any_numbers(table, self.fields[field])
         self._refuse(np.abs(values) > _GREATEST_AMOUNT, field, "is too large.")
         return values
+
+    def _amounts(self, field: str) -> TextTable:
+        """The table, with bare numbers in a column of money or units."""
+        if any("%" in text for text in self._distinct(field)):
+            shares = np.array(["%" in text for text in self.texts(field)], bool)
+            self._refuse(shares, field, "is a share, not money. Write an amount, or units like 2u.")
+        texts = list(self.table.texts)
+        for n in np.unique(self.table.cells[:, self.fields[field]]).tolist():
+            texts[n] = _CURRENCY_CODE.sub("", _UNITS.sub("", tidy(texts[n])))
+        return replace(self.table, texts=texts)
+
+    @property
+    def in_units(self) -> bool:
+        return any(map(_UNITS.search, self._distinct("stake")))
 
     def _refuse(self, rows: Bools, field: str, fault: str) -> None:
         self.table.refuse(rows, self.fields.get(field), fault)
 
     def _given(self, field: str) -> Bools:
         return np.array(list(map(bool, self.texts(field))), bool)
+
+    def with_times_apart(self) -> BetCells:
+        """The same, where "time placed" holds only times of day, and another column the date."""
+        times = self._distinct("placed")
+        if not (any(times) and all(map(_CLOCK.fullmatch, times))):
+            return self
+        fields = dict(self.fields)
+        fields["time"] = fields.pop("placed")
+        if "date" in fields:
+            fields["placed"] = fields.pop("date")
+        return replace(self, fields=fields)
 
     def are_bets(self) -> Bools:
         """The rows that are no total, heading or note."""
@@ -86,67 +135,104 @@ class BetCells:
         named = np.array([text not in ("", heading) for text in self.texts(field)], bool)
         return np.asarray(dated & named)
 
-    def _moments(self, field: str) -> tuple[Times, Bools]:
-        columns = [self.fields[each] for each in DATES if each in self.fields]
-        order = dates.date_order(self.table, columns, self.reading.date_order)
-        moments, timed = dates.moments(self.table, self.fields[field], order)
-        dates.unswap(self.table, self.fields[field], moments)
-        return moments, timed
-
-    def days(self, fields: tuple[str, ...]) -> tuple[list[str], list[Dated]]:
-        """The first of these dates that each bet has, and what it is the date of."""
+    @cached_property
+    def _moments(self) -> dict[str, tuple[Times, Bools]]:
+        """Each column of dates, and which of them have a time of day."""
         refuse_shifted_rows(self.table, [], self.fields.values())
+        columns = {field: self.fields[field] for field in DATES if field in self.fields}
+        order = dates.date_order(self.table, list(columns.values()), self.reading.date_order)
+        found = {field: dates.moments(self.table, n, order) for field, n in columns.items()}
+        for field, (moments, _) in found.items():
+            dates.unswap(self.table, columns[field], moments)
+        if "time" in self.fields:
+            says_placed = squash(self.table.header[self.fields["time"]]) != "time"
+            # A bare "time" is that of the bare "date". Beside a match's date it is the kick-off.
+            its = "placed" if says_placed or found.keys() == {"placed"} else "date"
+            if (its := its if its in found else "date") in found:
+                dates.add_times(self.table, self.fields["time"], *found[its])
+        return found
+
+    def days(self) -> tuple[list[str], list[Dated]]:
+        """Each bet's date that is nearest to its match, and what that is the date of."""
         days = np.full(len(self.table), "NaT", "datetime64[D]")
         dated = np.full(len(days), "placed", object)
-        for field in filter(self.fields.__contains__, fields):
-            if (lacking := np.isnat(days)).any():
-                days[lacking] = self._moments(field)[0][lacking]
-                dated[lacking] = _DATED.get(field, "placed")
+        for field, (moments, _) in self._moments.items():
+            lacking = np.isnat(days)
+            days[lacking], dated[lacking] = moments[lacking], _DATED.get(field, "placed")
         self.table.refuse(np.isnat(days), None, "has no date.")
         return days.astype(str).tolist(), dated.tolist()
 
-    def placed(self) -> list[str | None]:
-        if "placed" not in self.fields:
-            return [None] * len(self.table)
-        moments, timed = self._moments("placed")
-        return list(np.where(timed, moments.astype(str), np.array(None)).tolist())
+    def placed_and_row_dates(self) -> tuple[list[str | None], list[str | None]]:
+        """When each was placed, and its bare date. A time at which no match begins is both."""
+        blank = np.full(len(self.table), "NaT", "datetime64[s]"), np.zeros(len(self.table), bool)
+        placed, dated = (self._moments.get(field, blank) for field in ("placed", "date"))
+        since_midnight = dated[0] - dated[0].astype("datetime64[D]")
+        with np.errstate(invalid="ignore"):
+            taken = np.isnat(placed[0]) & dated[1] & (since_midnight % _KICK_OFF_STEP != 0)
+        return _iso(np.where(taken, dated[0], placed[0]), placed[1] | taken), _iso(*dated)
+
+    def references(self) -> list[str]:
+        """The bookmaker's ids. Row numbers are none."""
+        if not (ids := [text for text in self._distinct("id") if text]):
+            return self.texts("id")
+        bare = squash(self.table.header[self.fields["id"]]) == "id"
+        numbers = [re.fullmatch(r"#?([1-9]\d{0,8}|0)(\.0)?", text) for text in ids]
+        least = min((int(found[1]) for found in numbers if found), default=_LEAST_BARE_ID)
+        counts_rows = all(numbers) and least < (_LEAST_BARE_ID if bare else _LEAST_ID)
+        return [""] * len(self.table) if counts_rows else self.texts("id")
 
     def events(self) -> list[tuple[str, str]]:
         if {"home", "away"} <= self.fields.keys():
             return list(zip(self.texts("home"), self.texts("away"), strict=True))
         return list(map(cache(split_event), self.texts("event")))
 
-    def sides_and_markets(self) -> tuple[list[str], list[str]]:
-        """Whatever else a row says of its kind, like "double" or "tennis", joins its market."""
-        texts, index = self.table.distinct(self.fields["selection"])
-        written = np.array([_side_written(tidy(text)) for text in texts], object)[index]
+    @cached_property
+    def sides(self) -> list[str]:
         # Without a word for it, a liability shows a lay, unless it only repeats a back's stake.
-        liability, evens = self._numbers("liability"), np.array(self.odds(), float) == 2
-        laid = (liability > 0) & ((liability != self._numbers("stake")) | evens)
-        usual = np.where(laid, "lay", "back")
-        sides, markets = np.where(written == "", usual, written).tolist(), self.texts("market")
-        for field in ("side", "kind", "sport", *_FLAGS):
-            for row, text in enumerate(self.texts(field) if field in self.fields else ()):
-                if field in _FLAGS:
-                    text = field.replace("_", " ") * (squash(text) not in _NO)
-                elif field == "sport":
-                    text *= squash(text) not in _FOOTBALL
-                elif (side := _SIDES.get(squash(text))) is not None:
-                    sides[row], text = side or sides[row], ""
-                if text:
-                    markets[row] = f"{text} {markets[row]}".strip()
-        return sides, markets
+        liability = self._numbers("liability")
+        laid = (liability > 0) & ((liability != self._numbers("stake")) | (self._odds == 2))
+        sides: list[str] = np.where(laid, "lay", "back").tolist()
+        if "selection" in self.fields:
+            texts, index = self.table.distinct(self.fields["selection"])
+            written = [_side_written(tidy(text)) for text in texts]
+            sides = [written[n] or side for n, side in zip(index.tolist(), sides, strict=True)]
+        for field in filter(self.fields.__contains__, ("side", "kind")):
+            pairs = zip(self.texts(field), sides, strict=True)
+            sides = [_SIDES.get(squash(text), side) for text, side in pairs]
+        return sides
 
-    def odds(self) -> Numbers:
+    @cached_property
+    def markets(self) -> list[str]:
+        """Whatever else a row says of its kind, like "double" or "tennis", joins its market."""
+        markets = self.texts("market")
+        for field in filter(self.fields.__contains__, ("side", "kind", "sport", *_FLAGS)):
+            for row, text in enumerate(self.texts(field)):
+                if words := _kind_in_words(field, text):
+                    markets[row] = f"{words} {markets[row]}".strip()
+        return markets
+
+    @cached_property
+    def _odds(self) -> Floats:
         if "odds" not in self.fields:
-            return [None] * len(self.table)
+            return np.full(len(self.table), np.nan)
         distinct, index = prices(self.table, [self.fields["odds"]], self.reading.odds_format)
         values = distinct[index[:, 0]]
         self._refuse(values <= 1, "odds", "is not a price, like 2.5, 6/4 or +150.")
-        return _optional(values)
+        return values
+
+    @cached_property
+    def _lays(self) -> Bools:
+        return np.array([side == "lay" for side in self.sides], bool)
+
+    def odds(self) -> Numbers:
+        return _optional(self._odds)
 
     def lines(self, field: str) -> Numbers:
-        return _optional(self._numbers(field))
+        if field not in self.fields:
+            return [None] * len(self.table)
+        fault = "is not a line, like 2.5, -0.75 or -0.5/1."
+        lines, index = self.table.parse(self.fields[field], lambda t: written_line(tidy(t)), fault)
+        return [lines[n] for n in index.tolist()]
 
     def probabilities(self) -> Numbers:
         values = self._numbers("probability")
@@ -154,22 +240,32 @@ class BetCells:
         self._refuse((values < 0) | (values > 1), "probability", fault)
         return _optional(values)
 
-    def stakes(self, sides: list[str], odds: Numbers) -> list[float]:
-        """The money at risk. A lay's stake is the backer's, but in a run's own export."""
-        stake, liability, lay = self._numbers("stake"), self._numbers("liability"), _lays(sides)
+    @cached_property
+    def sizes(self) -> Floats:
+        """The money at risk, or a free bet's face value.
+
+        A lay's stake is the backer's, but in a run's own export.
+        """
+        stake, liability = self._numbers("stake"), self._numbers("liability")
         backers = self._numbers("backers_stake")
         stake = np.where(np.isnan(backers), stake, backers)
         for field, values in (("stake", stake), ("liability", liability)):
             self._refuse(values < 0, field, "is not a stake, which is 0 or more.")
         if "exit_odds" in self.fields and "liability" not in self.fields:
-            return list(stake.tolist())
+            return np.nan_to_num(stake, nan=1)
         at_risk = np.where(np.isnan(stake), np.where(np.isnan(liability), 1, np.nan), stake)
-        at_risk = np.where(lay, at_risk * (np.array(odds, float) - 1), at_risk)
+        at_risk = np.where(self._lays, at_risk * (self._odds - 1), at_risk)
         at_risk = np.where(np.isnan(at_risk), liability, at_risk)
         self.table.refuse(np.isnan(at_risk), None, "is a lay with neither a price nor a liability.")
-        return list(at_risk.tolist())
+        return at_risk
 
-    def commissions(self, sides: list[str], odds: Numbers, stakes: list[float]) -> Numbers:
+    @cached_property
+    def free(self) -> Bools:
+        marks = [[squash(text) not in _NO for text in self.texts("free_bet")]]
+        marks += [[squash(text) in _FREE for text in self.texts(f)] for f in ("side", "kind")]
+        return np.asarray(np.any(marks, axis=0) & ~self._lays)
+
+    def commissions(self) -> Numbers:
         """As rates. The column may hold those, like 2%, 0.02 or 2, or the amounts paid."""
         values = np.abs(self._numbers("commission"))
         bare = ~np.array(["%" in text for text in self.texts("commission")], bool) & (values > 0)
@@ -177,30 +273,51 @@ class BetCells:
         if seen.max(initial=0) > _GREATEST_RATE:
             headed = "%" in self.table.header[self.fields["commission"]]
             per_cent = headed or (len(seen) <= _MOST_RATES and not (seen % 0.5).any())
-            winnings = np.array(stakes) * (risk_odds(np.array(odds, float), _lays(sides)) - 1)
+            winnings = self.sizes * (risk_odds(self._odds, self._lays) - 1)
             with np.errstate(divide="ignore"):
                 values = np.where(bare, values / (100 if per_cent else winnings), values)
         self._refuse(values >= 1, "commission", "is not a rate of commission, like 2%.")
         return _optional(values)
 
-    def outcomes(
-        self, sides: list[str], odds: Numbers, stakes: list[float], commissions: Numbers
-    ) -> tuple[list[str], Numbers]:
-        """Which were cashed out or void, and the profit that the file states or implies."""
-        words, stake = list(map(squash, self.texts("result"))), np.array(stakes)
-        share = np.array([_SHARES.get(word, np.nan) for word in words])
-        cashed = np.array([bool(_CASHED_OUT.fullmatch(word)) for word in words], bool)
-        cashed |= self._given("exit_odds")
+    def endings(self, chosen: Mapping[str, str]) -> Endings:
+        """`chosen` has the meanings of a user's own words for results."""
+        texts = self.texts("result")
+        meanings = {text: meaning_of(text, chosen) for text in set(texts)}
+        meaning = np.array([meanings[text] for text in texts], object)
+        share = np.array([SHARES.get(each, np.nan) for each in meaning.tolist()])
+        at_risk = np.where(self.free, 0, self.sizes)
         profit = self._numbers("profit")
-        profit = np.where(np.isnan(profit), self._numbers("returns") - stake, profit)
+        profit = np.where(np.isnan(profit), self._numbers("returns") - at_risk, profit)
+        cashed = (meaning == CASHED_OUT) | self._given("exit_odds")
         self._refuse(cashed & np.isnan(profit), "result", "needs its profit. Add it to the row.")
-        made = stake * payout(share, risk_odds(np.array(odds, float), _lays(sides)))
-        made -= np.maximum(made, 0) * np.nan_to_num(np.array(commissions, float))
-        profit = np.where(np.isnan(profit) | (share == 0), made, profit)
-        # A sheet's formula gives a bet that is still open some profit, too.
-        profit[np.array([word in _PENDING for word in words], bool)] = np.nan
-        results = np.where(cashed, CASHED_OUT, np.where(share == 0, VOID, ""))
-        return results.tolist(), _optional(profit)
+
+        # A sheet's formula gives an open bet a profit too: nothing, or the loss of its stake.
+        wordless = ~self._given("result") & (~np.isnan(share)).any()
+        formula = (wordless | (meaning == UNREAD)) & (profit == 0) | wordless & (profit == -at_risk)
+        profit[~cashed & (formula | (meaning == PENDING))] = np.nan
+        # Beside a lost back, a gain is what it would have paid.
+        profit[(share == -1) & ~self._lays & (profit > 0)] = np.nan
+
+        by_word = self.sizes * payout(share, risk_odds(self._odds, self._lays))
+        by_word = np.where(self.free, np.maximum(by_word, 0), by_word)
+        in_parts = cache(lambda text: bool(_IN_PARTS.search(text)))
+        pairs = zip(self.markets, self.texts("selection"), strict=True)
+        by_word[np.array([in_parts(m) or in_parts(s) for m, s in pairs], bool)] = np.nan
+        by_word[(self.sizes == 0) & (share > 0)] = np.nan
+        implied = np.isnan(profit) & ~np.isnan(by_word)
+        profit = np.where(share == 0, 0, np.where(implied, by_word, profit))
+        unread = (meaning == UNREAD) & np.isnan(profit)
+        ending = np.select([cashed, share == 0, unread], [CASHED_OUT, VOID, UNREAD], "")
+        return Endings(ending.tolist(), _optional(profit), implied.tolist())
+
+
+@cache
+def _kind_in_words(field: str, text: str) -> str:
+    if field in _FLAGS:
+        return "" if squash(text) in _NO else field.replace("_", " ")
+    if field == "sport":
+        return "" if _FOOTBALL.fullmatch(squash(text)) else text
+    return "" if squash(text) in _SIDES or squash(text) in _PLAIN_KINDS else text
 
 
 def _side_written(selection: str) -> str:

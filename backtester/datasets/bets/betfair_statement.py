@@ -75,7 +75,7 @@ def _guessed(text: str, teams: set[str]) -> tuple[str, str, str, str]:
 
 
 def as_plain_list(table: TextTable, nine: list[int]) -> TextTable:
-    """The statement under the usual headings of a list of bets."""
+    """The statement under the usual headings of a list of bets. Its profits are gross."""
     cells = [[tidy(table.texts[n]) for n in column] for column in table.cells.T[nine].tolist()]
     placed, settled, descriptions, _, odds, stakes, liabilities, profits, results = cells
     texts, _, references = zip(*(text.partition(" | ") for text in descriptions), strict=True)

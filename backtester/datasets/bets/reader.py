@@ -2,60 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
 from backtester.datasets.bets import betfair_statement
-from backtester.datasets.bets.bet_cells import CASHED_OUT, VOID, BetCells
+from backtester.datasets.bets.bet_cells import BetCells
 from backtester.datasets.bets.bet_columns import (
     BET_FIELDS,
-    DATES,
-    DATES_IN_TURN,
+    STAKES,
     find_bet_fields,
+    lacking_headings,
     lacks_for_bets,
+    stakes_in_per_cent,
 )
-from backtester.datasets.bets.legs import Leg
-from backtester.datasets.bets.slip_words import understood, with_sides
+from backtester.datasets.bets.recorded_bet import (
+    CASHED_OUT,
+    IMPORTED,
+    UNREAD,
+    VOID,
+    Leg,
+    RecordedBet,
+)
+from backtester.datasets.bets.references import intact
+from backtester.datasets.bets.result_words import MEANINGS, chosen_meanings, meaning_of
+from backtester.datasets.bets.slip_words import Understood, understood, with_sides
+from backtester.datasets.bets.unread_columns import may_hold_line, only_repeats, qualifier
 from backtester.datasets.files import Input, as_list, expand
-from backtester.datasets.merging.aliases import read_aliases
+from backtester.datasets.merging.aliases import read_aliases, team_name
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown
 from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading
-from backtester.errors import BacktestError, unknown
+from backtester.errors import BacktestError, some, unknown
 from backtester.market.selections import selection_named, share_table
 
-_EXAMPLES = 3
-
-
-class ListedBet(NamedTuple):
-    leg: Leg
-    stake: float  # at risk, which for a lay is its liability
-    commission: float | None
-    bookmaker: str
-    system: str
-    probability: float | None
-    result: str  # CASHED_OUT, VOID, or nothing where the match decides
-    profit: float | None  # the file's own
-    placed: str | None  # the moment, where the file has it
-    words: str  # what it is on, as the file says it
-    identity: str  # the file's own date, match, words and number for it
-    place: str
+_MOST_WORDS_NAMED = 8
+_SHORTEST_WORD = 4  # a shorter cell, like 3 or yes, means nothing without its heading
 
 
 @dataclass(frozen=True)
 class BetList:
-    bets: list[ListedBet]
+    bets: list[RecordedBet]
     notices: list[str]
-
-
-def some(examples: Sequence[str]) -> str:
-    """A count, with the first few."""
-    return f"{len(examples):,} ({'; '.join(examples[:_EXAMPLES])})"
 
 
 @cache
@@ -63,71 +55,171 @@ def _can_push(selection: str, line: float | None) -> bool:
     return bool((share_table(selection_named(selection, line)) == 0).any())
 
 
-def _bets(table: TextTable, reading: Reading) -> list[ListedBet]:
-    cells = BetCells(table, find_bet_fields(table.header, reading.columns), reading)
-    (days, dated), (sides, markets), odds = (
-        cells.days(DATES),
-        cells.sides_and_markets(),
-        cells.odds(),
-    )
-    stakes = cells.stakes(sides, odds)
-    commissions = cells.commissions(sides, odds, stakes)
-    results, profits = cells.outcomes(sides, odds, stakes, commissions)
-    events, selections, ids = cells.events(), cells.texts("selection"), cells.texts("id")
-    bookmakers, systems, placed = cells.texts("bookmaker"), cells.texts("system"), cells.placed()
-    own_lines, home_lines = cells.lines("handicap"), cells.lines("line")
-    # The day that it was placed is in the file from the first, unlike the day that it was settled.
-    first_days = cells.days(DATES_IN_TURN)[0]
-    probabilities, bets = cells.probabilities(), []
+class _Selections:
+    """What each row bets on, as far as every word about that is understood."""
 
-    @cache
-    def names(team: str) -> tuple[str, ...]:
+    def __init__(self, cells: BetCells) -> None:
+        self._cells, table = cells, cells.table
+        self._texts = cells.texts("selection")
+        self._lines = list(zip(cells.lines("handicap"), cells.lines("line"), strict=True))
+        self._names = cache(self._team_names)
+        self.doubted: dict[str, list[str]] = defaultdict(list)  # places, by the column to blame
+        # The columns that were not used, where they have anything to say about a selection.
+        self._unread: dict[str, list[str]] = {}
+        for column, heading in enumerate(table.header):
+            if column not in cells.fields.values():
+                texts, index = table.distinct(column)
+                texts = list(map(team_name, texts))
+                if may_hold_line(heading) or any(qualifier(heading, text) for text in texts):
+                    self._unread[heading or f"{column + 1}"] = [texts[n] for n in index.tolist()]
+
+    def _team_names(self, team: str) -> tuple[str, ...]:
         """Its name in the data first."""
-        return tuple(dict.fromkeys((reading.aliases.get(team.casefold(), team), team)))
+        return tuple(dict.fromkeys((self._cells.reading.aliases.get(team.casefold(), team), team)))
 
-    for row, (event, text, market) in enumerate(zip(events, selections, markets, strict=True)):
-        home, away = map(names, event)
-        texts = (with_sides(each, home, away) if each else "" for each in (names(text)[0], market))
-        found = understood(*texts, own_lines[row], home_lines[row]) if all(event) else None
+    def read(self, row: int, event: tuple[str, str]) -> tuple[str, str, Understood | None, str]:
+        """The teams' names in the data, the selection, and the row's own words for that."""
+        text, market, lines = self._texts[row], self._cells.markets[row], self._lines[row]
+        home, away = map(self._names, event)
+        texts = (
+            with_sides(self._names(text)[0], home, away),
+            market and with_sides(market, home, away),
+        )
+        found = meant = understood(*texts, *lines) if all(event) else None
+        for heading, cells in self._unread.items():
+            words = qualifier(heading, cells[row])
+            if meant and cells[row] and may_hold_line(heading) and _lacks_line(meant):
+                words = f"line {cells[row]}"
+            if words and not (
+                meant and only_repeats(with_sides(words, home, away), meant, texts, lines)
+            ):
+                said = f"{heading} {cells[row]}" if len(cells[row]) < _SHORTEST_WORD else cells[row]
+                found, market = None, f"{said} {market}".strip()
+                if meant:
+                    self.doubted[heading].append(
+                        f'{self._cells.table.place(row)}: "{shown(cells[row])}"'
+                    )
+        text = " ".join([text, *(f"{line:g}" for line in lines if line is not None)]).strip()
+        return home[0], away[0], found, f"{market}: {text}" if market and text else market or text
+
+
+def _lacks_line(found: Understood) -> bool:
+    return found.line is None and bool(selection_named(found.selection).market.lines)
+
+
+def _bets(
+    table: TextTable, cells: BetCells, results: Mapping[str, str], gross: bool
+) -> tuple[list[RecordedBet], Mapping[str, list[str]]]:
+    """The bets, and the places of those that an unread column keeps from being settled."""
+    cells = BetCells(table, cells.fields, cells.reading)
+    (days, dated), odds, sizes = cells.days(), cells.odds(), cells.sizes.tolist()
+    commissions, (endings, profits, implied) = cells.commissions(), cells.endings(results)
+    (placed, row_dates), references = cells.placed_and_row_dates(), cells.references()
+    bookmakers, systems = cells.texts("bookmaker"), cells.texts("system")
+    probabilities, free, selections = cells.probabilities(), cells.free.tolist(), _Selections(cells)
+    bets = []
+    for row, event in enumerate(cells.events()):
+        home, away, found, words = selections.read(row, event)
         selection, line = found or (None, None)
-        on = days[row], home[0], away[0], selection, line
-        words = f"{market}: {text}" if market and text else market or text
         # A push is void to a bookmaker, but it is a bet that the match decided.
-        pushed = results[row] == VOID and found and _can_push(*found)
+        pushed = endings[row] == VOID and found and _can_push(*found)
+        leg = Leg(
+            days[row], home, away, selection, line, cells.sides[row], odds[row], dated=dated[row]
+        )
         bets.append(
-            ListedBet(
-                Leg(*on, sides[row], odds[row], dated=dated[row]),
-                stakes[row],
+            RecordedBet(
+                (leg,),
+                0.0 if free[row] else sizes[row],
                 commissions[row],
                 bookmakers[row],
-                systems[row],
-                probabilities[row],
-                "" if pushed else results[row],
-                profits[row],
-                placed[row],
-                words,
-                "|".join((first_days[row], *event, words, sides[row], ids[row])).casefold(),
-                table.place(row),
+                IMPORTED,
+                strategy=systems[row],
+                probability=probabilities[row],
+                free_stake=sizes[row] if free[row] else 0.0,
+                ending="" if pushed else endings[row],
+                stated_profit=profits[row],
+                before_commission=gross or implied[row],
+                placed=placed[row],
+                row_date=row_dates[row],
+                reference=references[row],
+                event=" v ".join(event) if event[1] else event[0],
+                market_words=cells.markets[row],
+                words=words,
+                place=table.place(row),
             )
         )
-    return bets
+    return bets, selections.doubted
 
 
-def _table_bets(table: TextTable, reading: Reading, notices: list[str]) -> list[ListedBet]:
+def _one_row_a_slip(bets: list[RecordedBet], id_heading: str) -> list[RecordedBet]:
+    """Rows on different matches under one id are a multiple, if each repeats the slip's figures."""
+    slips = defaultdict(list)
+    for row, bet in enumerate(bets):
+        if reference := intact(bet.reference):
+            slips[reference, bet.bookmaker].append(row)
+    kept = dict(enumerate(bets))
+    for rows in slips.values():
+        first, *others = slip = [bets[row] for row in rows]
+        if all(bet.event == first.event for bet in others):
+            continue
+        if len({(bet.odds, bet.stake, bet.stated_profit) for bet in slip}) > 1:
+            raise BacktestError(
+                f"{first.place} and {others[-1].place} share an id, and may be the legs of one "
+                "multiple. Give a multiple one row, with its price and profit. If they are "
+                f'singles, pass --column "ignored={id_heading}".'
+            )
+        words = "; ".join(f"{bet.event}: {bet.words}" for bet in slip)
+        leg = first.legs[0]._replace(selection=None, line=None)
+        kept[rows[0]] = first._replace(legs=(leg,), words=f"multiple of {words}")
+        for row in rows[1:]:
+            del kept[row]
+    return list(kept.values())
+
+
+def _column_notices(cells: BetCells, header: list[str], used: Iterable[int]) -> Iterator[str]:
+    name = cells.table.name
+    if lacking := lacking_headings(header, cells.reading.columns):
+        raise unknown(f"column in {name} called", lacking[0], filter(None, header))
+    if unused := [shown(heading) for n, heading in enumerate(header) if heading and n not in used]:
+        yield f"Columns of {name} that were not used: {', '.join(unused)}."
+    if cells.fields.keys().isdisjoint(STAKES):
+        if heading := stakes_in_per_cent(header):
+            raise BacktestError(
+                f'{name}: "{shown(heading)}" holds shares of a bank, not money. Add a column of '
+                f'amounts or, to take the shares as units, pass --column "stake={heading}".'
+            )
+        yield f"{name} has no column of stakes, so each bet has a stake of 1."
+    if cells.in_units:
+        yield f"The stakes of {name} are in units, and each unit counts as 1."
+
+
+def _unknown_results(cells: BetCells, results: Mapping[str, str]) -> Iterator[str]:
+    words = [w for w in dict.fromkeys(cells.texts("result")) if meaning_of(w, results) == UNREAD]
+    if words := list(map(shown, words[:_MOST_WORDS_NAMED])):
+        listed = ", ".join(f'"{word}"' for word in words)
+        yield (
+            f"Results in {cells.table.name} that are not understood: {listed}. Such a bet stays "
+            f'open unless its row has a profit. Map each word, like --result "{words[0]}=MEANING", '
+            f"to one of: {', '.join(MEANINGS)}."
+        )
+
+
+def _table_bets(
+    table: TextTable, reading: Reading, results: Mapping[str, str], notices: list[str]
+) -> list[RecordedBet]:
     if not len(table):
         return []
     header, nine = table.header, []
     if lacks_for_bets(header, reading.columns):
         nine = betfair_statement.statement_columns(header)
         table = betfair_statement.as_plain_list(table, nine)
-    fields = find_bet_fields(table.header, reading.columns)
-    used = nine or fields.values()
-    if unused := [shown(name) for n, name in enumerate(header) if name and n not in used]:
-        notices.append(f"Columns of {table.name} that were not used: {', '.join(unused)}.")
-    if fields.keys().isdisjoint(("stake", "backers_stake", "liability")):
-        notices.append(f"{table.name} has no column of stakes, so each bet has a stake of 1.")
-    is_bet = BetCells(table, fields, reading).are_bets()
-    bets, faults = without_bad_rows(table.where(is_bet), partial(_bets, reading=reading))
+    cells = BetCells(table, find_bet_fields(table.header, reading.columns), reading)
+    cells = cells.with_times_apart()
+    notices += _column_notices(cells, header, nine or cells.fields.values())
+    is_bet = cells.are_bets()
+    rows = table.where(is_bet)
+    read = partial(_bets, cells=cells, results=results, gross=bool(nine))
+    (bets, doubted), faults = without_bad_rows(rows, read)
     left_out = [f"{fault.place}: {fault.detail}" for fault in faults]
     left_out += [
         f"{table.place(row)}: {quoted} has no date or no match."
@@ -136,7 +228,15 @@ def _table_bets(table: TextTable, reading: Reading, notices: list[str]) -> list[
     ]
     if left_out:
         notices.append(f"Rows that were left out: {some(left_out)}")
-    return bets
+    if not nine:  # a statement's words are translated, and its profits say it all
+        notices += _unknown_results(BetCells(rows, cells.fields, reading), results)
+    for heading, places in doubted.items():
+        notices.append(
+            f'The column "{shown(heading)}" may change what a bet is on, so these are not settled '
+            f'on goals: {some(places)}. Pass --column "market={heading}" if it is the market, or '
+            f'--column "ignored={heading}" if it changes nothing.'
+        )
+    return _one_row_a_slip(bets, table.header[cells.fields["id"]]) if "id" in cells.fields else bets
 
 
 def _tables(source: Input | Iterable[Input], reading: Reading) -> Iterator[TextTable]:
@@ -155,24 +255,33 @@ def read_bets(
     date_order: DateOrder | None = None,
     odds_format: OddsFormat | None = None,
     aliases: Aliases | None = None,
+    results: Mapping[str, str] | None = None,
 ) -> BetList:
-    """The bets in some files or DataFrames, and what a user should hear about them."""
+    """The bets in some files or DataFrames, and what a user should hear about them.
+
+    `results` gives the meanings of the file's own words, like `{"ganhou": "won"}`.
+    """
     fields = {squash(field): field for field in BET_FIELDS}
     for field in columns or {}:
         if squash(field) not in fields:
             raise unknown("column of a list of bets called", field, BET_FIELDS)
     chosen = tuple((fields[squash(field)], name) for field, name in (columns or {}).items())
     reading = Reading(chosen, date_order, odds_format, read_aliases(aliases))
-    notices: list[str] = []
-    bets = [
-        bet for table in _tables(source, reading) for bet in _table_bets(table, reading, notices)
-    ]
+    meanings, notices, bets = chosen_meanings(results), list[str](), []
+    for table in _tables(source, reading):
+        bets += _table_bets(table, reading, meanings, notices)
     if not bets:
         raise BacktestError("The list has no row with a date, a match and a selection.")
+    # A stake of 0 with a result is a free bet.
+    empty = [not (b.stake or b.free_stake or b.stated_profit or b.before_commission) for b in bets]
+    if any(empty):
+        places = [str(bet.place) for bet, skip in zip(bets, empty, strict=True) if skip]
+        notices.append(f"Rows with a stake of 0, which were left out: {some(places)}.")
+        bets = [bet for bet, skip in zip(bets, empty, strict=True) if not skip]
     strange = [
-        f'{bet.place}: "{shown(bet.words or bet.leg.home)}"'
+        f'{bet.place}: "{shown(bet.words or bet.home)}"'
         for bet in bets
-        if bet.leg.selection is None and bet.result not in (CASHED_OUT, VOID)
+        if bet.legs[0].selection is None and bet.ending not in (CASHED_OUT, VOID)
     ]
     if strange:
         notices.append(

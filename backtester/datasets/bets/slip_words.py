@@ -8,6 +8,7 @@ one name's. So any market is read by its selections' names, and a word that is l
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from math import isnan, nan
 from typing import NamedTuple
 
 from backtester.errors import BacktestError
@@ -34,25 +35,26 @@ _SYNONYMS = [
         "ht": r"half ?time|(?:first|1st) half|1h|primo tempo|intervalo|descanso",
         "dnb": r"draw no bet|rimborso in caso di pareggio|empate anula a aposta",
         "btts": r"both (?:teams )?(?:to )?score|bts|entrambe le squadre a segno|ambos marcam",
-        "handicap": r"asian handicap|handicap asi[aá]tico|ah|asian",
+        "handicap": r"asian handicap|handicap asi[aá]tico|ah|asian|spreads?",
         "score": r"(?:correct|exact) score|cs|risultato esatto|placar correto|resultado correcto",
         "or": r"double chance|dc|doppia chance|chance dupla|doble oportunidad",
         "result": r"match odds|1x2|winner|(?:to )?win|wdw|esito finale|resultado(?: da partida)?"
-        r"|probabilidades|cuotas de partido",
+        r"|probabilidades|cuotas de partido|money ?line|ml|h2h",
         "corners": r"corner",
         "draw": r"tie|pareggio|(?:o )?empate",
         "over": r"o|mais de|más de",
         "under": r"u|menos de",
         "yes": r"sì|sí|sim",
         "no": r"não",
-        "": r"full ?time|ft|match|at|the|any|team|single",
+        "": r"full ?time|ft|match|at|the|any|team|single|straight",
     }.items()
 ]
 _FRAMING = {"total", "result"}  # they say what kind of market it is, and are in no name
 _SCORE = re.compile(r"(?<![^ ])(\d) ?[-:] ?(\d)(?![^ ])")
 _NUMBER = r"[+-]?\d+(?:[.,]\d+)?"
-# A line, or the two that a quarter line is split over.
-_LINE = re.compile(rf"(?<![^ ])([ou]?)({_NUMBER})(?:(?: ?[&/] ?|, |,(?=[+-]))({_NUMBER}))?(?![^ ])")
+# A line, or the two that a quarter line is split over. A comma beside a point is no decimal mark.
+_BETWEEN_LINES = r" ?[&/] ?|, |,(?=[+-]|\d+\.\d)|(?<=\.\d),"
+_LINE = re.compile(rf"(?<![^ ])([ou]?)({_NUMBER})(?:(?:{_BETWEEN_LINES})({_NUMBER}))?(?![^ ])")
 _SPACED = str.maketrans({**dict.fromkeys("_()[]?@", " "), "/": " / ", "−": "-", "–": "-"})
 
 
@@ -67,6 +69,24 @@ def _spaced(text: str) -> str:
     return f" {' '.join(text.casefold().translate(_SPACED).split())} "
 
 
+def _line(first: str, second: str) -> float:
+    """The middle of a split line, whose one sign is that of both: -0.5/1 is -0.75."""
+    if first[0] == "-" and second[:1].isdigit():
+        second = f"-{second}"
+    one, other = (float(text.replace(",", ".")) for text in (first, second or first))
+    return (one + other) / 2 + 0.0 if abs(one - other) in (0, 0.5) else nan
+
+
+def written_line(text: str) -> float | None:
+    """The line in a cell of its own."""
+    if not (text := _spaced(text).strip().lstrip("'")):
+        return None
+    found = _LINE.fullmatch("0" if text == "pk" else text)
+    if not found or isnan(line := _line(found[2], found[3] or "")):
+        raise ValueError(text)
+    return line
+
+
 @lru_cache(2**14)
 def _words(text: str) -> tuple[tuple[str, ...], tuple[float, ...]]:
     """The words in our own spelling, and the lines."""
@@ -74,10 +94,8 @@ def _words(text: str) -> tuple[tuple[str, ...], tuple[float, ...]]:
     text = re.sub(r"(?<=[^\W\d])-(?=\w)(?![\d.,]+ )|(?<=over)(?=\d)|(?<=under)(?=\d)", " ", text)
     text = _SCORE.sub(r"\1to\2", text.replace("score-", "score "))
     text = re.sub(r" 90 min\w*", "", text)
-    lines = tuple(
-        (float(first.replace(",", ".")) + float((second or first).replace(",", "."))) / 2
-        for _, first, second in _LINE.findall(text)
-    )
+    text = re.sub(r" (3|three)[- ]way ", " 1x2 ", text)
+    lines = tuple(_line(first, second) for _, first, second in _LINE.findall(text))
     text = " ".join(_LINE.sub(r"\1", text).split())
     text = re.sub(r"[,:]", " ", text).replace("  ", " ")
     for pattern, word in _SYNONYMS:

@@ -22,6 +22,7 @@ HANDICAP = Market(
         6,
         headings=("ahh", "handicap", "ahline", "asianhandicap", "homehandicap", "ah"),
         closing_headings=("ahch",),
+        one_market=True,
     ),
     shown_as=Handicap,
     place=3,

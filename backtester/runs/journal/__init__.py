@@ -1,5 +1,6 @@
 """The journal: the bets that were advised and struck, what became of them, and the bank."""
 
+from backtester.runs.journal.changes import history, undo
 from backtester.runs.journal.editing import (
     add_bet,
     amend,
@@ -7,8 +8,6 @@ from backtester.runs.journal.editing import (
     confirm,
     delete_picks,
     deposit,
-    history,
-    undo,
     void,
 )
 from backtester.runs.journal.importing import import_bets

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +15,10 @@ import numpy as np
 from backtester.analysis import metrics, verdict
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.break_even import BreakEven
-from backtester.datasets.bets.bet_cells import VOID
+from backtester.datasets.bets.recorded_bet import STRUCK, VOID
 from backtester.market.settlement import risk_odds
-from backtester.runs.journal.entries import STRUCK
-from backtester.runs.journal.outcomes import OPEN, SETTLED, Outcome
+from backtester.recorded.checking import OPEN, SETTLED
+from backtester.runs.journal.outcomes import Outcome
 from backtester.runs.settings import Settings
 
 KEY = ("strategy", "kind", "plan", "prices")
@@ -38,7 +39,7 @@ class Bundle:
     def total(self, column: str, status: str = SETTLED) -> float:
         """Of "profit" or "stake"."""
         return fsum(
-            getattr(o if column == "profit" else o.entry, column) for o in self.having(status)
+            getattr(o if column == "profit" else o.bet, column) for o in self.having(status)
         )
 
     @cached_property
@@ -48,9 +49,9 @@ class Bundle:
     @property
     def price_against_advice(self) -> float | None:
         """How much more the confirmed picks pay than at their advised prices, on average."""
-        got = [o.entry for o in self.outcomes if o.entry.state == STRUCK and o.entry.advised_odds]
-        lay = np.array([entry.is_lay for entry in got], bool)
-        prices = np.array([(entry.odds, entry.advised_odds) for entry in got], float).reshape(-1, 2)
+        got = [o.bet for o in self.outcomes if o.bet.state == STRUCK and o.bet.advised_odds]
+        lay = np.array([bet.is_lay for bet in got], bool)
+        prices = np.array([(bet.odds, bet.advised_odds) for bet in got], float).reshape(-1, 2)
         return metrics.mean(risk_odds(prices[:, 0], lay) / risk_odds(prices[:, 1], lay) - 1)
 
     def sums(self) -> dict[str, Any]:
@@ -90,7 +91,7 @@ class Account(Bundle):
     def expected(self) -> tuple[float, float] | None:
         """The range of ROI that these bets fall in 19 times in 20, if the backtest holds."""
         table, past = self.table, self.backtest
-        if not len(table) or past["roi"] is None or past["roi_low"] is None:
+        if not table["stake"].any() or past["roi"] is None or past["roi_low"] is None:
             return None
         own = sqrt(BreakEven(table, table["stake"]).variance) / float(table["stake"].sum())
         reach = hypot(_Z * own, (past["roi_high"] - past["roi_low"]) / 2)
@@ -139,10 +140,11 @@ def holders(rows: Iterable[Mapping[str, Any]]) -> tuple[dict[int, Holder], tuple
     """The accounts by number, and the names of the systems that they belong to."""
     listed = list(rows)
     files = {(row["strategy"], row["file"]) for row in listed if row["file"]}
-    names = [name for name, _ in files]
+    namesakes = Counter(name for name, _ in files)
     labels = [
-        row["strategy"]
-        + f" ({row['file']})" * (bool(row["file"]) and names.count(row["strategy"]) > 1)
+        f"{row['strategy']} ({row['file']})"
+        if row["file"] and namesakes[row["strategy"]] > 1
+        else row["strategy"]
         for row in listed
     ]
     systems = {label: place for place, label in enumerate(dict.fromkeys(labels))}

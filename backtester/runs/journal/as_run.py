@@ -10,12 +10,11 @@ import numpy as np
 
 from backtester.analysis import too_good
 from backtester.analysis.bet_table import BetTable
-from backtester.analysis.records import OWN_WORD
+from backtester.analysis.records import OWN_WORD, UNKNOWN
 from backtester.analysis.table import Table
 from backtester.engine.bankroll import USUAL_BANK
 from backtester.market.arrays import firsts, group_numbers
 from backtester.runs import suspicion
-from backtester.runs.journal.outcomes import UNKNOWN
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope
 from backtester.runs.settings import Settings

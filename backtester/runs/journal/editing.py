@@ -4,204 +4,175 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from math import log
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
-from backtester.datasets.bets.bet_cells import CASHED_OUT, VOID
 from backtester.datasets.bets.bet_columns import split_event
-from backtester.datasets.bets.legs import Leg, backers_stake, liability
+from backtester.datasets.bets.recorded_bet import (
+    ADVISED,
+    CASHED_OUT,
+    DELETED,
+    MOVES_BY,
+    STATED,
+    STRUCK,
+    VOID,
+    Leg,
+    RecordedBet,
+)
 from backtester.datasets.bets.slip_words import understood, with_sides
 from backtester.datasets.merging.aliases import team_name
 from backtester.errors import BacktestError
+from backtester.market.matches import Matches
 from backtester.market.selections import NAMES, selection_named
-from backtester.market.settlement import risk_odds
-from backtester.market.sources import EXCHANGE_COMMISSION
-from backtester.runs.journal.entries import (
-    ADVISED,
-    DELETED,
-    STATED,
-    STRUCK,
-    Entry,
+from backtester.recorded.matching import Schedule, key
+from backtester.recorded.team_names import likely_match
+from backtester.runs.journal.stored import (
+    OWN_SYSTEM,
+    latest_bets,
     next_number,
     now,
     opened,
     own_account,
-    read_entries,
-    risk_prices,
+    read_results,
+    read_versions,
     write_change,
 )
-from backtester.runs.live.current_time import uk_time
-from backtester.runs.settings import Settings, Share
+from backtester.runs.journal.terms import GREATEST, Terms, day_of, on_match, positive
 
-_GREATEST = 1e15
-_EXCHANGES = re.compile(r"(?i)bfe|betfair|smarkets|matchbook|betdaq|exchange")
-_BETFAIR_EXCHANGE = re.compile(r"(?i)bfe|betfair ?exchange")
+Number = int | str  # a bet's number, a range like "5-8", or "last"
+_RANGE = re.compile(r"(\d{1,30})(?:[-–](\d{1,30}))?")
 
 
-@dataclass(frozen=True)
-class Terms:
-    """The terms that a bet was really struck on. What is None stays as it is."""
-
-    odds: float | Sequence[float] | None = None  # one price, or one for each leg
-    stake: float | None = None  # the backer's, even for a lay
-    liability: float | None = None
-    bookmaker: str | None = None
-    commission: Share | None = None
-    line: float | None = None
-    date: str | dt.date | None = None
-
-    def on(self, entry: Entry) -> Entry:
-        new = entry._replace(
-            state=STRUCK,
-            legs=self._priced(self._moved(entry.legs)),
-            commission=self._rate(entry),
-            bookmaker=entry.bookmaker if self.bookmaker is None else team_name(self.bookmaker),
-        )
-        if new.legs[0].line != entry.legs[0].line:  # the advice was about another bet
-            new = new._replace(advised_odds=None, probability=None, worst_odds=None)
-        return new._replace(stake=self._at_risk(entry, new.odds))
-
-    def _rate(self, entry: Entry) -> float:
-        """Unless given, the commission follows the bookmaker that a bet is first struck at."""
-        if (rate := Settings(commission=self.commission).source.commission) is not None:
-            return rate
-        if not self.bookmaker or (entry.state != ADVISED and entry.stake):
-            return entry.commission
-        if not (entry.is_lay or _EXCHANGES.search(self.bookmaker)):
-            return 0.0
-        # Betfair takes backs as a bookmaker too, so its name alone is the exchange only for a lay.
-        name = self.bookmaker + " exchange" * entry.is_lay
-        moved = _BETFAIR_EXCHANGE.match(name) and not _EXCHANGES.search(entry.bookmaker)
-        return entry.commission or (EXCHANGE_COMMISSION if moved else 0.0)
-
-    def _moved(self, legs: tuple[Leg, ...]) -> tuple[Leg, ...]:
-        if self.line is None and self.date is None:
-            return legs
-        if len(legs) > 1 or (self.line is not None and legs[0].selection is None):
-            raise BacktestError("That cannot be changed in this bet. Delete it, and add it again.")
-        (leg,) = legs
-        if self.line is not None:
-            leg = leg._replace(line=selection_named(str(leg.selection), self.line).line)
-        return (leg if self.date is None else leg._replace(date=_day(self.date)),)
-
-    def _priced(self, legs: tuple[Leg, ...]) -> tuple[Leg, ...]:
-        if not (prices := [] if self.odds is None else np.ravel(self.odds).astype(float).tolist()):
-            return legs
-        for price in prices:
-            if not 1 < price < _GREATEST:
-                raise BacktestError(f"The odds are a decimal price above 1, and {price:g} is not.")
-        if len(prices) == 1 < len(legs) and legs[0].odds:  # each leg takes its part of the change
-            before = risk_prices(legs)
-            after = before ** (log(prices[0]) / np.log(before).sum())
-            prices = risk_odds(after, np.array([leg.side == "lay" for leg in legs])).tolist()
-        if len(prices) != len(legs):
-            raise BacktestError(f"Give --odds once for each leg of the bet, which has {len(legs)}.")
-        return tuple(leg._replace(odds=price) for leg, price in zip(legs, prices, strict=True))
-
-    def _at_risk(self, entry: Entry, odds: float | None) -> float:
-        if self.liability is not None:
-            if self.stake is not None or not entry.is_lay:
-                raise BacktestError("--liability is for a lay, in place of --stake.")
-            return _positive("The liability", self.liability)
-        lay = entry.is_lay and odds is not None
-        if self.stake is not None:
-            stake = _positive("The stake", self.stake)
-        elif lay and not entry.odds:
-            return entry.stake
-        else:
-            stake = backers_stake(entry.stake, entry.odds or 0) if lay else entry.stake
-            if entry.state == ADVISED:  # as it was shown
-                stake = max(round(stake, 2), 0.01)
-        return liability(stake, odds or 0) if lay else stake
+def _numbers(given: Iterable[Number], bets: Mapping[int, RecordedBet]) -> Iterator[int]:
+    for word in (part.strip().lower() for each in given for part in str(each).split(",")):
+        if word == "last" and bets:
+            yield max(bets)
+        elif (found := _RANGE.fullmatch(word)) and int(found[1]) <= int(found[2] or found[1]):
+            first, last = int(found[1]), int(found[2] or found[1])
+            for end in {first, last} - bets.keys():
+                raise BacktestError(
+                    f"There is no pick {end}. List them with: backtest journal --all"
+                )
+            yield from (number for number in range(first, last + 1) if number in bets)
+        elif word:
+            raise BacktestError(f'"{word}" is no bet of the journal. Give one like 7, 5-8 or last.')
 
 
-def _positive(name: str, amount: float) -> float:
-    if not 0 < amount <= _GREATEST:
-        raise BacktestError(f"{name} is an amount above 0 and up to 1e15, and {amount:g} is not.")
-    return float(amount)
+def numbered(*numbers: Number) -> list[int]:
+    """The numbers that words like "5-8" and "last" stand for."""
+    with opened(write=False) as db:
+        return list(dict.fromkeys(_numbers(numbers, {bet.id: bet for bet in latest_bets(db)})))
 
 
-def _day(date: str | dt.date | None) -> str:
-    return str(uk_time(date))[:10]
-
-
-def _change(verb: str, numbers: Iterable[int], edit: Callable[[Entry], Entry]) -> list[Entry]:
+def _change(
+    verb: str, numbers: Iterable[Number], edit: Callable[[RecordedBet], RecordedBet]
+) -> list[RecordedBet]:
     """Edit all of these bets, or none."""
-    wanted = list(dict.fromkeys(numbers))
     with opened(write=True) as db:
-        entries = {entry.id: entry for entry in read_entries(db)}
-        for number in wanted:
-            if number not in entries:
-                raise BacktestError(f"There is no pick {number}. List them with: backtest journal")
-        edited = [edit(entries[number]) for number in wanted]
+        bets = {bet.id: bet for bet in latest_bets(db)}
+        if not (wanted := list(dict.fromkeys(_numbers(numbers, bets)))):
+            raise BacktestError("Give the number of a bet. List them with: backtest journal --all")
+        edited = [edit(bets[number]) for number in wanted]
         write_change(db, f"{verb} {', '.join(map(str, wanted))}", edited)
     return edited
 
 
-def confirm(*numbers: int, **terms: Any) -> list[Entry]:
-    """Say that picks were struck: as advised, or on the Terms that the keywords give."""
+def _one(number: Number) -> list[int]:
+    if len(numbers := numbered(number)) != 1:
+        raise BacktestError(f'This takes one bet, and "{number}" is {len(numbers)}.')
+    return numbers
+
+
+def _waiting_picks() -> list[int]:
+    """The unconfirmed picks of the latest recording, and any others still open in its round."""
+    with opened(write=False) as db:
+        results = read_results(db)
+        picks = [own for own in read_versions(db).values() if own[0].bet.advised_odds]
+    recording = max((own[0].change for own in picks), default=0)
+    latest = {own[0].bet.id: own[0].bet.date for own in picks if own[0].change == recording}
+    round_began = min(latest.values(), default=dt.date.max) - dt.timedelta(MOVES_BY)
+    return [
+        bet.id
+        for bet in (own[-1].bet for own in picks)
+        if bet.state == ADVISED and not bet.ending and bet.date >= round_began
+        if bet.id in latest or any(key(leg) not in results for leg in bet.legs)
+    ]
+
+
+def confirm(*numbers: Number, **terms: Any) -> list[RecordedBet]:
+    """Say that picks were struck: as advised, or on the Terms that the keywords give.
+
+    "all" stands for the latest picks, and never for those of an earlier round that were not bet.
+    """
     given = Terms(**terms)
-    if len(numbers) > 1 and (given.odds or given.line is not None or given.date):
+    if [str(number).lower() for number in numbers] == ["all"]:
+        numbers = tuple(_waiting_picks())
+        if not numbers:
+            raise BacktestError("None of the latest picks is waiting to be confirmed.")
+    if len(numbered(*numbers)) > 1 and (given.odds or given.line is not None or given.date):
         raise BacktestError(
             "A price, a line or a date is that of one pick. Confirm each by itself."
         )
     return _change("Confirmed", numbers, given.on)
 
 
-def _with_profit(entry: Entry, ending: str, profit: float) -> Entry:
-    if not -round(entry.stake, 2) - 0.005 <= profit <= _GREATEST:
+def _with_profit(bet: RecordedBet, ending: str, profit: float) -> RecordedBet:
+    if not -round(bet.stake, 2) - 0.005 <= profit <= GREATEST:
         raise BacktestError(
-            f"Bet {entry.id} has {entry.stake:,.2f} at stake, so it cannot make {profit:,.2f}."
+            f"Bet {bet.id} has {bet.stake:,.2f} at stake, so it cannot make {profit:,.2f}."
         )
-    return entry._replace(ending=ending, stated_profit=float(profit))
+    return bet._replace(ending=ending, stated_profit=float(profit))
 
 
-def _struck(entry: Entry) -> Entry:
-    if entry.state == ADVISED:
+def _struck(bet: RecordedBet) -> RecordedBet:
+    if bet.state == ADVISED:
         raise BacktestError(
-            f"Pick {entry.id} was never confirmed. First: backtest journal confirm {entry.id}"
+            f"Pick {bet.id} was never confirmed. First: backtest journal confirm {bet.id}"
         )
-    return entry._replace(state=STRUCK)
+    return bet._replace(state=STRUCK)
 
 
-def amend(number: int, *, profit: float | None = None, **terms: Any) -> Entry:
-    """Correct a struck bet's Terms. A `profit` settles it at that, whatever its match says."""
+def amend(
+    number: Number, *, match: str | None = None, profit: float | None = None, **terms: Any
+) -> RecordedBet:
+    """Correct a struck bet's Terms, or its `match`, like "A v B".
 
-    def edit(entry: Entry) -> Entry:
-        new = Terms(**terms).on(_struck(entry))
+    A `profit` settles it at that, whatever its match says.
+    """
+
+    def edit(bet: RecordedBet) -> RecordedBet:
+        new = Terms(**terms).on(_struck(bet if match is None else on_match(bet, match)))
         return new if profit is None else _with_profit(new, STATED, profit)
 
-    return _change("Amended", [number], edit)[0]
+    return _change("Amended", _one(number), edit)[0]
 
 
-def cash_out(number: int, *, returned: float | None = None, profit: float | None = None) -> Entry:
+def cash_out(
+    number: Number, *, returned: float | None = None, profit: float | None = None
+) -> RecordedBet:
     """End a bet for what was paid back, its stake included, or else at a profit."""
     if (returned is None) == (profit is None):
         raise BacktestError("Give either what was paid back, as --returned, or the --profit.")
 
-    def edit(entry: Entry) -> Entry:
-        made = (returned or 0) - entry.stake if profit is None else profit
-        return _with_profit(_struck(entry), CASHED_OUT, made)
+    def edit(bet: RecordedBet) -> RecordedBet:
+        made = (returned or 0) - bet.stake if profit is None else profit
+        return _with_profit(_struck(bet), CASHED_OUT, made)
 
-    return _change("Cashed out", [number], edit)[0]
+    return _change("Cashed out", _one(number), edit)[0]
 
 
-def void(*numbers: int) -> list[Entry]:
+def void(*numbers: Number) -> list[RecordedBet]:
     """Say that bets were called off, and their stakes returned."""
 
-    def edit(entry: Entry) -> Entry:
-        return (entry if entry.state == ADVISED else _struck(entry))._replace(ending=VOID)
+    def edit(bet: RecordedBet) -> RecordedBet:
+        return (bet if bet.state == ADVISED else _struck(bet))._replace(ending=VOID)
 
     return _change("Voided", numbers, edit)
 
 
-def delete_picks(ids: Iterable[int]) -> None:
+def delete_picks(ids: Iterable[Number]) -> None:
     """Delete all of these or none: bets that were recorded by mistake, or never placed."""
-    _change("Deleted", ids, lambda entry: entry._replace(state=DELETED))
+    _change("Deleted", ids, lambda bet: bet._replace(state=DELETED))
 
 
 def _leg(match: str, selection: str, day: str, lay: bool, alone: bool) -> Leg:
@@ -218,60 +189,55 @@ def _leg(match: str, selection: str, day: str, lay: bool, alone: bool) -> Leg:
     return Leg(day, home, away, name, line, "lay" if lay else "back", None, dated="placed")
 
 
-def add_bet(*legs: tuple[str, str], lay: bool = False, system: str = "own", **terms: Any) -> Entry:
+def _ask_if_mistyped(leg: Leg, schedules: list[Schedule]) -> None:
+    if not leg.away or any(schedule.row(leg) is not None for schedule in schedules):
+        return
+    for schedule in schedules:
+        if (row := likely_match(schedule, leg)) is not None:
+            matches = schedule.matches
+            raise BacktestError(
+                f'The data has no "{leg.fixture}" within two weeks of {leg.date}. Did you mean '
+                f'"{matches.describe(row)}", on {matches.date[row]}? Nothing was added. If the '
+                "match is as you typed it, give --force."
+            )
+
+
+def add_bet(
+    *legs: tuple[str, str],
+    lay: bool = False,
+    system: str = OWN_SYSTEM,
+    matches: Matches | Iterable[Matches] = (),
+    **terms: Any,
+) -> RecordedBet:
     """Add a bet that no strategy picked. Each leg is a match, like "A v B", and a selection.
 
     The keywords are its Terms. Its date is that of its match or up to two weeks before, and by
-    default today. A single that we do not understand stays open until it is given a profit.
+    default today. A single that we do not understand stays open until it is given a profit. A
+    match is refused if `matches` have it only under other names, or the other way round.
     """
-    day = _day(terms.pop("date", None))
+    day = day_of(terms.pop("date", None))
     given, alone = Terms(**terms), len(legs) == 1
     if not legs or not given.odds or (given.stake is None and given.liability is None):
         raise BacktestError("A bet needs a match, a selection, --odds and --stake.")
     made = tuple(_leg(match, selection, day, lay, alone) for match, selection in legs)
     if len({leg.fixture.casefold() for leg in made}) < len(made) or (lay and not alone):
         raise BacktestError("A multiple is backed, and its legs are on different matches.")
-    words = team_name(legs[0][1]) * alone
+    schedules = list(map(Schedule, [matches] if isinstance(matches, Matches) else matches))
+    for leg in made:
+        _ask_if_mistyped(leg, schedules)
+    words = team_name(legs[0][1]) if alone else ""
+    bet = given.on(RecordedBet(made, 0, 0, "", ADVISED, system, words=words, recorded=now()))
     with opened(write=True) as db:
-        blank = Entry(next_number(db), own_account(db, system), STRUCK, now(), made, 0, 0, "")
-        entry = given.on(blank._replace(words=words))
-        write_change(db, f"Added {entry.id}", [entry])
-    return entry
+        bet = bet._replace(id=next_number(db), account=own_account(db, system))
+        write_change(db, f"Added {bet.id}", [bet])
+    return bet
 
 
-def deposit(amount: float) -> None:
-    """Pay money into the bank or, if it is negative, take it out."""
-    size = _positive("The amount", abs(amount))
+def deposit(amount: float, *, date: str | dt.date | None = None) -> None:
+    """Pay money into the bank or, if it is negative, take it out; by default today."""
+    size, day = positive("The amount", abs(amount)), day_of(date)
+    if day > day_of(None):
+        raise BacktestError(f"{day} is still to come. Record the money once it has moved.")
+    what = f"{'Deposited' if amount > 0 else 'Withdrew'} {size:,.2f}"
     with opened(write=True) as db:
-        write_change(db, f"{'Deposited' if amount > 0 else 'Withdrew'} {size:,.2f}", amount=amount)
-
-
-def history() -> list[dict[str, Any]]:
-    """Every change: its `id`, when it was `made`, `what` it was, and whether it is `undone`."""
-    with opened(write=False) as db:
-        rows = db.query("SELECT id, made, what, undone FROM changes ORDER BY id")
-        return [row | {"undone": bool(row["undone"])} for row in rows]
-
-
-def undo(change: int | None = None, *, redo: bool = False) -> dict[str, Any]:
-    """Take back a change, by default the latest that stands. With `redo`, bring one back."""
-    with opened(write=True) as db:
-        rows = {
-            row["id"]: row for row in db.query("SELECT * FROM changes WHERE undone = ?", [redo])
-        }
-        if change is None:
-            standing = db.execute("SELECT max(id) FROM changes WHERE NOT undone").fetchone()[0]
-            undone = [number for number in rows if number > (standing or 0)]
-            change = min(undone, default=max(rows, default=0)) if redo else standing
-        if change not in rows:
-            raise BacktestError(
-                f"There is no such change to {'redo' if redo else 'undo'}. "
-                "List them with: backtest journal history"
-            )
-        query = """SELECT max(other.change) FROM bets AS own
-            JOIN bets AS other ON other.id = own.id AND other.change > own.change
-            JOIN changes ON changes.id = other.change WHERE own.change = ? AND NOT undone"""
-        if later := db.execute(query, [change]).fetchone()[0]:
-            raise BacktestError(f"Change {later} came later, to the same bets. Undo that first.")
-        db.execute("UPDATE changes SET undone = ? WHERE id = ?", [not redo, change])
-    return {name: rows[change][name] for name in ("id", "made", "what")}
+        write_change(db, f"{what} on {day}" if date else what, amount=amount, day=day)

@@ -11,24 +11,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from backtester.datasets.bets.legs import MOVES_BY
+from backtester.datasets.bets.recorded_bet import MOVES_BY, RecordedBet
 from backtester.runs.journal.accounts import BACKTEST, KEY
-from backtester.runs.journal.entries import (
-    ADVISED,
-    Entry,
+from backtester.runs.journal.stored import (
     account_number,
+    latest_bets,
     next_number,
     now,
     opened,
-    read_entries,
     write_change,
 )
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-    from backtester.runs.live.pick import Pick
     from backtester.runs.live.picks import Picks, System
+
+_MOST_NAMED = 5  # systems, in the history
 
 
 def _claim_accounts(db: Database, system: System) -> None:
@@ -52,17 +51,15 @@ def _account(db: Database, system: System, kind: str) -> int:
     )
 
 
-def _new_picks(db: Database, entries: list[Entry], picks: Picks, system: System) -> list[Pick]:
-    query = "SELECT id FROM accounts WHERE strategy = ? AND file = ? AND kind = ?"
-    own = {n for (n,) in db.execute(query, [system.backtest.name, system.file, picks.kind])}
+def _new_picks(picks: list[RecordedBet], earlier: list[RecordedBet]) -> list[RecordedBet]:
+    """Those on matches that the same strategy has no earlier pick on."""
     days = defaultdict(list)
-    for leg in (leg for entry in entries if entry.account in own for leg in entry.legs):
+    for leg in (leg for bet in earlier for leg in bet.legs):
         days[leg.home, leg.away].append(dt.date.fromisoformat(leg.date))
     return [
         pick
         for pick in picks
-        if pick.strategy == system.name
-        and not any(
+        if not any(
             abs((day - dt.date.fromisoformat(leg.date)).days) <= MOVES_BY
             for leg in pick.legs
             for day in days[leg.home, leg.away]
@@ -70,7 +67,7 @@ def _new_picks(db: Database, entries: list[Entry], picks: Picks, system: System)
     ]
 
 
-def record(picks: Picks) -> dict[int, Pick]:
+def record(picks: Picks) -> dict[int, RecordedBet]:
     """Write picks to the journal, and return those that are new to it, by their numbers there.
 
     A strategy's first picks on a match stand, even if other prices now make it choose otherwise.
@@ -78,30 +75,29 @@ def record(picks: Picks) -> dict[int, Pick]:
     if not picks:
         return {}
     with opened(write=True) as db:
-        entries, accounts, fresh = read_entries(db), {}, set()
+        by_account, by_system = defaultdict(list), defaultdict(list)
+        for bet in latest_bets(db):
+            by_account[bet.account].append(bet)
+        for pick in picks:
+            by_system[pick.strategy].append(pick)
+        query = "SELECT id FROM accounts WHERE strategy = ? AND file = ? AND kind = ?"
+        accounts, fresh = {}, set()
         for system in picks.systems:
             _claim_accounts(db, system)
-            if own := _new_picks(db, entries, picks, system):
+            own = db.execute(query, [system.backtest.name, system.file, picks.kind])
+            earlier = [bet for (account,) in own for bet in by_account[account]]
+            if unrecorded := _new_picks(by_system[system.name], earlier):
                 accounts[system.name] = _account(db, system, picks.kind)
-                fresh.update(own)
+                fresh.update(unrecorded)
         new = dict(enumerate((pick for pick in picks if pick in fresh), start=next_number(db)))
+        recorded = now()
         added = [
-            Entry(
-                number,
-                accounts[pick.strategy],
-                ADVISED,
-                now(),
-                pick.legs,
-                pick.stake,
-                pick.commission,
-                pick.bookmaker,
-                pick.probability,
-                worst_odds=pick.min_odds or pick.max_odds,
-                early=int(pick.early),
-                advised_odds=pick.odds,
-            )
+            pick._replace(id=number, account=accounts[pick.strategy], recorded=recorded)
             for number, pick in new.items()
         ]
         if added:
-            write_change(db, f"Recorded {len(added):,} picks of {', '.join(accounts)}", added)
+            whose = (
+                f"{len(accounts):,} systems" if len(accounts) > _MOST_NAMED else ", ".join(accounts)
+            )
+            write_change(db, f"Recorded {len(added):,} picks of {whose}", added)
     return new

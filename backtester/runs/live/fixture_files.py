@@ -55,6 +55,7 @@ def with_fixtures(
         origin=history.origin,
         left_out=history.left_out,
         aliases=reading.aliases,
+        of_chosen_leagues=history.of_chosen_leagues,
         notices=(*said, *notices(merger.conflicts())),
     )
     listed = np.union1d(new, old[np.isin(known, match[in_files])])

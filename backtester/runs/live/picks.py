@@ -6,31 +6,33 @@ import datetime as dt
 import inspect
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from backtester.analysis.records import forecast_table
-from backtester.analysis.table import Table
+from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.datasets.files import Input, printable
 from backtester.datasets.loading import load
-from backtester.engine.execution import strike
+from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.offers import Offers
 from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.settled import Standing
+from backtester.engine.shared_selections import OpenStakes
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
+from backtester.market.selections import CODES, Selection, selection_named
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM
+from backtester.recorded.matching import Schedule
 from backtester.runs.live.current_time import Moment
 from backtester.runs.live.open_fixtures import READING, Outlook, outlook
-from backtester.runs.live.pick import COLUMNS, Pick, picks_in
+from backtester.runs.live.pick import COLUMNS, pick_row, picks_in
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices, PlanSpec, StrategySpec, several
 from backtester.runs.scope import Scope
@@ -56,7 +58,7 @@ class System:
 class Picks:
     """The bets to place now. Iterate over it, or take `to_frame()`."""
 
-    bets: list[Pick]
+    bets: list[RecordedBet]
     as_of: dt.datetime  # in the UK
     kind: str  # LIVE, BACKDATED or SIMULATED
     bank: float
@@ -69,7 +71,7 @@ class Picks:
     backtest: RunResult  # the same replay's bets on the history
     systems: list[System]
 
-    def __iter__(self) -> Iterator[Pick]:
+    def __iter__(self) -> Iterator[RecordedBet]:
         return iter(self.bets)
 
     def __len__(self) -> int:
@@ -82,7 +84,7 @@ class Picks:
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame([pick.to_row() for pick in self], columns=COLUMNS)
+        return pd.DataFrame(list(map(pick_row, self)), columns=COLUMNS)
 
 
 def _early(offers: Offers, view: Outlook) -> Bools:
@@ -103,14 +105,28 @@ def _file_of(spec: StrategySpec, strategy: Strategy) -> str:
     return printable(str(Path(file).expanduser().resolve())) if file else ""
 
 
-def _choices(name: str, offers: Offers, decided: Decisions, which: Bools) -> Choices:
-    """The bets whose legs are all on those matches."""
-    sizes = np.diff(decided.bet_starts, append=len(decided.legs))
-    kept = np.logical_and.reduceat(which[decided.leg_rows], decided.bet_starts)
-    these = np.repeat(kept, sizes)
-    legs = list(compress(decided.legs, these.tolist()))
-    struck = strike(offers, decided.leg_rows[these], legs, sizes[kept].cumsum() - sizes[kept])
-    return Choices(name, decided.strategy, *struck, Table({}, {}))
+def _on_matches(said: Decisions, which: Bools) -> Decisions:
+    """The same, with only the bets whose legs are all on those matches."""
+    sizes = np.diff(said.bet_starts, append=len(said.legs))
+    kept = np.logical_and.reduceat(which[said.leg_rows], said.bet_starts)
+    these, starts = np.repeat(kept, sizes), sizes[kept].cumsum() - sizes[kept]
+    legs = BetColumns.of(said.legs).take(these)
+    return replace(said, leg_rows=said.leg_rows[these], legs=legs, bet_starts=starts)
+
+
+def _open_stakes(book: Standing | None, matches: Matches, systems: Sequence[System]) -> OpenStakes:
+    """The journal's open singles on these matches."""
+    stakes: dict[tuple[int, Selection, bool], dict[int, float]] = defaultdict(
+        lambda: defaultdict(float)
+    )
+    if not (book and book.open_bets):
+        return stakes
+    schedule, numbers = Schedule(matches), {each.backtest.name: n for n, each in enumerate(systems)}
+    for bet in book.open_bets:
+        if bet.selection in CODES and (row := schedule.row(bet.legs[0])) is not None:
+            on = row, selection_named(bet.selection, bet.line), bet.is_lay
+            stakes[on][numbers.get(bet.strategy, -1)] += bet.stake
+    return stakes
 
 
 def picks(
@@ -169,10 +185,10 @@ def picks(
         past = replace(past, scope=Scope.of(offers, over))
     earlier, now = [], []
     for each, _ in loaded:
-        decided = replay(each, offers, scored, settings.seed, progress)
-        forecasts = forecast_table(offers, decided.forecast_rows, decided.forecasts)
-        earlier.append(replace(_choices(name_of(each), offers, decided, over), forecasts=forecasts))
-        now.append(_choices(name_of(each), offers, decided, coming))
+        said = replay(each, offers, scored, settings.seed, progress, settings.scored_seasons)
+        earlier.append(Choices.of(name_of(each), offers, _on_matches(said, over)))
+        to_place = replace(_on_matches(said, coming), stated=None, forecasts=ForecastColumns.of([]))
+        now.append(Choices.of(name_of(each), offers, to_place))
     chosen, records = Choices.together(now, offers.clock), [past.stake(c, plan) for c in earlier]
     systems = list(map(System, chosen.part_names, (file for _, file in loaded), records))
     if len(records) > 1:
@@ -180,10 +196,14 @@ def picks(
 
     # No stake comes back in time to pay for another: they are all placed now.
     clock = replace(offers.clock, known=np.full_like(offers.clock.known, np.datetime64("9999")))
-    bankroll = replace(settings.bankroll(plan), standing=book)
+    bankroll = replace(
+        settings.bankroll(plan),
+        standing=book,
+        open_stakes=_open_stakes(book, view.matches, systems),
+    )
     ledger = bankroll.play(chosen.bets, clock)
     bets = picks_in(offers, ledger, chosen.part_names, _early(offers, view), bankroll.shrink)
-    said = [*view.notices, *_unsized(now, plan), *_cautions(bets, settings, book)]
+    notices = [*view.notices, *_unsized(now, plan), *_cautions(bets, settings, book)]
     return Picks(
         bets=bets,
         as_of=dt.datetime.fromisoformat(str(view.now)),
@@ -194,7 +214,7 @@ def picks(
         passed_over=dict(view.passed_over) | ({"unpriced": unpriced} if unpriced else {}),
         counts=dict(chosen.refused + ledger.counts),
         unmatched=view.unmatched,
-        notices=said,
+        notices=notices,
         backtest=records[0],
         systems=systems,
     )
@@ -206,7 +226,9 @@ def _unsized(chosen: Iterable[Choices], plan: StakingPlan) -> Iterator[str]:
             yield f"{each.name} gives no probability, which {plan} needs to size a bet."
 
 
-def _cautions(bets: Iterable[Pick], settings: Settings, book: Standing | None) -> Iterator[str]:
+def _cautions(
+    bets: Iterable[RecordedBet], settings: Settings, book: Standing | None
+) -> Iterator[str]:
     stale = sum(
         PINNACLE in re.split("[+,]", pick.bookmaker)
         and np.datetime64(pick.date) >= PINNACLE_STALE_FROM

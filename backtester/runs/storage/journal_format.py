@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
+import re
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -86,4 +87,61 @@ def _version_2(db: Database) -> None:
     db.execute("DROP TABLE old_accounts")
 
 
-MIGRATIONS = [_version_1, _version_2]
+def _version_3(db: Database) -> None:
+    """What a row states is kept apart, where it was one key; free bets; and dated transfers."""
+    for statement in (
+        "ALTER TABLE changes ADD COLUMN day TEXT",
+        "ALTER TABLE changes ADD COLUMN needs TEXT NOT NULL DEFAULT '[]'",
+        "ALTER TABLE changes ADD COLUMN made_without TEXT NOT NULL DEFAULT '[]'",
+        "UPDATE changes SET day = substr(made, 1, 10) WHERE amount IS NOT NULL",
+        """UPDATE changes SET made_without = (SELECT json_group_array(id) FROM changes AS earlier
+            WHERE earlier.undone AND earlier.id < changes.id) WHERE NOT undone""",
+        "ALTER TABLE bets ADD COLUMN slip_odds REAL",
+        "ALTER TABLE bets ADD COLUMN free_stake REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE bets ADD COLUMN before_commission INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE bets ADD COLUMN row_date TEXT",
+        "ALTER TABLE bets ADD COLUMN reference TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE bets ADD COLUMN event TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE bets ADD COLUMN market_words TEXT NOT NULL DEFAULT ''",
+        "CREATE INDEX accounts_by_strategy ON accounts (strategy)",
+    ):
+        db.execute(statement)
+    rows = map(_unpacked, list(db.query("SELECT * FROM bets WHERE identity IS NOT NULL")))
+    db.conn.executemany(
+        """UPDATE bets SET placed = :placed, row_date = :row_date, reference = :reference,
+            event = :event, market_words = :market_words, before_commission = :before_commission,
+            stated_profit = :stated_profit WHERE id = :id AND change = :change""",
+        rows,
+    )
+    db.execute("ALTER TABLE bets DROP COLUMN identity")
+
+
+def _unpacked(bet: dict[str, Any]) -> dict[str, Any]:
+    """An imported bet of format 2, with the parts of its key."""
+    key, _, terms = bet["identity"].rpartition("\n")
+    day, home, away, *_, reference, _, _ = key.split("|")
+    date, _, _, _, _, side, odds, *_, dated = json.loads(bet["legs"])[0]
+    profit, (then_odds, then_stake) = bet["stated_profit"], terms.split("|")
+    # Terms that were amended by hand settled it then, so the file's win or loss follows them.
+    if bet["state"] == "struck" and profit and odds and then_odds != "None" and not bet["ending"]:
+        old, new = float(then_stake), bet["stake"]
+        if profit > 0:
+            power = -1 if side == "lay" else 1
+            old, new = old * (float(then_odds) - 1) ** power, new * (odds - 1) ** power
+        amended = (
+            abs(odds - float(then_odds)) > 0.005 or abs(bet["stake"] - float(then_stake)) > 0.005
+        )
+        if amended and any(0.9 * old <= abs(profit) * times <= 1.01 * old for times in (1, 2)):
+            profit *= new / old
+    return bet | {
+        "placed": bet["placed"] and bet["placed"].removesuffix(":00"),
+        "row_date": day if not bet["placed"] and (dated == "placed" or day != date) else None,
+        "reference": "" if re.fullmatch(r"#?\d{0,6}", reference) else reference,
+        "event": f"{home} v {away}" if away else home,
+        "market_words": bet["words"].rpartition(": ")[0],
+        "before_commission": bet["bookmaker"] == "Betfair" and reference.startswith("1:"),
+        "stated_profit": profit,
+    }
+
+
+MIGRATIONS = [_version_1, _version_2, _version_3]

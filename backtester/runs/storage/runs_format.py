@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from typing import TYPE_CHECKING
 
@@ -79,4 +80,28 @@ def _version_3(db: Database) -> None:
         )
 
 
-MIGRATIONS = [_version_1, _version_2, _version_3]
+def _version_4(db: Database) -> None:
+    """A profit that a record states is marked, where it was held as an exit at a made-up price."""
+    parts = "SELECT DISTINCT run, part, length FROM columns WHERE part != 'forecasts'"
+    query = """SELECT name, dtype, names, data FROM columns WHERE run = ? AND part = ?
+        AND name IN ('exit_odds', 'bookmaker', 'market_probability')"""
+    for run, part, length in db.execute(parts).fetchall():
+        rows = {row["name"]: row for row in db.query(query, [run, part])}
+        stated, bookmakers = np.zeros(1, bool), json.loads(rows["bookmaker"]["names"] or "[]")
+        if "stated" in bookmakers:
+            exits, bookmaker, chance = (
+                np.resize(np.frombuffer(rows[name]["data"], rows[name]["dtype"]), length)
+                for name in ("exit_odds", "bookmaker", "market_probability")
+            )
+            stated = ~np.isnan(exits) & np.isnan(chance) & (bookmaker == bookmakers.index("stated"))
+            db.execute(
+                "UPDATE columns SET data = ? WHERE run = ? AND part = ? AND name = 'exit_odds'",
+                [np.where(stated, np.nan, exits).astype("<f8").tobytes(), run, part],
+            )
+        db.execute(
+            "INSERT INTO columns VALUES (?, ?, 102, 'stated', '|b1', ?, NULL, ?)",
+            [run, part, length, stated.tobytes()],
+        )
+
+
+MIGRATIONS = [_version_1, _version_2, _version_3, _version_4]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cache
@@ -131,6 +132,18 @@ def saved_run(run: int) -> RunResult:
     elif (p_loss := result.evidence.p_loss) is not None:  # its markets were drawn apart then
         result.evidence = replace(result.evidence, p_loss=max(p_loss, 1 - row["p_value"]))
     return result
+
+
+def run_number(typed: str) -> int:
+    """A number as a user typed it, or "last" for the latest run."""
+    if re.fullmatch(r"[0-9]{1,30}", typed):
+        return int(typed)
+    if typed.lower() != "last":
+        raise BacktestError(f'"{typed}" is not a saved run. Give its number, or last.')
+    with transaction(FILE, MIGRATIONS, write=False) as db:
+        if (latest := db.execute("SELECT max(id) FROM runs").fetchone()[0]) is None:
+            raise BacktestError("No run is saved yet. Make one with: backtest run")
+    return int(latest)
 
 
 def saved_source(run: int) -> str:

@@ -1,126 +1,202 @@
 import datetime as dt
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
-from backtester.datasets.bets.bet_cells import CASHED_OUT, VOID
-from backtester.datasets.bets.legs import MISTYPED, WINDOWS, Leg, mistyped
-from backtester.datasets.bets.reader import ListedBet, read_bets, some
-from backtester.datasets.bets.unmatched import suggestions
+import numpy as np
+
+from backtester.datasets.bets.reader import read_bets
+from backtester.datasets.bets.recorded_bet import VOID, RecordedBet
 from backtester.datasets.merging.aliases import read_aliases
-from backtester.engine.bets import Bet, BetOnRecord
-from backtester.engine.strategy import Strategy
-from backtester.errors import BacktestError, unknown
-from backtester.market.fixtures import Fixture
-from backtester.market.selections import NAMES, selection_named
+from backtester.engine.bets import Bet
+from backtester.engine.decision_columns import BetColumns
+from backtester.engine.ledger import OtherEvent, StatedBets
+from backtester.engine.offers import Offers
+from backtester.engine.strategy import ColumnStrategy, Selected
+from backtester.errors import BacktestError, some, unknown
+from backtester.market.arrays import Bools
+from backtester.market.matches import Matches
+from backtester.market.seasons import Seasons
+from backtester.recorded.checking import (
+    CheckedBet,
+    check,
+    difference,
+    misread_markets,
+    typing_errors,
+)
+from backtester.recorded.columns import as_bets
+from backtester.recorded.matching import Schedule, find_results
+from backtester.recorded.team_names import suggestions
 
 _AS_PARAMETERS = (
-    " For tips, these options are parameters, like "
-    "tips:file=FILE,date_order=dmy,odds_format=american,columns=home:Heim+away:Gast."
+    " For tips, these options are parameters, like tips:file=FILE,date_order=dmy,"
+    "odds_format=american,columns=home:Heim+away:Gast,results=ganhou:won+perdeu:lost."
 )
+_FILE_OPTIONS = ("--column", "--result", "--date-order", "--odds-format")
+# What becomes of a bet, and how a note counts those that are left out.
+_BY_MATCH, _BY_RECORD, _NO_MATCH = "by match", "by record", "no match"
+_VOID = "Bets that the file says were void"
+_OTHER_SEASON = "Tips from outside the seasons asked for"
+_OTHER_LEAGUE = "Tips that match no fixture in the leagues asked for, and are left out"
+_UNSETTLED = "Tips that neither their match nor the file settles, and that are left out"
 
 
-class Tips(Strategy):
+class Tips(ColumnStrategy):
     """Replay a list of bets, such as a tipster's record or your own history."""
 
     file: str = ""
     prices: str = "own"  # own: the file's price where it gives one; market: always the market's
     columns: tuple[str, ...] = ()  # each NAME:HEADER
+    results: tuple[str, ...] = ()  # each WORD:MEANING
     aliases: str | None = None
     date_order: str | None = None
     odds_format: str | None = None
     takes_unpriced = True
 
-    def on_start(self) -> None:
+    def select(self, offers: Offers, on_offer: Bools, seasons: Seasons | None) -> Selected:
+        bets, schedule = self._read(offers.matches), Schedule(offers.matches)
+        results = find_results(schedule, (bet.legs[0] for bet in bets), offers)
+        fates: dict[str, list[CheckedBet]] = defaultdict(list)
+        days = _days_of_seasons(offers.matches, on_offer, seasons)
+        for each in check(bets, results):
+            fates[self._fate(each, schedule, on_offer, days)].append(each)
+        self._report(fates, schedule)
+        struck = fates[_BY_MATCH]
+        rows = np.array([schedule.row(each.bet.legs[0]) for each in struck], int)
+        rates = np.array([each.bet.commission for each in struck], float)
+        columns = replace(BetColumns.of(list(map(self._bet, struck))), commission=rates)
+        return Selected(rows, columns, _stated_bets(fates[_BY_RECORD], schedule, offers))
+
+    def _read(self, matches: Matches) -> list[RecordedBet]:
         if not self.file:
-            raise BacktestError("It needs a file of bets: tips:file=FILE.")
+            raise BacktestError("Tips needs a file of bets: tips:file=FILE.")
         if self.prices not in ("own", "market"):
             raise unknown("kind of prices called", self.prices, ("own", "market"))
         reading = {name: getattr(self, name) for name in ("date_order", "odds_format")}
-        columns = dict(str(pair).partition(":")[::2] for pair in self.columns)
-        aliases = {**self._aliases, **read_aliases(self.aliases)}
+        for name in ("columns", "results"):
+            reading[name] = dict(str(pair).partition(":")[::2] for pair in getattr(self, name))
+        aliases = {**matches.aliases, **read_aliases(self.aliases)}
         try:
-            listed = read_bets(self.file, columns=columns, aliases=aliases, **reading)
+            listed = read_bets(self.file, aliases=aliases, **reading)
         except BacktestError as error:
-            raise BacktestError(f"{error}{_AS_PARAMETERS * ('--' in str(error))}") from None
-        for notice in listed.notices:
-            self.note(notice)
-        tips = [tip for tip in listed.bets if tip.leg.selection or self._own_profit(tip)]
-        if not tips:
-            first = listed.bets[0]
-            raise BacktestError(
-                f'{first.place}: "{first.words}" is not a selection that can be settled. '
-                f"Use a team's name or: {', '.join(NAMES)}."
-            )
-        if void := sum(tip.result == VOID for tip in tips):
-            self.note(f"Bets that the file says were void: {void:,}.")
-        self._waiting: dict[tuple[str, str], list[ListedBet]] = {}
-        for tip in tips:
-            if tip.result != VOID:
-                self._waiting.setdefault(_sides(tip.leg), []).append(tip)
-        self._due: dict[int, list[ListedBet]] = {}
-        self._teams: set[str] = set()
-        self._slips: list[str] = []
-
-    def prepare(self, fixtures: Sequence[Fixture]) -> None:
-        for fixture in fixtures:
-            self._teams |= {fixture.home, fixture.away}
-            if tips := self._waiting.get(sides := _sides(fixture)):
-                self._due[fixture.id] = [tip for tip in tips if _is_on(tip.leg, fixture)]
-                self._waiting[sides] = [tip for tip in tips if not _is_on(tip.leg, fixture)]
-
-    def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:
-        for tip in self._due.pop(fixture.id, ()):
-            if tip.stake:
-                yield self._bet(tip, fixture)
-
-    def _own_profit(self, tip: ListedBet) -> bool:
-        """Whether the file's profit settles it, and not the match."""
-        unsettled = tip.leg.selection is None or tip.result == CASHED_OUT
-        return unsettled and tip.profit is not None and self.prices == "own"
-
-    def _bet(self, tip: ListedBet, fixture: Fixture) -> Bet:
-        leg, profit = tip.leg, None
-        odds = leg.odds if self.prices == "own" else None
-        if self._own_profit(tip):
-            profit = (tip.profit or 0) / tip.stake
-            odds = odds or max(1 + profit, 2)
-        elif (
-            tip.profit is None
-            and leg.side == "back"
-            and mistyped(odds, market := _price(leg, fixture))
+            raise BacktestError(_with_parameters(str(error))) from None
+        notices = list(map(_with_parameters, listed.notices))
+        if listed.bets and all(
+            not bet.legs[0].selection and bet.stated_profit is None for bet in listed.bets
         ):
-            self._slips.append(f"{tip.place}: {odds:g} against the market's {market:.2f}")
-            odds = None
-        selection = leg.selection or NAMES[0]
-        bet = BetOnRecord(selection, tip.probability, tip.stake, odds, leg.line, leg.side)
-        bet.commission, bet.profit, bet.understood = tip.commission, profit, bool(leg.selection)
-        return bet
-
-    def on_end(self) -> None:
-        if lost := [tip for tips in self._waiting.values() for tip in tips]:
-            examples = [f"{tip.place}, {tip.leg.fixture} on {tip.leg.date}" for tip in lost]
-            self.note(
-                f"Tips that match no fixture in these seasons: {some(examples)}. "
-                + suggestions([tip.leg for tip in lost], self._teams)
+            examples = "A selection is like: Leeds, draw, over 2.5, Leeds -0.5 or BTTS yes."
+            raise BacktestError(
+                "\n".join(["No bet of the list can be settled.", *notices, examples])
             )
-        if earlier := sum(map(len, self._due.values())):
-            self.note(f"Tips from before the seasons asked for: {earlier:,}.")
-        if self._slips:
-            self._doubts = [MISTYPED.format(some(self._slips))]
+        for notice in notices:
+            self.note(notice)
+        return listed.bets
+
+    def _fate(
+        self, each: CheckedBet, schedule: Schedule, on_offer: Bools, days: tuple[str, str]
+    ) -> str:
+        bet, row = each.bet, schedule.row(each.bet.legs[0])
+        if row is None and schedule.matches.of_chosen_leagues:
+            return _OTHER_LEAGUE
+        if not (days[0] <= bet.legs[0].date < days[1] if row is None else on_offer[row]):
+            return _OTHER_SEASON
+        if bet.ending == VOID:
+            return _VOID
+        if self.prices == "market":  # whose prices are of before the match
+            if row is None:
+                return _NO_MATCH
+            understood = bet.legs[0].selection and not (each.misread or each.in_play)
+            return _BY_MATCH if understood else _UNSETTLED
+        # Without a price, "lost" gives a profit and "won" does not, so neither may count.
+        has_figure = bet.stated_profit is not None and bool(bet.odds or not bet.before_commission)
+        if row is None:
+            return _BY_RECORD if has_figure else _NO_MATCH
+        if not each.settles:
+            return _BY_RECORD if has_figure else _UNSETTLED
+        if bet.is_free or each.in_play:
+            return _BY_RECORD if has_figure or each.our_profit is not None else _UNSETTLED
+        decided = each.results[0] is not None and each.results[0].share is not None
+        return _BY_RECORD if has_figure and not decided else _BY_MATCH
+
+    def _bet(self, each: CheckedBet) -> Bet:
+        bet, odds = each.bet, each.odds[0] if self.prices == "own" else None
+        size = bet.stake or bet.free_stake
+        return Bet(bet.selection, bet.probability, size, odds, bet.line, bet.side)
+
+    def _report(self, fates: dict[str, list[CheckedBet]], schedule: Schedule) -> None:
+        for fate in (_VOID, _OTHER_SEASON):
+            if fates[fate]:
+                self.note(f"{fate}: {len(fates[fate]):,}.")
+        unmatched = [e for e in fates[_BY_RECORD] if schedule.row(e.bet.legs[0]) is None]
+        for said, these in (
+            ("Tips that match no fixture, and count at the file's own profit", unmatched),
+            ("Tips that match no fixture, and are left out", fates[_NO_MATCH]),
+            (_OTHER_LEAGUE, fates[_OTHER_LEAGUE]),
+        ):
+            if legs := [each.bet.legs[0] for each in these]:
+                self.note(f"{said}: {_listed(these)}. {suggestions(legs, schedule.matches.teams)}")
+        if unsettled := [each for each in fates[_UNSETTLED] if each.bet.legs[0].selection]:
+            self.note(f"{_UNSETTLED}: {_listed(unsettled)}.")
+        judged = [*fates[_BY_MATCH], *fates[_BY_RECORD], *fates[_UNSETTLED]]
+        if self.prices == "own":
+            self._report_differences(judged)
+            self._doubts = typing_errors(judged)
+        if misread := list(misread_markets(judged)):
+            self._doubts = [*self._doubts, " ".join([*misread, _both_totals(judged)])]
+
+    def _report_differences(self, judged: Sequence[CheckedBet]) -> None:
+        if later := [each for each in judged if each.later_goals_only and each.differs]:
+            self.note(
+                "Handicaps that were struck in play, or may have been, and so count at the file's "
+                f"own profit: {some(list(map(difference, later)))}."
+            )
+        if others := [each for each in judged if each.differs and each.settles]:
+            self.note(
+                f"Bets that the file settles otherwise: {some(list(map(difference, others)))}. "
+                f"Our settlement counts. {_both_totals(judged)}"
+            )
 
 
-def _sides(match: Leg | Fixture) -> tuple[str, str]:
-    return match.home.casefold(), match.away.casefold()
+def _with_parameters(text: str) -> str:
+    return text + _AS_PARAMETERS if any(option in text for option in _FILE_OPTIONS) else text
 
 
-def _is_on(leg: Leg, fixture: Fixture) -> bool:
-    before, after = WINDOWS[leg.dated]
-    days = fixture.date.toordinal() - dt.date.fromisoformat(leg.date).toordinal()
-    return -before <= days <= after
+def _listed(checked: Sequence[CheckedBet]) -> str:
+    return some([f"{e.bet.place}, {e.bet.legs[0].fixture} on {e.bet.date}" for e in checked])
 
 
-def _price(leg: Leg, fixture: Fixture) -> float | None:
-    market, outcome, _ = selection_named(str(leg.selection))
-    if (quote := fixture.prices(None, market.name, leg.line)) is None:
-        return None
-    prices = list(quote.values() if isinstance(quote, dict) else quote)
-    return float(prices[outcome + bool(market.lines)])
+def _both_totals(checked: Sequence[CheckedBet]) -> str:
+    figures = np.array([(e.bet.stated_profit, e.our_profit) for e in checked], float)
+    ended = np.array([bool(each.bet.ending) for each in checked])
+    stated, ours = figures.T
+    by_file = np.nansum(np.where(np.isnan(stated) & [e.settles for e in checked], ours, stated))
+    by_us = np.nansum(np.where(np.isnan(ours) | ended, stated, ours))
+    return f"At its own stakes the list makes {by_file:+,.2f} by the file, and {by_us:+,.2f} by us."
+
+
+def _days_of_seasons(matches: Matches, scored: Bools, seasons: Seasons | None) -> tuple[str, str]:
+    """The first day of the seasons that were asked for, and the day after their last."""
+    if seasons is None:
+        return str(dt.date.min), str(dt.date.max)
+    split, days = bool(matches.two_years[scored].any()), matches.date[scored]
+    start = "07-01" if split else "01-01"
+    end = min(seasons.last + 1, seasons.end + (not split), dt.MAXYEAR)
+    return min(f"{seasons.first}-{start}", str(days[0])), max(f"{end}-{start}", str(days[-1] + 1))
+
+
+def _stated_bets(checked: Sequence[CheckedBet], schedule: Schedule, offers: Offers) -> StatedBets:
+    """Those at the file's profit, and those at ours that no price before the match bears on."""
+    events: dict[OtherEvent, int] = {}
+    rows, profits, rates = [], [], []
+    for each in checked:
+        bet, leg = each.bet, each.bet.legs[0]
+        if (row := schedule.row(leg)) is None:
+            event = OtherEvent(leg.date, leg.home, leg.away)
+            row = events.setdefault(event, len(offers.matches) + len(events))
+        ours = each.settles and each.our_profit is not None
+        rate = offers.source.commission if bet.commission is None else bet.commission
+        rows.append(row)
+        profits.append(each.our_profit if ours else bet.stated_profit)
+        rates.append(rate if rate and (ours or bet.owes_commission) else 0)
+    bets = as_bets(checked, np.array(rows, int), np.array(profits, float), np.array(rates, float))
+    return StatedBets(bets, list(events))

@@ -9,12 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from backtester.engine.bets import Bet
 from backtester.engine.offers import Offers
 from backtester.engine.parameters import OwnParameters
-from backtester.engine.strategy import ColumnStrategy
+from backtester.engine.strategy import ColumnStrategy, Selected
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats
+from backtester.market.seasons import Seasons
 from backtester.market.wording import in_words
 from backtester.strategies.rules.conditions import Evaluation
 from backtester.strategies.rules.parsing import LONGEST, QUOTED, RuleError, marked, parse
@@ -71,7 +71,7 @@ class Rule(ColumnStrategy, OwnParameters):
     def source(self) -> str:
         return f"{self.name}: {self.text}\n" if self.name else f"{self.text}\n"
 
-    def select(self, offers: Offers, on_offer: Bools) -> tuple[Bet, Bools]:
+    def select(self, offers: Offers, on_offer: Bools, seasons: Seasons | None) -> Selected:
         if self._parsed is None:
             lacking = next(each for each in _PARAMETER.finditer(self.text) if each[1])
             fix = f"Sweep it with --param {lacking[1]}=1,2,3, or end with :{lacking[1]}=2."
@@ -91,7 +91,9 @@ class Rule(ColumnStrategy, OwnParameters):
             notes = [*notes, f"Its line is the home side's, so this is {bet.side} {said}."]
         for text in dict.fromkeys(notes):
             self.note(text)
-        return bet, holds
+        order = offers.clock.offer_order
+        rows = order[(holds & on_offer)[order]]
+        return Selected(rows, [bet] * len(rows))
 
 
 def _why_never(read: Mapping[str, Floats]) -> list[str]:

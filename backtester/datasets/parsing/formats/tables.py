@@ -303,7 +303,7 @@ def _miss(name: str, line: int, names: list[str], lacking: list[str]) -> _Miss:
             "Add a first line that names the columns, like date,home,away."
         )
         return (2, 0, line), said
-    said = f"{name} has no column for {lacking[0]}. Its columns are: {listed}."
+    said = f"{name} has no column for {', nor for '.join(lacking)}. Its columns are: {listed}."
     return (3 if narrow else 1, len(lacking), -len(names)), said
 
 

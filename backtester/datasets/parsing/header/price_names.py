@@ -24,6 +24,20 @@ _SOURCES = {
     **dict.fromkeys(("betfairexchange", "exchange"), "BFE"),
     "bet365": "B365",
 }
+# football-data's codes, which picks have, for the names that bettors write.
+_CODES = {
+    "1xbet": "1XB",
+    "betfred": "BFD",
+    "betmgm": "BMGM",
+    "betvictor": "BV",
+    "bwin": "BW",
+    "coral": "CL",
+    "interwetten": "IW",
+    "ladbrokes": "LB",
+    "paddypower": "PP",
+    "skybet": "SKB",
+    "williamhill": "WH",
+}
 _BOOKMAKERS = (
     "10bet 188bet 1xbet 22bet 888sport betano betathome betclic betfair betfred betmgm betsson "
     "betvictor betway bovada boylesports bwin caesars coolbet coral draftkings fanduel interwetten "
@@ -53,9 +67,9 @@ _HOURS_OR_HALF = re.compile(r"(?<![\d.])[12]h(?![a-z])", re.IGNORECASE)
 
 
 def bookmaker_key(name: str) -> str:
-    """Equal for the spellings of one bookmaker, like Bet365, bet 365 and B365."""
-    squashed = name.casefold().replace(" ", "")
-    return _SOURCES.get(squashed, squashed).casefold()
+    """Equal for the spellings of one bookmaker, like Bet365, bet 365, bet365.com and B365."""
+    squashed = squash(re.sub(r"(?i)^www\.|\.(com|co\.uk)$", "", name)) or name
+    return (_SOURCES.get(squashed) or _CODES.get(squashed, squashed)).casefold()
 
 
 class PriceName(NamedTuple):

@@ -1,4 +1,4 @@
-"""Finding what became of the journal's legs in some matches, and keeping that."""
+"""Finding the match, the market's prices and the result of a recorded bet's legs."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from backtester.analysis.records import closing_probabilities
-from backtester.datasets.bets.legs import WINDOWS, Leg
+from backtester.datasets.bets.recorded_bet import MOVES_BY, WINDOWS, Leg
 from backtester.engine.execution import exit_odds
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of
@@ -21,14 +21,11 @@ from backtester.market.selections import CODES, by_code
 from backtester.market.settlement import shares_won
 from backtester.market.sources import Source
 
-if TYPE_CHECKING:
-    from sqlite_utils import Database
-
 _ROUND = 2  # a round's matches are within so many days of any one of them
 
 
 class LegResult(NamedTuple):
-    """A row of the table `results`. With nothing in it, the match was called off."""
+    """What became of a leg, as the journal stores it. It is empty if the match was off."""
 
     share: float | None = None  # of a backer's stake that won or lost
     kickoff: str | None = None
@@ -55,36 +52,14 @@ def key(leg: Leg) -> str:
     return f"{on}|{leg.side}|{leg.close_at}|{leg.dated}"
 
 
-def read_results(db: Database) -> Results:
-    return {row[0]: LegResult._make(row[1:]) for row in db.execute("SELECT * FROM results")}
-
-
-def write_results(db: Database, results: Results) -> None:
-    query = f"INSERT OR REPLACE INTO results VALUES (?{', ?' * len(LegResult._fields)})"
-    db.conn.executemany(query, ((leg, *results[leg]) for leg in sorted(results)))
-
-
-def news(known: Results, found: Results) -> Results:
-    """Those that are new or corrected. Data that says less never erases what other data said."""
-    changed = {}
-    for leg, result in found.items():
-        if (old := known.get(leg)) is not None and old != result:
-            result = LegResult._make(
-                o if n is None else n for o, n in zip(old, result, strict=True)
-            )
-        if old != result:
-            changed[leg] = result
-    return changed
-
-
 class Schedule:
     """Finds legs' matches. A bet stands if its match is put back by up to `void_after` days."""
 
-    def __init__(self, matches: Matches, void_after: int) -> None:
-        self._matches, self._void_after = matches, void_after
+    def __init__(self, matches: Matches, void_after: int = MOVES_BY) -> None:
+        self.matches, self._void_after = matches, void_after
         self._days = matches.date.astype(np.int64)
         numbers = {team.casefold(): n for n, team in enumerate(matches.teams)}
-        self._team = cache(
+        self.team = cache(
             lambda name: numbers.get(matches.aliases.get(name.casefold(), name).casefold(), -1)
         )
         self._day = cache(lambda date: (dt.date.fromisoformat(date) - dt.date(1970, 1, 1)).days)
@@ -96,26 +71,35 @@ class Schedule:
 
     def _find_meetings(self, home: str, away: str) -> list[tuple[int, int, bool]]:
         """Each one's row and day, and whether it was played."""
-        if -1 in (sides := (self._team(home), self._team(away))):
+        if -1 in (sides := (self.team(home), self.team(away))):
             return []
         pair = sides[0] * self._teams + sides[1]
         rows = self._by_pair[slice(*self._pairs.searchsorted([pair, pair + 1]))]
-        columns = rows, self._days[rows], self._matches.played[rows]
+        columns = rows, self._days[rows], self.matches.played[rows]
         return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def row(self, leg: Leg) -> int | None:
-        """The first meeting of its sides that was played within the leg's window of days."""
+        """Its sides' first meeting within its window of days, and a played one before any other."""
         day, (before, after) = self._day(leg.date), WINDOWS[leg.dated]
         if leg.dated == "match":
             before, after = min(before, self._void_after), self._void_after
+        unplayed = None
         for row, when, played in self._meetings(leg.home, leg.away):
-            if played and -before <= when - day <= after:
-                return row
-        return None
+            if -before <= when - day <= after:
+                if played:
+                    return row
+                unplayed = row if unplayed is None else unplayed
+        return unplayed
+
+    def rows_near(self, leg: Leg) -> Ints:
+        """Every match within its window of days, the nearest first."""
+        since, (before, after) = self._days - self._day(leg.date), WINDOWS[leg.dated]
+        rows = np.flatnonzero((-before <= since) & (since <= after))
+        return rows[np.argsort(abs(since[rows]), kind="stable")]
 
     def _called_off(self, date: str, home: str, away: str) -> bool:
         """Whether the data shows that it was not played in time, and does not just lack it."""
-        matches, day, sides = self._matches, self._day(date), [self._team(home), self._team(away)]
+        matches, day, sides = self.matches, self._day(date), [self.team(home), self.team(away)]
         if -1 in sides:
             return False
         since, meetings = self._days - day, self._meetings(home, away)
@@ -143,18 +127,22 @@ class Schedule:
         )
 
 
-def find_results(matches: Matches, legs: Iterable[Leg], void_after: int) -> Results:
-    """The results of those legs that these matches decide, by the engine's own rules."""
-    schedule, found = Schedule(matches, void_after), {}
+def find_results(schedule: Schedule, legs: Iterable[Leg], offers: Offers | None = None) -> Results:
+    """The results of those legs that the matches decide, by the engine's own rules.
+
+    The market's prices are those of `offers`, and by default the average.
+    """
+    matches, found = schedule.matches, {}
     by_source: dict[str | None, list[tuple[str, Leg, int]]] = defaultdict(list)
     for name, leg in {key(leg): leg for leg in legs}.items():
-        if (row := schedule.row(leg)) is not None:
+        if (row := schedule.row(leg)) is not None and matches.played[row]:
             by_source[leg.close_at].append((name, leg, row))
         elif leg.dated == "match" and schedule.called_off(leg.date, leg.home, leg.away):
             found[name] = CALLED_OFF
     for source, played in by_source.items():
         names, these, rows = zip(*played, strict=True)
-        results = _played(Offers(matches, Source.parse(source or "avg")), these, np.array(rows))
+        priced = offers or Offers(matches, Source.parse(source or "avg"))
+        results = _played(priced, these, np.array(rows))
         # A match without the statistic that a leg needs, such as corners, does not decide it.
         found |= {
             name: result

@@ -1,0 +1,58 @@
+"""A Kelly stake is all that a selection is worth, however many strategies pick it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from backtester.engine.ledger import Bets
+from backtester.engine.limits import ROUNDING
+from backtester.engine.staking import JointKelly, StakingPlan
+from backtester.market.arrays import Floats, Ints, group_numbers
+from backtester.market.selections import Selection, selection_at
+
+SHARED = "cut: another strategy has the same bet"
+# The money in open singles: by match, selection and whether it is laid, then by strategy. A
+# strategy of this run has its number there, and any other has -1.
+OpenStakes = Mapping[tuple[int, Selection, bool], Mapping[int, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class SharedSelections:
+    same_bet: Ints  # equal for bets with the same legs
+    owner: Ints  # equal for those of them whose stakes the plan has sized as one
+    held: Floats  # what other strategies already have on each bet's selection
+
+    @classmethod
+    def of(cls, bets: Bets, plan: StakingPlan, open_stakes: OpenStakes) -> SharedSelections | None:
+        """None where there is nothing to share."""
+        if not (plan._whole_selection and len(bets) and (open_stakes or bets.strategy.any())):
+            return None
+        legs = bets.legs
+        same_bet = group_numbers(legs.row, legs.selection, legs.line, legs.lay)
+        if len(bets) < len(legs):
+            numbers: dict[frozenset[int], int] = {}
+            each = (frozenset(own.tolist()) for own in np.split(same_bet, bets.starts[1:]))
+            same_bet = np.array([numbers.setdefault(own, len(numbers)) for own in each])
+        held = np.zeros(len(bets))
+        for bet in np.flatnonzero(bets.sizes == 1).tolist() if open_stakes else ():
+            n = bets.starts[bet]
+            on = int(legs.row[n]), selection_at(legs.selection[n], legs.line[n]), bool(legs.lay[n])
+            stakes = open_stakes.get(on, {})
+            held[bet] = sum(stakes.values()) - stakes.get(bets.strategy[bet], 0)
+        jointly = isinstance(plan, JointKelly)
+        return cls(same_bet, same_bet if jointly else group_numbers(same_bet, bets.strategy), held)
+
+    def staked_once(self, stakes: Floats, which: slice, counts: Counter[str]) -> list[float]:
+        """Scale some bets' stakes, so that each selection has the most that one strategy asked."""
+        same_bet, owner = group_numbers(self.same_bet[which]), group_numbers(self.owner[which])
+        most = np.zeros(len(stakes))
+        np.maximum.at(most, same_bet, np.bincount(owner, stakes)[owner])
+        most, total = most[same_bet], np.bincount(same_bet, stakes)[same_bet]
+        shares = stakes * np.divide(most, total, out=np.zeros(len(stakes)), where=total > 0)
+        shares = np.minimum(shares, np.maximum(most - self.held[which], 0))
+        counts[SHARED] += int(np.count_nonzero(shares < stakes * (1 - ROUNDING)))
+        return list(shares.tolist())

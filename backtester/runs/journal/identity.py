@@ -1,0 +1,234 @@
+"""Whether two records are of one bet. A bet is known by its meaning, not by its wording."""
+
+from __future__ import annotations
+
+import datetime as dt
+import re
+from difflib import SequenceMatcher
+from enum import Enum, auto
+from functools import cache
+
+import numpy as np
+
+from backtester.datasets.bets.recorded_bet import MOVES_BY, PENNY, WINDOWS, Leg, RecordedBet
+from backtester.datasets.bets.references import intact
+from backtester.datasets.parsing.header.headings import squash, squash_words
+from backtester.datasets.parsing.header.price_names import bookmaker_key
+from backtester.market.sources import CONSENSUS, FIRST_OF, OWN
+from backtester.recorded.matching import Schedule
+from backtester.runs.journal.stored import IMPORTED_SYSTEM, OWN_SYSTEM
+
+_TYPING_LIKENESS, _NEAR_PRICE = 0.8, 0.1
+_HOUR, _WIDEST_ZONE = np.timedelta64(1, "h"), np.timedelta64(12, "h")
+# A pick's source of prices says nothing of who took the bet.
+_NO_BOOKMAKER = {name.casefold() for name in (*CONSENSUS, *FIRST_OF, OWN, "stated")}
+
+
+class Relation(Enum):
+    SAME = auto()
+    CORRECTION = auto()  # it differs, but an id or a time of day ties the two
+    UNSURE = auto()  # it is either a correction or another bet
+    OTHER_DAY = auto()  # the same but for a bare date, which may have been edited
+
+
+@cache
+def stated_system(strategy: str) -> str:
+    name = strategy.casefold()
+    return "" if name in (IMPORTED_SYSTEM, OWN_SYSTEM) else name
+
+
+@cache
+def stated_bookmaker(bookmaker: str) -> str:
+    if re.search("[,+]", bookmaker) or (name := bookmaker_key(bookmaker)) in _NO_BOOKMAKER:
+        return ""
+    # Betfair's own statement does not say whether it is of the exchange.
+    return "betfair" if name in ("bfe", "bf") else name
+
+
+def size(bet: RecordedBet) -> float:
+    """The stake as a slip shows it."""
+    return bet.backers_stake or bet.stake or bet.free_stake
+
+
+def day_number(leg: Leg) -> int:
+    return dt.date.fromisoformat(leg.date).toordinal()
+
+
+def _clash(first: str | None, second: str | None) -> bool:
+    return bool(first and second and first != second)
+
+
+def _same_time(first: str, second: str) -> bool:
+    """To the precision of the vaguer."""
+    return first.startswith(second) or second.startswith(first)
+
+
+def _same_price(first: float | None, second: float | None) -> bool:
+    """A missing price says less, and a spreadsheet may round one to two places."""
+    if first is None or second is None or abs(first - second) < 1e-6:
+        return True
+    return abs(first - second) <= 0.005001 and (
+        round(first, 2) == first or round(second, 2) == second
+    )
+
+
+def _same_stake(first: RecordedBet, second: RecordedBet) -> bool:
+    if first.is_free and second.is_free and not (first.free_stake and second.free_stake):
+        return True
+    at_risk = bool(first.stake) and abs(first.stake - second.stake) < PENNY / 2
+    return at_risk or abs(size(first) - size(second)) < PENNY / 2
+
+
+def _alike(first: str, second: str) -> bool:
+    """Whether a name is another mistyped or cut short. Youth sides differ in a number."""
+    first, second = squash(first), squash(second)
+    if not (first and second) or re.sub(r"\D", "", first) != re.sub(r"\D", "", second):
+        return False
+    short = first in second or second in first
+    return short or SequenceMatcher(None, first, second).ratio() >= _TYPING_LIKENESS
+
+
+def _dates_fit(first: Leg, second: Leg) -> bool:
+    """Whether both may be on one meeting of their sides."""
+    gap = day_number(second) - day_number(first)
+    before = WINDOWS["placed"][1] if second.dated == "placed" else MOVES_BY
+    after = WINDOWS["placed"][1] if first.dated == "placed" else MOVES_BY
+    return -before <= gap <= after
+
+
+class Identity:
+    """Compares a row of a file with a stored bet. The matches, if any, help with both."""
+
+    def __init__(self, schedule: Schedule | None) -> None:
+        self._schedule = schedule
+        self._aliases = schedule.matches.aliases if schedule else {}
+        self.team = cache(lambda name: squash(self._aliases.get(name.casefold(), name)) or name)
+
+    def fixtures(self, bet: RecordedBet) -> set[str]:
+        """Its matches, by their names in the data and as its file spells them."""
+        names = {
+            f"{self.team(leg.home)}v{self.team(leg.away)}".removesuffix("v") for leg in bet.legs
+        }
+        return names | {squash(bet.event).removesuffix("v")} - {""}
+
+    def _row(self, leg: Leg) -> int | None:
+        return self._schedule.row(leg) if self._schedule else None
+
+    def _may_be_kick_off(self, bet: RecordedBet) -> bool:
+        """Whether its bare date may be that of the match, in any time zone."""
+        if bet.placed == bet.row_date or not bet.row_date:
+            return False
+        if not self._schedule or (row := self._row(bet.legs[0])) is None:
+            return True
+        matches = self._schedule.matches
+        gap = abs(np.datetime64(bet.row_date) - matches.kickoff[row])
+        if "T" in bet.row_date and matches.timed[row]:
+            return bool(gap <= _WIDEST_ZONE and not gap % _HOUR)
+        return bet.row_date[:10] == str(matches.kickoff[row])[:10]
+
+    def _times_clash(self, first: RecordedBet, second: RecordedBet) -> bool:
+        for one, other in ((first.placed, second.placed), (first.row_date, second.row_date)):
+            if one and other:
+                return not _same_time(one, other)
+        placed, dated = (first, second) if first.placed else (second, first)
+        if not (placed.placed and dated.row_date) or _same_time(placed.placed, dated.row_date):
+            return False
+        # A later bare date may be the match's. With quite another price too, it is another bet.
+        near = not (first.odds and second.odds) or abs(first.odds / second.odds - 1) <= _NEAR_PRICE
+        return dated.row_date[:10] < placed.placed[:10] or not (
+            near and self._may_be_kick_off(dated)
+        )
+
+    def _tied_by_time(self, row: RecordedBet, stored: RecordedBet) -> bool:
+        """Whether both have one time of day, which is when the bet was placed."""
+        times = [bet.placed or bet.row_date or "" for bet in (row, stored)]
+        if not all("T" in time for time in times) or not _same_time(*times):
+            return False
+        return any(bet.placed or not self._may_be_kick_off(bet) for bet in (row, stored))
+
+    def _respelt(self, first: Leg, second: Leg) -> bool:
+        """Whether one may be the other's match with a team misspelt, or its sides reversed."""
+        if None not in (rows := (self._row(first), self._row(second))):
+            return rows[0] == rows[1]
+        near = abs(day_number(first) - day_number(second)) <= 1
+        for theirs in ((second.home, second.away), (second.away, second.home)):
+            pairs = list(zip((first.home, first.away), theirs, strict=True))
+            equal = [bool(one) and self.team(one) == self.team(other) for one, other in pairs]
+            alike = [one == other or _alike(one, other) for one, other in pairs]
+            if all(alike) or (near and any(equal)):
+                return True
+        return False
+
+    def relation(self, row: RecordedBet, stored: RecordedBet) -> Relation | None:
+        """None for two bets."""
+        ids = intact(row.reference), intact(stored.reference)
+        same_id = bool(ids[0]) and ids[0] == ids[1]
+        if _clash(*ids) or _clash(*(stated_bookmaker(b.bookmaker) for b in (row, stored))):
+            return None
+        leg, same_terms = (
+            row.legs[0],
+            _same_price(row.odds, stored.odds) and _same_stake(row, stored),
+        )
+        if row.side != stored.side or not any(_dates_fit(leg, own) for own in stored.legs):
+            return None
+        same_match = not self.fixtures(row).isdisjoint(self.fixtures(stored))
+        if stored.is_multiple or row.is_multiple:
+            return _relation_of_multiples(row, stored, same_terms, same_id)
+        other_system = _clash(stated_system(row.strategy), stated_system(stored.strategy))
+        if other_system:
+            return Relation.UNSURE if same_id and same_match and same_terms else None
+
+        same_selection = _same_selection(row, stored)
+        if not same_id and self._times_clash(row, stored):
+            bare = not any(b.placed or "T" in str(b.row_date) for b in (row, stored))
+            return (
+                Relation.OTHER_DAY
+                if bare and same_match and same_selection and same_terms
+                else None
+            )
+        if same_match and same_selection and same_terms:
+            moved = leg.dated == stored.legs[0].dated == "match" and leg.date != stored.legs[0].date
+            # A match may be moved, but in other sports two sides also meet on successive days.
+            if same_id or not (moved and stored.event) or self._row(leg) is not None:
+                return Relation.SAME
+        elif not (same_match or (same_id and same_terms) or self._respelt(leg, stored.legs[0])):
+            return None
+        elif not same_selection:
+            unread = not (leg.selection and stored.legs[0].selection)
+            if same_id:
+                return Relation.CORRECTION if unread else Relation.UNSURE
+            return Relation.UNSURE if unread and same_terms else None
+        if same_id or self._tied_by_time(row, stored):
+            return Relation.CORRECTION
+        return Relation.UNSURE if same_match or same_terms else None
+
+
+def same_words(first: RecordedBet, second: RecordedBet) -> bool:
+    return bool(first.words) and squash_words(first.words) == squash_words(second.words)
+
+
+def _same_selection(first: RecordedBet, second: RecordedBet) -> bool:
+    """A row without a selection says less than one with."""
+    one, other = first.legs[0], second.legs[0]
+    if one.selection and (one.selection, one.line) == (other.selection, other.line):
+        return True
+    # A bet that was added by hand, or amended, may have a line that is not in its words.
+    if first.event and second.event and same_words(first, second):
+        return True
+    unread = [bet for bet in (first, second) if not bet.legs[0].selection]
+    return any(not bet.words for bet in unread) or (bool(unread) and same_words(first, second))
+
+
+def _relation_of_multiples(
+    row: RecordedBet, stored: RecordedBet, same_terms: bool, same_id: bool
+) -> Relation | None:
+    """A file has a multiple in one row, of a kind that is not understood."""
+    if row.is_multiple == stored.is_multiple:
+        same_legs = {leg[1:6] for leg in row.legs} == {leg[1:6] for leg in stored.legs}
+        return Relation.SAME if same_legs and same_terms else None
+    single = stored if row.is_multiple else row
+    if single.legs[0].selection or not (same_terms or same_id):
+        return None
+    if same_id or (stored.event and squash(stored.event) == squash(row.event)):
+        return Relation.SAME
+    return Relation.UNSURE
