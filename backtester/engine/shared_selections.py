@@ -24,7 +24,8 @@ OpenStakes = Mapping[tuple[int, Selection, bool], Mapping[int, float]]
 class SharedSelections:
     same_bet: Ints  # equal for bets with the same legs
     owner: Ints  # equal for those of them whose stakes the plan has sized as one
-    held: Floats  # what other strategies already have on each bet's selection
+    held: Floats  # the money that is open on each bet's selection
+    own: Floats  # the part of that which is its own strategy's
 
     @classmethod
     def of(cls, bets: Bets, plan: StakingPlan, open_stakes: OpenStakes) -> SharedSelections | None:
@@ -35,24 +36,28 @@ class SharedSelections:
         same_bet = group_numbers(legs.row, legs.selection, legs.line, legs.lay)
         if len(bets) < len(legs):
             numbers: dict[frozenset[int], int] = {}
-            each = (frozenset(own.tolist()) for own in np.split(same_bet, bets.starts[1:]))
-            same_bet = np.array([numbers.setdefault(own, len(numbers)) for own in each])
-        held = np.zeros(len(bets))
+            each = (frozenset(its.tolist()) for its in np.split(same_bet, bets.starts[1:]))
+            same_bet = np.array([numbers.setdefault(its, len(numbers)) for its in each])
+        held, own = np.zeros((2, len(bets)))
         for bet in np.flatnonzero(bets.sizes == 1).tolist() if open_stakes else ():
             n = bets.starts[bet]
             on = int(legs.row[n]), selection_at(legs.selection[n], legs.line[n]), bool(legs.lay[n])
             stakes = open_stakes.get(on, {})
-            held[bet] = sum(stakes.values()) - stakes.get(bets.strategy[bet], 0)
-        jointly = isinstance(plan, JointKelly)
-        return cls(same_bet, same_bet if jointly else group_numbers(same_bet, bets.strategy), held)
+            held[bet], own[bet] = sum(stakes.values()), stakes.get(bets.strategy[bet], 0)
+        owner = same_bet if isinstance(plan, JointKelly) else group_numbers(same_bet, bets.strategy)
+        return cls(same_bet, owner, held, own)
 
     def staked_once(self, stakes: Floats, which: slice, counts: Counter[str]) -> list[float]:
         """Scale some bets' stakes, so that each selection has the most that one strategy asked."""
         same_bet, owner = group_numbers(self.same_bet[which]), group_numbers(self.owner[which])
         most = np.zeros(len(stakes))
         np.maximum.at(most, same_bet, np.bincount(owner, stakes)[owner])
-        most, total = most[same_bet], np.bincount(same_bet, stakes)[same_bet]
-        shares = stakes * np.divide(most, total, out=np.zeros(len(stakes)), where=total > 0)
-        shares = np.minimum(shares, np.maximum(most - self.held[which], 0))
+        most, held, own = most[same_bet], self.held[which], self.own[which]
+        # A strategy that has struck its bet is shown that again. The others share what is left.
+        asked = np.where(own > 0, 0, stakes)
+        total = np.bincount(same_bet, asked)[same_bet]
+        part = np.divide(asked, total, out=np.zeros(len(stakes)), where=total > 0)
+        left = np.maximum(most - held + own, 0)
+        shares = np.minimum(stakes, np.where(own > 0, left, left * part))
         counts[SHARED] += int(np.count_nonzero(shares < stakes * (1 - ROUNDING)))
         return list(shares.tolist())

@@ -10,7 +10,7 @@ from math import log
 import numpy as np
 
 from backtester.analysis.too_good import far_from_market
-from backtester.datasets.bets.recorded_bet import IMPORTED, PENNY, VOID, Leg, RecordedBet
+from backtester.datasets.bets.recorded_bet import IMPORTED, PENNY, UNREAD, VOID, Leg, RecordedBet
 from backtester.errors import some
 from backtester.market.markets.handicap import HANDICAP
 from backtester.market.selections import CODES, SELECTIONS
@@ -29,6 +29,7 @@ class CheckedBet:
     by_matches: str  # OPEN, SETTLED or VOID
     odds: list[float | None]  # for each leg, the price that we settle at
     in_play: bool = False
+    maybe_in_play: bool = False  # as only its result suggests, where the kick-off is not known
     our_profit: float | None = None  # before commission
     other_result: bool = False  # whether it states a win where we have a loss, or the like
     mistyped: bool = False  # whether the market's price stands in for its own
@@ -37,7 +38,7 @@ class CheckedBet:
     @property
     def later_goals_only(self) -> bool:
         """Whether it is a handicap struck in play, on which earlier goals do not count."""
-        return self.in_play and self.bet.selection in HANDICAP.outcomes
+        return (self.in_play or self.maybe_in_play) and self.bet.selection in HANDICAP.outcomes
 
     @property
     def settles(self) -> bool:
@@ -70,10 +71,7 @@ def check(
     ]
     for each in listed:
         each.other_result = _states_other_result(each)
-        # With no kick-off time, only its result shows that a handicap was struck in play.
-        each.in_play |= (
-            each.other_result and each.bet.selection in HANDICAP.outcomes and _placed_on_day(each)
-        )
+        each.maybe_in_play = each.other_result and _placed_on_day(each)
     _mark_misread(listed)
     typos = [each for each in listed if _is_mistyped(each)]
     for each in typos:
@@ -169,7 +167,7 @@ def _mark_misread(listed: Sequence[CheckedBet]) -> None:
     markets = defaultdict(list)
     for n, each in enumerate(listed):
         bet, market = each.bet, _market_name(each.bet.legs[0])
-        markets[market, "file", str(bet.place).rpartition(",")[0]].append(n)
+        markets[market, "file", bet.file].append(n)
         if bet.market_words:
             markets[market, bet.strategy, bet.market_words].append(n)
     for members in markets.values():
@@ -208,6 +206,13 @@ def typing_errors(checked: Iterable[CheckedBet]) -> list[str]:
     ]
     said = "Prices that look like typing errors: {}. Each was counted at the market's price."
     return [f"{said.format(some(slips))} Correct it."] if slips else []
+
+
+def unread_results(bets: Sequence[RecordedBet]) -> list[str]:
+    """A reason not to trust a result that leaves these bets out: they may be all the losers."""
+    unread = [bet.label for bet in bets if bet.ending == UNREAD]
+    said = "Bets that are left out since the word for their result is not understood: {}."
+    return [f"{said.format(some(unread))} The others are no fair sample."] if unread else []
 
 
 def misread_markets(checked: Iterable[CheckedBet]) -> Iterator[str]:

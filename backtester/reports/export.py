@@ -24,7 +24,7 @@ from backtester.runs.comparison import Comparison
 _BET_COLUMNS = (
     *("date", "league", "season", "home", "away", "market", "selection", "line", "odds", "stake"),
     *("profit", "bookmaker", "probability", "closing_probability", "home_goals", "away_goals"),
-    *("side", "exit_odds"),
+    *("side", "exit_odds", "stated"),
 )
 
 

@@ -183,3 +183,8 @@ def test_an_open_bet_of_another_system_is_part_of_the_kelly_stake(league):
     assert stake == pytest.approx(50 - 20)
     confirm(*record(chosen))
     assert (staked(Keen, league)[0], staked(Keen(chance=0.58), league)[0]) == pytest.approx((30, 0))
+
+
+def test_several_strategies_share_what_an_open_bet_leaves(league):
+    add_bet(("Fulham v Chelsea", "home"), odds=2, stake=30, date="2024-03-22")
+    assert staked([Keen, Keen(chance=0.59), Keen(chance=0.58)], league)[0] == pytest.approx(20)

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from backtester import BacktestError, load, run, saved_run, sweep
+from backtester import BacktestError, compare, load, run, saved_run, sweep
 from backtester.datasets.bets.reader import read_bets
+from backtester.reports.export import write_bets
 from backtester.runs.journal import amend, import_bets, journal
 
 LOGS = Path(__file__).parent / "bet_lists/logs"
 RESULTS, TIMED = load(LOGS / "results.csv"), load(LOGS / "results-timed.csv")
+TENNIS = "2024-08-20,P v Q,P,2,10,Loose"
 HEAD = "Date,Event,Selection,Odds,Stake"
 
 
@@ -176,9 +178,14 @@ def test_all_that_is_missing_is_said_at_once_and_unknown_results_can_be_mapped()
     assert [journal().total[name] for name in ("profit", "bets", "open")] == [5, 2, 1]
 
 
-def test_an_unknown_result_is_not_overruled_by_the_score(write):
-    path = write(f"{HEAD},Result", "2024-08-17,Alder v Birch,Alder,2,10,anulada")
-    assert [each.bets for each in both(path)] == [0, 0]
+def test_an_unknown_word_for_the_losers_does_not_leave_only_the_winners(write):
+    rows = "2024-08-17,Alder v Birch,Alder,2,10,Won", "2024-08-18,Cedar v Damson,Cedar,2,10,Loose"
+    kept, tips = both(write(f"{HEAD},Result", *rows))
+    assert (kept.bets, len(kept.suspect), tips.profit, tips.suspect) == (1, 1, 0, [])
+    assert (
+        "not understood: 1"
+        in run(f"tips:file={write(f'{HEAD},Result', rows[0], TENNIS)}", RESULTS).suspect[0]
+    )
 
 
 def test_a_column_that_is_named_must_exist(write):
@@ -203,9 +210,9 @@ def test_a_share_of_a_bank_is_not_money(write, heading, cell):
 
 
 def test_a_sheets_formulas_do_not_settle_open_bets_or_pay_lost_ones(write):
-    rows = ("Won,20", "Lost,20", ",0", "Pending,0")
+    rows = ("Won,20", "Lost,20", ",0", ",20", "Pending,0")
     path = write(f"{HEAD},Result,Returns", *(f"2024-08-17,A v B,A,2,10,{row}" for row in rows))
-    assert [bet.stated_profit for bet in read_bets(path).bets] == [10, -10, None, None]
+    assert [bet.stated_profit for bet in read_bets(path).bets] == [10, -10, None, None, None]
 
 
 def test_the_legs_of_one_slip_are_one_bet_or_a_question(write):
@@ -260,3 +267,30 @@ def test_stated_wins_are_judged_at_their_price(write):
     path = write(f"{HEAD},P/L", *(f"2024-08-20,P{n} v Q{n},P{n},1.02,10,0.2" for n in range(120)))
     for result in both(path):
         assert result.p_value == pytest.approx(1.02**-120, abs=0.01)
+
+
+def test_an_earlier_row_with_a_profit_needs_no_result(write):
+    rows = "2024-08-17,P v Q,P,2,10,,-10", "2024-08-20,R v S,R,2,10,Won,10"
+    assert [b.stated_profit for b in read_bets(write(f"{HEAD},Result,P/L", *rows)).bets] == [
+        -10,
+        10,
+    ]
+
+
+@pytest.mark.parametrize("slip", ["7", "T90001"])
+@pytest.mark.parametrize("second", ["Cedar v Damson,X", "Alder v Birch,Over 2.5"])
+def test_a_multiple_with_a_row_for_each_leg_is_paid_once(write, slip, second):
+    rows = (f"{slip},2024-08-17,{leg},5.5,10,45" for leg in ("Alder v Birch,Alder", second))
+    assert [each.profit for each in both(write(f"Slip ID,{HEAD},P/L", *rows))] == [45, 45]
+
+
+def test_a_cash_out_is_still_one_after_an_export(write, tmp_path):
+    path = write(f"{HEAD},Result,P/L", "2024-08-17,Alder v Birch,Alder,2.1,10,Cashed out,4")
+    write_bets(compare(f"tips:file={path}", RESULTS), tmp_path / "out.csv")
+    assert run(f"tips:file={tmp_path / 'out.csv'}", RESULTS).profit == 4
+
+
+def test_a_lost_bet_that_turns_out_to_have_been_free_loses_nothing(write):
+    import_bets(write(f"{HEAD},Result", "2024-08-17,Elm v Fir,Elm,2,10,Lost"))
+    amend(1, free=True)
+    assert journal().total["profit"] == 0

@@ -12,14 +12,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backtester import BacktestError, load
+from backtester import BacktestError, load, picks
 from backtester.runs.journal import (
     add_bet,
     amend,
+    confirm,
     delete_picks,
     history,
     import_bets,
     journal,
+    record,
     undo,
 )
 
@@ -136,6 +138,8 @@ def test_a_bet_added_by_hand_is_the_files_unless_its_bookmaker_is_another(bookma
         ("Bet ID", "310245678901", "310245678902", 2),
         ("Bet ID", "O/123/0001", "O/123/0002", 2),
         ("Bet ID", "1", "2", 1),
+        ("Bet ID", "001", "002", 1),
+        ("Bet ID", "4815162342108150", "4815162399887766", 2),
         ("ID", "1204", "1305", 1),
         ("Bookmaker", "William Hill", "WH", 1),
         ("Bookmaker", "Betfair", "Betfair Exchange", 1),
@@ -263,6 +267,76 @@ def test_names_from_aliases_stay_when_the_file_is_read_without_them(sheet):
     for aliases in (None, {"The Fen": "Fenford"}, None):
         sheet(*lines, aliases=aliases)
     assert total() == (1, 0)
+
+
+def test_a_row_without_a_stake_or_a_selection_states_less(sheet):
+    sheet("Date,Event,P/L", "2023-08-11,Fenford v Dunford,112.5")
+    sheet(f"Bet ID,{HEAD}", f"88812345,2023-08-11,{BET},3.25,50")
+    sheet("Bet ID,Date,Event,Selection,Odds,Result", f"88812345,2023-08-11,{BET},3.25,won")
+    assert total("bets", "staked", "profit") == (1, 50, 112.5)
+
+
+@pytest.mark.parametrize("ending", ["Cashed out,4", "Won,28.13"])
+def test_the_word_won_does_not_replace_the_bookmakers_figure(sheet, ending):
+    sheet(f"{HEAD},Result,P/L", f"2023-08-11,{BET},3.25,10,{ending}")
+    sheet(f"{HEAD},Result", f"2023-08-11,{BET},3.25,10,won")
+    assert total("profit") == (float(ending.split(",")[1]),)
+
+
+def test_a_new_settlement_counts_after_an_amendment_and_update_restores_an_old_one(sheet):
+    def profit(result, **options):
+        sheet(f"{HEAD},Result", f"2023-08-11,{BET},3.25,10,{result}", **options)
+        return total("profit")[0]
+
+    assert [profit("won"), profit("lost"), profit("won")] == [22.5, -10, -10]
+    assert profit("won", update=True) == 22.5
+    amend(1, odds=3.3)
+    assert [profit("won"), profit("void")] == pytest.approx([23, 0])
+
+
+@pytest.mark.parametrize("dated", ["2023-08-12", "2023-08-12 12:30"])
+def test_a_bet_dated_by_its_match_is_the_one_dated_by_its_placing(sheet, dated):
+    for date in ("2023-08-11 18:22:41", dated, dated):
+        sheet(HEAD, f"{date},{BET},3.25,10")
+    assert total() == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Arsenal v Chelsea,Arsenal,1.9,10", "Arsenal v Porto,Arsenal,1.4,50"),
+        ("Spurs v Wolves,X,3.4,10", "Tottenham v Wolverhampton,X,3.4,10"),
+    ],
+)
+def test_the_time_alone_does_not_say_that_two_matches_are_one(sheet, first, second):
+    sheet(HEAD, f"2023-08-11 18:22:41,{first}")
+    with pytest.raises(BacktestError, match="Nothing was imported"):
+        sheet(HEAD, f"2023-08-11 18:22:41,{second}")
+
+
+def test_a_deleted_bet_stands_for_one_row_only_and_does_not_come_back_as_a_double(sheet):
+    add_bet(("Fenford v Dunford", "home"), odds=3.25, stake=10, date="2023-08-11")
+    delete_picks([1])
+    sheet(HEAD, f"2023-08-11,{BET},3.25,10")
+    with pytest.raises(BacktestError, match="not undone"):
+        undo(2)
+    delete_picks([2])
+    for bookmaker in ("Bet365", "Unibet"):
+        sheet(f"{HEAD},Bookmaker", f"2023-08-11,{BET},3.25,10,{bookmaker}")
+    assert total() == (1, 0)
+
+
+def test_a_pick_is_not_confirmed_after_its_statement_nor_recorded_twice_by_redo(sheet):
+    chosen = picks("home", RESULTS, as_of="2023-08-18", stake="fixed:10")
+    record(chosen)
+    undo()
+    record(chosen)
+    with pytest.raises(BacktestError, match="not redone"):
+        undo(1, redo=True)
+    sheet(HEAD, "2023-08-18,Dunford v Craneford,Dunford,1.6,10")
+    with pytest.raises(BacktestError, match="imported as bet 7"):
+        confirm("all")
+    assert confirm(4, odds=1.65)[0].odds == 1.65
 
 
 # Real bets: few enough kinds that many are alike in all but their time, bookmaker or id.

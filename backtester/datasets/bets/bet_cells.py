@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.bets.bet_columns import DATES, MONEY, split_event
-from backtester.datasets.bets.recorded_bet import CASHED_OUT, UNREAD, VOID, Dated
+from backtester.datasets.bets.bet_columns import DATES, MONEY, STAKES, split_event
+from backtester.datasets.bets.recorded_bet import CASHED_OUT, PENNY, STATED, UNREAD, VOID, Dated
 from backtester.datasets.bets.result_words import PENDING, SHARES, meaning_of
 from backtester.datasets.bets.slip_words import written_line
 from backtester.datasets.merging.aliases import team_name
@@ -171,15 +171,18 @@ class BetCells:
             taken = np.isnat(placed[0]) & dated[1] & (since_midnight % _KICK_OFF_STEP != 0)
         return _iso(np.where(taken, dated[0], placed[0]), placed[1] | taken), _iso(*dated)
 
-    def references(self) -> list[str]:
-        """The bookmaker's ids. Row numbers are none."""
+    @property
+    def ids_count_rows(self) -> bool:
+        """Whether the ids are too small to be a bookmaker's."""
         if not (ids := [text for text in self._distinct("id") if text]):
-            return self.texts("id")
+            return False
         bare = squash(self.table.header[self.fields["id"]]) == "id"
-        numbers = [re.fullmatch(r"#?([1-9]\d{0,8}|0)(\.0)?", text) for text in ids]
+        numbers = [re.fullmatch(r"#?(\d{1,9})(\.0)?", text) for text in ids]
         least = min((int(found[1]) for found in numbers if found), default=_LEAST_BARE_ID)
-        counts_rows = all(numbers) and least < (_LEAST_BARE_ID if bare else _LEAST_ID)
-        return [""] * len(self.table) if counts_rows else self.texts("id")
+        return all(numbers) and least < (_LEAST_BARE_ID if bare else _LEAST_ID)
+
+    def have_stakes(self) -> list[bool]:
+        return list(np.any([self._given(field) for field in STAKES], axis=0).tolist())
 
     def events(self) -> list[tuple[str, str]]:
         if {"home", "away"} <= self.fields.keys():
@@ -291,10 +294,9 @@ class BetCells:
         cashed = (meaning == CASHED_OUT) | self._given("exit_odds")
         self._refuse(cashed & np.isnan(profit), "result", "needs its profit. Add it to the row.")
 
-        # A sheet's formula gives an open bet a profit too: nothing, or the loss of its stake.
-        wordless = ~self._given("result") & (~np.isnan(share)).any()
-        formula = (wordless | (meaning == UNREAD)) & (profit == 0) | wordless & (profit == -at_risk)
-        profit[~cashed & (formula | (meaning == PENDING))] = np.nan
+        if "result" in self.fields:
+            still_open = self._may_be_open(share, profit) | ((meaning == UNREAD) & (profit == 0))
+            profit[~cashed & (still_open | (meaning == PENDING))] = np.nan
         # Beside a lost back, a gain is what it would have paid.
         profit[(share == -1) & ~self._lays & (profit > 0)] = np.nan
 
@@ -307,8 +309,22 @@ class BetCells:
         implied = np.isnan(profit) & ~np.isnan(by_word)
         profit = np.where(share == 0, 0, np.where(implied, by_word, profit))
         unread = (meaning == UNREAD) & np.isnan(profit)
-        ending = np.select([cashed, share == 0, unread], [CASHED_OUT, VOID, UNREAD], "")
+        stated = np.array([squash(text) not in _NO for text in self.texts("stated")], bool)
+        cases = {CASHED_OUT: cashed, VOID: share == 0, UNREAD: unread}
+        cases[STATED] = stated & ~np.isnan(profit) & ~self.free & (self.sizes > 0)
+        ending = np.select(list(cases.values()), list(cases), "")
         return Endings(ending.tolist(), _optional(profit), implied.tolist())
+
+    def _may_be_open(self, share: Floats, profit: Floats) -> Bools:
+        """The rows with no result whose profit is probably a sheet's formula.
+
+        That gives nothing, the loss of the stake or the full win, on the sheet's latest bets.
+        """
+        days, settled = np.array(self.days()[0], "datetime64[D]"), ~np.isnan(share)
+        latest = days >= days[settled].max() if settled.any() else np.zeros(len(days), bool)
+        win = self.sizes * (risk_odds(self._odds, self._lays) - 1)
+        plain = (profit == -self.sizes) | (np.abs(profit - win) < PENNY)
+        return np.asarray(~self._given("result") & ((profit == 0) | (plain & latest)))
 
 
 @cache

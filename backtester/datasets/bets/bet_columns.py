@@ -36,6 +36,7 @@ _SPELLINGS = {
     "plunits pnlunits",
     "returns": "actualreturn actualreturns returns return payout returned",
     "exit_odds": "exitodds",
+    "stated": "stated ending",
     "probability": "probability prob",
     "system": "system strategy tipster",
     "sport": "sport",

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import groupby
 
 import numpy as np
 
@@ -20,7 +21,6 @@ from backtester.datasets.bets.bet_columns import (
     stakes_in_per_cent,
 )
 from backtester.datasets.bets.recorded_bet import (
-    CASHED_OUT,
     IMPORTED,
     UNREAD,
     VOID,
@@ -114,10 +114,10 @@ def _bets(
     cells = BetCells(table, cells.fields, cells.reading)
     (days, dated), odds, sizes = cells.days(), cells.odds(), cells.sizes.tolist()
     commissions, (endings, profits, implied) = cells.commissions(), cells.endings(results)
-    (placed, row_dates), references = cells.placed_and_row_dates(), cells.references()
+    (placed, row_dates), references = cells.placed_and_row_dates(), cells.texts("id")
     bookmakers, systems = cells.texts("bookmaker"), cells.texts("system")
     probabilities, free, selections = cells.probabilities(), cells.free.tolist(), _Selections(cells)
-    bets = []
+    have_stakes, bets = cells.have_stakes(), []
     for row, event in enumerate(cells.events()):
         home, away, found, words = selections.read(row, event)
         selection, line = found or (None, None)
@@ -139,6 +139,8 @@ def _bets(
                 ending="" if pushed else endings[row],
                 stated_profit=profits[row],
                 before_commission=gross or implied[row],
+                implied=implied[row],
+                has_stake=have_stakes[row],
                 placed=placed[row],
                 row_date=row_dates[row],
                 reference=references[row],
@@ -151,28 +153,30 @@ def _bets(
     return bets, selections.doubted
 
 
-def _one_row_a_slip(bets: list[RecordedBet], id_heading: str) -> list[RecordedBet]:
-    """Rows on different matches under one id are a multiple, if each repeats the slip's figures."""
-    slips = defaultdict(list)
-    for row, bet in enumerate(bets):
-        if reference := intact(bet.reference):
-            slips[reference, bet.bookmaker].append(row)
-    kept = dict(enumerate(bets))
-    for rows in slips.values():
-        first, *others = slip = [bets[row] for row in rows]
-        if all(bet.event == first.event for bet in others):
-            continue
-        if len({(bet.odds, bet.stake, bet.stated_profit) for bet in slip}) > 1:
+def _one_row_a_slip(bets: list[RecordedBet], cells: BetCells) -> list[RecordedBet]:
+    """Rows under one id are a multiple's legs, if each repeats the slip's figures."""
+    slips, counted = defaultdict(list), cells.ids_count_rows
+    # Small numbers may start again lower down, so they join only neighbouring rows.
+    neighbours = groupby(enumerate(bets), lambda pair: intact(pair[1].reference))
+    for run, (reference, members) in enumerate(neighbours):
+        for row, bet in members if reference else ():
+            slips[run if counted else reference, bet.bookmaker].append(row)
+    kept = {row: bet._replace(reference="") if counted else bet for row, bet in enumerate(bets)}
+    for rows in (rows for rows in slips.values() if len(rows) > 1):
+        first, *others = slip = [kept[row] for row in rows]
+        repeated = len({(bet.odds, bet.stake, bet.stated_profit) for bet in slip}) == 1
+        if repeated and len({(bet.event, bet.words) for bet in slip}) == len(slip):
+            words = "; ".join(f"{bet.event}: {bet.words}" for bet in slip)
+            leg = first.legs[0]._replace(selection=None, line=None)
+            kept[rows[0]] = first._replace(legs=(leg,), words=f"multiple of {words}")
+            for row in rows[1:]:
+                del kept[row]
+        elif any(bet.event != first.event for bet in others):
             raise BacktestError(
                 f"{first.place} and {others[-1].place} share an id, and may be the legs of one "
                 "multiple. Give a multiple one row, with its price and profit. If they are "
-                f'singles, pass --column "ignored={id_heading}".'
+                f'singles, pass --column "ignored={cells.table.header[cells.fields["id"]]}".'
             )
-        words = "; ".join(f"{bet.event}: {bet.words}" for bet in slip)
-        leg = first.legs[0]._replace(selection=None, line=None)
-        kept[rows[0]] = first._replace(legs=(leg,), words=f"multiple of {words}")
-        for row in rows[1:]:
-            del kept[row]
     return list(kept.values())
 
 
@@ -200,7 +204,7 @@ def _unknown_results(cells: BetCells, results: Mapping[str, str]) -> Iterator[st
         yield (
             f"Results in {cells.table.name} that are not understood: {listed}. Such a bet stays "
             f'open unless its row has a profit. Map each word, like --result "{words[0]}=MEANING", '
-            f"to one of: {', '.join(MEANINGS)}."
+            f"to one of: {', '.join(MEANINGS)}. Or give --column ignored=HEADER."
         )
 
 
@@ -236,7 +240,7 @@ def _table_bets(
             f'on goals: {some(places)}. Pass --column "market={heading}" if it is the market, or '
             f'--column "ignored={heading}" if it changes nothing.'
         )
-    return _one_row_a_slip(bets, table.header[cells.fields["id"]]) if "id" in cells.fields else bets
+    return _one_row_a_slip(bets, cells) if "id" in cells.fields else bets
 
 
 def _tables(source: Input | Iterable[Input], reading: Reading) -> Iterator[TextTable]:
@@ -273,7 +277,7 @@ def read_bets(
     if not bets:
         raise BacktestError("The list has no row with a date, a match and a selection.")
     # A stake of 0 with a result is a free bet.
-    empty = [not (b.stake or b.free_stake or b.stated_profit or b.before_commission) for b in bets]
+    empty = [not (b.stake or b.free_stake or b.stated_profit or b.implied) for b in bets]
     if any(empty):
         places = [str(bet.place) for bet, skip in zip(bets, empty, strict=True) if skip]
         notices.append(f"Rows with a stake of 0, which were left out: {some(places)}.")
@@ -281,7 +285,7 @@ def read_bets(
     strange = [
         f'{bet.place}: "{shown(bet.words or bet.home)}"'
         for bet in bets
-        if bet.legs[0].selection is None and bet.ending not in (CASHED_OUT, VOID)
+        if bet.legs[0].selection is None and bet.ending in ("", UNREAD)
     ]
     if strange:
         notices.append(

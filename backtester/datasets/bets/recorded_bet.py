@@ -48,6 +48,11 @@ class Leg(NamedTuple):
         return f"{self.home} v {self.away}" if self.away else self.home
 
     @property
+    def meaning(self) -> tuple[str | None, float | None, str]:
+        """Its selection, line and side."""
+        return self.selection, self.line, self.side
+
+    @property
     def words(self) -> str:
         words = in_words(str(self.selection), self.line, self.side, self.home, self.away)
         return f"{words}, trade out" if self.close_at else words
@@ -75,10 +80,13 @@ class RecordedBet(NamedTuple):
     ending: str = ""
     stated_profit: float | None = None
     before_commission: bool = False  # whether that profit is known to be
+    # Whether it only follows from a word like "won". Format 2 of the journal did not keep that.
+    implied: bool | None = False
 
     # What its row says. Dates are ISO text, cut to the precision that the row has.
     placed: str | None = None
     row_date: str | None = None  # under a heading that may mean the match or the bet
+    has_stake: bool = True  # if not, its stake is the default
     reference: str = ""  # the bookmaker's id
     event: str = ""  # before any aliases
     market_words: str = ""
@@ -189,11 +197,15 @@ class RecordedBet(NamedTuple):
         if not (profit := self.stated_profit) or self.ending:
             return profit
         old, new = (self.winnings, other.winnings) if profit > 0 else (self.stake, other.stake)
-        if not (old and new):
+        if not old or new is None:
             return profit
         ratios = (abs(profit) / (old * share) for share in (1, 0.5))
         plain = any(1 - _MOST_COMMISSION <= ratio <= 1 + PENNY for ratio in ratios)
         return profit * new / old if plain else profit
+
+    @property
+    def file(self) -> str:
+        return (self.place or "").rpartition(",")[0]
 
     @property
     def label(self) -> str:

@@ -19,7 +19,7 @@ _SPELLINGS = {
     VOID: "void voided v push pushed refund refunded cancelled canceled",
     CASHED_OUT: "cashout cashedout co traded tradedout partialcashout partiallycashedout",
     PENDING: "pending open unsettled running placed tbd",
-    "": "settled closed",
+    "": "settled closed h d a x home draw away",  # which say nothing of the bet
 }
 _MEANING = {word: meaning for meaning, words in _SPELLINGS.items() for word in words.split()}
 _SCORE = re.compile(r"\d+ ?[-–:] ?\d+")

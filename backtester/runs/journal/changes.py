@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
-from backtester.datasets.bets.recorded_bet import ADVISED, DELETED
+from backtester.datasets.bets.recorded_bet import ADVISED, DELETED, RecordedBet
 from backtester.errors import BacktestError
 from backtester.runs.journal.identity import Identity
 from backtester.runs.journal.pairing import Pairing
@@ -53,18 +53,35 @@ def undo(change: int | None = None, *, redo: bool = False) -> dict[str, Any]:
             needs = {*json.loads(rows[change]["needs"]), *(n for n in sharing if n < change)}
             if lacking := (needs - made_without) & undone:
                 raise BacktestError(f"It builds on change {min(lacking)}. Redo that first.")
-            _refuse_doubles(db, change, {n for n in standing if n > change or n in made_without})
+            unseen = {n for n in standing if n > change or n in made_without}
+            returning = [own[0].bet for own in read_versions(db, change).values()] if unseen else []
+        else:
+            unseen = {n for n in standing if n > change}
+            returning = _deleted_by(db, change) if unseen else []
+        if doubled := _doubled(db, returning, unseen):
+            raise BacktestError(
+                f"Change {change} was not {'redone' if redo else 'undone'}, since the journal has "
+                f"{len(doubled):,} of its bets again, such as bet {min(doubled)}. To bring back "
+                "any others, add them or import their file again."
+            )
         db.execute("UPDATE changes SET undone = ? WHERE id = ?", [not redo, change])
     return {name: rows[change][name] for name in ("id", "made", "what")}
 
 
-def _refuse_doubles(db: Database, change: int, unseen: set[int]) -> None:
-    """`unseen` are the changes that stand now, and did not when this one was made."""
-    if not unseen:
-        return
-    own = [versions[0].bet for versions in read_versions(db, change).values()]
-    own = [bet for bet in own if bet.state not in (ADVISED, DELETED)]
-    numbers = {bet.id for bet in own}
+def _deleted_by(db: Database, change: int) -> list[RecordedBet]:
+    """Those bets, as they were before."""
+    return [
+        own[-2].bet
+        for own in read_versions(db).values()
+        if len(own) > 1 and own[-1].change == change and own[-1].bet.state == DELETED
+    ]
+
+
+def _doubled(db: Database, returning: list[RecordedBet], unseen: set[int]) -> set[int]:
+    """The bets that some would double, among those of the `unseen` changes."""
+    if not (returning := [bet for bet in returning if bet.state != DELETED]):
+        return set()
+    numbers = {bet.id for bet in returning}
     others = [
         versions
         for number, versions in read_versions(db).items()
@@ -72,9 +89,8 @@ def _refuse_doubles(db: Database, change: int, unseen: set[int]) -> None:
         and versions[-1].bet.state != DELETED
         and any(version.change in unseen for version in versions)
     ]
-    pairing = Pairing(own, others, Identity(None))
-    if doubled := sorted({pair.bet.id for pair in (*pairing.pairs, *pairing.doubts)}):
-        raise BacktestError(
-            f"Change {change} was not redone, since the journal has {len(doubled):,} of its bets "
-            f"again, such as bet {doubled[0]}. To add any others, import their file again."
-        )
+    pairing = Pairing([bet for bet in returning if bet.state != ADVISED], others, Identity(None))
+    picked = {(bet.account, bet.date, bet.home) for bet in returning if bet.state == ADVISED}
+    latest = (versions[-1].bet for versions in others)
+    picks = {bet.id for bet in latest if (bet.account, bet.date, bet.home) in picked}
+    return picks | {pair.bet.id for pair in (*pairing.pairs, *pairing.doubts)}

@@ -12,6 +12,7 @@ from backtester.datasets.bets.recorded_bet import (
     ADVISED,
     CASHED_OUT,
     DELETED,
+    IMPORTED,
     MOVES_BY,
     STATED,
     STRUCK,
@@ -26,6 +27,8 @@ from backtester.market.matches import Matches
 from backtester.market.selections import NAMES, selection_named
 from backtester.recorded.matching import Schedule, key
 from backtester.recorded.team_names import likely_match
+from backtester.runs.journal.identity import Identity
+from backtester.runs.journal.pairing import Pairing
 from backtester.runs.journal.stored import (
     OWN_SYSTEM,
     latest_bets,
@@ -113,7 +116,24 @@ def confirm(*numbers: Number, **terms: Any) -> list[RecordedBet]:
         raise BacktestError(
             "A price, a line or a date is that of one pick. Confirm each by itself."
         )
+    _refuse_imported(numbered(*numbers), given)
     return _change("Confirmed", numbers, given.on)
+
+
+def _refuse_imported(numbers: list[int], given: Terms) -> None:
+    """A statement that was imported first has these bets already. A stated price shows if not."""
+    with opened(write=False) as db:
+        stored = read_versions(db)
+    picks = [given.on(bet) for n in numbers if (bet := stored[n][-1].bet).state == ADVISED]
+    imported = [own for own in stored.values() if own[0].bet.state == IMPORTED]
+    imported = [own for own in imported if own[-1].bet.state != DELETED]
+    pairing = Pairing(picks, imported, Identity(None))
+    for pair in pairing.pairs if given.odds else (*pairing.pairs, *pairing.doubts):
+        raise BacktestError(
+            f"Nothing was confirmed. Pick {picks[pair.row].id} seems to have been imported as bet "
+            f"{pair.bet.id}: {pair.bet}. If you struck both, confirm the pick with its own --odds "
+            "or --bookmaker, or add it."
+        )
 
 
 def _with_profit(bet: RecordedBet, ending: str, profit: float) -> RecordedBet:

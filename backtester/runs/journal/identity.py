@@ -7,11 +7,13 @@ import re
 from difflib import SequenceMatcher
 from enum import Enum, auto
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
+from backtester.datasets.bets.bet_columns import split_event
 from backtester.datasets.bets.recorded_bet import MOVES_BY, PENNY, WINDOWS, Leg, RecordedBet
-from backtester.datasets.bets.references import intact
+from backtester.datasets.bets.references import differ, intact
 from backtester.datasets.parsing.header.headings import squash, squash_words
 from backtester.datasets.parsing.header.price_names import bookmaker_key
 from backtester.market.sources import CONSENSUS, FIRST_OF, OWN
@@ -29,6 +31,19 @@ class Relation(Enum):
     CORRECTION = auto()  # it differs, but an id or a time of day ties the two
     UNSURE = auto()  # it is either a correction or another bet
     OTHER_DAY = auto()  # the same but for a bare date, which may have been edited
+
+
+class _Agreement(NamedTuple):
+    """What two records have in common."""
+
+    id: bool
+    match: bool
+    selection: bool
+    terms: bool  # the price and the stake
+
+    @property
+    def meaning(self) -> bool:
+        return self.match and self.selection and self.terms
 
 
 @cache
@@ -72,7 +87,13 @@ def _same_price(first: float | None, second: float | None) -> bool:
     )
 
 
+def _near_price(first: float | None, second: float | None) -> bool:
+    return not (first and second) or abs(first / second - 1) <= _NEAR_PRICE
+
+
 def _same_stake(first: RecordedBet, second: RecordedBet) -> bool:
+    if not (first.has_stake and second.has_stake):
+        return True
     if first.is_free and second.is_free and not (first.free_stake and second.free_stake):
         return True
     at_risk = bool(first.stake) and abs(first.stake - second.stake) < PENNY / 2
@@ -104,18 +125,18 @@ class Identity:
         self._aliases = schedule.matches.aliases if schedule else {}
         self.team = cache(lambda name: squash(self._aliases.get(name.casefold(), name)) or name)
 
-    def fixtures(self, bet: RecordedBet) -> set[str]:
+    def fixtures(self, bet: RecordedBet) -> set[tuple[str, str]]:
         """Its matches, by their names in the data and as its file spells them."""
-        names = {
-            f"{self.team(leg.home)}v{self.team(leg.away)}".removesuffix("v") for leg in bet.legs
-        }
-        return names | {squash(bet.event).removesuffix("v")} - {""}
+        sides = [(leg.home, leg.away) for leg in bet.legs]
+        if (bet.event and bet.event != bet.legs[0].fixture) or not bet.away:
+            sides.append(split_event(bet.event or bet.home))
+        return {(self.team(home), self.team(away)) for home, away in sides}
 
     def _row(self, leg: Leg) -> int | None:
         return self._schedule.row(leg) if self._schedule else None
 
-    def _may_be_kick_off(self, bet: RecordedBet) -> bool:
-        """Whether its bare date may be that of the match, in any time zone."""
+    def _may_be_kick_off(self, bet: RecordedBet, zones: np.timedelta64 = _WIDEST_ZONE) -> bool:
+        """Whether its bare date may be that of the match, in a time zone within `zones`."""
         if bet.placed == bet.row_date or not bet.row_date:
             return False
         if not self._schedule or (row := self._row(bet.legs[0])) is None:
@@ -123,21 +144,23 @@ class Identity:
         matches = self._schedule.matches
         gap = abs(np.datetime64(bet.row_date) - matches.kickoff[row])
         if "T" in bet.row_date and matches.timed[row]:
-            return bool(gap <= _WIDEST_ZONE and not gap % _HOUR)
+            return bool(gap <= zones and not gap % _HOUR)
         return bet.row_date[:10] == str(matches.kickoff[row])[:10]
 
     def _times_clash(self, first: RecordedBet, second: RecordedBet) -> bool:
-        for one, other in ((first.placed, second.placed), (first.row_date, second.row_date)):
-            if one and other:
-                return not _same_time(one, other)
-        placed, dated = (first, second) if first.placed else (second, first)
-        if not (placed.placed and dated.row_date) or _same_time(placed.placed, dated.row_date):
+        if first.placed and second.placed:
+            return not _same_time(first.placed, second.placed)
+        ours, theirs = ([t for t in (b.placed, b.row_date) if t] for b in (first, second))
+        if not (ours and theirs) or any(_same_time(a, b) for a in ours for b in theirs):
             return False
-        # A later bare date may be the match's. With quite another price too, it is another bet.
-        near = not (first.odds and second.odds) or abs(first.odds / second.odds - 1) <= _NEAR_PRICE
-        return dated.row_date[:10] < placed.placed[:10] or not (
-            near and self._may_be_kick_off(dated)
-        )
+        # One may be dated by the bet and the other by the match, unless the price differs too.
+        earlier, later = (first, second) if ours[0] < theirs[0] else (second, first)
+        if later.placed or not _near_price(first.odds, second.odds):
+            return True
+        if earlier.placed and earlier.placed != earlier.row_date:  # under a heading that says so
+            return not self._may_be_kick_off(later)
+        timed = "T" in str(earlier.row_date) and not self._may_be_kick_off(earlier)
+        return not (timed and self._may_be_kick_off(later, zones=_HOUR * 0))
 
     def _tied_by_time(self, row: RecordedBet, stored: RecordedBet) -> bool:
         """Whether both have one time of day, which is when the bet was placed."""
@@ -161,46 +184,59 @@ class Identity:
 
     def relation(self, row: RecordedBet, stored: RecordedBet) -> Relation | None:
         """None for two bets."""
-        ids = intact(row.reference), intact(stored.reference)
-        same_id = bool(ids[0]) and ids[0] == ids[1]
-        if _clash(*ids) or _clash(*(stated_bookmaker(b.bookmaker) for b in (row, stored))):
+        if (
+            row.side != stored.side
+            or differ(row.reference, stored.reference)
+            or _clash(stated_bookmaker(row.bookmaker), stated_bookmaker(stored.bookmaker))
+            or not any(_dates_fit(row.legs[0], leg) for leg in stored.legs)
+        ):
             return None
-        leg, same_terms = (
-            row.legs[0],
-            _same_price(row.odds, stored.odds) and _same_stake(row, stored),
+        same = _Agreement(
+            id=bool(intact(row.reference)) and intact(row.reference) == intact(stored.reference),
+            match=not self.fixtures(row).isdisjoint(self.fixtures(stored)),
+            selection=_same_selection(row, stored),
+            terms=_same_price(row.odds, stored.odds) and _same_stake(row, stored),
         )
-        if row.side != stored.side or not any(_dates_fit(leg, own) for own in stored.legs):
-            return None
-        same_match = not self.fixtures(row).isdisjoint(self.fixtures(stored))
         if stored.is_multiple or row.is_multiple:
-            return _relation_of_multiples(row, stored, same_terms, same_id)
-        other_system = _clash(stated_system(row.strategy), stated_system(stored.strategy))
-        if other_system:
-            return Relation.UNSURE if same_id and same_match and same_terms else None
+            return _relation_of_multiples(row, stored, same)
+        if _clash(stated_system(row.strategy), stated_system(stored.strategy)):
+            return Relation.UNSURE if same.id and same.match and same.terms else None
+        if not same.id and self._times_clash(row, stored):
+            only_days = not any(bet.placed or "T" in str(bet.row_date) for bet in (row, stored))
+            return Relation.OTHER_DAY if only_days and same.meaning else None
+        if same.meaning and (same.id or not self._may_be_twins(row, stored)):
+            return Relation.SAME
+        if same.match or (same.id and same.terms) or self._respelt(row.legs[0], stored.legs[0]):
+            return self._on_one_match(row, stored, same)
+        unknown = None in (self._row(row.legs[0]), self._row(stored.legs[0]))
+        renamed = unknown and same.selection and same.terms and self._tied_by_time(row, stored)
+        return Relation.UNSURE if renamed else None
 
-        same_selection = _same_selection(row, stored)
-        if not same_id and self._times_clash(row, stored):
-            bare = not any(b.placed or "T" in str(b.row_date) for b in (row, stored))
-            return (
-                Relation.OTHER_DAY
-                if bare and same_match and same_selection and same_terms
-                else None
-            )
-        if same_match and same_selection and same_terms:
-            moved = leg.dated == stored.legs[0].dated == "match" and leg.date != stored.legs[0].date
-            # A match may be moved, but in other sports two sides also meet on successive days.
-            if same_id or not (moved and stored.event) or self._row(leg) is not None:
-                return Relation.SAME
-        elif not (same_match or (same_id and same_terms) or self._respelt(leg, stored.legs[0])):
-            return None
-        elif not same_selection:
-            unread = not (leg.selection and stored.legs[0].selection)
-            if same_id:
+    def _may_be_twins(self, row: RecordedBet, stored: RecordedBet) -> bool:
+        """Whether two rows of one meaning may yet be two bets."""
+        if not (row.words and stored.words) and stored.event:  # with no selection to go by
+            profits = row.stated_profit, stored.stated_profit
+            return None not in profits and abs((profits[0] or 0) - (profits[1] or 0)) > PENNY
+        # A match may be moved, but in other sports two sides also meet on successive days.
+        one, other = row.legs[0], stored.legs[0]
+        moved = one.dated == other.dated == "match" and one.date != other.date
+        return moved and bool(stored.event) and self._row(one) is None
+
+    def _on_one_match(
+        self, row: RecordedBet, stored: RecordedBet, same: _Agreement
+    ) -> Relation | None:
+        """Two records that differ in something, though their match may be the same."""
+        if not same.selection:
+            unread = not (row.legs[0].selection and stored.legs[0].selection)
+            if same.id:
                 return Relation.CORRECTION if unread else Relation.UNSURE
-            return Relation.UNSURE if unread and same_terms else None
-        if same_id or self._tied_by_time(row, stored):
+            return Relation.UNSURE if unread and same.terms else None
+        if same.id:
             return Relation.CORRECTION
-        return Relation.UNSURE if same_match or same_terms else None
+        tied, near = self._tied_by_time(row, stored), same.match or same.terms
+        if tied and near and not same.meaning:
+            return Relation.CORRECTION
+        return Relation.UNSURE if tied or near else None
 
 
 def same_words(first: RecordedBet, second: RecordedBet) -> bool:
@@ -220,15 +256,15 @@ def _same_selection(first: RecordedBet, second: RecordedBet) -> bool:
 
 
 def _relation_of_multiples(
-    row: RecordedBet, stored: RecordedBet, same_terms: bool, same_id: bool
+    row: RecordedBet, stored: RecordedBet, same: _Agreement
 ) -> Relation | None:
     """A file has a multiple in one row, of a kind that is not understood."""
     if row.is_multiple == stored.is_multiple:
-        same_legs = {leg[1:6] for leg in row.legs} == {leg[1:6] for leg in stored.legs}
-        return Relation.SAME if same_legs and same_terms else None
+        ours, theirs = ({(leg.fixture, leg.meaning) for leg in b.legs} for b in (row, stored))
+        return Relation.SAME if ours == theirs and same.terms else None
     single = stored if row.is_multiple else row
-    if single.legs[0].selection or not (same_terms or same_id):
+    if single.legs[0].selection or not (same.terms or same.id):
         return None
-    if same_id or (stored.event and squash(stored.event) == squash(row.event)):
+    if same.id or (stored.event and squash(stored.event) == squash(row.event)):
         return Relation.SAME
     return Relation.UNSURE

@@ -8,7 +8,15 @@ from functools import cache, partial
 from typing import Any
 
 from backtester.datasets.bets.reader import read_bets
-from backtester.datasets.bets.recorded_bet import DELETED, IMPORTED, UNREAD, Leg, RecordedBet
+from backtester.datasets.bets.recorded_bet import (
+    DELETED,
+    IMPORTED,
+    PENNY,
+    UNREAD,
+    VOID,
+    Leg,
+    RecordedBet,
+)
 from backtester.datasets.bets.references import intact
 from backtester.datasets.files import Input, printable
 from backtester.engine.bulk_tuples import collector_paused
@@ -37,6 +45,7 @@ from backtester.runs.journal.stored import (
 from backtester.runs.settings import Settings, Share
 
 _MOST_LISTED = 20
+_STAKE = ("stake", "free_stake", "has_stake")
 
 
 @dataclass(frozen=True)
@@ -64,11 +73,11 @@ def _with_details(bet: RecordedBet, row: RecordedBet, account: Callable[[str], i
 
 
 def _better_leg(bet: RecordedBet, row: RecordedBet) -> Leg:
-    """An imported bet's leg, with what the row says or is now read to say more exactly."""
     leg, new = bet.legs[0], row.legs[0]
     if new.selection and (not leg.selection or same_words(bet, row)):
         leg = leg._replace(selection=new.selection, line=new.line)
-    if new.fixture != row.event:  # through aliases, whose names stay when they are not given
+    # Names that aliases gave stay when the file is read without them.
+    if new.fixture != row.event or not leg.away:
         leg = leg._replace(home=new.home, away=new.away)
     if new.dated != "placed" and (new.dated == "match" or leg.dated != "match"):
         leg = leg._replace(date=new.date, dated=new.dated)
@@ -84,7 +93,7 @@ def _with_terms(bet: RecordedBet, row: RecordedBet) -> RecordedBet:
         new = new._replace(selection=leg.selection, line=leg.line)
     if bet.state != IMPORTED and leg.fixture.casefold() == new.fixture.casefold():
         new = leg._replace(odds=new.odds)  # a pick knows its match better
-    said = ("stake", "free_stake", "event", "words", "market_words", "place")
+    said = ("event", "words", "market_words", "place", *(_STAKE if row.has_stake else ()))
     terms = {name: getattr(row, name) for name in said}
     corrected = bet._replace(legs=(new._replace(odds=new.odds or leg.odds),), **terms)
     return corrected._replace(
@@ -92,21 +101,38 @@ def _with_terms(bet: RecordedBet, row: RecordedBet) -> RecordedBet:
     )
 
 
-def _with_ending(bet: RecordedBet, row: RecordedBet, versions: Sequence[Version]) -> RecordedBet:
-    """The bet as the row says that it ended, unless a hand or a later file has said otherwise."""
+def _with_ending(bet: RecordedBet, row: RecordedBet, earlier: Sequence[Version]) -> RecordedBet:
+    """The bet as the row says that it ended, unless a hand or a better record says otherwise."""
     if bet.state != IMPORTED and bet.ending not in ("", UNREAD):
         return bet
     ending = row.ending, row.stated_profit
-    if bet.stated_profit is not None and (
-        row.stated_profit is None
-        or any((old.ending, old.stated_profit) == ending for _, old in versions)
-    ):
+    # Format 2 took some figures from files that the reader now knows better than to take.
+    misread_then = bet.implied is None and bet.state == IMPORTED and bet.file == row.file
+    if bet.stated_profit is not None and not misread_then:
+        vaguer = row.implied and bet.implied not in (None, True) and row.ending != VOID
+        superseded = any((old.ending, old.stated_profit) == ending for _, old in earlier)
+        if row.stated_profit is None or vaguer or superseded:
+            return bet
+    if ending == (bet.ending, bet.stated_profit) and (bet.implied is None or row.implied):
         return bet
     return bet._replace(
         ending=row.ending,
-        stated_profit=row.stated_profit,
+        stated_profit=row.profit_on_terms_of(bet) if row.implied else row.stated_profit,
         before_commission=row.before_commission,
+        implied=row.implied,
     )
+
+
+def _with_reading(bet: RecordedBet, row: RecordedBet) -> RecordedBet:
+    """An imported bet, with what its row says or is now read to say more exactly."""
+    if (leg := _better_leg(bet, row)).meaning != bet.legs[0].meaning or not bet.words:
+        bet = bet._replace(words=row.words, market_words=row.market_words)
+    new = bet._replace(legs=(leg,))
+    if row.has_stake and not bet.has_stake:
+        new = new._replace(**{name: getattr(row, name) for name in _STAKE})
+    elif row.is_free:
+        new = new._replace(stake=0.0, free_stake=row.free_stake or bet.free_stake)
+    return new._replace(stated_profit=bet.profit_on_terms_of(new)) if bet.implied else new
 
 
 def _merged(
@@ -114,25 +140,21 @@ def _merged(
     row: RecordedBet,
     versions: Sequence[Version],
     account: Callable[[str], int],
+    update: bool,
 ) -> RecordedBet:
-    bet = versions[-1].bet
+    bet, earlier = versions[-1].bet, () if update else versions[:-1]
+    if pair.bet is not bet:  # the row is from before a correction
+        return bet if bet.state == DELETED else _with_ending(bet, row, versions[:-1])
+    bet = _with_details(bet, row, account)
     if bet.state == DELETED:
         return bet
-    if pair.bet is not bet:  # the row is from before a correction
-        row = row._replace(stated_profit=row.profit_on_terms_of(bet))
-        return bet if bet.stated_profit is not None else _with_ending(bet, row, versions)
-    bet = _with_details(bet, row, account)
     if pair.relation is not Relation.SAME:
-        bet, versions = _with_terms(bet, row), ()
+        bet, earlier = _with_terms(bet, row), ()
     elif bet.state == IMPORTED:
-        if (leg := _better_leg(bet, row))[3:5] != bet.legs[0][3:5] or not bet.words:
-            bet = bet._replace(words=row.words, market_words=row.market_words)
-        bet = bet._replace(legs=(leg,))
-        if row.is_free:
-            bet = bet._replace(stake=0.0, free_stake=row.free_stake or bet.free_stake)
+        bet = _with_reading(bet, row)
     if row.commission is not None and (bet.state == IMPORTED or not bet.commission):
         bet = bet._replace(commission=row.commission)
-    return _with_ending(bet, row, versions)
+    return _with_ending(bet, row, earlier)
 
 
 def _refusal(rows: Sequence[RecordedBet], doubts: Sequence[Pair], fix: str) -> BacktestError:
@@ -195,7 +217,7 @@ def import_bets(
         stored, account, recorded = read_versions(db), cache(partial(own_account, db)), now()
         pairing = Pairing(rows, stored.values(), Identity(Schedule(matches) if matches else None))
         _resolve(pairing, rows, update, add)
-        merged = [_merged(p, rows[p.row], stored[p.bet.id], account) for p in pairing.pairs]
+        merged = [_merged(p, rows[p.row], stored[p.bet.id], account, update) for p in pairing.pairs]
         updated = [bet for bet in merged if bet != stored[bet.id][-1].bet]
         added = [
             row._replace(
@@ -207,7 +229,7 @@ def import_bets(
             for number, row in enumerate(pairing.new_rows, start=next_number(db))
         ]
         if added or updated:
-            name = printable(str(rows[0].place).rpartition(",")[0])
+            name = printable(rows[0].file)
             what = f"Imported {name}: {len(added):,} added, {len(updated):,} updated"
             needs = {change for bet in merged for change, _ in stored[bet.id]}
             write_change(db, what, [*updated, *added], needs)
@@ -227,20 +249,25 @@ def _notices(
         old, row = stored[new.id][-1].bet, rows[pair.row]
         if old.state == DELETED:
             deleted.append(f"{row.place} is bet {old.id}")
-        elif pair.bet is not old:
-            outdated.append(f"{row.place} is now bet {old.id}, {old}")
         elif pair.relation is not Relation.SAME:
             corrected.append(f"bet {old.id} was {old}, and is now {new}")
         elif old.stated_profit not in (None, new.stated_profit):
-            resettled.append(
-                f"bet {old.id}, from {old.stated_profit:+,.2f} to {new.stated_profit:+,.2f}"
-            )
-        elif old.state == IMPORTED and row.stated_profit not in (None, new.stated_profit):
-            outdated.append(f"{row.place} is bet {old.id}, now at {new.stated_profit:+,.2f}")
+            after = "none" if new.stated_profit is None else f"{new.stated_profit:+,.2f}"
+            resettled.append(f"bet {old.id}, from {old.stated_profit:+,.2f} to {after}")
+        elif pair.bet is not old:
+            outdated.append(f"{row.place} is now bet {old.id}, {old}")
+        elif old.state == IMPORTED and _other_profit(row, new):
+            outdated.append(f"{row.place} is bet {old.id}, at {new.stated_profit:+,.2f}")
     said = {
         "Bets that the file corrects": corrected,
         "Bets whose profit has changed in the file": resettled,
-        "Rows whose bets were corrected since, and stay so": outdated,
+        "Rows that differ from a later or fuller record of their bet, which stays": outdated,
         "Rows whose bets you deleted, and that stay out": deleted,
     }
     return [f"{what}: {some(bets)}." for what, bets in said.items() if bets]
+
+
+def _other_profit(row: RecordedBet, bet: RecordedBet) -> bool:
+    if row.stated_profit is None or bet.stated_profit is None or not row.has_stake:
+        return False
+    return abs(row.stated_profit - bet.stated_profit) > PENNY

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -58,12 +59,12 @@ class Pairing:
         self._pair_same(self._related(earlier))
         self.take(self._free(p for p in related if p.relation is Relation.CORRECTION))
         # A bare date is likely to have been edited only in a file that was imported before.
-        files = {_file(pair.bet) for pair in self.pairs} & set(map(_file, rows))
+        files = {pair.bet.file for pair in self.pairs} & {row.file for row in rows}
         self._doubts = [
             pair
             for pair in related
             if pair.bet.state != DELETED
-            and (pair.relation is not Relation.OTHER_DAY or _file(pair.bet) in files)
+            and (pair.relation is not Relation.OTHER_DAY or pair.bet.file in files)
         ]
 
     @property
@@ -111,16 +112,26 @@ class Pairing:
             for pair in _largest_matching(self._free(pairs)):
                 self._add(pair)
 
-    def _keys(self, bet: RecordedBet, weeks: Iterable[int]) -> Iterator[Hashable]:
-        """What two related records must share at least one of."""
-        leg, week = bet.legs[0], day_number(bet.legs[0]) // 7
+    def _keys(self, bet: RecordedBet, is_row: bool) -> Iterator[Hashable]:
+        """Two related records share at least one of these, or an id."""
+        leg, terms = bet.legs[0], (round(bet.odds or 0, 2), round(size(bet), 2))
+        week, unread = day_number(leg) // 7, not leg.selection
+        weeks = [week + near for near in _WEEKS_APART] if is_row else [week]
         for fixture in self._identity.fixtures(bet):
             yield fixture, leg.selection, leg.line
-        for near in weeks:
-            yield round(bet.odds or 0, 1), round(size(bet)), week + near
+            # A record that is not understood may be any bet on its match.
+            if is_row:
+                yield fixture, "any" if unread else "unread"
+            else:
+                yield from ((fixture, kind) for kind in (["any", "unread"] if unread else ["any"]))
+        teams = [self._identity.team(team) for team in (leg.home, leg.away) if team]
+        # A misspelt match has the start of one of its teams. A multiple's row may have neither.
+        starts = [team[:3] + re.sub(r"\D", "", team) for team in teams]
+        if bet.is_multiple or unread:
+            starts.append("row of a multiple" if bet.is_multiple == is_row else "multiple")
+        yield from ((terms, start, each) for start in starts for each in weeks)
         if "T" in (time := bet.placed or bet.row_date or ""):
-            yield time[:16], self._identity.team(leg.home)
-            yield time[:16], self._identity.team(leg.away)
+            yield from ((time[:16], part) for part in (*teams, terms))
 
     def _related(self, stored: Iterable[RecordedBet]) -> list[Pair]:
         by_key: dict[Hashable, dict[str, list[RecordedBet]]] = defaultdict(
@@ -130,14 +141,14 @@ class Pairing:
         for bet in stored if self._unpaired else ():
             if bet.id not in self._taken:
                 by_id[intact(bet.reference)].append(bet)
-                for key in self._keys(bet, [0]):
+                for key in self._keys(bet, is_row=False):
                     by_key[key][stated_system(bet.strategy)].append(bet)
         by_id.pop("", None)
         pairs = []
         for number in self._unpaired if by_key else ():
             row, system = self._rows[number], stated_system(self._rows[number].strategy)
             near = {id(bet): bet for bet in by_id.get(intact(row.reference), ())}
-            for systems in filter(None, map(by_key.get, self._keys(row, _WEEKS_APART))):
+            for systems in filter(None, map(by_key.get, self._keys(row, is_row=True))):
                 lists = (
                     [systems.get(system, []), systems.get("", [])] if system else systems.values()
                 )
@@ -146,10 +157,6 @@ class Pairing:
                 if relation := self._identity.relation(row, bet):
                     pairs.append(Pair(number, bet, relation))
         return pairs
-
-
-def _file(bet: RecordedBet) -> str:
-    return str(bet.place).rpartition(",")[0]
 
 
 def _largest_matching(pairs: Sequence[Pair]) -> list[Pair]:

@@ -119,6 +119,7 @@ class Terms:
                 raise BacktestError("--liability is for a lay, in place of --stake.")
             return new._replace(stake=positive("The liability", self.liability))
         if self.stake is not None:
+            new = new._replace(has_stake=True)
             stake = positive("The stake", self.stake)
         elif old.is_lay and not old.odds:
             return new

@@ -19,7 +19,14 @@ from backtester.engine.bulk_tuples import collector_paused
 from backtester.engine.settled import Settled, Standing
 from backtester.errors import BacktestError, some
 from backtester.market.matches import Matches
-from backtester.recorded.checking import OPEN, SETTLED, check, misread_markets, typing_errors
+from backtester.recorded.checking import (
+    OPEN,
+    SETTLED,
+    check,
+    misread_markets,
+    typing_errors,
+    unread_results,
+)
 from backtester.recorded.matching import Results, Schedule, find_results
 from backtester.recorded.team_names import suggestions
 from backtester.runs.journal.accounts import Account, Bundle, holders
@@ -150,6 +157,8 @@ class Journal(list[Account]):
     def result(self) -> JournalResult:
         """The struck bets, as `report` and `write_html` take them."""
         doubts = typing_errors(each.checked for each in self.struck.outcomes)
+        if len(self.struck.table):
+            doubts += unread_results([each.bet for each in self.struck.outcomes])
         return as_run(self.struck.table, self._start(), doubts)
 
     def _start(self) -> float | None:

@@ -99,6 +99,8 @@ def _version_3(db: Database) -> None:
         "ALTER TABLE bets ADD COLUMN slip_odds REAL",
         "ALTER TABLE bets ADD COLUMN free_stake REAL NOT NULL DEFAULT 0",
         "ALTER TABLE bets ADD COLUMN before_commission INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE bets ADD COLUMN implied INTEGER",
+        "ALTER TABLE bets ADD COLUMN has_stake INTEGER NOT NULL DEFAULT 1",
         "ALTER TABLE bets ADD COLUMN row_date TEXT",
         "ALTER TABLE bets ADD COLUMN reference TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE bets ADD COLUMN event TEXT NOT NULL DEFAULT ''",
@@ -106,7 +108,9 @@ def _version_3(db: Database) -> None:
         "CREATE INDEX accounts_by_strategy ON accounts (strategy)",
     ):
         db.execute(statement)
-    rows = map(_unpacked, list(db.query("SELECT * FROM bets WHERE identity IS NOT NULL")))
+    shares = dict(db.execute("SELECT leg, share FROM results").fetchall())
+    query = "SELECT * FROM bets WHERE identity IS NOT NULL"
+    rows = [bet | _from_key(bet) | _from_profit(bet, shares) for bet in db.query(query)]
     db.conn.executemany(
         """UPDATE bets SET placed = :placed, row_date = :row_date, reference = :reference,
             event = :event, market_words = :market_words, before_commission = :before_commission,
@@ -116,32 +120,47 @@ def _version_3(db: Database) -> None:
     db.execute("ALTER TABLE bets DROP COLUMN identity")
 
 
-def _unpacked(bet: dict[str, Any]) -> dict[str, Any]:
-    """An imported bet of format 2, with the parts of its key."""
-    key, _, terms = bet["identity"].rpartition("\n")
-    day, home, away, *_, reference, _, _ = key.split("|")
-    date, _, _, _, _, side, odds, *_, dated = json.loads(bet["legs"])[0]
-    profit, (then_odds, then_stake) = bet["stated_profit"], terms.split("|")
-    # Terms that were amended by hand settled it then, so the file's win or loss follows them.
-    if bet["state"] == "struck" and profit and odds and then_odds != "None" and not bet["ending"]:
-        old, new = float(then_stake), bet["stake"]
-        if profit > 0:
-            power = -1 if side == "lay" else 1
-            old, new = old * (float(then_odds) - 1) ** power, new * (odds - 1) ** power
-        amended = (
-            abs(odds - float(then_odds)) > 0.005 or abs(bet["stake"] - float(then_stake)) > 0.005
-        )
-        if amended and any(0.9 * old <= abs(profit) * times <= 1.01 * old for times in (1, 2)):
-            profit *= new / old
-    return bet | {
-        "placed": bet["placed"] and bet["placed"].removesuffix(":00"),
-        "row_date": day if not bet["placed"] and (dated == "placed" or day != date) else None,
+def _from_key(bet: dict[str, Any]) -> dict[str, Any]:
+    """What an imported bet's key of format 2 says: day|home|away|words|side|id|and more."""
+    day, home, away, rest = bet["identity"].split("|", 3)
+    reference = re.split(r"\|(?:back|lay)\|", rest)[-1].partition("|")[0]
+    date, *_, dated = json.loads(bet["legs"])[0]
+    placed = bet["placed"] and bet["placed"].removesuffix(":00")
+    return {
+        "placed": placed,
+        "row_date": day if not placed and (dated == "placed" or day != date) else None,
         "reference": "" if re.fullmatch(r"#?\d{0,6}", reference) else reference,
         "event": f"{home} v {away}" if away else home,
         "market_words": bet["words"].rpartition(": ")[0],
-        "before_commission": bet["bookmaker"] == "Betfair" and reference.startswith("1:"),
-        "stated_profit": profit,
     }
+
+
+def _from_profit(bet: dict[str, Any], shares: dict[str, float | None]) -> dict[str, Any]:
+    """A file's profit was only a check in format 2. Now that it counts, it must mean the same."""
+    date, home, away, selection, line, side, odds, *_, dated = json.loads(bet["legs"])[0]
+    profit, then = bet["stated_profit"], bet["identity"].rpartition("\n")[2].split("|")
+    gross = bet["bookmaker"] == "Betfair" and bool(re.search(r"\|(back|lay)\|1:", bet["identity"]))
+    share = shares.get("|".join(map(str, (date, home, away, selection, line, side, None, dated))))
+    if bet["ending"] or not odds or then[0] == "None":
+        return {"before_commission": gross}
+    if profit == 0 and share:  # a sheet's formula for a bet that was still open
+        return {"before_commission": gross, "stated_profit": None}
+
+    def at_stake(price: float, stake: float) -> float:
+        """What a bet on those terms wins or loses, as this one did."""
+        return stake if profit < 0 else stake * (price - 1) ** (-1 if side == "lay" else 1)
+
+    if profit:
+        old, new = at_stake(*map(float, then)), at_stake(odds, bet["stake"])
+        # A win that followed from "won" was kept less commission, which is netted by market.
+        net = old * (1 - bet["commission"])
+        if share and profit > 0 and any(abs(profit * n - net) < 1e-9 for n in (1, 2)):
+            profit, gross = profit * old / net, gross or net < old
+        # A price or a stake that was amended by hand moves a plain win or loss with it.
+        amended = bet["state"] == "struck" and abs(new - old) > 0.01
+        if amended and any(0.9 * old <= abs(profit) * n <= 1.01 * old for n in (1, 2)):
+            profit *= new / old
+    return {"before_commission": gross, "stated_profit": profit}
 
 
 MIGRATIONS = [_version_1, _version_2, _version_3]

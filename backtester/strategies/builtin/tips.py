@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from backtester.datasets.bets.reader import read_bets
-from backtester.datasets.bets.recorded_bet import VOID, RecordedBet
+from backtester.datasets.bets.recorded_bet import UNREAD, VOID, RecordedBet
 from backtester.datasets.merging.aliases import read_aliases
 from backtester.engine.bets import Bet
 from backtester.engine.decision_columns import BetColumns
@@ -23,9 +23,10 @@ from backtester.recorded.checking import (
     difference,
     misread_markets,
     typing_errors,
+    unread_results,
 )
 from backtester.recorded.columns import as_bets
-from backtester.recorded.matching import Schedule, find_results
+from backtester.recorded.matching import Schedule, find_results, key
 from backtester.recorded.team_names import suggestions
 
 _AS_PARAMETERS = (
@@ -56,6 +57,8 @@ class Tips(ColumnStrategy):
     def select(self, offers: Offers, on_offer: Bools, seasons: Seasons | None) -> Selected:
         bets, schedule = self._read(offers.matches), Schedule(offers.matches)
         results = find_results(schedule, (bet.legs[0] for bet in bets), offers)
+        # Our settlement counts, so a word that we do not know must not keep a bet from it.
+        bets = [_without_word(bet) if results.get(key(bet.legs[0])) else bet for bet in bets]
         fates: dict[str, list[CheckedBet]] = defaultdict(list)
         days = _days_of_seasons(offers.matches, on_offer, seasons)
         for each in check(bets, results):
@@ -108,7 +111,7 @@ class Tips(ColumnStrategy):
             understood = bet.legs[0].selection and not (each.misread or each.in_play)
             return _BY_MATCH if understood else _UNSETTLED
         # Without a price, "lost" gives a profit and "won" does not, so neither may count.
-        has_figure = bet.stated_profit is not None and bool(bet.odds or not bet.before_commission)
+        has_figure = bet.stated_profit is not None and bool(bet.odds or not bet.implied)
         if row is None:
             return _BY_RECORD if has_figure else _NO_MATCH
         if not each.settles:
@@ -140,7 +143,8 @@ class Tips(ColumnStrategy):
         judged = [*fates[_BY_MATCH], *fates[_BY_RECORD], *fates[_UNSETTLED]]
         if self.prices == "own":
             self._report_differences(judged)
-            self._doubts = typing_errors(judged)
+            left_out = [each.bet for each in (*fates[_NO_MATCH], *fates[_UNSETTLED])]
+            self._doubts = typing_errors(judged) + unread_results(left_out)
         if misread := list(misread_markets(judged)):
             self._doubts = [*self._doubts, " ".join([*misread, _both_totals(judged)])]
 
@@ -155,6 +159,10 @@ class Tips(ColumnStrategy):
                 f"Bets that the file settles otherwise: {some(list(map(difference, others)))}. "
                 f"Our settlement counts. {_both_totals(judged)}"
             )
+
+
+def _without_word(bet: RecordedBet) -> RecordedBet:
+    return bet._replace(ending="") if bet.ending == UNREAD and bet.legs[0].selection else bet
 
 
 def _with_parameters(text: str) -> str:
