@@ -26,4 +26,5 @@ def unknown(
 
 def some(examples: Sequence[str], most: int = 3) -> str:
     """A count, with the first few."""
-    return f"{len(examples):,} ({'; '.join(examples[:most])})"
+    shown = [*examples[:most], "…"] if len(examples) > most else examples
+    return f"{len(examples):,} ({'; '.join(shown)})"

@@ -59,7 +59,9 @@ def breakdown(ledger: BetTable, by: str) -> list[Group]:
     """The groups that have bets. A bet counts once for each team, league and bookmaker of its
     legs. Teams come with the most profit first.
     """
-    if by not in BREAKDOWNS and not (by == "strategy" and by in ledger.names):
+    if by == "strategy" and by not in ledger.names:
+        return []
+    if by not in (*BREAKDOWNS, "strategy"):
         raise unknown("breakdown by", by, BREAKDOWNS)
     names, bet, key = _members(ledger, by)
     clv, profit = closing_line_values(ledger), ledger["profit"]

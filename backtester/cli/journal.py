@@ -48,6 +48,7 @@ def _settle(
         if any(source and source.name == "COMMANDLINE" for source in sources):
             raise BacktestError(f'Put the options after "{verb}".')
         return
+    from backtester.reports.console import notice
     from backtester.runs import journal as book
     from backtester.runs.journal.totals import Period, check_void_after, has_bets
 
@@ -56,7 +57,8 @@ def _settle(
     Period.of(since, until)
     matches = journal_edits.results_of(data) if has_bets() else None
     if delete:  # only now that every option has proved good
-        book.delete_picks(delete)
+        for bet in book.delete_picks(delete):
+            notice(f"Deleted bet {bet.id}: {bet}", style="dim")
     whole = book.journal(matches, void_after=void_after, since=since, until=until)
     _show(whole, matches, output, everything)
 
@@ -127,20 +129,27 @@ def _show(
 
 
 def _print(whole: "Journal", output: ReportOptions, everything: bool) -> None:
-    from backtester.reports import export
+    from backtester.reports import export, sections
     from backtester.reports import journal as report
     from backtester.reports.console import out
+    from backtester.reports.terminal import print_section
     from backtester.runs.comparison import Comparison
 
     as_run = Comparison.of(whole.result)
     if output.format is Format.TABLE:
         if everything or output.details:
             report.print_accounts(whole, everything)
-        more = output.details or output.by or output.risk or output.chart
+        more = output.details or output.risk or output.chart
         if more and whole.result.bets:
             output.print(as_run)
+        else:
+            for what in output.groups:
+                print_section(sections.by(whole.result, "Struck bets", what))
+        if more or output.by:
             out.print()
-        report.print_summary(whole, lists=not (everything or output.details), judges=not more)
+        report.print_summary(
+            whole, lists=not (everything or output.details or output.by), judges=not more
+        )
     elif output.format is Format.JSON:
         run = export.document(as_run, output.groups or _BY, output.details, output.risk)[
             "strategies"

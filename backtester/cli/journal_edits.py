@@ -37,6 +37,7 @@ def _amount(text: str) -> Any:
 
 Number = Annotated[str, Argument(metavar="N", help="The bet's number in the journal, or last.")]
 Numbers = Annotated[list[str], Argument(metavar="N...", help="Bets' numbers, like 3, 5-8 or last.")]
+AsTyped = Annotated[bool, option("Keep a match that the data spells otherwise.", None, "--force")]
 Day = Annotated[Text, option("When the money moved. By default today.", "DAY")]
 Amount = Annotated[float, Argument(metavar="AMOUNT", parser=_money)]
 Change = Annotated[int | None, Argument(metavar="[CHANGE]", help="Its number in the history.")]
@@ -103,9 +104,7 @@ def add(
     lay: Annotated[bool, option("Lay the selection.", None, "--lay")] = False,
     system: Annotated[str, option("What to count it under.", "NAME")] = "own",
     data: DataOptions,
-    force: Annotated[
-        bool, option("Keep a match that the data spells otherwise.", None, "--force")
-    ] = False,
+    force: AsTyped = False,
 ) -> None:
     """Add a bet that no strategy picked."""
     from backtester.recorded.team_names import not_in_data
@@ -138,12 +137,20 @@ def amend(
     terms: TermOptions,
     *,
     match: Annotated[Text, option('The right match, like "Leeds v Hull".', "MATCH")] = None,
+    selection: Annotated[Text, option('The right selection, like "over 2.5".', "TEXT")] = None,
     profit: Annotated[float | None, _amount("Settle it at this, whatever the score.")] = None,
+    data: DataOptions,
+    force: AsTyped = False,
 ) -> None:
     """Correct a bet."""
     from backtester.runs import journal
 
-    _say(journal.amend(number, match=match, profit=profit, **asdict(terms)))
+    known = _known_matches(data) if match and not force else ()
+    _say(
+        journal.amend(
+            number, match=match, selection=selection, profit=profit, matches=known, **asdict(terms)
+        )
+    )
 
 
 def void(numbers: Numbers) -> None:

@@ -50,7 +50,8 @@ class ReportOptions:
 
     @property
     def groups(self) -> list[str]:
-        return [what.strip().lower() for typed in self.by or () for what in typed.split(",")]
+        named = [what.strip().lower() for typed in self.by or () for what in typed.split(",")]
+        return ["strategy" if what == "system" else what for what in named]
 
     def checked(self) -> "ReportOptions":
         """Refuse now what would fail, or do harm, after a long run, and fix where files go."""
@@ -58,7 +59,7 @@ class ReportOptions:
         from backtester.datasets.overwriting import absolute, check_writable
         from backtester.errors import unknown
 
-        for what in set(self.groups) - set(BREAKDOWNS):
+        for what in set(self.groups) - {*BREAKDOWNS, "strategy"}:
             raise unknown("breakdown by", what, BREAKDOWNS)
         bets, html = (path and absolute(path) for path in (self.bets, self.html))
         if bets and bets == html:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -12,6 +13,7 @@ import numpy as np
 
 from backtester.analysis.records import closing_probabilities
 from backtester.datasets.bets.recorded_bet import MOVES_BY, WINDOWS, Leg
+from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
 from backtester.engine.execution import exit_odds
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of
@@ -22,6 +24,11 @@ from backtester.market.settlement import shares_won
 from backtester.market.sources import Source
 
 _ROUND = 2  # a round's matches are within so many days of any one of them
+# Competitions that are no men's league, though their sides have the names of its clubs.
+_OTHER_COMPETITION = re.compile(
+    r"(?i)\b(wom[ae]n|ladies|wsl|femenin|feminin|frauen|u-?\d\d|youth|reserve|premier league 2\b"
+    r"|cup|copa|coppa|coupe|pokal|trophy|friendl)"
+)
 
 
 class LegResult(NamedTuple):
@@ -49,7 +56,13 @@ Results = dict[str, LegResult]
 def key(leg: Leg) -> str:
     """Legs share a result if they differ only in their price."""
     on = f"{leg.date}|{leg.home}|{leg.away}|{leg.selection}|{leg.line}"
-    return f"{on}|{leg.side}|{leg.close_at}|{leg.dated}"
+    whole = f"{on}|{leg.side}|{leg.close_at}|{leg.dated}"
+    return f"{whole}|{leg.league}" if leg.league and _is_other_competition(leg.league) else whole
+
+
+@cache
+def _is_other_competition(league: str) -> bool:
+    return bool(_OTHER_COMPETITION.search(league))
 
 
 class Schedule:
@@ -83,13 +96,17 @@ class Schedule:
         day, (before, after) = self._day(leg.date), WINDOWS[leg.dated]
         if leg.dated == "match":
             before, after = min(before, self._void_after), self._void_after
-        unplayed = None
+        unplayed, elsewhere = None, bool(leg.league and _is_other_competition(leg.league))
         for row, when, played in self._meetings(leg.home, leg.away):
-            if -before <= when - day <= after:
+            if -before <= when - day <= after and not (elsewhere and self._in_mens_league(row)):
                 if played:
                     return row
                 unplayed = row if unplayed is None else unplayed
         return unplayed
+
+    def _in_mens_league(self, row: int) -> bool:
+        league = self.matches.leagues[self.matches.league[row]]
+        return league in MAIN_DIVISIONS or league in EXTRA_LEAGUES
 
     def rows_near(self, leg: Leg) -> Ints:
         """Every match within its window of days, the nearest first."""
@@ -137,6 +154,8 @@ def find_results(schedule: Schedule, legs: Iterable[Leg], offers: Offers | None 
     for name, leg in {key(leg): leg for leg in legs}.items():
         if (row := schedule.row(leg)) is not None and matches.played[row]:
             by_source[leg.close_at].append((name, leg, row))
+        elif leg.league and _is_other_competition(leg.league) and row is None:
+            continue  # the league's own round says nothing of this match
         elif leg.dated == "match" and schedule.called_off(leg.date, leg.home, leg.away):
             found[name] = CALLED_OFF
     for source, played in by_source.items():

@@ -22,7 +22,7 @@ def suggestions(legs: Iterable[Leg], teams: Collection[str]) -> str:
         for name in strange[:_MOST_NAMES]
         if (near := nearest(name, teams))
     ]
-    fix = "Check their dates, or give the teams' other names with --aliases."
+    fix = "Check their dates and which side is at home, or give other names with --aliases."
     return f"{', '.join(likely)}. {fix}" if likely else fix
 
 

@@ -1,6 +1,7 @@
 """The journal in the terminal, and as JSON and CSV."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from rich.console import Console
@@ -24,13 +25,11 @@ _MOST_OPEN = 200
 _SUMMARY_OPEN, _SUMMARY_ROWS = 10, 6
 
 
-def _selections(bet: RecordedBet) -> str:
-    return "\n".join(leg.words for leg in bet.legs) if bet.is_multiple else bet.selection_in_words
-
-
 def bet_line(bet: RecordedBet) -> str:
     """A bet in a sentence, so that a user can check what was stored."""
-    on = bet.legs_in_words if bet.is_multiple else f"{bet.legs[0].fixture}, {_selections(bet)}"
+    on = (
+        bet.legs_in_words if bet.is_multiple else f"{bet.legs[0].fixture}, {bet.selection_in_words}"
+    )
     stake = stake_text(bet).replace("\n(", " (liability ").replace("\n", " ")
     said = [f"Bet {bet.id}: {on}, {stake} at {number(bet.odds, '.2f')}"]
     if bet.bookmaker:
@@ -78,18 +77,20 @@ def _score(outcome: Outcome) -> str:
     )
 
 
-def _row(outcome: Outcome) -> list[object]:
-    bet = outcome.bet
-    return [
-        bet.id,
-        "\n".join(outcome.days),
-        "\n".join(leg.fixture for leg in bet.legs),
-        _selections(bet),
-        number(bet.odds, ".2f"),
-        stake_text(bet),
-        _score(outcome),
-        signed(outcome.profit if outcome.status == SETTLED else None, ",.2f"),
+def _rows(outcome: Outcome) -> list[list[object]]:
+    """A multiple has a row for each leg, so that a long name cannot put its legs out of line."""
+    bet, scores = outcome.bet, _score(outcome).split("\n")
+    if not bet.is_multiple:
+        scores = ["\n".join(scores)]
+    selections = [leg.words for leg in bet.legs] if bet.is_multiple else [bet.selection_in_words]
+    on = zip(outcome.days, (leg.fixture for leg in bet.legs), selections, strict=True)
+    rows: list[list[object]] = [
+        ["+", *leg, "", "", score, ""] for leg, score in zip_longest(on, scores, fillvalue="")
     ]
+    rows[0][0] = f"{bet.id}?" if bet.state == ADVISED else bet.id
+    rows[0][4:6] = number(bet.odds, ".2f"), stake_text(bet)
+    rows[0][7] = signed(outcome.profit if outcome.status == SETTLED else None, ",.2f")
+    return rows
 
 
 def _print_bets(title: str, rows: list[list[object]], console: Console, *more: str) -> None:
@@ -146,7 +147,8 @@ def _print_account(account: Account, everything: bool, console: Console) -> None
     decided = [each.bet.id for each in account.outcomes if each.status != OPEN]
     waiting = [each.bet.id for each in account.having(OPEN)]
     hidden = set() if everything else {*decided[:-LATEST], *waiting[:-_MOST_OPEN]}
-    _print_bets(title, [_row(o) for o in account.outcomes if o.bet.id not in hidden], console)
+    shown = (each for each in account.outcomes if each.bet.id not in hidden)
+    _print_bets(title, [row for each in shown for row in _rows(each)], console)
     void = len(account.having(VOID))
     said = [f"Open: {len(waiting):,}, with {account.total('stake', OPEN):,.2f} at stake."]
     said = said * bool(waiting) + [f"Void: {void:,}."] * bool(void)
@@ -193,7 +195,7 @@ def print_accounts(journal: Journal, everything: bool = False, console: Console 
         _print_account(account, everything, console)
     if differences := journal.differences:
         shown = differences if everything else differences[-LATEST:]
-        rows = [[*_row(each), signed(each.checked.our_profit, ",.2f")] for each in shown]
+        rows = [[*_rows(each)[0], signed(each.checked.our_profit, ",.2f")] for each in shown]
         title = f"Settled differently by the score: {len(differences):,}"
         _print_bets(title, rows, console, "Ours")
         console.print()
@@ -208,10 +210,7 @@ def _print_latest(journal: Journal, console: Console) -> None:
     ]
     room = min(max(_SUMMARY_ROWS - len(waiting), 0), len(others))
     if shown := [*others[len(others) - room :], *waiting[-_SUMMARY_OPEN:]]:
-        rows = [
-            [f"{o.bet.id}?" if o.bet.state == ADVISED else o.bet.id, *_row(o)[1:]] for o in shown
-        ]
-        _print_bets("", rows, console)
+        _print_bets("", [row for each in shown for row in _rows(each)], console)
         if hidden := len(waiting[:-_SUMMARY_OPEN]):
             console.print(plain(f"And {hidden:,} earlier open bets.", "dim"))
         console.print()

@@ -188,3 +188,14 @@ def test_an_open_bet_of_another_system_is_part_of_the_kelly_stake(league):
 def test_several_strategies_share_what_an_open_bet_leaves(league):
     add_bet(("Fulham v Chelsea", "home"), odds=2, stake=30, date="2024-03-22")
     assert staked([Keen, Keen(chance=0.59), Keen(chance=0.58)], league)[0] == pytest.approx(20)
+
+
+def test_amend_never_moves_a_bet_to_another_team(backtest, total):
+    backtest("journal", "add", "Everton v Fulham", "Fulham", *TERMS)
+    moved = "journal", "amend", 1, "--match=Tottenham v Chelsea"
+    assert "--selection" in backtest(*moved, status=1).err
+    assert "Did you mean" in backtest(*moved[:3], "--match=Fulham v Everton", DATA, status=1).err
+    backtest(*moved, "--selection=Tottenham")
+    assert total("profit") == (10,)
+    assert "own" in backtest("journal", "--by=system").out
+    assert "Deleted bet 1" in backtest("journal", "--delete=last").err

@@ -8,6 +8,7 @@ from backtester import BacktestError, compare, load, run, saved_run, sweep
 from backtester.datasets.bets.reader import read_bets
 from backtester.reports.export import write_bets
 from backtester.runs.journal import amend, import_bets, journal
+from tests.small import WON, matches
 
 LOGS = Path(__file__).parent / "bet_lists/logs"
 RESULTS, TIMED = load(LOGS / "results.csv"), load(LOGS / "results-timed.csv")
@@ -135,6 +136,13 @@ def test_a_column_that_may_change_the_bet_is_named():
         ("Legs", "1", "Alder", True),
         ("Threshold", "3.5", "Over", False),
         ("Notes", "they always start slowly in the first half", "Alder", True),
+        ("Notes", "lay", "Alder", False),
+        ("Notes", "cashed out for 22", "Alder", False),
+        ("Notes", "lay", "Lay Alder", True),
+        ("Cash Out", "16.50", "Alder", False),
+        ("Cash Out", "0.00", "Alder", True),
+        ("Lay Odds", "2.1", "Alder", False),
+        ("Strategy", "Lay the draw", "Draw", False),
         ("HT score", "1-0", "Alder", True),
     ],
 )
@@ -294,3 +302,42 @@ def test_a_lost_bet_that_turns_out_to_have_been_free_loses_nothing(write):
     import_bets(write(f"{HEAD},Result", "2024-08-17,Elm v Fir,Elm,2,10,Lost"))
     amend(1, free=True)
     assert journal().total["profit"] == 0
+
+
+@pytest.mark.parametrize("loss", ["(£10.00)", "($10.00)", "£(10.00)", "-£10", "(10,00 €)"])
+def test_a_loss_may_be_written_as_accountants_do(write, loss):
+    (bet,) = read_bets(write(f"{HEAD},P/L", f'2024-08-17,A v B,A,2,10,"{loss}"')).bets
+    assert bet.stated_profit == -10
+
+
+@pytest.mark.parametrize("bad", [",A v B,A,2,10,Lost", "2024-08-17,A v B,A,0.9,10,Lost"])
+def test_a_settled_bet_that_cannot_be_read_stops_the_reading_and_a_total_does_not(write, bad):
+    good = [f"{HEAD},Result", *["2024-08-17,A v B,A,2,10,Won"] * 3, ",Total,,2,30,3"]
+    assert len(read_bets(write(*good)).bets) == 3
+    with pytest.raises(BacktestError, match=r"total would be wrong.*line 6"):
+        read_bets(write(*good, bad))
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "figures"),
+    [
+        ("Risk,Win/Loss", "110,-110.00", (110, -110, "back")),
+        ("Stake,Bet Type,Returns", "5,Single (Free Bet),55", (0, 55, "back")),
+        ("Stake,Side,Result", "10,Against,Won", (20, 10, "lay")),
+        ("Stake,Type,Status,Returns", "10,Each way,Placed,9", (10, -1, "back")),
+        ("Stake,Status,Returns", "10,Placed,30", (10, None, "back")),
+    ],
+)
+def test_other_bookmakers_headings_and_words(write, headings, cells, figures):
+    (bet,) = read_bets(
+        write(f"Date,Event,Selection,Odds,{headings}", f"2024-08-17,A v B,A,3,{cells}")
+    ).bets
+    assert (bet.stake, bet.stated_profit, bet.side) == figures
+
+
+@pytest.mark.parametrize(
+    ("league", "bets"), [("Premier League", 1), ("Women's Super League", 0), ("EFL Cup", 0)]
+)
+def test_another_competition_is_not_settled_on_the_league_match(write, league, bets):
+    path = write(f"{HEAD},Competition", f"2023-08-05,Home 00 v Away 00,1,2,10,{league}")
+    assert [each.bets for each in both(path, matches(WON))] == [bets, bets]

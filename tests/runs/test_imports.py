@@ -214,11 +214,29 @@ def test_other_bets_of_the_same_minute_correct_nothing(sheet):
     assert len(journal().outcomes) == 3
 
 
-def test_a_date_that_was_edited_in_a_known_file_is_asked_about(sheet):
+@pytest.mark.parametrize("edited", [f"2023-08-10,{BET}", "2023-08-11,Fenford v Dunford,Draw"])
+def test_a_date_or_selection_that_was_edited_in_a_known_file_is_asked_about(sheet, edited):
     other = "2023-08-11,Alderford v Elderford,Draw,3.5,10"
     sheet(HEAD, other, f"2023-08-11,{BET},3.25,10", name="log.csv")
     with pytest.raises(BacktestError, match="Nothing was imported"):
-        sheet(HEAD, other, f"2023-08-12,{BET},3.25,10", name="log.csv")
+        sheet(HEAD, other, f"{edited},3.25,10", name="log.csv")
+    assert sheet(HEAD, f"{edited},3.25,10").added == 1
+
+
+def test_two_bare_dates_of_which_one_is_the_matchs_are_asked_about(sheet):
+    sheet(HEAD, f"2023-08-12,{BET},3.25,10")
+    with pytest.raises(BacktestError, match="Nothing was imported"):
+        sheet(HEAD, f"2023-08-11,{BET},3.25,10")
+
+
+def test_a_time_without_its_seconds_does_not_tie_quite_another_bet(sheet):
+    first, second = f"2023-08-11 10:11:12,{BET},3.25,10", f"2023-08-11 10:11:40,{BET},3.2,25"
+    sheet(HEAD, first)
+    with pytest.raises(BacktestError, match="Nothing was imported"):
+        sheet(HEAD, second.replace(":40", ""))
+    sheet(HEAD, second.replace(":40", ""), update=True)
+    sheet(HEAD, first, second)
+    assert total("bets", "staked") == (2, 35)
 
 
 def test_a_reworded_bet_that_we_do_not_understand_is_asked_about(sheet):

@@ -27,9 +27,9 @@ from backtester.market.settlement import payout, risk_odds
 
 Numbers = list[float | None]
 
-_SIDES = {"back": "back", "b": "back", "lay": "lay", "l": "lay"}
-_FREE = {"free", "freebet", "bonusbet", "snr"}
-_PLAIN_KINDS = {"", "single", "singles", "straight", "prematch", "pregame", *_FREE}
+_SIDES = {"back": "back", "b": "back", "for": "back", "lay": "lay", "l": "lay", "against": "lay"}
+_FREE = re.compile(r"(?i)\W*\b(free ?bet|bonus ?bet|snr|^free$)\b\W*")
+_PLAIN_KINDS = {"", "single", "singles", "straight", "prematch", "pregame"}
 _SIDE_IN_SELECTION = re.compile(r"(?i)(back|lay) (?=\S)")
 _FOOTBALL = re.compile(r"|(association)?football|soccer.*|f[uú]te?bol|fu(ss|ß)ball|calcio")
 _FLAGS = ("each_way", "in_play")  # each makes it another bet than it seems
@@ -42,6 +42,9 @@ _IN_PARTS = re.compile(
 _UNITS = re.compile(r"(?i)(?<=\d) ?(u|units?|pts?|points?)\.?$")
 _CURRENCY_CODE = re.compile(r"(?i) ?(GBP|EUR|USD|AUD|CAD|BRL) ?")
 _CLOCK = re.compile(r"(?i)(\d\d?:\d\d(:\d\d)?( ?[ap]m)?)?")
+_AMOUNT = re.compile(r"[+(-]?[£$€]?-?\d[\d.,]*\)?")
+_RESULT_CODES = ("0", "1", "2", "-1", "0.5", "-0.5")
+_TOTAL = re.compile(r"(?i)^(sub|grand )?totals?\b")
 _GREATEST_RATE, _MOST_RATES, _GREATEST_AMOUNT = 0.1, 4, 1e15
 _DATED: dict[str, Dated] = {"match_date": "match", "settled": "settled"}
 _KICK_OFF_STEP = np.timedelta64(5, "m")
@@ -116,16 +119,31 @@ class BetCells:
     def _given(self, field: str) -> Bools:
         return np.array(list(map(bool, self.texts(field))), bool)
 
-    def with_times_apart(self) -> BetCells:
-        """The same, where "time placed" holds only times of day, and another column the date."""
-        times = self._distinct("placed")
-        if not (any(times) and all(map(_CLOCK.fullmatch, times))):
-            return self
-        fields = dict(self.fields)
-        fields["time"] = fields.pop("placed")
-        if "date" in fields:
-            fields["placed"] = fields.pop("date")
+    def by_their_values(self) -> BetCells:
+        """The same, where "time placed" holds only times of day, or "win/loss" only amounts."""
+        fields, times, results = (
+            dict(self.fields),
+            self._distinct("placed"),
+            self._distinct("result"),
+        )
+        if any(times) and all(map(_CLOCK.fullmatch, times)):
+            fields["time"] = fields.pop("placed")
+            if "date" in fields:
+                fields["placed"] = fields.pop("date")
+        amounts = set(results) - {"", *_RESULT_CODES}
+        if amounts and "profit" not in fields and all(map(_AMOUNT.fullmatch, amounts)):
+            fields["profit"] = fields.pop("result")
         return replace(self, fields=fields)
+
+    def have_ended(self) -> Bools:
+        """The rows that say how a bet ended, and so are no total or note."""
+        ended = np.any([self._given(field) for field in ("result", "profit", "returns")], axis=0)
+        field = "event" if "event" in self.fields else "home"
+        heading = self.table.header[self.fields[field]]
+        named = [t not in ("", heading) and not _TOTAL.search(t) for t in self.texts(field)]
+        return np.asarray(
+            ended & np.array(named, bool) & (self._given("odds") | self._given("selection"))
+        )
 
     def are_bets(self) -> Bools:
         """The rows that are no total, heading or note."""
@@ -265,7 +283,7 @@ class BetCells:
     @cached_property
     def free(self) -> Bools:
         marks = [[squash(text) not in _NO for text in self.texts("free_bet")]]
-        marks += [[squash(text) in _FREE for text in self.texts(f)] for f in ("side", "kind")]
+        marks += [list(map(_says_free, self.texts(field))) for field in ("side", "kind")]
         return np.asarray(np.any(marks, axis=0) & ~self._lays)
 
     def commissions(self) -> Numbers:
@@ -288,6 +306,11 @@ class BetCells:
         meanings = {text: meaning_of(text, chosen) for text in set(texts)}
         meaning = np.array([meanings[text] for text in texts], object)
         share = np.array([SHARES.get(each, np.nan) for each in meaning.tolist()])
+        has_parts = cache(lambda text: bool(_IN_PARTS.search(text)))
+        pairs = zip(self.markets, self.texts("selection"), strict=True)
+        in_parts = np.array([has_parts(market) or has_parts(text) for market, text in pairs], bool)
+        # "Placed" is an open bet, or else the result of one that is each way.
+        meaning[in_parts & np.array([squash(text) == "placed" for text in texts], bool)] = UNREAD
         at_risk = np.where(self.free, 0, self.sizes)
         profit = self._numbers("profit")
         profit = np.where(np.isnan(profit), self._numbers("returns") - at_risk, profit)
@@ -302,9 +325,7 @@ class BetCells:
 
         by_word = self.sizes * payout(share, risk_odds(self._odds, self._lays))
         by_word = np.where(self.free, np.maximum(by_word, 0), by_word)
-        in_parts = cache(lambda text: bool(_IN_PARTS.search(text)))
-        pairs = zip(self.markets, self.texts("selection"), strict=True)
-        by_word[np.array([in_parts(m) or in_parts(s) for m, s in pairs], bool)] = np.nan
+        by_word[in_parts] = np.nan
         by_word[(self.sizes == 0) & (share > 0)] = np.nan
         implied = np.isnan(profit) & ~np.isnan(by_word)
         profit = np.where(share == 0, 0, np.where(implied, by_word, profit))
@@ -328,11 +349,17 @@ class BetCells:
 
 
 @cache
+def _says_free(kind: str) -> bool:
+    return bool(_FREE.search(kind))
+
+
+@cache
 def _kind_in_words(field: str, text: str) -> str:
     if field in _FLAGS:
         return "" if squash(text) in _NO else field.replace("_", " ")
     if field == "sport":
         return "" if _FOOTBALL.fullmatch(squash(text)) else text
+    text = _FREE.sub(" ", text).strip()
     return "" if squash(text) in _SIDES or squash(text) in _PLAIN_KINDS else text
 
 

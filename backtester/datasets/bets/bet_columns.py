@@ -11,7 +11,7 @@ _SPELLINGS = {
     "match_date": "matchdate eventdate gamedate fixturedate kickoffdate kickoff starttime "
     "commencetime",
     "date": "date datetime betdate timestamp",
-    "placed": "placed dateplaced placeddate betplaced placedat placedon timeplaced",
+    "placed": "placed dateplaced placeddate betplaced placedat placedon timeplaced accepted",
     "settled": "settled settleddate datesettled settledat",
     "time": "timeplaced placedtime bettime time",
     "home": " ".join(name for name in FIELDS["home"] if name != "ht"),
@@ -19,15 +19,15 @@ _SPELLINGS = {
     "event": "event match fixture game eventname matchname teams matchup",
     "selection": "selection pick tip selectionname runner bet prediction beton",
     "market": "market marketname markettype betmarket mercado mercato markt marché",
-    "side": "side backlay backorlay bl type bidtype",
+    "side": "side backlay backorlay bl type bidtype position",
     "kind": "bettype wagertype type",
     "line": "line",
     "handicap": "handicap hcp hcap ah spread asianhandicap",
     "odds": "oddstaken pricetaken avgpricematched pricematched oddsmatched odds price decimalodds "
     "oddsdecimal betodds americanodds oddsamerican odd myodds",
     "backers_stake": "backersstake laystake",
-    "stake": "stake amount staked stakeamount betamount wager risked stakeunits weight units unit "
-    "points size",
+    "stake": "stake amount staked stakeamount betamount wager risk risked stakeunits weight "
+    "units unit points size",
     "liability": "liability",
     "commission": "commission commissionrate comm",
     "bookmaker": "bookmaker bookie sportsbook book exchange",
@@ -40,7 +40,9 @@ _SPELLINGS = {
     "probability": "probability prob",
     "system": "system strategy tipster",
     "sport": "sport",
-    "id": "betid betref betreference slipid betslipid ticketid wagerid reference ref id",
+    "league": "league competition tournament",
+    "id": "betid betref betreference slipid betslipid ticketid wagerid betno betnumber reference "
+    "ref id",
     "free_bet": "freebet isfreebet",
     "each_way": "eachway ew",
     "in_play": "inplay live islive",
@@ -93,6 +95,9 @@ def lacks_for_bets(header: list[str], chosen: Renames) -> list[str]:
         or {"home", "away"} <= fields,
         "the selection (--column selection=NAME)": "selection" in fields or has_profits,
     }
+    if not all(needs.values()):  # so that one more try can name everything
+        needs["any price (--column odds=NAME)"] = "odds" in fields
+        needs["any stake (--column stake=NAME)"] = not fields.isdisjoint(STAKES)
     return [words for words, met in needs.items() if not met]
 
 

@@ -15,7 +15,9 @@ from backtester.datasets.bets.slip_words import understood, with_sides
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.header.headings import squash
 
-_HEADER = "placed settled home away selection market id side odds stake profit result bookmaker"
+_HEADER = (
+    "placed settled home away selection market id side odds stake liability profit result book"
+)
 _ENGLISH = "placed settled description type odds stake liability profitloss status"
 _CURRENCY = re.compile(r"\(.{1,4}\)$")
 _STAMP = re.compile(r"(\d\d?)-([^\W\d]{3})[^\W\d]*\.?-(?:20)?(\d\d)( .*)?")
@@ -88,7 +90,7 @@ def as_plain_list(table: TextTable, nine: list[int]) -> TextTable:
         (reference.rpartition(" ")[2] for reference in references),
         # "Lay" is translated, but only a lay has a liability.
         ("lay" if liability else "back" for liability in liabilities),
-        *(odds, stakes, profits, results),
+        *(odds, stakes, liabilities, profits, results),
         ["Betfair"] * len(table),
     ]
     numbers = defaultdict(count(1).__next__, {"": 0})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from backtester.datasets.bets.bet_columns import (
     stakes_in_per_cent,
 )
 from backtester.datasets.bets.recorded_bet import (
+    CASHED_OUT,
     IMPORTED,
     UNREAD,
     VOID,
@@ -30,7 +32,7 @@ from backtester.datasets.bets.recorded_bet import (
 from backtester.datasets.bets.references import intact
 from backtester.datasets.bets.result_words import MEANINGS, chosen_meanings, meaning_of
 from backtester.datasets.bets.slip_words import Understood, understood, with_sides
-from backtester.datasets.bets.unread_columns import may_hold_line, only_repeats, qualifier
+from backtester.datasets.bets.unread_columns import may_hold_line, only_repeats, qualifier, says_lay
 from backtester.datasets.files import Input, as_list, expand
 from backtester.datasets.merging.aliases import read_aliases, team_name
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
@@ -58,8 +60,8 @@ def _can_push(selection: str, line: float | None) -> bool:
 class _Selections:
     """What each row bets on, as far as every word about that is understood."""
 
-    def __init__(self, cells: BetCells) -> None:
-        self._cells, table = cells, cells.table
+    def __init__(self, cells: BetCells, endings: list[str]) -> None:
+        self._cells, self._endings, table = cells, endings, cells.table
         self._texts = cells.texts("selection")
         self._lines = list(zip(cells.lines("handicap"), cells.lines("line"), strict=True))
         self._names = cache(self._team_names)
@@ -72,6 +74,23 @@ class _Selections:
                 texts = list(map(team_name, texts))
                 if may_hold_line(heading) or any(qualifier(heading, text) for text in texts):
                     self._unread[heading or f"{column + 1}"] = [texts[n] for n in index.tolist()]
+        # A system called "Lay the draw" may be all that says which side its bets are on.
+        if "system" in cells.fields and cells.fields.keys().isdisjoint(("side", "liability")):
+            systems = cells.texts("system")
+            if laying := set(filter(says_lay, set(systems))):
+                heading = table.header[cells.fields["system"]]
+                self._unread[heading] = ["Lay" if name in laying else "" for name in systems]
+
+    def _unstated(self, row: int, words: str) -> str:
+        """The words, without those for what the row is known to be."""
+        known = {
+            "lay": self._cells.sides[row] == "lay",
+            "free ?bet": self._cells.free[row],
+            "cash(ed)? ?out": self._endings[row] == CASHED_OUT,
+        }
+        for pattern in (pattern for pattern, applies in known.items() if applies and words):
+            words = re.sub(rf"\b{pattern}\b", "", words).strip()
+        return words
 
     def _team_names(self, team: str) -> tuple[str, ...]:
         """Its name in the data first."""
@@ -87,7 +106,7 @@ class _Selections:
         )
         found = meant = understood(*texts, *lines) if all(event) else None
         for heading, cells in self._unread.items():
-            words = qualifier(heading, cells[row])
+            words = self._unstated(row, qualifier(heading, cells[row]))
             if meant and cells[row] and may_hold_line(heading) and _lacks_line(meant):
                 words = f"line {cells[row]}"
             if words and not (
@@ -116,16 +135,19 @@ def _bets(
     commissions, (endings, profits, implied) = cells.commissions(), cells.endings(results)
     (placed, row_dates), references = cells.placed_and_row_dates(), cells.texts("id")
     bookmakers, systems = cells.texts("bookmaker"), cells.texts("system")
-    probabilities, free, selections = cells.probabilities(), cells.free.tolist(), _Selections(cells)
-    have_stakes, bets = cells.have_stakes(), []
+    probabilities, free, selections = (
+        cells.probabilities(),
+        cells.free.tolist(),
+        _Selections(cells, endings),
+    )
+    have_stakes, leagues, bets = cells.have_stakes(), cells.texts("league"), []
     for row, event in enumerate(cells.events()):
         home, away, found, words = selections.read(row, event)
         selection, line = found or (None, None)
         # A push is void to a bookmaker, but it is a bet that the match decided.
         pushed = endings[row] == VOID and found and _can_push(*found)
-        leg = Leg(
-            days[row], home, away, selection, line, cells.sides[row], odds[row], dated=dated[row]
-        )
+        on = days[row], home, away, selection, line, cells.sides[row]
+        leg = Leg(*on, odds[row], league=leagues[row] or None, dated=dated[row])
         bets.append(
             RecordedBet(
                 (leg,),
@@ -193,6 +215,8 @@ def _column_notices(cells: BetCells, header: list[str], used: Iterable[int]) -> 
                 f'amounts or, to take the shares as units, pass --column "stake={heading}".'
             )
         yield f"{name} has no column of stakes, so each bet has a stake of 1."
+    if "odds" not in cells.fields:
+        yield f"{name} has no column of prices. If it is called otherwise, give --column odds=NAME."
     if cells.in_units:
         yield f"The stakes of {name} are in units, and each unit counts as 1."
 
@@ -218,20 +242,26 @@ def _table_bets(
         nine = betfair_statement.statement_columns(header)
         table = betfair_statement.as_plain_list(table, nine)
     cells = BetCells(table, find_bet_fields(table.header, reading.columns), reading)
-    cells = cells.with_times_apart()
+    cells = cells.by_their_values()
     notices += _column_notices(cells, header, nine or cells.fields.values())
     is_bet = cells.are_bets()
     rows = table.where(is_bet)
     read = partial(_bets, cells=cells, results=results, gross=bool(nine))
     (bets, doubted), faults = without_bad_rows(rows, read)
-    left_out = [f"{fault.place}: {fault.detail}" for fault in faults]
-    left_out += [
-        f"{table.place(row)}: {quoted} has no date or no match."
-        for row in np.flatnonzero(~is_bet).tolist()
-        if (quoted := table.quoted(row)) != '""'
-    ]
+    left_out = {fault.place: fault.detail for fault in faults}
+    for row in np.flatnonzero(~is_bet).tolist():
+        if (quoted := table.quoted(row)) != '""':
+            left_out[table.place(row)] = f"{quoted} has no date or no match."
     if left_out:
-        notices.append(f"Rows that were left out: {some(left_out)}")
+        ended = {table.place(row) for row in np.flatnonzero(cells.have_ended()).tolist()}
+        if settled := [f"{place}: {why}" for place, why in left_out.items() if place in ended]:
+            said = "Settled bets that cannot be read, and without which the total would be wrong:"
+            raise BacktestError(f"{said} {some(settled)}")
+        rows_left = [f"{place}: {why}" for place, why in left_out.items()]
+        notices.append(f"Rows that were left out: {some(rows_left)}")
+    unstaked = [str(bet.place) for bet in bets if not bet.has_stake]
+    if unstaked and not cells.fields.keys().isdisjoint(STAKES):
+        notices.append(f"Rows without a stake, which is taken to be 1: {some(unstaked)}.")
     if not nine:  # a statement's words are translated, and its profits say it all
         notices += _unknown_results(BetCells(rows, cells.fields, reading), results)
     for heading, places in doubted.items():

@@ -16,7 +16,7 @@ _SPELLINGS = {
     "lost": "lost lose loss l loser settledlost settledloss",
     "half won": "halfwon halfwin hw wonhalf winhalf",
     "half lost": "halflost halfloss halflose hl losthalf losehalf",
-    VOID: "void voided v push pushed refund refunded cancelled canceled",
+    VOID: "void voided v p push pushed refund refunded cancelled canceled",
     CASHED_OUT: "cashout cashedout co traded tradedout partialcashout partiallycashedout",
     PENDING: "pending open unsettled running placed tbd",
     "": "settled closed h d a x home draw away",  # which say nothing of the bet

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
 from backtester.datasets.bets.bet_columns import split_event
@@ -40,7 +41,7 @@ from backtester.runs.journal.stored import (
     read_versions,
     write_change,
 )
-from backtester.runs.journal.terms import GREATEST, Terms, day_of, on_match, positive
+from backtester.runs.journal.terms import GREATEST, Terms, day_of, on_match, on_selection, positive
 
 Number = int | str  # a bet's number, a range like "5-8", or "last"
 _RANGE = re.compile(r"(\d{1,30})(?:[-–](\d{1,30}))?")
@@ -153,15 +154,24 @@ def _struck(bet: RecordedBet) -> RecordedBet:
 
 
 def amend(
-    number: Number, *, match: str | None = None, profit: float | None = None, **terms: Any
+    number: Number,
+    *,
+    match: str | None = None,
+    selection: str | None = None,
+    profit: float | None = None,
+    matches: Matches | Iterable[Matches] = (),
+    **terms: Any,
 ) -> RecordedBet:
-    """Correct a struck bet's Terms, or its `match`, like "A v B".
+    """Correct a struck bet's Terms, its `selection`, or its `match`, like "A v B".
 
-    A `profit` settles it at that, whatever its match says.
+    A `profit` settles it at that, whatever its match says. `matches` are as for `add_bet`.
     """
 
     def edit(bet: RecordedBet) -> RecordedBet:
-        new = Terms(**terms).on(_struck(bet if match is None else on_match(bet, match)))
+        new = bet if match is None else on_match(bet, match, selection is None)
+        new = Terms(**terms).on(_struck(new if selection is None else on_selection(new, selection)))
+        old_matches = {leg.fixture for leg in bet.legs}
+        _ask_if_mistyped([leg for leg in new.legs if leg.fixture not in old_matches], matches)
         return new if profit is None else _with_profit(new, STATED, profit)
 
     return _change("Amended", _one(number), edit)[0]
@@ -190,9 +200,9 @@ def void(*numbers: Number) -> list[RecordedBet]:
     return _change("Voided", numbers, edit)
 
 
-def delete_picks(ids: Iterable[Number]) -> None:
+def delete_picks(ids: Iterable[Number]) -> list[RecordedBet]:
     """Delete all of these or none: bets that were recorded by mistake, or never placed."""
-    _change("Deleted", ids, lambda bet: bet._replace(state=DELETED))
+    return _change("Deleted", ids, lambda bet: bet._replace(state=DELETED))
 
 
 def _leg(match: str, selection: str, day: str, lay: bool, alone: bool) -> Leg:
@@ -209,15 +219,15 @@ def _leg(match: str, selection: str, day: str, lay: bool, alone: bool) -> Leg:
     return Leg(day, home, away, name, line, "lay" if lay else "back", None, dated="placed")
 
 
-def _ask_if_mistyped(leg: Leg, schedules: list[Schedule]) -> None:
-    if not leg.away or any(schedule.row(leg) is not None for schedule in schedules):
-        return
-    for schedule in schedules:
+def _ask_if_mistyped(legs: Iterable[Leg], known: Matches | Iterable[Matches]) -> None:
+    schedules = list(map(Schedule, [known] if isinstance(known, Matches) else known))
+    lacking = [leg for leg in legs if leg.away and all(s.row(leg) is None for s in schedules)]
+    for leg, schedule in product(lacking, schedules):
         if (row := likely_match(schedule, leg)) is not None:
             matches = schedule.matches
             raise BacktestError(
                 f'The data has no "{leg.fixture}" within two weeks of {leg.date}. Did you mean '
-                f'"{matches.describe(row)}", on {matches.date[row]}? Nothing was added. If the '
+                f'"{matches.describe(row)}", on {matches.date[row]}? Nothing was changed. If the '
                 "match is as you typed it, give --force."
             )
 
@@ -242,9 +252,7 @@ def add_bet(
     made = tuple(_leg(match, selection, day, lay, alone) for match, selection in legs)
     if len({leg.fixture.casefold() for leg in made}) < len(made) or (lay and not alone):
         raise BacktestError("A multiple is backed, and its legs are on different matches.")
-    schedules = list(map(Schedule, [matches] if isinstance(matches, Matches) else matches))
-    for leg in made:
-        _ask_if_mistyped(leg, schedules)
+    _ask_if_mistyped(made, matches)
     words = team_name(legs[0][1]) if alone else ""
     bet = given.on(RecordedBet(made, 0, 0, "", ADVISED, system, words=words, recorded=now()))
     with opened(write=True) as db:

@@ -30,7 +30,7 @@ class Relation(Enum):
     SAME = auto()
     CORRECTION = auto()  # it differs, but an id or a time of day ties the two
     UNSURE = auto()  # it is either a correction or another bet
-    OTHER_DAY = auto()  # the same but for a bare date, which may have been edited
+    EDITED = auto()  # it is another bet, unless its date or selection was edited in its file
 
 
 class _Agreement(NamedTuple):
@@ -203,7 +203,9 @@ class Identity:
             return Relation.UNSURE if same.id and same.match and same.terms else None
         if not same.id and self._times_clash(row, stored):
             only_days = not any(bet.placed or "T" in str(bet.row_date) for bet in (row, stored))
-            return Relation.OTHER_DAY if only_days and same.meaning else None
+            if not (only_days and same.meaning):
+                return None
+            return Relation.EDITED if self._both_before_match(row, stored) else Relation.UNSURE
         if same.meaning and (same.id or not self._may_be_twins(row, stored)):
             return Relation.SAME
         if same.match or (same.id and same.terms) or self._respelt(row.legs[0], stored.legs[0]):
@@ -211,6 +213,18 @@ class Identity:
         unknown = None in (self._row(row.legs[0]), self._row(stored.legs[0]))
         renamed = unknown and same.selection and same.terms and self._tied_by_time(row, stored)
         return Relation.UNSURE if renamed else None
+
+    def _both_before_match(self, first: RecordedBet, second: RecordedBet) -> bool:
+        """Whether neither bare date can be the day of the match, or of its settlement."""
+        if (
+            not self._schedule
+            or (row := self._row(min(first.legs[0], second.legs[0], key=day_number))) is None
+        ):
+            return False
+        return (
+            max(str(first.row_date), str(second.row_date))
+            < str(self._schedule.matches.kickoff[row])[:10]
+        )
 
     def _may_be_twins(self, row: RecordedBet, stored: RecordedBet) -> bool:
         """Whether two rows of one meaning may yet be two bets."""
@@ -230,13 +244,25 @@ class Identity:
             unread = not (row.legs[0].selection and stored.legs[0].selection)
             if same.id:
                 return Relation.CORRECTION if unread else Relation.UNSURE
-            return Relation.UNSURE if unread and same.terms else None
+            if not same.terms:
+                return None
+            return Relation.UNSURE if unread else Relation.EDITED
         if same.id:
             return Relation.CORRECTION
         tied, near = self._tied_by_time(row, stored), same.match or same.terms
-        if tied and near and not same.meaning:
+        if tied and near and not same.meaning and not _another_in_the_minute(row, stored):
             return Relation.CORRECTION
         return Relation.UNSURE if tied or near else None
+
+
+def _another_in_the_minute(first: RecordedBet, second: RecordedBet) -> bool:
+    """Whether price and stake both differ, and the lost seconds of one might have shown why."""
+    same_precision = len(first.placed or first.row_date or "") == len(
+        second.placed or second.row_date or ""
+    )
+    return not (
+        same_precision or _same_price(first.odds, second.odds) or _same_stake(first, second)
+    )
 
 
 def same_words(first: RecordedBet, second: RecordedBet) -> bool:

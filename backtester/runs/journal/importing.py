@@ -81,7 +81,7 @@ def _better_leg(bet: RecordedBet, row: RecordedBet) -> Leg:
         leg = leg._replace(home=new.home, away=new.away)
     if new.dated != "placed" and (new.dated == "match" or leg.dated != "match"):
         leg = leg._replace(date=new.date, dated=new.dated)
-    return leg._replace(odds=leg.odds or new.odds)
+    return leg._replace(odds=leg.odds or new.odds, league=leg.league or new.league)
 
 
 def _with_terms(bet: RecordedBet, row: RecordedBet) -> RecordedBet:
@@ -96,9 +96,11 @@ def _with_terms(bet: RecordedBet, row: RecordedBet) -> RecordedBet:
     said = ("event", "words", "market_words", "place", *(_STAKE if row.has_stake else ()))
     terms = {name: getattr(row, name) for name in said}
     corrected = bet._replace(legs=(new._replace(odds=new.odds or leg.odds),), **terms)
-    return corrected._replace(
-        stated_profit=bet.profit_on_terms_of(corrected), row_date=row.row_date or bet.row_date
-    )
+    if bet.free_stake and corrected.stake:  # few files say that a bet was free
+        corrected = corrected._replace(stake=0.0, free_stake=corrected.stake)
+    if "T" in (row.placed or row.row_date or "") or not bet.placed:
+        corrected = corrected._replace(placed=row.placed, row_date=row.row_date)
+    return corrected._replace(stated_profit=bet.profit_on_terms_of(corrected))
 
 
 def _with_ending(bet: RecordedBet, row: RecordedBet, earlier: Sequence[Version]) -> RecordedBet:

@@ -62,7 +62,7 @@ class Outcome:
             **{name: getattr(bet, name) for name in ("id", "account", "recorded")},
             "date": leg.date,
             "time": leg.time,
-            "league": leg.league or result.league,
+            "league": result.league or leg.league,
             **{name: getattr(bet, name) for name in ("home", "away", *terms, "bookmaker", "early")},
             "status": self.status,
             "played": result.kickoff and max(self.days),

@@ -58,13 +58,13 @@ class Pairing:
         earlier = [bet for versions in stored for bet in _earlier_versions(versions)]
         self._pair_same(self._related(earlier))
         self.take(self._free(p for p in related if p.relation is Relation.CORRECTION))
-        # A bare date is likely to have been edited only in a file that was imported before.
+        # A row can have been edited only in a file that was imported before.
         files = {pair.bet.file for pair in self.pairs} & {row.file for row in rows}
         self._doubts = [
             pair
             for pair in related
             if pair.bet.state != DELETED
-            and (pair.relation is not Relation.OTHER_DAY or pair.bet.file in files)
+            and (pair.relation is not Relation.EDITED or pair.bet.file in files)
         ]
 
     @property

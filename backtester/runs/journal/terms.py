@@ -23,6 +23,7 @@ from backtester.runs.live.current_time import uk_time
 from backtester.runs.settings import Settings, Share
 
 GREATEST = 1e15
+_SAME_TEAM = 0.8  # the likeness of two spellings
 _EXCHANGES = re.compile(r"(?i)bfe|betfair|smarkets|matchbook|betdaq|exchange")
 _BETFAIR_EXCHANGE = re.compile(r"(?i)bfe|betfair ?exchange")
 
@@ -132,7 +133,19 @@ class Terms:
         return new._replace(stake=0.0 if free else stake, free_stake=stake if free else 0.0)
 
 
-def on_match(bet: RecordedBet, match: str) -> RecordedBet:
+def on_selection(bet: RecordedBet, selection: str) -> RecordedBet:
+    """A single, with what it is on typed again."""
+    if bet.is_multiple:
+        raise BacktestError(
+            "A multiple's selections cannot be changed. Delete it, and add it again."
+        )
+    found = understood(with_sides(selection, [bet.home], [bet.away]))
+    name, line = found or (None, None)
+    leg = bet.legs[0]._replace(selection=name, line=line, market=None)
+    return bet._replace(legs=(leg,), words=team_name(selection))
+
+
+def on_match(bet: RecordedBet, match: str, keeps_selection: bool = True) -> RecordedBet:
     """The bet on another spelling of its match. Its selection stays with the team that it names."""
     sides = home, away = split_event(team_name(match))
     if not away:
@@ -144,6 +157,10 @@ def on_match(bet: RecordedBet, match: str) -> RecordedBet:
     place = int(np.argmax([max(fit(leg, sides), fit(leg, sides[::-1])) for leg in bet.legs]))
     leg = bet.legs[place]
     old = (leg.away, leg.home) if fit(leg, sides[::-1]) > fit(leg, sides) else (leg.home, leg.away)
+    if keeps_selection and leg.selection and max(map(likeness, old, sides)) < _SAME_TEAM:
+        raise BacktestError(
+            f'"{match}" has neither side of {leg.fixture}, so give --selection too.'
+        )
     words = leg._replace(side="back", close_at=None).words if leg.selection else bet.words
     found = understood(with_sides(words, [home, old[0]], [away, old[1]]))
     selection, line = found or (leg.selection, leg.line)

@@ -213,7 +213,7 @@ def overdue(outcomes: Iterable[Outcome], matches: Matches) -> Iterator[str]:
     if waiting := [each.bet.label for each in late if None not in each.checked.results]:
         yield (
             f"Open bets that the score does not settle: {some(waiting)}. Their stakes are "
-            "held back. End each with: backtest journal amend N --profit AMOUNT"
+            "held back. Give each its --profit or --odds with: backtest journal amend N"
         )
 
 
