@@ -197,7 +197,7 @@ class RecordedBet(NamedTuple):
         if not (profit := self.stated_profit) or self.ending:
             return profit
         old, new = (self.winnings, other.winnings) if profit > 0 else (self.stake, other.stake)
-        if not old or new is None:
+        if not old or new is None or new == old:
             return profit
         ratios = (abs(profit) / (old * share) for share in (1, 0.5))
         plain = any(1 - _MOST_COMMISSION <= ratio <= 1 + PENNY for ratio in ratios)
