@@ -6,10 +6,10 @@ import numpy as np
 
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.break_even import BreakEven
-from backtester.analysis.table import Table
 from backtester.datasets.simulated.rates import RATES, chances, on_grid
 from backtester.market.selections import CODES, selection_named
 from backtester.market.settlement import settle
+from backtester.market.table import Table
 from backtester.market.tallies import FIRST_HALF_SHARE, GOALS
 from backtester.studies.hindsight import judge
 

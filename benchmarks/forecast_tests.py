@@ -8,8 +8,8 @@ import numpy as np
 from backtester import simulate
 from backtester.analysis.forecast_tests import added_to_market, gap_p_value
 from backtester.analysis.forecasts import Stated
-from backtester.analysis.table import Table
 from backtester.engine.offers import Offers
+from backtester.market.table import Table
 
 
 def noisy(chances, noise, random):

@@ -7,8 +7,8 @@ from math import log
 import numpy as np
 
 from backtester.analysis import metrics
-from backtester.analysis.table import Table
 from backtester.market.arrays import firsts
+from backtester.market.table import Table
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtester.analysis.table import Table
 from backtester.market.arrays import Bools, Ints, firsts
+from backtester.market.table import Table
 
 
 @dataclass(frozen=True, eq=False)

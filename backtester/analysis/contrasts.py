@@ -6,7 +6,7 @@ from math import erfc, sqrt
 import numpy as np
 
 from backtester.analysis.resampling import blocks, resampled_sums
-from backtester.analysis.table import Table
+from backtester.market.table import Table
 
 
 def roi_gap(first: Table, second: Table, seed: int = 0) -> tuple[float, float] | None:

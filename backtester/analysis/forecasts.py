@@ -9,10 +9,10 @@ import numpy as np
 
 from backtester.analysis.metrics import mean
 from backtester.analysis.resampling import ratio_interval
-from backtester.analysis.table import Table
 from backtester.market.arrays import Array, Bools, Floats, Ints
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.selections import NAMES
+from backtester.market.table import Table
 
 _LEAST = 1e-15  # keeps the log loss of a confident miss finite
 

@@ -6,10 +6,10 @@ from math import isfinite
 import numpy as np
 
 from backtester.analysis.bet_table import BetTable
-from backtester.analysis.table import Table
 from backtester.market.arrays import Array, Floats, Times
 from backtester.market.money import net_odds
 from backtester.market.settlement import risk_odds, settle
+from backtester.market.table import Table
 
 
 def defined(value: float | np.floating) -> float | None:

@@ -7,10 +7,10 @@ import numpy as np
 
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.metrics import defined
-from backtester.analysis.table import Table
 from backtester.market.arrays import Floats, Ints, group_numbers, groups
 from backtester.market.scenarios import usual_correlation
 from backtester.market.selections import NAMES, selection_at
+from backtester.market.table import Table
 
 _MOST_COMPARED = 30  # strategies, since the pairs grow with the square of their number
 _RELATED = 0.3  # the correlation from which two bets are on the same side, or on opposite ones

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from backtester.analysis.bet_table import BetTable
-from backtester.analysis.table import Table
 from backtester.engine.clock import pricing_days
 from backtester.engine.decision_columns import NO_ANSWER, ForecastColumns
 from backtester.engine.ledger import OTHER_MARKET, STATED, Bets, Ledger, Legs, OtherEvent
@@ -19,6 +18,7 @@ from backtester.market.market import Market
 from backtester.market.selections import CODES, MARKET_OF, MARKETS, MULTIPLE, NAMES, SIDES, by_code
 from backtester.market.settlement import risk_odds, shares_won
 from backtester.market.sources import Source
+from backtester.market.table import Table
 
 OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
 _AVERAGE = Source(("avg",))

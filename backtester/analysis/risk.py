@@ -6,7 +6,7 @@ import numpy as np
 
 from backtester.analysis.metrics import drawdowns
 from backtester.analysis.resampling import blocks
-from backtester.analysis.table import Table
+from backtester.market.table import Table
 
 _HISTORIES, _AT_ONCE = 1000, 100
 _MOST_BLOCKS = 5000

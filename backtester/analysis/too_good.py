@@ -8,9 +8,9 @@ from backtester.analysis import metrics
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.break_even import BreakEven
 from backtester.analysis.luck import after_trying
-from backtester.analysis.table import Table
 from backtester.market.arrays import Array, Bools, Floats
 from backtester.market.settlement import payout, risk_odds
+from backtester.market.table import Table
 
 _BEYOND_LUCK = 5e-4
 # What skill may add to a bet's chance, as a share of it: over the closing line, or earlier prices.

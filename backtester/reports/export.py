@@ -15,8 +15,8 @@ import numpy as np
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.breakdowns import BREAKDOWNS, breakdown
 from backtester.analysis.forecasts import calibration
-from backtester.analysis.table import Table
 from backtester.datasets.overwriting import write_files
+from backtester.market.table import Table
 from backtester.market.wording import in_words
 from backtester.reports.spreadsheet_cells import as_text
 from backtester.runs.comparison import Comparison

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from backtester.analysis.table import Table
+from backtester.market.table import Table
 from backtester.reports.spreadsheet_cells import as_text
 
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from backtester.analysis.records import about_matches
-from backtester.analysis.table import Table
 from backtester.engine.features import Listed, feature_values
 from backtester.engine.seeding import seeded
 from backtester.errors import BacktestError
 from backtester.features.feature import Feature
 from backtester.market.matches import Matches
+from backtester.market.table import Table
 from backtester.runs.run import Backtest
 from backtester.runs.settings import Settings
 from backtester.strategies.loading.user_files import classes_in

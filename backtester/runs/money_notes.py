@@ -8,13 +8,13 @@ import numpy as np
 from backtester.analysis import metrics
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.records import OWN_WORD
-from backtester.analysis.table import Table
 from backtester.analysis.verdict import FEW_BETS
 from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE, NOT_SIZED, USUAL_BANK
 from backtester.engine.execution import LAST_TRADED, NO_QUOTE
 from backtester.engine.ledger import TRADE
 from backtester.market.selections import MULTIPLE
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM, Source
+from backtester.market.table import Table
 
 _OTHER_PLANS = {
     TRADE: "A trade's profit does not follow from a probability: use fixed, percent or to-win.",

@@ -16,11 +16,11 @@ from backtester.analysis.bad_spells import BadSpells, bad_spells
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.luck import after_trying
-from backtester.analysis.table import Table
 from backtester.analysis.verdict import Headline
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
+from backtester.market.table import Table
 from backtester.runs import money_notes, summaries, suspicion, tries
 from backtester.runs.columns_bet import columns_bet
 from backtester.runs.pickling import PacksStrategies

@@ -13,7 +13,6 @@ import numpy as np
 
 from backtester.analysis import records
 from backtester.analysis.metrics import bust_date, mean
-from backtester.analysis.table import Table
 from backtester.engine.clock import Clock
 from backtester.engine.execution import strike
 from backtester.engine.features import forget_users_features
@@ -27,6 +26,7 @@ from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
 from backtester.market.seasons import Seasons
+from backtester.market.table import Table
 from backtester.runs import tries
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult

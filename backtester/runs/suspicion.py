@@ -11,7 +11,6 @@ from backtester.analysis import too_good
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.price_fit import misfit
 from backtester.analysis.records import OWN_WORD
-from backtester.analysis.table import Table
 from backtester.engine.ledger import Legs
 from backtester.engine.offers import Offers
 from backtester.market.arrays import Bools, Floats, Ints, gather, groups
@@ -19,6 +18,7 @@ from backtester.market.books import Book
 from backtester.market.matches import Matches
 from backtester.market.settlement import void_by_result
 from backtester.market.sources import Source
+from backtester.market.table import Table
 from backtester.runs.settings import Settings
 
 

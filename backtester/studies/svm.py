@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from backtester.analysis.table import Table
 from backtester.engine.bets import Bet
 from backtester.engine.execution import strike
 from backtester.engine.features import feature_values
@@ -18,6 +17,7 @@ from backtester.features.paper import SVM_FEATURES
 from backtester.learning.support_vectors import Hyperplane
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Matches
+from backtester.market.table import Table
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices
 from backtester.runs.settings import Settings

@@ -14,13 +14,13 @@ import numpy as np
 
 from backtester.analysis.luck import after_trying
 from backtester.analysis.metrics import defined
-from backtester.analysis.table import Table
 from backtester.analysis.verdict import LEVEL, chance, warning
 from backtester.engine.ledger import Bets
 from backtester.engine.replay import Progress
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats
 from backtester.market.matches import Matches
+from backtester.market.table import Table
 from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.run import Choices, PlanSpec, StrategySpec

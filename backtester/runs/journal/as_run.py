@@ -11,9 +11,9 @@ import numpy as np
 from backtester.analysis import too_good
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.records import OWN_WORD, UNKNOWN
-from backtester.analysis.table import Table
 from backtester.engine.bankroll import USUAL_BANK
 from backtester.market.arrays import firsts, group_numbers
+from backtester.market.table import Table
 from backtester.runs import suspicion
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope

@@ -10,12 +10,12 @@ import numpy as np
 
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.records import LEG_NAMES, OWN_WORD, UNKNOWN, leg_columns, table_of_bets
-from backtester.analysis.table import Table
 from backtester.datasets.bets.recorded_bet import ADVISED, ASSUMED, PENNY, VOID, RecordedBet
 from backtester.datasets.parsing.header.price_names import bookmaker_key
 from backtester.engine.clock import pricing_days
 from backtester.market.arrays import Array, Floats, Ints, group_numbers
 from backtester.market.settlement import after_commission
+from backtester.market.table import Table
 from backtester.recorded.checking import OPEN, SETTLED, CheckedBet
 from backtester.recorded.columns import as_bets
 from backtester.recorded.matching import CALLED_OFF, LegResult

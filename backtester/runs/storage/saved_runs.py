@@ -15,8 +15,8 @@ import numpy as np
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.luck import after_trying
 from backtester.analysis.records import ANSWER_NAMES, SELECTION_NAMES
-from backtester.analysis.table import Table
 from backtester.errors import BacktestError
+from backtester.market.table import Table
 from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from backtester.analysis.table import Table
 from backtester.analysis.verdict import LEVEL, chance, warning
 from backtester.engine.execution import strike
 from backtester.engine.ledger import Bets
@@ -20,6 +19,7 @@ from backtester.engine.staking import StakingPlan
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Floats, Ints, group_numbers
 from backtester.market.matches import Matches
+from backtester.market.table import Table
 from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices, PlanSpec
