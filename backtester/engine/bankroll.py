@@ -15,7 +15,8 @@ import numpy as np
 from backtester.engine.clock import Clock
 from backtester.engine.fresh_copies import fresh
 from backtester.engine.ledger import KINDS, Bets, Ledger
-from backtester.engine.limits import NO_LIMITS, ROUNDING, STOPPED, Cap, Limits, Places
+from backtester.engine.limits import NO_LIMITS, ROUNDING, Cap, Limits, Places
+from backtester.engine.reasons import UNPAID, UNSIZED, Reason
 from backtester.engine.settled import Settled, SettledSoFar, Standing
 from backtester.engine.shared_selections import OpenStakes, SharedSelections
 from backtester.engine.slates import Sizing, Slate
@@ -27,10 +28,6 @@ from backtester.market.settlement import after_commission
 
 USUAL_BANK, _GREATEST_BANK = 1000.0, 1e15
 _NEXT_TO_NOTHING = 1e-3  # of the starting bank: 1% of that much of the usual one is a penny
-NO_CASH = "refused: not enough cash"
-NO_PROBABILITY = "not staked: no probability"
-NO_STAKE = "not staked: sized at zero"
-NOT_SIZED = {kind: f"not staked: the plan cannot size a {kind}" for kind in KINDS}
 
 
 class _OutOfCashError(Exception):
@@ -72,7 +69,7 @@ class _Account:
             cap = replace(self.limits.slate, share=self.plan.slate_cap)
             self.limits = replace(self.limits, slate=cap)
         self.standing = bankroll.standing
-        self.counts: Counter[str] = Counter()
+        self.counts: Counter[Reason] = Counter()
         self.bets = bets = self._sizable(bets)
         self.start, self.cash, self.can_grow = start, start, can_grow
         self.sizing = Sizing(bets, bankroll.shrink)
@@ -91,11 +88,11 @@ class _Account:
     def _sizable(self, bets: Bets) -> Bets:
         for place, kind in enumerate(KINDS):
             if kind not in self.plan.sizes:
-                self.counts[NOT_SIZED[kind]] = int((unsized := bets.kind == place).sum())
+                self.counts[UNSIZED[kind]] = int((unsized := bets.kind == place).sum())
                 bets = bets.take(~unsized)
         if self.plan.needs_probability:
             unsized = np.isnan(bets.chance(bets.legs.probability))
-            self.counts[NO_PROBABILITY] = int(unsized.sum())
+            self.counts[Reason.NO_PROBABILITY] = int(unsized.sum())
             bets = bets.take(~unsized)
         return bets
 
@@ -130,8 +127,8 @@ class _Account:
 
         stake, profit = np.asarray(self.stakes), np.asarray(self.profits)
         placed_at = np.flatnonzero(stake > 0)
-        refused = sum(n for reason, n in self.counts.items() if reason.startswith("refused"))
-        self.counts[NO_STAKE] = len(stake) - len(placed_at) - refused
+        refused = sum(self.counts[reason] for reason in UNPAID)
+        self.counts[Reason.SIZED_AT_ZERO] = len(stake) - len(placed_at) - refused
         broke_below = self.start * _NEXT_TO_NOTHING
         if self.least_unpaid < inf:
             broke_below = max(broke_below, float(stake[placed_at].min(initial=self.least_unpaid)))
@@ -193,7 +190,7 @@ class _Account:
         if self.limited:
             limits = self.limits
             if limits.monthly_loss != Cap() and self._stopped():
-                self.counts[STOPPED] += sum(stake > 0 for stake in stakes)
+                self.counts[Reason.STOP_LOSS] += sum(stake > 0 for stake in stakes)
                 return [0.0] * count
             places = self._places(first, end)
             stakes = limits.apply(np.array(stakes, float), places, self.cash, self.counts).tolist()
@@ -219,7 +216,7 @@ class _Account:
         """Take the stakes out of the cash, refusing in fixture order those that it cannot cover."""
         if self.cash < self.start * _NEXT_TO_NOTHING and self.plan.compounds:
             # A share of the bank can always be paid, so such a plan would go on betting dust.
-            self.counts[NO_CASH] += sum(stake > 0 for stake in stakes)
+            self.counts[Reason.NO_CASH] += sum(stake > 0 for stake in stakes)
             return [0.0] * len(stakes)
         if (total := sum(stakes)) <= self.cash:
             self.cash -= total
@@ -234,7 +231,7 @@ class _Account:
                 raise _OutOfCashError
             else:
                 stakes[index] = 0.0
-                self.counts[NO_CASH] += 1
+                self.counts[Reason.NO_CASH] += 1
                 self.least_unpaid = min(self.least_unpaid, stake)
         self.cash = left
         return stakes

@@ -14,12 +14,11 @@ from backtester.engine.decision_columns import BetColumns
 from backtester.engine.ledger import STATED, Bets, Legs
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of
+from backtester.engine.reasons import Reason
 from backtester.market.arrays import Bools, Floats, Ints
 from backtester.market.selections import MARKET_OF, SELECTIONS
 from backtester.market.settlement import shares_won
 
-NO_QUOTE, NO_GAIN = "refused: no usable quote", "refused: a price of 1 or less"
-LAST_TRADED = "struck from last traded prices"
 _HAS_LINES = np.array([selection.market.lines is not None for selection in SELECTIONS])
 
 
@@ -32,7 +31,7 @@ def exit_odds(offers: Offers, row: Ints, selection: Ints, line: Floats, lay: Boo
 
 def strike(
     offers: Offers, row: Ints, legs: Sequence[Bet] | BetColumns, starts: Ints
-) -> tuple[Bets, Counter[str]]:
+) -> tuple[Bets, Counter[Reason]]:
     """The bets that can be struck, in fixture order, and a count of the rest by reason.
 
     Each leg is on the match in `row`, and `starts` says where each bet's legs begin.
@@ -77,6 +76,10 @@ def strike(
     quoted = bets.over_legs(np.logical_and, quoted)
     struck = quoted & bets.over_legs(np.logical_and, (odds > 1) & (terms.odds > 1))
     traded = struck & bets.over_legs(np.logical_or, terms.last_traded & ~stated)
-    counts = {NO_QUOTE: ~quoted, NO_GAIN: quoted & ~struck, LAST_TRADED: traded}
+    counts = {
+        Reason.NO_QUOTE: ~quoted,
+        Reason.NO_GAIN: quoted & ~struck,
+        Reason.LAST_TRADED: traded,
+    }
     counted = Counter({reason: int(np.count_nonzero(which)) for reason, which in counts.items()})
     return bets.take(struck).in_order(offers.clock.slate), +counted

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backtester.engine.reasons import Reason
 from backtester.market.arrays import Array, Bools, Floats, Ints, group_numbers
 from backtester.market.selections import MARKETS, MULTIPLE
 from backtester.market.settlement import risk_odds, settle
@@ -173,4 +174,4 @@ class Ledger:
     cash: Floats  # what was held when each bet was sized
     start: float
     broke_below: float  # a bank under this can pay for no more of the plan's stakes
-    counts: Counter[str]  # the bets refused, cut or not staked, by reason
+    counts: Counter[Reason]  # the bets refused, cut or not staked, by reason

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backtester.engine.reasons import Reason
 from backtester.engine.settled import Settled
 from backtester.market.arrays import Floats, Ints
 
 ROUNDING = 1e-9  # ten stakes of a tenth must not count as more than the whole
-NOT_ON_OFFER = "cut: the money on offer"
-STOPPED = "refused: the month's stop-loss"
 
 
 @dataclass(frozen=True)
@@ -65,27 +64,29 @@ class Limits:
         lowest = profit[time.searchsorted(time, side="right") - 1].min(initial=inf)
         return bool(lowest <= -most * (1 - ROUNDING))
 
-    def apply(self, stakes: Floats, places: Places, cash: float, counts: Counter[str]) -> Floats:
+    def apply(self, stakes: Floats, places: Places, cash: float, counts: Counter[Reason]) -> Floats:
         """Cut one slate's stakes to the limits, counting the bets that each limit touches."""
 
-        def cut(to: Floats, reason: str) -> Floats:
+        def cut(to: Floats, reason: Reason) -> Floats:
             counts[reason] += int(np.count_nonzero(to < stakes * (1 - ROUNDING)))
             return to
 
         if self.max_stake < inf:
-            stakes = cut(np.minimum(stakes, self.max_stake), "cut: the maximum stake")
+            stakes = cut(np.minimum(stakes, self.max_stake), Reason.MAXIMUM_STAKE)
         if not np.isnan(places.available).all():
-            stakes = cut(places.within(stakes, places.offer, places.available), NOT_ON_OFFER)
+            stakes = cut(
+                places.within(stakes, places.offer, places.available), Reason.MONEY_ON_OFFER
+            )
         if (cap := self.match.given(cash)) < inf:
-            stakes = cut(places.within(stakes, places.match, cap), "cut: the cap on a match")
+            stakes = cut(places.within(stakes, places.match, cap), Reason.MATCH_CAP)
         if (asked := stakes.sum()) > (cap := self.slate.given(cash)) * (1 + ROUNDING):
-            stakes = cut(stakes * (cap / asked), "cut: the cap on a slate")
+            stakes = cut(stakes * (cap / asked), Reason.SLATE_CAP)
         if self.min_stake or self.step:
             stepped = np.floor(stakes / self.step + ROUNDING) * self.step if self.step else stakes
             # An exchange's minimum is on the backer's stake, even for a lay.
             small = (stepped * places.backers < self.min_stake * (1 - ROUNDING)) | (stepped == 0)
-            stakes = cut(np.where(small, 0, stakes), "refused: under the minimum stake")
-            stakes = cut(np.where(small, 0, stepped), "cut: the stake step")
+            stakes = cut(np.where(small, 0, stakes), Reason.UNDER_MINIMUM)
+            stakes = cut(np.where(small, 0, stepped), Reason.STAKE_STEP)
         return stakes
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from backtester.engine.ledger import Bets
 from backtester.engine.limits import ROUNDING
+from backtester.engine.reasons import Reason
 from backtester.engine.staking import JointKelly, StakingPlan
 from backtester.market.arrays import Floats, Ints, group_numbers
 from backtester.market.selections import Selection, selection_at
 
-SHARED = "cut: another strategy has the same bet"
 # The money in open singles: by match, selection and whether it is laid, then by strategy. A
 # strategy of this run has its number there, and any other has -1.
 OpenStakes = Mapping[tuple[int, Selection, bool], Mapping[int, float]]
@@ -47,7 +47,7 @@ class SharedSelections:
         owner = same_bet if isinstance(plan, JointKelly) else group_numbers(same_bet, bets.strategy)
         return cls(same_bet, owner, held, own)
 
-    def staked_once(self, stakes: Floats, which: slice, counts: Counter[str]) -> list[float]:
+    def staked_once(self, stakes: Floats, which: slice, counts: Counter[Reason]) -> list[float]:
         """Scale some bets' stakes, so that each selection has the most that one strategy asked."""
         same_bet, owner = group_numbers(self.same_bet[which]), group_numbers(self.owner[which])
         most = np.zeros(len(stakes))
@@ -59,5 +59,5 @@ class SharedSelections:
         part = np.divide(asked, total, out=np.zeros(len(stakes)), where=total > 0)
         left = np.maximum(most - held + own, 0)
         shares = np.minimum(stakes, np.where(own > 0, left, left * part))
-        counts[SHARED] += int(np.count_nonzero(shares < stakes * (1 - ROUNDING)))
+        counts[Reason.SHARED_SELECTION] += int(np.count_nonzero(shares < stakes * (1 - ROUNDING)))
         return list(shares.tolist())

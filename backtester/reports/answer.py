@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.text import Text
 
 from backtester.analysis import verdict
+from backtester.engine.reasons import NOT_STAKED
 from backtester.reports.console import number, plain, signed
 from backtester.reports.sections import Section, amount, has_money, tally
 from backtester.runs.comparison import Comparison
@@ -16,7 +17,6 @@ from backtester.runs.result import RunResult
 
 _NAME_WIDTH = 20
 _MOST_NOTES = 3  # of one strategy, beside the table of several
-_PASSED = "not staked"
 Row = Sequence[str | Text]
 
 
@@ -113,9 +113,7 @@ def foot(results: Comparison) -> list[str]:
     lines = list(dict.fromkeys(_left_out(scope.left_out) for scope in scopes if scope.left_out))
     if has_money(results):
         lines += dict.fromkeys(f"Unpriced fixtures: {s.unpriced:,}." for s in scopes if s.unpriced)
-        refusals = (
-            {k: n for k, n in r.counts.items() if not k.startswith(_PASSED)} for r in results
-        )
+        refusals = ({k: n for k, n in r.counts.items() if k not in NOT_STAKED} for r in results)
         lines += _once_each(results, [[f"{tally(counts)}."] * bool(counts) for counts in refusals])
     return lines + results.mismatches
 
@@ -154,7 +152,7 @@ def paragraphs(results: Comparison) -> Iterator[tuple[str, str, list[str]]]:
         notes = [note for note in result.notes if (result.name, note) not in noted]
         noted.update((result.name, note) for note in notes)
         judged = result.suspect or (has_money(results) and not result.lacks_probability)
-        passed = {k: n for k, n in result.counts.items() if k.startswith(_PASSED)}
+        passed = {k: n for k, n in result.counts.items() if k in NOT_STAKED}
         lines = [result.verdict] * bool(judged) + result.remarks
         lines += [f"Picks: {tally(passed)}."] * bool(passed and not result.lacks_probability)
         if result.accuracy is not None and result.market_accuracy is not None:

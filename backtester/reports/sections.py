@@ -10,6 +10,7 @@ from rich.text import Text
 from backtester.analysis.breakdowns import breakdown
 from backtester.analysis.forecasts import calibration, confusion
 from backtester.analysis.records import OWN_WORD
+from backtester.engine.reasons import Reason
 from backtester.market.sources import EXCHANGE
 from backtester.reports.console import number, signed
 from backtester.runs.comparison import Comparison
@@ -133,7 +134,7 @@ def together(result: RunResult, label: str) -> list[Section]:
     return [by(result, label, "strategy"), Section(f"{label}: overlap", headers, rows, caption, 2)]
 
 
-def tally(counts: Mapping[str, int]) -> str:
+def tally(counts: Mapping[Reason, int] | Mapping[str, int]) -> str:
     return "; ".join(f"{n:,} {reason}" for reason, n in counts.items())
 
 

@@ -9,9 +9,9 @@ from backtester.analysis import metrics
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.verdict import FEW_BETS
-from backtester.engine.bankroll import NO_PROBABILITY, NO_STAKE, NOT_SIZED, USUAL_BANK
-from backtester.engine.execution import LAST_TRADED, NO_QUOTE
+from backtester.engine.bankroll import USUAL_BANK
 from backtester.engine.ledger import TRADE
+from backtester.engine.reasons import UNSIZED, Reason
 from backtester.market.selections import MULTIPLE
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM, Source
 from backtester.market.table import Table
@@ -22,8 +22,10 @@ _OTHER_PLANS = {
 }
 
 
-def lacks_probability(bets: Table, counts: Mapping[str, int]) -> bool:
-    return not len(bets) and set(counts) & {NO_PROBABILITY, NO_STAKE} == {NO_PROBABILITY}
+def lacks_probability(bets: Table, counts: Mapping[Reason, int]) -> bool:
+    return not len(bets) and set(counts) & {Reason.NO_PROBABILITY, Reason.SIZED_AT_ZERO} == {
+        Reason.NO_PROBABILITY
+    }
 
 
 def on_default_bank(bets: Table, start: float) -> Iterator[str]:
@@ -35,10 +37,10 @@ def on_default_bank(bets: Table, start: float) -> Iterator[str]:
         )
 
 
-def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str]:
+def on_stakes(bets: Table, counts: Mapping[Reason, int], plan: str) -> Iterator[str]:
     if lacks_probability(bets, counts):
         yield f"It gives no probability, which {plan} needs to size a bet."
-    elif "strategy" in bets.names and (unsized := counts.get(NO_PROBABILITY)):
+    elif "strategy" in bets.names and (unsized := counts.get(Reason.NO_PROBABILITY)):
         staked = set(bets.readable("strategy"))
         idle = "; ".join(name for name in bets.names["strategy"] if name not in staked)
         yield (
@@ -46,12 +48,16 @@ def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str
             + f" Nothing was staked for: {idle}." * bool(idle)
         )
     for kind, instead in _OTHER_PLANS.items():
-        if unsized := counts.get(NOT_SIZED[kind]):
+        if unsized := counts.get(UNSIZED[kind]):
             yield f"{plan} cannot size a {kind}, and left out {unsized:,} of them. {instead}"
 
 
-def on_probabilities(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str]:
-    if (passed := counts.get(NO_STAKE, 0)) > len(bets) and len(bets) < FEW_BETS and "kelly" in plan:
+def on_probabilities(bets: Table, counts: Mapping[Reason, int], plan: str) -> Iterator[str]:
+    if (
+        (passed := counts.get(Reason.SIZED_AT_ZERO, 0)) > len(bets)
+        and len(bets) < FEW_BETS
+        and "kelly" in plan
+    ):
         yield (
             f"Few bets: by its probabilities, {passed:,} of {passed + len(bets):,} picks had no "
             "edge over their price, and Kelly stakes nothing without one."
@@ -67,7 +73,7 @@ def on_probabilities(bets: Table, counts: Mapping[str, int], plan: str) -> Itera
 
 
 def on_prices(
-    bets: BetTable, counts: Mapping[str, int], source: Source, timed: bool
+    bets: BetTable, counts: Mapping[Reason, int], source: Source, timed: bool
 ) -> Iterator[str]:
     legs = bets.legs
     names = legs.names["bookmaker"]
@@ -77,14 +83,14 @@ def on_prices(
             "It rests on max prices, which need an account with every bookmaker, may be stale or "
             "mistaken, and get winners limited."
         )
-    if counts.get(NO_QUOTE) and not len(bets):
+    if counts.get(Reason.NO_QUOTE) and not len(bets):
         yield (
             f'There are no {source} prices for its market and line. "backtest data" lists the '
             "markets and sources that there are."
         )
     if OWN_WORD in takers:
         yield "Some prices are the strategy's own word, not the market's."
-    if counts.get(LAST_TRADED):
+    if counts.get(Reason.LAST_TRADED):
         yield (
             "Last traded prices are not offers. Each is backed a tick lower and laid a tick "
             "higher, but there may have been no money there."

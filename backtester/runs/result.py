@@ -17,6 +17,7 @@ from backtester.analysis.bet_table import BetTable
 from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.luck import after_trying
 from backtester.analysis.verdict import Headline
+from backtester.engine.reasons import Reason
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
@@ -57,7 +58,7 @@ class RunResult(PacksStrategies):
     bust: dt.date | None
     accuracy: float | None
     market_accuracy: float | None
-    counts: dict[str, int]  # the bets that were refused, cut, void or not staked, by reason
+    counts: dict[Reason, int]  # the bets that were refused, cut, void or not staked, by reason
     notes: list[str]  # the strategy's own
     bet_table: BetTable
     forecast_table: Table

@@ -18,6 +18,7 @@ from backtester.engine.execution import strike
 from backtester.engine.features import forget_users_features
 from backtester.engine.ledger import Bets, OtherEvent
 from backtester.engine.offers import Offers
+from backtester.engine.reasons import Reason
 from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.seeding import seeded
 from backtester.engine.staking import StakingPlan
@@ -38,9 +39,6 @@ from backtester.strategies.loading.specs import load_plan, load_strategies, load
 StrategySpec = str | Strategy | type[Strategy]
 PlanSpec = str | StakingPlan | type[StakingPlan]
 TOGETHER = "together"
-VOID = "void: no score"
-VOID_LEGS = "void legs of multiples: no score"
-NOT_CLOSED = "not traded out: no closing price"
 
 
 def _with_events(clock: Clock, events: Sequence[OtherEvent]) -> Clock:
@@ -54,7 +52,7 @@ class Choices:
     name: str
     strategy: Strategy | None
     bets: Bets
-    refused: Counter[str]
+    refused: Counter[Reason]
     forecasts: Table
     parts: Sequence[Choices] = ()  # where it is those of several strategies
     other_events: Sequence[OtherEvent] = ()  # of its recorded bets that are on no match
@@ -83,7 +81,7 @@ class Choices:
             pieces.append(replace(part.bets, legs=replace(part.bets.legs, row=row)))
             events += part.other_events
         bets = Bets.joined(pieces).in_order(_with_events(clock, events).slate)
-        refused: Counter[str] = sum((part.refused for part in parts), Counter())
+        refused: Counter[Reason] = sum((part.refused for part in parts), Counter())
         return cls(TOGETHER, None, bets, refused, Table({}, {}), parts, events)
 
     @property
@@ -144,8 +142,15 @@ class Backtest:
             right = records.rule_accuracy(self.offers, choices.bets.legs)
         legs = ledger.bets.legs
         unclosed = legs.close & np.isnan(legs.exit_odds) & ~np.isnan(legs.share)
-        others = Counter({VOID: int(ledger.bets.void.sum()), NOT_CLOSED: int(unclosed.sum())})
-        others[VOID_LEGS] = int(np.isnan(legs.share).sum() - ledger.bets.sizes @ ledger.bets.void)
+        others = Counter(
+            {
+                Reason.NO_SCORE: int(ledger.bets.void.sum()),
+                Reason.NO_CLOSING_PRICE: int(unclosed.sum()),
+            }
+        )
+        others[Reason.VOID_LEG] = int(
+            np.isnan(legs.share).sum() - ledger.bets.sizes @ ledger.bets.void
+        )
         return RunResult(
             name=choices.name,
             stake=str(plan),
