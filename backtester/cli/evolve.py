@@ -13,6 +13,7 @@ from backtester.cli.options import (
     Format,
     FormatOption,
     Jobs,
+    Resume,
     Scheduler,
     Seed,
     Text,
@@ -47,6 +48,7 @@ def evolve(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    resume: Resume = False,
     save: Annotated[
         Path | None, option("Write the best formula as a strategy for run.", "FILE.json")
     ] = None,
@@ -78,6 +80,7 @@ def evolve(
             seed=seed,
             jobs=jobs,
             scheduler=scheduler,
+            resume=resume,
             progress=progress,
             **{name: size for name, size in sizes.items() if size is not None},
         )

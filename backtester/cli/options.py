@@ -94,6 +94,9 @@ Force = Annotated[
     bool,
     option("Replace files that backtest did not write, or that were changed.", None, "--force"),
 ]
+Resume = Annotated[
+    bool, option("Go on after a stop, though your own code takes part.", None, "--resume")
+]
 Scheduler = Annotated[Text, option("The address of a Dask scheduler to run on.", "ADDRESS")]
 
 

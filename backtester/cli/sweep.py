@@ -13,6 +13,7 @@ from backtester.cli.options import (
     Format,
     FormatOption,
     Jobs,
+    Resume,
     Scheduler,
     SeasonsOption,
     Stake,
@@ -51,6 +52,7 @@ def sweep(
     betting: BettingOptions,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    resume: Resume = False,
     format: FormatOption = Format.TABLE,
     save: Save = True,
 ) -> None:
@@ -75,7 +77,7 @@ def sweep(
             seasons=seasons,
             jobs=jobs,
             scheduler=scheduler,
-            resume=save,
+            resume=resume or (None if save else False),
             progress=progress,
             **betting.settings(),
         )

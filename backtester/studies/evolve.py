@@ -131,13 +131,15 @@ def evolve(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
+    resume: bool = False,
     progress: Callable[[int, int], None] | None = None,
     **parameters: Any,
 ) -> EvolveResult:
     """Search the seasons' matches but for the latest `holdout` of them, then bet on those.
 
     `features` join those of the strategy. Without `jobs`, all cores are used if the work is long
-    enough. The other keywords are parameters of `ga`, such as population and generations.
+    enough. A stopped search goes on from its finished runs, but with a user's estimator only on
+    `resume`. The other keywords are parameters of `ga`, such as population and generations.
     """
     ga = _genetic(load_strategy(strategy), features, parameters)
     if top < 1:
@@ -162,7 +164,7 @@ def evolve(
         jobs=jobs,
         scheduler=scheduler,
         progress=progress,
-        resume=True,
+        resume=resume or isinstance(design.recipe.learner, str),
         depends_on=source_of(ga),
     )
     fittest = sorted(found, key=lambda run: -run.fitness)

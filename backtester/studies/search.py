@@ -50,6 +50,13 @@ class Found:
     fitness: float
     met: Ints  # the hash of each individual that it scored
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "best", _as_tuples(self.best))  # a checkpoint has lists
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list | tuple) else value
+
 
 @dataclass(frozen=True, eq=False)
 class Search:

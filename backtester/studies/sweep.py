@@ -30,7 +30,7 @@ from backtester.strategies.loading.specs import name_of, source_of
 from backtester.studies.criteria import LEAST, RATING, Criterion, OwnFunction
 from backtester.studies.grid import Grid, describe, settings_of, shown
 from backtester.studies.hindsight import RESAMPLES, Hindsight, distinct_bets, judge_best
-from backtester.studies.trials import Bench, Trial, run_trials, season_figures
+from backtester.studies.trials import Bench, Trial, run_trials, season_figures, with_setting
 from backtester.studies.workers import map_tasks
 
 if TYPE_CHECKING:
@@ -189,7 +189,7 @@ def _trials(
     settings: list[dict[str, Any]],
     jobs: int | None,
     scheduler: str | None,
-    resume: bool,
+    resume: bool | None,
     progress: Progress | None,
 ) -> list[Trial | str]:
     first = bench.trial(settings[0])
@@ -204,7 +204,7 @@ def _trials(
         jobs = -1 if (perf_counter() - began) * len(settings) > _WORTH_WORKERS else 1
     between, size = settings[1:-1], ceil(len(settings) / _TASKS)
     tasks = [between[start : start + size] for start in range(0, len(between), size)]
-    # The bets of these two may also show a change that no file does, as in a remote database.
+    # The bets of these two may show a change in whatever else a user's code reads.
     inputs = [trial.fingerprint for trial in (first, *last) if isinstance(trial, Trial)]
     inputs += (source_of(part) for part in (bench.strategy, bench.plan))
     done = map_tasks(
@@ -214,7 +214,7 @@ def _trials(
         jobs=jobs,
         scheduler=scheduler,
         progress=progress,
-        resume=resume and jobs != 1,
+        resume=jobs != 1 and (bench.is_built_in(settings) if resume is None else resume),
         depends_on=inputs,
     )
     if bench.trial(first.setting).fingerprint != first.fingerprint:
@@ -223,7 +223,7 @@ def _trials(
             "was run again, so its settings cannot be compared. Keep its state on self, not in "
             "globals, and draw random numbers from self.seed."
         )
-    return [first, *chain.from_iterable(done), *last]
+    return [first, *map(with_setting, chain.from_iterable(done), between), *last]
 
 
 def _check_comparable(trials: Sequence[Trial], criterion: Criterion) -> None:
@@ -248,7 +248,7 @@ def sweep(
     at: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    resume: bool = False,
+    resume: bool | None = False,
     save: bool = False,
     progress: Progress | None = None,
     **settings: Unpack[Keywords],
@@ -259,7 +259,8 @@ def sweep(
     better. `drop_each` also tries each setting without each of its features.
 
     Without `jobs`, all cores are used if the work is long enough. With `resume`, a sweep that was
-    stopped goes on from its finished settings. The other keywords are those of `run`.
+    stopped goes on from its finished settings; with None, only if none of a user's code or files
+    takes part. The other keywords are those of `run`.
     """
     bench = Bench(strategy, stake, matches, Settings.of({**settings, "at": at}), choose_by)
     criterion, tried = bench.criterion, settings_of(bench.strategy, grid, drop_each)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -65,6 +66,15 @@ class Trial:
         return digest(self.key or "", self.record.astype(np.float32))
 
 
+def _may_be_users(value: object) -> bool:
+    """Whether a parameter may bring in a user's code: an object, or the path of a file."""
+    if isinstance(value, list | tuple):
+        return any(map(_may_be_users, value))
+    if isinstance(value, str):
+        return ".py" in value
+    return not isinstance(value, int | float | Without | None)
+
+
 @dataclass(eq=False)
 class Bench:
     """What each worker needs. A user's file travels as its path, and is loaded on arrival."""
@@ -102,6 +112,15 @@ class Bench:
     @cached_property
     def criterion(self) -> Criterion:
         return load_criterion(self.criterion_spec)
+
+    def is_built_in(self, settings: Iterable[dict[str, Any]]) -> bool:
+        """Whether only our code runs, on the matches alone, so that every input is known."""
+        parts = type(self.strategy), type(self.plan)
+        if not all(part.__module__.startswith("backtester.") for part in parts):
+            return False
+        given = [self.criterion_spec, *self.strategy._given[1].values()]
+        given += (value for setting in settings for value in setting.values())
+        return not hasattr(self.strategy, "file") and not any(map(_may_be_users, given))
 
     @cached_property
     def backtest(self) -> Backtest:
@@ -164,5 +183,10 @@ class Bench:
 
 
 def run_trials(bench: Bench, settings: list[dict[str, Any]]) -> list[Trial | str]:
+    """The trials, without their settings: the caller has those, and they may be any objects."""
     with redirect_stdout(sys.stderr):  # a worker shares the command's output
-        return [bench.attempt(setting) for setting in settings]
+        return [with_setting(bench.attempt(setting), {}) for setting in settings]
+
+
+def with_setting(attempt: Trial | str, setting: dict[str, Any]) -> Trial | str:
+    return attempt if isinstance(attempt, str) else replace(attempt, setting=setting)

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 import pickle
-import signal
 import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing, nullcontext
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from backtester.errors import BacktestError
-from backtester.processes import IDLE_SECONDS, starting_workers
+from backtester.processes import Pool, cores
 from backtester.studies.checkpoints import checkpoint
-from backtester.studies.files_read import FilesRead, Read
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
-_Done = tuple[int, Any, set[Read]]  # a task's place, its outcome, and the files read so far
+_Done = tuple[int, Any]  # a task's place, and its outcome
 _Finished = Generator[_Done, None, None]
 
 MOST_JOBS = 512
@@ -50,13 +49,13 @@ def map_tasks(
     between tasks, so it can hold a cache. Send a user's strategy as its absolute path.
 
     With `resume`, finished tasks are stored until all are done, and a second call with the same
-    function, `shared`, `depends_on` and code of this package skips them, unless a file that a
-    task read has changed. Put in `depends_on` whatever else decides the outcomes.
+    function, `shared`, `depends_on` and code of this package skips them. Put in `depends_on`
+    whatever else decides the outcomes. They are stored as the function's annotated return type,
+    which must be made of plain values, dataclasses and arrays.
     """
     if not (1 <= jobs <= MOST_JOBS or jobs == -1):
         raise BacktestError(f"jobs is {jobs}. Give 1 to {MOST_JOBS}, or -1 for one on each core.")
-    study = (function.__module__, function.__qualname__, shared, tasks, depends_on)
-    with checkpoint(study) if resume else nullcontext() as stored:
+    with checkpoint(function, (shared, tasks, depends_on)) if resume else nullcontext() as stored:
         done: dict[int, Outcome] = stored.load() if stored else {}
         left = {index: task for index, task in enumerate(tasks) if index not in done}
         report = progress or (lambda done, total: None)
@@ -69,13 +68,13 @@ def map_tasks(
         elif jobs == 1 or len(left) <= 1:
             finished = _here(function, shared, left, within_task)
         else:
-            finished = _on_cores(function, shared, left, jobs)
+            finished = _on_cores(function, shared, left, cores() if jobs == -1 else jobs)
         report(len(done), len(tasks))
         with closing(finished):
-            for index, outcome, reads in finished:
+            for index, outcome in finished:
                 done[index] = outcome
                 if stored:
-                    stored.save(index, outcome, reads)
+                    stored.save(index, outcome)
                 report(len(done), len(tasks))
     return [done[index] for index in range(len(tasks))]
 
@@ -91,13 +90,11 @@ def _here(
 ) -> _Finished:
     from threadpoolctl import threadpool_limits
 
-    _worker.report, files = report, FilesRead()
+    _worker.report = report
     try:
         with threadpool_limits(1):  # as in a worker: threads can change the rounding of a sum
             for index, task in tasks.items():
-                with files.watching():
-                    outcome = function(shared, task)
-                yield index, outcome, files.reads
+                yield index, function(shared, task)
     finally:
         _worker.report = None
 
@@ -107,24 +104,15 @@ def _work(
 ) -> _Done:
     if getattr(_worker, "key", None) != key:
         content = parcel.read_bytes() if isinstance(parcel, Path) else parcel
-        _worker.files = FilesRead()  # kept with `shared`, which may remember what it has read
-        with _worker.files.watching():
-            _worker.shared = pickle.loads(content)
-        _worker.key = key
-    with _worker.files.watching():
-        outcome = function(_worker.shared, task)
-    return index, outcome, _worker.files.reads
+        _worker.shared, _worker.key = pickle.loads(content), key
+    return index, function(_worker.shared, task)
 
 
 def _on_cores(
     function: Callable[..., Any], shared: Any, tasks: dict[int, Any], jobs: int
 ) -> _Finished:
-    from joblib import Parallel, delayed, effective_n_jobs
-
     left, failures = dict(tasks), 0
-    with tempfile.TemporaryDirectory(prefix="backtester-") as folder, warnings.catch_warnings():
-        # Stopping early is meant to discard the tasks under way.
-        warnings.filterwarnings("ignore", module="joblib.parallel")
+    with tempfile.TemporaryDirectory(prefix="backtester-") as folder:
         parcel = Path(folder, uuid4().hex)
         try:
             parcel.write_bytes(pickle.dumps(shared))
@@ -133,28 +121,35 @@ def _on_cores(
                 f"The workers' data cannot be written to {parcel.parents[1]}: {error.strerror}. "
                 "Free some space, or use --jobs 1."
             ) from error
+        work = partial(_work, function, parcel.name, parcel=parcel)
         while left:
-            parallel = Parallel(
-                min(effective_n_jobs(jobs), len(tasks)),
-                return_as="generator_unordered",
-                batch_size=1,
-                idle_worker_timeout=IDLE_SECONDS,
-                # Ctrl-C is the parent's business: it kills the workers, which print nothing.
-                initializer=signal.signal,
-                initargs=(signal.SIGINT, signal.SIG_IGN),
-            )
-            calls = [delayed(_work)(function, parcel.name, *item, parcel) for item in left.items()]
             try:
-                with starting_workers():
-                    started = parallel(calls)
-                with closing(started) as finished:
-                    for index, outcome, reads in finished:
+                with closing(_in_pool(work, dict(left), min(jobs, len(tasks)))) as finished:
+                    for index, outcome in finished:
                         del left[index]
                         failures = 0
-                        yield index, outcome, reads
-            except BrokenProcessPool as error:
+                        yield index, outcome
+            except BrokenExecutor as error:
                 if (failures := failures + 1) == _ATTEMPTS:
                     raise _workers_die() from error
+
+
+def _in_pool(work: Callable[[int, Any], _Done], tasks: dict[int, Any], workers: int) -> _Finished:
+    """The outcomes as they come. Stopping early kills the tasks under way."""
+    pool, waiting = Pool(workers), iter(tasks.items())
+    running: set[Future[_Done]] = set()
+    try:
+        while True:
+            more = islice(waiting, 2 * workers - len(running))
+            running |= {pool.submit(work, index, task) for index, task in more}
+            if not running:
+                return
+            # Without a timeout, Windows would not let Ctrl-C end the wait.
+            finished, running = wait(running, timeout=1, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in finished)
+    except BaseException:
+        pool.stop()
+        raise
 
 
 def _on_dask(

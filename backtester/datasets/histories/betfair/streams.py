@@ -19,7 +19,7 @@ from backtester.errors import BacktestError
 
 if TYPE_CHECKING:
     from backtester.datasets.histories.betfair.recordings import Recordings
-    from backtester.processes import Pool
+    from backtester.processes import TaskQueue
 
 _MESSAGE = re.compile(rb'\A\W*\{.*"op" ?: ?"(mcm|connection)"', re.DOTALL)
 # An event's id has eight digits, and unlike a date does not begin with 19 or 20.
@@ -40,7 +40,7 @@ class StreamReader:
     def __init__(self, reading: Reading) -> None:
         self.faults: list[Fault] = []
         self._aliases = reading.aliases
-        self._pool: Pool[list[tuple[str, bytes]], Recordings] | None = None
+        self._queue: TaskQueue[list[tuple[str, bytes]], Recordings] | None = None
         self._batch: list[tuple[str, bytes]] = []
         self._bytes = 0
         self._long: list[Recordings] = []  # of the files that were read here, as they came
@@ -51,9 +51,9 @@ class StreamReader:
 
     def add(self, member: Member) -> None:
         from backtester.datasets.histories.betfair.recordings import read_blocks, read_files
-        from backtester.processes import Pool
+        from backtester.processes import TaskQueue
 
-        self._pool = self._pool or Pool(read_files)
+        self._queue = self._queue or TaskQueue(read_files)
         if not member.found:
             self._asked_for.add(member.name)
         if is_named_as_stream(member.path):
@@ -68,16 +68,16 @@ class StreamReader:
             self._bytes += len(content)
         self._batch.append((member.name, content))
         if self._bytes >= BATCH_BYTES:
-            self._pool.submit(self._batch)
+            self._queue.submit(self._batch)
             self._batch, self._bytes = [], 0
 
     def parts(self) -> list[Part]:
-        if not self._pool:
+        if not self._queue:
             return []
         from backtester.datasets.histories.betfair.recordings import read_files
         from backtester.datasets.histories.betfair.stream_events import parts_of
 
-        found = [read_files(self._batch), *self._long, *self._pool.results()]
+        found = [read_files(self._batch), *self._long, *self._queue.results()]
         self._long.clear()
         self.faults = sorted(fault for each in found for fault in each.faults)
         for fault in self.faults:
