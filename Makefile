@@ -16,7 +16,7 @@ test: $(VENV)/installed-dev
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	set -e; for platform in linux win32 darwin; do $(BIN)/mypy --platform $$platform; done
 	$(BIN)/lint-imports
 
 bench: .venv-bench/installed

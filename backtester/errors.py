@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class BacktestError(ValueError):
@@ -28,3 +29,11 @@ def some(examples: Sequence[str], most: int = 3) -> str:
     """A count, with the first few."""
     shown = [*examples[:most], "…"] if len(examples) > most else examples
     return f"{len(examples):,} ({'; '.join(shown)})"
+
+
+def require_extra(extra: str, module: str, job: str) -> None:
+    """Refuse a job whose optional library is not installed, and say how to install it."""
+    if find_spec(module) is None:
+        raise BacktestError(
+            f'{job} needs {extra}. Install it with: pip install "football-backtester[{extra}]"'
+        )

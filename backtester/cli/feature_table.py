@@ -17,7 +17,6 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
-from backtester.errors import BacktestError
 
 
 @shared_options
@@ -40,13 +39,12 @@ def feature_table(
     """Export what was known as each match was offered, with its score."""
     from backtester.datasets.overwriting import absolute, check_writable, write_files
     from backtester.reports.console import notice
-    from backtester.reports.table_files import WRITERS, as_csv
+    from backtester.reports.table_files import as_csv, writer_for
     from backtester.runs.feature_table import known_at_offers
     from backtester.runs.settings import Settings
 
     settings = Settings(odds=odds, closing=closing, at=at, seasons=seasons)
-    if (writer := WRITERS.get(output.suffix.lower()) if output else as_csv) is None:
-        raise BacktestError(f"--output names {output}. End it in {' or '.join(WRITERS)}.")
+    writer = writer_for(output) if output else as_csv
     if path := output and absolute(output):
         check_writable(path, "features", force)
     matches = data.load()

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -23,6 +24,19 @@ def _stop(*_: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
+def _not_utf8(text: str) -> str:
+    return f"{text!a} is not UTF-8 text. Retype it, or set the terminal to UTF-8."
+
+
+def _check_arguments() -> None:
+    """Refuse an argument that is not UTF-8, unless it names a file: those may be any bytes."""
+    for argument in sys.argv[1:]:
+        if re.search("[\udc80-\udcff]", argument):
+            has_extension = re.search(r"\.[A-Za-z]", argument)
+            if not (has_extension or os.path.exists(argument.rpartition("=")[2])):  # noqa: PTH110
+                raise BacktestError(_not_utf8(argument))
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
@@ -39,12 +53,15 @@ def main() -> None:
         try:
             from backtester.cli.app import build
 
+            _check_arguments()
             # Globs, ~ and $ in an argument are ours to read, on Windows as elsewhere.
             build(next(iter(sys.argv[1:]), None))(windows_expand_args=False)
         finally:
             sys.stdout.flush()
     except BacktestError as error:
         _fail(str(error))
+    except UnicodeEncodeError as error:
+        _fail(_not_utf8(error.object))
     except KeyboardInterrupt:
         sys.exit(130)
     except OSError as error:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from backtester.errors import BacktestError
+from backtester.errors import BacktestError, require_extra
 from backtester.processes import Pool, cores
 from backtester.studies.checkpoints import checkpoint
 
@@ -155,13 +155,10 @@ def _in_pool(work: Callable[[int, Any], _Done], tasks: dict[int, Any], workers: 
 def _on_dask(
     function: Callable[..., Any], shared: Any, tasks: dict[int, Any], scheduler: str
 ) -> _Finished:
-    try:
-        from distributed import Client, KilledWorker, as_completed
-        from distributed.comm.addressing import get_address_host_port
-    except ImportError:
-        raise BacktestError(
-            'A scheduler needs Dask. Install it with: pip install "football-backtester[dask]"'
-        ) from None
+    require_extra("dask", "distributed", "A scheduler")
+    from distributed import Client, KilledWorker, as_completed
+    from distributed.comm.addressing import get_address_host_port
+
     connect: Any = Client
     try:
         get_address_host_port(scheduler)  # a Client that is given a malformed one hangs

@@ -69,3 +69,29 @@ def test_file_names_need_not_be_utf8(backtest, tmp_path, monkeypatch):
         assert backtest("data", "--data=.", "--dropped", "--format", format).out
     assert "caf\\xe9.py" in backtest("show", 1, "--source").out
     assert "caf\\xe9.tips" in backtest("runs", "--format=csv").out
+
+
+@pytest.mark.parametrize("words", [("--system", "caf\udce9"), ("--system", "caf\udce9.x")])
+def test_an_argument_that_is_not_utf8_gets_a_message(backtest, words):
+    bet = ("A v B", "home", "--odds=2", "--stake=1", "--date=2024-01-05")
+    assert "is not UTF-8 text" in backtest("journal", "add", *bet, *words, status=1).err
+    assert "is not UTF-8" in backtest("journal", "add", "\udce9 v B", *bet[1:], status=1).err
+    assert "A v B" not in backtest("journal", "history").out
+
+
+def test_parquet_alone_needs_polars(backtest, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    export = ("feature-table", "--demo", "--seasons=2020", "--output")
+    backtest(*export, "a.parquet")
+    monkeypatch.setitem(sys.modules, "polars", None)
+    backtest(*export, "a.csv")
+    assert "football-backtester[polars]" in backtest(*export, "b.parquet", status=1).err
+    assert "football-backtester[polars]" in backtest("data", "--data=a.parquet", status=1).err
+
+
+def test_a_backtest_saves_its_run_without_importing_pandas(backtest):
+    backtest("run", "home", "--demo")
+    code = "import sys, backtester.cli.app as app\n"
+    code += "app.build('run')(['run', 'away', '--demo'], standalone_mode=False)\n"
+    assert python(code + "print('pandas' in sys.modules)").endswith("False")
+    assert "away" in backtest("runs").out

@@ -64,7 +64,7 @@ def undo(change: int | None = None, *, redo: bool = False) -> dict[str, Any]:
                 f"{len(doubled):,} of its bets again, such as bet {min(doubled)}. To bring back "
                 "any others, add them or import their file again."
             )
-        db.execute("UPDATE changes SET undone = ? WHERE id = ?", [not redo, change])
+        db.table("changes").update(change, {"undone": not redo})
     return {name: rows[change][name] for name in ("id", "made", "what")}
 
 

@@ -36,7 +36,7 @@ def _claim_accounts(db: Database, system: System) -> None:
     for number, file in db.execute(query, [system.backtest.name]).fetchall():
         moved = file and Path(file).name == Path(system.file).name and not Path(file).exists()
         if file is None or moved:
-            db.execute("UPDATE accounts SET file = ? WHERE id = ?", [system.file, number])
+            db.table("accounts").update(number, {"file": system.file})
 
 
 def _account(db: Database, system: System, kind: str) -> int:

@@ -77,12 +77,10 @@ def write_change(
 
     `needs` are the changes whose bets an import found, and so did not add.
     """
-    undone = [number for (number,) in db.execute("SELECT id FROM changes WHERE undone")]
-    query = (
-        "INSERT INTO changes (made, what, amount, day, needs, made_without) VALUES (?,?,?,?,?,?)"
-    )
-    values = [now(), what, amount, day, _encode(sorted(needs)), _encode(undone)]
-    change = db.execute(query, values).lastrowid
+    undone = [row["id"] for row in db["changes"].rows_where("undone", select="id")]
+    row = {"made": now(), "what": what, "amount": amount, "day": day}
+    row |= {"needs": _encode(sorted(needs)), "made_without": _encode(undone)}
+    change = db.table("changes").insert(row).last_rowid
     db.conn.executemany(
         f"INSERT INTO bets (change, legs, {', '.join(_COLUMNS)}) "
         f"VALUES ({change}, ?{', ?' * len(_COLUMNS)})",
@@ -91,12 +89,10 @@ def write_change(
 
 
 def account_number(db: Database, key: dict[str, str], **others: Any) -> int:
-    """That of the account with these columns, which is made with the others if it is new."""
+    """The id of the account that has the columns in `key`. A new account gets `others` too."""
     for row in db["accounts"].rows_where(" AND ".join(f"{name} = :{name}" for name in key), key):
         return int(row["id"])
-    row = key | others
-    query = f"INSERT INTO accounts ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-    return int(db.execute(query, list(row.values())).lastrowid or 0)
+    return int(db.table("accounts").insert(key | others).last_rowid or 0)
 
 
 def own_account(db: Database, system: str) -> int:

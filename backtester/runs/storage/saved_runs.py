@@ -23,7 +23,7 @@ from backtester.runs.scope import Scope
 from backtester.runs.settings import Settings
 from backtester.runs.storage.runs_format import FILE, MIGRATIONS
 from backtester.runs.storage.saved_tries import read_tries, write_tries
-from backtester.runs.storage.sqlite import transaction
+from backtester.runs.storage.sqlite import sql_transaction, transaction
 from backtester.strategies.loading.specs import source_of
 from backtester.version import VERSION
 
@@ -76,14 +76,15 @@ def save_runs(results: Sequence[RunResult]) -> None:
     for result in results:
         tries.note(result.subject, {result.digest: 1})
         tried |= tries.noted(result.subject)
-    with transaction(FILE, MIGRATIONS, write=True) as db:
+    with sql_transaction(FILE, MIGRATIONS, write=True) as db:
         for result, row in zip(results, rows, strict=True):
-            ids.append(run := int(db.table("runs").insert(row).last_rowid or 0))
+            insert = f"INSERT INTO runs ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+            ids.append(run := db.execute(insert, row).lastrowid or 0)
             bets = result.bet_table
             parts = {"bets": bets, "legs": bets.leg_table, "forecasts": result.forecast_table}
             for part, table in parts.items():
                 columns = _column_rows(run, part, Table({}, {}) if table is None else table)
-                db.conn.executemany("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", columns)
+                db.executemany("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", columns)
         write_tries(db, tried)
     for result, run in zip(results, ids, strict=True):
         result.id = run
@@ -156,7 +157,7 @@ def saved_runs() -> list[dict[str, Any]]:
     """The headline figures of every saved run, oldest first. `p_tried` allows for all tries."""
     select = ", ".join(("id", "saved", "name", "stake", "data", *_FIGURES, "scope", "searched"))
     with transaction(FILE, MIGRATIONS, write=False) as db:
-        rows, every = list(db["runs"].rows_where(select=select, order_by="id")), read_tries(db)
+        rows, every = list(db["runs"].rows_where(select=select, order_by="id")), read_tries(db.conn)
 
     @cache
     def count(subject: tries.Subject) -> int:

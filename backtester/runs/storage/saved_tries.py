@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
+from sqlite3 import Connection
 
 from backtester.datasets.home import home
 from backtester.runs.scope import digest
 from backtester.runs.storage.runs_format import FILE, MIGRATIONS
-from backtester.runs.storage.sqlite import transaction
+from backtester.runs.storage.sqlite import sql_transaction
 from backtester.runs.tries import Subject, Tries
 
-if TYPE_CHECKING:
-    from sqlite_utils import Database
 
-
-def write_tries(db: Database, tries: Tries) -> None:
+def write_tries(db: Connection, tries: Tries) -> None:
     for subject, keys in tries.items():
         parts = json.dumps(sorted(subject.parts))
         db.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?)", [scope := digest(parts), parts])
         rows = [(scope, subject.strategy, key, number) for key, number in keys.items()]
-        db.conn.executemany("INSERT OR REPLACE INTO tries VALUES (?, ?, ?, ?)", rows)
+        db.executemany("INSERT OR REPLACE INTO tries VALUES (?, ?, ?, ?)", rows)
 
 
-def read_tries(db: Database) -> Tries:
+def read_tries(db: Connection) -> Tries:
     query = """SELECT strategy, parts, json_group_object(bets, number) FROM tries
         JOIN scopes ON scope = fingerprint GROUP BY scope, strategy"""
     return {
@@ -36,5 +33,5 @@ def saved_tries(subject: Subject) -> Tries:
     """The saved tries that bear on a subject."""
     if not (home() / FILE).exists():
         return {}
-    with transaction(FILE, MIGRATIONS, write=False) as db:
+    with sql_transaction(FILE, MIGRATIONS, write=False) as db:
         return subject.bearing(read_tries(db))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sqlite3
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
@@ -24,31 +23,33 @@ class StoreError(BacktestError):
 
 
 def _database(connection: sqlite3.Connection) -> Database:
-    # sqlite-utils imports pandas if it can, which takes longer than most backtests.
-    hidden = "pandas" not in sys.modules
-    if hidden:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-    try:
-        from sqlite_utils import Database
-    finally:
-        if hidden:
-            del sys.modules["pandas"]
+    from sqlite_utils import Database
+
     return Database(connection, execute_plugins=False)
 
 
 @contextmanager
 def transaction(name: str, migrations: Sequence[Migration], write: bool) -> Iterator[Database]:
-    """The store of that name, at the current version. Reading never creates one."""
+    """The store with that file name, at the current version. Reading never creates a store."""
+    with sql_transaction(name, migrations, write) as connection:
+        yield _database(connection)
+
+
+@contextmanager
+def sql_transaction(
+    name: str, migrations: Sequence[Migration], write: bool
+) -> Iterator[sqlite3.Connection]:
+    """The bare connection under `transaction`, for the few statements that every backtest runs.
+
+    sqlite-utils imports pandas, which takes longer than most backtests.
+    """
     path = home() / name
     try:
         if write:
             path.parent.mkdir(parents=True, exist_ok=True)
         place = path if write or path.exists() else ":memory:"
         with ExitStack() as closed_after:
-            connection = closed_after.enter_context(
-                closing(sqlite3.connect(place, timeout=_PATIENCE))
-            )
-            db = _database(connection)
+            db = closed_after.enter_context(closing(sqlite3.connect(place, timeout=_PATIENCE)))
             # A writer takes the lock first, so that two never start from the same version.
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             version = db.execute("PRAGMA user_version").fetchone()[0]
@@ -59,17 +60,18 @@ def transaction(name: str, migrations: Sequence[Migration], write: bool) -> Iter
                 )
             if not write and 0 < version < len(migrations):
                 # Reading changes nothing, and needs no right to: a copy is migrated instead.
-                db = _database(closed_after.enter_context(closing(sqlite3.connect(":memory:"))))
-                connection.backup(db.conn)
+                copy = closed_after.enter_context(closing(sqlite3.connect(":memory:")))
+                db.backup(copy)
+                db = copy
             for number, migrate in enumerate(migrations[version:], start=version + 1):
-                migrate(db)
+                migrate(_database(db))
                 db.execute(f"PRAGMA user_version = {number}")
             yield db
             if write:
                 db.commit()
     except (sqlite3.Error, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        fix = " Move it aside to start a new one." * (type(error) is sqlite3.DatabaseError)
+        fix = " Move it aside to start a new one." if type(error) is sqlite3.DatabaseError else ""
         raise StoreError(
             f"Could not {'write' if write else 'read'} {path}: {cause}.{fix}"
         ) from error

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from backtester.datasets.files import Frame, is_polars
-from backtester.errors import BacktestError
+from backtester.errors import BacktestError, require_extra
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,6 +101,7 @@ def is_parquet(content: bytes) -> bool:
 
 
 def parquet_rows(content: bytes, name: str) -> Iterator[list[str]]:
+    require_extra("polars", "polars", f"{name} is a Parquet file. Reading it")
     import polars as pl
 
     try:
