@@ -29,10 +29,9 @@ def planted(most=None, seed=0, **size):
     chance = np.where((x >= 0.68) & (y < 0.31), 1.2, 0.96) / home
     away = luck > (1 + chance) / 2
     other = 0.96 * 2 / (1 - 0.96 / home)
+    matches = matches.with_columns(home_goals=1.0 + (luck < chance), away_goals=1.0 + away)
     return replace(
         _priced(matches, np.column_stack([home, other, other])),
-        home_goals=1.0 + (luck < chance),
-        away_goals=1.0 + away,
         extras={"x": Extra(x, "at-offer"), "y": Extra(y, "at-offer")},
     )
 

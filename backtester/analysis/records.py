@@ -15,6 +15,7 @@ from backtester.market.arrays import Array, Bools, Floats, Ints, Times, firsts, 
 from backtester.market.books import NO_TIME, Book
 from backtester.market.chances import Chances
 from backtester.market.market import Market
+from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.selections import CODES, MARKET_OF, MARKETS, MULTIPLE, NAMES, SIDES, by_code
 from backtester.market.settlement import risk_odds, shares_won
 from backtester.market.sources import Source
@@ -34,6 +35,7 @@ def about_matches(
     """The given columns, between those that say which match each row is and how it ended."""
     matches = offers.matches
     seasons, season = matches.seasons()
+    texts = matches.texts.take(row)
     goals = [g[row] for g in (matches.home_goals, matches.away_goals)]
     if not np.isnan(goals[0]).any():
         goals = [g.astype(np.int16) for g in goals]
@@ -44,6 +46,7 @@ def about_matches(
             "season": season[row],
             "home": matches.home[row],
             "away": matches.away[row],
+            **texts.columns,
             **columns,
             "home_goals": goals[0],
             "away_goals": goals[1],
@@ -51,7 +54,7 @@ def about_matches(
             "match": row.astype(np.int32),
         },
         {"league": matches.leagues, "season": seasons, "home": matches.teams}
-        | {"away": matches.teams, **names},
+        | {"away": matches.teams, **texts.names, **names},
     )
 
 
@@ -161,10 +164,10 @@ def _with_events(table: Table, rows: Ints, first: int, events: Sequence[OtherEve
     sides = (team for each in events for team in (each.home, each.away))
     teams = {team: n for n, team in enumerate(dict.fromkeys((*table.names["home"], *sides)))}
     days = np.array([each.date for each in events], "datetime64[D]")[event]
+    unknown = table.select(["league", "season", *TEXT_COLUMNS]).names
     theirs: dict[str, Array | float] = {
         "date": days,
-        "league": len(table.names["league"]),
-        "season": len(table.names["season"]),
+        **{name: len(table.names[name]) for name in unknown},
         "home": np.array([teams[each.home] for each in events])[event],
         "away": np.array([teams[each.away] for each in events])[event],
         "home_goals": np.nan,
@@ -173,7 +176,7 @@ def _with_events(table: Table, rows: Ints, first: int, events: Sequence[OtherEve
         "match": rows,
     }
     columns = {name: np.where(other, values, table[name]) for name, values in theirs.items()}
-    names = {name: (*table.names[name], UNKNOWN) for name in ("league", "season")}
+    names = {name: (*table.names[name], UNKNOWN) for name in unknown}
     names |= dict.fromkeys(("home", "away"), tuple(teams))
     return Table({**table.columns, **columns}, {**table.names, **names})
 

@@ -18,10 +18,11 @@ import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.home import home, replacing
-from backtester.market.arrays import Array, arrays_of
+from backtester.market.arrays import arrays_of
 from backtester.market.file_columns import ColumnSpan, FileColumn
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey, Quotes, When
+from backtester.market.table import SavedColumn, Table
 
 MOST_ENTRIES = 40
 MOST_BYTES = 2**29
@@ -56,19 +57,21 @@ def recall(path: Path) -> tuple[Matches, list[Fault]] | None:
     with suppress(OSError):
         os.utime(path)
 
-    def array(spec: list[Any]) -> Array:
-        return np.ndarray(spec[0], spec[1], content, spec[2])
+    def table(entries: list[list[Any]]) -> Table:
+        return Table.load(
+            SavedColumn(name, dtype, shape, names, content[start:end])
+            for name, dtype, shape, names, start, end in entries
+        )
 
     matches = Matches(
-        **{name: tuple(index[name]) for name in ("leagues", "teams", "notices")},  # type: ignore[arg-type]
-        **{name: array(spec) for name, spec in index["columns"].items()},  # type: ignore[arg-type]
-        origin=index["origin"],
-        columns=tuple(ColumnSpan(FileColumn(*each), *days) for each, *days in index["spans"]),
-        statistics={name: array(spec) for name, spec in index["statistics"].items()},
+        table=table(index["table"]),
         quotes={
-            QuoteKey(source, market, When(when)): Quotes(**{n: array(s) for n, s in specs.items()})
-            for (source, market, when), specs in index["quotes"]
+            QuoteKey(source, market, When(when)): Quotes(**table(entries).columns)
+            for (source, market, when), entries in index["quotes"]
         },
+        origin=index["origin"],
+        notices=tuple(index["notices"]),
+        columns=tuple(ColumnSpan(FileColumn(*each), *days) for each, *days in index["spans"]),
     )
     return matches, [Fault(Kind(kind), place, detail) for kind, place, detail in index["faults"]]
 
@@ -79,28 +82,23 @@ def keep(path: Path, matches: Matches, faults: list[Fault]) -> None:
         with replacing(path) as stream:
             checksum = 0
 
-            def put(values: Array) -> list[Any]:
+            def write(table: Table) -> list[list[Any]]:
+                """Write the columns' bytes, and return the columns' entries in the index."""
                 nonlocal checksum
-                spec = [values.shape, values.dtype.str, stream.tell()]
-                for content in (
-                    values.ravel().view(np.uint8).data,
-                    bytes(-values.nbytes % _ALIGNMENT),
-                ):
-                    stream.write(content)
-                    checksum = crc32(content, checksum)
-                return spec
+                entries = []
+                for name, dtype, shape, names, data in table.save():
+                    start = stream.tell()
+                    entries.append([name, dtype, shape, names, start, start + len(data)])
+                    for content in (data, bytes(-len(data) % _ALIGNMENT)):
+                        stream.write(content)
+                        checksum = crc32(content, checksum)
+                return entries
 
             index = {
-                **{
-                    name: getattr(matches, name)
-                    for name in ("leagues", "teams", "notices", "origin")
-                },
-                "columns": {name: put(values) for name, values in arrays_of(matches).items()},
-                "statistics": {name: put(values) for name, values in matches.statistics.items()},
-                "quotes": [
-                    (key, {name: put(values) for name, values in arrays_of(q).items()})
-                    for key, q in matches.quotes.items()
-                ],
+                "table": write(matches.table),
+                "quotes": [(key, write(Table(arrays_of(q)))) for key, q in matches.quotes.items()],
+                "origin": matches.origin,
+                "notices": matches.notices,
                 "faults": faults,
                 "spans": matches.columns,
             }

@@ -7,7 +7,7 @@ from backtester.datasets.histories.betfair.streams import StreamReader
 from backtester.datasets.histories.odds_api.reader import OddsApiReader
 from backtester.datasets.layouts.european_soccer_database import DatabaseReader
 from backtester.datasets.members import Member
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 from backtester.datasets.reading import Reading
 
 

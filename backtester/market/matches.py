@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from backtester.market.arrays import Bools, Floats, Ints, Times, arrays_of, freeze
+from backtester.market.arrays import Array, Bools, Floats, Ints, Times, freeze
 from backtester.market.file_columns import ColumnSpan
 from backtester.market.quotes import QuoteKey, Quotes, of_matches
 from backtester.market.seasons import season_name
+from backtester.market.table import Column, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,10 @@ STATISTICS = tuple(
     )
     for side in ("home", "away")
 )
+
+# The text that is kept about each match. An entry like `"referee": ("ref", "official")` reads that
+# column, under its own name or those headings, into the matches and into every run's ledger.
+TEXT_COLUMNS: dict[str, tuple[str, ...]] = {}
 
 
 class Status(IntEnum):
@@ -59,26 +64,11 @@ class Extra:
 class Matches:
     """Matches in order of kick-off, league, home side and away side, each of them once.
 
-    `leagues` and `teams` are sorted names, which `league`, `home` and `away` index.
-    Nothing in them can be changed, since what is derived from them is kept for later runs.
+    The table has the columns that are declared below, and those of STATISTICS and TEXT_COLUMNS that
+    any match has. Nothing can be changed, since what is derived from it is kept for later runs.
     """
 
-    leagues: tuple[str, ...]
-    teams: tuple[str, ...]
-    league: Ints
-    home: Ints
-    away: Ints
-    season: Ints  # the year in which the season began
-    two_years: Bools  # whether that season is like 2015/16, not like 2015
-    kickoff: Times  # datetime64[s]; 00:00 where the time is not given
-    timed: Bools
-    odds_time: Times  # of its latest timed prices; NaT where it has none, or has untimed ones too
-    averaged: Bools  # whether its file states the average and best prices, so none are made up
-    neutral: Bools
-    status: Ints
-    home_goals: Floats  # NaN without a score
-    away_goals: Floats
-    statistics: Mapping[str, Floats]  # those of STATISTICS that any match has; NaN where missing
+    table: Table
     quotes: Mapping[QuoteKey, Quotes]
     extras: Mapping[str, Extra] = field(default_factory=dict)
     origin: str = ""  # for a report's header, such as "6 files in data/E0"
@@ -86,17 +76,28 @@ class Matches:
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows, files and quotes, if any
     aliases: Mapping[str, str] = field(default_factory=dict)  # for any file that is read with them
     of_chosen_leagues: bool = False  # whether the load left other leagues out on request
-    score_groups: Ints | None = None  # what is known of counts that are not: see partial_scores.py
-    columns: tuple[ColumnSpan, ...] = ()  # how those of its files were read
-    truth: Floats | None = None  # a simulation's true 1X2 probabilities
+    columns: tuple[ColumnSpan, ...] = ()  # how the files' columns were read
     # The engine's offers on these matches in the last run, which own all that it derived from them.
     last_offers: list[Any] = field(default_factory=list, init=False)
 
+    league = Column[Ints]()  # an index into `leagues`
+    home = Column[Ints]()  # an index into `teams`
+    away = Column[Ints]()
+    season = Column[Ints]()  # the year in which the season began
+    two_years = Column[Bools]()  # whether that season is like 2015/16, not like 2015
+    kickoff = Column[Times]()  # datetime64[s]; 00:00 where the time is not given
+    timed = Column[Bools]()
+    odds_time = Column[Times]()  # of the latest timed prices; NaT without any, or with untimed ones
+    averaged = Column[Bools]()  # whether the file states average and best prices
+    neutral = Column[Bools]()
+    status = Column[Ints]()
+    home_goals = Column[Floats]()  # NaN without a score
+    away_goals = Column[Floats]()
+
     def __post_init__(self) -> None:
-        freeze(self)
-        for values in self.statistics.values():
+        for values in self.table.columns.values():
             values.flags.writeable = False
-        for name in ("statistics", "quotes", "extras"):
+        for name in ("quotes", "extras"):
             if isinstance(mapping := getattr(self, name), dict):
                 object.__setattr__(self, name, MappingProxyType(dict(mapping)))
 
@@ -109,6 +110,37 @@ class Matches:
     def __reduce__(self) -> tuple[Any, ...]:
         given = (getattr(self, each.name) for each in fields(self) if each.init)
         return Matches, tuple(dict(v) if isinstance(v, MappingProxyType) else v for v in given)
+
+    @cached_property
+    def leagues(self) -> tuple[str, ...]:
+        """The leagues' names, sorted."""
+        return self.table.names["league"]
+
+    @cached_property
+    def teams(self) -> tuple[str, ...]:
+        """The teams' names, sorted."""
+        return self.table.names["home"]
+
+    @cached_property
+    def statistics(self) -> Mapping[str, Floats]:
+        """Each is NaN where a match lacks it."""
+        columns = self.table.columns
+        return MappingProxyType({name: columns[name] for name in columns if name in STATISTICS})
+
+    @property
+    def texts(self) -> Table:
+        """The text columns. A match that lacks one has the label ""."""
+        return self.table.select(TEXT_COLUMNS)
+
+    @property
+    def score_groups(self) -> Ints | None:
+        """What is known of scores that are known only in part: see partial_scores.py."""
+        return self.table.columns.get("score_groups")
+
+    @property
+    def truth(self) -> Floats | None:
+        """A simulation's true 1X2 probabilities."""
+        return self.table.columns.get("truth")
 
     @cached_property
     def played(self) -> Bools:
@@ -147,6 +179,10 @@ class Matches:
     def teams_in(self, rows: Bools | Ints) -> set[str]:
         return {self.teams[n] for n in np.union1d(self.home[rows], self.away[rows]).tolist()}
 
+    def with_columns(self, **columns: Array) -> Matches:
+        """The same matches, with some columns added or replaced."""
+        return replace(self, table=self.table.with_columns(columns))
+
     def where(self, keep: Bools) -> Matches:
         """The matches that a mask selects."""
         keep = np.array(keep, bool)
@@ -155,12 +191,10 @@ class Matches:
             name: Extra(e.values[keep], e.known if isinstance(e.known, str) else e.known[keep])
             for name, e in self.extras.items()
         }
-        columns: dict[str, Any] = {name: values[keep] for name, values in arrays_of(self).items()}
-        statistics = {name: values[keep] for name, values in self.statistics.items()}
-        return replace(self, **columns, statistics=statistics, quotes=quotes, extras=extras)
+        return replace(self, table=self.table.take(keep), quotes=quotes, extras=extras)
 
     def to_frame(self) -> pd.DataFrame:
-        """Teams, scores and statistics, a row for each match."""
+        """Teams, scores, statistics and text columns, a row for each match."""
         import pandas as pd
 
         names, index = self.seasons()
@@ -174,5 +208,6 @@ class Matches:
                 "home_goals": self.home_goals,
                 "away_goals": self.away_goals,
                 **self.statistics,
+                **{name: self.table.readable(name) for name in self.texts.columns},
             }
         )

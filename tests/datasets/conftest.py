@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from backtester.market.arrays import arrays_of
-
 
 @pytest.fixture
 def write(tmp_path):
@@ -22,8 +20,7 @@ def contents():
     """Everything in a set of matches, in a form that can be compared."""
 
     def contents(matches):
-        arrays = arrays_of(matches)
-        arrays |= matches.statistics
+        arrays = dict(matches.table.columns)
         for key, quotes in matches.quotes.items():
             arrays |= {(key, name): values for name, values in vars(quotes).items()}
         found = {name: str(np.asarray(values).tolist()) for name, values in arrays.items()}

@@ -54,7 +54,7 @@ def test_a_bet_whose_count_the_data_lacks_is_void():
 
 def test_a_level_match_of_unknown_score_settles_only_what_any_draw_would():
     played = quoted(matches(DREW), "btts", [[1.8, 2.0]])
-    level = replace(played, status=np.array([Status.LEVEL]))
+    level = played.with_columns(status=np.array([Status.LEVEL]))
     result = run(always(Bet("draw"), Bet("dnb-home"), Bet("btts-yes")), level)
     assert (result.ledger["profit"].tolist(), result.counts) == ([2.5, 0], {"void: no score": 1})
 

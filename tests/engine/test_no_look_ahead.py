@@ -72,11 +72,9 @@ def scrambled(matches, instant, when, seed):
             old, prices=old.prices[other], lay=None if old.lay is None else old.lay[other]
         )
 
+    counts = matches.table.select(["home_goals", "away_goals", *matches.statistics]).columns
     return replace(
-        matches,
-        home_goals=scramble(matches.home_goals, unknown),
-        away_goals=scramble(matches.away_goals, unknown),
-        statistics={name: scramble(values, unknown) for name, values in matches.statistics.items()},
+        matches.with_columns(**{name: scramble(each, unknown) for name, each in counts.items()}),
         quotes=LazyQuotes(matches.quotes, quotes),
         extras={
             k: replace(e, values=scramble(e.values, hidden(e))) for k, e in matches.extras.items()

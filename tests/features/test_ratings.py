@@ -168,7 +168,7 @@ def test_strength_is_the_better_for_statistics_and_does_without_them(league):
     truth = league.truth[:, 0] - league.truth[:, 2]
     with_them, without = (
         np.corrcoef(values(matches, "strength_gap").strength_gap, truth)[0, 1]
-        for matches in (league, replace(league, statistics={}))
+        for matches in (league, replace(league, table=league.table.without(league.statistics)))
     )
     assert with_them > without > 0.55
 
@@ -205,7 +205,7 @@ def test_later_matches_change_no_earlier_value():
 
 def test_compiled_loops_give_the_same_digits_as_interpreted_ones(monkeypatch):
     matches = simulate(leagues=2, seasons=2, teams=6)
-    matches = replace(matches, neutral=np.arange(len(matches)) % 5 == 0)
+    matches = matches.with_columns(neutral=np.arange(len(matches)) % 5 == 0)
     interpreted = values(matches, *RATED)
     monkeypatch.setattr(Loop, "for_size", lambda self, size: self._compiled)
     pd.testing.assert_frame_equal(values(replace(matches), *RATED), interpreted, check_exact=True)

@@ -1,7 +1,6 @@
 """The sides' records, against the same things counted one result at a time."""
 
 from collections import defaultdict
-from dataclasses import replace
 from itertools import takewhile
 from math import nan
 from statistics import fmean
@@ -140,7 +139,7 @@ def test_a_mean_leaves_out_matches_without_the_count():
 
 def test_neutral_ground_is_a_venue_of_its_own():
     data = weekly(game(0, 1, 1, 0), game(0, 1, 1, 0), game(0, 1))
-    data = replace(data, neutral=np.array([False, True, False]))
+    data = data.with_columns(neutral=np.array([False, True, False]))
     assert list(values(data, "venue_points_home")["venue_points_home"]) == [0, 0, 3]
 
 

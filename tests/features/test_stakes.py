@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -21,7 +19,7 @@ def season():
 
 def test_nothing_is_at_stake_until_late_in_the_season_and_then_more_and_more(season):
     draws = np.zeros(len(season))
-    by_round = stakes(replace(season, home_goals=draws, away_goals=draws)).reshape(-1, CLUBS)
+    by_round = stakes(season.with_columns(home_goals=draws, away_goals=draws)).reshape(-1, CLUBS)
     assert not by_round[:15].any()
     assert 0 < by_round[20].mean() < by_round[25].mean() < by_round[29].mean()
 
@@ -29,7 +27,7 @@ def test_nothing_is_at_stake_until_late_in_the_season_and_then_more_and_more(sea
 def test_a_club_that_is_far_from_every_line_has_nothing_to_play_for(season):
     """One club wins every match, and all the others are level."""
     won = {"home_goals": 1.0 * (season.home == 0), "away_goals": 1.0 * (season.away == 0)}
-    last_round = stakes(replace(season, **won))[-CLUBS // 2 :]
+    last_round = stakes(season.with_columns(**won))[-CLUBS // 2 :]
     champion = np.column_stack([season.home, season.away])[-CLUBS // 2 :] == 0
     assert last_round[champion] < 0.01 < 0.5 < last_round[~champion].min()
 

@@ -103,7 +103,7 @@ def test_nothing_after_the_stated_moment_is_used(row, hours):
     now = LEAGUE.kickoff[row] + np.timedelta64(hours, "h")
     later = LEAGUE.kickoff + np.timedelta64(2, "h") > now
     statistics = {name: values + later for name, values in LEAGUE.statistics.items()}
-    changed = replace(LEAGUE, home_goals=LEAGUE.home_goals + 5 * later, statistics=statistics)
+    changed = LEAGUE.with_columns(home_goals=LEAGUE.home_goals + 5 * later, **statistics)
     two_weeks = fixtures_file(LEAGUE.where(abs(np.arange(len(LEAGUE)) - row - 5) < 12))
     first, second = (picks(Tally, each, two_weeks, as_of=now) for each in (LEAGUE, changed))
     assert first.bets

@@ -41,7 +41,11 @@ def test_the_more_a_model_knows_the_nearer_it_comes_to_the_truth(league):
 def test_bare_results_and_new_teams_still_get_a_forecast_for_every_fixture(league, model):
     newcomer = (league.home == 0) & (league.season == 2024)
     home = np.where(newcomer, len(league.teams), league.home)
-    bare = replace(league, quotes={}, statistics={}, teams=(*league.teams, "Zed"), home=home)
+    teams = (*league.teams, "Zed")
+    table = league.table.without(league.statistics).with_columns(
+        {"home": home}, home=teams, away=teams
+    )
+    bare = replace(league, table=table, quotes={})
     result = run(model, bare, seasons="2021-")
     assert len(result.forecast_table) == result.matches
     assert error(result, league) < 0.08
@@ -58,7 +62,7 @@ def test_later_matches_change_no_forecast_or_bet(league, model):
     clock = Offers.of(league).clock
     now = clock.offered[len(league) * 2 // 3]
     later = clock.known > now
-    cut = replace(league, home_goals=np.where(later, 7, league.home_goals))
+    cut = league.with_columns(home_goals=np.where(later, 7, league.home_goals))
     whole, part = run(model, league), run(model, cut.where(clock.offered <= now))
     np.testing.assert_array_equal(chances(whole)[: len(part.forecast_table)], chances(part))
     columns = ["home", "selection", "probability"]

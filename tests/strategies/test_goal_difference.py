@@ -10,8 +10,7 @@ from backtester.runs.run import run
 
 LEVEL = simulate(seasons=4, teams=14)
 # The later a side comes in the alphabet, the more it scores.
-LEAGUE = replace(
-    LEVEL,
+LEAGUE = LEVEL.with_columns(
     home_goals=LEVEL.home_goals + LEVEL.home // 4,
     away_goals=LEVEL.away_goals + LEVEL.away // 4,
 )

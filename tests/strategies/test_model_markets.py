@@ -159,7 +159,7 @@ def test_a_feature_that_knows_something_is_more_important_than_noise(target):
 
 def test_a_market_without_prices_is_forecast_and_said_to_have_none():
     result = run(
-        Model(target="totals", line=7.5), replace(league(), home_goals=league().home_goals * 3)
+        Model(target="totals", line=7.5), league().with_columns(home_goals=league().home_goals * 3)
     )
     assert (result.bets, len(result.forecasts) > 0) == (0, True)
     assert "no prices to bet on for totals at 7.5" in result.notes[-1]

@@ -2,7 +2,6 @@
 
 import csv
 import json
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -66,7 +65,7 @@ def test_each_season_is_chosen_on_the_figure_of_the_seasons_before(figure, best)
 @pytest.mark.parametrize("choose_by", ["rps", "clv", "rating", lambda r: r.profit - r.rps])
 def test_no_later_result_changes_a_choice(choose_by):
     later = league().season > league().season.min()
-    changed = replace(league(), home_goals=np.where(later, 9.0, league().home_goals))
+    changed = league().with_columns(home_goals=np.where(later, 9.0, league().home_goals))
     grid = {"home": [0.45, 0.9], "backs": ["away", "home"]}
     one, other = (sweep(Guess, m, grid, choose_by=choose_by).steps for m in (league(), changed))
     assert (one[0].setting, one[0].figure) == (other[0].setting, other[0].figure)

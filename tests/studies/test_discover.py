@@ -92,10 +92,9 @@ def test_each_season_is_bet_with_rules_that_owe_nothing_to_it():
     whole, last = discover(league(), features=FEW, min_bets=30), league().season.max()
     assert [season.season for season in whole.seasons] == ["2022/23", "2023/24", "2024/25"]
     later = league().season == last
-    changed = replace(
-        league(),
+    changed = league().with_columns(
         home_goals=np.where(later, 0, league().home_goals),
-        statistics={name: values * (1 + 9 * later) for name, values in league().statistics.items()},
+        **{name: values * (1 + 9 * later) for name, values in league().statistics.items()},
     )
     other = discover(changed, features=FEW, min_bets=30)
     assert [s.rules for s in other.seasons] == [s.rules for s in whole.seasons]

@@ -41,7 +41,7 @@ def test_without_an_edge_winners_look_good_only_where_they_were_chosen():
 
 def test_later_results_do_not_affect_the_search():
     later = MATCHES.season == 2024
-    scrambled = replace(MATCHES, home_goals=np.where(later, 0, MATCHES.home_goals))
+    scrambled = MATCHES.with_columns(home_goals=np.where(later, 0, MATCHES.home_goals))
     before, after = (evolve(each, top=1, **SMALL).winners[0] for each in (MATCHES, scrambled))
     assert (before.formula, before.chosen) == (after.formula, after.chosen)
     assert before.later.roi != after.later.roi

@@ -56,7 +56,7 @@ def test_windows_learn_from_105_earlier_matches_and_test_each_match_once(ukraine
 
 def test_a_windows_models_never_see_its_results():
     later = np.arange(len(LEAGUE)) >= len(LEAGUE) - 7  # the last round, on which no feature rests
-    changed = replace(LEAGUE, home_goals=LEAGUE.home_goals + 9 * later)
+    changed = LEAGUE.with_columns(home_goals=LEAGUE.home_goals + 9 * later)
     first, second = (reproduce_svm(each).leagues[0].windows[-1].test for each in (LEAGUE, changed))
     assert (first.lead != second.lead).sum() == 7
     for model, estimates in first.by_model.items():
@@ -78,7 +78,7 @@ def findings(listed):
 
 
 def test_the_claims_follow_the_matches():
-    ordered = replace(LEAGUE, home_goals=1.0 * LEAGUE.home, away_goals=1.0 * LEAGUE.away)
+    ordered = LEAGUE.with_columns(home_goals=1.0 * LEAGUE.home, away_goals=1.0 * LEAGUE.away)
     study = reproduce_svm(ordered)
     figures = [found for (text, _), found in findings(claims(study)).items() if "gets" in text]
     assert [found.verdict for found in figures] == ["held"] * 10
@@ -114,7 +114,9 @@ def test_too_few_matches_are_refused():
 def test_of_many_leagues_the_premier_league_is_taken():
     two = simulate(leagues=2, seasons=1, teams=4)
     assert len(usual_leagues(two)) == 24
-    assert set(usual_leagues(replace(two, leagues=("D1", "E0"))).league) == {1}
+    assert set(
+        usual_leagues(replace(two, table=two.table.with_columns({}, league=("D1", "E0")))).league
+    ) == {1}
 
 
 def test_the_command_writes_a_page_with_charts(backtest, ukraine, tmp_path):

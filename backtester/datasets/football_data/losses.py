@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 from backtester.market.arrays import Ints
 
 

@@ -17,7 +17,8 @@ from backtester.datasets.football_data.names import (
 )
 from backtester.datasets.parsing.formats.tables import TextTable, parse_tables, shown
 from backtester.datasets.parsing.header.columns import lacks
-from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.part import Part
+from backtester.datasets.parsing.reader import read_part
 from backtester.datasets.parsing.values.season_labels import within_season
 from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError, unknown

@@ -15,7 +15,8 @@ from backtester.datasets.parsing.formats.tables import (
 from backtester.datasets.parsing.header.columns import lacks
 from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.header.known_layouts import KnownLayout
-from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.part import Part
+from backtester.datasets.parsing.reader import read_part
 from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
 from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError

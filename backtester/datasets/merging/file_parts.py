@@ -21,7 +21,8 @@ from backtester.datasets.parsing.formats.tables import (
 )
 from backtester.datasets.parsing.header.columns import lacks
 from backtester.datasets.parsing.header.suggestions import options_for_header
-from backtester.datasets.parsing.reader import Part, read_part
+from backtester.datasets.parsing.part import Part
+from backtester.datasets.parsing.reader import read_part
 from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
 

@@ -3,14 +3,13 @@
 import re
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from dataclasses import replace
 from itertools import count, islice
 from pathlib import PurePath
 
 import numpy as np
 
 from backtester.datasets.merging.match_identity import DAYS_APART
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 
 _YEAR = 366  # days
 _RECENT = 45  # short of a summer, over which teams change division
@@ -36,8 +35,8 @@ def with_league_names(parts: list[Part]) -> list[Part]:
         name = part.usual_league
         if not register.has(name):
             name = register.league_of_teams(part) or name or register.new_name(part)
-        filled = replace(part, leagues=[league or name for league in part.leagues])
-        if part.leagues == [""] and not part.usual_league and _is_round(part):
+        filled = part.with_labels("league", [each or name for each in part.leagues], part.league)
+        if part.leagues == ("",) and not part.usual_league and _is_round(part):
             filled = register.split_round(filled)
         register.add(filled)
         named.append(filled)
@@ -125,8 +124,7 @@ class _Register:
         latest = [self._last_league(team, first - _RECENT, first) for team in part.teams]
         pairs = ((latest[home], latest[away]) for home, away in part.sides.tolist())
         names = [home if home and home == away else part.leagues[0] for home, away in pairs]
-        leagues, league = np.unique(names, return_inverse=True)
-        return replace(part, leagues=leagues.tolist(), league=league)
+        return part.with_leagues(names)
 
     def split_mixed(self, part: Part) -> Part:
         """An exchange has every league: a match joins the one that both sides were then in."""
@@ -135,8 +133,7 @@ class _Register:
             span = day - _RECENT, day + DAYS_APART + 1
             home, away = (self._last_league(part.teams[side], *span) for side in sides)
             names.append(home if home and home == away else part.leagues[n])
-        leagues, league = np.unique(names, return_inverse=True)
-        return replace(part, leagues=leagues.tolist(), league=league)
+        return part.with_leagues(names)
 
     def _last_league(self, team: str, start: int, end: int) -> str:
         days = ((self._last_day(each, team, start, end), each) for each in self._leagues[team])

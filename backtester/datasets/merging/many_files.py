@@ -19,7 +19,7 @@ from backtester.datasets.merging.split_teams import doubled_matches, doubtful_na
 from backtester.datasets.merging.wanted_leagues import of_leagues
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 from backtester.datasets.request import Request
 from backtester.datasets.teams.letter_case import with_one_spelling
 from backtester.errors import BacktestError, unknown

@@ -83,7 +83,7 @@ class QuoteMerger:
         if np.isnat(rows.odds_time).all():
             return {}
         timed = [
-            [key for key in part.quotes if key.when == When.TIMED and part.odds_time is not None]
+            [key for key in part.quotes if key.when == When.TIMED and "odds_time" in part.table]
             for part in rows.parts
         ]
         found = {}

@@ -10,12 +10,13 @@ from backtester.datasets.merging.ranking import SCORE, Ranking
 from backtester.datasets.merging.season_breaks import fill_seasons
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 from backtester.market.arrays import Array, Bools, Floats, Ints, groups
-from backtester.market.matches import STATISTICS, Matches, Status
+from backtester.market.matches import STATISTICS, TEXT_COLUMNS, Matches, Status
 from backtester.market.partial_scores import TALLIES, combined, fits_goals, lowest_score
 from backtester.market.quotes import QuoteKey, Quotes, When
 from backtester.market.sources import CONSENSUS, EXCHANGE, OWN
+from backtester.market.table import Table
 from backtester.market.tallies import GOALS
 
 
@@ -47,7 +48,7 @@ class Merger:
 
     def matches(self) -> Matches:
         rows, chosen, choose = self._rows, self._chosen, self._ranking.choose
-        grids = rows.score_groups()
+        grids = rows.join("score_groups").columns.get("score_groups")
         choose(SCORE, np.flatnonzero(rows.played), self._stated_goals(grids)[rows.played])
         choose("the league", np.arange(len(rows)), rows.league)
         timed = rows.column("timed")
@@ -60,27 +61,29 @@ class Merger:
         if known is not None:
             for match in np.flatnonzero(status == Status.PARTIAL):
                 goals[match] = lowest_score(known[match, TALLIES.index(GOALS)] == 0)
-        return Matches(
-            leagues=rows.leagues,
-            teams=rows.teams,
-            league=rows.league[chosen],
-            home=rows.sides[chosen, 0],
-            away=rows.sides[chosen, 1],
-            season=season["year"].copy(),
-            two_years=season["two_years"].copy(),
-            kickoff=self._kickoff,
-            timed=self._timed,
-            odds_time=odds_times(quotes, len(chosen)),
-            averaged=averaged,
-            neutral=self._any(rows.column("neutral")),
-            status=status,
-            home_goals=goals[:, 0].copy(),
-            away_goals=goals[:, 1].copy(),
-            statistics=self._statistics(),
-            quotes=quotes,
-            notices=_made_up_averages(quotes, averaged) + _partial_scores(status),
-            score_groups=known,
-        )
+        texts = self._texts()
+        columns: dict[str, Array] = {
+            "league": rows.league[chosen],
+            "home": rows.sides[chosen, 0],
+            "away": rows.sides[chosen, 1],
+            "season": season["year"].copy(),
+            "two_years": season["two_years"].copy(),
+            "kickoff": self._kickoff,
+            "timed": self._timed,
+            "odds_time": odds_times(quotes, len(chosen)),
+            "averaged": averaged,
+            "neutral": self._any(rows.column("neutral")),
+            "status": status,
+            "home_goals": goals[:, 0].copy(),
+            "away_goals": goals[:, 1].copy(),
+            **self._statistics(),
+            **texts.columns,
+        }
+        if known is not None:
+            columns["score_groups"] = known
+        names = {"league": rows.leagues, "home": rows.teams, "away": rows.teams, **texts.names}
+        notices = _made_up_averages(quotes, averaged) + _partial_scores(status)
+        return Matches(Table(columns, names), quotes, notices=notices)
 
     def place(self, match: int) -> str:
         return self._rows.place(self._chosen[match])
@@ -122,14 +125,23 @@ class Merger:
     def _statistics(self) -> dict[str, Floats]:
         statistics = {}
         for name in STATISTICS:
-            if any(name in part.statistics for part in self._rows.parts):
-                values = self._rows.statistic(name)
+            if any(name in part.table for part in self._rows.parts):
+                values = self._rows.column(name)
                 rows = np.flatnonzero(~np.isnan(values))
                 if self._ranking.repeats:
                     rows = rows[self._ranking.choose(name, rows, values[rows])]
                 statistics[name] = np.full(len(self._chosen), np.nan)
                 statistics[name][self.match_of_row[rows]] = values[rows]
         return statistics
+
+    def _texts(self) -> Table:
+        """Sources spell a name in many ways, so two texts for one match are not a conflict."""
+        stacked = self._rows.join(*TEXT_COLUMNS)
+        columns = {
+            name: labels[self._ranking.best(stacked.readable(name) != "")]
+            for name, labels in stacked.columns.items()
+        }
+        return Table(columns, stacked.names)
 
     def _any(self, marked: Bools) -> Bools:
         """Which matches have a row that is marked."""

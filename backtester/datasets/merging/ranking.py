@@ -11,7 +11,7 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.market.arrays import Array, Bools, Ints
-from backtester.market.matches import Status
+from backtester.market.matches import TEXT_COLUMNS, Status
 
 SCORE = "the score"
 
@@ -106,6 +106,7 @@ def _in_order_of_trust(rows: StackedRows) -> Ints:
         season["two_years"],
         checksum,
         np.add.reduceat(checksum, rows.starts)[rows.part],
+        *rows.join(*TEXT_COLUMNS).columns.values(),
     )
     return np.asarray(np.lexsort(first_to_last[::-1]))
 

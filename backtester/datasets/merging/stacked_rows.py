@@ -5,52 +5,46 @@ from collections.abc import Iterable
 import numpy as np
 
 from backtester.datasets.parsing.formats.tables import shown
-from backtester.datasets.parsing.reader import Part
-from backtester.market.arrays import Array, Floats, Ints
-from backtester.market.partial_scores import GROUPS_SHAPE
+from backtester.datasets.parsing.part import Part
+from backtester.market.arrays import Array, Floats, Ints, Times
+from backtester.market.table import Column, Table
 
 
 class StackedRows:
+    """`table` has the columns that tell matches apart. `join` stacks others, only on request."""
+
+    sides = Column[Ints]()
+    league = Column[Ints]()
+    kickoff = Column[Times]()
+    goals = Column[Floats]()
+
     def __init__(self, parts: list[Part]) -> None:
         self.parts = parts
-        sizes = [len(part.lines) for part in parts]
+        sizes = [len(part.table) for part in parts]
         self.starts: list[int] = np.cumsum([0, *sizes[:-1]]).tolist()
         self.part = np.repeat(np.arange(len(parts)), sizes)
-        self.teams, self.sides = _renumbered((part.teams, part.sides) for part in parts)
-        self.leagues, self.league = _renumbered((part.leagues, part.league) for part in parts)
-        self.kickoff, self.goals = self.column("kickoff"), self.column("goals")
+        self.table = self.join("sides", "league", "kickoff", "goals", "odds_time")
+        self.teams, self.leagues = self.table.names["sides"], self.table.names["league"]
         self.day = self.kickoff.astype("datetime64[D]").astype(np.int64)
         self.played = ~np.isnan(self.goals[:, 0])
-        self.odds_time = np.full(len(self), "NaT", "datetime64[s]")
-        for start, part in self.each_part():
-            if part.odds_time is not None:
-                self.odds_time[start : start + len(part.lines)] = part.odds_time
+        if "odds_time" in self.table:
+            self.odds_time = self.table["odds_time"]
+        else:
+            self.odds_time = np.full(len(self), "NaT", "datetime64[s]")
 
     def __len__(self) -> int:
         return len(self.part)
 
     def each_part(self) -> Iterable[tuple[int, Part]]:
-        """With the number of its first row."""
+        """Each part, after the number of its first row."""
         return zip(self.starts, self.parts, strict=True)
 
+    def join(self, *columns: str) -> Table:
+        """Those of some columns that any part has."""
+        return Table.join([part.table for part in self.parts], columns)
+
     def column(self, name: str) -> Array:
-        return np.concatenate([getattr(part, name) for part in self.parts])
-
-    def statistic(self, name: str) -> Floats:
-        values = np.full(len(self), np.nan)
-        for start, part in self.each_part():
-            if name in part.statistics:
-                values[start : start + len(part.lines)] = part.statistics[name]
-        return values
-
-    def score_groups(self) -> Ints | None:
-        if all(part.score_groups is None for part in self.parts):
-            return None
-        groups = np.zeros((len(self), *GROUPS_SHAPE), np.uint8)
-        for start, part in self.each_part():
-            if part.score_groups is not None:
-                groups[start : start + len(part.lines)] = part.score_groups
-        return groups
+        return self.join(name)[name]
 
     def place(self, row: int) -> str:
         n = int(self.part[row])
@@ -59,15 +53,3 @@ class StackedRows:
     def describe(self, row: int) -> str:
         home, away = (shown(self.teams[side]) for side in self.sides[row])
         return f"{home} v {away} on {self.kickoff[row].astype('datetime64[D]')}"
-
-
-def _renumbered(columns: Iterable[tuple[list[str], Ints]]) -> tuple[tuple[str, ...], Ints]:
-    """Several columns of indices, each into its own names, as one into the names that are used."""
-    pairs = list(columns)
-    names = sorted(
-        {own[n] for own, index in pairs for n in np.bincount(index.ravel()).nonzero()[0]}
-    )
-    number = {name: n for n, name in enumerate(names)}
-    return tuple(names), np.concatenate(
-        [np.array([number.get(name, -1) for name in own], np.int32)[index] for own, index in pairs]
-    )

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 from backtester.market.arrays import Array, Bools, Floats, arrays_of
 from backtester.market.market import Market
 from backtester.market.quotes import QuoteKey, Quotes
@@ -20,11 +20,17 @@ def with_sides_swapped(part: Part, swap: Bools) -> Part:
     """Swap the sides of some rows, with their goals, statistics and quotes."""
     if not swap.any():
         return part
-    statistics = {}
+    columns: dict[str, Array] = {
+        "sides": np.where(swap[:, None], part.sides[:, ::-1], part.sides),
+        "goals": np.where(swap[:, None], part.goals[:, ::-1], part.goals),
+    }
+    if "score_groups" in part.table:
+        groups = part.table["score_groups"]
+        columns["score_groups"] = np.where(swap[:, None, None, None], groups.swapaxes(2, 3), groups)
     missing = np.full(len(swap), np.nan)
     for name in {*part.statistics, *map(_of_other_side, part.statistics)}:
         own, other = (part.statistics.get(each, missing) for each in (name, _of_other_side(name)))
-        statistics[name] = np.where(swap, other, own)
+        columns[name] = np.where(swap, other, own)
     pieces: dict[QuoteKey, list[Quotes]] = {}
     for key, quotes in part.quotes.items():
         pieces.setdefault(key, []).append(quotes.take(~swap[quotes.rows]))
@@ -34,14 +40,9 @@ def with_sides_swapped(part: Part, swap: Bools) -> Part:
             mirrored = _mirrored(quotes.take(swap[quotes.rows]), outcomes, sign)
             pieces.setdefault(key._replace(market=name), []).append(mirrored)
     joined = {key: Quotes.joined(each) for key, each in pieces.items()}
-    if (groups := part.score_groups) is not None:
-        groups = np.where(swap[:, None, None, None], groups.swapaxes(2, 3), groups)
     return replace(
         part,
-        score_groups=groups,
-        sides=np.where(swap[:, None], part.sides[:, ::-1], part.sides),
-        goals=np.where(swap[:, None], part.goals[:, ::-1], part.goals),
-        statistics=statistics,
+        table=part.table.with_columns(columns),
         quotes={key: quotes for key, quotes in joined.items() if len(quotes)},
     )
 

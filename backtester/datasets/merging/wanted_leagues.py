@@ -1,13 +1,11 @@
 """The rows of the leagues that a user asked for, whatever each source calls them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from backtester.datasets.merging.match_identity import match_numbers, one_league
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.parsing.formats.tables import shown
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 from backtester.errors import unknown
 from backtester.market.arrays import Bools, Ints
 
@@ -24,7 +22,7 @@ def of_leagues(parts: list[Part], names: list[str], skipped: set[str]) -> list[P
         return parts
     leagues = np.split(_wanted_league(rows, wanted[rows.league]), rows.starts[1:])
     return [
-        replace(part, leagues=list(rows.leagues), league=league).where(league >= 0)
+        part.with_labels("league", rows.leagues, league).where(league >= 0)
         for part, league in zip(parts, leagues, strict=True)
         if (league >= 0).any()
     ]

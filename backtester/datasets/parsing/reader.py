@@ -1,9 +1,8 @@
-"""One table's matches."""
+"""Reading the matches in one table of text."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from backtester.datasets.parsing.header.column_meanings import file_columns
 from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.header.suggestions import column_notices
 from backtester.datasets.parsing.keyed_rows import KeyedRows, keyed_rows
+from backtester.datasets.parsing.part import Part, fixture_table
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.endings import flags
 from backtester.datasets.parsing.values.numbers import number
@@ -31,68 +31,11 @@ from backtester.datasets.parsing.values.scores import read_scores
 from backtester.datasets.parsing.values.season_labels import UNKNOWN, folder_seasons, stated_seasons
 from backtester.datasets.reading import Reading
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
-from backtester.market.file_columns import FileColumn
-from backtester.market.matches import STATISTICS
-from backtester.market.quotes import QuoteKey, Quotes, of_matches
+from backtester.market.matches import STATISTICS, TEXT_COLUMNS
 from backtester.market.sources import CONSENSUS
 
 _CODES = {country.casefold(): code for code, country in EXTRA_LEAGUES.items()}
 _SITE_CODES = {*MAIN_DIVISIONS, *EXTRA_LEAGUES}
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """The matches of one table, in its order, perhaps with repeats."""
-
-    name: str
-    line_word: str
-    lines: Ints
-    leagues: list[str]  # an empty name where the table does not say
-    league: Ints
-    teams: list[str]
-    sides: Ints
-    season: Array  # of season_labels.SEASON; UNKNOWN where the table does not say
-    kickoff: Times
-    timed: Bools
-    neutral: Bools
-    status: Ints
-    goals: Floats
-    statistics: Mapping[str, Floats]
-    quotes: Mapping[QuoteKey, Quotes]
-    averaged: Bools  # whether the table has its own columns of average or best prices
-    faults: list[Fault]
-    notices: list[str]
-    # Whether its quotes' times were counted back from `kickoff`, and so move when that does.
-    relative_times: bool = False
-    columns: tuple[FileColumn, ...] = ()
-    # When each row's prices were taken, if its rows are snapshots that end the quotes they lack.
-    odds_time: Times | None = None
-    usual_league: str = ""  # for rows that name none, unless another league has their teams
-    mixed: bool = False  # whether its leagues are only names for matches that no other table places
-    score_groups: Ints | None = None  # as in Matches
-
-    def where(self, keep: Bools) -> "Part":
-        if keep.all():
-            return self
-        columns: dict[str, Any] = {
-            n: v[keep] for n, v in vars(self).items() if isinstance(v, np.ndarray)
-        }
-        gone = {self.place(row) for row in np.flatnonzero(~keep).tolist()}
-        return replace(
-            self,
-            **columns,
-            statistics={name: values[keep] for name, values in self.statistics.items()},
-            quotes=of_matches(self.quotes, keep),
-            faults=[fault for fault in self.faults if fault.place not in gone],
-        )
-
-    @property
-    def days(self) -> tuple[str, str]:
-        """Of its first match and its last."""
-        return str(self.kickoff.min())[:10], str(self.kickoff.max())[:10]
-
-    def place(self, row: int) -> str:
-        return f"{self.name}, {self.line_word} {self.lines[row]}"
 
 
 def read_part(
@@ -130,23 +73,28 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
     notices = _notices(rows, scores.given, quote_faults + statistic_faults)
     # A football-data file with averages gets no others made up, say from one closing price.
     averaged = rows.layout.site and any(p.key.source in CONSENSUS for p in rows.layout.prices)
+    columns: dict[str, Array] = {
+        "league": league,
+        "season": season,
+        "timed": rows.timed,
+        "neutral": flags(rows, "neutral")[0],
+        "status": scores.status,
+        "goals": scores.goals,
+        "averaged": np.full(len(table), averaged),
+        **scores.in_normal_time(statistics),
+    }
+    if not np.isnat(odds_time).all():
+        columns["odds_time"] = odds_time
+    names = {"league": leagues}
+    for name in TEXT_COLUMNS.keys() & fields:
+        texts, columns[name] = table.distinct(fields[name])
+        names[name] = list(map(team_name, texts))
+    fixtures = fixture_table(table.lines, rows.teams, rows.sides, rows.kickoff)
     return Part(
         name=table.name,
         line_word="line" if table.separator else "row",
-        lines=table.lines,
-        leagues=leagues,
-        league=league,
-        teams=rows.teams,
-        sides=rows.sides,
-        season=season,
-        kickoff=rows.kickoff,
-        timed=rows.timed,
-        neutral=flags(rows, "neutral")[0],
-        status=scores.status,
-        goals=scores.goals,
-        statistics=scores.in_normal_time(statistics),
+        table=fixtures.with_columns(columns, **names),
         quotes=quotes,
-        averaged=np.full(len(table), averaged),
         faults=[
             *rows.faults,
             *scores.faults,
@@ -156,7 +104,6 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
         ],
         notices=notices,
         columns=file_columns(rows.layout, frozenset(quotes), averaged),
-        odds_time=None if np.isnat(odds_time).all() else odds_time,
     )
 
 

@@ -5,9 +5,10 @@ import numpy as np
 from backtester.datasets.simulated.bookmakers import SimulatedMarket
 from backtester.datasets.simulated.rates import MEANS, RATES, chances, on_grid
 from backtester.errors import BacktestError
-from backtester.market.arrays import Floats, Ints, Times
+from backtester.market.arrays import Array, Floats, Ints, Times
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.matches import Matches
+from backtester.market.table import Table
 from backtester.market.tallies import FIRST_HALF_SHARE
 
 LAST_SEASON = 2024  # ends before July 2025, from when the real Pinnacle's prices are not trusted
@@ -53,26 +54,27 @@ def simulate(
     rates = _scoring_rates(step, sides, leagues * teams, random)
     goals = random.poisson(RATES[rates])
     truth = chances(MATCH_RESULT, rates)
+    columns: dict[str, Array] = {
+        "league": league,
+        "home": sides[:, 0].copy(),
+        "away": sides[:, 1].copy(),
+        "season": season,
+        "two_years": np.ones(len(kickoff), bool),
+        "kickoff": kickoff,
+        "timed": np.ones(len(kickoff), bool),
+        "odds_time": np.full(len(kickoff), "NaT", "datetime64[s]"),
+        "averaged": np.ones(len(kickoff), bool),
+        "neutral": np.zeros(len(kickoff), bool),
+        "status": np.zeros(len(kickoff), np.int8),
+        "home_goals": goals[:, 0].astype(float),
+        "away_goals": goals[:, 1].astype(float),
+        **_statistics(goals, rates, random),
+        "truth": truth,
+    }
     return Matches(
-        leagues=league_names,
-        teams=team_names,
-        league=league,
-        home=sides[:, 0].copy(),
-        away=sides[:, 1].copy(),
-        season=season,
-        two_years=np.ones(len(kickoff), bool),
-        kickoff=kickoff,
-        timed=np.ones(len(kickoff), bool),
-        odds_time=np.full(len(kickoff), "NaT", "datetime64[s]"),
-        averaged=np.ones(len(kickoff), bool),
-        neutral=np.zeros(len(kickoff), bool),
-        status=np.zeros(len(kickoff), np.int8),
-        home_goals=goals[:, 0].astype(float),
-        away_goals=goals[:, 1].astype(float),
-        statistics=_statistics(goals, rates, random),
+        table=Table(columns, {"league": league_names, "home": team_names, "away": team_names}),
         quotes=SimulatedMarket(rates, truth, kickoff, seed, edge).quotes(),
         origin=f"simulated data (seed {seed}{f', a planted edge of {edge:.0%}' if edge else ''})",
-        truth=truth,
     )
 
 

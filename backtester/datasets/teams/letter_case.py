@@ -1,11 +1,10 @@
 """Names that differ only in case, like M'Gladbach and M'gladbach, are one club."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 import numpy as np
 
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 
 
 def with_one_spelling(parts: list[Part]) -> list[Part]:
@@ -29,4 +28,4 @@ def with_one_spelling(parts: list[Part]) -> list[Part]:
 
 def _respelt(part: Part, chosen: dict[str, str]) -> Part:
     teams, number = np.unique([chosen.get(name, name) for name in part.teams], return_inverse=True)
-    return replace(part, teams=teams.tolist(), sides=number[part.sides])
+    return part.with_labels("sides", teams.tolist(), number[part.sides])

@@ -24,7 +24,7 @@ def priced_by(matches: Matches, now: np.datetime64) -> Matches:
         return matches
     known = _with_quotes(matches, matches.quotes, partial(_known, matches, now))
     if (matches.odds_time > now).any():
-        return replace(known, odds_time=odds_times(known.quotes, len(matches)))
+        return known.with_columns(odds_time=odds_times(known.quotes, len(matches)))
     return known
 
 
@@ -56,7 +56,7 @@ def with_current_prices(matches: Matches, coming: Bools, now: np.datetime64, at:
     # Without --at, a backtest strikes a match's latest prices however old they are by now.
     checked = np.fmin(matches.odds_time if at == "usual" else _NEVER, np.full(len(matches), now))
     offered = np.where(coming, price_times(matches, at), _NEVER)
-    make = partial(_current, replace(matches, odds_time=checked), offered, at)
+    make = partial(_current, matches.with_columns(odds_time=checked), offered, at)
     return _with_quotes(matches, keys, make)
 
 

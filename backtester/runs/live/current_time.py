@@ -40,12 +40,12 @@ def known_at(matches: Matches, now: np.datetime64) -> Matches:
     """The same matches, without the scores, statistics and extra values that came later."""
     over, groups = result_times(matches) <= now, matches.score_groups
     hidden = np.where(over, 0, np.nan)
+    counts = matches.table.select(["home_goals", "away_goals", *matches.statistics]).columns
+    columns = {name: values + hidden for name, values in counts.items()}
+    if groups is not None:
+        columns["score_groups"] = np.where(over[:, None, None, None], groups, 0)
     return replace(
-        matches,
-        score_groups=None if groups is None else np.where(over[:, None, None, None], groups, 0),
-        home_goals=matches.home_goals + hidden,
-        away_goals=matches.away_goals + hidden,
-        statistics={name: values + hidden for name, values in matches.statistics.items()},
+        matches.with_columns(**columns),
         extras={
             name: Extra(known_by(extra, np.asarray(now)), extra.known)
             for name, extra in matches.extras.items()

@@ -15,13 +15,13 @@ from backtester.datasets.merging.match_identity import match_numbers
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.snapshots import ended_by
 from backtester.datasets.merging.stacked_rows import StackedRows
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.values.season_labels import seasons
 from backtester.datasets.reading import Reading
 from backtester.datasets.teams.letter_case import with_one_spelling
 from backtester.engine.clock import result_times
 from backtester.market.arrays import Array, Bools, Ints, Times
-from backtester.market.matches import Extra, Matches
+from backtester.market.matches import STATISTICS, Extra, Matches
 from backtester.runs.live.current_time import begun
 
 
@@ -41,7 +41,7 @@ def with_fixtures(
     since = _first_times(rows, match, now)[known]
     since[~np.isin(known, match[ahead])] = np.datetime64("NaT")
     past = _superseded(rows.parts[0], since)
-    past = replace(past, timed=past.timed & ~np.isin(known, match[ahead & timed]))
+    past = past.with_columns(timed=past.timed & ~np.isin(known, match[ahead & timed]))
     used = np.split(ahead | ~np.isin(match, known), rows.starts[1:])[1:]
     fixtures = [
         part.where(own) for part, own in zip(rows.parts[1:], used, strict=True) if own.any()
@@ -68,31 +68,24 @@ def _read(sources: Input | Iterable[Input], reading: Reading) -> tuple[list[Part
     said = notices([*read.faults, *(fault for part in read.parts for fault in part.faults)])
     # What a table lacks is no news in a list of fixtures, but what a history leaves unread is.
     said += [notice for part in read.parts if part.usual_league for notice in part.notices]
-    return [replace(part, goals=part.goals * np.nan, statistics={}) for part in read.parts], said
+    return [_without_results(part) for part in read.parts], said
+
+
+def _without_results(part: Part) -> Part:
+    table = part.table.without(STATISTICS).with_columns({"goals": part.goals * np.nan})
+    return replace(part, table=table)
 
 
 def _as_part(matches: Matches) -> Part:
-    return Part(
-        name=matches.origin,
-        line_word="match",
-        lines=np.arange(len(matches)) + 1,
-        leagues=list(matches.leagues),
-        league=matches.league,
-        teams=list(matches.teams),
-        sides=np.column_stack([matches.home, matches.away]),
-        season=seasons(matches.season, matches.two_years),
-        kickoff=matches.kickoff,
-        timed=matches.timed,
-        neutral=matches.neutral,
-        status=matches.status,
-        goals=np.column_stack([matches.home_goals, matches.away_goals]),
-        statistics=matches.statistics,
-        quotes=matches.quotes,
-        averaged=matches.averaged,
-        faults=[],
-        notices=[],
-        score_groups=matches.score_groups,
-    )
+    columns: dict[str, Array] = {
+        "lines": np.arange(len(matches)) + 1,
+        "sides": np.column_stack([matches.home, matches.away]),
+        "season": seasons(matches.season, matches.two_years),
+        "goals": np.column_stack([matches.home_goals, matches.away_goals]),
+    }
+    # In a part, `odds_time` would mark the rows as snapshots.
+    table = matches.table.without(["odds_time"]).with_columns(columns, sides=matches.teams)
+    return Part(matches.origin, "match", table, matches.quotes)
 
 
 def _first_times(rows: StackedRows, match: Ints, now: np.datetime64) -> Times:
@@ -113,7 +106,7 @@ def _superseded(past: Part, since: Times) -> Part:
         key: each.take(stays[each.rows]) if each.times is None else ended_by(each, since)
         for key, each in past.quotes.items()
     }
-    return replace(past, quotes=quotes, averaged=past.averaged & stays)
+    return replace(past, quotes=quotes).with_columns(averaged=past.averaged & stays)
 
 
 def _extras(history: Matches, rows: Ints, count: int) -> dict[str, Extra]:

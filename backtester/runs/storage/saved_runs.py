@@ -16,7 +16,7 @@ from backtester.analysis.bet_table import BetTable
 from backtester.analysis.luck import after_trying
 from backtester.analysis.records import ANSWER_NAMES, SELECTION_NAMES
 from backtester.errors import BacktestError
-from backtester.market.table import Table
+from backtester.market.table import SavedColumn, Table
 from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope
@@ -61,12 +61,9 @@ def _source(result: RunResult) -> str:
 
 def _column_rows(run: int, part: str, table: Table) -> Iterator[tuple[Any, ...]]:
     """A column is stored as its bytes: a row for each bet would take longer than the replay."""
-    for place, (name, values) in enumerate(table.columns.items()):
-        stored = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
-        bits = stored.view(f"u{stored.itemsize}")
-        data = bits[:1] if (bits == bits[:1]).all() else bits
-        names = json.dumps(table.names[name]) if name in table.names else None
-        yield run, part, place, name, stored.dtype.str, len(values), names, data.data
+    for place, column in enumerate(table.save(shorten=True)):
+        names = None if column.names is None else json.dumps(column.names)
+        yield run, part, place, column.name, column.dtype, len(table), names, column.data
 
 
 def save_runs(results: Sequence[RunResult]) -> None:
@@ -96,19 +93,23 @@ def _row(db: Database, run: int) -> dict[str, Any]:
     raise BacktestError(f"There is no saved run {run}. List them with: backtest runs")
 
 
+def _saved_column(row: dict[str, Any]) -> SavedColumn:
+    names = json.loads(row["names"]) if row["names"] else None
+    writable = memoryview(bytearray(row["data"]))
+    return SavedColumn(row["name"], row["dtype"], [row["length"]], names, writable)
+
+
 def _table(db: Database, run: int, part: str) -> Table:
-    rows = list(db["columns"].rows_where("run = ? AND part = ?", [run, part], order_by="place"))
-    columns = {
-        r["name"]: np.resize(np.frombuffer(r["data"], r["dtype"]), r["length"]) for r in rows
-    }
-    names = {r["name"]: tuple(json.loads(r["names"])) for r in rows if r["names"]}
-    for column in names.keys() & _RENUMBERED:
+    rows = db["columns"].rows_where("run = ? AND part = ?", [run, part], order_by="place")
+    table = Table.load(map(_saved_column, rows))
+    for column in table.names.keys() & _RENUMBERED:
         now = _RENUMBERED[column]
-        codes = np.array([now.index(n) if n in now else -1 for n in names[column]], np.int16)
-        if (codes[columns[column]] < 0).any():
+        codes = np.array([now.index(n) if n in now else -1 for n in table.names[column]], np.int16)
+        renumbered = codes[table[column]]
+        if (renumbered < 0).any():
             raise BacktestError(f"Run {run} bet on a market that this version lacks. Upgrade it.")
-        columns[column], names[column] = codes[columns[column]], now
-    return Table(columns, names)
+        table = table.with_columns({column: renumbered}, **{column: now})
+    return table
 
 
 def saved_run(run: int) -> RunResult:

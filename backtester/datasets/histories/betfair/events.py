@@ -10,8 +10,8 @@ from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.histories.betfair.results import Result
 from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.formats.tables import shown
-from backtester.datasets.parsing.reader import Part
-from backtester.datasets.parsing.values.season_labels import UNKNOWN
+from backtester.datasets.parsing.part import Part, fixture_table
+from backtester.market.arrays import Array
 from backtester.market.partial_scores import TALLIES
 from backtester.market.quotes import QuoteKey, Quotes
 from backtester.market.tallies import GOALS
@@ -56,28 +56,24 @@ def part_of(
     }
     goals, groups = counts.pop(GOALS), np.array([event.result.groups for event in events])
     disputed = "has a score and winning runners that disagree, so only Match Odds is believed."
+    columns: dict[str, Array] = {
+        "timed": np.array([event.timed for event in events]),
+        "status": np.array([event.result.status for event in events], np.int8),
+        "goals": goals,
+    }
+    for tally, values in counts.items():
+        if not np.isnan(values).all():
+            columns[f"home_{tally.name}"], columns[f"away_{tally.name}"] = values.T
+    if groups.any():
+        columns["score_groups"] = groups
+    numbers = np.array([event.number for event in events])
+    kickoff = np.array([event.kickoff for event in events], "datetime64[s]")
+    fixtures = fixture_table(numbers, teams.tolist(), sides.reshape(-1, 2), kickoff)
     return Part(
         name=name,
         line_word=line_word,
-        lines=np.array([event.number for event in events]),
-        leagues=[""],
-        league=np.zeros(len(events), int),
-        teams=teams.tolist(),
-        sides=sides.reshape(-1, 2),
-        season=UNKNOWN.repeat(len(events)),
-        kickoff=np.array([event.kickoff for event in events], "datetime64[s]"),
-        timed=np.array([event.timed for event in events]),
-        neutral=np.zeros(len(events), bool),
-        status=np.array([event.result.status for event in events], np.int8),
-        goals=goals,
-        statistics={
-            f"{side}_{tally.name}": values[:, column]
-            for tally, values in counts.items()
-            for column, side in enumerate(("home", "away"))
-            if not np.isnan(values).all()
-        },
+        table=fixtures.with_columns(columns),
         quotes=quotes,
-        averaged=np.zeros(len(events), bool),
         faults=[
             Fault(
                 Kind.DISPUTED,
@@ -87,6 +83,4 @@ def part_of(
             for event in events
             if event.result.disputed
         ],
-        notices=[],
-        score_groups=groups if groups.any() else None,
     )

@@ -18,7 +18,7 @@ from backtester.datasets.histories.betfair.recordings import (
 from backtester.datasets.histories.betfair.results import result_of
 from backtester.datasets.histories.betfair.runners import MATCH_ODDS
 from backtester.datasets.histories.betfair.stream_quotes import HOUR, SECOND
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.values.date_spellings import uk_time
 from backtester.market.quotes import QuoteKey, Quotes, When
 from backtester.market.sources import EXCHANGE
@@ -43,8 +43,8 @@ def parts_of(
     blocks = [block for each in found for block in each.blocks]
     found.clear()
     part = part_of(_NAME, "event", events, _quotes(blocks, events, starts), aliases)
-    leagues, league = np.unique([f"Betfair {c}".strip() for c in countries], return_inverse=True)
-    return [replace(part, leagues=leagues.tolist(), league=league, mixed=True, notices=notices)]
+    part = part.with_leagues([f"Betfair {country}".strip() for country in countries])
+    return [replace(part, mixed=True, notices=notices)]
 
 
 def _events(

@@ -26,7 +26,7 @@ from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
 from backtester.datasets.parsing.header.columns import layout, named_columns
 from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import number, prices
 from backtester.datasets.reading import Reading

@@ -13,9 +13,8 @@ from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.histories.odds_api.outcomes import Quote
 from backtester.datasets.merging.snapshots import endings, feeds, lapse_times
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
-from backtester.datasets.parsing.reader import Part
+from backtester.datasets.parsing.part import Part, fixture_table
 from backtester.datasets.parsing.values.date_spellings import uk_time
-from backtester.datasets.parsing.values.season_labels import UNKNOWN
 from backtester.market.arrays import Floats, Ints, Times, firsts, groups
 from backtester.market.quotes import QuoteKey, Quotes, When, slots
 
@@ -71,28 +70,10 @@ class History:
         """One for each league."""
         count = len(self._events)
         teams, sides = np.unique([each[1:3] for each in self._events], return_inverse=True)
-        whole = Part(
-            name=NAME,
-            line_word="event",
-            lines=np.arange(count) + 1,
-            leagues=[""],
-            league=np.zeros(count, int),
-            teams=teams.tolist(),
-            sides=sides.reshape(count, 2),
-            season=np.full(count, UNKNOWN),
-            kickoff=_in_uk(self._kickoff.astype("datetime64[s]")),
-            timed=np.ones(count, bool),
-            neutral=np.zeros(count, bool),
-            status=np.zeros(count, np.int8),
-            goals=np.full((count, 2), np.nan),
-            statistics={},
-            quotes=dict(
-                self._timed_quotes(np.flatnonzero(self._early & self._usable[self._quote]))
-            ),
-            averaged=np.zeros(count, bool),
-            faults=[],
-            notices=[],
-        )
+        kickoff = _in_uk(self._kickoff.astype("datetime64[s]"))
+        table = fixture_table(np.arange(count) + 1, teams.tolist(), sides.reshape(-1, 2), kickoff)
+        usable = np.flatnonzero(self._early & self._usable[self._quote])
+        whole = Part(NAME, "event", table, dict(self._timed_quotes(usable)))
         whole = with_sides_swapped(whole, self._swapped)
         leagues = np.array([each.league for each in self._events])
         first, *others = (

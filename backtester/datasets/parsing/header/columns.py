@@ -10,6 +10,7 @@ from backtester.datasets.parsing.header.price_columns import LINE_FIELDS, PriceC
 from backtester.datasets.parsing.header.price_names import PriceName, price_name
 from backtester.datasets.reading import Renames
 from backtester.errors import unknown
+from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.selections import NAMES
 
 KEYS = {"date": "the date", "home": "the home team", "away": "the away team"}
@@ -96,6 +97,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "neutral": ("neutralvenue", "neutralground", "neutralsite", "neutrallocation", "isneutral"),
     "bookmaker": ("bookmaker", "bookie", "sportsbook"),
     **LINE_FIELDS,
+    **{name: tuple(map(squash, headings)) for name, headings in TEXT_COLUMNS.items()},
 }
 _PLAIN_PRICES = [
     f"{closing}odds_{name.replace('-', '_')}" for closing in ("", "closing_") for name in NAMES
