@@ -10,7 +10,7 @@ from backtester.errors import BacktestError
 from backtester.market.markets.handicap import Handicap
 from backtester.market.markets.match_result import Odds
 from backtester.market.markets.totals import Totals
-from backtester.market.matches import STATISTICS
+from backtester.market.selections import STATISTICS
 
 
 class NotKnownError(BacktestError, AttributeError):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,12 +47,11 @@ class Market:
     # this gives others that mean the same; those under "" only repeat which market it is.
     spellings: Mapping[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        _ = self.tally.given_goals  # a tally without a model fails here, and not in a run
+
     def __repr__(self) -> str:
         return f"<market {self.name}>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """By name, as there is only one of each."""
-        return _named, (self.name,)
 
     @cached_property
     def outcomes(self) -> tuple[str, ...]:
@@ -83,8 +81,3 @@ class Market:
             if self.lines:
                 good &= self.lines.hold(lines)
         return np.asarray(good)
-
-
-def _named(name: str) -> Market:
-    market: Market = import_module("backtester.market.selections").MARKETS[name]
-    return market

@@ -15,25 +15,11 @@ from backtester.market.arrays import Array, Bools, Floats, Ints, Times, freeze
 from backtester.market.file_columns import ColumnSpan
 from backtester.market.quotes import QuoteKey, Quotes, of_matches
 from backtester.market.seasons import season_name
+from backtester.market.selections import STATISTICS, tally_named
 from backtester.market.table import Column, Table
 
 if TYPE_CHECKING:
     import pandas as pd
-
-STATISTICS = tuple(
-    f"{side}_{name}"
-    for name in (
-        "half_time_goals",
-        "shots",
-        "shots_on_target",
-        "corners",
-        "fouls",
-        "yellow_cards",
-        "red_cards",
-        "xg",
-    )
-    for side in ("home", "away")
-)
 
 # The text that is kept about each match. An entry like `"referee": ("ref", "official")` reads that
 # column, under its own name or those headings, into the matches and into every run's ledger.
@@ -153,12 +139,12 @@ class Matches:
         return self.kickoff.astype("datetime64[D]")
 
     def tally(self, name: str) -> tuple[Floats, Floats]:
-        """The home and away sides' goals, or their counts of a statistic; NaN where missing."""
-        if name == "goals":
-            return self.home_goals, self.away_goals
-        missing = np.broadcast_to(np.nan, len(self))
-        home, away = (self.statistics.get(f"{side}_{name}", missing) for side in ("home", "away"))
-        return home, away
+        """The home and away sides' counts of a tally, such as goals; NaN where missing."""
+        if parts := tally_named(name).parts:
+            home, away = np.sum([self.tally(part.name) for part in parts], axis=0)
+            return home, away
+        columns, missing = self.table.columns, np.broadcast_to(np.nan, len(self))
+        return columns.get(f"home_{name}", missing), columns.get(f"away_{name}", missing)
 
     def seasons(self) -> tuple[tuple[str, ...], Ints]:
         """The seasons' names in order, and each match's index into them."""

@@ -8,18 +8,17 @@ import numpy as np
 
 from backtester.market.arrays import Array, Bools, Floats, Ints
 from backtester.market.market import Market
-from backtester.market.selections import MARKETS
+from backtester.market.selections import MARKET_TALLIES
 from backtester.market.tallies import COUNTS, GOALS
 
-TALLIES = tuple(dict.fromkeys(market.tally for market in MARKETS.values()))
-GROUPS_SHAPE = (len(TALLIES), len(COUNTS), len(COUNTS))  # of one match's grids
+GROUPS_SHAPE = (len(MARKET_TALLIES), len(COUNTS), len(COUNTS))  # of one match's grids
 _COMMON = (COUNTS[:, None] <= 3) & (COUNTS <= 3)
 
 
 def fits_goals(grids: Ints, goals: Floats) -> Bools:
     """Whether each score is one that its match's grids allow."""
     home, away = np.minimum(goals, COUNTS[-1]).astype(int).T
-    return np.asarray(grids[np.arange(len(grids)), TALLIES.index(GOALS), home, away] == 0)
+    return np.asarray(grids[np.arange(len(grids)), MARKET_TALLIES.index(GOALS), home, away] == 0)
 
 
 def grouped(evidence: Array, fits: Bools) -> Ints:
@@ -51,7 +50,7 @@ def decided_shares(market: Market, outcome: int, lines: Floats, grids: Ints) -> 
     Nor does a bet stand if a common score would have left it open. Knowing only who won, a
     handicap of −1.5 would otherwise be lost whenever it lost, and void whenever it won.
     """
-    groups = grids[:, TALLIES.index(market.tally)]
+    groups = grids[:, MARKET_TALLIES.index(market.tally)]
     shares = market.share(outcome, COUNTS[:, None], COUNTS, lines[:, None, None])
     shares = np.broadcast_to(shares, groups.shape)
     least = shares.min(axis=(1, 2), where=groups == 0, initial=np.inf)

@@ -1,5 +1,6 @@
-"""Every market of `markets`, and what can be bet on in them."""
+"""Every market of `markets`, what can be bet on in them, and every count that is known."""
 
+import copyreg
 import importlib
 import pkgutil
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from backtester.errors import BacktestError, unknown
 from backtester.market import markets
 from backtester.market.arrays import Array, Floats, Ints, group_numbers, groups
 from backtester.market.market import Market
-from backtester.market.tallies import COUNTS, GOALS
+from backtester.market.tallies import BUILT_IN, COUNTS, GOALS, Tally
 
 
 def _defined_markets() -> list[Market]:
@@ -21,6 +22,23 @@ def _defined_markets() -> list[Market]:
     members = (m for info in modules for m in vars(importlib.import_module(info.name)).values())
     found = {member for member in members if isinstance(member, Market)}
     return sorted(found, key=lambda market: (market.place, market.name))
+
+
+def _by_name(tallies: Iterable[Tally]) -> dict[str, Tally]:
+    """Some tallies, and those that they are made from."""
+    found: dict[str, Tally] = {}
+    waiting = list(tallies)
+    while waiting:
+        tally = waiting.pop(0)
+        if found.setdefault(tally.name, tally) is not tally:
+            raise BacktestError(
+                f'Two counts are named "{tally.name}". Import the one from market/tallies.py, '
+                "or rename the other."
+            )
+        waiting += tally.parts
+        if tally.includes:
+            waiting.append(tally.includes)
+    return found
 
 
 class Selection(NamedTuple):
@@ -45,11 +63,27 @@ MARKET_OF = np.array([list(MARKETS).index(s.market.name) for s in SELECTIONS], n
 SIDES = ("back", "lay")
 MULTIPLE = "multiple"  # stands for the selection of a bet with several legs
 
+MARKET_TALLIES = tuple(dict.fromkeys(market.tally for market in MARKETS.values()))
+TALLIES = _by_name([*BUILT_IN, *MARKET_TALLIES])
+# The tallies that have columns of their own beside the score, and the names of those columns.
+STATISTIC_TALLIES = tuple(t for t in TALLIES.values() if t is not GOALS and not t.parts)
+STATISTICS = tuple(f"{side}_{t.name}" for t in STATISTIC_TALLIES for side in ("home", "away"))
+
+
+def tally_named(name: str) -> Tally:
+    if name not in TALLIES:
+        raise unknown("count", name, TALLIES)
+    return TALLIES[name]
+
 
 def market_named(name: str) -> Market:
     if name not in MARKETS:
         raise unknown("market", name, MARKETS)
     return MARKETS[name]
+
+
+# There is only one of each market, so a market is pickled and copied by its name.
+copyreg.pickle(Market, lambda market: (market_named, (market.name,)))
 
 
 def markets_named(names: str | Iterable[str]) -> list[Market]:

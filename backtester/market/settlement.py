@@ -4,8 +4,8 @@ import numpy as np
 
 from backtester.market.arrays import Bools, Floats, Ints
 from backtester.market.matches import Matches, Status
-from backtester.market.partial_scores import TALLIES, decided_shares
-from backtester.market.selections import by_code
+from backtester.market.partial_scores import decided_shares
+from backtester.market.selections import MARKET_TALLIES, by_code
 from backtester.market.tallies import COUNTS, GOALS, Tally
 
 
@@ -35,7 +35,7 @@ def _known_in_part(matches: Matches, rows: Ints, tally: Tally) -> Bools:
         return np.zeros(len(rows), bool)
     status, (home, away) = matches.status[rows], matches.tally(tally.name)
     lacking = np.isnan(home[rows] + away[rows]) | ((status == Status.PARTIAL) & (tally is GOALS))
-    told = matches.score_groups[rows, TALLIES.index(tally)].any(axis=(1, 2))
+    told = matches.score_groups[rows, MARKET_TALLIES.index(tally)].any(axis=(1, 2))
     return np.asarray(lacking & told & (status != Status.VOID))
 
 

@@ -7,8 +7,9 @@ from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.header.known_layouts import KnownLayout
 from backtester.datasets.parsing.reshaping import minus_one_as_empty, with_changed
 from backtester.datasets.parsing.values.numbers import number
+from backtester.market.selections import STATISTIC_TALLIES
 
-_STATISTICS = "goals|corners|shots|shots_on_target|fouls|yellow_cards|red_cards|xg"
+_STATISTICS = "|".join(["goals", *(t.name for t in STATISTIC_TALLIES if not t.at_half_time)])
 NAMES = {
     "(?:ht_goals_(h|a)|goals_(h|a)_ht)": r"\1\2_half_time_goals",
     f"(?:ft_)?(?:total_)?({_STATISTICS})_(h|a)(?:ome|way)?(?:_ft)?": r"\2_\1",

@@ -12,9 +12,10 @@ from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
 from backtester.datasets.parsing.part import Part
 from backtester.market.arrays import Array, Bools, Floats, Ints, groups
-from backtester.market.matches import STATISTICS, TEXT_COLUMNS, Matches, Status
-from backtester.market.partial_scores import TALLIES, combined, fits_goals, lowest_score
+from backtester.market.matches import TEXT_COLUMNS, Matches, Status
+from backtester.market.partial_scores import combined, fits_goals, lowest_score
 from backtester.market.quotes import QuoteKey, Quotes, When
+from backtester.market.selections import MARKET_TALLIES, STATISTICS
 from backtester.market.sources import CONSENSUS, EXCHANGE, OWN
 from backtester.market.table import Table
 from backtester.market.tallies import GOALS
@@ -60,7 +61,7 @@ class Merger:
         goals, known = rows.goals[chosen], None if grids is None else self._combined_groups(grids)
         if known is not None:
             for match in np.flatnonzero(status == Status.PARTIAL):
-                goals[match] = lowest_score(known[match, TALLIES.index(GOALS)] == 0)
+                goals[match] = lowest_score(known[match, MARKET_TALLIES.index(GOALS)] == 0)
         texts = self._texts()
         columns: dict[str, Array] = {
             "league": rows.league[chosen],

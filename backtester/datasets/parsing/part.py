@@ -11,8 +11,8 @@ from backtester.datasets.faults import Fault
 from backtester.datasets.parsing.values.season_labels import UNKNOWN
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.file_columns import FileColumn
-from backtester.market.matches import STATISTICS
 from backtester.market.quotes import QuoteKey, Quotes, of_matches
+from backtester.market.selections import STATISTICS
 from backtester.market.table import Column, Table
 
 

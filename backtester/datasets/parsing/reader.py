@@ -31,7 +31,8 @@ from backtester.datasets.parsing.values.scores import read_scores
 from backtester.datasets.parsing.values.season_labels import UNKNOWN, folder_seasons, stated_seasons
 from backtester.datasets.reading import Reading
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
-from backtester.market.matches import STATISTICS, TEXT_COLUMNS
+from backtester.market.matches import TEXT_COLUMNS
+from backtester.market.selections import STATISTICS
 from backtester.market.sources import CONSENSUS
 
 _CODES = {country.casefold(): code for code, country in EXTRA_LEAGUES.items()}

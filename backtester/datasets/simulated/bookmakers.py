@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from backtester.datasets.simulated.rates import MEANS, STEP, chances, within_grid
+from backtester.datasets.simulated.rates import STEP, chances, mean_counts, within_grid
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.market import Market
 from backtester.market.markets.match_result import MATCH_RESULT
@@ -60,12 +60,12 @@ class SimulatedMarket:
     edge: float
 
     def quotes(self) -> LazyQuotes:
-        """Every market on what the league counts. A double chance is split over the 1X2."""
+        """The quotes of every market. A double chance is split over the 1X2."""
         keys = [
             QuoteKey(source, name, when)
             for source in (*CONSENSUS, *BOOKMAKERS)
             for name, market in MARKETS.items()
-            if market.tally.name in MEANS and market.winners == 1
+            if market.winners == 1
             for when in When
         ]
         return LazyQuotes(keys, self._quotes)
@@ -124,7 +124,8 @@ class SimulatedMarket:
         if market.lines.usual is not None:
             main = np.full(len(self.rates), market.lines.usual)
         else:
-            home, away = MEANS[market.tally.name][self._rates_seen(PINNACLE, float(not closing))].T
+            rates = self._rates_seen(PINNACLE, float(not closing))
+            home, away = mean_counts(market.tally)[rates].T
             at_none, at_one = (market.margins[market.outcomes[0]](home, away, n) for n in (0, 1))
             even = at_none / (at_none - at_one)
             main = np.rint(4 * even) / 4 if market.lines.least < 0 else np.floor(even) + 0.5

@@ -3,13 +3,14 @@
 import numpy as np
 
 from backtester.datasets.simulated.bookmakers import SimulatedMarket
-from backtester.datasets.simulated.rates import MEANS, RATES, chances, on_grid
+from backtester.datasets.simulated.rates import RATES, chances, drawn_means, on_grid
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Floats, Ints, Times
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.matches import Matches
+from backtester.market.selections import MARKET_TALLIES, STATISTIC_TALLIES
 from backtester.market.table import Table
-from backtester.market.tallies import FIRST_HALF_SHARE
+from backtester.market.tallies import CORNERS, GOALS, HALF_TIME_GOALS, SHOTS, SHOTS_ON_TARGET, Tally
 
 LAST_SEASON = 2024  # ends before July 2025, from when the real Pinnacle's prices are not trusted
 MOST_MATCHES = 20_000_000
@@ -19,6 +20,8 @@ _QUALITY_SPREAD, _STYLE_SPREAD, _KEPT_EACH_ROUND = 0.21, 0.08, 0.995
 # Kick-offs in minutes from the start of a round's Saturday, or of its Tuesday.
 _WEEKEND_KICKOFFS = np.array([750, 900, 900, 900, 900, 1050, 2280, 2430, -240, 4080])
 _MIDWEEK_KICKOFFS = np.array([1185, 1200, 2625, 2640])
+# These are always simulated, and drawn in this order. Any other is simulated if a market uses it.
+_USUAL_TALLIES = (SHOTS_ON_TARGET, HALF_TIME_GOALS, SHOTS, CORNERS)
 _TOWNS = [
     start + end
     for end in ("ford", "bury", "mouth", "wick")
@@ -166,14 +169,33 @@ def _scoring_rates(step: Ints, sides: Ints, teams: int, random: np.random.Genera
 
 
 def _statistics(goals: Ints, rates: Ints, random: np.random.Generator) -> dict[str, Floats]:
-    statistics: dict[str, Floats] = {}
-    for side, scored, own in zip(("home", "away"), goals.T, rates.T, strict=True):
-        rate = RATES[own]
-        on_target = scored + random.poisson(1 + 1.5 * rate)
-        statistics |= {
-            f"{side}_half_time_goals": random.binomial(scored, FIRST_HALF_SHARE).astype(float),
-            f"{side}_shots": (on_target + random.poisson(4 + 3 * rate)).astype(float),
-            f"{side}_shots_on_target": on_target.astype(float),
-            f"{side}_corners": random.poisson(MEANS["corners"][own]).astype(float),
-        }
-    return statistics
+    counts = [{GOALS: scored} for scored in goals.T]  # the home side's, and the away side's
+    # A new market's tally is drawn last, so that it changes no other number.
+    for tallies in (_USUAL_TALLIES, MARKET_TALLIES):
+        for own_counts, own_rates in zip(counts, rates.T, strict=True):
+            for tally in tallies:
+                _draw(tally, own_counts, own_rates, random)
+    return {
+        f"{side}_{tally.name}": own_counts[tally].astype(float)
+        for side, own_counts in zip(("home", "away"), counts, strict=True)
+        for tally in STATISTIC_TALLIES
+        if tally in own_counts
+    }
+
+
+def _draw(
+    tally: Tally, counts: dict[Tally, Ints], rates: Ints, random: np.random.Generator
+) -> None:
+    """Add a tally to one side's counts, with any tallies that it is made from."""
+    if tally in counts:
+        return
+    if tally.parts:
+        for part in tally.parts:
+            _draw(part, counts, rates, random)
+    elif tally.share_of_goals is not None:
+        counts[tally] = random.binomial(counts[GOALS], tally.share_of_goals)
+    else:
+        counts[tally] = random.poisson(drawn_means(tally)[rates])
+        if tally.includes:
+            _draw(tally.includes, counts, rates, random)
+            counts[tally] += counts[tally.includes]

@@ -7,13 +7,11 @@ import numpy as np
 from backtester.market.arrays import Floats, Ints
 from backtester.market.market import Market
 from backtester.market.selections import Selection
-from backtester.market.tallies import FIRST_HALF_SHARE
+from backtester.market.tallies import Tally
 
 # Rates lie on a grid, so that the chances of each count are one small table.
 STEP, _LEAST_LOG_RATE = 0.005, -1.6
 RATES = np.exp(_LEAST_LOG_RATE + STEP * np.arange(600))
-# A side's mean count of each tally, at each of those rates.
-MEANS = {"goals": RATES, "half_time_goals": FIRST_HALF_SHARE * RATES, "corners": 3 + 1.7 * RATES}
 _COUNTS = np.arange(24)
 
 
@@ -26,23 +24,41 @@ def within_grid(positions: Floats) -> Ints:
     return np.clip(np.rint(positions), 0, len(RATES) - 1).astype(np.int16)
 
 
+def drawn_means(tally: Tally) -> Floats:
+    """At each of RATES, the mean of a tally's own Poisson draw, without any that it includes."""
+    base, per_goal = tally.simulated_mean or (tally.usual_count, 0)
+    return base + per_goal * RATES
+
+
 @cache
-def _poisson(tally: str) -> Floats:
-    mean = MEANS[tally][:, None]
+def mean_counts(tally: Tally) -> Floats:
+    """A side's mean count at each of RATES. The count is Poisson, as is any sum of such counts."""
+    if tally.parts:
+        return np.asarray(np.sum([mean_counts(part) for part in tally.parts], axis=0))
+    if tally.share_of_goals is not None:
+        return tally.share_of_goals * RATES
+    if tally.includes:
+        return drawn_means(tally) + mean_counts(tally.includes)
+    return drawn_means(tally)
+
+
+@cache
+def _poisson(tally: Tally) -> Floats:
+    mean = mean_counts(tally)[:, None]
     return np.asarray(np.exp(-mean) * mean**_COUNTS / np.cumprod(np.fmax(_COUNTS, 1.0)))
 
 
 @lru_cache(maxsize=256)
 def _shares(selection: Selection) -> tuple[Floats, Floats | None]:
     """By home rate and away count: the share that wins, and the share that is not given back."""
-    counts = _poisson(selection.market.tally.name)
+    counts = _poisson(selection.market.tally)
     share = selection.share(*np.meshgrid(_COUNTS, _COUNTS, indexing="ij"))
     return counts @ share.clip(0), None if (abs(share) == 1).all() else counts @ abs(share)
 
 
 def _chance(selection: Selection, rates: Ints) -> Floats:
     """Of the stake that does not come back, the share that is expected to win."""
-    counts = _poisson(selection.market.tally.name)
+    counts = _poisson(selection.market.tally)
     won, decided = _shares(selection)
 
     def expected(by_away: Floats) -> Floats:

@@ -21,8 +21,6 @@ class Entries:
 
     def tally(self, name: str, against: bool = False) -> Floats:
         """Each side's own count, or its opponent's."""
-        if name == "cards":
-            return self.tally("yellow_cards", against) + self.tally("red_cards", against)
         sides = self.offers.matches.tally(name)[:: -1 if against else 1]
         return np.column_stack(sides)[self.offers.clock.result_order].ravel()
 

@@ -14,11 +14,12 @@ from backtester.features.extras import PAST
 from backtester.features.feature import built_in_features
 from backtester.market.arrays import Floats, Ints
 from backtester.market.fixtures import NotKnownError
-from backtester.market.matches import STATISTICS, Matches
+from backtester.market.matches import Matches
+from backtester.market.selections import TALLIES
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _THURSDAY = 3  # the weekday of NumPy's day 0
-_COUNTS = "|".join({"goals", "cards", *(name.partition("_")[2] for name in STATISTICS)})
+_COUNTS = "|".join(TALLIES)
 _KNOWN_LATER = re.compile(
     rf"((home|away|total)_)?({_COUNTS}|score)(_home|_away)?|(final|half_time)_(score|result)"
     r"|result|outcome|winner|btts|goal_difference|[fh]t(hg|ag|r)"

@@ -12,8 +12,8 @@ from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.part import Part, fixture_table
 from backtester.market.arrays import Array
-from backtester.market.partial_scores import TALLIES
 from backtester.market.quotes import QuoteKey, Quotes
+from backtester.market.selections import MARKET_TALLIES
 from backtester.market.tallies import GOALS
 
 _MOST_NAMED = 8
@@ -52,7 +52,7 @@ def part_of(
     teams, sides = np.unique(spelt, return_inverse=True)
     counts = {
         tally: np.array([e.result.counts.get(tally, (np.nan, np.nan)) for e in events], float)
-        for tally in TALLIES
+        for tally in MARKET_TALLIES
     }
     goals, groups = counts.pop(GOALS), np.array([event.result.groups for event in events])
     disputed = "has a score and winning runners that disagree, so only Match Odds is believed."

@@ -10,8 +10,8 @@ import numpy as np
 from backtester.datasets.histories.betfair.runners import MATCH_ODDS, Score, market_type
 from backtester.market.arrays import Bools, Ints
 from backtester.market.matches import Status
-from backtester.market.partial_scores import GROUPS_SHAPE, TALLIES, grouped, lowest_score
-from backtester.market.selections import Selection, share_table
+from backtester.market.partial_scores import GROUPS_SHAPE, grouped, lowest_score
+from backtester.market.selections import MARKET_TALLIES, Selection, share_table
 from backtester.market.tallies import COUNTS, GOALS, Tally
 
 Counts = tuple[int, int]
@@ -23,7 +23,7 @@ class Settled(NamedTuple):
 
     code: str
     void: bool
-    # For each runner: its tally's place in TALLIES, the counts that it wins on, and whether it won.
+    # For each runner: its index in MARKET_TALLIES, the counts that it wins on, and whether it won.
     runners: tuple[tuple[int, bytes, bool], ...]
 
     @classmethod
@@ -48,7 +48,7 @@ def _wins_on(runner: Selection | Score) -> tuple[int, bytes]:
         tally, wins = runner.tally, (COUNTS[:, None] == runner.home) & (runner.away == COUNTS)
     else:
         tally, wins = runner.market.tally, share_table(runner) > 0
-    return TALLIES.index(tally), wins.tobytes()
+    return MARKET_TALLIES.index(tally), wins.tobytes()
 
 
 @dataclass(eq=False)
@@ -65,7 +65,7 @@ def result_of(markets: Sequence[Settled], stated: Counts | None = None) -> Resul
     if any(market.void for market in main) and not any(market.runners for market in main):
         return Result(Status.VOID)
     result = Result()
-    for place, tally in enumerate(TALLIES):
+    for place, tally in enumerate(MARKET_TALLIES):
         wins, fits = _evidence(markets, place)
         if tally is GOALS and stated and fits[tuple(np.minimum(stated, COUNTS[-1]))]:
             result.counts[tally] = stated

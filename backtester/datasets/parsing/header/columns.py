@@ -11,19 +11,10 @@ from backtester.datasets.parsing.header.price_names import PriceName, price_name
 from backtester.datasets.reading import Renames
 from backtester.errors import unknown
 from backtester.market.matches import TEXT_COLUMNS
-from backtester.market.selections import NAMES
+from backtester.market.selections import NAMES, STATISTIC_TALLIES
 
 KEYS = {"date": "the date", "home": "the home team", "away": "the away team"}
-_SITE_STATISTICS = {
-    "half_time_goals": "ht{s}g ht{side}goals ht{side} {side}goalsht {side}htgoals",
-    "shots": "{s}s",
-    "shots_on_target": "{s}st",
-    "corners": "{s}c",
-    "fouls": "{s}f",
-    "yellow_cards": "{s}y",
-    "red_cards": "{s}r",
-    "xg": "{s}xg",
-}
+_STATISTIC_HEADINGS = ("{name}{side}", "{side}team{name}", "{s}{name}", "{name}{s}")
 
 
 def _sided(side: str, number: int, *others: str) -> dict[str, tuple[str, ...]]:
@@ -38,11 +29,10 @@ def _sided(side: str, number: int, *others: str) -> dict[str, tuple[str, ...]]:
         "_after_extra_time_goals": "{s}goalaet {side}goalsaet {side}scoreaet",
         "_shoot_out_goals": "{s}pen {side}pens {side}shootout {side}scorepenalties "
         "{side}teamscorepenalties {side}penaltyscore",
-        **{
-            f"_{name}": f"{code} {name}{{side}} {{side}}team{name} {{s}}{name} {name}{{s}}"
-            for name, code in _SITE_STATISTICS.items()
-        },
     }
+    for tally in STATISTIC_TALLIES:
+        usual = (heading.replace("{name}", tally.name) for heading in _STATISTIC_HEADINGS)
+        spellings[f"_{tally.name}"] = " ".join([*tally.headings, *usual])
     fields = {
         side + name: tuple(text.replace("_", "").format(side=side, s=side[0], n=number).split())
         for name, text in spellings.items()

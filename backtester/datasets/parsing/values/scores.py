@@ -16,6 +16,7 @@ from backtester.datasets.parsing.values.numbers import number
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Floats, Ints
 from backtester.market.matches import Status
+from backtester.market.selections import tally_named
 
 _MOST_GOALS = 50
 _PAIR = re.compile(r"(?<!\d)(\d\d?) ?[-–—:] ?(\d\d?)(?!\d)")
@@ -38,10 +39,11 @@ class Scores:
         normal = self.finished & ~self.prolonged
         if normal.all():
             return statistics
-        return {
-            name: np.where(self.finished if "half_time" in name else normal, values, np.nan)
-            for name, values in statistics.items()
-        }
+        kept = {}
+        for name, values in statistics.items():
+            tally = tally_named(name.partition("_")[2])
+            kept[name] = np.where(self.finished if tally.at_half_time else normal, values, np.nan)
+        return kept
 
 
 def read_scores(rows: KeyedRows) -> Scores:
