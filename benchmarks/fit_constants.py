@@ -19,17 +19,17 @@ from backtester.features.rated.stakes import Stakes
 from backtester.features.rated.strength import Strength
 from backtester.learning.ordered_logit import OrderedLogit
 from backtester.market.arrays import gather
-from backtester.strategies.builtin.blend import Blend
-from backtester.strategies.builtin.elo import Elo
-from backtester.strategies.builtin.hybrid import Hybrid
+from backtester.strategies.builtin.blend import BLEND_LOGIT
+from backtester.strategies.builtin.elo import ELO_LOGIT
+from backtester.strategies.builtin.hybrid import HYBRID_LOGIT
 from benchmarks.measure import site
 
 FIRST_LOADED, FIRST_SCORED, FIRST_HELD_OUT, LAST_SEASON = 1997, 2002, 2016, 2018
 # Each model, and the features whose constants are fitted with its weights.
 MODELS = {
-    "elo": (Elo, {}),
-    "hybrid": (Hybrid, {"strength": Strength, "stakes": Stakes}),
-    "blend": (Blend, {"drift": Drift}),
+    "elo": (ELO_LOGIT, {}),
+    "hybrid": (HYBRID_LOGIT, {"strength": Strength, "stakes": Stakes}),
+    "blend": (BLEND_LOGIT, {"drift": Drift}),
 }
 # The market's last word is a less noisy teacher than a result, but only results show its biases.
 MARKET_SHARES = {"elo": 0.4, "hybrid": 0.4, "blend": 0.6}
@@ -45,18 +45,18 @@ class Sample:
     """A model's chances of a home win and of an away win, on the priced matches of some data."""
 
     def __init__(self, name, matches):
-        kind, self.features = MODELS[name]
-        self.model, self.offers = kind(), Offers.of(matches)
+        self.logit, self.features = MODELS[name]
+        self.offers = Offers.of(matches)
         market, closing = fair(self.offers.book()), fair(self.offers.benchmark())
         scored = matches.played & (matches.season >= FIRST_SCORED) & self.offers.priced
         # Closing prices, which came with the sharp ones, are what blend is made for.
-        self.rows = np.flatnonzero(scored & (~np.isnan(closing[:, 0]) | (kind is not Blend)))
+        self.rows = np.flatnonzero(scored & (~np.isnan(closing[:, 0]) | (name != "blend")))
         lead = (matches.home_goals - matches.away_goals)[self.rows]
         self.market, self.results = market[self.rows], np.transpose([lead > 0, lead < 0])
         last_word = first_known(closing[self.rows], self.market)
         self.lessons = self.results + MARKET_SHARES[name] * (last_word - self.results)
         self.league, self.season = matches.league[self.rows], matches.season[self.rows]
-        names, table = feature_values(self.offers, [*kind.inputs, "neutral"])
+        names, table = feature_values(self.offers, [*self.logit.inputs, "neutral"])
         self.fixed = dict(zip(names, table[self.rows].T, strict=True))
         self.columns = lru_cache(maxsize=1)(self._columns)
 
@@ -70,7 +70,7 @@ class Sample:
 
     def chances(self):
         fitted = self.columns(json.dumps([FITTED[section] for section in self.features]))
-        inputs, weights = self.model.weighed(self.fixed | fitted, {})
+        inputs, weights = self.logit.inputs_and_prior(self.fixed | fitted, {})
         return OrderedLogit(weights).probabilities(inputs)[:, ::2]
 
     def above_market(self, chances, since=FIRST_SCORED):

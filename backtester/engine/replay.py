@@ -14,7 +14,7 @@ import numpy as np
 
 from backtester.engine.bet_slip import BetSlip
 from backtester.engine.bets import Bet, Forecast
-from backtester.engine.column_model import ColumnModel
+from backtester.engine.column_model import ColumnModel, ModelColumns, Schedule
 from backtester.engine.column_model import Progress as Progress
 from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.features import feature_values
@@ -70,15 +70,16 @@ def replay(
         )
         on_offer = scored & (offers.priced | strategy.takes_unpriced)
         until = offers.clock.known[scored].max()
-        if isinstance(strategy, ColumnModel):
-            strategy._open(feed, on_offer, int(offers.clock.slate_times.searchsorted(until)))
-        if isinstance(strategy, ColumnModel) and not strategy._needs_events():
-            said = _in_columns(strategy, scored, progress)
+        model = strategy if isinstance(strategy, ColumnModel) else None
+        if model is not None:
+            model._open(Schedule(feed, on_offer, int(offers.clock.slate_times.searchsorted(until))))
+        if model is not None and not model._needs_events():
+            said = _from_columns(strategy, model._play(progress), scored)
         else:
             said = _slate_by_slate(strategy, feed, scored, on_offer, until, progress)
         strategy.on_end()
-        if isinstance(strategy, ColumnModel):
-            strategy._close()
+        if model is not None:
+            model._close()
     if changed := ", ".join(changed_on_class(strategy)):
         strategy.note(
             f"It changed {changed} on the class. What it read through self did not change."
@@ -123,9 +124,8 @@ def _slate_by_slate(
     return Decisions(strategy, rows, slip.legs, slip.starts(), forecast_rows, columns)
 
 
-def _in_columns(strategy: ColumnModel, scored: Bools, progress: Progress | None) -> Decisions:
-    strategy._play(progress)
-    (rows, bets), (forecast_rows, forecasts) = strategy._all_bets(), strategy._all_forecasts()
+def _from_columns(strategy: Strategy, columns: ModelColumns, scored: Bools) -> Decisions:
+    rows, bets, forecast_rows, forecasts = columns
     kept = scored[forecast_rows]
     starts = np.arange(len(rows))
     return Decisions(strategy, rows, bets, starts, forecast_rows[kept], forecasts.take(kept))

@@ -21,8 +21,11 @@ from backtester.market.table import Table
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices
 from backtester.runs.settings import Settings
+from backtester.strategies.builtin.fuzzy import Fuzzy
+from backtester.strategies.builtin.gp import GeneticProgram
+from backtester.strategies.builtin.neural import Neural
+from backtester.strategies.builtin.svm import Svm
 from backtester.strategies.loading.specs import load_strategy
-from backtester.strategies.models.goal_difference import GoalDifferenceModel
 from backtester.strategies.models.targets import TARGETS
 from backtester.studies.workers import map_tasks
 
@@ -127,7 +130,7 @@ class _League:
 
     def _fit(self, name: str, training: Ints) -> Any:
         strategy = load_strategy(name)
-        assert isinstance(strategy, GoalDifferenceModel)
+        assert isinstance(strategy, Svm | Fuzzy | Neural | GeneticProgram)
         vars(strategy)["seed"] = self.seed
         return strategy.learn(self.features[training], self.lead[training])
 

@@ -3,28 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from backtester.features.paper import SEVEN_FEATURES
 from backtester.learning.expressions import parse_all
 from backtester.market.arrays import Array, Floats
 from backtester.strategies.models.history import Past
-from backtester.strategies.models.result_model import ResultModel
-from backtester.strategies.models.targets import TARGETS, Target
+from backtester.strategies.models.model import ModelStrategy
+from backtester.strategies.models.restrictions import without_parameters
+from backtester.strategies.models.targets import Target
 
 if TYPE_CHECKING:
-    from backtester.learning.genetic import Individual
     from backtester.strategies.models.cost_design import CostedModel, Design
 
 
-# Three classifiers' probabilities need not add up to one.
-_PORTFOLIO = replace(TARGETS["result"], exclusive=False)
-
-
-class CostSensitive(ResultModel):
+@without_parameters("line", "markets")
+class CostSensitive(ModelStrategy):
     """Backs the home side when MetaCost over Naive Bayes picks it (Talattinis et al.)."""
 
     features = SEVEN_FEATURES
@@ -42,13 +36,8 @@ class CostSensitive(ResultModel):
         learner = self.learner if self.estimator is None else self.estimator
         return Design(self.target, self.costs, Recipe(self.method, learner, self.bags))
 
-    def formulas(self, past: Past) -> Individual:
-        """The formulas that join the features in the next model."""
-        return parse_all(self.formula, past.names)
-
     def on_start(self) -> None:
-        questions = self.design().questions
-        self._question = questions[0] if len(questions) == 1 else _PORTFOLIO
+        self._question = self.design().question
 
     @property
     def question(self) -> Target:
@@ -57,11 +46,8 @@ class CostSensitive(ResultModel):
     def fit(self, past: Past) -> Any:
         from backtester.strategies.models.cost_design import CostedModel
 
-        return CostedModel(self.design(), self.formulas(past), past.features, past.odds, past.lead)
+        formulas = parse_all(self.formula, past.names)
+        return CostedModel(self.design(), formulas, past.features, past.odds, past.lead)
 
     def predict(self, model: CostedModel, features: Floats, odds: Floats) -> tuple[Array, Floats]:
-        answers = model.predict(features, odds)
-        if self.question is not _PORTFOLIO:
-            return answers[0].picks, answers[0].probabilities.T
-        picked = np.column_stack([answer.picks == 1 for answer in answers])
-        return picked, np.column_stack([answer.probabilities[1] for answer in answers])
+        return model.picks_and_probabilities(features, odds)

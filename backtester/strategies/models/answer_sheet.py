@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from backtester.engine.bets import SLACK, Forecast
+from backtester.engine.decision_columns import ForecastColumns, answer_codes
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of
 from backtester.errors import BacktestError
@@ -57,13 +56,16 @@ def from_goals(question: Target, lines: Floats, *goals: Floats) -> tuple[Ints, F
     return chances.argmax(axis=1), chances
 
 
-def _alike(values: Floats) -> Floats:
+def _rounded(values: Floats) -> Floats:
     """The last digits depend on how many matches are multiplied at once, and must not show."""
     return np.where(np.abs(values) > 1e-6, values.round(12), values)
 
 
 class AnswerSheet:
-    """Its entries are in the order of the offers. Its tables have a row for each answer."""
+    """An entry is a match at one line. Entries are in the order of the offers.
+
+    The tables have a row for each answer, and a column for each entry.
+    """
 
     def __init__(self, offers: Offers, question: Target, rows: Ints, lines: Floats) -> None:
         order = np.lexsort((rows, offers.clock.slate[rows]))
@@ -94,7 +96,7 @@ class AnswerSheet:
             self.market[answer, lacking] = np.fmin(self.market[answer], 1 / terms.odds)[lacking]
 
     def entries(self, rows: Ints) -> tuple[Ints, Ints]:
-        """The entries of some matches, and for each the place of its match among them."""
+        """The entries of some matches, and for each entry its match's index in `rows`."""
         counts = self.count[rows]
         owner = np.repeat(np.arange(len(rows)), counts)
         entries = (self.first[rows] - counts.cumsum() + counts)[owner] + np.arange(len(owner))
@@ -103,7 +105,7 @@ class AnswerSheet:
 
     def answer(self, entries: Ints, picks: Array, opinion: Floats) -> None:
         """Write down what `ModelStrategy.predict` returns."""
-        picks, opinion = np.asarray(picks), _alike(np.asarray(opinion, float))
+        picks, opinion = np.asarray(picks), _rounded(np.asarray(opinion, float))
         self._check(len(entries), picks, opinion)
         if opinion.ndim == 2:
             self.own[:, entries], self.scores[:, entries] = opinion.T, log_odds(opinion.T)
@@ -134,13 +136,14 @@ class AnswerSheet:
                 )
 
     @property
-    def forecasts(self) -> bool:
-        """Whether its answers are few enough to be scored as forecasts."""
+    def is_scored(self) -> bool:
+        """Whether the answers are few enough to be scored as forecasts."""
         return 2 <= len(self.question.among) <= 3
 
-    def answered(self, row: int) -> Iterator[int]:
+    def answered(self, row: int) -> list[int]:
+        """A match's answered entries, the main line's first."""
         first = self.first.item(row)
-        return (n for n in range(first, first + self.count.item(row)) if self.pick.item(n) >= 0)
+        return [n for n in range(first, first + self.count.item(row)) if self.pick.item(n) >= 0]
 
     def line(self, entry: int) -> float | None:
         return self.lines.item(entry) if self.question.market.lines else None
@@ -155,10 +158,19 @@ class AnswerSheet:
         staked = zip(self.question.among, self.staked[:, entry].tolist(), strict=True)
         return {name: chance for name, chance in staked if chance == chance}
 
-    def main_entries(self) -> Ints:
-        """Each answered match's first entry."""
-        answered = np.flatnonzero(self.pick >= 0)
-        return answered[firsts(self.rows[answered])]
+    def all_forecasts(self) -> tuple[Ints, ForecastColumns]:
+        """The answered matches, and each one's forecast at its main line."""
+        if not self.is_scored:
+            return np.empty(0, int), ForecastColumns.of([])
+        question, answered = self.question, np.flatnonzero(self.pick >= 0)
+        entries = answered[firsts(self.rows[answered])]
+        chances = np.zeros((len(entries), 3))
+        stated = self.own[:, entries].T if question.exclusive else np.nan
+        chances[:, : len(question.among)] = stated
+        chances[np.isnan(chances[:, 0]), 2] = 0
+        among = np.broadcast_to(np.array(answer_codes(question.among), np.int16), chances.shape)
+        picks = question.codes[self.pick[entries]]
+        return self.rows[entries], ForecastColumns(picks, among, chances, self.lines[entries])
 
     def backable(self, entries: Ints, only_picks: bool) -> Floats:
         """The net price of each answer that may be backed, and NaN for the others."""

@@ -11,7 +11,7 @@ import numpy as np
 from backtester.market.arrays import Floats, Ints, Times, firsts
 from backtester.market.money import kelly
 from backtester.market.settlement import payout
-from backtester.strategies.models.arrivals import Arrivals
+from backtester.strategies.models.result_order import ResultOrder
 
 _CERTAINTY = 1e-4  # a model that claims more than this is taken to claim this much
 _LEAST_TO_CALIBRATE = 200
@@ -116,11 +116,11 @@ class Calibration:
         """
         self._asked, self._window, self._exclusive = asked, window, exclusive
         self._ridge = _CAUTIOUS if cautious else _LIGHT
-        self._arrivals = Arrivals(asked.known, asked.season)
-        self._place = np.argsort(self._arrivals.order)
+        self._results = ResultOrder(asked.known, asked.season)
+        self._place = np.argsort(self._results.order)
         answers, count = asked.shares.shape
         self._inputs, self._weight = np.zeros((answers, 3, count)), np.zeros((answers, count))
-        self._happened = asked.shares[:, self._arrivals.order] > 0
+        self._happened = asked.shares[:, self._results.order] > 0
         self._matches = np.zeros(count)  # what each record counts for, once it has been made
         self._regression: _Regression | None = None
         self._month = self._fitted_on = self._added_up = 0
@@ -146,7 +146,7 @@ class Calibration:
         self._weight[:, place] = np.where(judged, np.abs(shares) * counted, 0)
         self._matches[place] = counted
 
-        known = self._arrivals.count(asked.offered[these])
+        known = self._results.count(asked.offered[these])
         chances = self._regressed(these, inputs, known)
         if self._exclusive:
             with np.errstate(invalid="ignore", divide="ignore"):
@@ -175,9 +175,9 @@ class Calibration:
         return chances
 
     def _refit(self, known: int, season: Ints) -> None:
-        since = season * 0 if self._window is None else season - self._window
-        span = slice(self._arrivals.first(since), known)
-        recent = self._arrivals.season[span] >= since
+        since = np.zeros_like(season) if self._window is None else season - self._window
+        span = slice(self._results.first(since), known)
+        recent = self._results.season[span] >= since
         held, news = self._matches[span][recent].sum(), self._matches[self._fitted_on : known].sum()
         if held >= _LEAST_TO_CALIBRATE and news >= _LEAST_NEWS * held:
             inputs, weight = self._inputs[..., span], self._weight[:, span] * recent

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from backtester.learning.candidates import Predictions, Recipe
 from backtester.learning.costs import balancing_costs, checked_costs, unit_costs
 from backtester.learning.expressions import with_expressions
 from backtester.learning.genetic import Individual
-from backtester.market.arrays import Floats, Ints
+from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.strategies.models.targets import TARGETS, Target
 
@@ -27,6 +27,8 @@ QUESTIONS = {
     "ternary": ("result",),
 }
 COSTS = ("balanced", "odds")
+# Three classifiers' probabilities need not add up to one.
+_PORTFOLIO = replace(TARGETS["result"], exclusive=False)
 
 
 def backed_answers(question: Target) -> list[tuple[int, int]]:
@@ -53,6 +55,11 @@ class Design:
     @property
     def questions(self) -> list[Target]:
         return [TARGETS[name] for name in QUESTIONS[self.target]]
+
+    @property
+    def question(self) -> Target:
+        """The question that the classifiers answer together."""
+        return self.questions[0] if len(self.questions) == 1 else _PORTFOLIO
 
     def matrices(self, question: Target, learnt: Ints, odds: Floats) -> Floats:
         """A cost matrix for each row of `odds`, for a model that learns the labels `learnt`.
@@ -93,3 +100,11 @@ class CostedModel:
             design.recipe.predict(model, table, design.matrices(question, labels, odds))
             for question, labels, model in self._fitted
         ]
+
+    def picks_and_probabilities(self, features: Floats, odds: Floats) -> tuple[Array, Floats]:
+        """The answers to the design's joint `question`, as `ModelStrategy.predict` gives them."""
+        answers = self.predict(features, odds)
+        if len(answers) == 1:
+            return answers[0].picks, answers[0].probabilities.T
+        picked = np.column_stack([answer.picks == 1 for answer in answers])
+        return picked, np.column_stack([answer.probabilities[1] for answer in answers])

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -23,17 +24,17 @@ Ask = Callable[[Any, Floats, Floats, Floats], tuple[Array, Floats]]
 @dataclass(frozen=True, eq=False)
 class FittedModel:
     model: Any  # what `fit` returned
-    league: str | None  # None if it is for all of them
-    season: str  # of the first fixture that it met
+    league: str | None  # None for a model of all leagues
+    season: str  # of the first fixture that the model met
     date: dt.date
-    matches: int  # that it learnt from
+    matches: int  # how many the model learnt from
     features: tuple[str, ...]
-    _met: list[Ints] = field(default_factory=list, repr=False)
+    _forecast_rows: list[Ints] = field(default_factory=list, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """A model, and the later matches that it forecast and that have been decided."""
+    """A model, and the later matches that the model forecast and that have been decided."""
 
     model: Any
     rows: Ints
@@ -50,11 +51,29 @@ class HeldOut:
         return "error rate", float((~self.happened[np.arange(len(picks)), picks]).sum())
 
 
-def importances(
-    held_out: Sequence[HeldOut], ask: Ask, names: Sequence[str], repeats: int, seed: int
-) -> DataFrame:
+class ModelLog:
+    """What a run keeps of its models. A pool's key is its league, or None for all leagues."""
+
+    def __init__(self, models_kept: int) -> None:
+        self.features: tuple[str, ...] = ()
+        self.held_out: list[HeldOut] = []
+        self.descriptions: dict[str | None, str] = {}  # of models that the report lacks so far
+        self._models_kept = models_kept
+        self._by_pool: dict[str | None, deque[FittedModel]] = {}
+
+    def add(self, fitted: FittedModel) -> None:
+        self._by_pool.setdefault(fitted.league, deque(maxlen=self._models_kept)).append(fitted)
+
+    def models(self) -> list[FittedModel]:
+        """Each pool's latest models, by date and then by league."""
+        kept = (fitted for pool in self._by_pool.values() for fitted in pool)
+        return sorted(kept, key=lambda fitted: (fitted.date, fitted.league or ""))
+
+
+def importances(log: ModelLog, ask: Ask, repeats: int, seed: int) -> DataFrame:
     from pandas import DataFrame
 
+    held_out, names = log.held_out, log.features
     if repeats < 1:
         raise BacktestError(f"repeats is 1 or more, not {repeats}.")
     if not held_out:

@@ -2,62 +2,100 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from heapq import heappop, heappush
+from math import isnan
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from backtester.engine.column_model import EVENT_HOOKS, Progress
-from backtester.engine.fixture_feed import FixtureFeed
-from backtester.errors import BacktestError, unknown
-from backtester.market.arrays import Array, Bools, Floats, Ints, groups
-from backtester.strategies.models import estimators, inspection
-from backtester.strategies.models.answer_sheet import AnswerSheet, asked_of, from_goals
-from backtester.strategies.models.calibrated import CalibratedStrategy
-from backtester.strategies.models.history import PERIODS, History, Past, Walk
-from backtester.strategies.models.inspection import FittedModel, HeldOut
+from backtester.engine.bets import Bet, Forecast
+from backtester.engine.column_model import ModelColumns, Progress, Schedule
+from backtester.engine.decision_columns import BetColumns
+from backtester.engine.strategy import Strategy
+from backtester.errors import BacktestError
+from backtester.market.arrays import Array, Floats, Ints
+from backtester.market.fixtures import Fixture
+from backtester.strategies.models import estimators, notes
+from backtester.strategies.models.answer_sheet import from_goals
+from backtester.strategies.models.betting_rule import BettingRule, Candidates, ChosenBets
+from backtester.strategies.models.calibrator import Calibrator
+from backtester.strategies.models.forecaster import Forecaster
+from backtester.strategies.models.history import Past
+from backtester.strategies.models.inspection import FittedModel, ModelLog, importances
 from backtester.strategies.models.questions import goal_questions, one_question
 from backtester.strategies.models.targets import GOALS, Target
+from backtester.strategies.models.walk_forward import Training, WalkForward
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+# A subclass that overrides any of these is played slate by slate, like any other strategy.
+_EVENT_HOOKS = ("on_result", "prepare", "forecast", "chances", "on_slate", "on_fixture")
 
-class ModelStrategy(CalibratedStrategy):
+
+class ModelStrategy(Strategy):
     """Fits `estimator` on past matches' `features`, again at each `refit`, and bets its picks.
 
     To change the model, override `fit` or `predict`. To change the bets, override `on_fixture`,
     in which `self.forecast(fixture)` and `self.chances(fixture)` give the model's view.
+
+    Args:
+        features: The features to learn from, as names or `Feature` classes.
+        window: How many seasons before the current one to learn from, or None for all.
+        pooled: Whether one model serves all leagues. If not, each league has its own.
+        calibrate: Whether to stake on probabilities that are weighed against the market's.
+        min_edge: Back every selection with this edge, like 0.05. None backs every pick.
+        estimator: A scikit-learn classifier or regressor.
+        target: What to learn and bet on: "result", a market, a selection, or "goals".
+        line: The line of a market that has lines: a number or "main". With "goals", also "all".
+        markets: With `target="goals"`, the markets to bet in, or "all".
+        refit: How often to fit again: "season", "month", "week", "slate" or "never".
+        min_history: How many matches are needed before the first fit.
     """
 
+    window: int | None = 4
+    pooled: bool = True
+    calibrate: bool = True
+    min_edge: float | None = None
     estimator: Any = None
-    target: str = "result"  # result, a market, a selection, or goals
-    line: float | str | None = None  # a number or main; with expected goals, also all
-    markets: Sequence[str] = ()  # what expected goals are bet in: some markets, or all
-    refit: str = "season"  # season, month, week, slate or never
-    min_history: int = 300  # matches needed before the first fit
+    target: str = "result"
+    line: float | str | None = None
+    markets: Sequence[str] = ()
+    refit: str = "season"
+    min_history: int = 300
+
+    # Whether calibration needs strong evidence to leave the market. For sound probabilities only.
+    cautious: ClassVar[bool] = False
     # Whether the estimator takes NaN. If not, fixtures with a missing feature are passed over.
     takes_missing: ClassVar[bool] = False
-    # A promise that `predict` treats each row by itself. It then gets many slates in one call.
+    # A promise that `predict` treats each row by itself, and so may get many slates in one call.
     row_by_row: ClassVar[bool] = False
     models_kept: ClassVar[int] = 12  # the latest, or each league's, in `fitted_models`
+    _tuned_on_real_seasons: ClassVar[bool] = False  # which flatters a backtest on those seasons
+
+    # These are class attributes, not set in on_start, so that a subclass may have its own.
+    _fitted_with_names = False
+    _model_log = ModelLog(0)
+    _saw_a_price = False
+    _made_a_bet = False
+
+    # The model
 
     def fit(self, past: Past) -> Any:
-        """Return a model fitted on past matches, or None to wait for more of them."""
-        self._named = True
+        """Return a model fitted on past matches, or None to wait for more matches."""
+        self._fitted_with_names = True
         question = None if self._gives_goals else self.question
         return estimators.fitted(self.estimator, self.seed, past, question)
 
     def predict(self, model: Any, features: Floats, odds: Floats) -> tuple[Array, ...]:
         """Each fixture's pick, as an index into `question.among`, and the model's opinion.
 
-        That is a column of probabilities for each answer, or one flat array of scores. With
-        `target = "goals"`, it gives the two sides' expected goals instead, and perhaps ρ.
+        The opinion is a column of probabilities for each answer, or one flat array of scores. With
+        `target = "goals"`, return the two sides' expected goals instead, and perhaps ρ.
         """
-        names = self._names if self._named or hasattr(model, "feature_names_in_") else None
+        wants_names = self._fitted_with_names or hasattr(model, "feature_names_in_")
+        names = self._model_log.features if wants_names else None
         ask = partial(estimators.by_name, features=features, names=names)
         if self._gives_goals:
             return tuple(np.ravel(ask(side.predict)) for side in model)
@@ -69,156 +107,176 @@ class ModelStrategy(CalibratedStrategy):
 
     @property
     def question(self) -> Target:
-        """What it forecasts."""
+        """What the model forecasts."""
         if self._gives_goals:
             return goal_questions(self.target, self.markets, self.line)[0]
         return one_question(self.target, self.markets, self.line)
 
     @property
+    def _gives_goals(self) -> bool:
+        return self.target == GOALS
+
+    # Looking inside
+
+    @property
     def fitted_models(self) -> list[FittedModel]:
         """The latest models, oldest first."""
-        return sorted((each for kept in self._fitted for each in kept), key=lambda m: m.date)
+        return self._model_log.models()
 
     def importances(self, repeats: int = 5, seed: int = 0) -> DataFrame:
         """How much worse the forecasts get when each feature is shuffled.
 
-        Each of `fitted_models` is judged on the matches that it forecast, which it had not seen.
+        Each of `fitted_models` is judged on the later matches that the model forecast.
+
+        Args:
+            repeats: How many times each feature is shuffled.
+            seed: The seed of the shuffles.
         """
         with estimators.names_optional():
-            return inspection.importances(self._held_out, self._ask, self._names, repeats, seed)
+            return importances(self._model_log, self._answers, repeats, seed)
+
+    def _answers(
+        self, model: Any, features: Floats, odds: Floats, lines: Floats
+    ) -> tuple[Ints, Floats]:
+        predicted = self.predict(model, features, odds)
+        if self._gives_goals:
+            predicted = from_goals(self.question, lines, *predicted)
+        picks, opinion = predicted
+        return np.asarray(picks, int), np.asarray(opinion)
 
     def note_model(self, past: Past, text: str) -> None:
-        """Describe the model being fitted. The report prints that if it meets a scored fixture."""
+        """Describe the model being fitted, for the report, in case it meets a scored fixture."""
         first = past.upcoming
         when = first.season if self.refit == "season" else first.date
-        self._unreported[self._pool_of[first.id]] = (
-            f"{'' if self.pooled else first.league} {when}: {text}".strip()
-        )
+        league = None if self.pooled else first.league
+        self._model_log.descriptions[league] = f"{league or ''} {when}: {text}".strip()
+
+    # The hooks
+
+    def prepare(self, fixtures: Sequence[Fixture]) -> None:
+        slate = self._schedule.feed.offers.clock.slate.item(fixtures[0].id)
+        self._work_until(slate + 1)
+
+    def forecast(self, fixture: Fixture) -> Forecast | None:
+        return self._forecaster.forecast(fixture.id)
+
+    def chances(self, fixture: Fixture) -> dict[str, float]:
+        """The probability to stake each answer on; empty until the model can give one."""
+        return self._forecaster.chances(fixture.id)
+
+    def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:
+        chances = self.chances(fixture) if "chances" in self._own_hooks else None
+        for sheet in self._forecaster.betting:
+            if not (entries := sheet.answered(fixture.id)):
+                continue
+            candidates = Candidates(sheet, np.array(entries))
+            if "forecast" in self._own_hooks and sheet is self._forecaster.main and sheet.is_scored:
+                forecast = self.forecast(fixture)
+                if forecast != sheet.forecast(entries[0]):
+                    candidates.use_forecast(forecast)
+            if chances is not None:
+                candidates.use_chances(chances)
+            for entry, answer, chance in self._choose(candidates).rows():
+                probability = None if isnan(chance) else chance
+                yield Bet(sheet.question.among[answer], probability, line=sheet.line(entry))
 
     def on_end(self) -> None:
-        if not (self._main.pick >= 0).any():
-            self.note(
-                f"It never began: it needs {self.min_history} earlier matches with all its "
-                f"features{self._also_needs}. Load more seasons."
-            )
-        super().on_end()
+        schedule = self._schedule
+        if self._tuned_on_real_seasons and self._saw_a_price:
+            first_season = schedule.feed.matches.season[schedule.on_offer].min()
+            if first_season < notes.FIRST_UNSEEN_SEASON:
+                self.note(notes.FLATTERED)
+        for text in self._forecaster.notes():
+            self.note(text)
+        for text in notes.coverage_notes(self._forecaster, schedule, self.calibrate):
+            self.note(text)
+        if self._betting_rule().own_edges and self._saw_a_price and not self._made_a_bet:
+            self.note(notes.NO_EDGE)
 
-    # These are class attributes, not set in on_start, so that a subclass may have its own.
-    _named = False
-    _names: tuple[str, ...] = ()
-    _fitted: Sequence[deque[FittedModel]] = ()
-    _held_out: Sequence[HeldOut] = ()
+    # The three parts
 
-    @property
-    def _gives_goals(self) -> bool:
-        return self.target == GOALS
-
-    @property
-    def _also_needs(self) -> str:
-        plain = self._gives_goals or self.question.label
-        return "" if plain else f", and a result in {self.question.market.name}"
-
-    def _make_sheets(self) -> tuple[AnswerSheet, list[AnswerSheet]]:
-        offers, main, bet_on = self._feed.offers, self.question, [self.question]
-        if self._gives_goals:
-            main, bet_on = goal_questions(self.target, self.markets, self.line, offers)
-        sheets = {
-            question: AnswerSheet(offers, question, *asked_of(offers, question, question == main))
-            for question in dict.fromkeys([main, *bet_on])
-        }
-        return sheets[main], [sheets[question] for question in bet_on]
-
-    def _open(self, feed: FixtureFeed, on_offer: Bools, slates: int) -> None:
-        if self.refit not in PERIODS:
-            raise unknown("refit period", self.refit, PERIODS)
-        if self.min_history < 1:
-            raise BacktestError(f"min_history is 1 or more, not {self.min_history}.")
+    def _make_forecaster(self, schedule: Schedule) -> Forecaster:
+        training = Training(
+            fit=self.fit,
+            predict=self.predict,
+            note=self.note,
+            gives_goals=self._gives_goals,
+            row_by_row=self.row_by_row or self._known_to_go_row_by_row(),
+            takes_missing=self.takes_missing,
+            refit=self.refit,
+            window=self.window,
+            min_history=self.min_history,
+            pooled=self.pooled,
+        )
         if not self.features:
             raise BacktestError('It needs features, like: features = ["odds_home", "form_gap"].')
-        super()._open(feed, on_offer, slates)
-        question, order = self._main.question, feed.offers.clock.offer_order
-        moving = bool(question.market.lines) and isinstance(question.line, str)
-        self._history = history = History(feed, self._main, moving and not self._gives_goals)
-        self._names = history.names
-        needed = history.features[:, len(feed.names) if self.takes_missing else 0 :]
-        usable = np.asarray(np.isfinite(needed).all(axis=1))
-        period = PERIODS[self.refit](feed.offers)
-        self._walks = [
-            Walk(feed.offers, order[these], usable, period, self.window)
-            for these in groups(self._pool_of[order])
-        ]
-        self._queue = sorted((walk.slates[0], n) for n, walk in enumerate(self._walks))
-        self._fitted = [deque(maxlen=self.models_kept) for _ in self._walks]
-        self._unreported: dict[int, str] = {}
-        self._far = self.row_by_row or self._goes_row_by_row()
+        main, bet_on = self.question, [self.question]
+        if self._gives_goals:
+            offers = schedule.feed.offers
+            main, bet_on = goal_questions(self.target, self.markets, self.line, offers)
+        return WalkForward(schedule, main, bet_on, training, self._model_log)
 
-    def _goes_row_by_row(self) -> bool:
+    def _known_to_go_row_by_row(self) -> bool:
         """Whether a call to `predict` may hold several slates. A later fixture's features tell of
         earlier results, so code that is not known to keep the rows apart gets one slate at a time.
         """
-        kinds = type(self).__mro__
+        kinds = type(self).__mro__[:-1]
         ours = [kind for kind in kinds if kind.__module__.startswith("backtester.")]
-        changed = {
-            name
-            for kind in kinds[:-1]
-            for name in vars(kind)
-            if kind not in ours and any(callable(vars(base).get(name)) for base in ours)
-        }
-        harmless = {*EVENT_HOOKS, "on_start", "on_end", "__init__"}
-        return changed <= harmless and estimators.goes_row_by_row(self.estimator)
+        our_methods = {name for kind in ours for name, v in vars(kind).items() if callable(v)}
+        users_names = {name for kind in kinds if kind not in ours for name in vars(kind)}
+        harmless = {*_EVENT_HOOKS, "on_start", "on_end", "__init__"}
+        overridden = users_names & our_methods
+        return overridden <= harmless and estimators.goes_row_by_row(self.estimator)
 
-    def _answer_until(self, slate: int, progress: Progress | None) -> None:
-        """Every league's model takes its turns in the order of the clock."""
-        ends = self._feed.offers.clock.slate_ends
-        with estimators.names_optional():
-            while self._queue and self._queue[0][0] < slate:
-                now, number = heappop(self._queue)
-                self._take_turn(walk := self._walks[number], self._fitted[number])
-                if walk.turn < len(walk.slates):
-                    heappush(self._queue, (walk.slates[walk.turn], number))
-                if progress:
-                    progress(int(ends[now]), int(ends[-1]))
+    def _betting_rule(self) -> BettingRule:
+        return BettingRule(self.min_edge)
 
-    def _take_turn(self, walk: Walk, fitted: deque[FittedModel]) -> None:
-        history = self._history
-        if walk.due and (lessons := walk.lessons(self.min_history)) is not None:
-            past = history.past(lessons, walk.upcoming)
-            if (model := self.fit(past)) is not None:
-                walk.model, first = model, past.upcoming
-                about = None if self.pooled else first.league, first.season, first.date
-                fitted.append(FittedModel(model, *about, len(lessons), past.names))
-        rows = walk.step(self._far and walk.model is not None, self._slates)
-        if walk.model is None or not len(rows):
-            return
-        if fitted:
-            fitted[-1]._met.append(rows)
-        if self._on_offer[rows].any() and self._pool_of[rows[0]] in self._unreported:
-            self.note(self._unreported.pop(self._pool_of[rows[0]]))
-        said = self.predict(walk.model, history.features[rows], history.odds[rows])
-        for sheet in self._sheets:
-            entries, owner = sheet.entries(rows)
-            if self._gives_goals:
-                goals = [np.asarray(values)[owner] for values in said]
-                sheet.answer(entries, *from_goals(sheet.question, sheet.lines[entries], *goals))
+    def _work_until(self, slate: int, progress: Progress | None = None) -> None:
+        """Forecast and calibrate the slates before this one."""
+        only_picks, last = self.min_edge is None, slate >= self._schedule.slates
+        for sheet, entries in self._forecaster.answer_until(slate, progress).items():
+            if self.calibrate:
+                self._calibrator.calibrate(sheet, entries, only_picks, last)
             else:
-                sheet.answer(entries, *said)
-            self._answered(sheet, entries)
+                sheet.staked[:, entries] = sheet.own[:, entries]
 
-    def _ask(
-        self, model: Any, features: Floats, odds: Floats, lines: Floats
-    ) -> tuple[Ints, Floats]:
-        said = self.predict(model, features, odds)
-        picks, opinion = from_goals(self.question, lines, *said) if self._gives_goals else said
-        return np.asarray(picks, int), np.asarray(opinion)
+    def _choose(self, candidates: Candidates) -> ChosenBets:
+        chosen = self._betting_rule().choose(candidates)
+        self._saw_a_price = self._saw_a_price or not np.isnan(candidates.prices).all()
+        self._made_a_bet = self._made_a_bet or len(chosen.entries) > 0
+        return chosen
+
+    # What the engine calls, as `ColumnModel` describes
+
+    def _open(self, schedule: Schedule) -> None:
+        if self.window is not None and self.window < 0:
+            raise BacktestError(f"window is a number of seasons, or none, not {self.window}.")
+        self._schedule, self._model_log = schedule, ModelLog(self.models_kept)
+        self._forecaster = self._make_forecaster(schedule)
+        self._calibrator = Calibrator(schedule.feed.offers, self.pooled, self.window, self.cautious)
+        self._saw_a_price = self._made_a_bet = False
+        self._own_hooks = {
+            hook
+            for hook in _EVENT_HOOKS
+            if getattr(getattr(self, hook), "__func__", None) is not getattr(ModelStrategy, hook)
+        }
+
+    def _needs_events(self) -> bool:
+        return bool(self._own_hooks)
+
+    def _play(self, progress: Progress | None) -> ModelColumns:
+        self._work_until(self._schedule.slates, progress)
+        parts = []
+        for sheet in self._forecaster.betting:
+            on_offer = np.flatnonzero((sheet.pick >= 0) & self._schedule.on_offer[sheet.rows])
+            entries, answers, probabilities = self._choose(Candidates(sheet, on_offer))
+            codes = sheet.question.codes[answers]
+            parts.append((sheet.rows[entries], codes, probabilities, sheet.lines[entries]))
+        rows, codes, probabilities, lines = map(np.concatenate, zip(*parts, strict=True))
+        order = np.lexsort((rows, self._schedule.feed.offers.clock.slate[rows]))
+        bets = BetColumns.backs(codes[order], probabilities[order], lines[order])
+        return ModelColumns(rows[order], bets, *self._forecaster.main.all_forecasts())
 
     def _close(self) -> None:
-        sheet, history, self._held_out = self._main, self._history, []
-        for each in (each for each in self.fitted_models if each._met):
-            rows = np.concatenate(each._met)
-            happened = sheet.shares[:, sheet.first[rows]].T > 0
-            if (decided := happened.any(axis=1)).any():
-                rows = rows[decided]
-                tables = history.features, history.odds, sheet.lines[sheet.first[rows]]
-                self._held_out.append(HeldOut(each.model, rows, *tables, happened[decided]))
-        del self._history, self._walks
-        super()._close()
+        self._model_log.held_out = self._forecaster.held_out()
+        del self._schedule, self._forecaster, self._calibrator

@@ -1,60 +1,69 @@
-"""What the models that turn ratings into 1X2 probabilities share."""
+"""The ordered logit with which elo, hybrid and blend turn ratings into 1X2 probabilities."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from backtester.engine.features import Listed
 from backtester.errors import BacktestError
 from backtester.features.neutral import Neutral
 from backtester.features.rated.fitted import FITTED
 from backtester.learning.ordered_logit import Inputs, OrderedLogit
-from backtester.market.arrays import Floats
+from backtester.market.arrays import Floats, Ints
 from backtester.strategies.models.history import Past
-from backtester.strategies.models.value_model import OutcomeModel
+from backtester.strategies.models.model import ModelStrategy
+from backtester.strategies.models.restrictions import refuse_estimator, require_result_target
+from backtester.strategies.models.targets import Target
 
 USUAL_DRAW = -0.49  # the logarithm of the draw's width in an average match
 _UNFITTED_PRIOR_MATCHES = 2000  # what an added feature's starting weight, of zero, is worth
 Terms = dict[str, Floats | float]  # inputs, by the names of their weights
 
 
-class _Fitted(NamedTuple):
+class FittedLogit(NamedTuple):
     logit: OrderedLogit
     columns: dict[str, int]
     added: dict[str, float]  # the features that the user added, and their means
 
 
-def _named(features: Floats, columns: dict[str, int]) -> dict[str, Floats]:
+def logit_features(strategy: ModelStrategy) -> tuple[Listed, ...]:
+    """Check a strategy's parameters, and return its features with `neutral` added."""
+    refuse_estimator(strategy)
+    require_result_target(strategy)
+    if not strategy.question.exclusive:
+        raise BacktestError(f"Its target is result, home, draw or away, not {strategy.target}.")
+    listed = [strategy.features] if isinstance(strategy.features, str) else strategy.features
+    return (*listed, Neutral())
+
+
+def results(past: Past) -> Floats:
+    """For each past match, 1 for whichever of home, draw and away happened, and 0 for the rest."""
+    return np.equal(np.sign(past.lead)[:, None], (1, 0, -1)).astype(float)
+
+
+def _by_name(features: Floats, columns: dict[str, int]) -> dict[str, Floats]:
     return {name: features[:, place] for name, place in columns.items()}
 
 
-class RatedModel(OutcomeModel):
-    """An ordered logit. Its weights start from values that suit most leagues, so that it is sound
-    on a short history. Features beyond `inputs` start without weight, and must earn it.
+@dataclass(frozen=True)
+class RatingsLogit:
+    """The weights start from values that suit most leagues, so that the logit is sound on a short
+    history. Features beyond `inputs` start without weight, and must earn it.
     """
 
-    inputs: ClassVar[tuple[str, ...]]  # the features that `terms` reads
-    fitted_as: ClassVar[str]  # its starting weights are in FITTED, under this + _lean and + _draw
-    prior_matches: ClassVar[float] = 2000  # what the starting weights are worth
+    name: str  # the starting weights are in FITTED, under this + _lean and + _draw
+    inputs: tuple[str, ...]  # the features that `terms` reads
+    # From features to the terms of the lean to the home side, and those of the draw's width.
+    # On neutral ground, swapping the sides must negate the lean and leave the width.
+    terms: Callable[[Mapping[str, Floats]], tuple[Terms, Terms]]
+    prior_matches: float  # what the starting weights are worth
 
-    def on_start(self) -> None:
-        super().on_start()
-        self.bring(Neutral())
-
-    def terms(self, features: Mapping[str, Floats]) -> tuple[Terms, Terms]:
-        """The inputs of the lean to the home side, and of the draw's width.
-
-        On neutral ground, swapping the sides must negate the first and leave the second.
-        """
-        raise NotImplementedError
-
-    def lessons(self, past: Past) -> Floats:
-        """For each past match, the shares of home, draw and away to learn from."""
-        return np.equal(np.sign(past.lead)[:, None], (1, 0, -1)).astype(float)
-
-    def fit(self, past: Past) -> Any:
+    def fit(self, past: Past, outcomes: Floats) -> FittedLogit:
+        """`outcomes` are each past match's shares of home, draw and away to learn from."""
         if lacking := [name for name in self.inputs if name not in past.names]:
             raise BacktestError(
                 f"It needs {', '.join(lacking)} among its features. To add one to those that it "
@@ -65,35 +74,38 @@ class RatedModel(OutcomeModel):
             values = past.features[:, columns[name]]
             known = values[np.isfinite(values)]
             added[name] = float(known.mean()) if len(known) else np.nan
-        inputs, prior = self.weighed(_named(past.features, columns), added)
+        inputs, prior = self.inputs_and_prior(_by_name(past.features, columns), added)
         worth = np.where(prior == 0, _UNFITTED_PRIOR_MATCHES, self.prior_matches)
-        logit = OrderedLogit(prior).refined(inputs, self.lessons(past), worth)
-        return _Fitted(logit, columns, added)
+        return FittedLogit(OrderedLogit(prior).refined(inputs, outcomes, worth), columns, added)
 
-    def outcomes(self, model: _Fitted, features: Floats) -> Floats:
-        return model.logit.probabilities(
-            self.weighed(_named(features, model.columns), model.added)[0]
-        )
+    def predict(
+        self, model: FittedLogit, features: Floats, question: Target
+    ) -> tuple[Ints, Floats]:
+        inputs, _ = self.inputs_and_prior(_by_name(features, model.columns), model.added)
+        chances = model.logit.probabilities(inputs) @ question.covers.T
+        return chances.argmax(axis=1), chances
 
-    def first_view(self, named: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+    def prior_view(self, features: Mapping[str, Floats]) -> tuple[Floats, Floats]:
         """The lean, and the logarithm of the draw's width, by the starting weights."""
-        inputs, prior = self.weighed(named, {})
+        inputs, prior = self.inputs_and_prior(features, {})
         return OrderedLogit(prior).sums(inputs)
 
-    def weighed(
-        self, named: Mapping[str, Floats], added: dict[str, float]
+    def inputs_and_prior(
+        self, features: Mapping[str, Floats], added: dict[str, float]
     ) -> tuple[Inputs, Floats]:
         """The logit's inputs, and their weights before any evidence."""
         lean, width = (
-            [(values, FITTED[f"{self.fitted_as}_{part}"][name]) for name, values in terms.items()]
-            for part, terms in zip(("lean", "draw"), self.terms(named), strict=True)
+            [(values, FITTED[f"{self.name}_{part}"][name]) for name, values in terms.items()]
+            for part, terms in zip(("lean", "draw"), self.terms(features), strict=True)
         )
         for name, mean in added.items():
-            sided = name.endswith(("_gap", "_lean"))  # it changes sign if the sides are swapped
-            own = named[name] if sided else named[name] - mean
-            lean.append((own, 0.0))
-            width.append((own * (1 - sided * named["neutral"]), 0.0))
-        table = np.empty((len(named["neutral"]), len(lean + width)), order="F")
+            if name.endswith(("_gap", "_lean")):  # it changes sign if the sides are swapped
+                lean.append((features[name], 0.0))
+                width.append((features[name] * (1 - features["neutral"]), 0.0))
+            else:
+                lean.append((features[name] - mean, 0.0))
+                width.append((features[name] - mean, 0.0))
+        table = np.empty((len(features["neutral"]), len(lean + width)), order="F")
         for place, (values, _) in enumerate(lean + width):
             table[:, place] = values
         prior = np.array([weight for _, weight in lean + width], float)

@@ -1,0 +1,54 @@
+"""What a model's report says about how its run went."""
+
+import numpy as np
+
+from backtester.engine.column_model import Schedule
+from backtester.engine.offers import Offers
+from backtester.market.arrays import Ints
+from backtester.strategies.models.answer_sheet import AnswerSheet
+from backtester.strategies.models.forecaster import Forecaster
+
+FIRST_UNSEEN_SEASON = 2019  # by the constants of the built-in models
+FLATTERED = (
+    "Its settings were chosen on real seasons up to 2018/19, which flatters it on those. "
+    f"For a fair test, use --seasons {FIRST_UNSEEN_SEASON}-."
+)
+NO_EDGE = "It saw no edge at these prices. The best ones, --odds max, leave more room."
+
+
+def coverage_notes(forecaster: Forecaster, schedule: Schedule, calibrated: bool) -> list[str]:
+    """When the model began, what it staked on, and which of its markets had no prices."""
+    offers, sheets = schedule.feed.offers, forecaster.sheets
+    began = _first_day(offers, [sheet.rows[sheet.pick >= 0] for sheet in sheets])
+    if began is None:
+        return []
+    opened = _first_day(offers, [np.flatnonzero(schedule.on_offer)]) or ""
+    staked = _first_day(offers, [each.rows[~np.isnan(each.staked).all(axis=0)] for each in sheets])
+    staking = _staking(calibrated, staked, opened)
+    notes = [f"It began on {began}. {staking}" if began > opened else staking]
+    unpriced = [sheet for sheet in forecaster.betting if np.isnan(sheet.prices).all()]
+    if unpriced and schedule.on_offer.any():
+        notes.append(f"There are no prices to bet on for {', '.join(map(_market, unpriced))}.")
+    return notes
+
+
+def _staking(calibrated: bool, first_staked: str | None, first_offered: str) -> str:
+    if not calibrated and first_staked:
+        return "It stakes on its raw probabilities."
+    if not calibrated:
+        return "Uncalibrated, its estimator gives no probabilities."
+    if not first_staked:
+        return "It has too few past forecasts yet to calibrate probabilities to stake on."
+    since = f" from {first_staked}" if first_staked > first_offered else ""
+    return f"It stakes on calibrated probabilities{since}; its forecasts are raw."
+
+
+def _market(sheet: AnswerSheet) -> str:
+    name, line = sheet.question.market.name, sheet.question.line
+    return name if isinstance(line, str) else f"{name} at {line:g}"
+
+
+def _first_day(offers: Offers, lists_of_rows: list[Ints]) -> str | None:
+    """The date of the match that was offered first, among the first matches of the lists."""
+    firsts = [(offers.clock.slate[rows[0]], rows[0]) for rows in lists_of_rows if len(rows)]
+    return str(offers.matches.date[min(firsts)[1]]) if firsts else None

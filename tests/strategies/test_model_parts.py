@@ -1,0 +1,85 @@
+from functools import cache
+
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from backtester import ModelStrategy, Predictions, run, simulate
+from backtester.engine.parameters import defaults
+from backtester.strategies.loading.specs import built_in, built_in_names
+from backtester.strategies.models.betting_rule import BettingRule
+
+MODELS = [name for name in built_in_names() if issubclass(built_in(name), ModelStrategy)]
+
+
+@cache
+def league():
+    return simulate(seasons=3, teams=14, edge=0.15)
+
+
+class Model(ModelStrategy):
+    estimator = LogisticRegression()
+    features = ["form_gap", "venue_gap"]
+    min_history = 100
+
+
+def by_fixture(kind):
+    class ByFixture(kind):
+        def on_fixture(self, fixture):
+            yield from super().on_fixture(fixture)
+
+    return ByFixture
+
+
+@pytest.mark.parametrize("name", built_in_names())
+def test_no_built_in_strategy_has_over_four_ancestors(name):
+    assert len(built_in(name).__mro__) - 1 <= 4
+
+
+@pytest.mark.parametrize("kind", [Model, by_fixture(Model)], ids=["in columns", "by fixture"])
+def test_the_betting_rule_chooses_every_bet(kind):
+    class DrawsOnly(BettingRule):
+        def choose(self, candidates):
+            candidates.picked[:] = [[False], [True], [False]]
+            return super().choose(candidates)
+
+    class Drawn(kind):
+        def _betting_rule(self):
+            return DrawsOnly(None)
+
+    assert list(run(Drawn(), league()).ledger["selection"]) == ["draw"] * run(kind(), league()).bets
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("elo", {"confirm": True}),
+        ("cost-sensitive", {"target": "portfolio", "min_history": 100}),
+        ("dixon-coles", {"target": "home", "markets": ["1x2", "double-chance"]}),
+    ],
+)
+def test_a_built_in_model_bets_alike_in_columns_and_by_fixture(name, parameters):
+    kinds = built_in(name), by_fixture(built_in(name))
+    whole, one_by_one = (run(kind(**parameters), league(), odds="max") for kind in kinds)
+    assert whole.bets
+    pd.testing.assert_frame_equal(whole.ledger, one_by_one.ledger)
+
+
+def test_chances_of_ones_own_are_what_is_bet_on():
+    class SureOfDraws(Model):
+        min_edge = 0.0
+
+        def chances(self, fixture):
+            return {"draw": 0.9}
+
+    ledger = run(SureOfDraws(), league()).ledger
+    assert set(zip(ledger["selection"], ledger["probability"], strict=True)) == {("draw", 0.9)}
+
+
+def test_ga_has_every_parameter_of_cost_sensitive():
+    assert defaults(built_in("cost-sensitive")).items() <= defaults(built_in("ga")).items()
+
+
+def test_a_model_lists_only_the_parameters_that_it_uses():
+    assert [name for name in MODELS if "markets" in defaults(built_in(name))] == ["dixon-coles"]
+    assert not {"estimator", "target", "refit", "min_history"} & defaults(Predictions).keys()
