@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from backtester.datasets.alias_proposals import propose_aliases as propose_aliases
     from backtester.datasets.football_data.download import fetch as fetch
     from backtester.datasets.loading import load as load
     from backtester.datasets.simulated.league import simulate as simulate
-    from backtester.datasets.teams.proposals import propose_aliases as propose_aliases
     from backtester.engine.bets import Bet as Bet
     from backtester.engine.bets import Forecast as Forecast
     from backtester.engine.bets import Multiple as Multiple
@@ -40,7 +40,7 @@ _MODULES = {
     "datasets.football_data.download": "fetch",
     "datasets.loading": "load",
     "datasets.simulated.league": "simulate",
-    "datasets.teams.proposals": "propose_aliases",
+    "datasets.alias_proposals": "propose_aliases",
     "engine.bets": "Bet Forecast Multiple",
     "engine.staking": "StakingPlan",
     "engine.strategy": "Strategy",

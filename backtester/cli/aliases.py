@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from backtester.cli.options import DataOptions, option, shared_options
+from backtester.datasets.loading import checked_reading
 from backtester.errors import BacktestError
 
 
@@ -18,9 +19,8 @@ def aliases(
     """
     import sys
 
+    from backtester.datasets.alias_proposals import Proposal, proposals
     from backtester.datasets.overwriting import absolute
-    from backtester.datasets.reading import Reading
-    from backtester.datasets.teams.proposals import Proposal, proposals
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.export import to_csv
 
@@ -29,7 +29,9 @@ def aliases(
     if out and absolute(out).exists():
         raise BacktestError(f"{out} exists, and aliases never replaces a file. Name another.")
     with progress_bar("Reading") as progress:
-        found, notices = proposals(source.data or None, Reading.of(**source.reading()), progress)
+        found, notices = proposals(
+            source.data or None, checked_reading(**source.reading()), progress
+        )
     for text in notices:
         notice(text)
     text = (

@@ -9,9 +9,9 @@ import numpy as np
 
 from backtester.datasets.faults import Fault, Kind, notices
 from backtester.datasets.parsing.formats.tables import shown
-from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.side_table import SideTable
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.values.dates import DAY
+from backtester.datasets.side_table import SideTable
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Extra, Matches

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from backtester.datasets.football_data.names import FIXTURES_FILES
 from backtester.datasets.home import home
+from backtester.datasets.site_names import FIXTURES_FILES
 from backtester.errors import BacktestError
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from backtester.datasets.parsing.formats.tables import shown
-from backtester.datasets.parsing.header.headings import squash, squash_words
-from backtester.datasets.parsing.side_table import SideTable
+from backtester.datasets.parsing.headings import squash, squash_words
+from backtester.datasets.side_table import SideTable
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.market import Market

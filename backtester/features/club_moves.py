@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from backtester.datasets.football_data.names import EXTRA_LEAGUES
+from backtester.datasets.site_names import EXTRA_LEAGUES
 from backtester.features.result_index import ResultIndex
 from backtester.features.timeline import Timeline
 from backtester.market.arrays import Bools, Floats, Ints, gather, groups

@@ -13,7 +13,7 @@ import numpy as np
 
 from backtester.analysis.records import closing_probabilities
 from backtester.datasets.bets.recorded_bet import MOVES_BY, WINDOWS, Leg
-from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
+from backtester.datasets.site_names import EXTRA_LEAGUES, MAIN_DIVISIONS
 from backtester.engine.execution import exit_odds
 from backtester.engine.offers import Offers
 from backtester.engine.prices import terms_of

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from backtester.datasets.loading import load
-from backtester.datasets.merging.aliases import read_aliases
-from backtester.datasets.parsing.side_table import read_side_tables
+from backtester.datasets.parsing.values.team_names import read_aliases
+from backtester.datasets.side_table import read_side_tables
 from backtester.errors import BacktestError
 
 EXAMPLES = Path(__file__).parents[2] / "datasets"

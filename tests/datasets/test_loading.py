@@ -8,11 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backtester.datasets import cache
+from backtester.datasets import cache, many_files
 from backtester.datasets.faults import Kind
 from backtester.datasets.files import fetched_fixtures
 from backtester.datasets.loading import load, read_dataset
-from backtester.datasets.merging import many_files
 from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
 from tests.small import book

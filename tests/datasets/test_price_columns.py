@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from backtester import Bet, load, run
 from backtester.datasets.faults import Kind
 from backtester.datasets.loading import read_dataset
-from backtester.datasets.parsing.header import price_names
-from backtester.datasets.parsing.header.price_names import price_name, source_code
+from backtester.datasets.parsing import price_names
+from backtester.datasets.parsing.price_names import price_name, source_code
 from backtester.errors import BacktestError
 from backtester.market.market import Lines, Market
 from backtester.market.selections import SELECTIONS

@@ -3,7 +3,7 @@
 import re
 
 from backtester.datasets.parsing.header.columns import FIELDS, named_columns
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.reading import Renames
 
 # Each field's usual names, squashed, with the likeliest first.

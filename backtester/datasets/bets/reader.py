@@ -34,10 +34,10 @@ from backtester.datasets.bets.result_words import MEANINGS, chosen_meanings, mea
 from backtester.datasets.bets.slip_words import Understood, understood, with_sides
 from backtester.datasets.bets.unread_columns import may_hold_line, only_repeats, qualifier, says_lay
 from backtester.datasets.files import Input, as_list, expand
-from backtester.datasets.merging.aliases import read_aliases, team_name
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.values.team_names import read_aliases, team_name
 from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading
 from backtester.errors import BacktestError, some, unknown
 from backtester.market.selections import selection_named, share_table

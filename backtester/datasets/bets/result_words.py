@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from backtester.datasets.bets.recorded_bet import CASHED_OUT, UNREAD, VOID
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.errors import unknown
 
 PENDING = "pending"

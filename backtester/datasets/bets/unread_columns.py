@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from backtester.datasets.bets.slip_words import Understood, understood
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
 
 # A heading of these words, with at least one of the first kind, qualifies the selection.
 _QUALIFIES = {

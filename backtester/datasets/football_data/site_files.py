@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from backtester.datasets.football_data.losses import loss, matches_of
-from backtester.datasets.football_data.names import (
-    EXTRA_LEAGUES,
-    FIRST_SEASON,
-    FIXTURES_FILES,
-    MAIN_DIVISIONS,
-    season_folder,
-)
 from backtester.datasets.parsing.formats.tables import TextTable, parse_tables, shown
 from backtester.datasets.parsing.header.columns import lacks
 from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.reader import read_part
 from backtester.datasets.parsing.values.season_labels import within_season
 from backtester.datasets.reading import Reading
+from backtester.datasets.site_names import (
+    EXTRA_LEAGUES,
+    FIRST_SEASON,
+    FIXTURES_FILES,
+    MAIN_DIVISIONS,
+    season_folder,
+)
 from backtester.errors import BacktestError, unknown
 from backtester.market.seasons import Seasons, season_name
 

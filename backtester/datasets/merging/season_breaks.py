@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from backtester.datasets.football_data.names import CALENDAR_YEAR_LEAGUES, MAIN_DIVISIONS
 from backtester.datasets.parsing.values.season_labels import UNKNOWN, years
+from backtester.datasets.site_names import CALENDAR_YEAR_LEAGUES, MAIN_DIVISIONS
 from backtester.market.arrays import Array, Bools, Ints, Times
 
 # All in days.

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.merging.aliases import teams
 from backtester.datasets.parsing.checks.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
 from backtester.datasets.parsing.header.columns import KEYS, Layout, layout
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import may_be_prices
+from backtester.datasets.parsing.values.team_names import teams
 from backtester.datasets.reading import DateOrder, Reading
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints, Times

@@ -7,10 +7,9 @@ from pathlib import PurePath
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind, by_kind, summary
-from backtester.datasets.football_data.names import EXTRA_LEAGUES, MAIN_DIVISIONS
-from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.checks.stray_dates import refuse_stray_dates
+from backtester.datasets.parsing.endings import flags
 from backtester.datasets.parsing.formats.tables import (
     NothingToRead,
     TextTable,
@@ -19,17 +18,18 @@ from backtester.datasets.parsing.formats.tables import (
     tidy,
 )
 from backtester.datasets.parsing.header.column_meanings import file_columns
-from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.header.suggestions import column_notices
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, keyed_rows
 from backtester.datasets.parsing.part import Part, fixture_table
+from backtester.datasets.parsing.quote_reader import read_quotes
+from backtester.datasets.parsing.scores import read_scores
 from backtester.datasets.parsing.values import dates
-from backtester.datasets.parsing.values.endings import flags
 from backtester.datasets.parsing.values.numbers import number
-from backtester.datasets.parsing.values.quote_reader import read_quotes
-from backtester.datasets.parsing.values.scores import read_scores
 from backtester.datasets.parsing.values.season_labels import UNKNOWN, folder_seasons, stated_seasons
+from backtester.datasets.parsing.values.team_names import team_name
 from backtester.datasets.reading import Reading
+from backtester.datasets.site_names import EXTRA_LEAGUES, MAIN_DIVISIONS
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.selections import STATISTICS
@@ -61,7 +61,7 @@ def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found:
     quotes, quote_faults = read_quotes(rows, reading.odds_format, odds_time, late, past)
     statistics, statistic_faults = _statistics(table, fields)
     leagues, league = _leagues(rows, path)
-    refuse_stray_dates(rows, league)
+    refuse_stray_dates(table, rows.layout, rows.kickoff, league)
     season = UNKNOWN.repeat(len(table))
     if "season" in fields:
         season = stated_seasons(table, fields["season"], rows.kickoff, league, rows.layout.site)

@@ -11,8 +11,8 @@ import numpy as np
 
 from backtester.datasets.parsing.formats.records import MOST_CELLS, too_many_cells
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
-from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.header.price_names import source_code
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.price_names import source_code
 from backtester.datasets.parsing.values.numbers import number
 
 # For a layout whose `reshape` heads a bookmaker's prices with `of_bookmaker`.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
 
 LEAST_LIKENESS = 0.65
 

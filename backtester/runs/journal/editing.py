@@ -22,7 +22,7 @@ from backtester.datasets.bets.recorded_bet import (
     RecordedBet,
 )
 from backtester.datasets.bets.slip_words import understood, with_sides
-from backtester.datasets.merging.aliases import team_name
+from backtester.datasets.parsing.values.team_names import team_name
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 from backtester.market.selections import NAMES, selection_named

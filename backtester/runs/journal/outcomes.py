@@ -11,7 +11,7 @@ import numpy as np
 from backtester.analysis.bet_table import BetTable
 from backtester.analysis.records import LEG_NAMES, OWN_WORD, UNKNOWN, leg_columns, table_of_bets
 from backtester.datasets.bets.recorded_bet import ADVISED, ASSUMED, PENNY, VOID, RecordedBet
-from backtester.datasets.parsing.header.price_names import bookmaker_key
+from backtester.datasets.parsing.price_names import bookmaker_key
 from backtester.engine.clock import pricing_days
 from backtester.market.arrays import Array, Floats, Ints, group_numbers
 from backtester.market.settlement import after_commission

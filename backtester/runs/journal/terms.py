@@ -13,7 +13,7 @@ import numpy as np
 from backtester.datasets.bets.bet_columns import split_event
 from backtester.datasets.bets.recorded_bet import ADVISED, STRUCK, Leg, RecordedBet
 from backtester.datasets.bets.slip_words import understood, with_sides
-from backtester.datasets.merging.aliases import team_name
+from backtester.datasets.parsing.values.team_names import team_name
 from backtester.datasets.teams.likeness import likeness
 from backtester.errors import BacktestError
 from backtester.market.selections import selection_named

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from backtester.datasets.faults import notices
+from backtester.datasets.file_parts import read_parts
 from backtester.datasets.files import Input, as_list, expand
-from backtester.datasets.merging.file_parts import read_parts
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.match_identity import match_numbers
 from backtester.datasets.merging.merger import Merger

@@ -11,9 +11,9 @@ import numpy as np
 
 from backtester.datasets.extras import with_extras
 from backtester.datasets.files import Input, as_list, fetched_fixtures
-from backtester.datasets.merging.aliases import team_name
-from backtester.datasets.parsing.side_table import side_tables
-from backtester.datasets.reading import Reading
+from backtester.datasets.loading import checked_reading
+from backtester.datasets.parsing.values.team_names import team_name
+from backtester.datasets.side_table import side_tables
 from backtester.datasets.teams.unknown import involving, unknown_teams
 from backtester.engine.clock import At, offer_times, result_times
 from backtester.errors import BacktestError
@@ -96,7 +96,7 @@ def _gathered(
     choices: Mapping[str, Any],
 ) -> tuple[Matches, Bools]:
     """Everything that was given as one set of matches, and which of them are the fixtures."""
-    reading = Reading.of(**{name: choices.get(name) for name in _OF_FILES})
+    reading = checked_reading(**{name: choices.get(name) for name in _OF_FILES})
     reading = replace(reading, aliases={**history.aliases, **reading.aliases})
     hindsight = (history.played & ~begun(history.kickoff, history.timed, now)).any()
     files = fetched_fixtures() if fixtures is None and not hindsight else as_list(fixtures)

@@ -7,7 +7,7 @@ import numpy as np
 
 from backtester.datasets.bets.reader import read_bets
 from backtester.datasets.bets.recorded_bet import UNREAD, VOID, RecordedBet
-from backtester.datasets.merging.aliases import read_aliases
+from backtester.datasets.parsing.values.team_names import read_aliases
 from backtester.engine.bets import Bet
 from backtester.engine.decision_columns import BetColumns
 from backtester.engine.ledger import OtherEvent, StatedBets

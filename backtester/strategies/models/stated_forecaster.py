@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.parsing.side_table import SideTable
 from backtester.datasets.predictions import TRAINED_UNTIL, learnt_by, stated_in, unread_columns
+from backtester.datasets.side_table import SideTable
 from backtester.engine.column_model import Progress, Schedule
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Floats, Ints, firsts, gather, group_numbers

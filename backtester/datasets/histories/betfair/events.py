@@ -8,9 +8,9 @@ import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.histories.betfair.results import Result
-from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.part import Part, fixture_table
+from backtester.datasets.parsing.values.team_names import team_name
 from backtester.market.arrays import Array
 from backtester.market.quotes import QuoteKey, Quotes
 from backtester.market.selections import MARKET_TALLIES

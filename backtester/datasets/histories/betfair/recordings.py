@@ -19,7 +19,7 @@ from backtester.datasets.histories.betfair.runners import (
 )
 from backtester.datasets.histories.betfair.stream_quotes import HOUR, SECOND, Book, quotes_of
 from backtester.datasets.members import unpacked
-from backtester.datasets.merging.aliases import team_name
+from backtester.datasets.parsing.values.team_names import team_name
 from backtester.errors import BacktestError
 from backtester.market.market import Market
 from backtester.market.quotes import Quotes

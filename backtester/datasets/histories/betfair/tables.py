@@ -21,14 +21,14 @@ from backtester.datasets.histories.betfair.runners import (
     sided_code,
     type_code,
 )
-from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
 from backtester.datasets.parsing.header.columns import layout, named_columns
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import number, prices
+from backtester.datasets.parsing.values.team_names import team_name
 from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Times

@@ -19,9 +19,9 @@ from backtester.datasets.histories.odds_api.replies import (
     seconds,
 )
 from backtester.datasets.members import Member
-from backtester.datasets.merging.aliases import team_name
 from backtester.datasets.parsing.formats.tables import NothingToRead, shown
 from backtester.datasets.parsing.part import Part
+from backtester.datasets.parsing.values.team_names import team_name
 from backtester.datasets.reading import Reading
 
 _REMEMBERED = 2**14  # lists of outcomes; far more than one reply has

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from backtester.datasets.parsing.keyed_rows import KeyedRows
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.header.columns import Layout
 from backtester.datasets.parsing.values.dates import DAY
-from backtester.market.arrays import Bools, Ints
+from backtester.market.arrays import Bools, Ints, Times
 
 # All in days.
 _YEAR = 365.25
@@ -17,14 +18,14 @@ _FEWEST_ROWS = 8
 _MOSTLY = 0.85
 
 
-def refuse_stray_dates(rows: KeyedRows, league: Ints) -> None:
+def refuse_stray_dates(table: TextTable, layout: Layout, kickoff: Times, league: Ints) -> None:
     """A season's label only says which rows belong together, since some name its last year."""
-    table, fields = rows.table, rows.layout.fields
-    days = rows.kickoff.view(np.int64) // DAY
+    fields = layout.fields
+    days = kickoff.view(np.int64) // DAY
     if days.max() - days.min() <= _FAR:
         return
     group = league.astype(np.int64) * len(table.texts)
-    labelled = np.full(len(table), rows.layout.site)  # its files are a season each
+    labelled = np.full(len(table), layout.site)  # its files are a season each
     if "season" in fields:
         label = table.cells[:, fields["season"]]
         group, labelled = group + label, label != 0

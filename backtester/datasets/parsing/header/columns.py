@@ -1,13 +1,16 @@
 """What the columns of a header mean."""
 
+import importlib
+import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
-from backtester.datasets.parsing.header.headings import squash, squash_words
-from backtester.datasets.parsing.header.known_layouts import KnownLayout, known_layout
+from backtester.datasets.parsing import layouts
 from backtester.datasets.parsing.header.price_columns import LINE_FIELDS, PriceColumns, find_prices
-from backtester.datasets.parsing.header.price_names import PriceName, price_name
+from backtester.datasets.parsing.headings import squash, squash_words
+from backtester.datasets.parsing.known_layout import OWN_LAYOUT, KnownLayout
+from backtester.datasets.parsing.price_names import PriceName, price_name
 from backtester.datasets.reading import Renames
 from backtester.errors import unknown
 from backtester.market.matches import TEXT_COLUMNS
@@ -125,6 +128,18 @@ class Layout:
         return [(first[name], n) for n, name in enumerate(names) if first.get(name, n) != n]
 
 
+@cache
+def _known_layouts() -> list[KnownLayout]:
+    modules = pkgutil.iter_modules(layouts.__path__, f"{layouts.__name__}.")
+    members = (m for info in modules for m in vars(importlib.import_module(info.name)).values())
+    found = {OWN_LAYOUT, *(member for member in members if isinstance(member, KnownLayout))}
+    return sorted(found, key=lambda each: (each.place, each.name))
+
+
+def _recognised_layout(headings: set[str]) -> KnownLayout:
+    return next(each for each in _known_layouts() if each.recognises(headings))
+
+
 def renames(columns: Mapping[str, str] | None, others: tuple[str, ...] = ()) -> Renames:
     """A user's `--column` choices, checked."""
     known = {squash(name): name for name in (*FIELDS, *_PLAIN_PRICES, *others)}
@@ -186,7 +201,7 @@ def layout(
     no_prices: frozenset[int] = frozenset(),
 ) -> Layout:
     """`no_prices` are columns whose values show that they hold none, whatever their headings."""
-    known = known or known_layout(set(map(squash, header)))
+    known = known or _recognised_layout(set(map(squash, header)))
     picked = _chosen_columns(header, chosen)
     theirs = {column: field for field, column in picked.items()}
     names = tuple(theirs.get(n) or known.our_name(heading) for n, heading in enumerate(header))

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.header.price_names import PriceName, source_code
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.price_names import PriceName, source_code
 from backtester.market.market import Market
 from backtester.market.quotes import QuoteKey, When
 from backtester.market.selections import MARKETS

@@ -13,7 +13,7 @@ import numpy as np
 
 from backtester.datasets.parsing.formats.tables import TextTable, shown, tidy
 from backtester.datasets.parsing.header.columns import KEYS, Layout, layout
-from backtester.datasets.parsing.header.known_layouts import OWN_LAYOUT
+from backtester.datasets.parsing.known_layout import OWN_LAYOUT
 from backtester.datasets.parsing.values.date_spellings import spelt
 from backtester.datasets.parsing.values.numbers import number, small_numbers
 from backtester.datasets.reading import Renames

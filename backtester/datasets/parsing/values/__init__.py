@@ -1,1 +1,1 @@
-"""From a table's text to dates, scores and prices."""
+"""From a table's text to dates, numbers, seasons and team names."""

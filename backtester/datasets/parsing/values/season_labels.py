@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from backtester.datasets.football_data.names import season_folder
 from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.site_names import season_folder
 from backtester.market.arrays import Array, Bools, Ints, Times
 
 # The year in which a season began, and whether it is like 2015/16 and not like 2015.

@@ -1,6 +1,6 @@
 """scrapeOP's tables from OddsPortal, with three columns or a row for each bookmaker."""
 
-from backtester.datasets.parsing.header.known_layouts import NO_ESTIMATE, KnownLayout
+from backtester.datasets.parsing.known_layout import NO_ESTIMATE, KnownLayout
 
 ODDSPORTAL = KnownLayout(
     "OddsPortal",

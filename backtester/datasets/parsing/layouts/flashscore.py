@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from backtester.datasets.layouts.wide_odds import NAMES
 from backtester.datasets.parsing.formats.tables import TextTable
-from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.known_layout import KnownLayout
+from backtester.datasets.parsing.layouts.wide_odds import NAMES
 from backtester.datasets.parsing.reshaping import (
     IN_BRACKETS,
     column_named,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from backtester.datasets.parsing.formats.records import cell_text
 from backtester.datasets.parsing.formats.tables import TextTable
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import column_named, nested, with_columns
 
 

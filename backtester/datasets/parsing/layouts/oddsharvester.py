@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from backtester.datasets.parsing.formats.records import cell_text
 from backtester.datasets.parsing.formats.tables import TextTable
-from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import (
     IN_BRACKETS,
     nested,

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from backtester.datasets.parsing.formats.tables import TextTable
-from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import minus_one_as_empty, with_changed
 from backtester.datasets.parsing.values.numbers import number
 from backtester.market.selections import STATISTIC_TALLIES

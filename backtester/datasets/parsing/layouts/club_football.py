@@ -1,6 +1,6 @@
 """Club Football Match Data, which is football-data's matches under other headings."""
 
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout
 
 CLUB_FOOTBALL = KnownLayout(
     "Club Football Match Data",

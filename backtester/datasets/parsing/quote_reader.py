@@ -8,10 +8,10 @@ import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.parsing.formats.tables import TextTable, marked_cells, shown
-from backtester.datasets.parsing.header.headings import squash
 from backtester.datasets.parsing.header.price_columns import PriceColumns
-from backtester.datasets.parsing.header.price_names import source_code
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows
+from backtester.datasets.parsing.price_names import source_code
 from backtester.datasets.parsing.values.numbers import prices, small_numbers
 from backtester.datasets.reading import OddsFormat
 from backtester.errors import BacktestError

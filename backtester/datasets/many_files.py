@@ -10,18 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from backtester.datasets.faults import Fault, notices
+from backtester.datasets.file_parts import FileParts, read_parts
 from backtester.datasets.files import FRAME, File, Frame
-from backtester.datasets.merging.file_parts import FileParts, read_parts
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.merger import Merger
 from backtester.datasets.merging.moved_matches import moved_matches
-from backtester.datasets.merging.split_teams import doubled_matches, doubtful_names
 from backtester.datasets.merging.wanted_leagues import of_leagues
 from backtester.datasets.parsing.formats.tables import shown
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.part import Part
-from backtester.datasets.request import Request
+from backtester.datasets.reading import Request
 from backtester.datasets.teams.letter_case import with_one_spelling
+from backtester.datasets.teams.split_teams import doubled_matches, doubtful_names
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Ints
 from backtester.market.file_columns import spans
@@ -49,7 +49,7 @@ def read_files(
     faults += merger.conflicts() + listed_twice + doubled
     return replace(
         matches,
-        origin=_origin(request.names, read.count - len(read.parts) + len(parts)),
+        origin=_origin(request.paths, read.count - len(read.parts) + len(parts)),
         columns=spans((part.columns, *part.days) for part in parts if part.columns),
         notices=(
             *notices(faults),
@@ -84,11 +84,14 @@ def _notices_left(parts: list[Part], match: Ints, matches: Matches) -> Iterator[
         yield from (notice for notice in part.notices if not notice.startswith(met))
 
 
-def _origin(names: list[str], tables: int) -> str:
-    plural = "s" * (tables != 1)
-    if not names:
+def _origin(paths: list[str | None], tables: int) -> str:
+    plural = "" if tables == 1 else "s"
+    if not paths:
         return f"{tables:,} fetched file{plural}"
-    if len(names) > 1:
-        return f"{tables:,} {'table' if FRAME in names else 'file'}{plural}"
-    whole = names[0] == FRAME or not (Path(names[0]).is_dir() or glob.has_magic(names[0]))
-    return names[0] if whole else f"{tables:,} file{plural} in {names[0]}"
+    if len(paths) > 1:
+        return f"{tables:,} {'table' if None in paths else 'file'}{plural}"
+    if (path := paths[0]) is None:
+        return FRAME
+    if Path(path).is_dir() or glob.has_magic(path):
+        return f"{tables:,} file{plural} in {path}"
+    return path

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from backtester.datasets.parsing.header.known_layouts import NO_ESTIMATE, KnownLayout
+from backtester.datasets.parsing.known_layout import NO_ESTIMATE, KnownLayout
 
 # Bookmakers come and go, so any code in capitals is one. A C after it marks closing prices.
 CODES = NO_ESTIMATE + r"(?P<bookmaker>[A-Z\d]{2,5}?)(?P<closing>C?)(?P<price>[HDA]|AH[HA]|[<>].+)"

@@ -13,8 +13,7 @@ from backtester.datasets.parsing.formats.tables import (
     parse_tables,
 )
 from backtester.datasets.parsing.header.columns import lacks
-from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.reader import read_part
 from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
@@ -29,12 +28,6 @@ _NAMED_IN = {
     "Team": ("teamapiid", "teamlongname", ("hometeamapiid", "awayteamapiid")),
     "League": ("id", "name", ("leagueid",)),
 }
-
-MATCHES = KnownLayout(
-    "the European Soccer Database",
-    lambda names: {"hometeamapiid", "hometeamgoal"} <= names,
-    {"(?:(home|away)_team_long_name|team_long_name_(home|away))": r"\1\2_team"},
-)
 
 
 class DatabaseReader:

@@ -1,6 +1,6 @@
 """The data files of the Python package sports-betting."""
 
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout
 
 SPORTS_BETTING = KnownLayout(
     "sports-betting",

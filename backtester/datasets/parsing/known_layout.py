@@ -1,13 +1,10 @@
 """What is known of a kind of file. Each module of `layouts` defines one or two."""
 
-import importlib
-import pkgutil
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 
-from backtester.datasets import layouts
 from backtester.datasets.parsing.formats.tables import TextTable
 
 # For a pattern of bookmakers: headings that come in threes like prices, but were never on offer.
@@ -47,15 +44,3 @@ class KnownLayout:
 
 
 OWN_LAYOUT = KnownLayout("your own", lambda _: True, place=100)
-
-
-@cache
-def _known_layouts() -> list[KnownLayout]:
-    modules = pkgutil.iter_modules(layouts.__path__, f"{layouts.__name__}.")
-    members = (m for info in modules for m in vars(importlib.import_module(info.name)).values())
-    found = {OWN_LAYOUT, *(member for member in members if isinstance(member, KnownLayout))}
-    return sorted(found, key=lambda each: (each.place, each.name))
-
-
-def known_layout(headings: set[str]) -> KnownLayout:
-    return next(each for each in _known_layouts() if each.recognises(headings))

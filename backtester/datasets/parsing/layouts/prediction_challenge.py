@@ -1,6 +1,6 @@
 """The Open International Soccer Database, of the 2017 and 2023 Soccer Prediction Challenges."""
 
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import minus_one_as_empty
 
 PREDICTION_CHALLENGE = KnownLayout(

@@ -10,7 +10,7 @@ import numpy as np
 
 from backtester.datasets.files import Input, expand
 from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown, tidy
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.reading import Aliases
 from backtester.errors import BacktestError
 from backtester.market.arrays import Ints

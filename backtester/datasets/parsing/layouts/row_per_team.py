@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.layouts.fbref import tidied
 from backtester.datasets.parsing.formats.tables import TextTable
-from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.known_layout import KnownLayout
+from backtester.datasets.parsing.layouts.fbref import tidied
 from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
 
 _VENUES = ("venue", "homeaway", "ha", "ishome", "washome", "side", "location")

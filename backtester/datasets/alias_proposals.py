@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from backtester.datasets.file_parts import read_parts
 from backtester.datasets.files import File, Frame, Input, Progress, as_list, expand, fetched_seasons
-from backtester.datasets.merging.file_parts import read_parts
+from backtester.datasets.loading import checked_reading
 from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.reading import Reading
@@ -30,7 +31,7 @@ def propose_aliases(data: Input | Iterable[Input] | None = None, **choices: Any)
     The spelling that is kept is that of the first of `data` to have the club. The keywords are
     those of `load` that say how to read the files.
     """
-    return {each.alias: each.name for each in proposals(data, Reading.of(**choices))[0]}
+    return {each.alias: each.name for each in proposals(data, checked_reading(**choices))[0]}
 
 
 def proposals(

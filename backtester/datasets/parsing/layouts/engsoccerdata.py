@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import PurePath
 
 from backtester.datasets.parsing.formats.tables import TextTable
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import with_columns
 
 

@@ -1,6 +1,6 @@
 """FootyStats' files of matches, and the records of its API."""
 
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import minus_one_as_empty
 
 FOOTYSTATS = KnownLayout(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import column_named, texts, with_columns
 
 _BOTH = ("match", "game", "teams", "fixture", "event")

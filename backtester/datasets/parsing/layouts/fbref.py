@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
-from backtester.datasets.parsing.header.headings import squash
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import with_changed
 
 _FLAG = re.compile(r"^[a-z]{2,3} (?=[A-Z\dÀ-Þ])|(?<=\S) [a-z]{2,3}$")

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Protocol
 
+from backtester.datasets.european_soccer_database import DatabaseReader
 from backtester.datasets.faults import Fault, Kind, too_many
 from backtester.datasets.files import FRAME, File, Frame, Progress
-from backtester.datasets.format_readers import format_readers
-from backtester.datasets.histories.betfair.streams import is_named_as_stream
+from backtester.datasets.histories.betfair.streams import StreamReader, is_named_as_stream
 from backtester.datasets.histories.betfair.tables import is_runner_table, read_runner_table
+from backtester.datasets.histories.odds_api.reader import OddsApiReader
 from backtester.datasets.members import Member, PastLimit, members
 from backtester.datasets.parsing.formats.tables import (
     NothingToRead,
@@ -25,6 +27,26 @@ from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.reader import read_part
 from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
+
+
+class FormatReader(Protocol):
+    """Gathers all of a load's files of one format."""
+
+    faults: list[Fault]  # those that belong to no part, once `parts` has been called
+
+    def recognises(self, member: Member) -> bool:
+        """From its name and its first bytes alone."""
+
+    def add(self, member: Member) -> None:
+        """Take what a file holds. A BacktestError costs that file, if it is one among others."""
+
+    def parts(self) -> list[Part]:
+        """The matches of the files that were added, once there are no more."""
+
+
+def _format_readers(reading: Reading) -> list[FormatReader]:
+    """The readers of price histories and databases. Any other file is read as a table."""
+    return [DatabaseReader(reading), StreamReader(reading), OddsApiReader(reading)]
 
 
 @dataclass
@@ -42,7 +64,7 @@ def read_parts(
     may_be_empty: bool = False,
 ) -> FileParts:
     """`may_be_empty` allows a file that the user named to hold no matches."""
-    read, readers = FileParts(), format_readers(reading)
+    read, readers = FileParts(), _format_readers(reading)
     for source in _unpacked(inputs, progress):
         file = source if isinstance(source, Member) else None
         found, tables = bool(file and file.found), []

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from backtester.datasets.files import Input, as_list, expand
-from backtester.datasets.merging.aliases import read_aliases
 from backtester.datasets.merging.match_identity import MatchKey, find_matches
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown, tidy
 from backtester.datasets.parsing.header.columns import KEYS, lacks, named_columns, renames
-from backtester.datasets.parsing.header.headings import squash
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, keyed_rows
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import any_numbers
+from backtester.datasets.parsing.values.team_names import read_aliases
 from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats, Ints, Times

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from backtester.datasets.parsing.formats.tables import TextTable
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import column_named, season_apart, texts, with_columns
 
 

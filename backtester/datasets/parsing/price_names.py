@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from backtester.datasets.parsing.header.headings import squash, squash_words
+from backtester.datasets.parsing.headings import squash, squash_words
 from backtester.market.market import Lines, Market
 from backtester.market.selections import MARKETS
 from backtester.market.sources import BOOKMAKERS, OWN

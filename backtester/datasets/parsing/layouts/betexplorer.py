@@ -1,6 +1,6 @@
 """Scrapes of BetExplorer's results."""
 
-from backtester.datasets.parsing.header.known_layouts import KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import season_apart
 
 BETEXPLORER = KnownLayout(
