@@ -85,7 +85,7 @@ class BreakEven:
 
     @cached_property
     def _selections(self) -> tuple[Ints, Ints]:
-        """Legs on one selection of a match are drawn as one: a leg of each, and each leg's."""
+        """Each group's first leg, and each leg's group index. A group is a match's selection."""
         legs = self._legs
         kind = group_numbers(legs["selection"], legs["line"])
         key = legs["match"].astype(np.int64) * (kind.max(initial=0) + 1) + kind

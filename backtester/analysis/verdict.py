@@ -174,8 +174,10 @@ def verdict(
     if evidence.riskless:
         return f"{sentences[0]} ROI {evidence.roi:+.1%}. {_closing_line(evidence)}"
     p = evidence.p_value
-    allowing = [f"{chance(luck.after_trying(p, compared))} for the best of these {compared}"]
-    allowing *= compared > 1 and evidence.roi > 0
+    allowing = []
+    if compared > 1 and evidence.roi > 0:
+        best = luck.after_trying(p, compared)
+        allowing.append(f"{chance(best)} for the best of these {compared}")
     if tried > compared and evidence.roi > 0:
         allowing.append(f"{chance(luck.after_trying(p, tried))} after {tried:,} tries")
     sentences += [

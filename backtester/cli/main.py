@@ -1,5 +1,6 @@
 """The command as a process: how it starts, and each way in which it can end."""
 
+import errno
 import gc
 import io
 import os
@@ -67,7 +68,7 @@ def main() -> None:
     except OSError as error:
         # Python flushes once more as it exits, which must not fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
+        if error.errno in (errno.EPIPE, errno.EINVAL) and not error.filename:  # a closed pipe
             sys.exit(1)
         place = error.filename2 or error.filename or "Output or a temporary file"
         _fail(f"{place}: {error.strerror or error}.")

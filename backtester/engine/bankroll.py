@@ -44,7 +44,7 @@ class Bankroll:
     open_stakes: OpenStakes = field(default_factory=dict)  # for picks too
 
     def play(self, bets: Bets, clock: Clock) -> Ledger:
-        """Stake and settle the bets. Without a bank, find the first that pays for them all."""
+        """Stake and settle the bets. The default bank grows until it pays every stake."""
         start = USUAL_BANK if self.bank is None else self.bank
         with blaming(f"The staking plan {self.plan}"):
             while True:
@@ -72,17 +72,21 @@ class _Account:
         self.counts: Counter[Reason] = Counter()
         self.bets = bets = self._sizable(bets)
         self.start, self.cash, self.can_grow = start, start, can_grow
-        self.sizing = Sizing(bets, bankroll.shrink)
+        self.offered = clock.offered[bets.row]
+        self.sizing = Sizing(bets, self.offered, bankroll.shrink)
         self.weights: list[float] = bets.weight.tolist() if (bets.weight != 1).any() else []
         self.limited = self.limits != NO_LIMITS or not np.isnan(bets.legs.available).all()
         self.shared = SharedSelections.of(bets, self.plan, bankroll.open_stakes)
         self.least_unpaid = inf
-        self.offered = clock.offered[bets.row]
         self.known = bets.over_legs(np.maximum, clock.known[bets.legs.row])
         self.by_result = np.argsort(self.known.view(np.int64), kind="stable")
         self.stakes, self.profits = array("d"), array("d")
-        self.per_unit, self.rates = bets.per_unit().data, bets.commission
+        per_unit, self.rates = bets.per_unit(), bets.commission
         self.pools = bets.pools() if self.rates.any() else None
+        if self.pools is not None and np.bincount(self.pools).max() == 1:
+            # No two bets are netted, so the commission does not depend on the stakes.
+            per_unit, self.pools = after_commission(per_unit, self.rates, self.pools), None
+        self.per_unit = per_unit.data
         self.due = 0  # how many of `by_result` have been settled
 
     def _sizable(self, bets: Bets) -> Bets:
@@ -96,10 +100,6 @@ class _Account:
             bets = bets.take(~unsized)
         return bets
 
-    def now(self) -> np.datetime64:
-        now: np.datetime64 = self.offered[len(self.stakes)]
-        return now
-
     def settled(self) -> Settled:
         if self.standing:
             return self.standing.settled
@@ -109,7 +109,7 @@ class _Account:
         settled, start = self.settled(), self.start
         if self.standing:  # the bank as it was before those bets
             start += self.standing.open_stakes - float(settled.profit.sum())
-        return self.limits.stopped(self.now(), settled, start)
+        return self.limits.stopped(self.offered[len(self.stakes)], settled, start)
 
     @cached_property
     def _settled(self) -> SettledSoFar:
@@ -119,11 +119,7 @@ class _Account:
         starts = firsts(self.offered)
         bounds = np.append(starts, len(self.bets))
         due = self.known[self.by_result].searchsorted(self.offered[starts], side="right")
-        held = None
-        if vars(type(self.plan)).get("_bet_by_bet") and len(starts) and not self.limited:
-            held = self._all_at_once(bounds, due)
-        if held is None:
-            held = self._slate_by_slate(bounds, due)
+        held = self._place_slates(bounds, due)
 
         stake, profit = np.asarray(self.stakes), np.asarray(self.profits)
         placed_at = np.flatnonzero(stake > 0)
@@ -137,7 +133,7 @@ class _Account:
         columns = stake[placed_at], profit[placed_at], cash[placed_at]
         return Ledger(self.bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
 
-    def _slate_by_slate(self, bounds: Ints, due: Ints) -> Floats:
+    def _place_slates(self, bounds: Ints, due: Ints) -> Floats:
         """Place the bets, and give the cash that was held as each slate was offered."""
         # Views and arrays give plain floats, which are quicker than NumPy's on so few at a time.
         queue, returns, held = self.by_result.data, array("d"), array("d")
@@ -146,30 +142,14 @@ class _Account:
             self.due = now_due
             held.append(self.cash)
             placed = self._pay(self._size(first, end))
-            made = self._made(placed, first, end)
+            made = self._profits(placed, first, end)
             self.stakes.fromlist(placed)
             self.profits.fromlist(made)
             returns.extend(map(add, placed, made))
         return np.asarray(held)
 
-    def _all_at_once(self, bounds: Ints, due: Ints) -> Floats | None:
-        """The same for stakes that owe nothing to the bank, unless the cash would run short."""
-        placed = self._size(0, len(self.bets))
-        made = self._made(placed, 0, len(placed))
-        stakes, profits = (np.fromiter(each, float, len(placed)) for each in (placed, made))
-        paid = np.append(0, np.cumsum(stakes))[bounds]
-        returned = np.append(0, (stakes + profits)[self.by_result].cumsum())[due]
-        left = self.start + returned - paid[1:]
-        if (left < 0).any():
-            if self.can_grow and left.min() < -self.start * ROUNDING:
-                raise _OutOfCashError
-            return None
-        self.stakes.frombytes(stakes.tobytes())
-        self.profits.frombytes(profits.tobytes())
-        return np.asarray(left + np.diff(paid))
-
-    def _made(self, stakes: list[float], first: int, end: int) -> list[float]:
-        """The profits of some whole slates' bets."""
+    def _profits(self, stakes: list[float], first: int, end: int) -> list[float]:
+        """The profit of each bet of a slate, after commission."""
         made = list(map(mul, stakes, self.per_unit[first:end]))
         if self.pools is not None:
             pool = np.unique(self.pools[first:end], return_inverse=True)[1]
@@ -177,7 +157,7 @@ class _Account:
         return made
 
     def _size(self, first: int, end: int) -> list[float]:
-        asked = self.plan.stakes(Slate(self.sizing, first, end, self), self.cash)
+        asked = self.plan.stakes(Slate(self.sizing, first, end, self.settled), self.cash)
         count = end - first
         stakes = [asked] if isinstance(asked, (float, int)) else np.ravel(asked).tolist()
         if len(stakes) not in (1, count) or not (min(stakes) >= 0 and sum(stakes) < inf):

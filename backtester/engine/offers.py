@@ -145,7 +145,8 @@ class Offers:
         present = self._sources(self.at, among)
         lacking = (self.source.lacking(present) or self.source.codes)[0]
         kind = "timed" if isinstance(self.at, int) else "closing" if self.closing else "pre-match"
-        error = f"These matches have no {kind} prices{' by then' * isinstance(self.at, int)}."
+        by_then = " by then" if kind == "timed" else ""
+        error = f"These matches have no {kind} prices{by_then}."
         if present:
             error = str(
                 unknown(f"source of {kind} prices in these matches called", lacking, present)

@@ -50,7 +50,8 @@ class PriceLookup:
             values.insert(0, book.lines.item(place))
         if shown.shown_as:
             return tuple.__new__(shown.shown_as, values)
-        return dict(zip(("line",) * bool(shown.lines) + shown.outcomes, values, strict=True))
+        names = ("line", *shown.outcomes) if shown.lines else shown.outcomes
+        return dict(zip(names, values, strict=True))
 
     def lines(self, row: int, source: str | None, market: str) -> tuple[float, ...]:
         book, places, _ = self._quotes(source, market, None, None)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import datetime as dt
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, cast
+from typing import cast
 
 import numpy as np
 
 from backtester.engine.ledger import KINDS, Bets
 from backtester.engine.settled import Settled
-from backtester.market.arrays import Array, Floats
+from backtester.market.arrays import Array, Floats, Times
 from backtester.market.money import net_odds
 from backtester.market.selections import MULTIPLE, NAMES, SIDES
 from backtester.market.settlement import risk_odds
@@ -22,6 +23,7 @@ class Sizing:
     """The columns of all the bets, each worked out only if the plan reads it."""
 
     bets: Bets
+    offered: Times
     shrink: float  # how far a strategy's probabilities are moved towards the market's
 
     @cached_property
@@ -65,12 +67,7 @@ class Sizing:
         return self.bets.row
 
 
-class Account(Protocol):
-    def now(self) -> np.datetime64: ...
-    def settled(self) -> Settled: ...
-
-
-class _Column:
+class _SlateColumn:
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
 
@@ -91,26 +88,26 @@ class Slate:
     _sizing: Sizing
     _start: int
     _stop: int
-    _account: Account
+    _settled: Callable[[], Settled]
 
-    odds = _Column()  # after slippage and commission
-    probability = _Column()  # after shrinking; NaN where the strategy gave none
-    market_probability = _Column()
-    selection = _Column()
-    line = _Column()
-    side = _Column()
-    kind = _Column()  # one of KINDS
-    match = _Column()  # equal for the bets on one fixture; a multiple's is its first leg's
+    odds = _SlateColumn()  # after slippage and commission
+    probability = _SlateColumn()  # after shrinking; NaN where the strategy gave none
+    market_probability = _SlateColumn()
+    selection = _SlateColumn()
+    line = _SlateColumn()
+    side = _SlateColumn()
+    kind = _SlateColumn()  # one of KINDS
+    match = _SlateColumn()  # equal for the bets on one fixture; a multiple's is its first leg's
 
     @property
     def date(self) -> dt.datetime:
         """The moment of the offer."""
-        return cast(dt.datetime, self._account.now().item())
+        return cast(dt.datetime, self._sizing.offered[self._start].item())
 
     @property
     def settled(self) -> Settled:
         """The plan's own bets whose results are known by now."""
-        return self._account.settled()
+        return self._settled()
 
     def __len__(self) -> int:
         return self._stop - self._start

@@ -30,8 +30,6 @@ class StakingPlan(Configurable):
     # Whether stakes follow the bank. Returns are then measured as shares of it.
     compounds: ClassVar[bool] = True
     needs_probability: ClassVar[bool] = False
-    # Whether each stake depends on its own bet alone, so that all can be asked for at once.
-    _bet_by_bet: ClassVar[bool] = False
     # Whether a stake is all that its selection is worth, so that two strategies must share it.
     _whole_selection: ClassVar[bool] = False
     sizes: ClassVar[Collection[str]] = KINDS  # the kinds of bet that it can size
@@ -47,14 +45,13 @@ class StakingPlan(Configurable):
             if plan is type(self):
                 return ":".join([name, *(f"{getattr(self, key):.12g}" for key in _numbers(name))])
         given = ",".join(f"{key}={value}" for key, value in self._given[1].items())
-        return type(self).__name__ + f":{given}" * bool(given)
+        return f"{type(self).__name__}:{given}" if given else type(self).__name__
 
 
 @dataclass(frozen=True)
 class Fixed(StakingPlan):
     amount: float = 1
     compounds = False
-    _bet_by_bet = True
 
     def stakes(self, slate: Slate, cash: float) -> float:
         return self.amount
@@ -64,7 +61,6 @@ class Fixed(StakingPlan):
 class ToWin(StakingPlan):
     amount: float = 1
     compounds = False
-    _bet_by_bet = True
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:
         return np.asarray(self.amount / (slate.odds - 1))
@@ -94,7 +90,6 @@ class Kelly(StakingPlan):
 @dataclass(frozen=True)
 class UnitKelly(StakingPlan):
     compounds = False
-    _bet_by_bet = True
     needs_probability = True
     _whole_selection = True
     sizes = _BY_RESULT

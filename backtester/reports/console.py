@@ -36,7 +36,10 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def notice(text: str, style: str = "yellow") -> None:
-    say(text, style, err)
+    try:
+        say(text, style, err)
+    except OSError:  # on Windows, a closed pipe is no BrokenPipeError
+        err.on_broken_pipe()
 
 
 def say(text: str, style: str = "", console: Console = out) -> None:

@@ -191,7 +191,7 @@ class Comparison(tuple[RunResult, ...]):
         from backtester.runs.plots import plot
 
         names = self._forecasters if kind == "calibration" else self.labels
-        return plot(dict(zip(names, self, strict=True)), kind, ax)
+        return plot({name: run.plotted for name, run in zip(names, self, strict=True)}, kind, ax)
 
     @property
     def _findings(self) -> list[object]:

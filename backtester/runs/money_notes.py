@@ -43,10 +43,8 @@ def on_stakes(bets: Table, counts: Mapping[Reason, int], plan: str) -> Iterator[
     elif "strategy" in bets.names and (unsized := counts.get(Reason.NO_PROBABILITY)):
         staked = set(bets.readable("strategy"))
         idle = "; ".join(name for name in bets.names["strategy"] if name not in staked)
-        yield (
-            f"{plan} needs a probability to size a bet, and left out {unsized:,} without one."
-            + f" Nothing was staked for: {idle}." * bool(idle)
-        )
+        note = f"{plan} needs a probability to size a bet, and left out {unsized:,} without one."
+        yield f"{note} Nothing was staked for: {idle}." if idle else note
     for kind, instead in _OTHER_PLANS.items():
         if unsized := counts.get(UNSIZED[kind]):
             yield f"{plan} cannot size a {kind}, and left out {unsized:,} of them. {instead}"
@@ -65,7 +63,7 @@ def on_probabilities(bets: Table, counts: Mapping[Reason, int], plan: str) -> It
     claimed, got = metrics.claimed_edge(bets)
     if claimed is not None:
         stated = int((~np.isnan(bets["probability"])).sum())
-        which = f" on the {stated:,} bets that had one" * (stated < len(bets))
+        which = f" on the {stated:,} bets that had one" if stated < len(bets) else ""
         yield (
             f"The probabilities that it staked on claimed an edge of {claimed:+.1%}{which}, "
             f"and got {got:+.1%}."

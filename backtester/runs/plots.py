@@ -13,33 +13,43 @@ from matplotlib.ticker import PercentFormatter
 from backtester.analysis.forecasts import calibration
 from backtester.analysis.metrics import drawdowns
 from backtester.errors import BacktestError, unknown
-from backtester.runs.result import RunResult
+from backtester.market.arrays import Floats, Times
+from backtester.market.table import Table
 
 Kind = Literal["profit", "drawdown", "calibration"]
 _Points = tuple[Any, Any]
+
+
+class Plotted(NamedTuple):
+    """The parts of one run that a plot can show."""
+
+    equity: tuple[Times, Floats]
+    start_bank: float
+    forecast_table: Table
+    suspect: bool
 
 
 def _from_zero(dates: Any, values: Any) -> _Points:
     return np.append(dates[:1] - 1, dates), np.append([0.0][: len(dates)], values)
 
 
-def _profit(result: RunResult) -> _Points:
+def _profit(result: Plotted) -> _Points:
     dates, bank = result.equity
     return _from_zero(dates, bank - result.start_bank)
 
 
-def _drawdown(result: RunResult) -> _Points:
+def _drawdown(result: Plotted) -> _Points:
     dates, bank = result.equity
     return _from_zero(dates, -drawdowns(bank, result.start_bank))
 
 
-def _calibration(result: RunResult) -> _Points:
+def _calibration(result: Plotted) -> _Points:
     bands = calibration(result.forecast_table)
     return [band.stated for band in bands], [band.happened for band in bands]
 
 
 class _Plot(NamedTuple):
-    points: Callable[[RunResult], _Points]
+    points: Callable[[Plotted], _Points]
     needs: str
     x_label: str
     y_label: str
@@ -52,7 +62,7 @@ _PLOTS = {
 }
 
 
-def plot(results: Mapping[str, RunResult], kind: Kind, ax: Axes | None) -> Axes:
+def plot(results: Mapping[str, Plotted], kind: Kind, ax: Axes | None) -> Axes:
     """A line for each labelled result that has something to show, on new axes or those given."""
     if kind not in _PLOTS:
         raise unknown("kind of plot", kind, _PLOTS)
@@ -67,7 +77,7 @@ def plot(results: Mapping[str, RunResult], kind: Kind, ax: Axes | None) -> Axes:
     over_time = kind != "calibration"
     for label, (x, y) in series.items():
         style: dict[str, Any] = {"drawstyle": "steps-post"} if over_time else {"marker": "o"}
-        ax.plot(x, y, label=label + " (suspect)" * bool(results[label].suspect), **style)
+        ax.plot(x, y, label=f"{label} (suspect)" if results[label].suspect else label, **style)
     ax.set(xlabel=x_label, ylabel=y_label)
     ax.grid(alpha=0.3)
     if kind != "profit":

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-    from backtester.runs.plots import Kind
+    from backtester.runs.plots import Kind, Plotted
 
 _FIGURES = (
     *("id", "name", "stake", "bets", "wins", "staked", "profit", "roi", "sharpe", "rating"),
@@ -275,7 +275,13 @@ class RunResult(PacksStrategies):
         """Draw its profit, drawdown or calibration with matplotlib."""
         from backtester.runs.plots import plot
 
-        return plot({f"{self.name} at {self.stake}": self}, kind, ax)
+        return plot({f"{self.name} at {self.stake}": self.plotted}, kind, ax)
+
+    @property
+    def plotted(self) -> Plotted:
+        from backtester.runs.plots import Plotted
+
+        return Plotted(self.equity, self.start_bank, self.forecast_table, bool(self.suspect))
 
     @property
     def lacks_probability(self) -> bool:

@@ -190,7 +190,7 @@ def _study(
         [_bets(backtest, windows, model) for model in ("svm", ALWAYS, *RIVALS) if priced],
         [
             backtest.stake(backtest.choose(load_strategy(spec)), Fixed())
-            for spec in (*played, *["favourite"] * priced)
+            for spec in ((*played, "favourite") if priced else played)
         ],
     )
 

@@ -86,7 +86,7 @@ class Sweep:
         sweeps = round(self.best.tried / self.best.best_of)
         after = after_trying(p, sweeps)
         answer = "unlikely to be luck" if after < LEVEL else "what luck alone could give"
-        others = f"; {chance(after)} after {self.best.tried:,} tries in all" * (sweeps > 1)
+        others = f"; {chance(after)} after {self.best.tried:,} tries in all" if sweeps > 1 else ""
         best = f"best of {len(self.trials):,} settings"
         if self.criterion.name != RATING.name:
             best = f"betting result of the {best} by {self.criterion.title}"

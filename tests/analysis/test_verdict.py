@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from backtester import Bet, run
 from benchmarks.calibration import LONG, bet_table, called_beyond_luck, p_value
@@ -8,8 +9,6 @@ from tests.small import DREW, LOST, WON, always, matches, prices, weekly
 
 @pytest.mark.parametrize("bets", [40, 1000])
 def test_the_lower_tail_is_the_binomials(bets):
-    from scipy.stats import binom
-
     wins = int(binom.ppf(0.03, bets, 0.2))
     found = p_value(bet_table(np.arange(bets), 5.0), 5.0 * wins - bets, lower=True)
     assert found == pytest.approx(binom.cdf(wins, bets, 0.2), rel=0.1)
@@ -50,3 +49,16 @@ def test_stale_prices_of_pinnacle_get_a_caution(date, stale):
     played = matches({"Date": date} | prices("PS", 2.1, 3.6, 4.0))
     assert ("stale" in str(run("home", played, odds="PS"))) == stale
     assert "stale" not in str(run("home", played, odds="B365"))
+
+
+def test_a_compounding_plan_is_judged_by_shares_of_its_bank():
+    """The late losses are far larger in money than the early wins, but no larger as shares."""
+    played = weekly(*[WON] * 14, *[LOST] * 6)
+    level, compounding = run("home", played), run("home", played, stake="percent:30")
+    assert level.p_value == pytest.approx(binom.sf(13, 20, 0.5), abs=0.01)
+    assert compounding.p_value == level.p_value
+
+
+def test_break_even_is_at_the_price_after_commission():
+    result = run("home", weekly(*[WON] * 15, *[LOST] * 5), commission="50%")
+    assert result.p_value == pytest.approx(binom.sf(14, 20, 1 / 1.5), abs=0.015)

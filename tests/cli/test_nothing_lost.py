@@ -17,6 +17,7 @@ from backtester.reports.papers import cost_sensitive_page, svm_page
 from backtester.reports.papers.markdown import Figure, save_page
 from backtester.runs.journal import journal
 from backtester.runs.storage.saved_runs import saved_runs
+from tests.platforms import not_on_windows
 
 ROOT = Path(__file__).parents[2]
 RUN = ("run", "home", "--demo", "--no-chart")
@@ -62,6 +63,7 @@ def test_an_export_is_plain_csv_and_no_page_takes_its_place(backtest):
     assert "--force" in backtest(*RUN, "--html=a.csv", status=1).err
 
 
+@not_on_windows("file modes, nor links for ordinary users")
 def test_python_follows_the_same_rule_and_a_link_and_its_mode_are_kept():
     result, page = run("home", simulate(seasons=1)), Path("mine.html")
     page.write_text("mine")

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from backtester.strategies.loading.specs import built_in_names
+from tests.platforms import not_on_windows
 from tests.small import LOST, WON, frame
 
 COMMAND = [sys.executable, "-m", "backtester"]
@@ -162,6 +163,7 @@ def test_an_unusable_home_costs_only_the_save(backtest, monkeypatch):
     assert "Not saved" in printed.err
 
 
+@not_on_windows("way to send Ctrl-C to one process")
 def test_ctrl_c_ends_with_one_word():
     Path("slow.py").write_text(SLOW)
     with subprocess.Popen(

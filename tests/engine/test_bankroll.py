@@ -49,6 +49,11 @@ def test_open_stakes_stay_out_of_the_bank():
     assert stakes("home", played, stake="percent:10") == [100, 90]
 
 
+def test_a_return_that_is_known_just_as_a_slate_is_offered_is_in_its_cash():
+    monday, tuesday = {"Date": "07/08/2023"}, {"Date": "08/08/2023"}
+    assert stakes("home", matches(monday, tuesday), stake="percent:10") == [100, 110]
+
+
 def test_weights_and_shrinking_change_the_stake():
     assert stakes(always(Bet("home", weight=2.5)), matches(WON)) == [2.5]
     market = run(SURE, matches(WON)).ledger["market_probability"][0]

@@ -12,14 +12,15 @@ from backtester.runs.comparison import Comparison
 from backtester.runs.storage import saved_runs as saved
 from backtester.runs.storage.sqlite import StoreError, transaction
 from backtester.strategies.builtin.favourite import Favourite
+from tests.platforms import not_on_windows
 from tests.small import WON, matches
 
 SAVE = "from backtester import *; run('random', simulate(seasons=1), seed={seed}, save=True)"
 KILLED_MIDWAY = """
-import os, signal
+import os
 from backtester import *
 from backtester.runs.storage import saved_runs as saved
-saved.write_tries = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+saved.write_tries = lambda *_: os._exit(9)
 run("draw", simulate(leagues=12), save=True)  # large enough to spill into the file
 """
 FULL_DISK = """
@@ -122,12 +123,13 @@ def test_a_migration_keeps_the_runs_and_a_failed_one_changes_nothing():
 
 def test_being_killed_while_saving_leaves_earlier_runs_and_no_part_of_the_new_one(home):
     first = run("home", league(), save=True)
-    assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY]).returncode == -9
+    assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY]).returncode == 9
     assert (home / f"{saved.FILE}-journal").exists()
     assert ids() == [1]
     assert saved_run(1).to_dict() == first.to_dict()
 
 
+@not_on_windows("limit on a process's file sizes")
 def test_a_full_disk_still_prints_the_result(home):
     first = run("home", league(), save=True)
     code = FULL_DISK.format(size=(home / saved.FILE).stat().st_size + 20_000)

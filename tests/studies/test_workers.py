@@ -11,6 +11,7 @@ import pytest
 
 from backtester import BacktestError, simulate
 from backtester.studies.workers import map_tasks
+from tests.platforms import not_on_windows
 
 ROOT = Path(__file__).parents[2]
 
@@ -29,7 +30,7 @@ def dying(marker, task):
     if task == 3 and not (marker and marker.exists()):
         if marker:
             marker.touch()
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(9)
     return task
 
 
@@ -119,6 +120,7 @@ def test_an_interrupted_study_resumes_only_if_nothing_has_changed():
     assert resumed_from(depends_on="code") == 0
 
 
+@not_on_windows("way to send Ctrl-C to one process")
 def test_ctrl_c_leaves_no_worker(tmp_path):
     script = (
         "import sys, pathlib; from tests.studies.test_workers import map_tasks, sleeping;"

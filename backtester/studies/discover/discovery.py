@@ -93,7 +93,7 @@ class Discovery:
         doubts = "".join([f"{warning(run.suspect)} " for run in self.runs if run.suspect][-1:])
         p = self.rules[0].p_searched
         answer = "unlikely to be luck" if p < LEVEL else "what luck alone could give"
-        bound = "at most " * (p == 1 / (REDRAWS + 1))
+        bound = "at most " if p == 1 / (REDRAWS + 1) else ""
         others = self.best.tried - self.evaluated
         besides = f" That leaves out {others:,} other tries on these matches."
         return (
