@@ -14,8 +14,8 @@ from backtester import load
 from backtester.engine.features import feature_values
 from backtester.engine.offers import Offers
 from backtester.features.rated.fitted import FILE, FITTED
+from backtester.features.rated.motivation import Motivation
 from backtester.features.rated.prices import Closing, Drift, first_known
-from backtester.features.rated.stakes import Stakes
 from backtester.features.rated.strength import Strength
 from backtester.learning.ordered_logit import OrderedLogit
 from backtester.market.arrays import gather
@@ -28,7 +28,7 @@ FIRST_LOADED, FIRST_SCORED, FIRST_HELD_OUT, LAST_SEASON = 1997, 2002, 2016, 2018
 # Each model, and the features whose constants are fitted with its weights.
 MODELS = {
     "elo": (ELO_LOGIT, {}),
-    "hybrid": (HYBRID_LOGIT, {"strength": Strength, "stakes": Stakes}),
+    "hybrid": (HYBRID_LOGIT, {"strength": Strength, "stakes": Motivation}),
     "blend": (BLEND_LOGIT, {"drift": Drift}),
 }
 # The market's last word is a less noisy teacher than a result, but only results show its biases.

@@ -40,8 +40,8 @@ class Arrivals:
     spell: Ints
     move: Ints
     lower: Bools  # whether the new division is known to be below the top one
-    former: Ints  # its row when it was last in this league, or −1
-    years_since: Ints  # that season began
+    former: Ints  # the club's row when it was last in this league, or −1
+    years_since: Ints  # since that season began
     origin: Ints  # the club's row in the table that it left last season, or −1
     left: Ints  # that table, or −1
     joined: Ints  # last season's table of the league that it joins, or −1
@@ -59,8 +59,8 @@ class Arrivals:
         sums = [np.bincount(self._table, column * weight) for column in members.T]
         return np.transpose(sums / np.bincount(self._table, weight))
 
-    def quarter(self, members: Floats, merit: Floats) -> Floats:
-        """The same of the quarter of each table that has the least merit."""
+    def weakest_quarter(self, members: Floats, merit: Floats) -> Floats:
+        """Each table's average over the quarter of its members with the least merit."""
         place = np.empty(len(merit), int)
         place[np.lexsort((merit, self._table))] = np.arange(len(merit))
         end = self.sizes.cumsum() - self.sizes + np.maximum(self.sizes // 4, 1)
@@ -149,7 +149,7 @@ class ClubMoves:
 
     @cached_property
     def arrivals(self) -> list[Arrivals]:
-        """All of them, in few batches: a spell is begun as soon as all that it needs is known."""
+        """Every spell's arrival, in few batches: a spell begins once its inputs are all known."""
         divisions = gather(self.division, self.origin, -1), self.before
         tables = np.array([self.index.by_division.latest(d, self.known) for d in divisions])
         order = np.argsort(tables.max(axis=0), kind="stable")

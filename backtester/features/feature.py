@@ -18,11 +18,16 @@ class Feature:
 
     A feature lives on the same clock as a strategy: it is told each result once that is known, and
     asked for its value as each fixture is offered. So it cannot look ahead.
+
+    Subclass it, override `value`, and list the class in a strategy's `features`.
+
+    Attributes:
+        names: A name for each number that `value` returns. By default, the class's name in
+            snake case.
     """
 
-    # One name for each number that `value` returns. By default, the class's name in snake case.
     names: tuple[str, ...] = ()
-    # For a built-in one with many names, how `backtest features` shows them.
+    # How `backtest features` abbreviates the names of a built-in feature that has many.
     pattern = ""
 
     def __init_subclass__(cls) -> None:
@@ -43,11 +48,11 @@ class Feature:
 class ColumnFeature(Feature):
     """A built-in feature that works out its values for all the matches at once.
 
-    It is shown the whole record, so it must itself use only what the clock has revealed by each
-    offer. The tests of look-ahead hold every one of them to that.
+    The feature is shown every match, so the feature itself must use only what the clock has
+    revealed by each offer. The tests of look-ahead hold every such feature to that.
     """
 
-    # Whether any of its names can be worked out alone. If so, `names` is cut to those asked for.
+    # Whether each name can be worked out alone. If so, `names` is cut to the names asked for.
     one_by_one = False
 
     def columns(self, offers: Timeline) -> Sequence[Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from backtester.features.feature import ColumnFeature
 from backtester.features.records.counted import COUNTS, Entries
-from backtester.features.records.history import ANY_LEAGUE, OVERALL, History
+from backtester.features.records.history import ANY_LEAGUE, OVERALL, FormHistory
 from backtester.features.records.season import sides_above
 from backtester.features.result_index import ResultIndex, Results
 from backtester.features.timeline import Timeline
@@ -33,7 +33,7 @@ class SeasonTotals(ColumnFeature):
     )
 
     def columns(self, offers: Timeline) -> Sequence[Floats]:
-        history = History.of(offers, OVERALL, this_season=True)
+        history = FormHistory.of(offers, OVERALL, this_season=True)
         shots = Entries(offers).tally("shots_on_target")
         played, counted = history.played(), history.total(~np.isnan(shots))
         with np.errstate(invalid="ignore"):
@@ -47,7 +47,7 @@ class FormGap(ColumnFeature):
     names = ("form_gap",)
 
     def columns(self, offers: Timeline) -> Sequence[Floats]:
-        return _gap(History.of(offers, ANY_LEAGUE).total(COUNTS["points"](Entries(offers)), 5))
+        return _gap(FormHistory.of(offers, ANY_LEAGUE).total(COUNTS["points"](Entries(offers)), 5))
 
 
 class RankGap(ColumnFeature):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from backtester.features.rated.carried_over import ClubRating, Rows, at_home, lead, sides_and_gap
+from backtester.features.rated.club_rating import ClubRating, Rows, at_home, lead, sides_and_gap
 from backtester.features.timeline import Timeline
 from backtester.learning.loops import loop
 from backtester.market.arrays import Floats, Ints
@@ -28,7 +28,12 @@ def _learn_elo(
 
 
 class Elo(ClubRating):
-    """Elo ratings, from 1,500, with K = 20 and 100 points for playing at home."""
+    """Elo ratings, from 1,500, with K = 20 and 100 points for playing at home.
+
+    Args:
+        k: The most points that one match can move a rating.
+        home_advantage: The points that the home side gets for playing at home.
+    """
 
     names = sides_and_gap("elo")
     learn = _learn_elo
@@ -51,7 +56,7 @@ def _at_venue(own: Any, other: Any, at_home: Any) -> Any:
 
 
 def _goals(rating: Any) -> Any:
-    """For one rating, or an array of them."""
+    """The goal difference that a rating implies, for a number or an array."""
     return (10.0 ** (abs(rating) / 3) - 1) * (1 - 2 * (rating < 0))
 
 
@@ -73,7 +78,12 @@ def _learn_pi(
 
 
 class Pi(ClubRating):
-    """Pi ratings: the host's at home, the guest's away, and the goal difference that they imply."""
+    """Pi ratings: the host's at home, the guest's away, and the goal difference that they imply.
+
+    Args:
+        rate: The learning rate: how far the error in a goal difference moves a rating.
+        other_venue: The share of that move that the club's rating at the other venue gets.
+    """
 
     names = sides_and_gap("pi")
     learn = _learn_pi

@@ -11,7 +11,7 @@ from backtester.market.arrays import Ints, gather
 
 
 class Results:
-    """Each of some owners' results, such as a club's or a league's, in the order of the clock."""
+    """Results grouped by owner, such as a club or a league, each in the order of the clock."""
 
     def __init__(self, owners: Ints) -> None:
         """`owners` has a row for each result. A place is an index into it, once flattened."""
@@ -34,7 +34,7 @@ class Results:
         return np.where(gather(self._owners, last, -1) == owner, gather(self.order, last, -1), -1)
 
     def previous(self) -> Ints:
-        """For each place, that of the same owner's result before it, or −1."""
+        """For each place, the place of the same owner's previous result, or −1."""
         previous = np.full(len(self.order), -1, np.int32)
         same = self._owners[1:] == self._owners[:-1]
         previous[self.order[1:][same]] = self.order[:-1][same]
@@ -52,11 +52,8 @@ class ResultIndex:
 
     def __init__(self, offers: Timeline) -> None:
         matches, clock = offers.matches, offers.clock
-        self.matches, self.results, self.offer_order = (
-            matches,
-            clock.result_order,
-            clock.offer_order,
-        )
+        self.matches = matches
+        self.results, self.offer_order = clock.result_order, clock.offer_order
         self.known = clock.results_known(clock.offered)  # for each match's offer
         self.team = np.column_stack([matches.home, matches.away])
         names, season = matches.seasons()
@@ -76,7 +73,7 @@ class ResultIndex:
         return offers.kept(cls, lambda: cls(offers))
 
     def _as_offered(self, keys: Ints) -> tuple[Ints, Ints]:
-        """Number keys in the order of their first offers, and give the flat place of each first."""
+        """Number the keys in the order of their first offers. Also give each key's first place."""
         places = np.arange(keys.size).reshape(keys.shape)[self.offer_order].ravel()
         _, first, which = np.unique(keys.ravel()[places], return_index=True, return_inverse=True)
         numbers = np.empty(keys.size, np.int32)

@@ -1,4 +1,4 @@
-"""What the engine shows to a feature that gives whole columns. Its `Offers` are such a thing."""
+"""The matches, prices and clock that a `ColumnFeature` is shown."""
 
 from collections.abc import Callable
 from typing import Literal, Protocol, TypeVar
@@ -15,8 +15,8 @@ T = TypeVar("T")
 Moment = Literal["usual", "closing", "open"] | int
 
 
-class Order(Protocol):
-    """When each match is offered and its result known, as the engine's `Clock` has it."""
+class ClockView(Protocol):
+    """Protocol for `engine.Clock`, so that features need not import the engine."""
 
     @property
     def offered(self) -> Times: ...
@@ -30,10 +30,12 @@ class Order(Protocol):
 
 
 class Timeline(Protocol):
+    """Protocol for `engine.Offers`, so that features need not import the engine."""
+
     @property
     def matches(self) -> Matches: ...
     @property
-    def clock(self) -> Order: ...
+    def clock(self) -> ClockView: ...
     def kept(self, key: object, make: Callable[[], T]) -> T: ...
     def book(
         self, market: Market = ..., source: Source | None = None, at: Moment | None = None

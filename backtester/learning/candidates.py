@@ -30,7 +30,9 @@ from backtester.learning.learners import LEARNERS
 METHODS = ("metacost", *MODES, "none")
 
 
-class Predictions(NamedTuple):
+class Classified(NamedTuple):
+    """A classifier's output."""
+
     probabilities: Floats  # [..., class, row]
     picks: Ints  # [..., row]
 
@@ -67,12 +69,12 @@ class Recipe:
             model = CostSensitiveClassifier(learner, mode=mode)
         return model.fit(table, labels, costs)
 
-    def predict(self, model: Any, table: Floats, costs: Floats) -> Predictions:
+    def predict(self, model: Any, table: Floats, costs: Floats) -> Classified:
         probabilities = np.zeros((costs.shape[-1], len(table)))
         probabilities[model.classes_] = model.predict_proba(table).T
         picks = np.empty(len(table), dtype=np.intp)
         cheapest(probabilities, self.deciding_costs(costs), picks)
-        return Predictions(probabilities, picks)
+        return Classified(probabilities, picks)
 
     def weights(self, labels: Ints, costs: Floats) -> Floats:
         """`[class, row]`: what each row counts for, given `costs` from `checked_costs`."""
@@ -80,7 +82,7 @@ class Recipe:
         return weights * row_weights(labels, costs) if self.method == "reweight" else weights
 
     def deciding_costs(self, costs: Floats) -> Floats:
-        """The costs that turn probabilities into picks. Only one method minds them that late."""
+        """The costs that turn probabilities into picks. Only min-cost uses costs at that step."""
         rows, classes, _ = costs.shape
         deciding = costs if self.method == "min-cost" else unit_costs(classes)
         return checked_costs(deciding, classes, rows)
@@ -111,15 +113,15 @@ class Candidates:
     def __init__(self, recipe: Recipe, table: Floats, labels: Ints, costs: Floats) -> None:
         self.recipe, self.table, self.labels, self.costs = recipe, table, labels, costs
 
-    def predict(self, candidates: Floats) -> Predictions:
+    def predict(self, candidates: Floats) -> Classified:
         """Predictions for each of `candidates[candidate, added column, row]`."""
         split, classes = len(self.labels), self.costs.shape[-1]
         shape = (len(candidates), classes, len(self.table) - split)
-        predictions = Predictions(np.zeros(shape), np.empty(shape[::2], dtype=np.intp))
+        predictions = Classified(np.zeros(shape), np.empty(shape[::2], dtype=np.intp))
         self._fill(candidates, predictions)
         return predictions
 
-    def _fill(self, candidates: Floats, predictions: Predictions) -> None:
+    def _fill(self, candidates: Floats, predictions: Classified) -> None:
         from sklearn import config_context
 
         recipe, split = self.recipe, len(self.labels)
@@ -169,7 +171,7 @@ class BayesCandidates(Candidates):
             even=even[order],
         )
 
-    def _fill(self, candidates: Floats, predictions: Predictions) -> None:
+    def _fill(self, candidates: Floats, predictions: Classified) -> None:
         if self.recipe.method == "metacost":
             own = self.table.shape[1]
             if len(self.columns) != own + candidates.shape[1]:  # room for the added ones

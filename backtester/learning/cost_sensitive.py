@@ -70,9 +70,14 @@ class MetaCost(_CostSensitive):
     """Domingos's MetaCost: relabel each row with its cheapest class, then learn those labels.
 
     The cheapest class comes from the mean probabilities of `bags` learners on bootstrap samples.
-    `estimator` is any classifier, Naive Bayes by default. `costs[true][predicted]` follows the
-    order of `classes_`, and by default balances the classes. `predict_proba` describes the new
-    labels, so it is a score and not the chance of an outcome.
+    `predict_proba` describes the new labels, so it is a score and not the chance of an outcome.
+
+    Args:
+        estimator: Any classifier. By default, Naive Bayes.
+        costs: A matrix `costs[true][predicted]`, in the order of `classes_`. By default, the
+            costs balance the classes.
+        bags: How many bootstrap samples vote on each row's label.
+        random_state: The seed of the bootstrap samples.
     """
 
     def __init__(
@@ -99,10 +104,17 @@ class MetaCost(_CostSensitive):
 
 
 class CostSensitiveClassifier(_CostSensitive):
-    """Witten and Frank's cost-sensitive classifier, with `estimator` and `costs` as in MetaCost.
+    """Witten and Frank's cost-sensitive classifier over any other classifier.
 
     The mode "reweight" weighs each training row by the cost of mistaking it. The mode "min-cost"
     fits as usual and predicts the class of least expected cost, which need not be the likeliest.
+
+    Args:
+        estimator: Any classifier. By default, Naive Bayes.
+        costs: A matrix `costs[true][predicted]`, in the order of `classes_`. By default, the
+            costs balance the classes.
+        mode: "reweight" or "min-cost".
+        random_state: The seed for resampling the rows, if the estimator takes no weights.
     """
 
     def __init__(

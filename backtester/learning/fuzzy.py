@@ -18,6 +18,10 @@ class MamdaniRegressor(ScaledRegressor):
 
     A rule fires as strongly as its weakest term, times its share of the rows. Each rule's output
     term is cut off at that strength, and the answer is the centroid of their upper envelope.
+
+    Args:
+        rules: How many rules, and so clusters, to make at most.
+        random_state: The seed of the clustering.
     """
 
     def __init__(self, rules: int = 16, random_state: int | None = 0):

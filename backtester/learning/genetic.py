@@ -51,7 +51,7 @@ class Evolution:
 
 
 @dataclass(frozen=True)
-class Evolved:
+class Fittest:
     """The fittest individual of any generation. Its fitness is -inf if none could be scored."""
 
     best: Individual
@@ -66,7 +66,7 @@ def evolve(
     seed: int | str,
     memory: Memory | None = None,
     progress: Callable[[int, int], None] | None = None,
-) -> Evolved:
+) -> Fittest:
     """One run over a table of `columns` columns.
 
     Runs with the same fitness can share a `memory`: that saves work and changes no result.
@@ -83,7 +83,7 @@ def evolve(
         if generation < evolution.generations:
             population = _breed(_roulette(population, scores, random), columns, evolution, random)
     best, score = max(met.items(), key=lambda item: item[1])
-    return Evolved(best, score, met)
+    return Fittest(best, score, met)
 
 
 def remember(fitness: Fitness, individuals: Sequence[Individual], memory: Memory) -> list[float]:

@@ -16,7 +16,13 @@ _FEWEST_ROWS = 6  # of which two are held out
 
 
 class NeuralRegressor(ScaledRegressor):
-    """One layer of tanh units. It keeps the weights that did best on held-out rows."""
+    """One layer of tanh units. It keeps the weights that did best on held-out rows.
+
+    Args:
+        hidden: How many tanh units the layer has.
+        patience: How many passes without progress on the held-out rows end the training.
+        random_state: The seed of the first weights, and of the choice of held-out rows.
+    """
 
     def __init__(self, hidden: int = 5, patience: int = 20, random_state: int | None = 0):
         self.hidden, self.patience, self.random_state = hidden, patience, random_state

@@ -24,6 +24,10 @@ class Ripper(Classifier):
 
     A rule is grown on two thirds of the rows and pruned on the rest, and the list is then revised
     `optimisations` times. A row's probabilities are the classes' shares under its first rule.
+
+    Args:
+        optimisations: How many times the list of rules is revised.
+        random_state: The seed of the split into rows to grow on and rows to prune on.
     """
 
     def __init__(self, optimisations: int = 2, random_state: Any = 0) -> None:

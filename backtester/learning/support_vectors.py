@@ -35,7 +35,13 @@ def _scores(machine: Any, X: Floats) -> Floats:
 
 
 class SupportVectorRegressor(ScaledRegressor):
-    """ε-regression. Errors within `epsilon` of the scaled target cost nothing."""
+    """ε-regression. Errors within `epsilon` of the scaled target cost nothing.
+
+    Args:
+        kernel: "linear", "rbf", "poly" or "sigmoid".
+        capacity: The penalty C on errors. It is divided by the number of training rows.
+        epsilon: The largest error that costs nothing, from 0 to 1, on a target scaled to [−1, 1].
+    """
 
     def __init__(self, kernel: str = "linear", capacity: float = 1000, epsilon: float = 0.01):
         self.kernel, self.capacity, self.epsilon = kernel, capacity, epsilon
@@ -56,7 +62,12 @@ class SupportVectorRegressor(ScaledRegressor):
 
 
 class SupportVectorClassifier(Classifier):
-    """The soft-margin classifier of two classes, on inputs scaled to [−1, 1]."""
+    """The soft-margin classifier of two classes, on inputs scaled to [−1, 1].
+
+    Args:
+        kernel: "linear", "rbf", "poly" or "sigmoid".
+        capacity: The penalty C on errors. It is divided by the number of training rows.
+    """
 
     def __init__(self, kernel: str = "linear", capacity: float = 1000):
         self.kernel, self.capacity = kernel, capacity

@@ -30,7 +30,14 @@ def _least_squares(values: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 class SymbolicRegressor(ScaledRegressor):
-    """A weighted sum of evolved expressions. They hold no constants: least squares gives those."""
+    """A weighted sum of evolved expressions. They hold no constants: least squares gives those.
+
+    Args:
+        population: How many individuals each generation has.
+        generations: How many generations are bred, counting the random first one.
+        expressions: How many expressions an individual adds up.
+        random_state: The seed of the evolution.
+    """
 
     def __init__(
         self,

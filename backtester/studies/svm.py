@@ -26,7 +26,7 @@ from backtester.strategies.builtin.gp import GeneticProgram
 from backtester.strategies.builtin.neural import Neural
 from backtester.strategies.builtin.svm import Svm
 from backtester.strategies.loading.specs import load_strategy
-from backtester.strategies.models.targets import TARGETS
+from backtester.strategies.models.questions import TARGETS
 from backtester.studies.workers import map_tasks
 
 TRAINING, TEST = 105, 70

@@ -19,7 +19,7 @@ from backtester.strategies.loading.evolved_file import evolved_strategy, save_ev
 from backtester.strategies.loading.specs import load_strategy, name_of
 from backtester.strategies.models.cost_design import CostedModel, Design
 from backtester.strategies.models.fitness import BettingFitness, Goal, Judge, Sample
-from backtester.strategies.models.targets import TARGETS
+from backtester.strategies.models.questions import TARGETS
 
 MATCHES = simulate(seasons=3, teams=14)
 SMALL_GA = "ga:population=12,generations=3"

@@ -11,7 +11,7 @@ from backtester.market.score_grids import ScoreGrids
 from backtester.market.settlement import payout
 from backtester.market.tallies import COUNTS
 from backtester.strategies.models.answer_sheet import from_goals
-from backtester.strategies.models.targets import target_named
+from backtester.strategies.models.questions import question_named
 
 MODELS = ("elo", "dixon-coles", "hybrid", "blend")
 EVERY_MARKET = "dixon-coles:markets=1x2+totals+handicap"
@@ -118,9 +118,9 @@ def test_probability_times_price_gives_the_expected_profit_despite_pushes(market
     home, away = COUNTS[:, None], COUNTS
     margin = home + away - line if market == "totals" else home - away + line
     at_risk = (grids.dense()[0] * np.abs(payout(np.clip(2 * margin, -1, 1), 2.0))).sum()
-    chance = from_goals(target_named(market), np.array([line]), *vars(grids.take([0])).values())[1][
-        0, 0
-    ]
+    chance = from_goals(question_named(market), np.array([line]), *vars(grids.take([0])).values())[
+        1
+    ][0, 0]
     expected = (grids.dense()[0] * payout(np.clip(2 * margin, -1, 1), price)).sum()
     assert at_risk * (chance * price - 1) == pytest.approx(expected, abs=1e-8)
 

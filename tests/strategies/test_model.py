@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClas
 from sklearn.tree import DecisionTreeClassifier
 
 from backtester import BacktestError, ModelStrategy, run, simulate
-from backtester.strategies.models.targets import TARGETS
+from backtester.strategies.models.questions import TARGETS
 
 
 class Model(ModelStrategy):

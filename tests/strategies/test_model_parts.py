@@ -1,5 +1,6 @@
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -39,9 +40,9 @@ def test_no_built_in_strategy_has_over_four_ancestors(name):
 @pytest.mark.parametrize("kind", [Model, by_fixture(Model)], ids=["in columns", "by fixture"])
 def test_the_betting_rule_chooses_every_bet(kind):
     class DrawsOnly(BettingRule):
-        def choose(self, candidates):
-            candidates.picked[:] = [[False], [True], [False]]
-            return super().choose(candidates)
+        def choose(self, possible):
+            possible.picked = np.array([[False], [True], [False]])
+            return super().choose(possible)
 
     class Drawn(kind):
         def _betting_rule(self):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from backtester.features.rated.carried_over import (
+from backtester.features.rated.club_rating import (
     STALE_AFTER,
     ClubRating,
     Rows,

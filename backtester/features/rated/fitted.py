@@ -1,4 +1,4 @@
-"""The fitted constants of the ratings and of the models that stand on them, as one set.
+"""The fitted constants of the ratings, and of elo, hybrid and blend.
 
 `python -m benchmarks.fit_constants` writes the file, from seasons up to 2018/19 alone.
 """

@@ -10,7 +10,7 @@ import numpy as np
 
 from backtester.features.club_moves import Arrivals
 from backtester.features.feature import ColumnFeature
-from backtester.features.rated.carried_over import (
+from backtester.features.rated.club_rating import (
     STALE_AFTER,
     ClubRating,
     Rows,
@@ -87,7 +87,7 @@ def _learn_closing(
     stop: int,
     rows: Ints,
     evidence: Floats,
-    s: ClosingSettings,
+    fitted: ClosingSettings,
     clubs: Floats,
     leagues: Floats,
 ) -> None:
@@ -98,9 +98,9 @@ def _learn_closing(
         error = lean - gap - at_home * advantage if priced else 0.0
         for side in range(2):
             played = clubs[2 * n + side, _PLAYED] = clubs[rows[n, side], _PLAYED] + priced
-            change = (1 - 2 * side) * error * (s.rate + s.early_rate / max(played, 1.0))
+            change = (1 - 2 * side) * error * (fitted.rate + fitted.early_rate / max(played, 1.0))
             clubs[2 * n + side, _RATING] = clubs[rows[n, side], _RATING] + change
-        leagues[n, _ADVANTAGE] = advantage + at_home * s.advantage_rate * error
+        leagues[n, _ADVANTAGE] = advantage + at_home * fitted.advantage_rate * error
         leagues[n, _LACKING] = 0.0 if priced else leagues[league, _LACKING] + 1
 
 
@@ -144,14 +144,20 @@ class DriftSettings(NamedTuple):
 
 @loop(40_000)
 def _learn_drift(
-    start: int, stop: int, rows: Ints, evidence: Floats, s: DriftSettings, clubs: Floats, _: Floats
+    start: int,
+    stop: int,
+    rows: Ints,
+    evidence: Floats,
+    fitted: DriftSettings,
+    clubs: Floats,
+    _: Floats,
 ) -> None:
     """The evidence has the host's columns and then the guest's."""
     for n in range(start, stop):
         for side in range(2):
-            for column in range(len(s)):
-                old, new = clubs[rows[n, side], column], evidence[n, side * len(s) + column]
-                clubs[2 * n + side, column] = old + s[column] * (new - old)
+            for column in range(len(fitted)):
+                old, new = clubs[rows[n, side], column], evidence[n, side * len(fitted) + column]
+                clubs[2 * n + side, column] = old + fitted[column] * (new - old)
 
 
 class Drift(ClubRating):
@@ -181,5 +187,5 @@ class Drift(ClubRating):
         return host[0] - guest[0], host[1] + guest[1], *(host[n] - guest[n] for n in (2, 3, 4))
 
     def enter(self, arrivals: Arrivals, clubs: Floats, leagues: Floats) -> Floats:
-        """These are not measured from a division's average, so a move leaves them as they are."""
+        """Drift is not measured from a division's average, so a move leaves it unchanged."""
         return gather(clubs, arrivals.origin, 0.0)

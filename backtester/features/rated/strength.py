@@ -1,7 +1,7 @@
 """A Kalman filter of each club's strength, from its goals and from the play behind them.
 
 Strength is in log-odds, which are nearly goals a match, from the average of the club's division.
-It is a lasting level plus a passing form. A third part, style, is how much its play flatters it.
+Strength is a lasting level plus a passing form. Style is how much a club's play flatters the club.
 Stature is a club's strength over several years, which its level goes back towards each summer.
 """
 
@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.features.club_moves import Arrivals, Move
-from backtester.features.rated.carried_over import ClubRating, Rows, at_home, lead, sides_and_gap
+from backtester.features.rated.club_rating import ClubRating, Rows, at_home, lead, sides_and_gap
 from backtester.features.rated.fitted import FITTED
-from backtester.features.rated.stakes import Stakes
+from backtester.features.rated.motivation import Motivation
 from backtester.features.timeline import Timeline
 from backtester.learning.loops import loop
 from backtester.market.arrays import Floats, Ints, gather
 
 
-class Settings(NamedTuple):
+class StrengthSettings(NamedTuple):
     """Spreads, changes and drifts are standard deviations. A rate is a running mean's."""
 
     # The weights of the evidence from the score, and from the play.
@@ -137,20 +137,26 @@ def _gap(clubs: Floats, n: int, part: int) -> float:
     return gap
 
 
-def _remember(clubs: Floats, row: int, play: float, goals: float, s: Settings) -> None:
+def _remember(clubs: Floats, row: int, play: float, goals: float, fitted: StrengthSettings) -> None:
     """Move a club on by a match, in which its play and its goals beat expectations by so much."""
     strength = clubs[row, _LEVEL] + clubs[row, _FORM]
-    clubs[row, _MOMENTUM] += s.momentum_rate * (play - clubs[row, _MOMENTUM])
-    clubs[row, _STREAK] += s.streak_rate * (goals - clubs[row, _STREAK])
-    clubs[row, _STATURE] += s.stature_rate * (strength - clubs[row, _STATURE])
+    clubs[row, _MOMENTUM] += fitted.momentum_rate * (play - clubs[row, _MOMENTUM])
+    clubs[row, _STREAK] += fitted.streak_rate * (goals - clubs[row, _STREAK])
+    clubs[row, _STATURE] += fitted.stature_rate * (strength - clubs[row, _STATURE])
     clubs[row, _TENURE] += _TENURE_RATE * (1 - clubs[row, _TENURE])
-    clubs[row, _FF] += s.form_drift * s.form_drift
+    clubs[row, _FF] += fitted.form_drift * fitted.form_drift
     clubs[row, _PLAYED] += 1
 
 
 @loop(25_000, _link, _observe, _gap, _remember)
-def _learn(
-    start: int, stop: int, rows: Ints, evidence: Floats, s: Settings, clubs: Floats, leagues: Floats
+def _learn_strength(
+    start: int,
+    stop: int,
+    rows: Ints,
+    evidence: Floats,
+    fitted: StrengthSettings,
+    clubs: Floats,
+    leagues: Floats,
 ) -> None:
     for n in range(start, stop):
         host, guest, league = rows[n, 0], rows[n, 1], rows[n, 2]
@@ -163,22 +169,23 @@ def _learn(
         if not isnan(play):
             error = play - _gap(clubs, n, _LEVEL) - _gap(clubs, n, _FORM) - _gap(clubs, n, _STYLE)
             surprise = error - at_home * leagues[n, _RECENT]
-            _observe(clubs, leagues, n, surprise, s.play_noise, 1.0, s.arrivals_rate)
+            _observe(clubs, leagues, n, surprise, fitted.play_noise, 1.0, fitted.arrivals_rate)
             leagues[n, _PLAY_SEEN] += at_home
             rate = _PLAY_ADVANTAGE_RATE + 1 / leagues[n, _PLAY_SEEN]
             leagues[n, _PLAY] += at_home * rate * (error - leagues[n, _PLAY])
-            leagues[n, _RECENT] += at_home * s.recent_advantage_rate * surprise
+            leagues[n, _RECENT] += at_home * fitted.recent_advantage_rate * surprise
         change = leagues[n, _RECENT] - leagues[n, _PLAY]
-        advantage = at_home * (leagues[n, _GOALS] + s.recent_advantage * change)
+        advantage = at_home * (leagues[n, _GOALS] + fitted.recent_advantage * change)
         error = goals - advantage - _gap(clubs, n, _LEVEL) - _gap(clubs, n, _FORM)
-        _observe(clubs, leagues, n, error, _GOALS_NOISE, 0.0, s.arrivals_rate)
+        _observe(clubs, leagues, n, error, _GOALS_NOISE, 0.0, fitted.arrivals_rate)
         leagues[n, _GOALS_SEEN] += at_home
-        leagues[n, _GOALS] += at_home * (s.advantage_rate + 1 / leagues[n, _GOALS_SEEN]) * error
-        _remember(clubs, 2 * n, surprise, error, s)
-        _remember(clubs, 2 * n + 1, -surprise, -error, s)
+        rate = fitted.advantage_rate + 1 / leagues[n, _GOALS_SEEN]
+        leagues[n, _GOALS] += at_home * rate * error
+        _remember(clubs, 2 * n, surprise, error, fitted)
+        _remember(clubs, 2 * n + 1, -surprise, -error, fitted)
         for row in (2 * n, 2 * n + 1):
             unexplained = error + surprise - clubs[row, _OWN]
-            clubs[row, _OWN] += at_home * s.own_advantage_rate * unexplained
+            clubs[row, _OWN] += at_home * fitted.own_advantage_rate * unexplained
 
 
 def _columns(*values: Floats | float) -> Floats:
@@ -198,78 +205,93 @@ class Strength(ClubRating):
         "streak_gap",
         "tenure_gap",
     )
-    learn = _learn
+    learn = _learn_strength
     start = (0.0,) * _CLUB
     league_start = (USUAL_ADVANTAGE,) * 3 + _PRIOR_MATCHES + (0.0,) * (len(Move) - _UP)
 
     def __init__(self) -> None:
-        self.settings: Settings = Settings(**FITTED["strength"])
+        self.settings: StrengthSettings = StrengthSettings(**FITTED["strength"])
 
     def evidence(self, offers: Timeline) -> Sequence[Floats]:
         """How much better the home side was: by the score, and by the play where it was counted."""
-        s, margin, stakes = self.settings, lead(offers), Stakes().columns(offers)[2]
+        fitted, margin = self.settings, lead(offers)
+        stakes = Motivation().columns(offers)[2]
         red, yellow = (np.nan_to_num(lead(offers, f"{card}_cards")) for card in ("red", "yellow"))
         # A side that is ahead early eases off.
         early = np.nan_to_num(lead(offers, "half_time_goals") - _FIRST_HALF * margin)
-        goals = s.lead * _WIDEST_LEAD * np.tanh(margin / _WIDEST_LEAD) + s.win * np.sign(margin)
-        goals += s.goals_red * red + s.goals_early * early + s.goals_stakes * stakes
-        weights = {"shots_on_target": s.on_target, "shots": s.shots, "corners": s.corners}
+        goals = fitted.lead * _WIDEST_LEAD * np.tanh(margin / _WIDEST_LEAD)
+        goals += fitted.win * np.sign(margin)
+        goals += fitted.goals_red * red + fitted.goals_early * early + fitted.goals_stakes * stakes
+        weights = {
+            "shots_on_target": fitted.on_target,
+            "shots": fitted.shots,
+            "corners": fitted.corners,
+        }
         play, counted, whole = np.zeros(len(margin)), np.zeros(len(margin)), sum(weights.values())
         for name, weight in weights.items():
             home, away = offers.matches.tally(name)
             known = (home >= 0) & (away >= 0) & (home + away > 0)
             play += np.where(known, weight * (np.sqrt(abs(home)) - np.sqrt(abs(away))), 0)
-            counted += weight * known
+            counted += np.where(known, weight, 0)
         play *= whole / np.where(counted < whole / 2, np.nan, counted)
-        play += s.play_early * early + s.play_yellow * yellow + s.play_stakes * stakes
+        play += (
+            fitted.play_early * early + fitted.play_yellow * yellow + fitted.play_stakes * stakes
+        )
         return goals, play, at_home(offers)
 
     def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:
-        s, parts = self.settings, (club[_LEVEL] + club[_FORM] for club in (host, guest))
-        home, away = (part + s.convexity * part * part for part in parts)
-        advantage = league[_GOALS] + s.recent_advantage * (league[_RECENT] - league[_PLAY])
-        advantage += s.own_advantage * (host[_OWN] + guest[_OWN])
-        advantage += s.early_advantage / (1 + (host[_PLAYED] + guest[_PLAYED]) / 2)
+        fitted = self.settings
+        parts = (club[_LEVEL] + club[_FORM] for club in (host, guest))
+        home, away = (part + fitted.convexity * part * part for part in parts)
+        advantage = league[_GOALS] + fitted.recent_advantage * (league[_RECENT] - league[_PLAY])
+        advantage += fitted.own_advantage * (host[_OWN] + guest[_OWN])
+        advantage += fitted.early_advantage / (1 + (host[_PLAYED] + guest[_PLAYED]) / 2)
         gaps = (host[column] - guest[column] for column in (_MOMENTUM, _STREAK, _TENURE))
         return home, away, home - away, at_home * advantage, *gaps
 
     def enter(self, arrivals: Arrivals, clubs: Floats, leagues: Floats) -> Floats:
-        s, move, followed = self.settings, arrivals.move, arrivals.origin >= 0
+        fitted, move, followed = self.settings, arrivals.move, arrivals.origin >= 0
         old, former = (gather(clubs, rows, 0.0) for rows in (arrivals.origin, arrivals.former))
         above = old - gather(arrivals.averages(clubs[arrivals.members]), arrivals.left, 0.0)
         # These go by the move, in the order of Move.
-        step = np.array([0, 0, s.promoted, s.relegated, 0])[move]
-        prior = np.array([0, 0, s.promoted_outsider, s.relegated_outsider, s.unknown])[move]
+        step = np.array([0, 0, fitted.promoted, fitted.relegated, 0])[move]
+        priors = [0, 0, fitted.promoted_outsider, fitted.relegated_outsider, fitted.unknown]
+        prior = np.array(priors)[move]
         learnt = leagues[gather(arrivals.last_results, arrivals.joined, -1), _ARRIVALS + move]
 
         new = np.zeros((len(move), _CLUB))
         new[:, :_MOMENTUM] = self._after_summer(arrivals, above[:, :_LL], old[:, _LL:_MOMENTUM])
-        new[:, _LEVEL] += np.where(followed, step, prior) + (move >= Move.UP) * learnt
-        new[:, _LEVEL] += s.promoted_lower * (arrivals.lower & (move == Move.UP))
-        remembered = (arrivals.former >= 0) * _ABSENCE_KEPT ** arrivals.years_since.clip(0)
-        returning = remembered * former[:, _STATURE] + (1 - remembered) * s.stature_outsider * prior
-        new[:, _STATURE] = np.where(
-            followed, above[:, _STATURE] + s.stature_moved * step, returning
+        new[:, _LEVEL] += np.where(followed, step, prior) + np.where(move >= Move.UP, learnt, 0)
+        new[:, _LEVEL] += np.where(arrivals.lower & (move == Move.UP), fitted.promoted_lower, 0)
+        after_absence = _ABSENCE_KEPT ** arrivals.years_since.clip(0)
+        remembered = np.where(arrivals.former >= 0, after_absence, 0)
+        returning = (
+            remembered * former[:, _STATURE] + (1 - remembered) * fitted.stature_outsider * prior
         )
-        new[:, _LEVEL] += s.stature_pull * (new[:, _STATURE] - new[:, _LEVEL])
+        new[:, _STATURE] = np.where(
+            followed, above[:, _STATURE] + fitted.stature_moved * step, returning
+        )
+        new[:, _LEVEL] += fitted.stature_pull * (new[:, _STATURE] - new[:, _LEVEL])
         new[:, _TENURE] = np.where(followed, old[:, _TENURE], remembered * former[:, _TENURE])
         new[:, _OWN], new[:, _MOVE] = old[:, _OWN], move
         return new
 
     def _after_summer(self, arrivals: Arrivals, parts: Floats, covariances: Floats) -> Floats:
         """What is left of last season's three parts, and their covariances."""
-        s, move, lower = self.settings, arrivals.move, arrivals.lower
-        level_kept = np.where(lower, s.lower_level_kept, s.top_level_kept)
-        level_change = np.where(lower, s.lower_level_change, s.top_level_change)
-        spread = np.array([_FOUNDER_SPREAD, 0, *[s.outsider_spread] * 2, s.unknown_spread])[move]
-        spread[arrivals.origin >= 0] = s.followed_spread
+        fitted, move, lower = self.settings, arrivals.move, arrivals.lower
+        level_kept = np.where(lower, fitted.lower_level_kept, fitted.top_level_kept)
+        level_change = np.where(lower, fitted.lower_level_change, fitted.top_level_change)
+        outsider = fitted.outsider_spread
+        spread = np.array([_FOUNDER_SPREAD, 0, outsider, outsider, fitted.unknown_spread])[move]
+        spread[arrivals.origin >= 0] = fitted.followed_spread
         stayed, (one, other) = (move == Move.STAYED)[:, None], np.triu_indices(3)
-        kept = _columns(level_kept, s.form_kept, s.style_kept)
+        kept = _columns(level_kept, fitted.form_kept, fitted.style_kept)
         change = np.where(
             stayed,
-            _columns(level_change, s.form_change, s.style_change),
-            _columns(spread, s.first_form, s.first_style),
+            _columns(level_change, fitted.form_change, fitted.style_change),
+            _columns(spread, fitted.first_form, fitted.first_style),
         )
-        carried = stayed * kept[:, one] * kept[:, other] * covariances
-        parts = parts * np.where(stayed, kept, (s.moved_level_kept, 0, s.moved_style_kept))
-        return np.hstack([parts, carried + (one == other) * change[:, one] ** 2])
+        carried = np.where(stayed, kept[:, one] * kept[:, other] * covariances, 0)
+        kept_on_moving = fitted.moved_level_kept, 0, fitted.moved_style_kept
+        parts = parts * np.where(stayed, kept, kept_on_moving)
+        return np.hstack([parts, carried + np.where(one == other, change[:, one] ** 2, 0)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.features.club_moves import ClubMoves, Move
-from backtester.features.rated.carried_over import CarriedOver, sides_and_gap
+from backtester.features.rated.club_rating import CarriedOver, sides_and_gap
 from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats, Ints, groups
 
@@ -17,7 +17,7 @@ _USUAL_GOALS = 1.3
 _CELLS_AT_ONCE = 1 << 18
 
 
-class Meetings(NamedTuple):
+class PairTotals(NamedTuple):
     """At each of some moments, totals for each club (the row) against each other club."""
 
     played: Floats
@@ -42,7 +42,7 @@ def _solved(matrices: Floats, vectors: Floats) -> Floats:
     return np.linalg.solve(matrices, vectors[..., None])[..., 0]
 
 
-def _meetings(sides: Ints, goals: Floats, counts: Ints) -> Iterator[tuple[Ints, Meetings]]:
+def _meetings(sides: Ints, goals: Floats, counts: Ints) -> Iterator[tuple[Ints, PairTotals]]:
     """The totals after so many of a season's results, in batches, each with its places in `counts`.
 
     Clubs are numbered as they first play, and only those that have played are in the totals.
@@ -61,7 +61,7 @@ def _meetings(sides: Ints, goals: Floats, counts: Ints) -> Iterator[tuple[Ints, 
                 np.bincount(cells, amount[: len(played)].ravel(), len(batch) * size**2)
                 for amount in amounts
             )
-            yield batch, Meetings._make(t.reshape(-1, size, size).cumsum(axis=0) for t in totals)
+            yield batch, PairTotals._make(t.reshape(-1, size, size).cumsum(axis=0) for t in totals)
 
 
 class TableRating(CarriedOver):
@@ -69,7 +69,7 @@ class TableRating(CarriedOver):
     club brings counts as a few more matches, so that August's ratings mean something.
     """
 
-    def solve(self, meetings: Meetings, brought: Floats, worth: float) -> Floats:
+    def solve(self, meetings: PairTotals, brought: Floats, worth: float) -> Floats:
         """The clubs' ratings at each moment."""
         raise NotImplementedError
 
@@ -122,7 +122,7 @@ class Massey(TableRating):
 
     names = sides_and_gap("massey")
 
-    def solve(self, meetings: Meetings, brought: Floats, worth: float) -> Floats:
+    def solve(self, meetings: PairTotals, brought: Floats, worth: float) -> Floats:
         matrix, lead = meetings.schedule(worth), _net(meetings.scored)
         if not worth:  # of all the best fits, the smallest is the one that sums to zero
             return _times(np.linalg.pinv(matrix, 1e-10, hermitian=True), lead)
@@ -135,7 +135,7 @@ class Colley(TableRating):
     names = sides_and_gap("colley")
     start = (0.5,)
 
-    def solve(self, meetings: Meetings, brought: Floats, worth: float) -> Floats:
+    def solve(self, meetings: PairTotals, brought: Floats, worth: float) -> Floats:
         record = 1 + _net(meetings.won) / 2 + worth * (brought - brought.mean() + 0.5)
         return _solved(meetings.schedule(2 + worth), record)
 
@@ -152,7 +152,7 @@ class Mhits(TableRating):
     def merit(self, clubs: Floats) -> Floats:
         return np.exp(clubs[:, 0])
 
-    def solve(self, meetings: Meetings, brought: Floats, worth: float) -> Floats:
+    def solve(self, meetings: PairTotals, brought: Floats, worth: float) -> Floats:
         implied = _USUAL_GOALS * np.exp((brought[:, None] - brought) / 2)
         scored = meetings.scored + self.epsilon + implied * worth / len(brought)
         offence, defence = np.ones((2, *scored.shape[:2]))

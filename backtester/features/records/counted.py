@@ -40,15 +40,15 @@ class Entries:
 Counted = Callable[[Entries], Array]
 
 COUNTS: dict[str, Counted] = {
-    "points": lambda each: 3.0 * (each.lead > 0) + (each.lead == 0),
+    "points": lambda each: np.where(each.lead > 0, 3.0, each.lead == 0),
     "scored": lambda each: each.scored,
     "conceded": lambda each: each.conceded,
     "total_goals": lambda each: each.scored + each.conceded,
     "goal_difference": lambda each: each.lead,
     **{
-        name + "_against" * against: partial(Entries.tally, name=name, against=against)
+        name + suffix: partial(Entries.tally, name=name, against=against)
         for name in _STATISTICS
-        for against in (False, True)
+        for suffix, against in (("", False), ("_against", True))
     },
 }
 EVENTS: dict[str, Counted] = {

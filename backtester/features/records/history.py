@@ -19,14 +19,14 @@ _NEUTRAL, _VENUES = 2, 3  # after home and away
 
 
 @dataclass(frozen=True, eq=False)
-class History:
-    """An entry is one side of one result: the host of the first, its guest, and so on."""
+class FormHistory:
+    """An entry is one side of one result: the first result's host, then its guest, and so on."""
 
     latest: Ints  # for each match and each of its sides, the last entry known at the offer, or −1
-    earlier: Ints  # for each entry, the same side's one before it, or −1
+    earlier: Ints  # for each entry, the same side's previous entry, or −1
 
     @classmethod
-    def of(cls, offers: Timeline, scope: str, this_season: bool = False) -> History:
+    def of(cls, offers: Timeline, scope: str, this_season: bool = False) -> FormHistory:
         return offers.kept((cls, scope, this_season), partial(_traced, offers, scope, this_season))
 
     def total(self, values: Array, matches: int = EVERY) -> Floats:
@@ -50,19 +50,20 @@ class History:
 
     def run(self, happened: Array) -> Floats:
         """In how many matches in a row something has happened; missing before the first."""
-        unbroken = History(self.latest, np.where(happened, self.earlier, -1))
+        unbroken = FormHistory(self.latest, np.where(happened, self.earlier, -1))
         return np.where(self.latest < 0, np.nan, unbroken.total(happened))
 
     def last(self, values: Array) -> Floats:
         return np.append(values, np.nan)[self.latest]
 
 
-def _traced(offers: Timeline, scope: str, this_season: bool) -> History:
+def _traced(offers: Timeline, scope: str, this_season: bool) -> FormHistory:
     moves, matches = ClubMoves.of(offers), offers.matches
     index = moves.index
-    venue = np.where(matches.neutral[:, None], _NEUTRAL, [0, 1]) * (scope == VENUE)
-    owner = index.spell * _VENUES + venue
-    if scope == MEETINGS:
+    owner: Ints = index.spell.astype(np.int64) * _VENUES
+    if scope == VENUE:
+        owner += np.where(matches.neutral[:, None], _NEUTRAL, [0, 1])
+    elif scope == MEETINGS:
         owner = index.team.astype(np.int64) * len(matches.teams) + index.team[:, ::-1]
     elif scope == ANY_LEAGUE:
         owner = index.team
@@ -70,12 +71,12 @@ def _traced(offers: Timeline, scope: str, this_season: bool) -> History:
     latest = results.latest(owner.ravel(), index.known.repeat(2)).reshape(-1, 2)
     earlier = results.previous()
     if scope in (MEETINGS, ANY_LEAGUE) or this_season:
-        return History(latest, earlier)
+        return FormHistory(latest, earlier)
     # A club brings its last season with it, wherever that was played.
     origins = (moves.origin[:, None] * _VENUES + np.arange(_VENUES)).ravel()
     brought = results.latest(origins, moves.known.repeat(_VENUES))
     brought = np.where(origins < 0, -1, brought)[owner]
-    return History(
+    return FormHistory(
         np.where(latest < 0, brought, latest),
         np.where(earlier < 0, brought[index.results].ravel(), earlier),
     )

@@ -9,8 +9,8 @@ import numpy as np
 from backtester.features.club_moves import ClubMoves, Move
 from backtester.features.feature import ColumnFeature
 from backtester.features.records.counted import COUNTS, Entries
-from backtester.features.records.history import ANY_LEAGUE, MEETINGS, OVERALL, VENUE, History
-from backtester.features.records.sides import OfSides, for_sides
+from backtester.features.records.history import ANY_LEAGUE, MEETINGS, OVERALL, VENUE, FormHistory
+from backtester.features.records.sides import SideFeature, for_sides
 from backtester.features.result_index import ResultIndex
 from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats, groups
@@ -19,7 +19,7 @@ _TOTALS = ("played", "points", "scored", "conceded", "goal_difference")
 _TIE_BREAK = 2.0**17  # more than any goal difference or count of goals spans
 
 
-class SeasonSoFar(OfSides):
+class SeasonSoFar(SideFeature):
     """A side's totals in this league and season. With venue_ in front, at this venue only."""
 
     names = for_sides(*(scope + what for scope in (OVERALL, VENUE) for what in _TOTALS))
@@ -27,7 +27,7 @@ class SeasonSoFar(OfSides):
 
     def sides(self, offers: Timeline, stem: str) -> Floats:
         what = stem.removeprefix(VENUE)
-        history = History.of(offers, stem.removesuffix(what), this_season=True)
+        history = FormHistory.of(offers, stem.removesuffix(what), this_season=True)
         return (
             history.played() if what == "played" else history.total(COUNTS[what](Entries(offers)))
         )
@@ -37,7 +37,7 @@ def sides_above(offers: Timeline) -> Floats:
     """For each match and each of its sides, how many that have played stand higher in the table."""
     index, entries = ResultIndex.of(offers), Entries(offers)
     gains = (COUNTS["points"](entries) * _TIE_BREAK + entries.lead) * _TIE_BREAK + entries.scored
-    merit = History(np.arange(len(gains)), History.of(offers, OVERALL, True).earlier)
+    merit = FormHistory(np.arange(len(gains)), FormHistory.of(offers, OVERALL, True).earlier)
     merits = np.append(merit.total(gains) if len(gains) else gains, -np.inf)
     above = np.empty(index.spell.shape)
     for rows in groups(index.division):
@@ -51,7 +51,7 @@ def sides_above(offers: Timeline) -> Floats:
     return above
 
 
-class Place(OfSides):
+class Place(SideFeature):
     """Place in the table, from 1, by points, goal difference and goals, once a side has played."""
 
     names = for_sides("place")
@@ -59,10 +59,10 @@ class Place(OfSides):
 
     def sides(self, offers: Timeline, stem: str) -> Floats:
         above = sides_above(offers)
-        return np.where(History.of(offers, OVERALL, True).latest < 0, np.nan, above + 1)
+        return np.where(FormHistory.of(offers, OVERALL, True).latest < 0, np.nan, above + 1)
 
 
-class NewToDivision(OfSides):
+class NewToDivision(SideFeature):
     """1 all season for a side that came up or down, and else 0. Missing where nothing tells."""
 
     names = for_sides("promoted", "relegated")
@@ -75,7 +75,7 @@ class NewToDivision(OfSides):
         return np.where(np.isin(move, (Move.FOUNDER, Move.UNKNOWN)), np.nan, came)
 
 
-class Rest(OfSides):
+class Rest(SideFeature):
     """The days from a side's last known match, in any league that is loaded, to this one."""
 
     names = for_sides("rest_days")
@@ -84,7 +84,7 @@ class Rest(OfSides):
     def sides(self, offers: Timeline, stem: str) -> Floats:
         days = offers.matches.date.astype(float)
         played = days[offers.clock.result_order].repeat(2)
-        return np.asarray(days[:, None] - History.of(offers, ANY_LEAGUE).last(played))
+        return np.asarray(days[:, None] - FormHistory.of(offers, ANY_LEAGUE).last(played))
 
 
 class Meetings(ColumnFeature):
@@ -93,4 +93,4 @@ class Meetings(ColumnFeature):
     names = ("h2h_played",)
 
     def columns(self, offers: Timeline) -> Sequence[Floats]:
-        return [History.of(offers, MEETINGS).played()[:, 0]]
+        return [FormHistory.of(offers, MEETINGS).played()[:, 0]]

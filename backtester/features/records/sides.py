@@ -16,8 +16,8 @@ def for_sides(*stems: str) -> tuple[str, ...]:
     return tuple(f"{stem}_{side}" for stem in stems for side in _SIDES)
 
 
-class OfSides(ColumnFeature):
-    """Its names end in home, away or gap, which is home minus away."""
+class SideFeature(ColumnFeature):
+    """A feature whose names end in home, away or gap. The gap is home minus away."""
 
     one_by_one = True
 
@@ -29,8 +29,11 @@ class OfSides(ColumnFeature):
         settings = tuple(item for item in vars(self).items() if isinstance(item[1], int | float))
         found = []
         for stem, _, side in (name.rpartition("_") for name in self.names):
-            home, away = offers.kept((OfSides, stem, settings), partial(self.sides, offers, stem)).T
-            found.append(
-                (home - away).round(12) if side == "gap" else home if side == "home" else away
-            )
+            home, away = offers.kept(
+                (SideFeature, stem, settings), partial(self.sides, offers, stem)
+            ).T
+            if side == "gap":
+                found.append((home - away).round(12))
+            else:
+                found.append(home if side == "home" else away)
         return found

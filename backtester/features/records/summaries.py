@@ -8,8 +8,8 @@ import numpy as np
 
 from backtester.errors import BacktestError
 from backtester.features.records.counted import COUNTS, EVENTS, LINE_EVENTS, Counted, Entries
-from backtester.features.records.history import SCOPES, History
-from backtester.features.records.sides import OfSides, for_sides
+from backtester.features.records.history import SCOPES, FormHistory
+from backtester.features.records.sides import SideFeature, for_sides
 from backtester.features.timeline import Timeline
 from backtester.market.arrays import Array, Floats
 
@@ -17,7 +17,7 @@ MOST_MATCHES = 1000
 _USUAL = {"form_points": 1.35, "form_scored": 1.3, "form_conceded": 1.3}  # in an average match
 
 
-class _Summary(OfSides):
+class _Summary(SideFeature):
     wording: str  # of its names, with {} for what is counted
     counted: Mapping[str, Counted]
     line = np.nan
@@ -36,9 +36,9 @@ class _Summary(OfSides):
     def sides(self, offers: Timeline, stem: str) -> Floats:
         scope, what = self._parts()[stem]
         values = self.counted[what](Entries(offers, self.line))
-        return self.summary(History.of(offers, scope), values, _USUAL.get(stem))
+        return self.summary(FormHistory.of(offers, scope), values, _USUAL.get(stem))
 
-    def summary(self, history: History, values: Array, usual: float | None) -> Floats:
+    def summary(self, history: FormHistory, values: Array, usual: float | None) -> Floats:
         """`usual` stands in for the matches that a new club has yet to play."""
         raise NotImplementedError
 
@@ -53,7 +53,7 @@ class Form(_Summary):
             raise BacktestError(f"Give from 1 to {MOST_MATCHES:,} whole matches, not {matches}.")
         self.matches = int(matches)
 
-    def summary(self, history: History, values: Array, usual: float | None) -> Floats:
+    def summary(self, history: FormHistory, values: Array, usual: float | None) -> Floats:
         total = history.total(np.nan_to_num(values), self.matches)
         lacking = self.matches - history.played(self.matches)
         if usual is not None:
@@ -67,7 +67,7 @@ class Last(_Summary):
 
     wording, counted = "last_{}", COUNTS
 
-    def summary(self, history: History, values: Array, usual: float | None) -> Floats:
+    def summary(self, history: FormHistory, values: Array, usual: float | None) -> Floats:
         return history.last(values)
 
 
@@ -76,7 +76,7 @@ class Run(_Summary):
 
     wording, counted = "{}_run", EVENTS
 
-    def summary(self, history: History, values: Array, usual: float | None) -> Floats:
+    def summary(self, history: FormHistory, values: Array, usual: float | None) -> Floats:
         return history.run(values)
 
 

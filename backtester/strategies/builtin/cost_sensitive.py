@@ -10,8 +10,8 @@ from backtester.learning.expressions import parse_all
 from backtester.market.arrays import Array, Floats
 from backtester.strategies.models.history import Past
 from backtester.strategies.models.model import ModelStrategy
+from backtester.strategies.models.questions import Question
 from backtester.strategies.models.restrictions import without_parameters
-from backtester.strategies.models.targets import Target
 
 if TYPE_CHECKING:
     from backtester.strategies.models.cost_design import CostedModel, Design
@@ -40,7 +40,7 @@ class CostSensitive(ModelStrategy):
         self._question = self.design().question
 
     @property
-    def question(self) -> Target:
+    def question(self) -> Question:
         return self._question
 
     def fit(self, past: Past) -> Any:

@@ -13,8 +13,8 @@ from backtester.market.arrays import Array, Floats
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
 from backtester.strategies.models.history import Past
 from backtester.strategies.models.model import ModelStrategy
+from backtester.strategies.models.questions import Question
 from backtester.strategies.models.restrictions import without_parameters
-from backtester.strategies.models.targets import Target
 
 if TYPE_CHECKING:
     from backtester.strategies.models.cost_design import CostedModel, Design
@@ -67,7 +67,7 @@ class Genetic(ModelStrategy):
         self._evolution, self._goal = self.search()
 
     @property
-    def question(self) -> Target:
+    def question(self) -> Question:
         return self._question
 
     def fit(self, past: Past) -> Any:

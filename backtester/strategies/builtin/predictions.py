@@ -29,7 +29,7 @@ class Predictions(ModelStrategy):
         pooled: Whether one calibration serves all leagues. If not, each league has its own.
         columns: The file's own headings, each as "NAME:HEADING", like "p_home:H".
         aliases: A file of team names, beyond the aliases that the matches were loaded with.
-        date_order: The order of day, month and year in the file's dates, like "dmy".
+        date_order: The order of day, month and year in the file's dates: "dmy", "mdy" or "ymd".
         features: Features for a subclass's hooks to read. The probabilities do not use them.
     """
 

@@ -163,7 +163,7 @@ def _changes(key: str, value: Any, default: Any) -> list[str]:
         if own.keys() == usual.keys():
             return [f"{key}__{name}={own[name]}" for name in own if own[name] != usual[name]]
     shown = show_value(value)
-    return [f"{key}={shown}"] * (shown != show_value(default))
+    return [] if shown == show_value(default) else [f"{key}={shown}"]
 
 
 def _inner(estimator: Any) -> dict[str, str]:

@@ -14,13 +14,13 @@ from backtester.market.score_grids import ScoreGrids
 from backtester.market.selections import SELECTIONS, by_selection, shares_by_result
 from backtester.market.settlement import shares_won
 from backtester.strategies.models.calibration import log_odds
-from backtester.strategies.models.targets import EVERY_LINE, Target
+from backtester.strategies.models.questions import EVERY_LINE, Question
 
 NO_PICK = -1
 _BLOCK = 2000  # grids at a time, whose chances of each count serve all the answers
 
 
-def asked_of(offers: Offers, question: Target, everywhere: bool) -> tuple[Ints, Floats]:
+def matches_and_lines(offers: Offers, question: Question, everywhere: bool) -> tuple[Ints, Floats]:
     """The matches and lines at which a question is put, the main line first.
 
     `everywhere` includes the matches that have no quote, as a forecast needs none.
@@ -40,7 +40,7 @@ def asked_of(offers: Offers, question: Target, everywhere: bool) -> tuple[Ints, 
     return np.append(rows[kept], book.rows[others]), np.append(lines[kept], book.lines[others])
 
 
-def from_goals(question: Target, lines: Floats, *goals: Floats) -> tuple[Ints, Floats]:
+def from_goals(question: Question, lines: Floats, *goals: Floats) -> tuple[Ints, Floats]:
     """The picks and probabilities that follow from two expected goals, and ρ if there is one."""
     if len(goals) not in (2, 3) or any(np.shape(each) != lines.shape for each in goals):
         raise BacktestError("predict must give two arrays: home and away expected goals.")
@@ -67,7 +67,7 @@ class AnswerSheet:
     The tables have a row for each answer, and a column for each entry.
     """
 
-    def __init__(self, offers: Offers, question: Target, rows: Ints, lines: Floats) -> None:
+    def __init__(self, offers: Offers, question: Question, rows: Ints, lines: Floats) -> None:
         order = np.lexsort((rows, offers.clock.slate[rows]))
         self.question, self.rows, self.lines = question, rows[order], lines[order]
         self.count = np.bincount(rows, minlength=len(offers.matches)).astype(np.int16)
@@ -159,7 +159,7 @@ class AnswerSheet:
         return {name: chance for name, chance in staked if chance == chance}
 
     def all_forecasts(self) -> tuple[Ints, ForecastColumns]:
-        """The answered matches, and each one's forecast at its main line."""
+        """The answered matches, and each match's forecast at its main line."""
         if not self.is_scored:
             return np.empty(0, int), ForecastColumns.of([])
         question, answered = self.question, np.flatnonzero(self.pick >= 0)

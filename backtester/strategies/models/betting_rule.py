@@ -7,21 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.engine.bets import Forecast
-from backtester.market.arrays import Floats, Ints
+from backtester.market.arrays import Bools, Floats, Ints
 from backtester.strategies.models.answer_sheet import AnswerSheet
 
 
-class Candidates:
-    """A copy of some of a sheet's entries: a row for each answer, a column for each entry."""
+class PossibleBets:
+    """A run of a sheet's entries. The tables have a row for each answer, and a column for each
+    entry. An unanswered entry has no pick and no probability, so it is never backed.
+    """
 
-    def __init__(self, sheet: AnswerSheet, entries: Ints) -> None:
-        self.question, self.entries = sheet.question, entries
-        self.picked = sheet.picked.take(entries, axis=1)
-        self.own = sheet.own.take(entries, axis=1)
-        self.staked = sheet.staked.take(entries, axis=1)
-        self.prices = sheet.prices.take(entries, axis=1)  # NaN where there can be no bet
+    def __init__(self, sheet: AnswerSheet, start: int, stop: int) -> None:
+        self.question, self.start = sheet.question, start
+        self.picked = sheet.picked[:, start:stop]
+        self.own = sheet.own[:, start:stop]
+        self.staked = sheet.staked[:, start:stop]
+        self.prices = sheet.prices[:, start:stop]  # NaN where there can be no bet
         if len(self.question.backed) < len(self.question.among):
-            self.prices[~self.question.bet_on] = nan
+            self.keep(self.question.bet_on[:, None])
+
+    def keep(self, allowed: Bools) -> None:
+        """Rule out the bets that are not allowed."""
+        self.prices = np.where(allowed, self.prices, nan)
 
     def use_forecast(self, forecast: Forecast | None) -> None:
         """Put a subclass's forecast in place of the model's, in the first entry."""
@@ -29,11 +35,13 @@ class Candidates:
         if forecast is not None:
             pick = forecast.pick
             stated = dict(zip(forecast.among, forecast.probabilities or (), strict=False))
+        self.picked, self.own = self.picked.copy(), self.own.copy()
         self.picked[:, 0] = [name == pick for name in self.question.among]
         self.own[:, 0] = [stated.get(name, nan) for name in self.question.among]
 
     def use_chances(self, chances: Mapping[str, float]) -> None:
         """Put a subclass's chances in place of the model's, in the first entry."""
+        self.staked = self.staked.copy()
         self.staked[:, 0] = [chances.get(name, nan) for name in self.question.among]
 
 
@@ -54,14 +62,14 @@ class BettingRule(NamedTuple):
     own_edges: bool = False  # measure the edge by the raw probability, not the calibrated one
     confirm: bool = False  # bet only where the calibrated probability has an edge as well
 
-    def choose(self, candidates: Candidates) -> ChosenBets:
-        prices, staked = candidates.prices, candidates.staked
+    def choose(self, possible: PossibleBets) -> ChosenBets:
+        prices, staked = possible.prices, possible.staked
         if self.min_edge is None:
-            backed = candidates.picked & ~np.isnan(prices)
+            backed = possible.picked & ~np.isnan(prices)
         else:
-            chances = candidates.own if self.own_edges else staked
+            chances = possible.own if self.own_edges else staked
             backed = chances * prices > 1 + self.min_edge
         if self.confirm:
             backed &= staked * prices > 1
         places, answers = backed.T.nonzero()
-        return ChosenBets(candidates.entries[places], answers, staked[answers, places])
+        return ChosenBets(possible.start + places, answers, staked[answers, places])

@@ -82,7 +82,7 @@ class _Regression:
 
 
 @dataclass(frozen=True, eq=False)
-class Offered:
+class OfferedEntries:
     """Questions about matches, in the order of the offers. A match has one for each of its lines.
 
     The tables have a row for each answer.
@@ -98,7 +98,7 @@ class Offered:
 
 
 class Calibration:
-    """A model's scores in one market, turned into probabilities by how its earlier ones fared.
+    """A model's scores in one market, turned into probabilities by how earlier scores fared.
 
     A regression refitted for years will sometimes find an edge that is not there. So its edges are
     also bet on paper, at full Kelly, from an account that starts with `_FIRST_TRUST` of a bank
@@ -106,10 +106,12 @@ class Calibration:
     the result are the account's own, so they can lose little more than it started with, while a
     real edge compounds until the account is nearly the whole bank.
 
-    Its records are in the order of the results, and only those known at an offer are read for it.
+    The records are in the order of the results, and an offer reads only the records known by then.
     """
 
-    def __init__(self, asked: Offered, window: int | None, cautious: bool, exclusive: bool) -> None:
+    def __init__(
+        self, asked: OfferedEntries, window: int | None, cautious: bool, exclusive: bool
+    ) -> None:
         """`cautious` asks for far more evidence, and suits a score that is in log-odds.
 
         `exclusive` says that exactly one answer comes true.

@@ -5,7 +5,7 @@ import numpy as np
 from backtester.engine.offers import Offers
 from backtester.market.arrays import Ints, groups
 from backtester.strategies.models.answer_sheet import AnswerSheet
-from backtester.strategies.models.calibration import Calibration, Offered
+from backtester.strategies.models.calibration import Calibration, OfferedEntries
 
 _BATCH = 50_000  # entries at a time, so that the working arrays stay small
 
@@ -47,7 +47,7 @@ class Calibrator:
     def _new_calibration(self, sheet: AnswerSheet, members: Ints) -> Calibration:
         rows, clock, matches = sheet.rows[members], self._offers.clock, self._offers.matches
         columns = slice(None) if self._pooled else members  # a slice spares a copy
-        offered = Offered(
+        offered = OfferedEntries(
             match=rows,
             offered=clock.offered[rows],
             known=clock.known[rows],

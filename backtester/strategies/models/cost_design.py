@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from backtester.errors import unknown
-from backtester.learning.candidates import Predictions, Recipe
+from backtester.learning.candidates import Classified, Recipe
 from backtester.learning.costs import balancing_costs, checked_costs, unit_costs
 from backtester.learning.expressions import with_expressions
 from backtester.learning.genetic import Individual
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.markets.match_result import MATCH_RESULT
-from backtester.strategies.models.targets import TARGETS, Target
+from backtester.strategies.models.questions import TARGETS, Question
 
 # Each target's classifiers. "binary" and "ternary" are the paper's words.
 QUESTIONS = {
@@ -31,7 +31,7 @@ COSTS = ("balanced", "odds")
 _PORTFOLIO = replace(TARGETS["result"], exclusive=False)
 
 
-def backed_answers(question: Target) -> list[tuple[int, int]]:
+def backed_answers(question: Question) -> list[tuple[int, int]]:
     """For each answer that is bet on, its class, and its column among the three prices."""
     return [
         (question.among.index(name), MATCH_RESULT.outcomes.index(name)) for name in question.backed
@@ -53,15 +53,15 @@ class Design:
             raise unknown("kind of costs", self.costs, COSTS)
 
     @property
-    def questions(self) -> list[Target]:
+    def questions(self) -> list[Question]:
         return [TARGETS[name] for name in QUESTIONS[self.target]]
 
     @property
-    def question(self) -> Target:
+    def question(self) -> Question:
         """The question that the classifiers answer together."""
         return self.questions[0] if len(self.questions) == 1 else _PORTFOLIO
 
-    def matrices(self, question: Target, learnt: Ints, odds: Floats) -> Floats:
+    def matrices(self, question: Question, learnt: Ints, odds: Floats) -> Floats:
         """A cost matrix for each row of `odds`, for a model that learns the labels `learnt`.
 
         By the odds, missing a winner costs its price less one, and a losing bet costs one. An
@@ -93,7 +93,7 @@ class CostedModel:
             model = design.recipe.fit(table, labels, design.matrices(question, labels, odds))
             self._fitted.append((question, labels, model))
 
-    def predict(self, features: Floats, odds: Floats) -> list[Predictions]:
+    def predict(self, features: Floats, odds: Floats) -> list[Classified]:
         """Each classifier's answers."""
         design, table = self.design, with_expressions(features, self.formulas)
         return [

@@ -12,7 +12,7 @@ import numpy as np
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.strategies.models.history import NO_LABEL, Past, named
-from backtester.strategies.models.targets import GOALS, Target
+from backtester.strategies.models.questions import GOALS, Question
 
 
 class GoalModels(NamedTuple):
@@ -42,7 +42,7 @@ def names_optional() -> Iterator[None]:
         yield
 
 
-def fitted(estimator: Any, seed: int, past: Past, question: Target | None) -> Any:
+def fitted(estimator: Any, seed: int, past: Past, question: Question | None) -> Any:
     """A fitted copy, or None if these matches cannot teach it. With no question it learns goals."""
     from sklearn.base import clone, is_regressor
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from backtester.analysis.metrics import defined, ratio
 from backtester.errors import BacktestError, unknown
-from backtester.learning.candidates import Predictions, candidates_for
+from backtester.learning.candidates import Classified, candidates_for
 from backtester.learning.expressions import Evaluator, usable
 from backtester.learning.genetic import Individual
 from backtester.market.arrays import Array, Floats, Ints
@@ -91,7 +91,7 @@ class Judge:
                 profit = payout(np.where(self.truths[index] == answer, 1.0, -1.0), price)
                 self._offers.append((index, answer, price, np.nan_to_num(profit)))
 
-    def figures(self, answers: list[Predictions]) -> Figures:
+    def figures(self, answers: list[Classified]) -> Figures:
         stakes, profits = map(np.concatenate, zip(*self._bets(answers), strict=True))
         returns = (stakes * profits)[stakes > 0]
         return Figures(
@@ -103,16 +103,16 @@ class Judge:
             accuracy=float(self.accuracy(answers)),
         )
 
-    def by_match(self, answers: list[Predictions]) -> tuple[Floats, Floats]:
+    def by_match(self, answers: list[Classified]) -> tuple[Floats, Floats]:
         """What was staked on each match, and the profit on it."""
         stakes, profits = map(np.array, zip(*self._bets(answers), strict=True))
         return stakes.sum(axis=0), (stakes * profits).sum(axis=0)
 
-    def accuracy(self, answers: list[Predictions]) -> Array:
+    def accuracy(self, answers: list[Classified]) -> Array:
         pairs = zip(answers, self.truths, strict=True)
         return np.asarray(np.mean([(a.picks == truth).mean(axis=-1) for a, truth in pairs], axis=0))
 
-    def rating(self, answers: list[Predictions]) -> Array:
+    def rating(self, answers: list[Classified]) -> Array:
         """√K·Sharpe for a whole batch, from sums: one call of `sharpe` costs more than a model."""
         bets, total, squares = np.zeros((3, len(answers[0].picks)))
         for stakes, profit in self._bets(answers):
@@ -126,12 +126,12 @@ class Judge:
         enough = bets >= LEAST_BET_SHARE * len(self.truths[0])
         return np.where(enough & (spread > 1e-12 * squares), rating, np.nan)
 
-    def _bets(self, answers: list[Predictions]) -> Iterator[tuple[Floats, Floats]]:
+    def _bets(self, answers: list[Classified]) -> Iterator[tuple[Floats, Floats]]:
         """For each selection, the stakes on it, and what one unit on it made."""
         for index, answer, price, profit in self._offers:
             probabilities, picks = answers[index]
             chance = probabilities[..., answer, :]
-            stakes = np.isfinite(price) * 1.0 if self._fixed else kelly(chance, price)
+            stakes = np.isfinite(price).astype(float) if self._fixed else kelly(chance, price)
             yield stakes * (picks == answer), profit
 
 

@@ -18,13 +18,12 @@ from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.fixtures import Fixture
 from backtester.strategies.models import estimators, notes
 from backtester.strategies.models.answer_sheet import from_goals
-from backtester.strategies.models.betting_rule import BettingRule, Candidates, ChosenBets
+from backtester.strategies.models.betting_rule import BettingRule, ChosenBets, PossibleBets
 from backtester.strategies.models.calibrator import Calibrator
 from backtester.strategies.models.forecaster import Forecaster
 from backtester.strategies.models.history import Past
 from backtester.strategies.models.inspection import FittedModel, ModelLog, importances
-from backtester.strategies.models.questions import goal_questions, one_question
-from backtester.strategies.models.targets import GOALS, Target
+from backtester.strategies.models.questions import GOALS, Question, goal_questions, one_question
 from backtester.strategies.models.walk_forward import Training, WalkForward
 
 if TYPE_CHECKING:
@@ -106,7 +105,7 @@ class ModelStrategy(Strategy):
         return question.decide(np.ravel(ask(model.predict)), lines)
 
     @property
-    def question(self) -> Target:
+    def question(self) -> Question:
         """What the model forecasts."""
         if self._gives_goals:
             return goal_questions(self.target, self.markets, self.line)[0]
@@ -169,14 +168,14 @@ class ModelStrategy(Strategy):
         for sheet in self._forecaster.betting:
             if not (entries := sheet.answered(fixture.id)):
                 continue
-            candidates = Candidates(sheet, np.array(entries))
+            possible = PossibleBets(sheet, entries[0], entries[-1] + 1)
             if "forecast" in self._own_hooks and sheet is self._forecaster.main and sheet.is_scored:
                 forecast = self.forecast(fixture)
                 if forecast != sheet.forecast(entries[0]):
-                    candidates.use_forecast(forecast)
+                    possible.use_forecast(forecast)
             if chances is not None:
-                candidates.use_chances(chances)
-            for entry, answer, chance in self._choose(candidates).rows():
+                possible.use_chances(chances)
+            for entry, answer, chance in self._choose(possible).rows():
                 probability = None if isnan(chance) else chance
                 yield Bet(sheet.question.among[answer], probability, line=sheet.line(entry))
 
@@ -240,9 +239,9 @@ class ModelStrategy(Strategy):
             else:
                 sheet.staked[:, entries] = sheet.own[:, entries]
 
-    def _choose(self, candidates: Candidates) -> ChosenBets:
-        chosen = self._betting_rule().choose(candidates)
-        self._saw_a_price = self._saw_a_price or not np.isnan(candidates.prices).all()
+    def _choose(self, possible: PossibleBets) -> ChosenBets:
+        chosen = self._betting_rule().choose(possible)
+        self._saw_a_price = self._saw_a_price or not np.isnan(possible.prices).all()
         self._made_a_bet = self._made_a_bet or len(chosen.entries) > 0
         return chosen
 
@@ -268,8 +267,9 @@ class ModelStrategy(Strategy):
         self._work_until(self._schedule.slates, progress)
         parts = []
         for sheet in self._forecaster.betting:
-            on_offer = np.flatnonzero((sheet.pick >= 0) & self._schedule.on_offer[sheet.rows])
-            entries, answers, probabilities = self._choose(Candidates(sheet, on_offer))
+            possible = PossibleBets(sheet, 0, len(sheet.rows))
+            possible.keep((sheet.pick >= 0) & self._schedule.on_offer[sheet.rows])
+            entries, answers, probabilities = self._choose(possible)
             codes = sheet.question.codes[answers]
             parts.append((sheet.rows[entries], codes, probabilities, sheet.lines[entries]))
         rows, codes, probabilities, lines = map(np.concatenate, zip(*parts, strict=True))

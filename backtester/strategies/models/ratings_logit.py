@@ -16,8 +16,8 @@ from backtester.learning.ordered_logit import Inputs, OrderedLogit
 from backtester.market.arrays import Floats, Ints
 from backtester.strategies.models.history import Past
 from backtester.strategies.models.model import ModelStrategy
+from backtester.strategies.models.questions import Question
 from backtester.strategies.models.restrictions import refuse_estimator, require_result_target
-from backtester.strategies.models.targets import Target
 
 USUAL_DRAW = -0.49  # the logarithm of the draw's width in an average match
 _UNFITTED_PRIOR_MATCHES = 2000  # what an added feature's starting weight, of zero, is worth
@@ -79,7 +79,7 @@ class RatingsLogit:
         return FittedLogit(OrderedLogit(prior).refined(inputs, outcomes, worth), columns, added)
 
     def predict(
-        self, model: FittedLogit, features: Floats, question: Target
+        self, model: FittedLogit, features: Floats, question: Question
     ) -> tuple[Ints, Floats]:
         inputs, _ = self.inputs_and_prior(_by_name(features, model.columns), model.added)
         chances = model.logit.probabilities(inputs) @ question.covers.T

@@ -6,7 +6,7 @@ from typing import ClassVar, TypeVar
 
 from backtester.errors import BacktestError
 from backtester.strategies.models.model import ModelStrategy
-from backtester.strategies.models.targets import GOALS, TARGETS
+from backtester.strategies.models.questions import GOALS, TARGETS
 
 Model = TypeVar("Model", bound=type[ModelStrategy])
 

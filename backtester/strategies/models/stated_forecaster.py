@@ -18,7 +18,7 @@ from backtester.market.market import Market
 from backtester.market.selections import MARKETS
 from backtester.strategies.models.answer_sheet import AnswerSheet
 from backtester.strategies.models.forecaster import Forecaster
-from backtester.strategies.models.targets import Target, target_named
+from backtester.strategies.models.questions import Question, question_named
 
 _SHOWN = 3
 
@@ -156,16 +156,16 @@ def _latest(rows: _StatedRows, tables: list[SideTable]) -> _StatedRows:
     return _StatedRows._make(column[kept] for column in rows)
 
 
-def _completed(market: Market, chances: Floats) -> tuple[Target, Floats]:
+def _completed(market: Market, chances: Floats) -> tuple[Question, Floats]:
     """The question that the given selections answer, and the probabilities of its answers.
 
     One answer may be left to follow from the others. It is forecast, but not bet on.
     """
     columns = dict(zip(market.outcomes, chances.T, strict=True))
     given = tuple(name for name, column in columns.items() if not np.isnan(column).all())
-    question = target_named(given[0]) if len(given) == 1 else Target.of(market)
+    question = question_named(given[0]) if len(given) == 1 else Question.of(market)
     if not question.exclusive or len(question.among) > len(given) + 1:
-        question = Target(given, given, exclusive=False)
+        question = Question(given, given, exclusive=False)
         return question, np.column_stack([columns[name] for name in given])
     blank = np.full(len(chances), np.nan)
     table = np.column_stack([columns.get(name, blank) for name in question.among])

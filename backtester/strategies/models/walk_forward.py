@@ -15,13 +15,13 @@ from backtester.engine.column_model import Progress, Schedule
 from backtester.engine.offers import Offers
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Array, Bools, Floats, Ints, firsts, groups
-from backtester.strategies.models.answer_sheet import AnswerSheet, asked_of, from_goals
+from backtester.strategies.models.answer_sheet import AnswerSheet, from_goals, matches_and_lines
 from backtester.strategies.models.estimators import names_optional
 from backtester.strategies.models.forecaster import Forecaster, pools_of
 from backtester.strategies.models.history import Past, TrainingData
 from backtester.strategies.models.inspection import FittedModel, HeldOut, ModelLog
+from backtester.strategies.models.questions import Question
 from backtester.strategies.models.result_order import ResultOrder
-from backtester.strategies.models.targets import Target
 
 # For each match, the number of the period that the match belongs to. Weeks begin on Tuesday.
 PERIODS: dict[str, Callable[[Offers], Ints]] = {
@@ -61,14 +61,16 @@ class WalkForward(Forecaster):
     def __init__(
         self,
         schedule: Schedule,
-        main: Target,
-        bet_on: list[Target],
+        main: Question,
+        bet_on: list[Question],
         training: Training,
         log: ModelLog,
     ) -> None:
         feed, offers = schedule.feed, schedule.feed.offers
         sheets = {
-            question: AnswerSheet(offers, question, *asked_of(offers, question, question == main))
+            question: AnswerSheet(
+                offers, question, *matches_and_lines(offers, question, question == main)
+            )
             for question in dict.fromkeys([main, *bet_on])
         }
         super().__init__(sheets[main], [sheets[question] for question in bet_on])

@@ -72,9 +72,8 @@ def _unknown(name: str, choices: Sequence[str]) -> BacktestError:
     near += [_OTHER_WORDS[name]] if name in _OTHER_WORDS else []
     near += get_close_matches(name.lower(), choices, n=1)
     guess = f' Did you mean "{near[0]}"?' if near else ' Text goes in quotes, like "E0".'
-    guess += " Write _ for the - in a selection." * any(
-        c.startswith(f"{name}_") for c in near if "odds" in c
-    )
+    if any(choice.startswith(f"{name}_") for choice in near if "odds" in choice):
+        guess += " Write _ for the - in a selection."
     return BacktestError(f'There is no feature "{name}".{guess} See: backtest features')
 
 

@@ -37,8 +37,12 @@ class RuleError(BacktestError):
 def marked(text: str, start: int, end: int, message: str) -> str:
     """A message, then the part of the rule that it is about, underlined."""
     first, last = max(start - _SHOWN, 0), min(end, start + _SHOWN) + _SHOWN
-    before = "…" * (first > 0) + text[first:start]
-    line = before + text[start:last] + "…" * (last < len(text))
+    before = text[first:start]
+    if first > 0:
+        before = f"…{before}"
+    line = before + text[start:last]
+    if last < len(text):
+        line += "…"
     return f"{message}\n  {line}\n  {' ' * len(before)}{'^' * max(min(end, last) - start, 1)}"
 
 

@@ -63,7 +63,7 @@ class Rule(ColumnStrategy, OwnParameters):
 
     @property
     def title(self) -> str:
-        """Its name in reports."""
+        """The rule's name in reports."""
         given = ",".join(f"{key}={value}" for key, value in self.values.items())
         return f"{self.name}:{given}".removesuffix(":") if self.name else self.text
 
@@ -106,4 +106,5 @@ def _why_never(read: Mapping[str, Floats]) -> list[str]:
         f"{name} runs from {np.nanmin(values):.4g} to {np.nanmax(values):.4g}"
         for name, values in read.items()
     )
-    return ["Its condition held in none of these matches." + f" In them, {spans}." * bool(spans)]
+    never = "Its condition held in none of these matches."
+    return [f"{never} In them, {spans}." if spans else never]

@@ -15,7 +15,7 @@ from sklearn.metrics import auc, roc_curve
 from backtester.analysis.metrics import mean
 from backtester.errors import BacktestError
 from backtester.features.paper import SEVEN_FEATURES
-from backtester.learning.candidates import Predictions, Recipe
+from backtester.learning.candidates import Classified, Recipe
 from backtester.learning.classifier import class_counts
 from backtester.learning.expressions import to_texts
 from backtester.learning.genetic import Evolution, Individual
@@ -299,5 +299,5 @@ def reproduce_cost_sensitive(
 
 def _always_home(sample: Sample) -> Figures:
     certain = np.ones((2, len(sample.lead)), dtype=int)
-    answers = [Predictions(certain * 1.0, certain[0])]
+    answers = [Classified(certain * 1.0, certain[0])]
     return Judge(Design(), Goal(stake="fixed"), sample).figures(answers)

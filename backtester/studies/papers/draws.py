@@ -7,7 +7,7 @@ from math import sqrt
 import numpy as np
 
 from backtester.market.arrays import Array, Floats
-from backtester.strategies.models.targets import TARGETS
+from backtester.strategies.models.questions import TARGETS
 
 _Z = 1.959964
 

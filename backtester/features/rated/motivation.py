@@ -9,7 +9,7 @@ import numpy as np
 
 from backtester.features.club_moves import ClubMoves
 from backtester.features.feature import ColumnFeature
-from backtester.features.rated.carried_over import lead, sides_and_gap
+from backtester.features.rated.club_rating import lead, sides_and_gap
 from backtester.features.rated.fitted import FITTED
 from backtester.features.timeline import Timeline
 from backtester.market.arrays import Bools, Floats, Ints, groups
@@ -22,7 +22,7 @@ _USUAL_POINTS = 1.37  # a match
 _LINES = np.array([1, 2, 3, 4, 6, -4, -3, -2, -1])
 
 
-class Settings(NamedTuple):
+class MotivationSettings(NamedTuple):
     spread: float  # of a match's points, for the race with the nearest rival
     least_spread: float
     fading: float  # for each match that is left
@@ -61,7 +61,7 @@ def _late_races(offers: Timeline) -> Iterator[_Races]:
     """The length of a season is inferred, since later fixtures are not known at an offer."""
     moves = ClubMoves.of(offers)
     index, margin = moves.index, lead(offers)
-    points = np.column_stack([3 * (margin > 0), 3 * (margin < 0)]) + (margin == 0)[:, None]
+    points = np.column_stack([np.where(own > 0, 3, own == 0) for own in (margin, -margin)])
     for division, (members, rows) in enumerate(
         zip(moves.members, groups(index.division), strict=True)
     ):
@@ -95,7 +95,7 @@ def _late_races(offers: Timeline) -> Iterator[_Races]:
         yield _Races(rows, lower, np.take_along_axis(left, sides, axis=1), margins)
 
 
-class Stakes(ColumnFeature):
+class Motivation(ColumnFeature):
     """How much each side has to play for, from 0 to about 2: how near it is to the title, Europe,
     promotion or relegation, with few matches left.
     """
@@ -103,20 +103,20 @@ class Stakes(ColumnFeature):
     names = sides_and_gap("stakes")
 
     def columns(self, offers: Timeline) -> Sequence[Floats]:
-        s, stakes = Settings(**FITTED["stakes"]), np.zeros((len(offers.matches), 2))
+        fitted = MotivationSettings(**FITTED["stakes"])
+        stakes = np.zeros((len(offers.matches), 2))
         for rows, lower, left, margins in offers.kept(_Races, lambda: list(_late_races(offers))):
-            bottom = s.last_places, s.safety, s.safety, s.last_places
-            worth = np.where(
-                lower[:, None, None],
-                (s.promotion, s.promotion, s.promotion, 0, s.play_offs, *bottom),
-                (s.europe, s.europe, s.europe, s.europe, s.europe, *bottom),
-            )
-            spread = np.sqrt(s.least_spread**2 + s.spread**2 * left.clip(0))[..., None]
+            bottom = [fitted.last_places, fitted.safety, fitted.safety, fitted.last_places]
+            in_lower = [*[fitted.promotion] * 3, 0, fitted.play_offs, *bottom]
+            in_top = [*[fitted.europe] * 5, *bottom]
+            worth = np.where(lower[:, None, None], in_lower, in_top)
+            spread = np.sqrt(fitted.least_spread**2 + fitted.spread**2 * left.clip(0))[..., None]
             near = np.exp(-((margins / spread) ** 2) / 2)
-            at_stake = (
-                np.tanh((worth * near).sum(axis=2)) + s.title * ~lower[:, None] * near[..., 0]
-            )
-            ends = (left > 0).all(axis=1, keepdims=True)  # or it runs longer than was inferred
-            stakes[rows] = ends * at_stake * np.exp(-s.fading * (left - 1).clip(0))
+            title = np.where(lower[:, None], 0, fitted.title * near[..., 0])
+            at_stake = np.tanh((worth * near).sum(axis=2)) + title
+            # A season with no matches left runs longer than was inferred.
+            ending = (left > 0).all(axis=1, keepdims=True)
+            faded = at_stake * np.exp(-fitted.fading * (left - 1).clip(0))
+            stakes[rows] = np.where(ending, faded, 0)
         home, away = stakes.T
         return home, away, home - away

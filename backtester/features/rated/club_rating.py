@@ -56,18 +56,19 @@ class CarriedOver(ColumnFeature):
     kept: float = 1.0  # the share of its distance from the average that a club keeps each summer
 
     def merit(self, clubs: Floats) -> Floats:
-        """One number for each club that puts them in order, the strongest last."""
+        """A sort key for the clubs, which is highest for the strongest."""
         return np.asarray(clubs.sum(axis=1))
 
     def carried(self, arrivals: Arrivals, clubs: Floats) -> Floats:
         """The numbers that clubs begin a season with.
 
         A promoted club starts like the weakest quarter of its new division, and a relegated one
-        like the strongest. It keeps half of what set it apart from its peers in the one it left.
+        like the strongest. A club that moves keeps half of its distance from its former peers.
         """
         members, move = clubs[arrivals.members], arrivals.move[:, None]
         merit, average = self.merit(members), arrivals.averages(members)
-        weakest, strongest = (arrivals.quarter(members, order) for order in (merit, -merit))
+        weakest = arrivals.weakest_quarter(members, merit)
+        strongest = arrivals.weakest_quarter(members, -merit)
 
         def typical(table: Ints, if_up: Floats, if_down: Floats) -> Floats:
             up, down, usual = (gather(each, table) for each in (if_up, if_down, average))
