@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.members import Member
@@ -66,7 +67,8 @@ class DatabaseReader:
         parts = []
         for table, found in self._matches:
             try:
-                parts.append(read_part(self._named(table), self._reading))
+                part = read_part(self._named(table), self._reading)
+                parts.append(replace(part, file_name=table.name))
             except BacktestError as error:
                 if not found:
                     raise

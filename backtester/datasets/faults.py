@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 
@@ -35,6 +35,18 @@ class Fault(NamedTuple):
     def __str__(self) -> str:
         is_file = self.kind in (Kind.FILE, Kind.BAD_FILE)  # whose detail names it
         return self.detail if is_file else f"{self.place}: {self.detail}"
+
+
+class Lack(Enum):
+    SCORES = auto()
+    PRICES = auto()
+
+
+class Notice(NamedTuple):
+    """A sentence for the user about one file."""
+
+    text: str
+    lack: Lack | None = None  # what it says the file lacks, which another file may supply
 
 
 # These are routine in football-data's files, so only `backtest data` lists them.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol
 
@@ -80,11 +80,12 @@ def read_parts(
             among_others = found or len(tables) > 1 or (len(inputs) > 1 and not len(table))
             with _costing_the_file(table.name, read.faults, found, among_others or may_be_empty):
                 path = file.path if file else None
-                read.parts.append(
-                    read_runner_table(table, reading)
-                    if is_runner_table(tuple(table.header))
-                    else read_part(table, reading, path, among_others and not may_be_empty)
-                )
+                if is_runner_table(tuple(table.header)):
+                    part = read_runner_table(table, reading)
+                else:
+                    part = read_part(table, reading, path, among_others and not may_be_empty)
+                file_name = file.name if file else ""
+                read.parts.append(replace(part, file_name=file_name, sheet=table.sheet))
                 read.count += 1
     for reader in readers:
         read.parts += reader.parts()
@@ -93,7 +94,7 @@ def read_parts(
     bad = [fault for fault in read.faults if fault.kind is Kind.BAD_FILE]
     if too_many(len(bad), total := len(bad) + read.count):
         many = f" {len(bad):,} of the {total:,} files cannot be read, so none is loaded."
-        raise BacktestError(bad[0].detail + many * (total > 1))
+        raise BacktestError(bad[0].detail + many if total > 1 else bad[0].detail)
     return read
 
 

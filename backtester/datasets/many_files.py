@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from backtester.datasets.faults import Fault, notices
+from backtester.datasets.faults import Fault, Lack, notices
 from backtester.datasets.file_parts import FileParts, read_parts
 from backtester.datasets.files import FRAME, File, Frame
 from backtester.datasets.merging.league_names import with_league_names
@@ -79,9 +79,8 @@ def _notices_left(parts: list[Part], match: Ints, matches: Matches) -> Iterator[
         priced[quotes.rows] = True
     ends = np.cumsum([len(part.lines) for part in parts])
     for part, own in zip(parts, np.split(match, ends[:-1]), strict=True):
-        has = {"scores": matches.played[own].any(), "prices": priced[own].any()}
-        met = tuple(f"{part.name} has no {what}" for what, given in has.items() if given)
-        yield from (notice for notice in part.notices if not notice.startswith(met))
+        supplied = {Lack.SCORES: matches.played[own].any(), Lack.PRICES: priced[own].any()}
+        yield from (text for text, lack in part.notices if lack is None or not supplied[lack])
 
 
 def _origin(paths: list[str | None], tables: int) -> str:

@@ -15,7 +15,6 @@ from backtester.market.arrays import Array, Bools, Floats, Ints, Times, freeze
 from backtester.market.file_columns import ColumnSpan
 from backtester.market.quotes import QuoteKey, Quotes, of_matches
 from backtester.market.seasons import season_name
-from backtester.market.selections import STATISTICS, tally_named
 from backtester.market.table import Column, Table
 
 if TYPE_CHECKING:
@@ -109,7 +108,10 @@ class Matches:
 
     @cached_property
     def statistics(self) -> Mapping[str, Floats]:
-        """Each is NaN where a match lacks it."""
+        """The columns of statistics, which are NaN where a match lacks the count."""
+        # A load from the cache would spend a tenth of its time importing the markets.
+        from backtester.market.selections import STATISTICS
+
         columns = self.table.columns
         return MappingProxyType({name: columns[name] for name in columns if name in STATISTICS})
 
@@ -140,6 +142,8 @@ class Matches:
 
     def tally(self, name: str) -> tuple[Floats, Floats]:
         """The home and away sides' counts of a tally, such as goals; NaN where missing."""
+        from backtester.market.selections import tally_named
+
         if parts := tally_named(name).parts:
             home, away = np.sum([self.tally(part.name) for part in parts], axis=0)
             return home, away

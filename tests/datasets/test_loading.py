@@ -4,6 +4,7 @@ import os
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -294,3 +295,16 @@ def test_a_time_that_lost_its_last_zero_in_a_spreadsheet_is_restored(write):
     assert str(load(write("date,time,home,away", "2024-08-18,7.3,A,B")).kickoff[0]).endswith(
         "07:30:00"
     )
+
+
+def test_a_league_without_a_name_takes_that_of_its_sheet_or_file(tmp_path):
+    def season(home, away):
+        return pd.DataFrame([{"date": "2023-08-05", "home": home, "away": away, "score": "1-0"}])
+
+    with pd.ExcelWriter(tmp_path / "Europe 2023.xlsx") as book:
+        season("Ajax", "PSV").to_excel(book, sheet_name="Eredivisie 2023", index=False)
+        season("Gent", "Genk").to_excel(book, sheet_name="2023", index=False)
+    assert load(tmp_path / "Europe 2023.xlsx").leagues == ("Eredivisie", "Europe")
+    season("Ajax", "PSV").to_csv(tmp_path / "Cup, sheet two.csv", index=False)
+    assert load(tmp_path / "Cup, sheet two.csv").leagues == ("Cup, sheet two",)
+    assert load(season("Ajax", "PSV")).leagues == ("matches",)

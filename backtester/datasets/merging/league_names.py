@@ -102,7 +102,7 @@ class _Register:
 
     def new_name(self, part: Part) -> str:
         """Its file's name, with a number if other teams played under that name at the same time."""
-        base, days = _from_file_name(part.name), _days(part)
+        base, days = _from_file_name(part), _days(part)
         if _is_round(part):
             return base
         first, last = min(days), max(days)
@@ -146,10 +146,9 @@ class _Register:
         return days[before - 1] if before and days[before - 1] >= start else None
 
 
-def _from_file_name(name: str) -> str:
-    if name == "the DataFrame":
-        return "matches"
-    file, _, sheet = name.partition(", sheet ")
-    file = re.sub(r"(?i)\.(gz|bz2|xz)$", "", file)
-    names = (_SEASON_IN_NAME.sub("", text).strip(" _.-") for text in (sheet, PurePath(file).stem))
+def _from_file_name(part: Part) -> str:
+    """A league's name from the title of a part's sheet or file, without any season in it."""
+    file = re.sub(r"(?i)\.(gz|bz2|xz)$", "", part.file_name)
+    titles = part.sheet, PurePath(file).stem
+    names = (_SEASON_IN_NAME.sub("", text).strip(" _.-") for text in titles)
     return next(filter(None, names), "matches")

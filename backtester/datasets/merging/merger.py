@@ -6,7 +6,7 @@ from backtester.datasets.faults import Fault
 from backtester.datasets.merging.contradictions import drop_contradictions
 from backtester.datasets.merging.match_identity import match_numbers
 from backtester.datasets.merging.merged_quotes import QuoteMerger, odds_times
-from backtester.datasets.merging.ranking import SCORE, Ranking
+from backtester.datasets.merging.ranking import Ranking, Subject
 from backtester.datasets.merging.season_breaks import fill_seasons
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
@@ -50,11 +50,11 @@ class Merger:
     def matches(self) -> Matches:
         rows, chosen, choose = self._rows, self._chosen, self._ranking.choose
         grids = rows.join("score_groups").columns.get("score_groups")
-        choose(SCORE, np.flatnonzero(rows.played), self._stated_goals(grids)[rows.played])
-        choose("the league", np.arange(len(rows)), rows.league)
+        choose(Subject.SCORE, np.flatnonzero(rows.played), self._stated_goals(grids)[rows.played])
+        choose(Subject.LEAGUE, np.arange(len(rows)), rows.league)
         timed = rows.column("timed")
         used = rows.kickoff == self._kickoff[self.match_of_row]
-        choose("the kick-off", np.flatnonzero(timed), rows.kickoff[timed], preferred=used[timed])
+        choose(Subject.KICKOFF, np.flatnonzero(timed), rows.kickoff[timed], preferred=used[timed])
         season, status = self._seasons(), rows.column("status")[chosen]
         quotes, averaged = self._quotes.quotes(), self._any(rows.column("averaged"))
         self._contradicted = drop_contradictions(quotes, len(chosen), self.place)

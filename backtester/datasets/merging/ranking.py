@@ -4,6 +4,7 @@ A played row beats an unplayed one, and then a file that reaches a later result 
 stops sooner, because it was saved later and so holds the corrections.
 """
 
+from enum import StrEnum
 from zlib import crc32
 
 import numpy as np
@@ -13,7 +14,13 @@ from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.market.arrays import Array, Bools, Ints
 from backtester.market.matches import TEXT_COLUMNS, Status
 
-SCORE = "the score"
+
+class Subject(StrEnum):
+    """What two rows may disagree on, besides a statistic or a quote."""
+
+    SCORE = "the score"
+    LEAGUE = "the league"
+    KICKOFF = "the kick-off"
 
 
 class Ranking:
@@ -67,7 +74,7 @@ class Ranking:
         # A list of fixtures is expected to differ from the record of what happened, and so is
         # one snapshot of prices from the next.
         differ &= self.rows.played[lost] == self.rows.played[kept]
-        if subject != SCORE:
+        if subject is not Subject.SCORE:
             early, late = self.rows.odds_time[lost], self.rows.odds_time[kept]
             differ &= ~((early < late) | (early > late))
         for pair in zip(lost[differ].tolist(), kept[differ].tolist(), strict=True):
@@ -80,7 +87,7 @@ class Ranking:
                 *rows.goals[[lost, kept]].ravel()
             )
             subjects = list(dict.fromkeys(self._conflicts[lost, kept]))[:4]
-            about = ", ".join(subject + scores * (subject == SCORE) for subject in subjects)
+            about = ", ".join(each + scores if each is Subject.SCORE else each for each in subjects)
             detail = f"{rows.describe(kept)} differs in {about} from {rows.place(kept)}"
             faults.append(Fault(Kind.CONFLICT, rows.place(lost), f"{detail}, which is used."))
         return faults

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from backtester.datasets.faults import Fault
+from backtester.datasets.faults import Fault, Notice
 from backtester.datasets.parsing.values.season_labels import UNKNOWN
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.file_columns import FileColumn
@@ -30,10 +30,12 @@ class Part:
     table: Table
     quotes: Mapping[QuoteKey, Quotes]
     faults: list[Fault] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     # Whether its quotes' times were counted back from `kickoff`, and so move when that does.
     relative_times: bool = False
     columns: tuple[FileColumn, ...] = ()  # how the file's columns were read
+    file_name: str = ""  # of a table's file; empty for a DataFrame
+    sheet: str = ""  # in a workbook of several
     usual_league: str = ""  # for rows that name none, unless another league has their teams
     mixed: bool = False  # whether its leagues are only names for matches that no other table places
 

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from backtester.datasets.faults import Fault, Kind, by_kind, summary
+from backtester.datasets.faults import Fault, Kind, Notice, by_kind, summary
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.checks.stray_dates import refuse_stray_dates
 from backtester.datasets.parsing.endings import flags
@@ -174,10 +174,11 @@ def _league_name(country: str, name: str) -> str:
     return name if name.casefold().startswith(country.casefold()) else f"{country} {name}".strip()
 
 
-def _notices(rows: KeyedRows, scored: bool, dropped: list[Fault]) -> list[str]:
+def _notices(rows: KeyedRows, scored: bool, dropped: list[Fault]) -> list[Notice]:
     table, found = rows.table, rows.layout
-    return [
-        *map(summary, by_kind([] if found.site else dropped).values()),  # routine in its files
-        *[f"{table.name} {found.known.caution}"] * bool(found.known.caution),
-        *column_notices(table, found, scored),
-    ]
+    notices = []
+    if not found.site:  # in football-data's files, dropped values are routine
+        notices += [Notice(summary(alike)) for alike in by_kind(dropped).values()]
+    if found.known.caution:
+        notices.append(Notice(f"{table.name} {found.known.caution}"))
+    return [*notices, *column_notices(table, found, scored)]

@@ -68,7 +68,7 @@ def _read(sources: Input | Iterable[Input], reading: Reading) -> tuple[list[Part
     read = read_parts(expand(as_list(sources)), reading, may_be_empty=True)
     said = notices([*read.faults, *(fault for part in read.parts for fault in part.faults)])
     # What a table lacks is no news in a list of fixtures, but what a history leaves unread is.
-    said += [notice for part in read.parts if part.usual_league for notice in part.notices]
+    said += [notice.text for part in read.parts if part.usual_league for notice in part.notices]
     return [_without_results(part) for part in read.parts], said
 
 

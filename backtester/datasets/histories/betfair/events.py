@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.faults import Fault, Kind, Notice
 from backtester.datasets.histories.betfair.results import Result
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.part import Part, fixture_table
@@ -33,11 +33,14 @@ def teams_in(event_name: str) -> tuple[str, str] | None:
     return (home, away) if home and away and home != away else None
 
 
-def passed_over(what: str, names: Sequence[str]) -> list[str]:
-    """A notice that names the first few."""
+def passed_over(what: str, names: Sequence[str]) -> list[Notice]:
+    """A notice that lists the first few names, if there are any."""
+    if not names:
+        return []
     listed = ", ".join(map(shown, names[:_MOST_NAMED]))
-    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-    return [f"Passed over {what}: {listed}{more}."] * bool(names)
+    if len(names) > _MOST_NAMED:
+        listed += f" and {len(names) - _MOST_NAMED:,} more"
+    return [Notice(f"Passed over {what}: {listed}.")]
 
 
 def part_of(

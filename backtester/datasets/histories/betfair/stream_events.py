@@ -38,7 +38,7 @@ def parts_of(
     ]
     events, starts, countries = _events([m for each in found for m in each.markets], faults)
     if not events:
-        faults += [Fault(Kind.FILE, _NAME, notice) for notice in notices]
+        faults += [Fault(Kind.FILE, _NAME, notice.text) for notice in notices]
         return []
     blocks = [block for each in found for block in each.blocks]
     found.clear()

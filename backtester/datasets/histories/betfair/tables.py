@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.faults import Fault, Kind, Notice
 from backtester.datasets.histories.betfair.events import Event, part_of, passed_over, teams_in
 from backtester.datasets.histories.betfair.prices import believable
 from backtester.datasets.histories.betfair.results import Settled, result_of
@@ -111,10 +111,11 @@ def _read(table: TextTable, reading: Reading) -> Part:
         quotes |= _quotes(market, each, rows, kickoff, faults)
     notices = passed_over("Betfair's markets that are not settled here", sorted(unsettled))
     if unscored := sum(fault.kind is Kind.NO_SCORE for fault in faults):
-        notices.append(
+        text = (
             f"{table.name} has no possible score for {unscored:,} of its {len(events):,} matches. "
             "Their winning runners settle what they can. For the rest, give a file of results."
         )
+        notices.append(Notice(text))
     part = part_of(
         table.name, "line" if table.separator else "row", events, quotes, reading.aliases
     )

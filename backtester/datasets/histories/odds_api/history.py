@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.faults import Fault, Kind, Notice
 from backtester.datasets.histories.odds_api.outcomes import Quote
 from backtester.datasets.merging.snapshots import endings, feeds, lapse_times
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
@@ -80,9 +80,10 @@ class History:
             replace(whole.where(leagues == name), usual_league=name)
             for name in np.unique(leagues).tolist()
         )
-        late = int((~self._early).sum())
-        notices = [f"Quotes in {NAME} from after kick-off, which are dropped: {late:,}."]
-        return [replace(first, notices=notices * bool(late)), *others]
+        if late := int((~self._early).sum()):
+            text = f"Quotes in {NAME} from after kick-off, which are dropped: {late:,}."
+            first = replace(first, notices=[Notice(text)])
+        return [first, *others]
 
     def _timed_quotes(self, rows: Ints) -> Iterator[tuple[QuoteKey, Quotes]]:
         ends = self._lapse_times(rows)

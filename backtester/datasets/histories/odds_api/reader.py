@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from backtester.datasets.faults import Fault
+from backtester.datasets.faults import Fault, Notice
 from backtester.datasets.histories.odds_api.history import NAME, History, Pairing
 from backtester.datasets.histories.odds_api.names import OTHER_EXCHANGES, league_name, source_code
 from backtester.datasets.histories.odds_api.outcomes import LAY, NotUnderstood, Quote, quotes_of
@@ -65,7 +65,8 @@ class OddsApiReader:
         )
         self.faults = history.faults()
         first, *others = history.parts()
-        return [replace(first, notices=[*self._notices(sources), *first.notices]), *others]
+        notices = [*map(Notice, self._notices(sources)), *first.notices]
+        return [replace(first, notices=notices), *others]
 
     def _add_reply(self, reply: Reply, name: str) -> None:
         latest = seconds(reply.timestamp)
@@ -131,8 +132,9 @@ class OddsApiReader:
         notices = []
         if unread := sorted(self._unread.items(), key=lambda each: (-each[1], each[0])):
             named = ", ".join(f"{shown(what)} ({count:,})" for what, count in unread[:_NAMED])
-            more = f", and {len(unread) - _NAMED} more" * (len(unread) > _NAMED)
-            notices.append(f"Not read from {NAME}, and so never bet: {named}{more}.")
+            if len(unread) > _NAMED:
+                named += f", and {len(unread) - _NAMED} more"
+            notices.append(f"Not read from {NAME}, and so never bet: {named}.")
         if exchanges := [code for code in OTHER_EXCHANGES if code in sources]:
             notices.append(
                 f"The prices of {' and '.join(exchanges)} are before commission, and count in avg "

@@ -83,6 +83,7 @@ class TextTable:
     widths: Mapping[int, int] = field(default_factory=dict)
     spills: Mapping[int, list[str]] = field(default_factory=dict)
     broken: Mapping[int, str] = field(default_factory=dict)  # why a line gave no row
+    sheet: str = ""  # its title, in a workbook of several
     _found: dict[int, tuple[list[str], Ints]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -200,7 +201,8 @@ def _workbook_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextT
     for sheet, rows in sheets.items():
         label = f"{name}, sheet {shown(sheet)}" if len(sheets) > 1 else name
         try:
-            tables.append(_table(label, {"": iter(rows)}, lacks))
+            table = _table(label, {"": iter(rows)}, lacks)
+            tables.append(replace(table, sheet=shown(sheet)) if len(sheets) > 1 else table)
         except NothingToRead as fault:
             faults.append(fault)
     if not tables:

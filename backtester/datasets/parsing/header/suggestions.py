@@ -11,6 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
+from backtester.datasets.faults import Lack, Notice
 from backtester.datasets.parsing.formats.tables import TextTable, shown, tidy
 from backtester.datasets.parsing.header.columns import KEYS, Layout, layout
 from backtester.datasets.parsing.known_layout import OWN_LAYOUT
@@ -53,7 +54,7 @@ def options_for_header(read: Callable[..., list[TextTable]], chosen: Renames) ->
     return f" By their values, try:\n  {_pasted(table, options)}"
 
 
-def column_notices(table: TextTable, found: Layout, scored: bool) -> Iterator[str]:
+def column_notices(table: TextTable, found: Layout, scored: bool) -> Iterator[Notice]:
     free = _unread(table, found)
     named = {n for n in free if _SAYS_PRICE.search(found.names[n])}
     if found.site and (found.prices or not free) and not named:
@@ -62,18 +63,22 @@ def column_notices(table: TextTable, found: Layout, scored: bool) -> Iterator[st
     if not scored and own and (free or "result" in found.fields):
         options = _pasted(table, _score(table, free))
         advice = f"By their values, try:\n  {options}" if options else _to_name(_GOALS)
-        yield f"{table.name} has no scores, so its matches count as not played yet. {advice}"
+        lacking = f"{table.name} has no scores, so its matches count as not played yet."
+        yield Notice(f"{lacking} {advice}", Lack.SCORES)
     books = list(_prices(table, free))
     if not any(each.key.market == MATCH_RESULT.name for each in found.prices):
-        lacking = f"{table.name} has no {'1X2 ' * bool(found.prices)}prices."
+        if found.prices:
+            lacking, lack = f"{table.name} has no 1X2 prices.", None
+        else:
+            lacking, lack = f"{table.name} has no prices.", Lack.PRICES
         if books:
-            yield f"{lacking} By their values, try:\n  {_pasted(table, books[0])}"
+            yield Notice(f"{lacking} By their values, try:\n  {_pasted(table, books[0])}", lack)
         elif free and own and not found.prices:
-            yield f"{lacking} {_to_name(_PRICES)} Not read: {_listed(table, free)}."
+            yield Notice(f"{lacking} {_to_name(_PRICES)} Not read: {_listed(table, free)}.", lack)
     if like_prices := sorted(
         named.union(found.price_names.keys() & free, *(book.values() for book in books))
     ):
-        yield (
+        yield Notice(
             f"{table.name}: not read as prices: {_listed(table, like_prices)}. Their market is not "
             "one that we settle, a word of their names is unknown, or they lack an outcome or a "
             "line. To bet one, name it, as in --column ACME_odds_over_2.5=NAME."
@@ -87,7 +92,7 @@ def _unread(table: TextTable, found: Layout) -> list[int]:
 def _listed(table: TextTable, columns: list[int]) -> str:
     more = len(columns) - _MOST_NAMED
     names = ", ".join(shown(table.header[n]) for n in columns[:_MOST_NAMED])
-    return names + f" and {more:,} more" * (more > 0)
+    return f"{names} and {more:,} more" if more > 0 else names
 
 
 def _to_name(names: tuple[str, ...]) -> str:
