@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from backtester.errors import BacktestError as BacktestError
     from backtester.features.feature import Feature as Feature
     from backtester.market.margins import remove_margin as remove_margin
-    from backtester.reports.html.page import write_html as write_html
-    from backtester.reports.terminal import report as report
+    from backtester.reports.runs import report as report
+    from backtester.reports.runs import write_html as write_html
     from backtester.runs.feature_table import feature_table as feature_table
     from backtester.runs.live.picks import picks as picks
     from backtester.runs.run import compare as compare
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
     from backtester.studies.sweep import sweep as sweep
 
 _MODULES = {
-    "reports.terminal": "report",
-    "reports.html.page": "write_html",
+    "reports.runs": "report write_html",
     "studies.discover.discovery": "discover",
     "studies.evolve": "evolve",
     "studies.sweep": "sweep",

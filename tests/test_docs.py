@@ -18,7 +18,7 @@ from typer.main import get_command
 import backtester
 from backtester.cli.app import build
 from backtester.market.selections import MARKETS
-from backtester.reports.html.terms import TERMS
+from backtester.reports.html.page import TERMS
 from backtester.runs import journal
 from backtester.runs.result import RunResult
 from backtester.strategies.loading.specs import built_in_names

@@ -42,7 +42,7 @@ def aliases(
     else:
         sys.stdout.write(text)
     if found:
-        where = f", in {out}" * bool(out)
+        where = f", in {out}" if out else ""
         notice(f"Pairs proposed: {len(found):,}{where}. Check them, then pass --aliases.", "dim")
     else:
         notice("No match is in two of these files under different names.", "dim")

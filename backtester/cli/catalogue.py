@@ -8,16 +8,18 @@ from typer import Argument
 
 def strategies() -> None:
     """List the built-in strategies, with their parameters."""
-    from backtester.reports.listings import print_strategies
+    from backtester.reports.listings import strategies_report
+    from backtester.reports.terminal import print_report
 
-    print_strategies()
+    print_report(strategies_report())
 
 
 def features() -> None:
     """List the built-in features, which any strategy can use."""
-    from backtester.reports.listings import print_features
+    from backtester.reports.listings import features_report
+    from backtester.reports.terminal import print_report
 
-    print_features()
+    print_report(features_report())
 
 
 def new(name: Annotated[str, Argument(metavar="NAME", help="Like my_idea.")]) -> None:

@@ -21,7 +21,8 @@ def data(
     from backtester.datasets.loading import Dataset, read_dataset
     from backtester.market.seasons import Seasons
     from backtester.reports import data as report
-    from backtester.reports.console import notice, out, progress_bar
+    from backtester.reports.console import notice, progress_bar
+    from backtester.reports.terminal import print_report
 
     if source.demo:
         dataset = Dataset(source.load(), [])
@@ -41,6 +42,4 @@ def data(
     elif output is Format.CSV:
         report.write_data_csv(sys.stdout, matches, faults if dropped else None)
     else:
-        out.print(report.data_report(matches, faults, dropped))
-        if dropped:
-            out.print(report.fault_list(faults), soft_wrap=True)
+        print_report(report.data_report(matches, faults, dropped))

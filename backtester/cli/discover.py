@@ -50,7 +50,7 @@ def discover(
 ) -> None:
     """Search millions of rules, allowing for luck."""
     from backtester.reports.console import progress_bar
-    from backtester.reports.discover import discovery_document, print_discovery
+    from backtester.reports.discover import discovery_document, discovery_report
     from backtester.studies.discover.discovery import discover
 
     matches = data.load()
@@ -74,4 +74,4 @@ def discover(
     if save:
         with saving(found.runs):
             found.save()
-    emit(format, found, print_discovery, discovery_document, lambda each: each.rows)
+    emit(format, found, discovery_report, discovery_document, lambda each: each.rows)

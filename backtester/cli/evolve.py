@@ -58,7 +58,7 @@ def evolve(
     """Evolve features with the genetic algorithm, and test them on later matches."""
     from backtester.datasets.overwriting import check_writable
     from backtester.reports.console import notice, progress_bar
-    from backtester.reports.evolve import evolution_rows, print_evolution
+    from backtester.reports.evolve import evolution_report, evolution_rows
     from backtester.studies.evolve import evolve, strategy_file
 
     if path := save and strategy_file(save):
@@ -84,7 +84,7 @@ def evolve(
             progress=progress,
             **{name: size for name, size in sizes.items() if size is not None},
         )
-    with printing_last(emit, format, found, print_evolution, type(found).to_dict, evolution_rows):
+    with printing_last(emit, format, found, evolution_report, type(found).to_dict, evolution_rows):
         if path:
             found.save(path, force=force)
     if save:

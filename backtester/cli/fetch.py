@@ -24,8 +24,9 @@ def fetch(
 ) -> None:
     """Download results and prices from football-data.co.uk."""
     from backtester.datasets.football_data import download
-    from backtester.reports.console import notice, out, progress_bar
+    from backtester.reports.console import notice, progress_bar
     from backtester.reports.data import fetched_report
+    from backtester.reports.terminal import print_report
 
     notice(f"Source: {download.address()}\n{download.TERMS}")
     with progress_bar("Fetching") as progress:
@@ -37,7 +38,7 @@ def fetch(
             force=force,
             progress=progress,
         )
-    out.print(fetched_report(files))
+    print_report(fetched_report(files))
     failed = [file for file in files if file.state == "failed"]
     if failed or all(file.state == "missing" for file in files):
         first, count = (failed or files)[0], len(failed or files)

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -120,40 +121,27 @@ def _show(
     whole: "Journal", matches: "Matches | None", output: ReportOptions, everything: bool
 ) -> None:
     from backtester.reports.console import notice
+    from backtester.reports.journal import journal_report
     from backtester.runs.comparison import Comparison
 
     with printing_last(_print, whole, output, everything):
-        output.write_files(Comparison.of(whole.result))
+        output.write_files(Comparison.of(whole.result), partial(journal_report, whole))
         for text in whole.notices(matches):
             notice(text)
 
 
 def _print(whole: "Journal", output: ReportOptions, everything: bool) -> None:
-    from backtester.reports import export, sections
+    from backtester.reports import export
     from backtester.reports import journal as report
-    from backtester.reports.console import out
-    from backtester.reports.terminal import print_section
+    from backtester.reports.terminal import print_report
     from backtester.runs.comparison import Comparison
 
-    as_run = Comparison.of(whole.result)
     if output.format is Format.TABLE:
-        if everything or output.details:
-            report.print_accounts(whole, everything)
-        more = output.details or output.risk or output.chart
-        if more and whole.result.bets:
-            output.print(as_run)
-        else:
-            for what in output.groups:
-                print_section(sections.by(whole.result, "Struck bets", what))
-        if more or output.by:
-            out.print()
-        report.print_summary(
-            whole, lists=not (everything or output.details or output.by), judges=not more
-        )
+        print_report(report.journal_report(whole, output.contents, everything))
     elif output.format is Format.JSON:
-        run = export.document(as_run, output.groups or _BY, output.details, output.risk)[
-            "strategies"
-        ][0]
+        as_run = Comparison.of(whole.result)
+        runs = export.document(as_run, output.groups or _BY, output.details, output.risk)
+        run = runs["strategies"][0]
         indented = len(whole.outcomes) <= _MOST_INDENTED
         sys.stdout.write(export.to_json(report.document(whole) | {"report": run}, indented))
     else:

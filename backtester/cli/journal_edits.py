@@ -212,21 +212,23 @@ def balance(amount: Amount) -> None:
 
 def show(numbers: Numbers) -> None:
     """Show all that is stored of some bets."""
-    from backtester.reports.journal import print_bet
+    from backtester.reports.journal import bet_facts
+    from backtester.reports.terminal import print_block
     from backtester.runs import journal
     from backtester.runs.journal.editing import numbered
 
     wanted, outcomes = numbered(*numbers), {o.bet.id: o for o in journal.journal().outcomes}
     for number in wanted:
-        print_bet(outcomes[number])
+        _say(outcomes[number].bet)
+        print_block(bet_facts(outcomes[number]))
 
 
 def history(format: FormatOption = Format.TABLE) -> None:
     """List every change to the journal."""
-    from backtester.reports.journal import print_history
+    from backtester.reports.journal import history_report
     from backtester.runs import journal
 
-    emit(format, journal.history(), print_history, list, list)
+    emit(format, journal.history(), history_report, list, list)
 
 
 def _step(change: int | None, forward: bool) -> None:

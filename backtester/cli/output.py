@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -13,6 +14,8 @@ from backtester.cli.options import Force, Format, FormatOption, option
 from backtester.errors import BacktestError
 
 if TYPE_CHECKING:
+    from backtester.reports.report import Report
+    from backtester.reports.runs import Contents
     from backtester.runs.comparison import Comparison
     from backtester.runs.result import RunResult
 
@@ -53,6 +56,12 @@ class ReportOptions:
         named = [what.strip().lower() for typed in self.by or () for what in typed.split(",")]
         return ["strategy" if what == "system" else what for what in named]
 
+    @property
+    def contents(self) -> "Contents":
+        from backtester.reports.runs import Contents
+
+        return Contents(self.groups, self.details, self.risk, self.vote, self.chart)
+
     def checked(self) -> "ReportOptions":
         """Refuse now what would fail, or do harm, after a long run, and fix where files go."""
         from backtester.analysis.breakdowns import BREAKDOWNS
@@ -71,23 +80,16 @@ class ReportOptions:
         return replace(self, bets=bets, html=html)
 
     def show(self, results: "Comparison") -> None:
-        with printing_last(self.print, results):
-            self.write_files(results)
+        with printing_last(self._print, results):
+            self.write_files(results, partial(_run_report, results))
 
-    def print(self, results: "Comparison") -> None:
+    def _print(self, results: "Comparison") -> None:
         from backtester.reports import export
 
         if self.format is Format.TABLE:
-            from backtester.reports.terminal import report
+            from backtester.reports.terminal import print_report
 
-            report(
-                results,
-                by=self.groups,
-                details=self.details,
-                risk=self.risk,
-                vote=self.vote,
-                chart=self.chart,
-            )
+            print_report(_run_report(results, self.contents))
         elif self.format is Format.JSON:
             sys.stdout.write(
                 export.to_json(export.document(results, self.groups, self.details, self.risk))
@@ -95,7 +97,8 @@ class ReportOptions:
         else:
             sys.stdout.write(export.to_csv([{"matches": r.matches} | r.to_dict() for r in results]))
 
-    def write_files(self, results: "Comparison") -> None:
+    def write_files(self, results: "Comparison", report: "Callable[[Contents], Report]") -> None:
+        """Write the bets of `results`, and the page that `report` builds, where asked for."""
         from backtester.reports.export import write_bets
 
         try:
@@ -103,9 +106,17 @@ class ReportOptions:
                 write_bets(results, self.bets, force=self.force)
         finally:
             if self.html:
-                from backtester.reports.html.page import write_html
+                from backtester.reports.html.page import write_page
+                from backtester.reports.runs import WHOLE_PAGE
 
-                write_html(results, self.html, force=self.force)
+                write_page(report(WHOLE_PAGE), self.html, force=self.force)
+
+
+def _run_report(results: "Comparison", contents: "Contents") -> "Report":
+    """Imported on use, since JSON and CSV need none of the report's modules."""
+    from backtester.reports.runs import run_report
+
+    return run_report(results, contents)
 
 
 @contextmanager
@@ -123,17 +134,20 @@ def printing_last(show: Callable[..., None], *arguments: Any) -> Iterator[None]:
 def emit(
     format: Format,
     found: T,
-    table: Callable[[T], None],
+    report: "Callable[[T], Report]",
     document: Callable[[T], Any],
     rows: Callable[[T], Sequence[Mapping[str, Any]]],
 ) -> None:
     """Print what was found, in the form that was asked for."""
     from backtester.reports.export import to_csv, to_json
+    from backtester.reports.terminal import print_report
 
     if format is Format.TABLE:
-        table(found)
+        print_report(report(found))
+    elif format is Format.JSON:
+        sys.stdout.write(to_json(document(found)))
     else:
-        sys.stdout.write(to_json(document(found)) if format is Format.JSON else to_csv(rows(found)))
+        sys.stdout.write(to_csv(rows(found)))
 
 
 @contextmanager
@@ -148,4 +162,5 @@ def saving(results: "Sequence[RunResult]") -> Iterator[None]:
         notice(f"Not saved. {error}")
     else:
         ids = ", ".join(str(result.id) for result in results)
-        notice(f"Saved as run{'s' * (len(results) > 1)} {ids}.", style="dim")
+        noun = "runs" if len(results) > 1 else "run"
+        notice(f"Saved as {noun} {ids}.", style="dim")

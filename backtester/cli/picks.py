@@ -61,7 +61,7 @@ def picks(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Settle the journal, and show what strategies bet on the coming fixtures, from one bank."""
-    from backtester.reports.console import notice, progress_bar
+    from backtester.reports.console import counted, notice, progress_bar
     from backtester.reports.journal import first_backtests
     from backtester.runs import journal
     from backtester.runs.live.picks import picks as choose
@@ -101,9 +101,10 @@ def picks(
     for text in (text for book in books for text in first_backtests(book, chosen)):
         notice(text, style="dim")
     if record:
-        new = len(recorded)
-        old = f" It already has the match of {len(chosen) - new} more." * (new < len(chosen))
-        notice(f"Recorded {new} pick{'s' * (new != 1)} in the journal.{old}", style="dim")
+        said = f"Recorded {counted(len(recorded), 'pick')} in the journal."
+        if known := len(chosen) - len(recorded):
+            said += f" It already has the match of {known} more."
+        notice(said, style="dim")
     if numbers := list(recorded):
         span = f"{numbers[0]} to {numbers[-1]}" if numbers[1:] else numbers[0]
         notice(f"Numbered {span}. Once struck: backtest journal confirm N, or all", style="dim")
@@ -141,11 +142,12 @@ def _print(chosen: "Picks", recorded: dict[int, "RecordedBet"], format: Format) 
     from backtester.reports import picks as report
     from backtester.reports.console import notice
     from backtester.reports.export import to_json
+    from backtester.reports.terminal import print_report
 
     for text in chosen.notices:
         notice(text)
     if format is Format.TABLE:
-        report.print_picks(chosen, recorded)
+        print_report(report.picks_report(chosen, recorded))
     elif format is Format.JSON:
         sys.stdout.write(to_json(report.picks_document(chosen)))
     else:

@@ -70,7 +70,7 @@ def svm(
             progress=progress,
         )
     with printing_last(
-        emit, format, study, report.print_reproduction, report.document, report.rows
+        emit, format, study, report.reproduction_report, report.document, report.rows
     ):
         if output:
             notice(f"Wrote {write_page(study, output, force=force)}.", style="dim")

@@ -14,14 +14,14 @@ def runs(
 ) -> None:
     """List the saved runs, or delete some."""
     from backtester.reports.console import notice
-    from backtester.reports.listings import print_saved_runs
+    from backtester.reports.listings import saved_runs_report
     from backtester.runs.storage.saved_runs import delete_runs, saved_runs
 
     if delete:
         delete_runs(delete)
         notice(f"Deleted: {', '.join(map(str, delete))}.")
     else:
-        emit(format, saved_runs(), print_saved_runs, list, list)
+        emit(format, saved_runs(), saved_runs_report, list, list)
 
 
 @shared_options

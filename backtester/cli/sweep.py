@@ -58,7 +58,7 @@ def sweep(
 ) -> None:
     """Try many settings of a strategy, allowing for luck."""
     from backtester.reports.console import notice, progress_bar
-    from backtester.reports.sweep import print_sweep, sweep_document, sweep_rows
+    from backtester.reports.sweep import sweep_document, sweep_report, sweep_rows
     from backtester.strategies.loading.specs import anchored
     from backtester.studies.sweep import sweep
 
@@ -86,4 +86,4 @@ def sweep(
     if save:
         with saving([run for run in (found.walk_forward, found.best) if run]):
             found.save()
-    emit(format, found, print_sweep, sweep_document, sweep_rows)
+    emit(format, found, sweep_report, sweep_document, sweep_rows)

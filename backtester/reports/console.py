@@ -4,14 +4,12 @@ import datetime as dt
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from textwrap import fill
 from time import monotonic
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 
@@ -66,28 +64,9 @@ def signed(value: float | None, spec: str) -> Text:
     return Text(number(value, "+" + spec), "" if not value else "green" if value > 0 else "red")
 
 
-def table(
-    headers: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    title: str = "",
-    left: int = 1,
-    words_last: bool = False,
-) -> Table:
-    """A table whose first `left` columns are text, which wraps, and whose others are figures."""
-    heading = plain(title, "bold") if title else None
-    made = Table(title=heading, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
-    made.padding, made.pad_edge, made.min_width = 0, False, min(len(title), 80)
-    for place, header in enumerate(headers):
-        text = place < left or (words_last and place == len(headers) - 1)
-        made.add_column(
-            plain(header),
-            justify="left" if text else "right",
-            overflow="fold",
-            no_wrap=place >= left,
-        )
-    for row in rows:
-        made.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
-    return made
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Like "1 match" or "1,200 matches". The plural is the noun with an s, unless given."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import TYPE_CHECKING, TextIO
 
-from rich.console import Group, RenderableType
 from rich.text import Text
 
 from backtester.datasets.faults import Fault, by_kind
@@ -20,7 +19,8 @@ from backtester.market.file_columns import FileColumn
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey, When
 from backtester.market.selections import selection_named
-from backtester.reports.console import DASH, plain, table
+from backtester.reports.console import DASH, counted
+from backtester.reports.report import Note, Part, Report, Section, Topic
 from backtester.reports.spreadsheet_cells import as_text
 
 if TYPE_CHECKING:
@@ -32,37 +32,58 @@ _MATCHES, _NOT_READ = "The matches", "Not read"
 _HEADERS = ("Season", "Matches", "1X2 prices", "Closing 1X2", "Also")
 
 
-def data_report(matches: Matches, faults: list[Fault], listed: bool = False) -> Group:
+def data_report(matches: Matches, faults: list[Fault], list_faults: bool = False) -> Report:
     played = int(matches.played.sum())
-    unplayed = f" and {len(matches) - played:,} not played" if played < len(matches) else ""
-    parts: list[RenderableType] = [
-        plain(f"{played:,} match{'es' * (played != 1)}{unplayed} from {matches.origin}", "bold")
-    ]
+    count = counted(played, "match", "matches")
+    if played < len(matches):
+        count += f" and {len(matches) - played:,} not played"
+    parts = [Part([Note(f"{count} from {matches.origin}", "bold")], Topic.HEADLINE)]
+    parts += _leagues(matches)
+    parts += [Part([layout]) for layout in _layouts(matches)]
+    extras = []
+    for name, extra in matches.extras.items():
+        when = extra.known if isinstance(extra.known, str) else "at its stated times"
+        extras.append(Note(f"Extra column {name} is known {when}."))
+    parts.append(Part(extras))
+    parts += _dropped(faults, list_faults)
+    return Report(f"Data from {matches.origin}", parts)
+
+
+def _leagues(matches: Matches) -> Iterator[Part]:
+    """A table for each league, with a row for each season."""
     patchy = False
     for league, members in groupby(inventory(matches), lambda season: season.league):
         seasons = list(members)
         rows = [_row(season) for season in seasons]
         patchy |= any("*" in cell for row in rows for cell in row)
-        title = f"{league}: {seasons[0].first} to {seasons[-1].last}"
-        made = table(_HEADERS, _with_dittos(rows), title, left=len(_HEADERS))
-        made.columns[0].no_wrap = made.columns[1].no_wrap = True
-        made.columns[1].justify = "right"
-        parts += ["", made]
+        table = Section(
+            f"{league}: {seasons[0].first} to {seasons[-1].last}",
+            _HEADERS,
+            list(_with_dittos(rows)),
+            text_columns=len(_HEADERS),
+            unwrapped_columns=2,
+            count_column=1,
+        )
+        yield Part([table])
     if patchy:
-        parts += ["", f"* for fewer than {_MOST:.0%} of the season's matches"]
-    parts += _column_readings(matches)
-    for name, extra in matches.extras.items():
-        when = extra.known if isinstance(extra.known, str) else "at its stated times"
-        parts.append(plain(f"Extra column {name} is known {when}."))
-    parts += ["", *(f"{kind}: {len(alike):,}" for kind, alike in by_kind(faults).items())]
+        yield Part([Note(f"* for fewer than {_MOST:.0%} of the season's matches")])
+
+
+def _dropped(faults: list[Fault], list_faults: bool) -> Iterator[Part]:
+    kinds = by_kind(faults)
+    counts = [Note(f"{kind}: {len(alike):,}") for kind, alike in kinds.items()]
     if not faults:
-        parts.append("Nothing was dropped.")
-    elif not listed:
-        parts.append("Add --dropped to see each of them, with file and line.")
-    return Group(*parts)
+        counts.append(Note("Nothing was dropped."))
+    elif not list_faults:
+        counts.append(Note("Add --dropped to see each of them, with file and line."))
+    yield Part(counts)
+    if list_faults:
+        for kind, alike in kinds.items():
+            lines = Note("\n".join(map(str, alike)), unbroken=True)
+            yield Part([Note(str(kind), "bold", unbroken=True), lines])
 
 
-def _column_readings(matches: Matches) -> Iterator[RenderableType]:
+def _layouts(matches: Matches) -> Iterator[Section]:
     """For each layout, a row for each source's prices in a market and one for the rest."""
     layouts: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
     for column, *_ in matches.columns:
@@ -70,16 +91,21 @@ def _column_readings(matches: Matches) -> Iterator[RenderableType]:
     for layout, groups in layouts.items():
         order = sorted(groups, key=lambda group: (group != _MATCHES, group == _NOT_READ, group))
         rows = [(group, ", ".join(groups[group])) for group in order]
-        made = table(("Read as", "Columns"), rows, f"Layout: {layout}", left=2)
-        made.columns[0].no_wrap = True
-        yield from ("", made)
+        yield Section(
+            f"Layout: {layout}", ("Read as", "Columns"), rows, text_columns=2, unwrapped_columns=1
+        )
 
 
 def _column_group(column: FileColumn) -> str:
     if not column.selection:
         return _MATCHES if column.meaning else _NOT_READ
     market = selection_named(column.selection).market.name
-    return f"{column.source} {market}{' closing' * column.closing}{' lay' * column.lay}"
+    group = f"{column.source} {market}"
+    if column.closing:
+        group += " closing"
+    if column.lay:
+        group += " lay"
+    return group
 
 
 def _column_reading(column: FileColumn) -> str:
@@ -90,7 +116,7 @@ def _column_reading(column: FileColumn) -> str:
 
 def _row(season: SeasonContents) -> list[str]:
     def names(counts: Mapping[str, int], total: int, gap: str = " ") -> str:
-        return gap.join(name + "*" * (count < _MOST * total) for name, count in counts.items())
+        return gap.join(f"{name}*" if n < _MOST * total else name for name, n in counts.items())
 
     unplayed = season.matches - season.played
     markets: dict[str, int] = {}
@@ -124,14 +150,6 @@ def _with_dittos(rows: list[list[str]]) -> Iterator[list[str]]:
     for above, row in zip([[""] * len(_HEADERS), *rows], rows, strict=False):
         lists = zip(row[2:], above[2:], strict=True)
         yield [*row[:2], *("as above" if len(c) > 8 and c == a else c or DASH for c, a in lists)]
-
-
-def fault_list(faults: list[Fault]) -> Text:
-    text = Text()
-    for kind, alike in by_kind(faults).items():
-        lines = map(str, alike)
-        text += plain(f"\n{kind}\n", "bold") + plain("\n".join(lines) + "\n")
-    return text
 
 
 def _quote_count(key: QuoteKey, matches: int) -> dict[str, object]:
@@ -177,7 +195,7 @@ def write_data_csv(stream: TextIO, matches: Matches, faults: list[Fault] | None)
     csv.writer(stream, lineterminator="\n").writerows(map(as_text, row) for row in rows)
 
 
-def fetched_report(files: list[Fetched]) -> Group:
+def fetched_report(files: list[Fetched]) -> Report:
     rows = [
         (
             file.name,
@@ -186,10 +204,9 @@ def fetched_report(files: list[Fetched]) -> Group:
         )
         for file in files
     ]
-    made = table(("File", "State", "Detail"), rows, left=3)
-    made.columns[0].no_wrap = made.columns[1].no_wrap = True
-    if all(file.state in ("missing", "failed") for file in files):
-        return Group(made)
-    return Group(
-        made, "", plain(f"The files are in {fetched_folder()}"), 'See them with "backtest data".'
-    )
+    table = Section("", ("File", "State", "Detail"), rows, text_columns=3, unwrapped_columns=2)
+    parts = [Part([table])]
+    if not all(file.state in ("missing", "failed") for file in files):
+        folder = Note(f"The files are in {fetched_folder()}")
+        parts.append(Part([folder, Note('See them with "backtest data".')]))
+    return Report("Fetched files", parts)

@@ -1,39 +1,51 @@
 """The report of a search of rules."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from rich.text import Text
-
 from backtester.analysis.verdict import chance
 from backtester.reports import sections
-from backtester.reports.console import out, plain, signed
-from backtester.reports.terminal import print_header, print_section
+from backtester.reports.console import signed
+from backtester.reports.report import Block, Cell, Facts, Note, Part, Report, Row, Section, Topic
 from backtester.runs.result import RunResult
 from backtester.studies.discover.discovery import Discovery, Season
 
 
-def _money(part: Season | RunResult) -> tuple[str | Text, ...]:
+def _money(part: Season | RunResult) -> tuple[Cell, ...]:
     return f"{part.bets:,}", signed(part.profit, ",.2f"), signed(part.roi, ".1%")
 
 
-def print_discovery(found: Discovery) -> None:
+def discovery_report(found: Discovery) -> Report:
     searched = (
         f"{found.evaluated:,} rules on {len(found.features)} features, "
         f"to {', '.join(found.selections)}"
     )
-    print_header([*sections.header([found.best]), ("Search", searched)])
-    if (run := found.walk_forward) is None:
-        out.print("\nChoosing on past seasons needs at least two, so only hindsight follows.")
-    else:
-        rows = [(each.season, str(len(each.rules)), *_money(each)) for each in found.seasons]
-        title = "What you would have earned: each season, the best rules of the seasons before"
-        headers = ("Season", "Rules", "Bets", "Profit", "ROI")
-        print_section(sections.Section(title, headers, [*rows, ("All", "", *_money(run))]))
-        out.print(plain("\n".join([run.verdict, *run.caveats])))
+    setup = Facts([*sections.setup([found.best]).rows, ("Search", searched)])
+    rules = [
+        Note(f"{number}: {each.rule}", unbroken=True) for number, each in enumerate(found.rules, 1)
+    ]
+    parts = [
+        Part([setup], Topic.SETUP),
+        Part(_walk_forward(found), Topic.SUMMARY),
+        Part([_hindsight(found)]),
+        Part(rules),
+        Part([Note(found.verdict), *map(Note, found.notes)], Topic.LUCK),
+    ]
+    return Report("Search of rules", parts)
 
-    listed: list[Sequence[str | Text]] = [
+
+def _walk_forward(found: Discovery) -> list[Block]:
+    if (run := found.walk_forward) is None:
+        return [Note("Choosing on past seasons needs at least two, so only hindsight follows.")]
+    rows = [(each.season, str(len(each.rules)), *_money(each)) for each in found.seasons]
+    rows.append(("All", "", *_money(run)))
+    title = "What you would have earned: each season, the best rules of the seasons before"
+    table = Section(title, ("Season", "Rules", "Bets", "Profit", "ROI"), rows)
+    return [table, Note(run.verdict), *map(Note, run.caveats)]
+
+
+def _hindsight(found: Discovery) -> Section:
+    rows: list[Row] = [
         (
             str(number),
             f"{each.bets:,}",
@@ -43,13 +55,8 @@ def print_discovery(found: Discovery) -> None:
         for number, each in enumerate(found.rules, 1)
     ]
     title = "The best in hindsight, which nobody could have known in time"
-    headers_of_rules = ("Rule", "Bets", "ROI", "CLV", "Placebo", "By luck")
-    legend = "Placebo is the CLV by the market's own probabilities. By luck allows for the search."
-    print_section(sections.Section(title, headers_of_rules, listed, legend))
-    out.print()
-    for number, each in enumerate(found.rules, 1):  # unbroken, so that each can be copied
-        out.print(plain(f"{number}: {each.rule}"), soft_wrap=True)
-    out.print(plain("\n".join([f"\n{found.verdict}", *found.notes])))
+    caption = "Placebo is the CLV by the market's own probabilities. By luck allows for the search."
+    return Section(title, ("Rule", "Bets", "ROI", "CLV", "Placebo", "By luck"), rows, caption)
 
 
 def discovery_document(found: Discovery) -> dict[str, Any]:

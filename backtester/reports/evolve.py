@@ -3,17 +3,32 @@
 from dataclasses import fields
 from typing import Any
 
-from backtester.reports.console import number, out, plain, signed
-from backtester.reports.sections import Section
-from backtester.reports.terminal import print_header, print_section
+from backtester.reports.console import number, signed
+from backtester.reports.report import Cell, Facts, Note, Part, Report, Section, Topic
 from backtester.strategies.models.fitness import Figures
 from backtester.studies.evolve import EvolveResult
 
 
-def print_evolution(found: EvolveResult) -> None:
+def evolution_report(found: EvolveResult) -> Report:
+    formulas = [(str(place), winner.formula) for place, winner in enumerate(found.winners, start=1)]
+    warning = (
+        f"The chosen figures are the best of {found.evaluated:,} tries, so they say nothing "
+        "about an edge. Only later matches can."
+    )
+    parts = [
+        Part([_setup(found)], Topic.SETUP),
+        Part([_winners(found)], Topic.SUMMARY),
+        Part([Facts(formulas)], Topic.SUMMARY),
+        Part([Note(warning)], Topic.SUMMARY),
+        Part(_verdict(found), Topic.HEADLINE),
+    ]
+    return Report(f"Evolution of {found.name}", parts)
+
+
+def _setup(found: EvolveResult) -> Facts:
     moment = "closing" if found.settings.closing else "pre-match"
     fitness = "accuracy" if found.measure == "accuracy" else "√K·Sharpe"
-    print_header(
+    return Facts(
         [
             ("Data", found.data),
             ("Prices", f"{found.settings.source}, {moment}"),
@@ -25,27 +40,29 @@ def print_evolution(found: EvolveResult) -> None:
             ("Later", str(found.later or "nothing was held out")),
         ]
     )
+
+
+def _winners(found: EvolveResult) -> Section:
     rows = []
     for place, winner in enumerate(found.winners, start=1):
         rows.append((str(place), "chosen", *_cells(winner.chosen)))
         if winner.later:
             rows.append(("", "later", *_cells(winner.later)))
     headers = ("#", "Period", "Bets", "Profit", "ROI", "Sharpe", "√K·Sharpe", "Accuracy")
-    print_section(Section("The best formulas", headers, rows, left=2))
-    out.print()
-    print_header((str(n), winner.formula) for n, winner in enumerate(found.winners, start=1))
-    out.print(
-        f"\nThe chosen figures are the best of {found.evaluated:,} tries, so they say nothing "
-        "about an edge. Only later matches can."
-    )
-    best = found.winners[0]
-    if best.later and best.later_fixed:
-        out.print(plain(f"\nFormula 1 on the later matches: {best.later.verdict}"))
-        fixed = best.later_fixed
-        out.print(f"At fixed stakes it made {fixed.bets:,} bets, ROI {number(fixed.roi, '+.1%')}.")
+    return Section("The best formulas", headers, rows, text_columns=2)
 
 
-def _cells(figures: Any) -> tuple[Any, ...]:
+def _verdict(found: EvolveResult) -> list[Note]:
+    later, fixed = found.winners[0].later, found.winners[0].later_fixed
+    if not (later and fixed):
+        return []
+    return [
+        Note(f"Formula 1 on the later matches: {later.verdict}"),
+        Note(f"At fixed stakes it made {fixed.bets:,} bets, ROI {number(fixed.roi, '+.1%')}."),
+    ]
+
+
+def _cells(figures: Any) -> tuple[Cell, ...]:
     return (
         f"{figures.bets:,}",
         signed(figures.profit, ",.2f"),

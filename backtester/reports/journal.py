@@ -1,28 +1,80 @@
-"""The journal in the terminal, and as JSON and CSV."""
+"""The journal as a report, and as JSON and CSV."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from rich.console import Console
+import numpy as np
 
 from backtester.analysis.verdict import FEW_BETS, headline, span, verdict
 from backtester.datasets.bets.recorded_bet import ADVISED, UNREAD, VOID, RecordedBet
 from backtester.errors import some
 from backtester.recorded.checking import OPEN, SETTLED, difference
-from backtester.reports.console import DASH, number, out, plain, say, signed, table
+from backtester.reports import sections
+from backtester.reports.console import DASH, number, signed
 from backtester.reports.picks import stake_text
-from backtester.reports.terminal import print_header
+from backtester.reports.report import (
+    Block,
+    Cell,
+    Curve,
+    Facts,
+    MoneyChart,
+    Note,
+    Part,
+    Report,
+    Section,
+    Topic,
+)
+from backtester.reports.runs import Contents, run_report
+from backtester.runs.comparison import Comparison
 from backtester.runs.journal.accounts import Account
 from backtester.runs.journal.outcomes import Outcome
 from backtester.runs.journal.stored import LIVE
 from backtester.runs.journal.totals import Bank, Journal, Period
 from backtester.runs.live.picks import Picks
 
-LATEST = 20  # decided bets that an account lists, beside its open ones
+_BET_HEADERS = ("#", "Date", "Fixture", "Selection", "Price", "Stake", "Score", "Profit")
+_LATEST = 20  # decided bets that an account lists, beside its open ones
 _MOST_OPEN = 200
 # The summary lists the open bets, and in any room left the open picks and latest results.
 _SUMMARY_OPEN, _SUMMARY_ROWS = 10, 6
+
+
+def journal_report(journal: Journal, contents: Contents, every_bet: bool = False) -> Report:
+    """By default the bank, the open bets and the verdict, on one screen.
+
+    `every_bet` lists all the bets, account by account. A page has a list of its own.
+    """
+    lists_accounts = (every_bet or contents.details) and not contents.for_page
+    lists_latest = not (every_bet or contents.details or contents.by)
+    as_a_run = bool(contents.details or contents.risk or contents.chart)
+
+    parts: list[Part] = []
+    if not journal and journal.period == Period():
+        hint = "The journal is empty. Add to it with: backtest picks STRATEGY --record"
+        parts.append(Part([Note(hint)], Topic.HEADLINE))
+    if lists_accounts:
+        for account in journal:
+            parts += _account(account, every_bet)
+        parts.append(Part([_differences(journal, every_bet)]))
+    if contents.for_page:
+        parts.append(Part(_balance_chart(journal), Topic.BANK))
+    if as_a_run and journal.result.bets:
+        parts += run_report(Comparison.of(journal.result), contents).parts
+    else:
+        parts += [Part([sections.by(journal.result, "Struck bets", what)]) for what in contents.by]
+    if lists_latest:
+        parts.append(Part([_latest(journal)]))
+
+    summary = list(_totals(journal))
+    if journal.result.bets and not as_a_run:
+        summary.append(Note(_verdict(journal)))
+    summary += map(Note, _remarks(journal))
+    if journal and lists_latest and not as_a_run:
+        more = "More: --all, --details, --by bookmaker, --since 2024-03, --html FILE"
+        summary.append(Note(more, "dim"))
+    parts.append(Part(summary, Topic.SUMMARY))
+    return Report("Betting journal", parts)
 
 
 def bet_line(bet: RecordedBet) -> str:
@@ -48,9 +100,9 @@ def bet_line(bet: RecordedBet) -> str:
     return ", ".join(said) + "."
 
 
-def print_bet(outcome: Outcome, console: Console = out) -> None:
+def bet_facts(outcome: Outcome) -> Facts:
+    """What is stored of a bet, beyond its `bet_line`."""
     bet, ours = outcome.bet, outcome.checked.our_profit
-    say(bet_line(bet), console=console)
     facts = {
         "Date": ", ".join(dict.fromkeys(outcome.days)),
         "System": bet.strategy,
@@ -63,7 +115,7 @@ def print_bet(outcome: Outcome, console: Console = out) -> None:
         "Id": bet.reference,
         "From": bet.place and f'{bet.place}: "{bet.words}"',
     }
-    print_header([(name, str(fact)) for name, fact in facts.items() if fact], console)
+    return Facts([(name, str(fact)) for name, fact in facts.items() if fact])
 
 
 def _score(outcome: Outcome) -> str:
@@ -77,34 +129,32 @@ def _score(outcome: Outcome) -> str:
     )
 
 
-def _rows(outcome: Outcome) -> list[list[object]]:
+def _rows(outcome: Outcome) -> list[list[Cell]]:
     """A multiple has a row for each leg, so that a long name cannot put its legs out of line."""
     bet, scores = outcome.bet, _score(outcome).split("\n")
     if not bet.is_multiple:
         scores = ["\n".join(scores)]
     selections = [leg.words for leg in bet.legs] if bet.is_multiple else [bet.selection_in_words]
     on = zip(outcome.days, (leg.fixture for leg in bet.legs), selections, strict=True)
-    rows: list[list[object]] = [
+    rows: list[list[Cell]] = [
         ["+", *leg, "", "", score, ""] for leg, score in zip_longest(on, scores, fillvalue="")
     ]
-    rows[0][0] = f"{bet.id}?" if bet.state == ADVISED else bet.id
+    rows[0][0] = f"{bet.id}?" if bet.state == ADVISED else str(bet.id)
     rows[0][4:6] = number(bet.odds, ".2f"), stake_text(bet)
     rows[0][7] = signed(outcome.profit if outcome.status == SETTLED else None, ",.2f")
     return rows
 
 
-def _print_bets(title: str, rows: list[list[object]], console: Console, *more: str) -> None:
-    headers = ("#", "Date", "Fixture", "Selection", "Price", "Stake", "Score", "Profit", *more)
-    listed = table(headers, rows, title, left=4)
-    listed.columns[0].no_wrap = listed.columns[1].no_wrap = True
-    console.print(listed)
+def _bet_table(title: str, outcomes: Iterable[Outcome], caption: str = "") -> Section:
+    rows = [row for outcome in outcomes for row in _rows(outcome)]
+    return Section(title, _BET_HEADERS, rows, caption, text_columns=4, unwrapped_columns=2)
 
 
 def _span(low: float | None, high: float | None) -> str:
     return DASH if low is None else f"{low:+.1%} to {high:+.1%}"
 
 
-def _beside_backtest(account: Account) -> list[list[object]]:
+def _beside_backtest(account: Account) -> list[list[Cell]]:
     own, past, staked = account.evidence, account.backtest, account.total("stake")
     expected = past["roi"] * staked if past["roi"] is not None and own.bets else None
     return [
@@ -124,41 +174,62 @@ def _beside_backtest(account: Account) -> list[list[object]]:
     ]
 
 
-def _print_backtest(account: Account, console: Console) -> None:
-    console.print()
-    console.print(table(("", "Journal", "Backtest"), _beside_backtest(account)))
-    when = "as picks showed it when this account began, so that it has none of these bets"
-    console.print(plain(f"The backtest is of {account.backtest['data']}, {when}.", "dim"))
+def _against_backtest(account: Account) -> Iterator[Block]:
+    caption = (
+        f"The backtest is of {account.backtest['data']}, as picks showed it when this account "
+        "began, so that it has none of these bets."
+    )
+    yield Section("", ("", "Journal", "Backtest"), _beside_backtest(account), caption)
     if account.expected:
         where = "within" if account.within_backtest else "outside"
-        console.print(
+        yield Note(
             f"The ROI is {where} what the backtest leads one to expect of these bets: "
             f"{_span(*account.expected)}, 19 times in 20."
         )
     own = account.evidence
-    console.print(plain(headline(own).sentence if own.bets < FEW_BETS else verdict(own)))
+    yield Note(headline(own).sentence if own.bets < FEW_BETS else verdict(own))
 
 
-def _print_account(account: Account, everything: bool, console: Console) -> None:
-    title = account.label + f" at {account.plan}, {account.prices} prices" * bool(account.plan)
-    title += f" ({account.kind})" * (account.kind != LIVE) + ": not confirmed" * (
-        not account.struck
-    )
+def _account_title(account: Account) -> str:
+    title = account.label
+    if account.plan:
+        title += f" at {account.plan}, {account.prices} prices"
+    if account.kind != LIVE:
+        title += f" ({account.kind})"
+    if not account.struck:
+        title += ": not confirmed"
+    return title
+
+
+def _account(account: Account, every_bet: bool) -> Iterator[Part]:
     decided = [each.bet.id for each in account.outcomes if each.status != OPEN]
     waiting = [each.bet.id for each in account.having(OPEN)]
-    hidden = set() if everything else {*decided[:-LATEST], *waiting[:-_MOST_OPEN]}
+    hidden = set() if every_bet else {*decided[:-_LATEST], *waiting[:-_MOST_OPEN]}
     shown = (each for each in account.outcomes if each.bet.id not in hidden)
-    _print_bets(title, [row for each in shown for row in _rows(each)], console)
-    void = len(account.having(VOID))
-    said = [f"Open: {len(waiting):,}, with {account.total('stake', OPEN):,.2f} at stake."]
-    said = said * bool(waiting) + [f"Void: {void:,}."] * bool(void)
-    if said := said + [f"--all lists {len(hidden):,} earlier bets too."] * bool(hidden):
-        console.print(" ".join(said))
+    blocks: list[Block] = [_bet_table(_account_title(account), shown)]
+    counts = []
+    if waiting:
+        counts.append(f"Open: {len(waiting):,}, with {account.total('stake', OPEN):,.2f} at stake.")
+    if void := account.having(VOID):
+        counts.append(f"Void: {len(void):,}.")
+    if hidden:
+        counts.append(f"--all lists {len(hidden):,} earlier bets too.")
+    if counts:
+        blocks.append(Note(" ".join(counts)))
     if (gap := account.price_against_advice) is not None:
-        console.print(f"The prices got pay {gap:+.1%} against those advised.")
+        blocks.append(Note(f"The prices got pay {gap:+.1%} against those advised."))
+    yield Part(blocks)
     if account.plan and account.having(SETTLED):
-        _print_backtest(account, console)
-    console.print()
+        yield Part(list(_against_backtest(account)))
+
+
+def _balance_chart(journal: Journal) -> list[MoneyChart]:
+    start, balances = journal.balances()
+    if not (journal.bank and balances):
+        return []
+    days, amounts = np.array(list(balances), "datetime64[D]"), np.array(list(balances.values()))
+    curve = Curve("balance", 0, start, days, amounts)
+    return [MoneyChart("Bank, with deposits and withdrawals", [curve])]
 
 
 def bank_line(bank: Bank) -> str:
@@ -168,8 +239,10 @@ def bank_line(bank: Bank) -> str:
         "won" if bank.profit > 0 else "lost": round(abs(bank.profit), 2),
     }
     made = ", ".join(f"{amount:,.2f} {how}" for how, amount in parts.items() if amount)
-    left = f" Less {bank.open_stakes:,.2f} in open bets, that is {bank.cash:,.2f} to bet with."
-    return f"Bank: {bank.balance:,.2f} ({made}).{left * bool(bank.open_stakes)}"
+    line = f"Bank: {bank.balance:,.2f} ({made})."
+    if bank.open_stakes:
+        line += f" Less {bank.open_stakes:,.2f} in open bets, that is {bank.cash:,.2f} to bet with."
+    return line
 
 
 def first_backtests(journal: Journal, picks: Picks) -> Iterator[str]:
@@ -190,18 +263,15 @@ def first_backtests(journal: Journal, picks: Picks) -> Iterator[str]:
         )
 
 
-def print_accounts(journal: Journal, everything: bool = False, console: Console = out) -> None:
-    for account in journal:
-        _print_account(account, everything, console)
-    if differences := journal.differences:
-        shown = differences if everything else differences[-LATEST:]
-        rows = [[*_rows(each)[0], signed(each.checked.our_profit, ",.2f")] for each in shown]
-        title = f"Settled differently by the score: {len(differences):,}"
-        _print_bets(title, rows, console, "Ours")
-        console.print()
+def _differences(journal: Journal, every_bet: bool) -> Section:
+    differences = journal.differences
+    shown = differences if every_bet else differences[-_LATEST:]
+    rows = [[*_rows(each)[0], signed(each.checked.our_profit, ",.2f")] for each in shown]
+    title = f"Settled differently by the score: {len(differences):,}"
+    return Section(title, (*_BET_HEADERS, "Ours"), rows, text_columns=4, unwrapped_columns=2)
 
 
-def _print_latest(journal: Journal, console: Console) -> None:
+def _latest(journal: Journal) -> Section:
     waiting = journal.struck.having(OPEN)
     others = [
         *sorted(journal.unconfirmed.having(SETTLED), key=lambda each: each.row),
@@ -209,11 +279,9 @@ def _print_latest(journal: Journal, console: Console) -> None:
         *journal.unconfirmed.having(OPEN),
     ]
     room = min(max(_SUMMARY_ROWS - len(waiting), 0), len(others))
-    if shown := [*others[len(others) - room :], *waiting[-_SUMMARY_OPEN:]]:
-        _print_bets("", [row for each in shown for row in _rows(each)], console)
-        if hidden := len(waiting[:-_SUMMARY_OPEN]):
-            console.print(plain(f"And {hidden:,} earlier open bets.", "dim"))
-        console.print()
+    shown = [*others[len(others) - room :], *waiting[-_SUMMARY_OPEN:]]
+    hidden = len(waiting[:-_SUMMARY_OPEN])
+    return _bet_table("", shown, f"And {hidden:,} earlier open bets." if hidden else "")
 
 
 def _period(journal: Journal) -> str:
@@ -253,36 +321,19 @@ def _remarks(journal: Journal) -> Iterator[str]:
         )
 
 
-def print_summary(
-    journal: Journal, lists: bool = True, judges: bool = True, console: Console = out
-) -> None:
-    """The bank, the open bets and the verdict, on one screen.
-
-    Without `lists` or `judges`, it leaves out the bets or the verdict, which were shown in full.
-    """
-    whole = journal.period == Period()
-    if not journal and whole:
-        console.print("The journal is empty. Add to it with: backtest picks STRATEGY --record")
-    if lists:
-        _print_latest(journal, console)
+def _totals(journal: Journal) -> Iterator[Note]:
+    has_period = journal.period != Period()
     if journal.bank:
-        console.print(plain(bank_line(journal.bank), "bold"))
-    if not whole:
-        console.print(_period(journal))
-    if journal.struck.outcomes or not whole:
+        yield Note(bank_line(journal.bank), "bold")
+    if has_period:
+        yield Note(_period(journal))
+    if journal.struck.outcomes or has_period:
         total = journal.struck.sums()
-        said = (
+        yield Note(
             f"Total: {total['bets']:,} settled, {total['staked']:,.2f} staked, "
-            f"profit {total['profit']:+,.2f}. Open: {total['open']:,}."
+            f"profit {total['profit']:+,.2f}. Open: {total['open']:,}.",
+            "bold",
         )
-        console.print(plain(said, "bold"))
-    if judges and journal.result.bets:
-        console.print(plain(_verdict(journal)))
-    for line in _remarks(journal):
-        console.print(plain(line))
-    if journal and lists and judges:
-        more = "More: --all, --details, --by bookmaker, --since 2024-03, --html FILE"
-        console.print(plain(more, "dim"))
 
 
 def document(journal: Journal) -> dict[str, Any]:
@@ -312,9 +363,17 @@ def rows(accounts: Sequence[Account]) -> list[dict[str, Any]]:
     ]
 
 
-def print_history(changes: Sequence[dict[str, Any]], console: Console = out) -> None:
+def history_report(changes: Sequence[dict[str, Any]]) -> Report:
+    if not changes:
+        return Report("History of the journal", [Part([Note("The journal has no changes yet.")])])
     rows = [
-        (c["id"], c["made"][:16].replace("T", " "), c["what"], "undone" * c["undone"])
-        for c in changes
+        (
+            str(change["id"]),
+            change["made"][:16].replace("T", " "),
+            change["what"],
+            "undone" if change["undone"] else "",
+        )
+        for change in changes
     ]
-    console.print(table(("#", "Made (UTC)", "Change", ""), rows, left=4))
+    table = Section("", ("#", "Made (UTC)", "Change", ""), rows, text_columns=4)
+    return Report("History of the journal", [Part([table])])

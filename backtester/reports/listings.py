@@ -1,17 +1,16 @@
-"""Lists in the terminal: strategies, features and saved runs."""
+"""The lists of strategies, features and saved runs."""
 
 import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
-
-from rich.padding import Padding
 
 from backtester.analysis.verdict import chance
 from backtester.engine.parameters import defaults
 from backtester.features.feature import built_in_features
 from backtester.features.records.counted import COUNTS, EVENTS
 from backtester.features.settings import settings_of
-from backtester.reports.console import DASH, out, plain, signed, table
+from backtester.reports.console import DASH, signed
+from backtester.reports.report import Note, Part, Report, Section
 from backtester.strategies.loading.specs import built_in, built_in_names, show_value
 
 _LEGEND = {
@@ -26,37 +25,42 @@ _LEGEND = {
 }
 
 
-def _entry(name: str, kind: type, detail: str = "") -> None:
-    out.print(plain(name, "bold"))
-    about = " ".join((inspect.getdoc(kind) or "").partition("\n\n")[0].split())
-    for text, style in ((about, ""), (detail, "dim")):
-        if text:
-            out.print(Padding(plain(text, style), (0, 0, 0, 2), expand=False))
+def _entry(name: str, kind: type, settings: str) -> list[Note]:
+    """A name, with the first paragraph of its class's docstring and its settings under it."""
+    notes = [Note(name, "bold")]
+    if about := " ".join((inspect.getdoc(kind) or "").partition("\n\n")[0].split()):
+        notes.append(Note(about, indented=True))
+    if settings:
+        notes.append(Note(settings, "dim", indented=True))
+    return notes
 
 
-def print_strategies() -> None:
+def strategies_report() -> Report:
+    notes = []
     for name in built_in_names():
         shown = {key: show_value(value) for key, value in defaults(built_in(name)).items()}
         parameters = [f"{key}={text}" for key, text in shown.items() if text or key != "features"]
-        _entry(name, built_in(name), "  ".join(parameters).replace("+", " +"))
+        notes += _entry(name, built_in(name), "  ".join(parameters).replace("+", " +"))
+    return Report("Built-in strategies", [Part(notes)])
 
 
-def print_features() -> None:
+def features_report() -> Report:
+    notes = []
     for kind in sorted(dict.fromkeys(built_in_features().values()), key=lambda k: not k.pattern):
         usual = ", ".join(f"{name}={value!r}" for name, value in settings_of(kind).items())
-        _entry(kind.pattern or ", ".join(kind.names), kind, usual and f"Settings: ({usual})")
-    out.print()
-    for word, meaning in _LEGEND.items():
-        out.print(plain(f"{word}: {meaning}."))
+        settings = f"Settings: ({usual})" if usual else ""
+        notes += _entry(kind.pattern or ", ".join(kind.names), kind, settings)
+    legend = [Note(f"{word}: {meaning}.") for word, meaning in _LEGEND.items()]
+    return Report("Built-in features", [Part(notes), Part(legend)])
 
 
-def print_saved_runs(runs: Sequence[Mapping[str, Any]]) -> None:
+def saved_runs_report(runs: Sequence[Mapping[str, Any]]) -> Report:
     if not runs:
-        out.print("No run is saved yet. Try: backtest run favourite --demo")
-        return
+        hint = Note("No run is saved yet. Try: backtest run favourite --demo")
+        return Report("Saved runs", [Part([hint])])
     rows = [
         (
-            run["id"],
+            str(run["id"]),
             run["saved"][:10],
             f"{run['name']} at {run['stake']}",
             run["data"],
@@ -66,9 +70,7 @@ def print_saved_runs(runs: Sequence[Mapping[str, Any]]) -> None:
         )
         for run in runs
     ]
-    listed = table(("ID", "Saved", "Run", "Data", "Bets", "ROI", "By luck"), rows, left=4)
-    listed.columns[0].no_wrap = listed.columns[1].no_wrap = True
-    out.print(listed)
-    out.print(
-        plain("By luck is the chance of doing as well with no edge, in all your tries.", "dim")
-    )
+    headers = ("ID", "Saved", "Run", "Data", "Bets", "ROI", "By luck")
+    caption = "By luck is the chance of doing as well with no edge, in all your tries."
+    table = Section("", headers, rows, caption, text_columns=4, unwrapped_columns=2)
+    return Report("Saved runs", [Part([table])])

@@ -1,18 +1,15 @@
-"""Picks in the terminal, and as JSON and CSV."""
+"""Picks as a report, and as JSON and CSV."""
 
 import datetime as dt
-from collections.abc import Iterator, Mapping
-from itertools import compress
+from collections.abc import Iterator, Mapping, Sequence
 from math import ceil, floor, inf
 from typing import Any
 
-from rich.console import Console
-
 from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.reports import sections
-from backtester.reports.console import DASH, out, plain, signed, table
+from backtester.reports.console import DASH, counted, signed
 from backtester.reports.export import to_csv
-from backtester.reports.terminal import print_header, print_section
+from backtester.reports.report import Facts, Note, Part, Report, Section, Topic
 from backtester.runs.live.pick import COLUMNS, pick_row
 from backtester.runs.live.picks import LIVE, Picks
 
@@ -20,7 +17,7 @@ _MOST_NAMED = 20
 _LAST_NOTES = 2  # the earlier ones are about seasons that are over
 
 
-def _poor(pick: RecordedBet) -> bool:
+def _is_poor_value(pick: RecordedBet) -> bool:
     return not (pick.min_odds or 0) <= (pick.odds or 0) <= (pick.max_odds or inf)
 
 
@@ -43,95 +40,139 @@ def stake_text(bet: RecordedBet) -> str:
     return f"{bet.stake:,.2f}" if backers is None else f"{backers:,.2f}\n({bet.stake:,.2f})"
 
 
-def _rows(
-    pick: RecordedBet, number: str, leagues: bool, bookmakers: bool, systems: bool
-) -> Iterator[list[str]]:
-    """A multiple has a row of its own, over those of its legs."""
-    whose = f" at {pick.bookmaker}" * bookmakers + f"\n{pick.strategy}" * systems
-    money = [
-        "! " * _poor(pick) + f"{pick.odds:.2f}",
-        _limit(pick),
-        stake_text(pick),
+def picks_report(picks: Picks, recorded: Mapping[int, RecordedBet]) -> Report:
+    """`recorded` has the picks that were just written to the journal, by their numbers there."""
+    numbers = {id(pick): str(number) for number, pick in recorded.items()}
+    ready = [pick for pick in picks if not pick.early]
+    early = [pick for pick in picks if pick.early]
+    early_title = "Early: results still to come may change these"
+    parts = [
+        Part([_setup(picks)], Topic.SETUP),
+        Part([_table("", ready, picks, numbers)], Topic.SUMMARY),
+        Part([_table(early_title, early, picks, numbers)], Topic.SUMMARY),
+        Part([Note(line) for line in _footnotes(picks)], Topic.SUMMARY),
+        Part(_backtest(picks), Topic.LUCK),
     ]
-    if multiple := len(pick.legs) > 1:
-        yield [number, "", f"Multiple of {len(pick.legs)}:", f"all of these{whose}", *money]
+    if len(picks.systems) > 1:
+        parts.append(Part([_backtest_of_each(picks)]))
+    return Report(f"Picks of {picks.backtest.name}", parts)
+
+
+def _setup(picks: Picks) -> Facts:
+    run, kind = picks.backtest, "" if picks.kind == LIVE else f" ({picks.kind})"
+    names = [system.name for system in picks.systems]
+    strategies = ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names):,} systems"
+    return Facts(
+        [
+            ("Strategy", strategies),
+            ("As of", f"{picks.as_of:%a %d %b %Y %H:%M}, UK time{kind}"),
+            ("History", f"to {picks.history_ends} ({run.scope.origin})"),
+            ("Prices", sections.prices(run)),
+            ("Stakes", f"{run.stake}, from a bank of {picks.bank:,.12g}"),
+        ]
+    )
+
+
+def _table(
+    title: str, listed: Sequence[RecordedBet], picks: Picks, numbers: Mapping[int, str]
+) -> Section:
+    """A table of some of the picks, with only the columns and names that tell all picks apart."""
+    headers = ["#", "Kick-off", "Fixture", "Selection", "Price", "Lowest", "Stake"]
+    if not numbers:
+        headers.remove("#")
+    if not _has_limits(picks):
+        headers.remove("Lowest")
+    name_leagues = len({pick.league for pick in picks}) > 1
+    name_bookmakers = any(pick.bookmaker != str(picks.backtest.settings.source) for pick in picks)
+    rows = []
+    for pick in listed:
+        suffix = f" at {pick.bookmaker}" if name_bookmakers else ""
+        if len(picks.systems) > 1:
+            suffix += f"\n{pick.strategy}"
+        for cells in _rows(pick, numbers.get(id(pick), ""), suffix, name_leagues):
+            rows.append([cells.get(header, "") for header in headers])
+    return Section(
+        title,
+        headers,
+        rows,
+        text_columns=headers.index("Price"),
+        unwrapped_columns=headers.index("Fixture"),
+    )
+
+
+def _rows(
+    pick: RecordedBet, number: str, suffix: str, name_leagues: bool
+) -> Iterator[dict[str, str]]:
+    """A pick's cells by heading. A multiple has a row of its own, above those of its legs."""
+    terms = {
+        "#": number,
+        "Price": f"! {pick.odds:.2f}" if _is_poor_value(pick) else f"{pick.odds:.2f}",
+        "Lowest": _limit(pick),
+        "Stake": stake_text(pick),
+    }
+    multiple = len(pick.legs) > 1
+    if multiple:
+        yield {
+            "Fixture": f"Multiple of {len(pick.legs)}:",
+            "Selection": f"all of these{suffix}",
+            **terms,
+        }
     for leg in pick.legs:
-        when = f"{dt.date.fromisoformat(leg.date):%a %d %b} {(leg.time or '')[:5]}".strip()
-        fixture = "+ " * multiple + f"{leg.league}: " * leagues + leg.fixture
-        terms = [leg.words, f"{leg.odds:.2f}", "", ""] if multiple else [leg.words + whose, *money]
-        yield ["" if multiple else number, when, fixture, *terms]
+        kickoff = f"{dt.date.fromisoformat(leg.date):%a %d %b} {(leg.time or '')[:5]}".strip()
+        fixture = f"{leg.league}: {leg.fixture}" if name_leagues else leg.fixture
+        if multiple:
+            cells = {"Fixture": f"+ {fixture}", "Selection": leg.words, "Price": f"{leg.odds:.2f}"}
+        else:
+            cells = {"Fixture": fixture, "Selection": leg.words + suffix, **terms}
+        yield {"Kick-off": kickoff, **cells}
 
 
-def _foot(picks: Picks) -> Iterator[str]:
-    total, plural = sum(pick.stake for pick in picks), "s" * (len(picks) != 1)
-    staking = f", staking {total:,.2f}" * bool(picks)
-    offered = f"{picks.fixtures:,} fixture{'s' * (picks.fixtures != 1)}"
-    yield f"{len(picks) or 'No'} pick{plural} from {offered}{staking}."
+def _footnotes(picks: Picks) -> Iterator[str]:
+    offered = counted(picks.fixtures, "fixture")
+    if picks:
+        staked = sum(pick.stake for pick in picks)
+        yield f"{counted(len(picks), 'pick')} from {offered}, staking {staked:,.2f}."
+    else:
+        yield f"No picks from {offered}."
     for title, counts in (("Fixtures passed over", picks.passed_over), ("Bets", picks.counts)):
         if counts:
             yield f"{title}: {sections.tally(counts)}."
     if any(pick.min_odds is not None for pick in picks):
-        net = " after commission" * any(pick.commission for pick in picks)
+        net = " after commission" if any(pick.commission for pick in picks) else ""
         yield f"Lowest is the price at which a bet breaks even{net}, if its probability is right."
     if any(pick.side == "lay" for pick in picks):
-        highest = " Lay at no more than the price after ≤." * any(p.max_odds for p in picks)
-        yield f"A lay's stake is the backer's, with your liability in brackets.{highest}"
+        lays = "A lay's stake is the backer's, with your liability in brackets."
+        if any(pick.max_odds for pick in picks):
+            lays += " Lay at no more than the price after ≤."
+        yield lays
     if any(pick.close for pick in picks):
         yield "To trade out, take the other side just before kick-off."
     if _has_limits(picks) and any(_limit(pick) == DASH and not pick.close for pick in picks):
         yield f"{DASH} The strategy gives no probability, so there is no lowest price."
-    if poor := sum(map(_poor, picks)):
+    if poor := sum(map(_is_poor_value, picks)):
         yield f"! By the strategy's own probability, {poor} of these are not worth their price."
     if any(leg.market for pick in picks for leg in pick.legs):
         yield "A bet with no quote of its own is priced as a stake split over the 1X2 prices."
 
 
-def print_picks(picks: Picks, recorded: Mapping[int, RecordedBet], console: Console = out) -> None:
-    """`recorded` are those that were just written to the journal, by their numbers there."""
-    run, kind = picks.backtest, "" if picks.kind == LIVE else f" ({picks.kind})"
-    names = [system.name for system in picks.systems]
-    header = [
-        ("Strategy", ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names):,} systems"),
-        ("As of", f"{picks.as_of:%a %d %b %Y %H:%M}, UK time{kind}"),
-        ("History", f"to {picks.history_ends} ({run.scope.origin})"),
-        ("Prices", sections.prices(run)),
-        ("Stakes", f"{run.stake}, from a bank of {picks.bank:,.12g}"),
+def _backtest(picks: Picks) -> list[Note]:
+    run = picks.backtest
+    subject = run.scope.describe()
+    if len(picks.systems) > 1:
+        subject = f"all {len(picks.systems):,} on one bank, {subject}"
+    return [
+        Note(f"Backtest of {subject}: {run.bets:,} bets", "bold"),
+        Note(run.verdict),
+        *(Note(text, "dim") for text in [*run.remarks, *run.notes[-_LAST_NOTES:]]),
     ]
-    print_header(header, console)
-    leagues = len({pick.league for pick in picks}) > 1
-    bookmakers = any(pick.bookmaker != str(run.settings.source) for pick in picks)
-    named = leagues, bookmakers, len(picks.systems) > 1
-    numbers = {id(pick): str(number) for number, pick in recorded.items()}
-    headers = ("#", "Kick-off", "Fixture", "Selection", "Price", "Lowest", "Stake")
-    kept = [{"#": bool(numbers), "Lowest": _has_limits(picks)}.get(name, True) for name in headers]
-    for early, title in ((False, ""), (True, "Early: results still to come may change these")):
-        these = [pick for pick in picks if pick.early == early]
-        if rows := [
-            list(compress(row, kept))
-            for pick in these
-            for row in _rows(pick, numbers.get(id(pick), ""), *named)
-        ]:
-            shown = table(list(compress(headers, kept)), rows, title, left=3 + bool(numbers))
-            for column in shown.columns[: 1 + bool(numbers)]:
-                column.no_wrap = True
-            console.print()
-            console.print(shown)
-    console.print()
-    for line in _foot(picks):
-        console.print(plain(line))
-    console.print()
-    whose = f"all {len(picks.systems):,} on one bank, " if picks.systems[1:] else ""
-    console.print(plain(f"Backtest of {whose}{run.scope.describe()}: {run.bets:,} bets", "bold"))
-    console.print(plain(run.verdict))
-    for note in [*run.remarks, *run.notes[-_LAST_NOTES:]]:
-        console.print(plain(note, "dim"))
-    if picks.systems[1:]:
-        figures = [
-            (name, f"{own.bets:,}", signed(own.roi, ".1%"), signed(own.clv, ".1%"))
-            for name, own in ((system.name, system.backtest) for system in picks.systems)
-        ]
-        title = "Backtest of each by itself"
-        print_section(sections.Section(title, ("Strategy", "Bets", "ROI", "CLV"), figures), console)
+
+
+def _backtest_of_each(picks: Picks) -> Section:
+    rows = []
+    for system in picks.systems:
+        run = system.backtest
+        rows.append((system.name, f"{run.bets:,}", signed(run.roi, ".1%"), signed(run.clv, ".1%")))
+    return Section("Backtest of each by itself", ("Strategy", "Bets", "ROI", "CLV"), rows)
 
 
 def picks_document(picks: Picks) -> dict[str, Any]:

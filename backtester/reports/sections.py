@@ -1,24 +1,22 @@
-"""What a report says, as text and tables that the terminal and the HTML page both show."""
+"""The tables of a report on runs: the setup, breakdowns, timing, risk and vote."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
 from backtester.analysis.breakdowns import breakdown
-from backtester.analysis.forecasts import calibration, confusion
 from backtester.analysis.records import OWN_WORD
 from backtester.engine.reasons import Reason
 from backtester.market.sources import EXCHANGE
-from backtester.reports.console import number, signed
+from backtester.reports.console import counted, number, signed
+from backtester.reports.report import Facts, Row, Section
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 
 _MOST_COLUMNS = 12
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
 _MOST_PAIRS = 15
+_SOURCE_NAMES = {"avg": "average", "max": "max (the best of all bookmakers)"}
 _TERMS = (
     "commission",
     "slippage",
@@ -33,62 +31,62 @@ _TERMS = (
 )
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    headers: Sequence[str]
-    rows: Sequence[Sequence[str | Text]]
-    caption: str = ""
-    left: int = 1  # how many columns are text
-    words_last: bool = False  # whether the last one is too
+def is_journal(result: RunResult) -> bool:
+    """Whether the result is of the journal's bets, and not of a backtest."""
+    return result.settings.odds == OWN_WORD
+
+
+def has_nominal_bank(result: RunResult) -> bool:
+    """Whether the result is of a journal whose deposits, if any, would not have paid its bets."""
+    return is_journal(result) and result.settings.bank is None
 
 
 def prices(result: RunResult) -> str:
-    if result.settings.odds == OWN_WORD:
+    """The source and moment of a run's prices, with its costs and limits."""
+    if is_journal(result):
         return "as struck"
-    settings, takers = (
-        result.settings,
-        (*result.bet_table.legs.names["bookmaker"], result.settings.odds),
-    )
+    settings = result.settings
     source = settings.source
-    name = {"avg": "average", "max": "max (the best of all bookmakers)"}.get(
-        str(source), str(source)
-    )
+    name = _SOURCE_NAMES.get(str(source), str(source))
     if len(source.codes) > 1:
         name = f"{'best' if source.best else 'mean'} of {', '.join(source.codes)}"
-    when = "closing" if settings.closing else "pre-match"
-    terms = [f"{name}, {f'{settings.at} before kick-off' if settings.at else when}"]
-    rate = source.rate(EXCHANGE)
-    if settings.commission is None and any(EXCHANGE in str(name).upper() for name in takers):
-        terms.append(f"{rate:.0%} commission at the exchange")
+    moment = "closing" if settings.closing else "pre-match"
+    if settings.at:
+        moment = f"{settings.at} before kick-off"
+    terms = [f"{name}, {moment}"]
+    takers = (*result.bet_table.legs.names["bookmaker"], settings.odds)
+    if settings.commission is None and any(EXCHANGE in str(taker).upper() for taker in takers):
+        terms.append(f"{source.rate(EXCHANGE):.0%} commission at the exchange")
     for term in _TERMS:
         if (value := getattr(settings, term)) not in (None, 0, "0"):
-            terms.append(
-                f"{term.replace('_', ' ')} {value if isinstance(value, str) else f'{value:.12g}'}"
-            )
+            shown = value if isinstance(value, str) else f"{value:.12g}"
+            terms.append(f"{term.replace('_', ' ')} {shown}")
     return "; ".join(terms)
 
 
-def header(results: Sequence[RunResult]) -> list[tuple[str, str]]:
-    """Which data, prices and stakes, once for each that differs."""
-    lines: dict[tuple[str, str], None] = {}
+def setup(results: Sequence[RunResult]) -> Facts:
+    """Which data, prices and stakes the runs had. What they share is stated once."""
+    rows = []
     for result in results:
         scope = result.scope
-        history = f", after {scope.history:,} as history" if scope.history else ""
-        count = f"{scope.matches:,} match{'es' * (scope.matches != 1)}{history}"
-        lines["Data", f"{scope.describe()}: {count}, from {scope.origin}"] = None
+        count = counted(scope.matches, "match", "matches")
+        if scope.history:
+            count += f", after {scope.history:,} as history"
+        rows.append(("Data", f"{scope.describe()}: {count}, from {scope.origin}"))
     for result in results:
-        lines["Prices", prices(result) if has_money([result]) else _NO_PRICES] = None
+        rows.append(("Prices", prices(result) if has_money([result]) else _NO_PRICES))
     if columns := list(dict.fromkeys(name for result in results for name in result.columns)):
-        more = len(columns) - _MOST_COLUMNS
-        lines["Columns", ", ".join(columns[:_MOST_COLUMNS]) + f" and {more} more" * (more > 0)] = (
-            None
-        )
+        listed = ", ".join(columns[:_MOST_COLUMNS])
+        if len(columns) > _MOST_COLUMNS:
+            listed += f" and {len(columns) - _MOST_COLUMNS} more"
+        rows.append(("Columns", listed))
     if has_money(results):
-        plans = ", ".join(dict.fromkeys(result.stake for result in results))
-        banks = " or ".join(f"{bank:,.12g}" for bank in sorted({r.start_bank for r in results}))
-        lines["Stakes", f"{plans}, from a bank of {banks}"] = None
-    return list(lines)
+        stakes = ", ".join(dict.fromkeys(result.stake for result in results))
+        # The journal has no one starting bank, since money is paid in and taken out.
+        if banks := sorted({result.start_bank for result in results if not is_journal(result)}):
+            stakes += ", from a bank of " + " or ".join(f"{bank:,.12g}" for bank in banks)
+        rows.append(("Stakes", stakes))
+    return Facts(list(dict.fromkeys(rows)))
 
 
 def has_money(results: Sequence[RunResult]) -> bool:
@@ -131,20 +129,22 @@ def together(result: RunResult, label: str) -> list[Section]:
         "bet the same way or against each other."
     )
     headers = ("Strategy", "With", "Correlation", "Same side", "Opposite")
-    return [by(result, label, "strategy"), Section(f"{label}: overlap", headers, rows, caption, 2)]
+    overlap = Section(f"{label}: overlap", headers, rows, caption, text_columns=2)
+    return [by(result, label, "strategy"), overlap]
 
 
 def tally(counts: Mapping[Reason, int] | Mapping[str, int]) -> str:
     return "; ".join(f"{n:,} {reason}" for reason, n in counts.items())
 
 
-def by(result: RunResult, label: str, what: str, most: int | None = None) -> Section:
+def by(result: RunResult, label: str, what: str, most_teams: int | None = None) -> Section:
+    """A breakdown of the run's bets. With `most_teams`, only the best and worst teams."""
     groups, caption = breakdown(result.bet_table, what), ""
     if what == "team":
         caption = "A bet counts for both teams. Among many teams, some profit by luck alone."
-        if most and len(groups) > most:
+        if most_teams and len(groups) > most_teams:
             caption += f" These are the best and worst of {len(groups):,}."
-            groups = groups[: most // 2] + groups[-most // 2 :]
+            groups = groups[: most_teams // 2] + groups[-most_teams // 2 :]
     rows = [
         (
             "not given" if (what, g.name) == ("bookmaker", OWN_WORD) else g.name,
@@ -161,57 +161,25 @@ def by(result: RunResult, label: str, what: str, most: int | None = None) -> Sec
     return Section(f"{label}, by {what}", headers, rows, caption)
 
 
-def forecast_quality(result: RunResult) -> Iterator[Section]:
-    scores, forecasts = result.scores, result.forecast_table
-    own_rps = scores.rps if scores.compared_rps is None else scores.compared_rps
-    measures = (
-        ("RPS", own_rps, scores.market_rps),
-        ("Log loss", scores.log_loss, scores.market_log_loss),
-    )
-    rows = [
-        (name, number(own, ".4f"), number(market, ".4f"), number(market and own - market, "+.4f"))
-        for name, own, market in measures
-        if own is not None
-    ]
-    if rows:
-        caption = "Its raw forecasts, before any calibration, on the same matches. Lower is better."
-        if scores.rps_gap_low is not None:
-            caption += (
-                f" The gap in RPS, 95%: {scores.rps_gap_low:+.4f} to {scores.rps_gap_high:+.4f}."
+def risk(results: Comparison, nominal_banks: bool) -> Section:
+    """The spread of bank and drawdown. A run with a nominal bank is listed only on request."""
+    rows: list[Row] = []
+    assumptions = []
+    for label, result in zip(results.labels, results, strict=True):
+        if (has_nominal_bank(result) and not nominal_banks) or not (spread := result.risk):
+            continue
+        banks = [f"{bank:,.0f}" if bank < 1e7 else f"{bank:.1e}" for bank in spread.final_bank]
+        falls = [f"{fall:.0%}" for fall in spread.max_drawdown]
+        rows.append((label, *banks, *falls, f"{spread.chance_of_halving:.0%}"))
+        start = f"{result.start_bank:,.2f}"
+        if has_nominal_bank(result):
+            assumptions.append(
+                f"For the journal they start from a nominal {start}, not from your bank."
             )
-        yield Section(
-            f"{result.name}, forecasts", ("Score", "Strategy", "Market", "Gap"), rows, caption
-        )
-        bands = [
-            (
-                f"{b.low:.0%} to {b.low + 0.1:.0%}",
-                f"{b.count:,}",
-                *(number(v, ".1%") for v in (b.stated, b.market, b.happened)),
+        elif is_journal(result):
+            assumptions.append(
+                f"For the journal they start from {start}, and nothing is withdrawn."
             )
-            for b in calibration(forecasts)
-        ]
-        headers = ("Probability", "Count", "Strategy", "Market", "Happened")
-        yield Section(f"{result.name}, calibration", headers, bands)
-    counts = (
-        confusion(forecasts, "pick") if len(forecasts) else confusion(result.bet_table, "selection")
-    )
-    cells = [(pick, *(f"{n:,}" for n in row.values())) for pick, row in counts.items()]
-    yield Section(
-        f"{result.name}, confusion matrix", ("Predicted", "Home won", "Drawn", "Away won"), cells
-    )
-
-
-def risk(results: Comparison) -> Section:
-    rows = [
-        (
-            label,
-            *(f"{bank:,.0f}" if bank < 1e7 else f"{bank:.1e}" for bank in r.risk.final_bank),
-            *(f"{fall:.0%}" for fall in r.risk.max_drawdown),
-            f"{r.risk.chance_of_halving:.0%}",
-        )
-        for label, r in zip(results.labels, results, strict=True)
-        if r.risk
-    ]
     headers = (
         "Run",
         "Bank\nlow",
@@ -226,7 +194,7 @@ def risk(results: Comparison) -> Section:
         "Over 1,000 histories of the same slates, drawn at random. Low and high are the 5th and "
         "95th percentiles. They take this run's ROI, lucky or not, as the true one."
     )
-    return Section("Risk", headers, rows, caption)
+    return Section("Risk", headers, rows, " ".join([caption, *assumptions]))
 
 
 def vote(results: Comparison) -> Section:

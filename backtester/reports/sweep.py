@@ -5,8 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from backtester.reports import sections
-from backtester.reports.console import number, out, plain, signed
-from backtester.reports.terminal import print_header, print_section
+from backtester.reports.console import number, signed
+from backtester.reports.report import Block, Facts, Note, Part, Report, Section, Topic
 from backtester.runs.result import RunResult
 from backtester.strategies.loading.specs import show_value
 from backtester.studies.criteria import LEAST
@@ -36,54 +36,67 @@ def _scores(run: RunResult) -> list[str]:
     return [f"Its forecasts: {', '.join(each)}."]
 
 
-def print_sweep(sweep: Sweep) -> None:
-    by = sweep.criterion
-    print_header(sections.header([sweep.best]))
-    if (run := sweep.walk_forward) is None:
-        out.print(
-            "\nChoosing on past seasons needs at least two seasons, so only hindsight follows."
-        )
-    else:
-        rows = [
-            (
-                step.season,
-                _setting(step.setting),
-                f"{step.bets:,}",
-                signed(step.profit, ",.2f"),
-                signed(step.roi, ".1%"),
-            )
-            for step in sweep.steps
-        ]
-        rows.append(
-            ("All", "", f"{run.bets:,}", signed(run.profit, ",.2f"), signed(run.roi, ".1%"))
-        )
-        title = f"What you would have earned: each season, the best setting so far by {by.title}"
-        print_section(
-            sections.Section(title, ("Season", "Setting", "Bets", "Profit", "ROI"), rows, left=2)
-        )
-        out.print(plain("\n".join([*_scores(run), run.verdict, *run.caveats])))
+def sweep_report(sweep: Sweep) -> Report:
+    parts = [
+        Part([sections.setup([sweep.best])], Topic.SETUP),
+        Part(_walk_forward(sweep), Topic.SUMMARY),
+        Part([_hindsight(sweep)]),
+        Part(_verdict(sweep), Topic.LUCK),
+    ]
+    return Report(f"Sweep of {sweep.best.name}", parts)
 
-    ranked = sweep.ranked
+
+def _walk_forward(sweep: Sweep) -> list[Block]:
+    if (run := sweep.walk_forward) is None:
+        return [
+            Note("Choosing on past seasons needs at least two seasons, so only hindsight follows.")
+        ]
+    rows = [
+        (
+            step.season,
+            _setting(step.setting),
+            f"{step.bets:,}",
+            signed(step.profit, ",.2f"),
+            signed(step.roi, ".1%"),
+        )
+        for step in sweep.steps
+    ]
+    rows.append(("All", "", f"{run.bets:,}", signed(run.profit, ",.2f"), signed(run.roi, ".1%")))
+    criterion = sweep.criterion.title
+    title = f"What you would have earned: each season, the best setting so far by {criterion}"
+    table = Section(title, ("Season", "Setting", "Bets", "Profit", "ROI"), rows, text_columns=2)
+    return [table, *map(Note, [*_scores(run), run.verdict, *run.caveats])]
+
+
+def _hindsight(sweep: Sweep) -> Section:
+    ranked, criterion = sweep.ranked, sweep.criterion
     # What each feature is worth is the answer, so none is left out of the list.
     most = len(ranked) if isinstance(sweep.best_setting.get("features"), Without) else _SHOWN
-    listed = [
-        (_setting(t.setting), f"{t.bets:,}", signed(t.roi, ".1%"), number(figure, by.shown_as))
-        for t, figure in ranked[:most]
+    rows = [
+        (
+            _setting(trial.setting),
+            f"{trial.bets:,}",
+            signed(trial.roi, ".1%"),
+            number(figure, criterion.shown_as),
+        )
+        for trial, figure in ranked[:most]
     ]
     title = "The best in hindsight, which nobody could have known in time"
     more = f"And {len(ranked) - most:,} more: see --format csv." if len(ranked) > most else ""
-    print_section(sections.Section(title, ("Setting", "Bets", "ROI", by.title), listed, more))
-    found = sweep.hindsight
-    survivors = f" Settings that pass the step-down test: {found.survivors:,}." * bool(
-        found.survivors and not sweep.best.suspect
-    )
-    out.print(plain("\n".join([f"\n{sweep.verdict}{survivors}", *sweep.caveats])))
+    return Section(title, ("Setting", "Bets", "ROI", criterion.title), rows, more)
+
+
+def _verdict(sweep: Sweep) -> list[Block]:
+    found, verdict = sweep.hindsight, sweep.verdict
+    if found.survivors and not sweep.best.suspect:
+        verdict += f" Settings that pass the step-down test: {found.survivors:,}."
     tests = (
         ("SPA p-value", found.spa_p_value, "an edge needs under 0.05"),
         ("Deflated Sharpe", found.deflated_sharpe, "an edge needs over 0.95"),
         ("Probability of overfitting", found.overfitting, "0.5 is choosing at random"),
     )
-    print_header((name, f"{x:.3f}  ({scale})") for name, x, scale in tests if x is not None)
+    rows = [(name, f"{value:.3f}  ({scale})") for name, value, scale in tests if value is not None]
+    return [Note(verdict), *map(Note, sweep.caveats), Facts(rows)]
 
 
 def sweep_document(sweep: Sweep) -> dict[str, Any]:

@@ -1,107 +1,116 @@
-"""The report in the terminal."""
+"""Printing a `Report` in the terminal."""
 
-from collections.abc import Iterable, Sequence
+from typing import assert_never
 
+from rich import box
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
+from rich.text import Text
 
-from backtester.analysis.breakdowns import BREAKDOWNS
-from backtester.reports import answer, sections
-from backtester.reports.console import out, plain, table
-from backtester.reports.forecasters import forecast_sections
-from backtester.runs.comparison import Comparison
-from backtester.runs.result import RunResult
+from backtester.reports.console import out, plain
+from backtester.reports.report import (
+    BetList,
+    Block,
+    CalibrationChart,
+    Facts,
+    MoneyChart,
+    Note,
+    Report,
+    Section,
+)
 
-_MOST_TEAMS = 20
-
-
-def print_section(section: sections.Section, console: Console = out) -> None:
-    if section.rows:
-        console.print()
-        if section.title:
-            console.print(plain(section.title, "bold"))
-        console.print(
-            table(section.headers, section.rows, left=section.left, words_last=section.words_last)
-        )
-        if section.caption:
-            console.print(plain(section.caption, "dim"))
+_COLOURS = ("blue", "red", "green", "magenta", "cyan")
+_MARKS = "•x+o*"  # so that curves can be told apart without colour
+_CHART_HEIGHT, _WIDEST_CHART, _TICKS = 14, 120, 5
 
 
-def print_header(lines: Iterable[tuple[str, str]], console: Console = out) -> None:
+def print_report(report: Report, console: Console = out) -> None:
+    """Print the parts in order, with a blank line between them."""
+    parts = [part.shown for part in report.parts if part.shown]
+    for place, blocks in enumerate(parts):
+        if place:
+            console.print()
+        for block in blocks:
+            print_block(block, console)
+
+
+def print_block(block: Block, console: Console = out) -> None:
+    match block:
+        case Note():
+            _print_note(block, console)
+        case Facts():
+            console.print(_grid(block))
+        case Section():
+            if block.title:
+                console.print(plain(block.title, "bold"))
+            console.print(_table(block))
+            if block.caption:
+                console.print(plain(block.caption, "dim"))
+        case MoneyChart():
+            console.print(_chart(block, min(console.width, _WIDEST_CHART)))
+        case CalibrationChart() | BetList():
+            pass  # these need a browser
+        case _:
+            assert_never(block)
+
+
+def _print_note(note: Note, console: Console) -> None:
+    text = plain(note.text, note.style)
+    if note.label:
+        text = Text.assemble(plain(note.label, "bold"), ": ", text)
+    if note.indented:
+        console.print(Padding(text, (0, 0, 0, 2), expand=False))
+    else:
+        console.print(text, soft_wrap=note.unbroken)
+
+
+def _grid(facts: Facts) -> Table:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    for name, text in lines:
+    for name, text in facts.rows:
         grid.add_row(plain(name, "bold"), plain(text))
-    console.print(grid)
+    return grid
 
 
-def _print_paragraphs(results: Comparison, console: Console = out) -> None:
-    for label, verdict, lines in answer.paragraphs(results):
-        console.print()
-        console.print(plain(label, "bold") + plain(f": {verdict}"))
-        for line in lines:
-            console.print(Padding(plain(line), (0, 0, 0, 2), expand=False))
-    if len(results) > 1 and (differences := results.differences):
-        console.print(plain("\nOn the same slates", "bold"))
-        for difference in differences:
-            console.print(plain(difference))
+def _table(section: Section) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0, pad_edge=False)
+    for column, header in enumerate(section.headers):
+        wraps = section.unwrapped_columns <= column < section.text_columns
+        table.add_column(
+            plain(header),
+            justify="left" if section.is_text(column) else "right",
+            overflow="fold",
+            no_wrap=not wraps,
+        )
+    for row in section.rows:
+        table.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    return table
 
 
-def report(
-    results: RunResult | Iterable[RunResult],
-    *,
-    by: Sequence[str] | str = (),
-    details: bool = False,
-    risk: bool = False,
-    vote: bool = False,
-    chart: bool | None = None,
-    console: Console = out,
-) -> None:
-    """Print a report that ends with the table and the best run; with `details`, everything.
+def _chart(chart: MoneyChart, width: int) -> Text:
+    """The first few curves, one for each colour."""
+    # Imported here, since most commands draw nothing.
+    import numpy as np
+    import plotext
 
-    By default the chart, and forecasts side by side, are shown where there is only one plan.
-    """
-    shown = Comparison.of(results)
-    plans = dict.fromkeys(result.stake for result in shown)
-    roomy = details or len(plans) == 1
-    groups = BREAKDOWNS if details else [by] if isinstance(by, str) else by
-    labelled = list(zip(shown, shown.labels, strict=True))
-    more = [sections.timing(shown)]
-    if details or (roomy and shown.contests):
-        more += forecast_sections(shown)
-    more += (section for r, label in labelled for section in sections.together(r, label))
-    more += [sections.by(r, label, what, _MOST_TEAMS) for r, label in labelled for what in groups]
-    if details:
-        first: dict[tuple[str, str], RunResult] = {}  # forecasts do not depend on the plan
-        for result in shown:
-            first.setdefault((result.name, result.scope.fingerprint), result)
-        for result in first.values():
-            more += sections.forecast_quality(result)
-    if risk or details:
-        more.append(sections.risk(shown))
-    if vote or (details and len(shown) > 1):
-        more.append(sections.vote(shown))
-
-    print_header(sections.header(shown), console)
-    for stake in plans if (roomy if chart is None else chart) else ():
-        from backtester.reports.chart import equity_chart
-
-        if drawn := equity_chart(shown, stake, min(console.width, 120)):
-            console.print()
-            console.print(drawn)
-    for section in more:
-        print_section(section, console)
-    alone = len(shown) == 1
-    if details and not alone:
-        _print_paragraphs(shown, console)
-
-    print_section(answer.bad_spells(shown), console)
-    print_section(answer.summary(shown), console)
-    for line in answer.foot(shown) + ([] if alone or details else answer.caveats(shown)):
-        console.print(plain(line, "dim"))
-    if alone:
-        _print_paragraphs(shown, console)
-    elif best := answer.best(shown):
-        console.print(plain(f"\n{best}", "bold"))
+    curves = chart.curves[: len(_COLOURS)]
+    first = min(curve.days[0] for curve in curves).astype(int) - 1
+    last = max(curve.days[-1] for curve in curves).astype(int)
+    days = np.unique(np.linspace(first, last, 2 * width).round().astype(int))
+    plotext.clear_figure()
+    plotext.limit_size(False, False)
+    plotext.plot_size(width, _CHART_HEIGHT)
+    plotext.theme("clear")
+    legend = Text()
+    for curve, colour, mark in zip(curves, _COLOURS, _MARKS, strict=False):
+        days_passed = curve.days.astype(int).searchsorted(days, "right")
+        amounts = np.append(curve.start, curve.amounts)[days_passed]
+        marker = mark if len(curves) > 1 else "braille"
+        plotext.plot(days.tolist(), amounts.tolist(), marker=marker, color=colour)
+        legend += plain(f"{mark} {curve.name}  ", colour)
+    ticks = np.linspace(first, last, _TICKS).round().astype("datetime64[D]")
+    plotext.xticks(ticks.astype(int).tolist(), [str(tick) for tick in ticks])
+    drawing = Text.from_ansi(plotext.build().rstrip("\n"))
+    return plain(f"{chart.title}\n", "bold") + drawing + "\n" + legend

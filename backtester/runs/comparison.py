@@ -122,11 +122,6 @@ class Comparison(tuple[RunResult, ...]):
                     ranking[slot] = place
         return ranking
 
-    def betting_at(self, stake: str) -> list[tuple[str, RunResult]]:
-        """The runs that placed bets under one plan, with their labels."""
-        labelled = zip(self.labels, self, strict=True)
-        return [(label, run) for label, run in labelled if run.stake == stake and run.bets]
-
     @cached_property
     def _forecasters(self) -> list[str]:
         """A name for each run's forecasts, which one strategy's runs under several plans share."""

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from backtester import BacktestError, load, run, simulate
-from backtester.reports.papers.cost_sensitive import document, print_reproduction
+from backtester.reports.papers.cost_sensitive import document, reproduction_report
 from backtester.reports.papers.cost_sensitive_page import write_page
+from backtester.reports.terminal import print_report
 from backtester.studies.papers.cost_sensitive import (
     BINARY,
     FOREST,
@@ -133,7 +134,7 @@ def test_without_later_seasons_the_later_figures_are_blank(tmp_path, capsys):
     study = reproduce_cost_sensitive(MATCHES, tables=[4], **SMALL | {"seasons": "2023-2025"})
     assert document(study)["experiments"][0]["later"] is None
     assert "No later seasons" in write_page(study, tmp_path).read_text(encoding="utf-8")
-    print_reproduction(study)
+    print_report(reproduction_report(study))
     assert "none loaded" in capsys.readouterr().out
 
 

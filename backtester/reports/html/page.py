@@ -1,86 +1,104 @@
-"""What the page says, and the writing of it."""
+"""Writing a `Report` as one HTML page."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from backtester.analysis.breakdowns import BREAKDOWNS
-from backtester.analysis.forecasts import calibration
 from backtester.datasets.overwriting import write_files
-from backtester.reports import answer, sections
-from backtester.reports.forecasters import forecast_sections
-from backtester.reports.html import page_data
-from backtester.reports.html.terms import TERMS
-from backtester.runs.comparison import Comparison
-from backtester.runs.result import RunResult
+from backtester.reports.report import BetList, CalibrationChart, MoneyChart, Part, Report, Topic
 from backtester.version import VERSION
 
-_MOST_TEAMS = 20  # that are shown before the whole list is opened
+# The topics that have a heading, each with its anchor.
+_CHAPTERS = {
+    Topic.BANK: ("bank", "The bank"),
+    Topic.CALIBRATION: ("calibration", "Calibration"),
+    Topic.LUCK: ("luck", "Is it luck?"),
+    Topic.BREAKDOWNS: ("runs", "Breakdowns and bets"),
+}
 # The columns that a narrow screen does without, so that profit stays in view.
 _SECONDARY = {"√K·Sharpe", "Accuracy", "Wins", "Staked", "Of\npeak", "Mean\nprice"}
+TERMS = {
+    "ROI": "Profit over the total staked. A lay's stake is its liability.",
+    "√K·Sharpe": "The mean profit of the K bets, in standard errors. Under 2 is often luck.",
+    "Accuracy": "The share of its predictions that came true, whether or not they were bet on.",
+    "CLV": "Closing-line value: what the bets were worth by the sharpest prices at kick-off. It "
+    "shows an edge much sooner than profit does.",
+    "Best run": "The one with the highest √K·Sharpe, among those that can be trusted and have "
+    "enough bets. Of two that forecast the same matches, it is the better forecaster.",
+    "Drawdown": "The largest fall of the bank from a peak.",
+    "Losing run": "The most losses in a row, beside the longest to expect at the market's chances.",
+    "Bank needed": "The least starting bank that would have paid every stake, with hindsight.",
+    "Slate": "The fixtures that were on offer together, such as a weekend's.",
+    "Tries": "Everything else that was tested. The best of many looks good by luck alone.",
+    "Calibration": "Whether things happened as often as a forecast said they would.",
+    "RPS and log loss": "Scores for probabilities. Lower is better.",
+}
 
 
-def _run(label: str, result: RunResult, colour: int, first_of_strategy: bool) -> dict[str, Any]:
-    groups = {what: sections.by(result, label, what) for what in BREAKDOWNS}
-    ends = sections.by(result, label, "team", _MOST_TEAMS)
-    all_teams = [groups["team"]] * (len(groups["team"].rows) > len(ends.rows))
-    tables = [*sections.together(result, label), *(groups | {"team": ends}).values(), *all_teams]
-    # Forecasts do not depend on the plan.
-    bands = calibration(result.forecast_table) if first_of_strategy else []
-    return {
-        "label": label,
-        "tables": [table for table in tables if len(table.rows) > 1],
-        "forecasts": [
-            t for t in sections.forecast_quality(result) if len(t.rows) > 1 and first_of_strategy
-        ],
-        "calibration": len(bands) > 1 and page_data.calibration_chart(result, colour, bands),
-        "bets": result.bets and page_data.bets(result),
-    }
-
-
-def write_html(
-    results: RunResult | Iterable[RunResult], path: str | Path, *, force: bool = False
-) -> None:
-    """Write the report on one or more runs, with charts, every breakdown and the bets.
-
-    Without `force`, it replaces only a report that nobody has changed.
-    """
+def write_page(report: Report, path: str | Path, *, force: bool = False) -> None:
+    """Without `force`, this replaces only a page that nobody has changed."""
     from plotly.offline import get_plotlyjs
 
-    shown = Comparison.of(results)
-    ranked = [(shown.labels[place], shown[place]) for place in shown.ranking]
-    first = {(result.name, result.scope.fingerprint): result for _, result in reversed(ranked)}
-    order = {label: place for place, (label, _) in enumerate(ranked)}
-    colours = page_data.colours(shown)
-    risk = sections.risk(shown)
-    overall = [sections.timing(shown), *forecast_sections(shown), risk, sections.vote(shown)]
+    topics: dict[Topic, list[Part]] = {topic: [] for topic in Topic}
+    runs: dict[str, list[Part]] = {}
+    for part in report.parts:
+        if part.shown:
+            topics[part.topic].append(part)
+            if part.topic is Topic.BREAKDOWNS:
+                runs.setdefault(part.run, []).append(part)
+    blocks = [block for part in report.parts for block in part.blocks]
+    has_charts = any(isinstance(block, MoneyChart | CalibrationChart) for block in blocks)
+
     pages = Environment(
         loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined
     )
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    pages.filters["kind"] = lambda block: type(block).__name__
+    pages.filters["script_data"] = _script_data
     page = pages.get_template("report.html").render(
-        version=VERSION,
-        title=", ".join(dict.fromkeys(result.name for _, result in ranked)),
-        best=answer.best(shown) if len(shown) > 1 else "",
-        header=sections.header(shown),
-        summary=answer.summary(shown, ranked=True),
-        bad_spells=answer.bad_spells(shown, ranked=True),
-        foot=answer.foot(shown) + answer.caveats(shown) * (len(shown) > 1),
-        paragraphs=sorted(answer.paragraphs(shown), key=lambda each: order[each[0]]),
-        differences=shown.differences,
-        banks=page_data.banks(shown, colours),
-        overall=[section for section in overall if len(section.rows) > 1],
-        risk=len(risk.rows) == 1 and risk,
-        runs=[
-            _run(shown.labels[n], shown[n], colours[n], shown[n] in first.values())
-            for n in shown.ranking
-        ],
+        title=report.title,
+        Topic=Topic,
+        topics=topics,
+        runs=runs,
+        chapters=_CHAPTERS,
         secondary=_SECONDARY,
         terms=TERMS,
-        plotly=get_plotlyjs(),
+        version=VERSION,
+        plotly=get_plotlyjs() if has_charts else "",
     )
     write_files({Path(path): page.encode(errors="replace")}, "page", force)
+
+
+def _script_data(block: MoneyChart | CalibrationChart | BetList) -> list[dict[str, Any]]:
+    """A block as charts.js or bets.js reads it."""
+    if isinstance(block, BetList):
+        return [{"name": name} | _coded(values) for name, values in block.columns.items()]
+    if isinstance(block, CalibrationChart):
+        return [
+            {
+                "name": curve.name,
+                "colour": curve.colour,
+                "points": [(band.stated, band.happened, band.count) for band in curve.bands],
+            }
+            for curve in block.curves
+        ]
+    return [
+        {
+            "name": curve.name,
+            "colour": curve.colour,
+            "days": np.append(curve.days[0] - 1, curve.days).astype(int).tolist(),
+            "bank": np.append(curve.start, curve.amounts).round(2).tolist(),
+            "fall": curve.worst_fall,
+        }
+        for curve in block.curves
+    ]
+
+
+def _coded(values: Sequence[Any]) -> dict[str, Any]:
+    """Each distinct value once, and its number for each bet, which keeps the page small."""
+    numbers: dict[Any, int] = {}
+    codes = [numbers.setdefault(value, len(numbers)) for value in values]
+    return {"values": list(numbers), "codes": codes}

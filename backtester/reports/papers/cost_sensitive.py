@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from backtester.reports.console import DASH, number, out
-from backtester.reports.papers.findings import PROFIT_WORDS, RULE, claim_table, print_answer, tally
-from backtester.reports.sections import Section
-from backtester.reports.terminal import print_header, print_section
+from backtester.reports.console import DASH, number
+from backtester.reports.papers.findings import PROFIT_WORDS, RULE, claim_table, paper_report, tally
+from backtester.reports.report import Report, Section
 from backtester.strategies.models.fitness import Figures
 from backtester.studies.papers.cost_sensitive import FALSE_ALARMS, Outcome, Reproduction
 from backtester.studies.papers.cost_sensitive_claims import (
@@ -125,7 +124,7 @@ def ks_table(study: Reproduction) -> Section:
         rows,
         "The paper's own test. Every run bets on the same matches, so it allows for the luck of "
         "the search and not for that of the results, and no verdict rests on it.",
-        left=2,
+        text_columns=2,
     )
 
 
@@ -164,7 +163,7 @@ def confusion_table(study: Reproduction, classes: int) -> Section:
     headers = ("Model", "Result", *(f"{p.title()}\n{name}" for p in PERIODS for name in names))
     title = f"Confusion matrices, {'ternary' if classes == 3 else 'binary'}"
     return Section(
-        title, headers, rows, "The winners' mean counts; a column for each pick.", left=2
+        title, headers, rows, "The winners' mean counts; a column for each pick.", text_columns=2
     )
 
 
@@ -179,23 +178,22 @@ def area_table(study: Reproduction) -> Section:
         for selection in each.plain.chosen.areas
     ]
     headers = ("Model", "Outcome", "Chosen", "Later")
-    return Section("Mean area under the ROC curve", headers, rows, "Guessing scores 0.5.", left=2)
+    return Section(
+        "Mean area under the ROC curve", headers, rows, "Guessing scores 0.5.", text_columns=2
+    )
 
 
-def print_reproduction(study: Reproduction) -> None:
-    print_header(header(study))
-    for warning in warnings(study):
-        out.print(warning, style="yellow")
-    for section in (
+def reproduction_report(study: Reproduction) -> Report:
+    tables = (
         sharpe_table(study),
         ks_table(study),
         *(money_table(study, period) for period in PERIODS),
         area_table(study),
         *(confusion_table(study, classes) for classes in (3, 2)),
         *findings(study),
-    ):
-        print_section(section)
-    print_answer(answer(study))
+    )
+    title = "Reproduction of Talattinis et al."
+    return paper_report(title, header(study), warnings(study), tables, answer(study))
 
 
 def rows(study: Reproduction) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ from backtester.reports.papers.markdown import (
     save_page,
     section_markdown,
 )
-from backtester.reports.sections import Section
+from backtester.reports.report import Section
 from backtester.studies.papers.cost_sensitive import BINARY, FALSE_ALARMS, TERNARY, Reproduction
 from backtester.studies.papers.cost_sensitive_claims import PERIODS
 
@@ -84,7 +84,7 @@ _READINGS = Section(
         ("Calls JRip a decision table", "RIPPER. The decision table is learner=table."),
     ),
     "No reading or setting was chosen to match the paper's figures.",
-    left=2,
+    text_columns=2,
 )
 
 
@@ -145,4 +145,4 @@ def _formulas(study: Reproduction) -> Section:
             sizes = (each.experiment.generations, each.evaluated, len(wins), count)
             rows.append((each.experiment.name, formula, *(f"{size:,}" for size in sizes)))
     headers = ("Model", "Commonest winner", "Generations", "Formulas scored", "Different winners")
-    return Section("What the searches found", (*headers, "Its wins"), rows, left=2)
+    return Section("What the searches found", (*headers, "Its wins"), rows, text_columns=2)

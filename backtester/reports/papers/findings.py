@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from backtester.reports.console import DASH, out, plain
-from backtester.reports.sections import Section
+from backtester.reports.console import DASH
+from backtester.reports.report import Facts, Note, Part, Report, Section, Topic
 from backtester.studies.papers.judging import CONTRADICTED, HELD, WITHIN_LUCK, Claim, Finding
 
 _MIXED = "depending on the reading"
@@ -32,9 +32,10 @@ def gap(finding: Finding | None, unit: str = "share") -> str:
 def _cell(finding: Finding | None, unit: str) -> str:
     if finding is None:
         return DASH
+    if unit == "roi":
+        return f"{finding.verdict}: ROI {gap(finding, unit)}%"
     spec = "+z.3f" if unit == "sharpe" else "z.1%"
-    figure = "ROI" if unit == "roi" else f"{finding.figure:{spec}}, gap"
-    return f"{finding.verdict}: {figure} {gap(finding, unit)}" + "%" * (unit == "roi")
+    return f"{finding.verdict}: {finding.figure:{spec}}, gap {gap(finding, unit)}"
 
 
 def claim_table(
@@ -47,7 +48,7 @@ def claim_table(
         for c in claims
     ]
     headers = ("Claim", reading, *(columns[key] for key in shown))
-    return Section(title, headers, rows, caption, left=len(headers))
+    return Section(title, headers, rows, caption, text_columns=len(headers))
 
 
 def tally(claims: Sequence[Claim], matches: str) -> str:
@@ -57,11 +58,22 @@ def tally(claims: Sequence[Claim], matches: str) -> str:
         if finding := claim.findings.get(matches):
             verdicts.setdefault(claim.text, set()).add(finding.verdict)
     counts = Counter(each.pop() if len(each) == 1 else _MIXED for each in verdicts.values())
-    kinds = (HELD, CONTRADICTED, WITHIN_LUCK, *[_MIXED] * (_MIXED in counts))
+    kinds = [HELD, CONTRADICTED, WITHIN_LUCK]
+    if _MIXED in counts:
+        kinds.append(_MIXED)
     return ", ".join(f"{counts[kind]} {kind}" for kind in kinds)
 
 
-def print_answer(lines: Iterable[tuple[str, str]]) -> None:
-    out.print()
-    for name, text in lines:
-        out.print(plain(f"{name}: ", "bold") + plain(text))
+def paper_report(
+    title: str,
+    setup: Iterable[tuple[str, str]],
+    warnings: Iterable[str],
+    tables: Iterable[Section],
+    answer: Iterable[tuple[str, str]],
+) -> Report:
+    parts = [
+        Part([Facts(list(setup)), *(Note(text, "yellow") for text in warnings)], Topic.SETUP),
+        *(Part([table]) for table in tables),
+        Part([Note(text, label=name) for name, text in answer], Topic.HEADLINE),
+    ]
+    return Report(title, parts)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backtester.datasets.overwriting import absolute, check_writable, write_files
-from backtester.reports.sections import Section
+from backtester.reports.report import Section
 
 _MARKUP = re.compile(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))")
 
@@ -21,7 +21,7 @@ def section_markdown(section: Section, level: int = 2) -> str:
     """A heading, a table and its caption; nothing for a section without rows."""
     if not section.rows:
         return ""
-    rule = ["---" if at < section.left else "---:" for at in range(len(section.headers))]
+    rule = ["---" if at < section.text_columns else "---:" for at in range(len(section.headers))]
     head, *body = ([escaped(cell) for cell in row] for row in (section.headers, *section.rows))
     table = "\n".join(f"| {' | '.join(cells)} |" for cells in (head, rule, *body))
     heading = section.title and f"{'#' * level} {escaped(section.title)}"

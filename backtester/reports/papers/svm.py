@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from backtester.features.paper import SVM_FEATURES
-from backtester.reports.console import DASH, number, out
+from backtester.reports.console import DASH, number
 from backtester.reports.papers.findings import (
     PROFIT_WORDS,
     RULE,
     claim_table,
     gap,
-    print_answer,
+    paper_report,
     tally,
 )
-from backtester.reports.sections import Section
-from backtester.reports.terminal import print_header, print_section
+from backtester.reports.report import Report, Section
 from backtester.runs.result import RunResult
 from backtester.studies.papers.draws import DRAW_RULES, THREE_WAY, Accuracy
 from backtester.studies.papers.svm_claims import (
@@ -264,17 +263,14 @@ def league_sections(league: LeagueStudy) -> Iterator[Section]:
     )
 
 
-def print_reproduction(study: Reproduction) -> None:
-    print_header(header(study))
-    for warning in warnings(study):
-        out.print(warning, style="yellow")
-    for section in (
+def reproduction_report(study: Reproduction) -> Report:
+    tables = (
         *paper_sections(study),
         *(section for league in study.leagues for section in league_sections(league)),
         *findings(study),
-    ):
-        print_section(section)
-    print_answer(answer(study))
+    )
+    title = "Reproduction of Tsakonas et al."
+    return paper_report(title, header(study), warnings(study), tables, answer(study))
 
 
 def _accuracies(windows: list[Window]) -> Iterator[dict[str, Any]]:

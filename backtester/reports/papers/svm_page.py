@@ -17,7 +17,7 @@ from backtester.reports.papers.markdown import (
     save_page,
     section_markdown,
 )
-from backtester.reports.sections import Section
+from backtester.reports.report import Section
 from backtester.studies.papers.draws import DRAW_RULES
 from backtester.studies.papers.svm_claims import PAPER_ACCURACY, accuracy
 from backtester.studies.svm import ALWAYS, LeagueStudy, Reproduction
@@ -77,7 +77,7 @@ _READINGS = Section(
         ),
     ),
     "No reading or setting was chosen to match the paper's figures.",
-    left=2,
+    text_columns=2,
 )
 
 

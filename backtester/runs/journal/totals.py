@@ -144,6 +144,19 @@ class Journal(list[Account]):
         amounts = [amount for day, amount in self._transfers if self.period.holds(day)]
         return Bank.of(amounts, self.struck)
 
+    def balances(self) -> tuple[float, dict[str, float]]:
+        """The balance before the period, and at the end of each day in it on which money moved."""
+        settled = self._ever_struck.having(SETTLED)
+        moves = [*self._transfers, *((max(each.days), each.profit or 0) for each in settled)]
+        start, balance, by_day = 0.0, 0.0, {}
+        for day, amount in sorted(moves):
+            balance += amount
+            if day < self.period.since:
+                start = balance
+            elif self.period.holds(day):
+                by_day[day] = balance
+        return start, by_day
+
     @property
     def standing(self) -> Standing:
         """What `picks` stakes by. A struck bet counts from the day of its match."""

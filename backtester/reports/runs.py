@@ -1,0 +1,196 @@
+"""The report on one or more runs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+
+from backtester.analysis.breakdowns import BREAKDOWNS
+from backtester.analysis.metrics import closing_line_values
+from backtester.reports import charts, forecasts, sections, summary
+from backtester.reports.console import out
+from backtester.reports.export import bet_columns
+from backtester.reports.report import BetList, Block, Note, Part, Report, Section, Topic
+from backtester.reports.terminal import print_report
+from backtester.runs.comparison import Comparison
+from backtester.runs.result import RunResult
+
+_MOST_TEAMS = 20
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a report holds beside its summary. `report` explains the first five fields."""
+
+    by: Sequence[str] = ()
+    details: bool = False
+    risk: bool = False
+    vote: bool = False
+    chart: bool | None = None
+    # A page puts the best run first, and adds the bets, every team and the calibration chart.
+    for_page: bool = False
+
+
+WHOLE_PAGE = Contents(details=True, for_page=True)
+
+
+def report(
+    results: RunResult | Iterable[RunResult],
+    *,
+    by: Sequence[str] | str = (),
+    details: bool = False,
+    risk: bool = False,
+    vote: bool = False,
+    chart: bool | None = None,
+    console: Console = out,
+) -> None:
+    """Print a report that ends with a table of the runs and a verdict on the best.
+
+    Args:
+        results: One result of `run`, or several, such as those of `compare`.
+        by: One or more breakdowns to add: "season", "month", "league", "team", "market",
+            "selection", "side", "bookmaker" or "price".
+        details: Add every breakdown, each run's whole verdict, its forecast scores, the risk
+            and the vote.
+        risk: Add the spread of bank and drawdown over resampled slates.
+        vote: Add a ranking of the runs by a vote of their metrics.
+        chart: Whether to draw the profit over time. By default it is drawn where there is one
+            staking plan, or with `details`.
+        console: The Rich console to print on. By default, standard output.
+    """
+    contents = Contents([by] if isinstance(by, str) else by, details, risk, vote, chart)
+    print_report(run_report(Comparison.of(results), contents), console)
+
+
+def write_html(
+    results: RunResult | Iterable[RunResult], path: str | Path, *, force: bool = False
+) -> None:
+    """Write the whole report as one page, with charts, every breakdown and the bets.
+
+    Args:
+        results: One result of `run`, or several, such as those of `compare`.
+        path: The file to write. The page needs no other file, and no network.
+        force: Replace any file at `path`. Without it, only a page that backtest wrote, and that
+            nobody has changed, is replaced.
+    """
+    from backtester.reports.html.page import write_page
+
+    write_page(run_report(Comparison.of(results), WHOLE_PAGE), path, force=force)
+
+
+def run_report(results: Comparison, contents: Contents) -> Report:
+    order = results.ranking if contents.for_page else range(len(results))
+    roomy = contents.details or len({result.stake for result in results}) == 1
+    several = len(results) > 1
+
+    parts = [Part([sections.setup(results)], Topic.SETUP)]
+    if contents.chart or (contents.chart is None and roomy):
+        drawn = charts.money_charts(results, order, of_bank=contents.for_page)
+        parts += [Part([chart], Topic.BANK) for chart in drawn]
+    parts += _tables([sections.timing(results)], contents)
+    if contents.details or (roomy and results.contests):
+        parts += _tables(forecasts.comparisons(results), contents)
+    parts += _breakdowns(results, order, contents)
+    if contents.details:
+        parts += _forecast_quality(results, order, contents)
+    if contents.risk or contents.details:
+        parts.append(Part([sections.risk(results, nominal_banks=contents.risk)], Topic.BANK))
+    if contents.vote or (contents.details and several):
+        parts += _tables([sections.vote(results)], contents)
+    if contents.details and several:
+        parts += _luck(results, order)
+    parts += _conclusion(results, order, contents)
+
+    names = dict.fromkeys(results[place].name for place in order)
+    return Report(f"Backtest of {', '.join(names)}", parts)
+
+
+def _tables(tables: Iterable[Section], contents: Contents, run: str = "") -> list[Part]:
+    """A part for each table. A page has every table unasked, so it omits those of one row."""
+    fewest_rows = 2 if contents.for_page else 1
+    topic = Topic.BREAKDOWNS if run else Topic.GENERAL
+    return [Part([table], topic, run) for table in tables if len(table.rows) >= fewest_rows]
+
+
+def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -> Iterator[Part]:
+    labels = results.labels
+    runs = [(labels[place], results[place]) for place in order]
+    for label, result in runs:
+        if contents.for_page and result.bets:
+            yield Part([_bet_list(result, label)], Topic.BREAKDOWNS, label)
+        yield from _tables(sections.together(result, label), contents, label)
+    for label, result in runs:
+        groups = BREAKDOWNS if contents.details else contents.by
+        tables = [sections.by(result, label, what, _MOST_TEAMS) for what in groups]
+        if contents.for_page:
+            every_team = sections.by(result, label, "team")
+            if len(every_team.rows) > _MOST_TEAMS:
+                tables.append(every_team)
+        yield from _tables(tables, contents, label)
+
+
+def _bet_list(result: RunResult, label: str) -> BetList:
+    table = result.bet_table
+    own, clv = bet_columns(table), closing_line_values(table).round(4)
+    sides = zip(own["home"], own["away"], own["selection"], strict=True)
+    goals = zip(own["home_goals"], own["away_goals"], own["selection"], strict=True)
+    columns = {"Date": own["date"]}
+    if result.parts:
+        columns["Strategy"] = table.readable("strategy").tolist()
+    columns |= {
+        "League": own["league"],
+        "Season": own["season"],
+        "Match": [kind if kind == "multiple" else f"{home} v {away}" for home, away, kind in sides],
+        "Score": ["" if kind == "multiple" else f"{home}–{away}" for home, away, kind in goals],
+        "Market": own["market"],
+        "Bet": own["bet"],
+        "Price": table["odds"].round(3).tolist(),
+        "Bookmaker": own["bookmaker"],
+        "CLV": np.where(np.isnan(clv), np.array(None), clv).tolist(),
+        "Stake": table["stake"].round(6).tolist(),
+        "Profit": table["profit"].round(6).tolist(),
+    }
+    return BetList(f"{label}, bets", columns)
+
+
+def _forecast_quality(
+    results: Comparison, order: Sequence[int], contents: Contents
+) -> Iterator[Part]:
+    """For each strategy's first run alone, since forecasts do not depend on the staking plan."""
+    first_runs: dict[tuple[str, str], int] = {}
+    for place in order:
+        first_runs.setdefault((results[place].name, results[place].scope.fingerprint), place)
+    for place in first_runs.values():
+        yield from _tables(forecasts.quality(results[place]), contents, results.labels[place])
+    if contents.for_page:
+        yield Part(charts.calibration_blocks(results, first_runs.values()), Topic.CALIBRATION)
+
+
+def _luck(results: Comparison, order: Sequence[int]) -> Iterator[Part]:
+    for paragraph in summary.verdicts(results, order):
+        yield Part(paragraph, Topic.LUCK)
+    if differences := [Note(str(difference)) for difference in results.differences]:
+        yield Part([Note("On the same slates", "bold"), *differences], Topic.LUCK)
+
+
+def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -> Iterator[Part]:
+    drawdowns = summary.drawdowns(results, order)
+    if contents.for_page:
+        drawdowns = replace(drawdowns, title="What it was like to bet")
+    yield Part([drawdowns], Topic.BANK)
+
+    notes = summary.footnotes(results)
+    # In the terminal, --details has just given these with each run's verdict.
+    if len(results) > 1 and (contents.for_page or not contents.details):
+        notes += summary.caveats(results)
+    blocks: list[Block] = [summary.main_table(results, order)]
+    blocks += [Note(text, "dim") for text in notes]
+    yield Part(blocks, Topic.SUMMARY)
+
+    if len(results) == 1:
+        for paragraph in summary.verdicts(results, order):
+            yield Part(paragraph, Topic.HEADLINE)
+    elif best := summary.best_run(results):
+        yield Part([Note(best, "bold")], Topic.HEADLINE)

@@ -1,0 +1,199 @@
+"""The conclusion of a report on runs: the main table, its footnotes, and the verdicts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from math import ceil
+
+from backtester.analysis import verdict
+from backtester.engine.reasons import NOT_STAKED
+from backtester.reports.console import DASH, number, plain, signed
+from backtester.reports.report import Cell, Note, Row, Section
+from backtester.reports.sections import amount, has_money, has_nominal_bank, is_journal, tally
+from backtester.runs.comparison import Comparison
+from backtester.runs.result import RunResult
+
+_NAME_WIDTH = 20
+_MOST_NOTES = 3  # of one strategy, beside the table of several
+
+
+def _by_plan(results: Comparison, order: Sequence[int]) -> dict[str, list[tuple[str, RunResult]]]:
+    """The runs of each staking plan, with their names as a table shows them."""
+    names, labels = results.names, results.labels
+    repeated = Counter(zip(names, (result.stake for result in results), strict=True))
+    plans: dict[str, list[tuple[str, RunResult]]] = {}
+    for place in order:
+        result = results[place]
+        name = labels[place] if repeated[names[place], result.stake] > 1 else names[place]
+        if len(name) > _NAME_WIDTH:  # a parameter on each line
+            name = re.sub(r"[:,](?=\w+=)", "\n ", name)
+        plans.setdefault(result.stake, []).append((name, result))
+    return plans
+
+
+def _under_plans(rows_by_plan: Mapping[str, Sequence[Row]]) -> list[Row]:
+    """All the rows, with a heading for each staking plan where there are several."""
+    rows: list[Row] = []
+    for plan, plan_rows in rows_by_plan.items():
+        if plan_rows and len(rows_by_plan) > 1:
+            rows.append([plain(plan, "bold underline")])
+        rows += plan_rows
+    return rows
+
+
+def main_table(results: Comparison, order: Sequence[int]) -> Section:
+    """A row for each run. `order` lists the runs' places in `results`."""
+    if not has_money(results):
+        rows = [(r.name, f"{len(r.forecast_table):,}", number(r.accuracy, ".1%")) for r in results]
+        return Section("", ("Strategy", "Forecasts", "Accuracy"), rows)
+    by_plan = {
+        plan: [(name, *_main_figures(result)) for name, result in runs]
+        for plan, runs in _by_plan(results, order).items()
+    }
+    headers = ("Strategy", "Bets", "ROI", "√K·Sharpe", "Accuracy", "CLV", "Profit", "Verdict")
+    return Section("", headers, _under_plans(by_plan), ends_in_text=True)
+
+
+def _main_figures(result: RunResult) -> list[Cell]:
+    return [
+        f"{result.bets:,}",
+        signed(result.roi, ".1%"),
+        signed(result.rating, ".2f"),
+        number(result.accuracy, ".1%"),
+        signed(result.clv, ".1%"),
+        amount(result.profit if result.bets else None),
+        plain(result.headline.brief, "bold red" if result.suspect or result.bust else ""),
+    ]
+
+
+def drawdowns(results: Comparison, order: Sequence[int]) -> Section:
+    """Each run's largest drawdown, its longest losing run and the bank that it needed."""
+    by_plan = {
+        plan: [(name, *_drawdown_figures(result)) for name, result in runs if result.bets]
+        for plan, runs in _by_plan(results, order).items()
+    }
+    headers = (
+        "Strategy",
+        "Mean\nprice",
+        "Drawdown\nin units",
+        "Of\npeak",
+        "\nFrom",
+        "\nTo",
+        "Losing run\n(expected)",
+        "Bank\nneeded",
+    )
+    caption = ""
+    if any(is_journal(result) and not has_nominal_bank(result) for result in results):
+        caption = "The journal's peak leaves out withdrawals, which are not losses."
+    return Section("", headers, _under_plans(by_plan), caption)
+
+
+def _drawdown_figures(result: RunResult) -> list[Cell]:
+    spells = result.bad_spells
+    return [
+        number(spells.average_odds, ".2f"),
+        number(spells.worst_fall, ",.1f" if (spells.worst_fall or 0) < 1e7 else ".1e"),
+        DASH if has_nominal_bank(result) else number(result.max_drawdown, ".0%"),
+        number(spells.fall_from, "%Y-%m-%d"),
+        number(spells.fall_to, "%Y-%m-%d"),
+        f"{spells.losing_run:,} ({spells.expected_losing_run:,})",
+        number(spells.bank_needed and ceil(spells.bank_needed), ",.0f"),
+    ]
+
+
+def _left_out(counts: Mapping[str, int]) -> str:
+    each = (f"{n:,} {what if n > 1 else what.removesuffix('s')}" for what, n in counts.items())
+    return f'Left out of the data: {", ".join(each)}. See "backtest data --dropped".'
+
+
+def _attributed(results: Comparison, texts_by_run: Sequence[Sequence[str]]) -> list[str]:
+    """Each distinct text once, after the labels of the runs that it applies to.
+
+    A strategy's name stands for all of its runs.
+    """
+    places_by_text: dict[str, list[int]] = {}
+    for place, texts in enumerate(texts_by_run):
+        for text in texts:
+            places_by_text.setdefault(text, []).append(place)
+    names, labels = results.names, results.labels
+    all_runs = Counter(names)
+    lines = []
+    for text, places in places_by_text.items():
+        runs = Counter(names[place] for place in places)
+        subjects = (
+            names[place] if runs[names[place]] == all_runs[names[place]] else labels[place]
+            for place in places
+        )
+        lines.append(f"{', '.join(dict.fromkeys(subjects))}: {text}")
+    return lines
+
+
+def _refusals(result: RunResult) -> list[str]:
+    """Bets that a staking plan passed over are its own choice, and not refusals."""
+    counts = {reason: n for reason, n in result.counts.items() if reason not in NOT_STAKED}
+    return [f"{tally(counts)}."] if counts else []
+
+
+def footnotes(results: Comparison) -> list[str]:
+    """What was left out, unpriced, refused or cut."""
+    scopes = [result.scope for result in results]
+    lines = list(dict.fromkeys(_left_out(scope.left_out) for scope in scopes if scope.left_out))
+    if has_money(results):
+        lines += dict.fromkeys(f"Unpriced fixtures: {s.unpriced:,}." for s in scopes if s.unpriced)
+        lines += _attributed(results, [_refusals(result) for result in results])
+    return lines + results.mismatches
+
+
+def _warnings(result: RunResult) -> list[str]:
+    lines = [verdict.warning(result.suspect)] if result.suspect else []
+    lines += result.cautions
+    if len(result.notes) > _MOST_NOTES:
+        return [*lines, f"It left {len(result.notes):,} notes, which --details shows."]
+    return lines + result.notes
+
+
+def caveats(results: Comparison) -> list[str]:
+    """The warnings that belong beside the main table when the whole verdicts are not shown."""
+    return _attributed(results, [_warnings(result) for result in results])
+
+
+def best_run(results: Comparison) -> str:
+    """One sentence on the best run, which need not be the one with the highest ROI."""
+    place = results.ranking[0]
+    run, label = results[place], results.labels[place]
+    if not any(result.bets for result in results):
+        return "No run placed a bet." if has_money(results) else ""
+    if run.suspect or not run.bets:
+        return "No run that placed a bet can be trusted."
+    figures = f"ROI {run.roi:+.1%}{verdict.span(run.roi_low, run.roi_high)} on {run.bets:,} bets"
+    ground = "" if place == results.by_profit[0] else " by its forecasts"
+    return f"Best of {len(results)}{ground}: {label}, with {figures}. {run.headline.sentence}"
+
+
+def verdicts(results: Comparison, order: Sequence[int]) -> Iterator[list[Note]]:
+    """A paragraph for each run: its verdict, then any remarks. A strategy's notes come once."""
+    noted: set[tuple[str, str]] = set()
+    labels, priced = results.labels, has_money(results)
+    for place in order:
+        result = results[place]
+        notes = [note for note in result.notes if (result.name, note) not in noted]
+        noted.update((result.name, note) for note in notes)
+        if lines := _verdict_lines(result, priced) + notes:
+            remarks = [Note(line, indented=True) for line in lines[1:]]
+            yield [Note(lines[0], label=labels[place]), *remarks]
+
+
+def _verdict_lines(result: RunResult, priced: bool) -> list[str]:
+    lines = []
+    if result.suspect or (priced and not result.lacks_probability):
+        lines.append(result.verdict)
+    lines += result.remarks
+    passed_over = {reason: n for reason, n in result.counts.items() if reason in NOT_STAKED}
+    if passed_over and not result.lacks_probability:
+        lines.append(f"Picks: {tally(passed_over)}.")
+    if result.accuracy is not None and result.market_accuracy is not None:
+        lines.append(
+            f"Its accuracy is {result.accuracy:.1%}, where the market's favourite answer to "
+            f"the same question has {result.market_accuracy:.1%}."
+        )
+    return lines
