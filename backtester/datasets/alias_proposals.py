@@ -14,7 +14,7 @@ from backtester.datasets.merging.league_names import with_league_names
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.reading import Reading
 from backtester.datasets.teams.letter_case import with_one_spelling
-from backtester.datasets.teams.pairing import Pairing
+from backtester.datasets.teams.pairing import TeamPairing
 from backtester.datasets.teams.schedules import Schedules
 from backtester.errors import BacktestError
 
@@ -37,7 +37,7 @@ def propose_aliases(data: Input | Iterable[Input] | None = None, **choices: Any)
 def proposals(
     data: Input | Iterable[Input] | None, reading: Reading, progress: Progress | None = None
 ) -> tuple[list[Proposal], list[str]]:
-    """With the notices about files that could not be read."""
+    """The proposed aliases, and the notices about files that could not be read."""
     given: list[list[File | Frame]] = [expand([each]) for each in as_list(data)]
     read = [read_parts(each, reading, progress) for each in given or [[*fetched_seasons()]]]
     if sum(len(each.parts) for each in read) < 2:
@@ -53,7 +53,7 @@ def proposals(
             first_given.setdefault(name, place)
     rows = StackedRows(with_league_names(parts))
     schedules, teams = Schedules(rows), rows.teams
-    pairing = Pairing(schedules, teams)
+    pairing = TeamPairing(schedules, teams)
     pairing.join_all()
     results = np.bincount(rows.sides[rows.played].ravel(), minlength=len(teams))
     found = []

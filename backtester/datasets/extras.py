@@ -26,7 +26,7 @@ _NOT_VALUES = ("time", "league", "country", "season", "home_goals", "away_goals"
 
 
 @dataclass(frozen=True, eq=False)
-class _Column:
+class _ExtraColumn:
     name: str
     heading: str
     values: Floats
@@ -68,7 +68,9 @@ def feature_name(heading: str) -> str:
     return re.sub(r"\W+", "_", heading.lower()).strip("_")
 
 
-def _columns(table: SideTable, chosen: Mapping[str, str], said: list[str]) -> Iterator[_Column]:
+def _columns(
+    table: SideTable, chosen: Mapping[str, str], said: list[str]
+) -> Iterator[_ExtraColumn]:
     header, fields = table.rows.table.header, table.rows.layout.fields
     skipped = {squash(header[fields[name]]) for name in _NOT_VALUES if name in fields}
     skipped |= {squash(name) for name in (*_WHEN, *chosen.values())}
@@ -92,7 +94,7 @@ def _columns(table: SideTable, chosen: Mapping[str, str], said: list[str]) -> It
             continue
         names[name] = heading
         when = chosen.get(name) or (stated and stated[2]) or table.find(f"{name}_known", *_WHEN)
-        yield _Column(
+        yield _ExtraColumn(
             name, heading, values, _known(table, when or chosen.get("*", "after"), values)
         )
     if not names:
@@ -134,7 +136,7 @@ def _known(table: SideTable, when: str, values: Floats) -> Stage | Times:
 
 
 def _placed(
-    column: _Column, table: SideTable, rows: Ints, earlier: Extra | None, size: int
+    column: _ExtraColumn, table: SideTable, rows: Ints, earlier: Extra | None, size: int
 ) -> Extra:
     """A column's values in the matches' order, added to what other files gave under its name."""
     stage = column.known if isinstance(column.known, str) else None

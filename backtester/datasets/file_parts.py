@@ -35,7 +35,7 @@ class FormatReader(Protocol):
     faults: list[Fault]  # those that belong to no part, once `parts` has been called
 
     def recognises(self, member: Member) -> bool:
-        """From its name and its first bytes alone."""
+        """Whether a file has this format, judging by its name and first bytes alone."""
 
     def add(self, member: Member) -> None:
         """Take what a file holds. A BacktestError costs that file, if it is one among others."""

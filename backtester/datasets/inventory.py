@@ -44,7 +44,7 @@ def _quoted(matches: Matches) -> Iterator[tuple[QuoteKey, Bools]]:
 
 
 def inventory(matches: Matches) -> list[SeasonContents]:
-    """In order of league and season."""
+    """What each season holds, in order of league and season."""
     seasons, season = matches.seasons()
     group = matches.league.astype(int) * len(seasons) + season
     order = np.argsort(group, kind="stable")

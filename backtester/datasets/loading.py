@@ -205,7 +205,7 @@ def _fewer_collections() -> Iterator[None]:
 
 
 def _stamp(source: File | Frame) -> _Stamp | None:
-    """None for what cannot be cached: a DataFrame, or a pipe, which can be read only once."""
+    """A file's size and times; None for a DataFrame or a pipe, which cannot be cached."""
     with suppress(OSError):
         if isinstance(source, File) and S_ISREG((status := source.path.stat()).st_mode):
             return _Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)

@@ -24,7 +24,7 @@ _SLACK = 0.02  # by which a market's probabilities may miss 1, as when rounded t
 
 
 @dataclass(frozen=True, eq=False)
-class Stated:
+class StatedProbabilities:
     """One market's probabilities at one line for each row of a table."""
 
     market: Market
@@ -41,11 +41,11 @@ def _selection(heading: str) -> Selection | None:
 
 
 def unread_columns(table: SideTable) -> list[str]:
-    """Those that look like probabilities, but name no selection."""
+    """The columns that look like probabilities, but name no selection."""
     return [shown(name) for name in table.columns if _MEANT.match(name) and not _selection(name)]
 
 
-def stated_in(table: SideTable) -> Iterator[Stated]:
+def stated_in(table: SideTable) -> Iterator[StatedProbabilities]:
     columns: dict[tuple[Market, float | None], dict[str, str]] = {}
     for heading in dict.fromkeys([*table.columns, *filter(table.find, _HEADINGS)]):
         try:
@@ -68,7 +68,7 @@ def stated_in(table: SideTable) -> Iterator[Stated]:
         if market.lines and line is None:
             given = ~np.isnan(list(chances.values())).all(axis=0)
             lines[given] = _lines(table, market, np.flatnonzero(given), len(lineless) > 1)
-        yield Stated(market, lines, chances)
+        yield StatedProbabilities(market, lines, chances)
 
 
 def _probabilities(table: SideTable, column: str) -> Floats:
@@ -92,10 +92,13 @@ def _check_sums(
 
 
 def _lines(table: SideTable, market: Market, rows: Ints, shared: bool) -> Floats | float:
-    """From the market's own column, or `line` if no other market needs it, or the usual line."""
+    """The lines in the market's own column, else in an unshared `line`, else the usual line."""
     assert market.lines
     own = f"{market.name.replace('-', '_')}_line"
-    column = table.find(own, f"line_{market.name}", *["line"] * (not shared))
+    headings = [own, f"line_{market.name}"]
+    if not shared:
+        headings.append("line")
+    column = table.find(*headings)
     if column is None and market.lines.usual is not None and not table.find("line"):
         return market.lines.usual
     if column is None:

@@ -68,7 +68,7 @@ class SideTable:
         return [tidied[n] for n in index.tolist()]
 
     def numbers(self, column: str) -> Floats:
-        """NaN where there is no value."""
+        """A column's numbers; NaN where there is no value."""
         return any_numbers(self.rows.table, self._number(column))
 
     def times(self, column: str) -> tuple[Times, Bools]:
@@ -79,7 +79,7 @@ class SideTable:
         return dates.moments(table, columns[0], order)
 
     def place(self, row: int) -> str:
-        """File and line."""
+        """A row's file and line."""
         return self.rows.table.place(row)
 
     def describe(self, row: int) -> str:

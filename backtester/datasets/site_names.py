@@ -1,9 +1,34 @@
 """What football-data.co.uk calls its leagues and files."""
 
-MAIN_DIVISIONS = (
-    *("E0", "E1", "E2", "E3", "EC", "SC0", "SC1", "SC2", "SC3", "D1", "D2"),
-    *("I1", "I2", "SP1", "SP2", "F1", "F2", "N1", "B1", "P1", "T1", "G1"),
-)
+from typing import NamedTuple
+
+
+class Division(NamedTuple):
+    """Where a league stands in its country."""
+
+    country: str
+    tier: int  # 1 is the top
+
+
+_PYRAMIDS = {
+    "England": "E0 E1 E2 E3 EC",
+    "Scotland": "SC0 SC1 SC2 SC3",
+    "Germany": "D1 D2",
+    "Italy": "I1 I2",
+    "Spain": "SP1 SP2",
+    "France": "F1 F2",
+    "Netherlands": "N1",
+    "Belgium": "B1",
+    "Portugal": "P1",
+    "Turkey": "T1",
+    "Greece": "G1",
+}
+DIVISIONS = {
+    code: Division(country, tier)
+    for country, codes in _PYRAMIDS.items()
+    for tier, code in enumerate(codes.split(), 1)
+}
+MAIN_DIVISIONS = tuple(DIVISIONS)
 EXTRA_LEAGUES = {
     "ARG": "Argentina",
     "AUT": "Austria",

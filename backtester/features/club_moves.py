@@ -10,13 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from backtester.datasets.site_names import EXTRA_LEAGUES
+from backtester.datasets.site_names import DIVISIONS, EXTRA_LEAGUES, Division
 from backtester.features.result_index import ResultIndex
 from backtester.features.timeline import Timeline
 from backtester.market.arrays import Bools, Floats, Ints, gather, groups
-from backtester.market.leagues import STANDINGS, Standing
 
-_STANDINGS = STANDINGS | {code: Standing(country, 1) for code, country in EXTRA_LEAGUES.items()}
+_STANDINGS = DIVISIONS | {code: Division(country, 1) for code, country in EXTRA_LEAGUES.items()}
 
 
 class Move(IntEnum):
@@ -102,7 +101,7 @@ class ClubMoves:
         latest: dict[int, int] = {}
         before: dict[int, int] = {}
         spells: dict[int, dict[int, int]] = defaultdict(dict)  # each club's latest in each league
-        seen: set[Standing | None] = set()
+        seen: set[Division | None] = set()
         arrivals = zip(self.index.spell_team.tolist(), self.known.tolist(), strict=True)
         for spell, (team, known) in enumerate(arrivals):
             division, league = divisions[spell], self._leagues[spell]
@@ -120,7 +119,7 @@ class ClubMoves:
             spells[team][league] = spell
 
     def _newcomer(
-        self, spell: int, past: dict[int, int], seen: set[Standing | None]
+        self, spell: int, past: dict[int, int], seen: set[Division | None]
     ) -> tuple[Move, int]:
         here = self._standings[spell]
         for old in past.values():

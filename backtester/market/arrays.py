@@ -13,7 +13,7 @@ Array = NDArray[Any]
 
 
 def arrays_of(record: Any) -> dict[str, Array]:
-    """Those fields of a dataclass that hold arrays."""
+    """The fields of a dataclass that hold arrays."""
     names = record.__dataclass_fields__  # far quicker than fields()
     return {n: value for n in names if isinstance(value := getattr(record, n, None), np.ndarray)}
 

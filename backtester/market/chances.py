@@ -13,7 +13,7 @@ from backtester.market.margins import remove_margin
 from backtester.market.market import Market
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.markets.totals import TOTALS
-from backtester.market.score_grids import ScoreGrids, Target, fit_grids
+from backtester.market.score_grids import GridTarget, ScoreGrids, fit_grids
 from backtester.market.selections import (
     CODES,
     SELECTIONS,
@@ -34,7 +34,7 @@ class Chances:
         self._grids: dict[Market | None, ScoreGrids] = {}
 
     def of(self, row: Ints, selection: Ints, line: Floats, guess: bool = False) -> Floats:
-        """NaN where the source says too little. A NaN line is the source's main one.
+        """Each selection's chance, or NaN if the source says too little. A NaN line is the main.
 
         A grid needs the 1X2 and a total, or the selection's own market at another line. With
         `guess`, the 1X2 alone will do, though the draw's price says little about the goals.
@@ -109,7 +109,7 @@ class Chances:
             self._grids[moved] = fit_grids(len(quoted), targets).take(place)
         return self._grids[moved]
 
-    def _targets(self, market: Market, outcome: int) -> Iterator[Target]:
+    def _targets(self, market: Market, outcome: int) -> Iterator[GridTarget]:
         book, rows = self._book(market), np.flatnonzero(self._whole(market))
         quote = book.main[rows]
         fair = book.fair[quote]
@@ -119,4 +119,4 @@ class Chances:
             fair = remove_margin(book.back.price[quote], "multiplicative")
         codes = np.full(len(rows), SELECTIONS.index(Selection(market, outcome)))
         for selection, these in by_selection(codes, book.lines[quote]):
-            yield Target(selection, rows[these], fair[these, outcome])
+            yield GridTarget(selection, rows[these], fair[these, outcome])

@@ -27,7 +27,7 @@ class ColumnSpan(NamedTuple):
 
 
 def spans(tables: Iterable[tuple[Iterable[FileColumn], str, str]]) -> tuple[ColumnSpan, ...]:
-    """From each table's columns, and its first and last days."""
+    """Each column's span, from each table's columns and its first and last days."""
     days: defaultdict[FileColumn, list[str]] = defaultdict(list)
     for columns, *span in tables:
         for column in columns:

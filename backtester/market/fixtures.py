@@ -115,7 +115,7 @@ class _Match:
         return self.link._lookup.price(self.id, selection, line, side, False)
 
     def net_price(self, selection: str, line: float | None = None, side: str = "back") -> float:
-        """The same after slippage and commission: the price to measure an edge against."""
+        """The price after slippage and commission, which is the one to measure an edge against."""
         return self.link._lookup.price(self.id, selection, line, side, True)
 
     def chance(

@@ -1,4 +1,4 @@
-"""What a market is. Each module of `markets` defines one or two, and nothing else need know."""
+"""What a market is. Each module of `markets` defines one or two markets."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from backtester.market.arrays import Floats, Ints, firsts, group_numbers, groups
-from backtester.market.score_grids import ROUGH, ScoreGrids, Target, fit_grids
+from backtester.market.score_grids import ROUGH, GridTarget, ScoreGrids, fit_grids
 from backtester.market.selections import SELECTIONS, Selection, selection_at, share_table
 from backtester.market.tallies import COUNTS
 
@@ -55,7 +55,7 @@ def scenarios(
 
 
 def usual_correlation(first: Selection, second: Selection) -> float:
-    """Of backing two selections, in an average match."""
+    """The correlation between the returns of backing two selections, in an average match."""
     shares, cell_given_goals = _cells((first, second))
     chances = ScoreGrids.usual(1).dense().ravel() @ cell_given_goals
     (one, both), (_, other) = np.cov(shares.T, aweights=chances, ddof=0)
@@ -67,7 +67,8 @@ def _cells(selections: tuple[Selection, ...]) -> tuple[Floats, Floats]:
     """Each cell's shares, and its chance given each score."""
     shares, given_goals = np.zeros((1, len(selections))), np.ones((len(COUNTS) ** 2, 1))
     for tally in dict.fromkeys(selection.market.tally for selection in selections):
-        own = [share_table(s).ravel() * (s.market.tally is tally) for s in selections]
+        nothing = np.zeros(len(COUNTS) ** 2)
+        own = [share_table(s).ravel() if s.market.tally is tally else nothing for s in selections]
         ways, way = np.unique(np.column_stack(own), axis=0, return_inverse=True)
         by_count = np.eye(len(ways))[way.ravel()].reshape(len(COUNTS), len(COUNTS), -1)
         by_goals = np.tensordot(tally.given_goals, tally.given_goals @ by_count, 1)
@@ -84,7 +85,7 @@ def _likely(selections: tuple[Selection, ...], cell_given_goals: Floats, wanted:
     roughly = wanted.round(2)
     _, examples, like = np.unique(group_numbers(*roughly.T), return_index=True, return_inverse=True)
     rows = np.arange(len(examples))
-    targets = [Target(s, rows, roughly[examples, n]) for n, s in enumerate(selections)]
+    targets = [GridTarget(s, rows, roughly[examples, n]) for n, s in enumerate(selections)]
     grids: ScoreGrids = fit_grids(len(rows), targets, ROUGH, steps=3)
     return np.asarray(grids.dense().reshape(len(rows), -1) @ cell_given_goals)[like]
 

@@ -40,7 +40,7 @@ class ScoreGrids:
 
     @classmethod
     def of(cls, home_rate: Floats, away_rate: Floats, rho: Floats) -> ScoreGrids:
-        """With each parameter held to where every score keeps a chance."""
+        """Grids whose parameters are clipped so that every score keeps a chance."""
         home, away = (np.clip(r, _LEAST_RATE, _GREATEST_RATE) for r in (home_rate, away_rate))
         least = np.maximum(-0.99 / np.maximum(home, away), -_GREATEST_RHO)
         return cls(home, away, np.clip(rho, least, np.minimum(0.99 / (home * away), _GREATEST_RHO)))
@@ -105,7 +105,7 @@ def _grids(parameters: Floats) -> ScoreGrids:
     return ScoreGrids.of(np.exp(parameters[:, 0]), np.exp(parameters[:, 1]), parameters[:, 2])
 
 
-class Target(NamedTuple):
+class GridTarget(NamedTuple):
     """The probabilities that some matches' grids should give a selection."""
 
     selection: Selection
@@ -115,7 +115,7 @@ class Target(NamedTuple):
 
 
 def fit_grids(
-    matches: int, targets: Sequence[Target], firmness: Floats = EXACT, steps: int = 5
+    matches: int, targets: Sequence[GridTarget], firmness: Floats = EXACT, steps: int = 5
 ) -> ScoreGrids:
     """The grids that come nearest to the targets in log-odds, by Gauss-Newton steps."""
     parameters = np.tile(_USUAL, (matches, 1))

@@ -87,7 +87,7 @@ copyreg.pickle(Market, lambda market: (market_named, (market.name,)))
 
 
 def markets_named(names: str | Iterable[str]) -> list[Market]:
-    """Those markets, in their usual order. "all" stands for every one."""
+    """The markets with some names, in their usual order. "all" stands for every market."""
     given = {names} if isinstance(names, str) else set(names)
     wanted = {market_named(name) for name in sorted(given - {"all"})}
     return [market for market in MARKETS.values() if market in wanted or "all" in given]
@@ -138,7 +138,7 @@ def share_table(selection: Selection) -> Floats:
 
 @cache
 def shares_by_result(selection: Selection) -> Floats | None:
-    """Its shares on a home win, a draw and an away win; None unless the result alone decides it."""
+    """The shares on a home win, a draw and an away win; None unless the result alone decides."""
     if selection.market.tally is not GOALS or (selection.market.lines and selection.line is None):
         return None
     table, result = share_table(selection), 1 - np.sign(COUNTS[:, None] - COUNTS)

@@ -52,7 +52,8 @@ class Source:
         return cls(tuple(dict.fromkeys(codes)), best, commission)
 
     def __str__(self) -> str:
-        return "best:" * self.best + ",".join(self.codes)
+        codes = ",".join(self.codes)
+        return f"best:{codes}" if self.best else codes
 
     def rate(self, code: str) -> float:
         """The exchange's commission; a stated one falls on all where no source is the exchange."""
@@ -68,7 +69,7 @@ class Source:
         )
 
     def lacking(self, present: Collection[str]) -> list[str]:
-        """Those of its codes that make it unusable, given the sources that have prices."""
+        """The codes that make this source unusable, given the sources that have prices."""
         absent = [c for c in self.codes if not set(FIRST_OF.get(c, [c])) & set(present)]
         # Bookmakers come and go, so a list may name one that these seasons lack.
         return [c for c in absent if c not in BOOKMAKERS or len(absent) == len(self.codes)]

@@ -47,7 +47,7 @@ class Table:
         return Table({name: values[which] for name, values in self.columns.items()}, self.names)
 
     def select(self, columns: Iterable[str]) -> Table:
-        """Those of the given columns that the table has, in the given order."""
+        """The named columns, in the given order. A column that the table lacks is left out."""
         kept = {name: self[name] for name in columns if name in self}
         return Table(kept, {name: self.names[name] for name in kept if name in self.names})
 

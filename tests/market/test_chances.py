@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtester import Strategy, load, run, simulate
-from backtester.market.score_grids import ScoreGrids, Target, fit_grids
+from backtester.market.score_grids import GridTarget, ScoreGrids, fit_grids
 from backtester.market.selections import MARKETS, selection_named
 from benchmarks.implied_grid import handicap_gaps
 from tests.small import matches, prices
@@ -15,7 +15,7 @@ FITTED = [selection_named(*each) for each in (("home",), ("draw",), ("over", 2.5
 @given(st.floats(0.4, 3.5), st.floats(0.3, 3), st.floats(-0.2, 0.05))
 def test_three_probabilities_give_their_grid_back(home, away, rho):
     grid = ScoreGrids.of(*np.array([[home], [away], [rho]]))
-    found = fit_grids(1, [Target(each, np.arange(1), grid.chance(each)) for each in FITTED])
+    found = fit_grids(1, [GridTarget(each, np.arange(1), grid.chance(each)) for each in FITTED])
     assert found.dense() == pytest.approx(grid.dense(), abs=1e-4)
 
 

@@ -19,7 +19,7 @@ MOST_BYTES = 20 * 2**20
 
 @dataclass(frozen=True)
 class Patience:
-    """In seconds."""
+    """How long to wait for the site, in seconds."""
 
     timeout: float = 20  # for any sign of life; a whole reply may take six times as long
     waits: tuple[float, ...] = (1, 4)  # before each further try

@@ -118,7 +118,7 @@ def _cut_short(content: bytes, saved: bytes) -> bool:
 
 
 def _commas(content: bytes, line: bytes) -> int:
-    """In a line, leaving aside any stray cells past the header."""
+    """The number of commas in a line, leaving aside any stray cells past the header."""
     return min(line.count(b","), content.partition(b"\n")[0].count(b","))
 
 

@@ -28,7 +28,7 @@ _WHY = {
 def drop_contradictions(
     quotes: dict[QuoteKey, Quotes], matches: int, place: Callable[[int], str]
 ) -> list[Fault]:
-    """In place, so that a large load never holds two copies."""
+    """Drop contradicted quotes in place, so that a large load never holds two copies."""
     faults = []
     for when in (When.PRE_MATCH, When.CLOSING):
         for check in (_swapped, _flipped):

@@ -18,7 +18,7 @@ _SEASON_IN_NAME = re.compile(r"[ _.-]*\d{4}([_-]?\d{2,4})?|[ _.-]*\d\d[_-]\d\d")
 
 
 def with_league_names(parts: list[Part]) -> list[Part]:
-    """Such matches join the league that has most of their teams, or else take their file's name.
+    """Give matches without a league the one with most of their teams, or their file's name.
 
     That keeps a file for each season, or one of results and one of fixtures, in a single league.
     """
@@ -101,7 +101,7 @@ class _Register:
         return league if share > 0.5 else None
 
     def new_name(self, part: Part) -> str:
-        """Its file's name, with a number if other teams played under that name at the same time."""
+        """The file's name, with a number if other teams played under that name at the time."""
         base, days = _from_file_name(part), _days(part)
         if _is_round(part):
             return base
@@ -140,7 +140,7 @@ class _Register:
         return max(((day, each) for day, each in days if day is not None), default=(0, ""))[1]
 
     def _last_day(self, league: str, team: str, start: int, end: int) -> int | None:
-        """Of a team's matches in a league, from one day and before another."""
+        """The day of a team's last match in a league, from `start` and before `end`."""
         days = self._days[league][team]
         before = bisect_left(days, end)
         return days[before - 1] if before and days[before - 1] >= start else None

@@ -6,7 +6,7 @@ from backtester.datasets.faults import Fault
 from backtester.datasets.merging.contradictions import drop_contradictions
 from backtester.datasets.merging.match_identity import match_numbers
 from backtester.datasets.merging.merged_quotes import QuoteMerger, odds_times
-from backtester.datasets.merging.ranking import Ranking, Subject
+from backtester.datasets.merging.ranking import Disputed, Ranking
 from backtester.datasets.merging.season_breaks import fill_seasons
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.merging.swapped_sides import with_sides_swapped
@@ -44,17 +44,17 @@ class Merger:
 
     @property
     def match_of_row(self) -> Ints:
-        """For the parts' rows, end to end."""
+        """The match of each row of the parts, end to end."""
         return self._ranking.match
 
     def matches(self) -> Matches:
         rows, chosen, choose = self._rows, self._chosen, self._ranking.choose
         grids = rows.join("score_groups").columns.get("score_groups")
-        choose(Subject.SCORE, np.flatnonzero(rows.played), self._stated_goals(grids)[rows.played])
-        choose(Subject.LEAGUE, np.arange(len(rows)), rows.league)
+        choose(Disputed.SCORE, np.flatnonzero(rows.played), self._stated_goals(grids)[rows.played])
+        choose(Disputed.LEAGUE, np.arange(len(rows)), rows.league)
         timed = rows.column("timed")
         used = rows.kickoff == self._kickoff[self.match_of_row]
-        choose(Subject.KICKOFF, np.flatnonzero(timed), rows.kickoff[timed], preferred=used[timed])
+        choose(Disputed.KICKOFF, np.flatnonzero(timed), rows.kickoff[timed], preferred=used[timed])
         season, status = self._seasons(), rows.column("status")[chosen]
         quotes, averaged = self._quotes.quotes(), self._any(rows.column("averaged"))
         self._contradicted = drop_contradictions(quotes, len(chosen), self.place)

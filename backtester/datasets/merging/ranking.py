@@ -15,7 +15,7 @@ from backtester.market.arrays import Array, Bools, Ints
 from backtester.market.matches import TEXT_COLUMNS, Status
 
 
-class Subject(StrEnum):
+class Disputed(StrEnum):
     """What two rows may disagree on, besides a statistic or a quote."""
 
     SCORE = "the score"
@@ -74,7 +74,7 @@ class Ranking:
         # A list of fixtures is expected to differ from the record of what happened, and so is
         # one snapshot of prices from the next.
         differ &= self.rows.played[lost] == self.rows.played[kept]
-        if subject is not Subject.SCORE:
+        if subject is not Disputed.SCORE:
             early, late = self.rows.odds_time[lost], self.rows.odds_time[kept]
             differ &= ~((early < late) | (early > late))
         for pair in zip(lost[differ].tolist(), kept[differ].tolist(), strict=True):
@@ -87,7 +87,9 @@ class Ranking:
                 *rows.goals[[lost, kept]].ravel()
             )
             subjects = list(dict.fromkeys(self._conflicts[lost, kept]))[:4]
-            about = ", ".join(each + scores if each is Subject.SCORE else each for each in subjects)
+            about = ", ".join(
+                each + scores if each is Disputed.SCORE else each for each in subjects
+            )
             detail = f"{rows.describe(kept)} differs in {about} from {rows.place(kept)}"
             faults.append(Fault(Kind.CONFLICT, rows.place(lost), f"{detail}, which is used."))
         return faults

@@ -46,7 +46,7 @@ def fill_seasons(league: str, stated: Array, kickoff: Times, sides: Ints) -> Arr
 
 
 def _spans_two_years(dates: Times, stated: Array) -> bool | None:
-    """None for a piece of a season that could be of either kind."""
+    """Whether a season is like 2015/16; None for a piece that could be of either kind."""
     if (stated != UNKNOWN).any():
         return bool(np.sort(stated)[-1]["two_years"])
     first, last = dates[0].item(), dates[-1].item()

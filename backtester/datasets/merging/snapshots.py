@@ -80,7 +80,7 @@ def endings(quotes: Quotes, times: Times) -> Quotes:
 
 
 def ended_by(quotes: Quotes, ends: Times) -> Quotes:
-    """Without the quotes from each match's end on, which those before it then lapse at.
+    """Drop the quotes from each match's end on, and make the earlier quotes lapse then.
 
     The result is not sorted. A match whose end is NaT keeps all its quotes.
     """

@@ -40,7 +40,7 @@ class StackedRows:
         return zip(self.starts, self.parts, strict=True)
 
     def join(self, *columns: str) -> Table:
-        """Those of some columns that any part has."""
+        """Some columns of all the parts. A column that no part has is left out."""
         return Table.join([part.table for part in self.parts], columns)
 
     def column(self, name: str) -> Array:

@@ -86,7 +86,7 @@ def flags(rows: KeyedRows, field: str) -> tuple[Bools, Bools]:
 
 
 def stated_endings(rows: KeyedRows, scored: Bools) -> Ints:
-    """By the columns other than the score's own."""
+    """How each match ended, according to the columns other than the score."""
     table, fields = rows.table, rows.layout.fields
     endings: Ints = np.zeros(len(table), np.int8)
     if fields.keys().isdisjoint(_FIELDS):

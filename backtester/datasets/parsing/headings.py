@@ -13,7 +13,7 @@ def squash(name: str) -> str:
 
 @lru_cache(2**12)
 def squash_words(name: str) -> str:
-    """The same, but numbers keep their signs and points: `AH Home -0_5` is `ahhome-0.5`."""
+    """Like `squash`, but numbers keep signs and points: `AH Home -0_5` is `ahhome-0.5`."""
     text = normalize("NFKC", name).casefold().replace("−", "-")
     text = re.sub(r"(?<=\d)[.,_:\- ](?=\d)", ".", text)
     return re.sub(r"(?![+-]\d|(?<=\d)\.\d)[^\w<>]|_", "", text)

@@ -81,7 +81,7 @@ class PriceName(NamedTuple):
 
 
 class _Meaning(NamedTuple):
-    """Of a word, or of a heading so far."""
+    """The meaning of a word, or of a heading so far."""
 
     words: tuple[str, ...] = ()  # of a selection's name
     bookmaker: str = ""
@@ -162,7 +162,7 @@ def _words_at(text: str, start: int, market: Market) -> Iterator[tuple[int, _Mea
 
 @lru_cache(_LONGEST)
 def _common_words_at(text: str, start: int) -> list[tuple[int, _Meaning]]:
-    """Every market asks for the same."""
+    """The common words that start at a place in a heading. Every market asks for these."""
     return _spelt_at(text, start, _common_words())
 
 
@@ -182,7 +182,7 @@ def _line(digits: str, sign: int, lines: Lines) -> float | None:
 
 @cache
 def _outcomes(market: Market) -> dict[tuple[str, ...], int]:
-    """By their words: in order, and sorted where the order tells no two of them apart."""
+    """Each outcome's index by its words, and by its sorted words where those are unique."""
     names = [tuple(name.split("-")) for name in market.outcomes]
     bags = [tuple(sorted(words)) for words in names]
     unordered = {bag: n for n, bag in enumerate(bags) if bags.count(bag) == 1}

@@ -158,7 +158,7 @@ def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:
 
 
 def _country_is_venue(rows: KeyedRows) -> bool:
-    """It is among national teams, where the countries are also the sides."""
+    """Whether the country column is the venue, as it is where the sides are countries too."""
     if (column := rows.layout.fields.get("country")) is None:
         return False
     countries, index = rows.table.distinct(column)

@@ -65,9 +65,9 @@ def with_changed(table: TextTable, changes: Mapping[int, Callable[[str], str]]) 
 
 
 def minus_one_as_empty(table: TextTable, fields: Mapping[str, int]) -> TextTable:
-    """For layouts in which -1 is a count that is not known."""
+    """Blank the counts of -1, which some layouts write for a count that is not known."""
     counts = (column for name, column in fields.items() if name.startswith(("home_", "away_")))
-    return with_changed(table, dict.fromkeys(counts, lambda text: text * (number(text) != -1)))
+    return with_changed(table, dict.fromkeys(counts, lambda t: "" if number(t) == -1 else t))
 
 
 def nested(text: str) -> Any:

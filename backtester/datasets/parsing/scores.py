@@ -26,7 +26,7 @@ _KICKS = re.compile(r"\(\d+\)")  # one side's goals in a shoot-out
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class TableScores:
     given: bool  # whether the table has a column for them
     goals: Floats  # home and away
     status: Ints
@@ -46,7 +46,7 @@ class Scores:
         return kept
 
 
-def read_scores(rows: KeyedRows) -> Scores:
+def read_scores(rows: KeyedRows) -> TableScores:
     final, normal = _goals(rows, ""), _goals(rows, "normal_time_")
     stated = normal if final is None else final
     if stated is None:
@@ -74,7 +74,7 @@ def read_scores(rows: KeyedRows) -> Scores:
     if played.any() and not played.all():
         passed = rows.kickoff < rows.kickoff[played].max()
         faults += _named(Kind.NO_SCORE, rows, passed & ~played & (status == Status.NORMAL))
-    return Scores(
+    return TableScores(
         final is not None or normal is not None, goals, status, finished, prolonged, faults
     )
 

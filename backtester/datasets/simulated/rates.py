@@ -57,7 +57,7 @@ def _shares(selection: Selection) -> tuple[Floats, Floats | None]:
 
 
 def _chance(selection: Selection, rates: Ints) -> Floats:
-    """Of the stake that does not come back, the share that is expected to win."""
+    """The share that is expected to win, of the stake that is not given back."""
     counts = _poisson(selection.market.tally)
     won, decided = _shares(selection)
 

@@ -8,7 +8,7 @@ from backtester.datasets.parsing.part import Part
 
 
 def with_one_spelling(parts: list[Part]) -> list[Part]:
-    """Each such club takes the spelling that most of its results have."""
+    """Give each club the letter case that most of its results have."""
     spellings: dict[str, list[str]] = defaultdict(list)
     for name in sorted({name for part in parts for name in part.teams}):
         spellings[name.casefold()].append(name)

@@ -23,7 +23,7 @@ class _Candidate(NamedTuple):
     clubs: tuple[int, int]
 
 
-class Pairing:
+class TeamPairing:
     def __init__(self, schedules: Schedules, teams: Sequence[str]) -> None:
         self._schedules, self._teams = schedules, teams
         self.matches: Counter[int] = Counter()  # by name, those that speak for its pairing

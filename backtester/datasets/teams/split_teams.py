@@ -7,7 +7,7 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.headings import squash
-from backtester.datasets.teams.unknown import unknown_teams
+from backtester.datasets.teams.likeness import unknown_teams
 from backtester.market.arrays import Ints
 from backtester.market.matches import Matches
 

@@ -111,7 +111,7 @@ def _superseded(past: Part, since: Times) -> Part:
 
 
 def _extras(history: Matches, rows: Ints, count: int) -> dict[str, Extra]:
-    """History's, in its matches' new rows."""
+    """History's extra columns, moved to its matches' new rows."""
 
     def moved(values: Array, blank: object) -> Array:
         column = np.full(count, blank, values.dtype)

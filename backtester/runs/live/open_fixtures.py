@@ -14,7 +14,7 @@ from backtester.datasets.files import Input, as_list, fetched_fixtures
 from backtester.datasets.loading import checked_reading
 from backtester.datasets.parsing.values.team_names import team_name
 from backtester.datasets.side_table import side_tables
-from backtester.datasets.teams.unknown import involving, unknown_teams
+from backtester.datasets.teams.likeness import involving, unknown_teams
 from backtester.engine.clock import At, offer_times, result_times
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools

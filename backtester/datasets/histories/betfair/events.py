@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind, Notice
-from backtester.datasets.histories.betfair.results import Result
+from backtester.datasets.histories.betfair.results import EventResult
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.part import Part, fixture_table
 from backtester.datasets.parsing.values.team_names import team_name
@@ -19,12 +19,12 @@ from backtester.market.tallies import GOALS
 _MOST_NAMED = 8
 
 
-class Event(NamedTuple):
+class BetfairEvent(NamedTuple):
     number: int  # its line in a table, or Betfair's id
     teams: tuple[str, str]
     kickoff: np.datetime64
     timed: bool
-    result: Result
+    result: EventResult
 
 
 @lru_cache(2**10)
@@ -46,7 +46,7 @@ def passed_over(what: str, names: Sequence[str]) -> list[Notice]:
 def part_of(
     name: str,
     line_word: str,
-    events: Sequence[Event],
+    events: Sequence[BetfairEvent],
     quotes: Mapping[QuoteKey, Quotes],
     aliases: Mapping[str, str],
 ) -> Part:

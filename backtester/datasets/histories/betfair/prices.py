@@ -33,7 +33,7 @@ def around_last_traded(traded: Floats, asian: Bools) -> tuple[Floats, Floats]:
 
 
 def believable(market: Market, quotes: Quotes) -> Quotes:
-    """Without placeholders, and blank wherever the market is crossed or no possible book."""
+    """The quotes without placeholders, and blank where the book is crossed or impossible."""
     assert quotes.lay is not None
     offered = True if quotes.last_traded is None else ~quotes.last_traded[:, None]
     back, lay = (

@@ -11,13 +11,13 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.histories.betfair.events import teams_in
 from backtester.datasets.histories.betfair.messages import MarketLog, Runner, replay
-from backtester.datasets.histories.betfair.results import Settled
+from backtester.datasets.histories.betfair.results import SettledMarket
 from backtester.datasets.histories.betfair.runners import (
     SCORE_TYPES,
     market_type,
     meaning,
 )
-from backtester.datasets.histories.betfair.stream_quotes import HOUR, SECOND, Book, quotes_of
+from backtester.datasets.histories.betfair.stream_quotes import HOUR, SECOND, LineLog, quotes_of
 from backtester.datasets.members import unpacked
 from backtester.datasets.parsing.values.team_names import team_name
 from backtester.errors import BacktestError
@@ -37,7 +37,7 @@ class Recording(NamedTuple):
     kickoff: int
     first: int
     last: int
-    settled: Settled
+    settled: SettledMarket
 
 
 class Priced(NamedTuple):
@@ -48,7 +48,7 @@ class Priced(NamedTuple):
     worth: tuple[bool, int]  # whether they are offers, and how often they changed
 
 
-class Block(NamedTuple):
+class QuoteBlock(NamedTuple):
     market: Market
     books: list[Priced]  # which the quotes' rows are places in
     timed: Quotes
@@ -58,7 +58,7 @@ class Block(NamedTuple):
 @dataclass
 class Recordings:
     markets: list[Recording] = field(default_factory=list)
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[QuoteBlock] = field(default_factory=list)
     other_sports: set[str] = field(default_factory=set)
     other_markets: set[str] = field(default_factory=set)
     faults: list[Fault] = field(default_factory=list)
@@ -84,7 +84,7 @@ def read_blocks(blocks: Iterable[bytes], name: str) -> Recordings:
 class _Gatherer:
     def __init__(self) -> None:
         self.found = Recordings()
-        self._books: dict[tuple[Market, bool], list[tuple[Priced, Book]]] = defaultdict(list)
+        self._books: dict[tuple[Market, bool], list[tuple[Priced, LineLog]]] = defaultdict(list)
 
     def add(self, blocks: Iterable[bytes], name: str) -> None:
         logs, end = replay(blocks, name)
@@ -126,7 +126,7 @@ class _Gatherer:
             kickoff,
             log.first,
             log.last,
-            Settled.of(code, [(m, r.status) for m, r in zip(meanings, runners, strict=True)]),
+            SettledMarket.of(code, [(m, r.status) for m, r in zip(meanings, runners, strict=True)]),
         )
         self.found.markets.append(recording)
         if not (kind and log.states and log.numbers):
@@ -144,14 +144,14 @@ class _Gatherer:
         for (market, line), outcomes in lines.items():
             changes[:, 1] = np.array([outcomes.get(n, -1) for n in log.numbers.values()])[numbers]
             if len(own := changes[changes[:, 1] >= 0]):
-                book = Book(line, kind.asian, traded, own, log.states, kickoff, end, closed)
+                book = LineLog(line, kind.asian, traded, own, log.states, kickoff, end, closed)
                 priced = Priced(recording, line, (not traded, len(own)))
                 self._books[market, traded].append((priced, book))
 
     def finish(self) -> Recordings:
         for (market, _), pairs in self._books.items():
             priced, books = zip(*pairs, strict=True)
-            self.found.blocks.append(Block(market, list(priced), *quotes_of(market, books)))
+            self.found.blocks.append(QuoteBlock(market, list(priced), *quotes_of(market, books)))
         return self.found
 
 

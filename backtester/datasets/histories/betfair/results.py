@@ -18,7 +18,7 @@ Counts = tuple[int, int]
 _WINNER, _LOSER, _REMOVED = "WINNER", "LOSER", "REMOVED"
 
 
-class Settled(NamedTuple):
+class SettledMarket(NamedTuple):
     """How one market ended."""
 
     code: str
@@ -27,8 +27,10 @@ class Settled(NamedTuple):
     runners: tuple[tuple[int, bytes, bool], ...]
 
     @classmethod
-    def of(cls, code: str, runners: Sequence[tuple[Selection | Score | None, str]]) -> "Settled":
-        """From each runner's meaning and status."""
+    def of(
+        cls, code: str, runners: Sequence[tuple[Selection | Score | None, str]]
+    ) -> "SettledMarket":
+        """A market's ending, from each runner's meaning and status."""
         statuses = [status for _, status in runners]
         kind = market_type(code)
         # With a line of its own, a runner that is paid half, or returned, may have either status.
@@ -52,19 +54,19 @@ def _wins_on(runner: Selection | Score) -> tuple[int, bytes]:
 
 
 @dataclass(eq=False)
-class Result:
+class EventResult:
     status: Status = Status.NORMAL
     counts: dict[Tally, Counts] = field(default_factory=dict)  # those that are known, or stand in
     groups: Ints = field(default_factory=lambda: np.zeros(GROUPS_SHAPE, np.uint8))
     disputed: bool = False  # whether the evidence disagrees, so that only Match Odds counts
 
 
-def result_of(markets: Sequence[Settled], stated: Counts | None = None) -> Result:
+def result_of(markets: Sequence[SettledMarket], stated: Counts | None = None) -> EventResult:
     """`stated` is a score that the file gives besides."""
     main = [market for market in markets if market.code == MATCH_ODDS]
     if any(market.void for market in main) and not any(market.runners for market in main):
-        return Result(Status.VOID)
-    result = Result()
+        return EventResult(Status.VOID)
+    result = EventResult()
     for place, tally in enumerate(MARKET_TALLIES):
         wins, fits = _evidence(markets, place)
         if tally is GOALS and stated and fits[tuple(np.minimum(stated, COUNTS[-1]))]:
@@ -85,7 +87,7 @@ def result_of(markets: Sequence[Settled], stated: Counts | None = None) -> Resul
     return result
 
 
-def _evidence(markets: Iterable[Settled], tally: int) -> tuple[Bools, Bools]:
+def _evidence(markets: Iterable[SettledMarket], tally: int) -> tuple[Bools, Bools]:
     """A row of the counts that each runner wins on, and a grid of those that fit every status."""
     paid = [runner for market in markets for runner in market.runners if runner[0] == tally]
     wins = np.frombuffer(b"".join(wins for _, wins, _ in paid), bool).reshape(-1, len(COUNTS) ** 2)

@@ -67,7 +67,7 @@ _FILLER = re.compile(r"\b(?:the|any|win|goals?|corners?|ht)\b|[\d.()]")
 
 @lru_cache(2**10)
 def market_type(code: str) -> MarketType | None:
-    """None for a type that we do not settle."""
+    """The meaning of Betfair's code for a type of market; None if we do not settle it."""
     for pattern, prefix in _TOTALS_TYPES.items():
         if found := re.fullmatch(pattern, code):
             return MarketType(prefix, _TOTALS, int(found[1]) / 10)

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.histories.betfair.events import Event, part_of, passed_over
+from backtester.datasets.histories.betfair.events import BetfairEvent, part_of, passed_over
 from backtester.datasets.histories.betfair.recordings import (
-    Block,
     Priced,
+    QuoteBlock,
     Recording,
     Recordings,
 )
@@ -29,7 +29,7 @@ _NAME = "Betfair's stream"
 def parts_of(
     found: list[Recordings], aliases: Mapping[str, str], faults: list[Fault]
 ) -> list[Part]:
-    """It empties `found`, so that no price is held twice, and adds to `faults`."""
+    """The recordings' matches. Empties `found`, to hold no price twice, and adds to `faults`."""
     sports = sorted({name for each in found for name in each.other_sports})
     markets = sorted({name for each in found for name in each.other_markets})
     notices = [
@@ -49,7 +49,7 @@ def parts_of(
 
 def _events(
     markets: list[Recording], faults: list[Fault]
-) -> tuple[list[Event], list[int], list[str]]:
+) -> tuple[list[BetfairEvent], list[int], list[str]]:
     """The matches, their kick-offs in UTC, and their countries."""
     by_event: dict[int, dict[str, Recording]] = defaultdict(dict)
     for market in sorted(markets, key=lambda each: (each.last, each.id)):
@@ -63,7 +63,7 @@ def _events(
             continue
         kickoff = np.datetime64(uk_time(datetime.fromtimestamp(main.kickoff / SECOND, UTC)), "s")
         result = result_of([market.settled for market in own.values()])
-        events.append(Event(number, main.teams, kickoff, True, result))
+        events.append(BetfairEvent(number, main.teams, kickoff, True, result))
         starts.append(main.kickoff)
         countries.append(main.country)
     return events, starts, countries
@@ -81,8 +81,10 @@ def _authority(market: Recording) -> tuple[bool, bool, bool, bool, int]:
     )
 
 
-def _quotes(blocks: list[Block], events: list[Event], starts: list[int]) -> dict[QuoteKey, Quotes]:
-    """It empties `blocks` as it goes."""
+def _quotes(
+    blocks: list[QuoteBlock], events: list[BetfairEvent], starts: list[int]
+) -> dict[QuoteKey, Quotes]:
+    """The events' quotes. Empties `blocks` as it goes."""
     row_of = {event.number: row for row, event in enumerate(events)}
     kickoff = np.array([event.kickoff for event in events])
     # A match's times all move as its kick-off does, so a change of the clocks alters no interval.
@@ -111,7 +113,7 @@ def _quotes(blocks: list[Block], events: list[Event], starts: list[int]) -> dict
     return {key: quotes for key, quotes in joined if len(quotes)}
 
 
-def _live_books(blocks: Sequence[Block]) -> Iterator[tuple[int, int]]:
+def _live_books(blocks: Sequence[QuoteBlock]) -> Iterator[tuple[int, int]]:
     """The block and place of each book that counts.
 
     Of an event's markets at one line, the busiest does. It may be in several files: those that

@@ -18,7 +18,7 @@ _MOST_REPEATS = 24 * 366
 
 
 @dataclass(frozen=True, eq=False)
-class Book:
+class LineLog:
     """One market's log at one line."""
 
     line: float
@@ -54,7 +54,7 @@ def _keys(series: Ints, times: Array) -> Ints:
     return np.asarray((series.astype(np.int64) << TIME_BITS) + times.astype(np.int64))
 
 
-def quotes_of(market: Market, books: Sequence[Book]) -> tuple[Quotes, Quotes]:
+def quotes_of(market: Market, books: Sequence[LineLog]) -> tuple[Quotes, Quotes]:
     """The timed quotes and the closing ones, in UTC. Their rows are places in `books`.
 
     The books are all of last traded prices, or all of offers.
@@ -71,7 +71,7 @@ def quotes_of(market: Market, books: Sequence[Book]) -> tuple[Quotes, Quotes]:
 
 
 class _History:
-    def __init__(self, market: Market, books: Sequence[Book]) -> None:
+    def __init__(self, market: Market, books: Sequence[LineLog]) -> None:
         self._market, self._books, self._traded = market, books, books[0].last_traded
         numbers = np.arange(len(books))
         changes = np.concatenate([book.changes for book in books])
@@ -119,7 +119,7 @@ class _History:
         return believable(self._market, quotes)
 
 
-def _hourly(number: int, book: Book) -> tuple[Ints, Floats]:
+def _hourly(number: int, book: LineLog) -> tuple[Ints, Floats]:
     """Offers are quoted afresh for each hour that the stream shows them, lest they lapse."""
     hours = min((book.kickoff - book.changes[0, 0]) // HOUR, _MOST_REPEATS)
     times = book.kickoff - HOUR * np.arange(hours + 1.0)

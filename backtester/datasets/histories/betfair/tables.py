@@ -10,9 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind, Notice
-from backtester.datasets.histories.betfair.events import Event, part_of, passed_over, teams_in
+from backtester.datasets.histories.betfair.events import (
+    BetfairEvent,
+    part_of,
+    passed_over,
+    teams_in,
+)
 from backtester.datasets.histories.betfair.prices import believable
-from backtester.datasets.histories.betfair.results import Settled, result_of
+from backtester.datasets.histories.betfair.results import SettledMarket, result_of
 from backtester.datasets.histories.betfair.runners import (
     Score,
     market_type,
@@ -75,7 +80,7 @@ def read_runner_table(table: TextTable, reading: Reading) -> Part:
 def _read(table: TextTable, reading: Reading) -> Part:
     rows = _Rows(table, reading)
     table, by_event = rows.table, rows.by_event()
-    events: list[Event] = []
+    events: list[BetfairEvent] = []
     books: dict[Market, list[_Book]] = defaultdict(list)
     faults, unsettled = list(rows.faults), set[str]()
     for (_, teams), markets in by_event.items():
@@ -88,7 +93,7 @@ def _read(table: TextTable, reading: Reading) -> Part:
         for (code, _), runners in markets.items():
             meanings = _meanings(code, runners, teams)
             statuses = [runner.status for runner in runners]
-            settled.append(Settled.of(code, list(zip(meanings, statuses, strict=True))))
+            settled.append(SettledMarket.of(code, list(zip(meanings, statuses, strict=True))))
             if kind := market_type(code):
                 for market, book in _books(len(events), runners, meanings, kind.asian):
                     books[market].append(book)
@@ -100,7 +105,7 @@ def _read(table: TextTable, reading: Reading) -> Part:
         if score is None and result.status != Status.VOID:
             faults.append(Fault(Kind.NO_SCORE, place, f"{match}."))
         events.append(
-            Event(table.lines[first], teams, rows.dates[first], rows.timed[first], result)
+            BetfairEvent(table.lines[first], teams, rows.dates[first], rows.timed[first], result)
         )
     if not events:
         why = f": {faults[0].detail}" if faults else " under its header."
@@ -123,7 +128,7 @@ def _read(table: TextTable, reading: Reading) -> Part:
 
 
 class _Rows:
-    """A table's columns, read."""
+    """The parsed columns of a table of runners."""
 
     def __init__(self, table: TextTable, reading: Reading) -> None:
         fields = layout(tuple(table.header), reading.columns).fields

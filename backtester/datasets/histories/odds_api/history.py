@@ -22,7 +22,7 @@ NAME = "The Odds API's replies"
 _HOUR = 3600
 
 
-class Pairing(NamedTuple):
+class EventKey(NamedTuple):
     """An event, with its sides in order of name, since replies may change who is at home."""
 
     league: str
@@ -31,12 +31,12 @@ class Pairing(NamedTuple):
     id: str
 
 
-class History:
+class ReplyHistory:
     """A listing is an event in one reply, and a row is a quote in one listing. Times are in UTC."""
 
     def __init__(
         self,
-        events: list[Pairing],
+        events: list[EventKey],
         sources: list[str],
         quotes: list[Quote],
         replies: list[tuple[str, int]],
@@ -67,7 +67,7 @@ class History:
         self._early = self._time <= start[self._listing]
 
     def parts(self) -> list[Part]:
-        """One for each league."""
+        """A part for each league."""
         count = len(self._events)
         teams, sides = np.unique([each[1:3] for each in self._events], return_inverse=True)
         kickoff = _in_uk(self._kickoff.astype("datetime64[s]"))

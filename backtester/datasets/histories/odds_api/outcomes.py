@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from backtester.datasets.histories.odds_api.replies import Outcome
+from backtester.datasets.histories.odds_api.replies import ListedOutcome
 from backtester.market.market import Market
 from backtester.market.selections import CODES, SELECTIONS
 
@@ -19,11 +19,11 @@ _PREFIXES = {
     **dict.fromkeys(("h2h_h1", "h2h_3_way_h1", "totals_h1", "alternate_totals_h1"), "ht-"),
     "alternate_totals_corners": "corners-",
 }
-_OUTCOMES = msgspec.json.Decoder(list[Outcome], strict=False)
+_OUTCOMES = msgspec.json.Decoder(list[ListedOutcome], strict=False)
 
 
 class NotUnderstood(ValueError):
-    """Its text names the market."""
+    """A market that cannot be read. The message is the market's name."""
 
 
 class Quote(NamedTuple):
@@ -59,7 +59,7 @@ def quotes_of(
 
 
 def _selection(
-    key: str, outcome: Outcome, sides: tuple[str, str]
+    key: str, outcome: ListedOutcome, sides: tuple[str, str]
 ) -> tuple[Market, int, float | None]:
     word = dict(zip(sides, ("home", "away"), strict=True)).get(outcome.name, outcome.name.lower())
     if (code := CODES.get(_PREFIXES[key] + word)) is None:

@@ -8,11 +8,11 @@ from functools import lru_cache
 import numpy as np
 
 from backtester.datasets.faults import Fault, Notice
-from backtester.datasets.histories.odds_api.history import NAME, History, Pairing
+from backtester.datasets.histories.odds_api.history import NAME, EventKey, ReplyHistory
 from backtester.datasets.histories.odds_api.names import OTHER_EXCHANGES, league_name, source_code
 from backtester.datasets.histories.odds_api.outcomes import LAY, NotUnderstood, Quote, quotes_of
 from backtester.datasets.histories.odds_api.replies import (
-    Event,
+    ListedEvent,
     Reply,
     holds_replies,
     read_replies,
@@ -32,7 +32,7 @@ class OddsApiReader:
     def __init__(self, reading: Reading) -> None:
         self.faults: list[Fault] = []
         self._aliases = reading.aliases
-        self._events: dict[Pairing, int] = {}
+        self._events: dict[EventKey, int] = {}
         self._bookmakers: dict[str, int] = {}
         self._quotes: dict[Quote, int] = {}
         self._replies: list[tuple[str, int]] = []
@@ -55,7 +55,7 @@ class OddsApiReader:
             return []
         self._numbers.cache_clear()
         sources = list(map(source_code, self._bookmakers))
-        history = History(
+        history = ReplyHistory(
             list(self._events),
             sources,
             list(self._quotes),
@@ -84,17 +84,17 @@ class OddsApiReader:
         name = _team_name(text or "")
         return self._aliases.get(name.casefold(), name)
 
-    def _pairing(self, event: Event) -> Pairing | None:
+    def _pairing(self, event: ListedEvent) -> EventKey | None:
         first, second = sorted(map(self._name, (event.home_team, event.away_team)))
         is_match = first and first != second and seconds(event.commence_time)
         if is_match and event.sport_key.startswith("soccer"):
             league = league_name(event.sport_key, _team_name(event.sport_title or ""))
-            return Pairing(league, first, second, event.id or str(event.commence_time))
+            return EventKey(league, first, second, event.id or str(event.commence_time))
         self._unread[f"events of {event.sport_key} that are no football match"] += 1
         return None
 
-    def _add_quotes(self, event: Event, listing: int, swapped: bool, reply: Reply) -> int:
-        """Gives the time of the latest."""
+    def _add_quotes(self, event: ListedEvent, listing: int, swapped: bool, reply: Reply) -> int:
+        """Add an event's quotes, and return the time of the latest quote."""
         sides = (
             (event.away_team, event.home_team) if swapped else (event.home_team, event.away_team)
         )
@@ -121,7 +121,7 @@ class OddsApiReader:
     def _quote_numbers(
         self, key: str, back: bytes, lay: bytes | None, sides: tuple[str, str], american: bool
     ) -> tuple[int, ...] | str:
-        """Or what was not understood."""
+        """The numbers of a market's quotes, or the name of a market that was not understood."""
         try:
             quotes = quotes_of(key, back, lay, sides, american)
         except NotUnderstood as fault:

@@ -23,7 +23,7 @@ _EMPTY = re.compile(rb'\W*\[\s*\]\s*\Z|\W*\{\s*"timestamp".*"data"\s*:\s*\[\s*\]
 _TELLING_PRICE = re.compile(r'"price"\s*:\s*"?(?:(-\d{3})|[1-9]\d?\D)')
 
 
-class Outcome(msgspec.Struct, gc=False):
+class ListedOutcome(msgspec.Struct, gc=False):
     name: str
     price: float | None = None
     point: float | None = None
@@ -38,34 +38,34 @@ class Listed(msgspec.Struct, gc=False):
     last_update: Time | None = None
 
 
-class Bookmaker(msgspec.Struct, gc=False):
+class ListedBookmaker(msgspec.Struct, gc=False):
     key: str
     markets: list[Listed]
     last_update: Time | None = None
 
 
-class Event(msgspec.Struct, gc=False):
+class ListedEvent(msgspec.Struct, gc=False):
     commence_time: Time
     id: str = ""
     sport_key: str = "soccer"
     sport_title: str | None = None
     home_team: str | None = None  # an outright has none
     away_team: str | None = None
-    bookmakers: list[Bookmaker] = []
+    bookmakers: list[ListedBookmaker] = []
 
 
 class _Wrapping(msgspec.Struct, gc=False):
-    data: list[Event] | Event
+    data: list[ListedEvent] | ListedEvent
     timestamp: Time | None = None
 
 
 class Reply(NamedTuple):
-    events: list[Event]
+    events: list[ListedEvent]
     timestamp: Time | None  # which only a historical reply states
     american: bool
 
 
-_LIVE = msgspec.json.Decoder(list[Event] | Event)
+_LIVE = msgspec.json.Decoder(list[ListedEvent] | ListedEvent)
 _HISTORICAL = msgspec.json.Decoder(list[_Wrapping] | _Wrapping)
 
 

@@ -23,7 +23,7 @@ def without_bad_rows(table: TextTable, read: Callable[[TextTable], T]) -> tuple[
         if count and too_many(count, total := len(np.unique(lines))):
             commonest = max(refusals, key=lambda each: len(each.details))
             many = f" {count:,} of the {total:,} rows are bad, so the file may be misread."
-            raise BacktestError(f"{commonest}{many * (count > 1)}")
+            raise BacktestError(f"{commonest}{many}" if count > 1 else str(commonest))
         try:
             result = read(table)
         except BadRows as refusal:

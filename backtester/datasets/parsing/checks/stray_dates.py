@@ -51,7 +51,7 @@ def _outside_season(days: Ints) -> Bools:
 
 
 def _years_from_neighbours(days: Ints) -> Bools:
-    """In rows that are in order of date, those that would be so in another year."""
+    """In a file that is in order of date, the rows that would fit there in another year."""
     step = np.diff(days)
     stray = np.zeros(len(days), bool)
     if (abs(step) <= _NEAR).mean() >= _MOSTLY - 2 / len(step):

@@ -46,7 +46,9 @@ def _prices(
             for selection, column in zip(market.outcomes, columns, strict=True):
                 if column is not None:
                     line = "" if each.line is None else f" {each.line:g}"
-                    kind = f"{'closing ' * closing}{'lay ' * lay}price"
+                    kind = "lay price" if lay else "price"
+                    if closing:
+                        kind = f"closing {kind}"
                     meaning = f"{source}'s {kind} of {selection}{line}"
                     terms = selection, each.line, bool(lay), closing, source, made
                     yield (

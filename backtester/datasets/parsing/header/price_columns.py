@@ -12,7 +12,8 @@ from backtester.market.selections import MARKETS
 
 
 def line_field(market: str, closing: bool = False) -> str:
-    return f"{'closing_' * closing}{market.replace('-', '_')}_line"
+    name = f"{market.replace('-', '_')}_line"
+    return f"closing_{name}" if closing else name
 
 
 def _line_fields() -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -86,7 +87,7 @@ def find_prices(
 
 
 def _line_columns(quote: _Quote, others: Mapping[str, int], fields: Mapping[str, int]) -> list[int]:
-    """Those that may hold its line, the likeliest first."""
+    """The columns that may hold a quote's line, the likeliest first."""
     field = line_field(quote.market.name)
     own = [quote.bookmaker + heading for heading in LINE_FIELDS[field] if quote.bookmaker]
     if quote.bookmaker in ("bbav", "bbmx") and "ahh" in LINE_FIELDS[field]:

@@ -9,7 +9,7 @@ from backtester.datasets.parsing.reshaping import with_columns
 
 
 def _with_country(table: TextTable, fields: Mapping[str, int]) -> TextTable:
-    """Its divisions are only numbers, and the file is named for the country."""
+    """Add the country from the file's name, since the divisions are only numbers."""
     name = PurePath(table.name)
     if "league" not in fields or "country" in fields or not name.suffix:
         return table

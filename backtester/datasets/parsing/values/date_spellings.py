@@ -137,7 +137,7 @@ def time_of_day(text: str) -> time | None:
 
 
 def uk_time(moment: datetime) -> datetime:
-    """One clock runs across all leagues, and football-data's is the UK's."""
+    """A moment in UK time, which is football-data's clock and so that of all leagues."""
     if moment.tzinfo is None:
         return moment
     return moment.astimezone(ZoneInfo("Europe/London")).replace(tzinfo=None)

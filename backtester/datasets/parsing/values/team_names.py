@@ -66,7 +66,7 @@ def _pairs(source: Input) -> list[tuple[str, str]]:
 
 
 def _columns(table: TextTable) -> tuple[int, int]:
-    """Those of the aliases and of the names. Others, such as a league, are passed over."""
+    """The column of the aliases and that of the names. Others, like a league, are unused."""
     heads = {column: squash(head) for column, head in enumerate(table.header) if head}
     headed = [column for column, head in heads.items() if head in _HEADS]
     others = [column for column, head in heads.items() if head not in _OTHER_HEADS]
