@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 DATA = $(or $(BACKTESTER_TEST_DATA),$(error Set BACKTESTER_TEST_DATA to the folder of real data))
 BENCHMARKS ?= replay prices implied_grid command loading streams rules discover fitness dixon_coles weka journal page
 
-.PHONY: demo test lint bench reproduce
+.PHONY: demo test lint docs bench reproduce
 
 demo: $(VENV)/installed
 	$(BIN)/backtest run ga cost-sensitive svm favourite --demo --stake fixed:1 --stake kelly
@@ -18,6 +18,9 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	set -e; for platform in linux win32 darwin; do $(BIN)/mypy --platform $$platform; done
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed
+	$(BIN)/python -m scripts.api_page
 
 bench: .venv-bench/installed
 	test -d "$(DATA)"

@@ -10,7 +10,6 @@ import shlex
 import shutil
 from itertools import pairwise
 from pathlib import Path
-from pkgutil import resolve_name
 
 import pytest
 from typer.main import get_command
@@ -22,6 +21,7 @@ from backtester.reports.html.page import TERMS
 from backtester.runs import journal
 from backtester.runs.result import RunResult
 from backtester.strategies.loading.specs import built_in_names
+from scripts import api_page
 from tests.mirror import serving, write_site
 
 ROOT = Path(__file__).parent.parent
@@ -205,16 +205,11 @@ def test_every_figure_is_defined():
     assert set(result.to_dict()) - set(spans("metrics.md")) == set()
 
 
-def api():
-    """The names on the API page, in full, each with its parameters as written there and its row."""
-    for section in read("api.md").split("\n## `")[1:]:
-        module = section.split("`")[0]
-        rows = section.split("### What they return")[0]
-        for row in re.finditer(r"(?m)^\| `([\w.]+)(?:\((.*?)\))?` \|.*", rows):
-            yield f"{module}.{row[1]}", (row[2], row[0])
-
-
-API = dict(api())
+API = {
+    f"{module}.{name}": api_page.public(module, name)
+    for module, names in api_page.NAMES.items()
+    for name in names
+}
 
 
 def test_the_api_page_has_every_public_name_and_every_import_of_the_manual():
@@ -225,26 +220,14 @@ def test_the_api_page_has_every_public_name_and_every_import_of_the_manual():
     assert wanted - set(API) == set()
 
 
-@pytest.mark.parametrize("name", API)
-def test_the_api_page_gives_the_true_signature_and_a_link(name):
-    module, _, attribute = name.rpartition(".")
-    real, (written, row) = resolve_name(f"{module}:{attribute}"), API[name]
-    assert LINK.search(row)
-    if written is None:  # a class that is derived from, caught or returned
-        assert inspect.isclass(real)
-        return
-    [(_, settings)] = BLOCK.findall(read("api.md"))
-    function = eval(f"(lambda {written.replace('**settings', settings)}: None)")
-    shown, true = inspect.signature(function).parameters, inspect.signature(real).parameters
+def test_the_api_page_is_what_the_docstrings_give():
+    assert read("api.md") == api_page.page(), "Run: make docs"
 
-    def positional(parameters):
-        return [name for name, each in parameters.items() if each.kind < each.KEYWORD_ONLY]
 
-    assert set(shown) == set(true)
-    assert positional(shown) == positional(true)
-    for each in shown.values():
-        assert each.kind == true[each.name].kind, each
-        assert each.default in (..., true[each.name].default), each
+@pytest.mark.parametrize("name", [n for n in API if n.split(".")[-1] not in api_page.NOT_CALLED])
+def test_a_public_call_documents_each_of_its_arguments(name):
+    documented = {argument.lstrip("*") for argument in api_page.arguments(API[name])}
+    assert documented == set(inspect.signature(API[name]).parameters)
 
 
 def test_the_glossary_defines_the_reports_terms_in_the_same_words():

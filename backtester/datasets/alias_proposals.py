@@ -26,10 +26,14 @@ class Proposal(NamedTuple):
 
 
 def propose_aliases(data: Input | Iterable[Input] | None = None, **choices: Any) -> dict[str, str]:
-    """The names that files with matches in common spell differently, as `aliases` for `load`.
+    """Find the teams that files with matches in common spell differently.
 
-    The spelling that is kept is that of the first of `data` to have the club. The keywords are
-    those of `load` that say how to read the files.
+    Args:
+        data: The sources, as for `load`. The first source to have a club gives its spelling.
+        **choices: The keywords of `load` that say how to read the files.
+
+    Returns:
+        The spellings, as `aliases` for `load`.
     """
     return {each.alias: each.name for each in proposals(data, checked_reading(**choices))[0]}
 

@@ -55,11 +55,21 @@ def load(
     aliases: Aliases | None = None,
     progress: Progress | None = None,
 ) -> Matches:
-    """Read files, folders, globs or DataFrames; without any, what `fetch` has saved.
+    """Read matches from files, folders, globs or DataFrames.
 
-    `columns` says which column holds what, like `{"home": "Heim"}`. `extra` joins a user's own
-    values to the matches, and `known` says when each was known, like `{"missing": "at-kickoff"}`.
-    `aliases` maps other spellings of teams to the names to use.
+    Args:
+        data: One source or a list of sources. By default, what `fetch` has saved.
+        league: The league or leagues to keep, like "E0".
+        columns: Which column holds what, like `{"home": "Heim"}`.
+        date_order: How to read a date like 05/10/2024: "dmy", "mdy" or "ymd".
+        odds_format: "decimal", "fractional" or "american", where a file leaves that unclear.
+        extra: Files or DataFrames of your own values, to join to the matches.
+        known: When each of those values was known, like `{"missing": "at-kickoff"}`.
+        aliases: Other spellings of teams, each with the name to use.
+        progress: A function that is called with the work done and the total.
+
+    Returns:
+        `Matches`, which are read-only, with `to_frame()`, `notices` and `left_out`.
     """
     return read_dataset(**locals()).matches
 

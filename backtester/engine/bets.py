@@ -27,11 +27,16 @@ class _BetFields(NamedTuple):
 
 
 class Bet(_BetFields):
-    """A selection to back or, with `side="lay"`, to lay.
+    """A back, a lay or a trade on one selection.
 
-    `probability` is the selection's chance of happening, which Kelly plans need. `weight`
-    multiplies the stake. `line` picks among the quoted lines, and `odds` replaces the market's
-    price, for a bet that was really struck at another. `close` trades out at the closing price.
+    Args:
+        selection: What to bet on, like "home" or "over".
+        probability: The selection's chance of happening, which Kelly plans need.
+        weight: A multiplier of the stake.
+        odds: The price at which the bet was really struck, in place of the market's price.
+        line: One of the quoted lines, like 2.5. By default, the main line.
+        side: "back" or "lay".
+        close: Whether to trade out at the closing price.
     """
 
     __slots__ = ()
@@ -68,9 +73,12 @@ _PLAIN = {name: _new(Bet, (name, None, 1.0, None, None, "back", False)) for name
 
 
 class Multiple:
-    """One bet on different matches of a slate, whose return is the product of its legs' returns.
+    """One bet on different matches of a slate. Its return is the product of the legs' returns.
 
-    Each leg is a fixture and a Bet. Its probability and weight are the products of theirs.
+    Args:
+        *legs: Each a pair of a fixture and a `Bet`. The legs' probabilities and weights are
+            multiplied.
+        weight: A further multiplier of the stake.
     """
 
     __slots__ = ("legs", "weight")
@@ -107,11 +115,13 @@ class _ForecastFields(NamedTuple):
 
 
 class Forecast(_ForecastFields):
-    """A pick, and probabilities where there are any.
+    """A prediction, which is scored whether or not it is bet on.
 
-    `among` is the question: the two or three selections that the pick was chosen from, by default
-    its market's. `probabilities` follow that order, or are a dict, which then gives `among` too.
-    Without a pick, it is the most probable selection. `line` is as for a Bet.
+    Args:
+        pick: The selection that is expected. By default, the most probable selection.
+        probabilities: A probability for each selection of `among`, or a dict that gives both.
+        among: The two or three selections that the pick was chosen from. By default, its market's.
+        line: One of the quoted lines, like 2.5. By default, the main line.
     """
 
     __slots__ = ()

@@ -81,10 +81,15 @@ METHODS: dict[str, Callable[[Floats], Floats]] = {
 
 
 def remove_margin(odds: ArrayLike, method: str = "power") -> Floats:
-    """Margin-free probabilities for one book of prices, or for a book on each row.
+    """Turn prices into margin-free probabilities.
 
-    A book comes back as NaN where it lacks a price above 1, where `additive` would go negative,
-    and where `shin` finds no margin to remove.
+    Args:
+        odds: One book of prices, or a book on each row.
+        method: "power", "multiplicative", "additive", "odds-ratio" or "shin".
+
+    Returns:
+        The probabilities. A book is NaN where it lacks a price above 1, where `additive` would go
+        negative, and where `shin` finds no margin to remove.
     """
     name = method.replace("_", "-").lower()
     if name not in METHODS:

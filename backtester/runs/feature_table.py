@@ -62,10 +62,19 @@ def feature_table(
     at: str | None = Settings.at,
     seasons: str | int | None = Settings.seasons,
 ) -> pd.DataFrame:
-    """A row for each match: its prices and features as they stood when `offered`, and its score.
+    """Give each match's prices and features as they stood at its offer, with its score.
 
-    A feature is a name, a Feature, or FILE.py[:Class]. Only `home_goals`, `away_goals` and
-    `result_known` come from after the offer. The keywords are those of `run`.
+    Args:
+        matches: The matches from `load` or `simulate`.
+        features: Each a name, a `Feature`, or "FILE.py[:Class]".
+        odds: The source of prices: "avg", "max" or a bookmaker's code. Of several codes, the best
+            price.
+        closing: Whether matches are offered at kick-off, at closing prices.
+        at: How long before kick-off matches are offered, like "24h". Needs timed prices.
+        seasons: The seasons to give rows for. Earlier seasons still feed the features.
+
+    Returns:
+        A DataFrame. Only `home_goals`, `away_goals` and `result_known` come from after the offer.
     """
     settings = Settings(odds=odds, closing=closing, at=at, seasons=seasons)
     return known_at_offers(matches, features, settings).to_frame()

@@ -195,9 +195,26 @@ def compare(
     progress: Progress | None = None,
     **settings: Unpack[Keywords],
 ) -> Comparison:
-    """Run every strategy under every staking plan, at each time before kick-off in `at`.
+    """Run every strategy under every staking plan, and judge the runs together.
 
-    `together` makes them one run, on one bank. The other keywords are those of Settings.
+    Args:
+        strategies: One strategy or several, each given as for `run`.
+        matches: The matches from `load` or `simulate`.
+        stake: One staking plan or several, like `["fixed:1", "kelly"]`.
+        at: One time before kick-off or several, like `["24h", "60m"]`. Needs timed prices.
+        together: Whether the strategies make one run, on one bank.
+        save: Whether to keep the results among the saved runs.
+        progress: A function that is called with the work done and the total.
+        **settings
+
+    Returns:
+        A `Comparison`: a sequence of `RunResult`, with `to_frame()`, `differences`, `contests`,
+        `market_tests` and `plot()`.
+
+    Example:
+        from backtester import compare, simulate
+
+        print(compare(["favourite", "draw"], simulate(), odds="max").to_frame())
     """
     plans = [load_plan(spec) for spec in several(stake)]
     loaded = [strategy for spec in several(strategies) for strategy in load_strategies(spec)]
@@ -240,9 +257,29 @@ def run(
     progress: Progress | None = None,
     **settings: Unpack[Keywords],
 ) -> RunResult:
-    """Backtest one strategy, or several `together` on one bank.
+    """Backtest one strategy, or several on one bank.
 
-    The other keywords are those of Settings, such as odds and bank.
+    Args:
+        strategy: A `Strategy` class or instance, or any text that the command takes, like
+            "elo:k=30" or a rule. With `together`, a list of strategies.
+        matches: The matches from `load` or `simulate`.
+        stake: The staking plan, like "fixed:1" or "kelly:0.25", or a `StakingPlan`.
+        at: How long before kick-off to bet, like "24h". Needs timed prices.
+        together: Whether several strategies share one bank.
+        save: Whether to keep the result among the saved runs.
+        progress: A function that is called with the work done and the total.
+        **settings
+
+    Returns:
+        A `RunResult`. It has the figures, like `roi` and `verdict`; the DataFrames `ledger`,
+        `legs`, `forecasts` and `by("season")`; `strategy`, the copy that ran; `to_dict()` and
+        `plot()`.
+
+    Example:
+        from backtester import run, simulate
+
+        result = run("back home if odds < 2", simulate(), stake="percent:1", bank=500)
+        print(result.roi, result.verdict)
     """
     lists = (stake, at, None if together else strategy)
     if any(isinstance(each, list | tuple) for each in lists):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from math import inf
@@ -55,11 +56,32 @@ def _cap(name: str, value: Share | None) -> Cap:
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything about a run but the strategy, the matches and the staking plan."""
+    """Everything about a run but the strategy, the matches and the staking plan.
+
+    Args:
+        odds: The source of prices: "avg", "max" or a bookmaker's code. Of several codes, the best
+            price.
+        closing: Whether to bet at closing prices.
+        at: How long before kick-off to bet, like "24h". Needs timed prices.
+        seasons: The seasons to bet on and score, like "2010-2016". Earlier seasons are still learnt
+            from.
+        bank: The starting bank. By default 1,000, or more if level stakes need more.
+        seed: The seed of everything random.
+        commission: The share of net winnings that is charged, like "2%". By default 5% at an
+            exchange.
+        slippage: The share by which every price is worse than its quote, like "1%".
+        shrink: How far the strategy's probabilities are moved towards the market's, from 0 to 1.
+        min_stake: A smaller stake is refused.
+        max_stake: A larger stake is cut to this amount.
+        stake_step: Stakes are rounded down to a multiple of this amount.
+        max_match: The cap on one match's stakes: an amount, or a share of the cash like "5%".
+        max_slate: The cap on one slate's stakes, given likewise.
+        stop_loss: The loss that ends a calendar month's betting: an amount, or a share of the bank.
+    """
 
     odds: str | Sequence[str] = "avg"
     closing: bool = False
-    at: str | None = None  # how long before kick-off, like 24h
+    at: str | None = None
     seasons: str | int | None = None
     bank: float | None = None
     seed: int = 0
@@ -69,9 +91,9 @@ class Settings:
     min_stake: float | None = None
     max_stake: float | None = None
     stake_step: float | None = None
-    max_match: Share | None = None  # an amount, or a share of the cash with a % sign
+    max_match: Share | None = None
     max_slate: Share | None = None
-    stop_loss: Share | None = None  # for each month
+    stop_loss: Share | None = None
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Settings:
@@ -151,10 +173,13 @@ class Keywords(TypedDict, total=False):
 
 
 def shows_settings(function: Function, *others: inspect.Parameter) -> Function:
-    """Spell out a function's `**settings`, with their defaults, for `help` and notebooks."""
+    """Spell out a function's `**settings` in its signature and docstring, for `help`."""
     signature = inspect.signature(function)
     own = {name: p for name, p in signature.parameters.items() if p.kind is not p.VAR_KEYWORD}
     settings = inspect.signature(Settings).parameters.values()
     more = [p.replace(kind=p.KEYWORD_ONLY) for p in settings if p.name not in own]
     vars(function)["__signature__"] = signature.replace(parameters=[*own.values(), *more, *others])
+    meanings = re.findall(r"(?m)^    (\w+)(: .*(?:\n        .*)*)", inspect.getdoc(Settings) or "")
+    spelt_out = "\n".join(f"    {name}{meaning}" for name, meaning in meanings if name not in own)
+    function.__doc__ = (inspect.getdoc(function) or "").replace("    **settings", spelt_out)
     return function

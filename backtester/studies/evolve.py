@@ -135,11 +135,30 @@ def evolve(
     progress: Callable[[int, int], None] | None = None,
     **parameters: Any,
 ) -> EvolveResult:
-    """Search the seasons' matches but for the latest `holdout` of them, then bet on those.
+    """Evolve formulas on the earlier matches, and test the winners on the later matches.
 
-    `features` join those of the strategy. Without `jobs`, all cores are used if the work is long
-    enough. A stopped search goes on from its finished runs, but with a user's estimator only on
-    `resume`. The other keywords are parameters of `ga`, such as population and generations.
+    Args:
+        matches: The matches from `load` or `simulate`.
+        strategy: The strategy whose search is run, like "ga:learner=j48".
+        features: More features for the formulas, beside the strategy's own.
+        runs: How many independent searches to run.
+        holdout: The share of the matches, taken from the end, that is kept for the test.
+        top: How many winners to test.
+        seasons: The seasons to search and test on, like "2010-2016".
+        odds: The source of prices: "avg", "max" or a bookmaker's code. Of several codes, the best
+            price.
+        closing: Whether to bet at closing prices.
+        at: How long before kick-off to bet, like "24h". Needs timed prices.
+        seed: The seed of everything random.
+        jobs: How many worker processes to use. None uses all cores if the work is long enough.
+        scheduler: The address of a Dask scheduler to send the work to.
+        resume: Whether a stopped search goes on from its finished runs. None resumes only if none
+            of a user's code takes part.
+        progress: A function that is called with the work done and the total.
+        **parameters: Parameters of the strategy, such as `population` and `generations`.
+
+    Returns:
+        An `EvolveResult`, with `winners`, `evaluated`, `save(path)` and `to_dict()`.
     """
     ga = _genetic(load_strategy(strategy), features, parameters)
     if top < 1:

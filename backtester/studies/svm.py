@@ -217,9 +217,17 @@ def reproduce_svm(
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Reproduction:
-    """Run the paper's experiment on the Ukrainian league, and on each league of `matches`.
+    """Run the paper's experiment on the Ukrainian league, and on other leagues.
 
-    A league there that is named "ukraine" is taken for the paper's. `quick` fits fewer windows.
+    Args:
+        matches: The other leagues. A league named "ukraine" is taken for the paper's.
+        ukraine: The matches of the paper's league.
+        quick: Whether to fit fewer windows.
+        odds: The source of prices to bet at.
+        seed: The seed of everything random.
+        jobs: How many worker processes to use.
+        scheduler: The address of a Dask scheduler to send the work to.
+        progress: A function that is called with the work done and the total.
     """
     others = {} if matches is None else _leagues(matches)
     if ukraine is None:

@@ -253,14 +253,30 @@ def sweep(
     progress: Progress | None = None,
     **settings: Unpack[Keywords],
 ) -> Sweep:
-    """Run a strategy with every combination of the grid's values, or with a list of settings.
+    """Run a strategy with many settings, and allow for the luck of choosing the best.
 
-    `choose_by` is rating, roi, clv, rps, log-loss, or a function of a result for which higher is
-    better. `drop_each` also tries each setting without each of its features.
+    Args:
+        strategy: A `Strategy` class or instance, or any text that the command takes, like
+            "elo:k=30" or a rule.
+        matches: The matches from `load` or `simulate`.
+        grid: The values to combine for each parameter, like `{"k": [10, 20]}`, or a list of
+            settings.
+        choose_by: "rating", "roi", "clv", "rps", "log-loss", or a function of a result for which
+            higher is better.
+        drop_each: Whether to try each setting without each of its features too.
+        stake: The staking plan, like "fixed:1" or "kelly:0.25", or a `StakingPlan`.
+        at: How long before kick-off to bet, like "24h". Needs timed prices.
+        jobs: How many worker processes to use. None uses all cores if the work is long enough.
+        scheduler: The address of a Dask scheduler to send the work to.
+        resume: Whether a stopped sweep goes on from its finished settings. None resumes only if
+            none of a user's code or files takes part.
+        save: Whether to keep the result among the saved runs.
+        progress: A function that is called with the work done and the total.
+        **settings
 
-    Without `jobs`, all cores are used if the work is long enough. With `resume`, a sweep that was
-    stopped goes on from its finished settings; with None, only if none of a user's code or files
-    takes part. The other keywords are those of `run`.
+    Returns:
+        A `Sweep`, with `walk_forward`, `steps`, `best`, `best_setting`, `hindsight`, `verdict` and
+        `to_frame()`.
     """
     bench = Bench(strategy, stake, matches, Settings.of({**settings, "at": at}), choose_by)
     criterion, tried = bench.criterion, settings_of(bench.strategy, grid, drop_each)

@@ -53,10 +53,19 @@ def fetch(
     progress: Callable[[int, int], None] | None = None,
     patience: Patience | None = None,
 ) -> list[Fetched]:
-    """Save leagues' files where `load` finds them: by default, their last ten seasons and this one.
+    """Download leagues' results and prices to where `load` finds them.
 
-    `fixtures` adds the coming matches, and `refresh` asks again for finished seasons. `force`
-    does that too, and takes a reply even if it holds less than the saved file.
+    Args:
+        leagues: The leagues' codes, like "E0".
+        seasons: The seasons, like "2010-2016". By default, the last ten and the current season.
+        fixtures: Whether to download the coming matches too.
+        refresh: Whether to ask again for finished seasons.
+        force: As `refresh`, and a reply is kept even if it holds less than the saved file.
+        progress: A function that is called with the work done and the total.
+        patience: How long to wait for the site, and how often to try again.
+
+    Returns:
+        What became of each file.
     """
     files = site_files(
         [leagues] if isinstance(leagues, str) else leagues, seasons, fixtures, date.today()

@@ -43,12 +43,18 @@ _TOWNS = [
 def simulate(
     *, leagues: int = 1, seasons: int = 8, teams: int = 20, seed: int = 0, edge: float = 0.0
 ) -> Matches:
-    """Double round robins between sides whose strengths drift, priced by four bookmakers and
-    an exchange.
+    """Simulate leagues whose sides' strengths drift, priced by four bookmakers and an exchange.
 
-    With `edge`, one outcome in a fifth of the matches is overpriced before the match by every
-    bookmaker but the sharp one, PS, and the exchange: a unit on it at `avg` prices is expected to
-    earn `edge`.
+    Args:
+        leagues: How many leagues.
+        seasons: How many seasons, each a double round robin.
+        teams: How many sides each league has.
+        seed: The seed of the simulation.
+        edge: What a unit is expected to earn, at `avg` prices, on one planted outcome in a fifth of
+            the matches. The sharp bookmaker, PS, and the exchange do not overprice that outcome.
+
+    Returns:
+        `Matches`, as from `load`.
     """
     _check(leagues, seasons, teams, seed, edge)
     random = np.random.default_rng(seed)

@@ -28,7 +28,12 @@ def history() -> list[dict[str, Any]]:
 
 
 def undo(change: int | None = None, *, redo: bool = False) -> dict[str, Any]:
-    """Take back a change, by default the latest that stands. With `redo`, bring one back."""
+    """Take back a change to the journal.
+
+    Args:
+        change: The change's `id` in `history()`. By default, the latest change that stands.
+        redo: Whether to bring back a change that was taken back.
+    """
     with opened(write=True) as db:
         rows = {row["id"]: row for row in db.query("SELECT * FROM changes")}
         standing = [number for number, row in rows.items() if not row["undone"]]

@@ -104,9 +104,16 @@ def _waiting_picks() -> list[int]:
 
 
 def confirm(*numbers: Number, **terms: Any) -> list[RecordedBet]:
-    """Say that picks were struck: as advised, or on the Terms that the keywords give.
+    """Say that picks were struck, as advised or on other terms.
 
-    "all" stands for the latest picks, and never for those of an earlier round that were not bet.
+    Args:
+        *numbers: The bets' numbers, ranges like "5-8", or "last". "all" stands for the latest
+            picks, never for those of an earlier round.
+        **terms: Any of `odds` (one price, or one for each leg), `stake` (the backer's, even for a
+            lay), `liability`, `bookmaker`, `commission`, `line`, `date` and `free`.
+
+    Returns:
+        The bets as they now stand.
     """
     given = Terms(**terms)
     if [str(number).lower() for number in numbers] == ["all"]:
@@ -162,9 +169,19 @@ def amend(
     matches: Matches | Iterable[Matches] = (),
     **terms: Any,
 ) -> RecordedBet:
-    """Correct a struck bet's Terms, its `selection`, or its `match`, like "A v B".
+    """Correct a struck bet.
 
-    A `profit` settles it at that, whatever its match says. `matches` are as for `add_bet`.
+    Args:
+        number: The bet's number, or "last".
+        match: The right match, like "A v B".
+        selection: The right selection.
+        profit: The profit to settle the bet at, whatever the match's result.
+        matches: Matches to check the match against. Other spellings, and swapped sides, are
+            refused.
+        **terms: The bet's price, stake and other terms, as for `confirm`.
+
+    Returns:
+        The bet as it now stands.
     """
 
     def edit(bet: RecordedBet) -> RecordedBet:
@@ -180,7 +197,16 @@ def amend(
 def cash_out(
     number: Number, *, returned: float | None = None, profit: float | None = None
 ) -> RecordedBet:
-    """End a bet for what was paid back, its stake included, or else at a profit."""
+    """End a bet early.
+
+    Args:
+        number: The bet's number, or "last".
+        returned: What was paid back, the stake included.
+        profit: The profit, in place of `returned`.
+
+    Returns:
+        The bet as it now stands.
+    """
     if (returned is None) == (profit is None):
         raise BacktestError("Give either what was paid back, as --returned, or the --profit.")
 
@@ -192,7 +218,14 @@ def cash_out(
 
 
 def void(*numbers: Number) -> list[RecordedBet]:
-    """Say that bets were called off, and their stakes returned."""
+    """Say that bets were called off, and their stakes returned.
+
+    Args:
+        *numbers: The bets' numbers, ranges like "5-8", or "last".
+
+    Returns:
+        The bets as they now stand.
+    """
 
     def edit(bet: RecordedBet) -> RecordedBet:
         return (bet if bet.state == ADVISED else _struck(bet))._replace(ending=VOID)
@@ -201,7 +234,14 @@ def void(*numbers: Number) -> list[RecordedBet]:
 
 
 def delete_picks(ids: Iterable[Number]) -> list[RecordedBet]:
-    """Delete all of these or none: bets that were recorded by mistake, or never placed."""
+    """Delete bets that were recorded by mistake or never placed: all of them, or none.
+
+    Args:
+        ids: The bets' numbers, ranges like "5-8", or "last".
+
+    Returns:
+        The deleted bets.
+    """
     return _change("Deleted", ids, lambda bet: bet._replace(state=DELETED))
 
 
@@ -239,11 +279,21 @@ def add_bet(
     matches: Matches | Iterable[Matches] = (),
     **terms: Any,
 ) -> RecordedBet:
-    """Add a bet that no strategy picked. Each leg is a match, like "A v B", and a selection.
+    """Add a bet that no strategy picked.
 
-    The keywords are its Terms. Its date is that of its match or up to two weeks before, and by
-    default today. A single that we do not understand stays open until it is given a profit. A
-    match is refused if `matches` have it only under other names, or the other way round.
+    Its date is the match's or up to two weeks before, and by default today. A single that we do not
+    understand stays open until it is given a profit.
+
+    Args:
+        *legs: Each a pair of a match, like "A v B", and a selection.
+        lay: Whether the bet is a lay.
+        system: The name of the account to keep the bet in.
+        matches: Matches to check the match against. Other spellings, and swapped sides, are
+            refused.
+        **terms: The bet's price, stake and other terms, as for `confirm`.
+
+    Returns:
+        The new bet.
     """
     day = day_of(terms.pop("date", None))
     given, alone = Terms(**terms), len(legs) == 1
@@ -262,7 +312,12 @@ def add_bet(
 
 
 def deposit(amount: float, *, date: str | dt.date | None = None) -> None:
-    """Pay money into the bank or, if it is negative, take it out; by default today."""
+    """Pay money into the bank, or take money out.
+
+    Args:
+        amount: The amount, negative for a withdrawal.
+        date: The day on which the money moved. By default, today.
+    """
     size, day = positive("The amount", abs(amount)), day_of(date)
     if day > day_of(None):
         raise BacktestError(f"{day} is still to come. Record the money once it has moved.")

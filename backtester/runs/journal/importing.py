@@ -196,12 +196,20 @@ def import_bets(
     matches: Matches | None = None,
     **reading: Any,
 ) -> Imported:
-    """Add the bets of a file that the journal lacks: all of them, or none if it is stopped.
+    """Add the bets of a file that the journal lacks: all of them, or none.
 
-    `system` and `commission` are for the rows that have none of their own. A row that may be
-    either a correction or another bet stops the import, unless `update` or `add` says which.
-    `matches` tell a kick-off from the time of a bet. The other keywords say how to read the file:
-    `columns`, `date_order`, `odds_format`, `aliases` and `results`.
+    A row that may be either a correction or another bet stops the import, unless `update` or `add`
+    says which.
+
+    Args:
+        file: A bookmaker's statement or a list of bets.
+        system: The account for rows that name no system.
+        commission: The commission for rows that state none, like "2%".
+        update: Whether such rows correct the stored bets.
+        add: Whether such rows are other bets.
+        matches: Matches whose kick-offs tell a kick-off from the time of a bet.
+        **reading: How to read the file: `columns`, `date_order`, `odds_format` and `aliases` as for
+            `load`, and `results`, like `{"ganhou": "won"}`.
     """
     if update and add:
         raise BacktestError("--update and --add are opposites. Give one of them.")

@@ -68,9 +68,15 @@ def _new_picks(picks: list[RecordedBet], earlier: list[RecordedBet]) -> list[Rec
 
 
 def record(picks: Picks) -> dict[int, RecordedBet]:
-    """Write picks to the journal, and return those that are new to it, by their numbers there.
+    """Write picks to the journal.
 
-    A strategy's first picks on a match stand, even if other prices now make it choose otherwise.
+    A strategy's first picks on a match stand, even if later prices make it choose otherwise.
+
+    Args:
+        picks: The result of `picks`.
+
+    Returns:
+        The picks that were new to the journal, by their numbers there.
     """
     if not picks:
         return {}

@@ -104,9 +104,9 @@ class Bank:
 
 
 class Journal(list[Account]):
-    """The accounts. `struck` has the bets that were struck, and `unconfirmed` the other picks.
+    """A list of accounts, with their `total`, the `bank`, and a `result` to give to `report`.
 
-    All of those are of the `period`. The bank is today's, whatever the period.
+    `struck` has the period's bets, and `unconfirmed` its other picks. The bank is always today's.
     """
 
     def __init__(
@@ -261,10 +261,18 @@ def journal(
     since: str | None = None,
     until: str | None = None,
 ) -> Journal:
-    """The journal, after settling every bet that `matches` decide.
+    """Settle every bet that the matches decide, and give the journal.
 
-    A corrected score settles its bets again. Bets that the matches know nothing of stay as is.
-    `since` and `until` are a day, a month or a year, like "2024-03", and both are included.
+    A corrected score settles its bets again. Bets on matches that are not given stay as they are.
+
+    Args:
+        matches: The results to settle by.
+        void_after: How many days late a match may be played before its bets are void.
+        since: The first day, month or year to report, like "2024-03".
+        until: The last day, month or year to report.
+
+    Returns:
+        A `Journal`.
     """
     check_void_after(void_after)
     period = Period.of(since, until)

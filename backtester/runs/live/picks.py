@@ -143,13 +143,30 @@ def picks(
     progress: Progress | None = None,
     **options: Any,
 ) -> Picks:
-    """What some strategies bet on the coming fixtures, having been told the history in `matches`.
+    """Give the bets of one or more strategies on the coming fixtures.
 
-    `fixtures` are files or DataFrames; by default those that `fetch` saved, and any among the
-    matches. `as_of` is the present, in UK time. Several strategies always share one bank, with or
-    without `together`. `standing` is told the results known by now, and gives the bets that the
-    plan and the stop-loss go by, and the bank if `bank` is not given. The other keywords are those
-    of `run`, and those of `load` that say how to read the fixtures, such as `aliases` and `extra`.
+    Args:
+        strategy: One strategy or several, each given as for `run`.
+        matches: The history that the strategies learn from.
+        fixtures: Files or DataFrames. By default, the fixtures that `fetch` saved and any among the
+            matches.
+        stake: The staking plan, like "fixed:1" or "kelly:0.25", or a `StakingPlan`.
+        as_of: The present, in UK time.
+        new_teams: Teams that are really new, and not other spellings of known teams.
+        together: Has no effect: several strategies always share one bank.
+        standing: A function of the matches that gives the real bank and its bets, for the plan and
+            the stop-loss.
+        progress: A function that is called with the work done and the total.
+        **settings
+        columns: As for `load`, for the fixtures.
+        date_order: As for `load`, for the fixtures.
+        odds_format: As for `load`, for the fixtures.
+        aliases: As for `load`, for the fixtures.
+        extra: As for `load`, for the fixtures.
+        known: As for `load`, for the fixtures.
+
+    Returns:
+        `Picks`, with `bets`, `notices`, `unmatched`, `backtest` and `to_frame()`.
     """
     if not isinstance(matches, Matches) or isinstance(fixtures, Matches):
         raise BacktestError("picks takes history from load(), and fixtures as files or DataFrames.")

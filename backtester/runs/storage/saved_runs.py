@@ -113,7 +113,14 @@ def _table(db: Database, run: int, part: str) -> Table:
 
 
 def saved_run(run: int) -> RunResult:
-    """A saved run, whole, without replaying it."""
+    """Open a saved run, whole, without replaying it.
+
+    Args:
+        run: The run's number, as `backtest runs` lists it.
+
+    Returns:
+        A `RunResult`, as from `run`.
+    """
     with transaction(FILE, MIGRATIONS, write=False) as db:
         row, bets = _row(db, run), _table(db, run, "bets")
         result = RunResult(

@@ -244,10 +244,27 @@ def discover(
     progress: Progress | None = None,
     **settings: Unpack[Keywords],
 ) -> Discovery:
-    """Search every rule of up to so many conditions on the features, for each of the selections.
+    """Search every rule on some features, and allow for the luck of choosing the best.
 
-    Rules with `min_bets` are ranked by "profit" or "clv". The `top` ones are listed, and followed
-    in each season. The other keywords are those of Settings.
+    Args:
+        matches: The matches from `load` or `simulate`.
+        features: The features that the rules may test. None takes the default set.
+        selections: The bets that the rules may make. By default, 1X2 and over or under 2.5.
+        conditions: The most conditions in a rule. A band like `2 <= x < 3` is two.
+        rank: What the rules are ranked by: "profit" or "clv".
+        min_bets: The fewest bets that a rule needs.
+        top: How many rules to list, and to follow in each season.
+        stake: The staking plan, like "fixed:1" or "kelly:0.25", or a `StakingPlan`.
+        at: How long before kick-off to bet, like "24h". Needs timed prices.
+        jobs: How many worker processes to use. None uses all cores if the work is long enough.
+        scheduler: The address of a Dask scheduler to send the work to.
+        save: Whether to keep the result among the saved runs.
+        progress: A function that is called with the work done and the total.
+        **settings
+
+    Returns:
+        A `Discovery`, with `walk_forward`, `seasons`, `rules`, `evaluated`, `verdict` and
+        `to_frame()`.
     """
     rank, plan = str(rank).lower(), load_plan(stake)
     _check(rank, conditions=(conditions, 1, 3), min_bets=(min_bets, 10, 10**7), top=(top, 1, 200))
