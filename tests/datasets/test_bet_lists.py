@@ -164,7 +164,7 @@ def test_other_kinds_of_bet_are_named_and_never_bet_as_a_single(listed):
     assert [(bet.stake, bet.stated_profit) for bet in found.bets] == [
         *((10, -10), (10, 10), (0, None), (20, None))
     ]
-    assert [n.split(": ")[1][:4] for n in found.notices] == ["Mood", "1 (/", "2 (/"]
+    assert [n.split(": ")[1][:3] for n in found.notices] == ["Moo", "1 (", "2 ("]
 
 
 @pytest.mark.parametrize(

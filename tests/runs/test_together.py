@@ -67,6 +67,12 @@ def test_the_martingale_doubles_until_it_wins():
     assert result.ledger["stake"].tolist() == [1, 2, 4, 1]
 
 
+def test_a_stop_loss_refuses_no_bet_that_had_no_stake():
+    strategy = always(Bet("home"), Bet("draw", weight=0))
+    counts = run(strategy, weekly(LOST, WON), stake="fixed:10", stop_loss=10).counts
+    assert counts["refused: the month's stop-loss"] == 1
+
+
 @pytest.mark.parametrize("stop", [20, "2%"])
 def test_a_stop_loss_ends_the_month(stop):
     result = run("home", weekly(LOST, LOST, WON, WON, WON), stake="fixed:10", stop_loss=stop)

@@ -1,0 +1,97 @@
+"""The words that given evidence gets, and the evidence that small ledgers give."""
+
+from dataclasses import replace
+from math import sqrt
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from backtester import run
+from backtester.analysis.break_even import BreakEven
+from backtester.analysis.verdict import Evidence, chance, headline, verdict, weigh
+from benchmarks.calibration import bet_table
+from tests.small import LOST, WON, weekly
+
+LUCKY = Evidence(bets=100, roi=0.03, p_value=0.2, bets_to_settle=7000)
+LOSING = replace(LUCKY, roi=-0.2, p_value=0.99, p_loss=0.01)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "tries", "lost", "grade"),
+    [
+        (Evidence(), 1, 0, "no bets"),
+        (Evidence(bets=3), 1, 0, "too few bets"),
+        (LUCKY, 1, 0, "could be luck"),
+        (replace(LUCKY, bets=99), 1, 0, "too few bets"),
+        (replace(LUCKY, p_value=0.049), 1, 0, "beyond luck"),
+        (replace(LUCKY, p_value=0.05), 1, 0, "could be luck"),
+        (replace(LUCKY, p_value=0.049), 2, 0, "could be luck"),
+        (replace(LUCKY, p_value=0.049, bets=99), 1, 0, "edge? few bets"),
+        (replace(LUCKY, p_value=0.049, roi=0.0), 1, 0, "no edge seen"),
+        (LOSING, 1, 0.49, "loses"),
+        (LOSING, 1, 0.5, "ruinous"),
+        (replace(LOSING, bets=99), 1, 0, "too few bets"),
+        (replace(LOSING, p_loss=0.05), 1, 0, "no edge seen"),
+        (replace(LOSING, p_loss=0.05), 1, 0.5, "ruinous"),
+    ],
+)
+def test_each_grade_and_its_bounds(evidence, tries, lost, grade):
+    assert headline(evidence, tries, lost).brief == grade
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "beyond_placebo", "words"),
+    [
+        (0.01, 0.03, True, "suggests an edge"),
+        (0.01, 0.03, False, "credits its prices, not its picks"),
+        (0.0, 0.03, False, "is not clear"),
+        (-0.03, 0.0, False, "is not clear"),
+        (-0.03, -0.01, False, "is against it"),
+    ],
+)
+def test_the_closing_line_is_read_from_its_interval(low, high, beyond_placebo, words):
+    clv = {"clv": (low + high) / 2, "clv_low": low, "clv_high": high, "clv_coverage": 1.0}
+    evidence = replace(LUCKY, **clv, clv_beyond_placebo=beyond_placebo)
+    assert f"The closing line {words}:" in verdict(evidence)
+
+
+def test_only_a_profit_is_set_against_other_tries():
+    assert "no edge is 20%; 36% for the best of these 2; 49% after 3 tries." in verdict(LUCKY, 2, 3)
+    assert "no edge is 20%; 36% for the best of these 2." in verdict(LUCKY, 2, 2)
+    assert "no edge is 20%." in verdict(LUCKY)
+    assert "no edge is 99%." in verdict(LOSING, 2, 3)
+
+
+def test_few_bets_are_pointed_out():
+    assert "very little" not in verdict(LUCKY)
+    assert "99 bets show very little" in verdict(replace(LUCKY, bets=99))
+    assert "One bet shows very little" in verdict(replace(LUCKY, bets=1))
+
+
+def test_a_chance_has_as_many_digits_as_it_needs():
+    shown = list(map(chance, (0.00009, 0.0001, 0.01, 0.1, 0.99, 0.991)))
+    assert shown == ["under 0.01%", "0.01%", "1.0%", "10%", "99%", "over 99%"]
+
+
+@pytest.mark.parametrize(("wins", "edge", "bets"), [(20, 0.02, 15_000), (30, 0.05, 2500)])
+def test_the_bets_needed_follow_from_the_variance_and_the_edge(wins, edge, bets):
+    """At evens the variance is 1, so it takes (1.645 + 0.842)² / edge² bets, to two digits."""
+    result = run("home", weekly(*[WON] * wins, *[LOST] * (40 - wins)), stake="fixed:3")
+    evidence = weigh(result.bet_table, compounds=False)
+    assert (evidence.edge_to_settle, evidence.bets_to_settle) == (edge, bets)
+
+
+def stated(profits, odds):
+    bets = bet_table(np.arange(len(profits)), odds)
+    settled = {"stated": np.ones(len(profits), bool), "profit": np.array(profits, float)}
+    return BreakEven(replace(bets, columns={**bets.columns, **settled}), np.ones(len(profits)))
+
+
+def test_bets_at_stated_profits_are_redrawn_at_their_prices():
+    assert stated([3] * 8 + [-1] * 12, 4.0).tail(12) == pytest.approx(binom.sf(7, 20, 0.25), 0.1)
+
+
+def test_a_stated_loss_beyond_the_stake_widens_the_spread():
+    assert sqrt(stated([-1], 2.0).variance) == pytest.approx(1)
+    assert sqrt(stated([-3], 2.0).variance) == pytest.approx(3)
