@@ -118,6 +118,14 @@ class Offers:
         at: At | None = None,
     ) -> Floats:
         """Each match's price for a selection at its line, or NaN. A NaN line is the main one."""
+        look_up = partial(self._odds, selection, lines, lay, source, at)
+        if selection.market.lines:
+            return look_up()
+        return self.kept(("odds", selection.name, lay, source, at), look_up).copy()
+
+    def _odds(
+        self, selection: Selection, lines: Floats, lay: bool, source: Source | None, at: At | None
+    ) -> Floats:
         rows, books = np.arange(len(lines)), partial(self.book, source=source, at=at)
         codes, lays = np.full(len(rows), CODES[selection.name]), np.full(len(rows), lay)
         odds = terms_of(books, rows, codes, lines, lays).odds
