@@ -22,7 +22,7 @@ def aliases(
     from backtester.datasets.alias_proposals import Proposal, proposals
     from backtester.datasets.overwriting import absolute
     from backtester.reports.console import notice, progress_bar
-    from backtester.reports.export import to_csv
+    from backtester.reports.formats import to_csv
 
     if source.demo or source.league or source.extra or source.known:
         raise BacktestError("aliases compares whole files. Give each of them with --data.")

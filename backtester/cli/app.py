@@ -49,11 +49,13 @@ def _about(
     """
 
 
-class _OnceEach(GroupedOptions):
+class _NoRepeatedOptions(GroupedOptions):
     """Refuses an option that is given twice, of which only the last would count."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        words = [part for word in args for part in word.split("=", word.startswith("--"))]
+        words: list[str] = []
+        for word in args:
+            words += word.split("=", 1) if word.startswith("--") else [word]
         for option in self.params:
             values = {value for flag, value in pairwise(words) if flag in option.opts}
             takes_one = option.opts[0].startswith("--") and not option.multiple
@@ -78,8 +80,8 @@ def build(only: str | None = None) -> typer.Typer:
         command = getattr(import_module(f"backtester.cli.{COMMANDS[name]}"), name.replace("-", "_"))
         if isinstance(command, typer.Typer):
             for verb in command.registered_commands:
-                verb.cls = _OnceEach
+                verb.cls = _NoRepeatedOptions
             app.add_typer(command, name=name)
         else:
-            app.command(name, cls=_OnceEach)(command)
+            app.command(name, cls=_NoRepeatedOptions)(command)
     return app

@@ -60,8 +60,8 @@ def _settle(
     if delete:  # only now that every option has proved good
         for bet in book.delete_picks(delete):
             notice(f"Deleted bet {bet.id}: {bet}", style="dim")
-    whole = book.journal(matches, void_after=void_after, since=since, until=until)
-    _show(whole, matches, output, everything)
+    settled = book.journal(matches, void_after=void_after, since=since, until=until)
+    _show(settled, matches, output, everything)
 
 
 @journal.command("import")
@@ -118,31 +118,32 @@ for _verb in journal_edits.VERBS:
 
 
 def _show(
-    whole: "Journal", matches: "Matches | None", output: ReportOptions, everything: bool
+    settled: "Journal", matches: "Matches | None", output: ReportOptions, everything: bool
 ) -> None:
     from backtester.reports.console import notice
     from backtester.reports.journal import journal_report
     from backtester.runs.comparison import Comparison
 
-    with printing_last(_print, whole, output, everything):
-        output.write_files(Comparison.of(whole.result), partial(journal_report, whole))
-        for text in whole.notices(matches):
+    with printing_last(_print, settled, output, everything):
+        output.write_files(Comparison.of(settled.result), partial(journal_report, settled))
+        for text in settled.notices(matches):
             notice(text)
 
 
-def _print(whole: "Journal", output: ReportOptions, everything: bool) -> None:
+def _print(settled: "Journal", output: ReportOptions, everything: bool) -> None:
     from backtester.reports import export
     from backtester.reports import journal as report
+    from backtester.reports.formats import to_csv, to_json
     from backtester.reports.terminal import print_report
     from backtester.runs.comparison import Comparison
 
     if output.format is Format.TABLE:
-        print_report(report.journal_report(whole, output.contents, everything))
+        print_report(report.journal_report(settled, output.contents, everything))
     elif output.format is Format.JSON:
-        as_run = Comparison.of(whole.result)
+        as_run = Comparison.of(settled.result)
         runs = export.document(as_run, output.groups or _BY, output.details, output.risk)
         run = runs["strategies"][0]
-        indented = len(whole.outcomes) <= _MOST_INDENTED
-        sys.stdout.write(export.to_json(report.document(whole) | {"report": run}, indented))
+        indented = len(settled.outcomes) <= _MOST_INDENTED
+        sys.stdout.write(to_json(report.document(settled) | {"report": run}, indented))
     else:
-        sys.stdout.write(export.to_csv(report.rows(whole)))
+        sys.stdout.write(to_csv(report.rows(settled)))

@@ -82,7 +82,7 @@ def _known_matches(data: DataOptions) -> "list[Matches]":
     return known
 
 
-def _say(*bets: "RecordedBet") -> None:
+def _print_bets(*bets: "RecordedBet") -> None:
     from backtester.reports.console import say
     from backtester.reports.journal import bet_line
 
@@ -118,7 +118,7 @@ def add(
     bet = journal.add_bet(
         *pairs, lay=lay, system=system, matches=() if force else known, **asdict(terms)
     )
-    _say(bet)
+    _print_bets(bet)
     for text in not_in_data(bet, known):
         notice(text)
 
@@ -128,7 +128,7 @@ def confirm(numbers: Numbers, terms: TermOptions) -> None:
     """Say that you struck picks, or all the latest: as advised, or on the terms that you got."""
     from backtester.runs import journal
 
-    _say(*journal.confirm(*numbers, **asdict(terms)))
+    _print_bets(*journal.confirm(*numbers, **asdict(terms)))
 
 
 @shared_options
@@ -146,7 +146,7 @@ def amend(
     from backtester.runs import journal
 
     known = _known_matches(data) if match and not force else ()
-    _say(
+    _print_bets(
         journal.amend(
             number, match=match, selection=selection, profit=profit, matches=known, **asdict(terms)
         )
@@ -157,7 +157,7 @@ def void(numbers: Numbers) -> None:
     """Say that bets were called off, and their stakes returned."""
     from backtester.runs import journal
 
-    _say(*journal.void(*numbers))
+    _print_bets(*journal.void(*numbers))
 
 
 def cash_out(
@@ -168,7 +168,7 @@ def cash_out(
     """End a bet that you cashed or traded out."""
     from backtester.runs import journal
 
-    _say(journal.cash_out(number, returned=returned, profit=profit))
+    _print_bets(journal.cash_out(number, returned=returned, profit=profit))
 
 
 def _transfer(amount: float, date: Text = None) -> None:
@@ -219,7 +219,7 @@ def show(numbers: Numbers) -> None:
 
     wanted, outcomes = numbered(*numbers), {o.bet.id: o for o in journal.journal().outcomes}
     for number in wanted:
-        _say(outcomes[number].bet)
+        _print_bets(outcomes[number].bet)
         print_block(bet_facts(outcomes[number]))
 
 
@@ -231,7 +231,7 @@ def history(format: FormatOption = Format.TABLE) -> None:
     emit(format, journal.history(), history_report, list, list)
 
 
-def _step(change: int | None, forward: bool) -> None:
+def _undo_or_redo(change: int | None, forward: bool) -> None:
     from backtester.reports.console import out, plain
     from backtester.runs import journal
 
@@ -241,12 +241,12 @@ def _step(change: int | None, forward: bool) -> None:
 
 def undo(change: Change = None) -> None:
     """Take back a change, by default the latest."""
-    _step(change, forward=False)
+    _undo_or_redo(change, forward=False)
 
 
 def redo(change: Change = None) -> None:
     """Bring back a change that was undone."""
-    _step(change, forward=True)
+    _undo_or_redo(change, forward=True)
 
 
 VERBS = (add, confirm, amend, void, cash_out, show, deposit, withdraw, balance, history, undo, redo)

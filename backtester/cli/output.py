@@ -84,18 +84,15 @@ class ReportOptions:
             self.write_files(results, partial(_run_report, results))
 
     def _print(self, results: "Comparison") -> None:
-        from backtester.reports import export
+        from backtester.reports.export import document
 
-        if self.format is Format.TABLE:
-            from backtester.reports.terminal import print_report
-
-            print_report(_run_report(results, self.contents))
-        elif self.format is Format.JSON:
-            sys.stdout.write(
-                export.to_json(export.document(results, self.groups, self.details, self.risk))
-            )
-        else:
-            sys.stdout.write(export.to_csv([{"matches": r.matches} | r.to_dict() for r in results]))
+        emit(
+            self.format,
+            results,
+            lambda runs: _run_report(runs, self.contents),
+            lambda runs: document(runs, self.groups, self.details, self.risk),
+            lambda runs: [{"matches": run.matches} | run.to_dict() for run in runs],
+        )
 
     def write_files(self, results: "Comparison", report: "Callable[[Contents], Report]") -> None:
         """Write the bets of `results`, and the page that `report` builds, where asked for."""
@@ -121,7 +118,10 @@ def _run_report(results: "Comparison", contents: "Contents") -> "Report":
 
 @contextmanager
 def printing_last(show: Callable[..., None], *arguments: Any) -> Iterator[None]:
-    """Store, and then print: a closed pipe costs nothing stored, nor a failed store the result."""
+    """Call `show` after the block has stored its work, even if storing fails.
+
+    So a closed pipe cannot stop the storing, and a failure to store cannot hide the result.
+    """
     try:
         yield
     except Exception:
@@ -138,11 +138,12 @@ def emit(
     document: Callable[[T], Any],
     rows: Callable[[T], Sequence[Mapping[str, Any]]],
 ) -> None:
-    """Print what was found, in the form that was asked for."""
-    from backtester.reports.export import to_csv, to_json
-    from backtester.reports.terminal import print_report
+    """Print `found` as a report, a JSON document or CSV rows, as `format` asks."""
+    from backtester.reports.formats import to_csv, to_json
 
     if format is Format.TABLE:
+        from backtester.reports.terminal import print_report
+
         print_report(report(found))
     elif format is Format.JSON:
         sys.stdout.write(to_json(document(found)))

@@ -62,7 +62,7 @@ def picks(
 ) -> None:
     """Settle the journal, and show what strategies bet on the coming fixtures, from one bank."""
     from backtester.reports.console import counted, notice, progress_bar
-    from backtester.reports.journal import first_backtests
+    from backtester.reports.journal import changed_backtests
     from backtester.runs import journal
     from backtester.runs.live.picks import picks as choose
     from backtester.strategies.loading.specs import anchored
@@ -73,11 +73,11 @@ def picks(
     ).load()
     reading = {name: value for name, value in data.reading().items() if name != "league"}
     # These files are read after the strategy's, which may change folder.
-    fixtures = [name if "://" in name else _fixed(name) for name in fixtures or ()]
+    fixtures = [name if "://" in name else _absolute(name) for name in fixtures or ()]
     if data.extra:
-        reading["extra"] = list(map(_fixed, data.extra))
+        reading["extra"] = list(map(_absolute, data.extra))
     if data.aliases:
-        reading["aliases"] = _fixed(data.aliases)
+        reading["aliases"] = _absolute(data.aliases)
     books: list[Journal] = []
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
         chosen = choose(
@@ -98,7 +98,7 @@ def picks(
     recorded: dict[int, RecordedBet] = {}
     with printing_last(_print, chosen, recorded, format):
         recorded.update(journal.record(chosen) if record else {})
-    for text in (text for book in books for text in first_backtests(book, chosen)):
+    for text in (text for book in books for text in changed_backtests(book, chosen)):
         notice(text, style="dim")
     if record:
         said = f"Recorded {counted(len(recorded), 'pick')} in the journal."
@@ -111,9 +111,9 @@ def picks(
 
 
 def _standing(books: "list[Journal]", results: "Matches") -> "Standing | None":
-    """Settle the journal, and give what its bank has to bet with, and how its bets ended.
+    """Settle the journal, and return its cash, open bets and settled bets for staking.
 
-    The journal itself is added to `books`.
+    The settled journal is appended to `books`.
     """
     from backtester.reports.console import notice
     from backtester.reports.journal import bank_line
@@ -134,14 +134,14 @@ def _standing(books: "list[Journal]", results: "Matches") -> "Standing | None":
     return book.standing
 
 
-def _fixed(path: str | Path) -> str:
+def _absolute(path: str | Path) -> str:
     return str(Path(path).expanduser().absolute())
 
 
 def _print(chosen: "Picks", recorded: dict[int, "RecordedBet"], format: Format) -> None:
     from backtester.reports import picks as report
     from backtester.reports.console import notice
-    from backtester.reports.export import to_json
+    from backtester.reports.formats import to_json
     from backtester.reports.terminal import print_report
 
     for text in chosen.notices:

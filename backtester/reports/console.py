@@ -29,7 +29,7 @@ DASH = "–"
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Text that a terminal shows and does not obey."""
+    """Text whose control characters are replaced, so that it cannot command the terminal."""
     return Text(_CONTROL.sub("\ufffd", str(text).replace("\t", " ")), style=style)
 
 
@@ -41,7 +41,7 @@ def notice(text: str, style: str = "yellow") -> None:
 
 
 def say(text: str, style: str = "", console: Console = out) -> None:
-    """Wrapped at words, but never within one, so that a path or an address can be copied.
+    """Print text wrapped at words, but never within one, so that a path can be copied.
 
     A log or a pipe has no width, unless COLUMNS gives it one.
     """

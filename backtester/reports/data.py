@@ -20,8 +20,8 @@ from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey, When
 from backtester.market.selections import selection_named
 from backtester.reports.console import DASH, counted
-from backtester.reports.report import Note, Part, Report, Section, Topic
-from backtester.reports.spreadsheet_cells import as_text
+from backtester.reports.formats import as_text
+from backtester.reports.report import Note, Passage, Report, Section, Topic
 
 if TYPE_CHECKING:
     from backtester.datasets.football_data.download import Fetched
@@ -37,19 +37,19 @@ def data_report(matches: Matches, faults: list[Fault], list_faults: bool = False
     count = counted(played, "match", "matches")
     if played < len(matches):
         count += f" and {len(matches) - played:,} not played"
-    parts = [Part([Note(f"{count} from {matches.origin}", "bold")], Topic.HEADLINE)]
-    parts += _leagues(matches)
-    parts += [Part([layout]) for layout in _layouts(matches)]
+    passages = [Passage([Note(f"{count} from {matches.origin}", "bold")], Topic.HEADLINE)]
+    passages += _leagues(matches)
+    passages += [Passage([layout]) for layout in _layouts(matches)]
     extras = []
     for name, extra in matches.extras.items():
         when = extra.known if isinstance(extra.known, str) else "at its stated times"
         extras.append(Note(f"Extra column {name} is known {when}."))
-    parts.append(Part(extras))
-    parts += _dropped(faults, list_faults)
-    return Report(f"Data from {matches.origin}", parts)
+    passages.append(Passage(extras))
+    passages += _dropped(faults, list_faults)
+    return Report(f"Data from {matches.origin}", passages)
 
 
-def _leagues(matches: Matches) -> Iterator[Part]:
+def _leagues(matches: Matches) -> Iterator[Passage]:
     """A table for each league, with a row for each season."""
     patchy = False
     for league, members in groupby(inventory(matches), lambda season: season.league):
@@ -64,23 +64,23 @@ def _leagues(matches: Matches) -> Iterator[Part]:
             unwrapped_columns=2,
             count_column=1,
         )
-        yield Part([table])
+        yield Passage([table])
     if patchy:
-        yield Part([Note(f"* for fewer than {_MOST:.0%} of the season's matches")])
+        yield Passage([Note(f"* for fewer than {_MOST:.0%} of the season's matches")])
 
 
-def _dropped(faults: list[Fault], list_faults: bool) -> Iterator[Part]:
+def _dropped(faults: list[Fault], list_faults: bool) -> Iterator[Passage]:
     kinds = by_kind(faults)
     counts = [Note(f"{kind}: {len(alike):,}") for kind, alike in kinds.items()]
     if not faults:
         counts.append(Note("Nothing was dropped."))
     elif not list_faults:
         counts.append(Note("Add --dropped to see each of them, with file and line."))
-    yield Part(counts)
+    yield Passage(counts)
     if list_faults:
         for kind, alike in kinds.items():
             lines = Note("\n".join(map(str, alike)), unbroken=True)
-            yield Part([Note(str(kind), "bold", unbroken=True), lines])
+            yield Passage([Note(str(kind), "bold", unbroken=True), lines])
 
 
 def _layouts(matches: Matches) -> Iterator[Section]:
@@ -205,8 +205,8 @@ def fetched_report(files: list[Fetched]) -> Report:
         for file in files
     ]
     table = Section("", ("File", "State", "Detail"), rows, text_columns=3, unwrapped_columns=2)
-    parts = [Part([table])]
+    passages = [Passage([table])]
     if not all(file.state in ("missing", "failed") for file in files):
         folder = Note(f"The files are in {fetched_folder()}")
-        parts.append(Part([folder, Note('See them with "backtest data".')]))
-    return Report("Fetched files", parts)
+        passages.append(Passage([folder, Note('See them with "backtest data".')]))
+    return Report("Fetched files", passages)

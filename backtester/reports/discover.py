@@ -6,7 +6,7 @@ from typing import Any
 from backtester.analysis.verdict import chance
 from backtester.reports import sections
 from backtester.reports.console import signed
-from backtester.reports.report import Block, Cell, Facts, Note, Part, Report, Row, Section, Topic
+from backtester.reports.report import Block, Cell, Facts, Note, Passage, Report, Row, Section, Topic
 from backtester.runs.result import RunResult
 from backtester.studies.discover.discovery import Discovery, Season
 
@@ -24,14 +24,14 @@ def discovery_report(found: Discovery) -> Report:
     rules = [
         Note(f"{number}: {each.rule}", unbroken=True) for number, each in enumerate(found.rules, 1)
     ]
-    parts = [
-        Part([setup], Topic.SETUP),
-        Part(_walk_forward(found), Topic.SUMMARY),
-        Part([_hindsight(found)]),
-        Part(rules),
-        Part([Note(found.verdict), *map(Note, found.notes)], Topic.LUCK),
+    passages = [
+        Passage([setup], Topic.SETUP),
+        Passage(_walk_forward(found), Topic.SUMMARY),
+        Passage([_hindsight(found)]),
+        Passage(rules),
+        Passage([Note(found.verdict), *map(Note, found.notes)], Topic.LUCK),
     ]
-    return Report("Search of rules", parts)
+    return Report("Search of rules", passages)
 
 
 def _walk_forward(found: Discovery) -> list[Block]:

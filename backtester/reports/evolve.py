@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from backtester.reports.console import number, signed
-from backtester.reports.report import Cell, Facts, Note, Part, Report, Section, Topic
+from backtester.reports.report import Cell, Facts, Note, Passage, Report, Section, Topic
 from backtester.strategies.models.fitness import Figures
 from backtester.studies.evolve import EvolveResult
 
@@ -15,14 +15,14 @@ def evolution_report(found: EvolveResult) -> Report:
         f"The chosen figures are the best of {found.evaluated:,} tries, so they say nothing "
         "about an edge. Only later matches can."
     )
-    parts = [
-        Part([_setup(found)], Topic.SETUP),
-        Part([_winners(found)], Topic.SUMMARY),
-        Part([Facts(formulas)], Topic.SUMMARY),
-        Part([Note(warning)], Topic.SUMMARY),
-        Part(_verdict(found), Topic.HEADLINE),
+    passages = [
+        Passage([_setup(found)], Topic.SETUP),
+        Passage([_winners(found)], Topic.SUMMARY),
+        Passage([Facts(formulas)], Topic.SUMMARY),
+        Passage([Note(warning)], Topic.SUMMARY),
+        Passage(_verdict(found), Topic.HEADLINE),
     ]
-    return Report(f"Evolution of {found.name}", parts)
+    return Report(f"Evolution of {found.name}", passages)
 
 
 def _setup(found: EvolveResult) -> Facts:

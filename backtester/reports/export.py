@@ -1,9 +1,8 @@
-"""Results as JSON and CSV."""
+"""The figures of runs as a JSON document, and their bets as CSV."""
 
 import csv
 import io
-import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cache
 from itertools import pairwise
@@ -18,7 +17,7 @@ from backtester.analysis.forecasts import calibration
 from backtester.datasets.overwriting import write_files
 from backtester.market.table import Table
 from backtester.market.wording import in_words
-from backtester.reports.spreadsheet_cells import as_text
+from backtester.reports.formats import as_text
 from backtester.runs.comparison import Comparison
 
 _BET_COLUMNS = (
@@ -26,19 +25,6 @@ _BET_COLUMNS = (
     *("profit", "bookmaker", "probability", "closing_probability", "home_goals", "away_goals"),
     *("side", "exit_odds", "stated"),
 )
-
-
-def to_json(document: Any, indented: bool = True) -> str:
-    return json.dumps(document, indent=2 if indented else None, allow_nan=False, default=str) + "\n"
-
-
-def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """Rows of figures and text. Anything nested is left to the JSON."""
-    text = io.StringIO()
-    columns = [k for k, v in rows[0].items() if not isinstance(v, list | dict)] if rows else []
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerows([columns, *([as_text(row[name]) for name in columns] for row in rows)])
-    return text.getvalue()
 
 
 def document(

@@ -12,7 +12,7 @@ from backtester.runs.result import RunResult
 
 
 def _gap(gap: float | None, p_value: float | None) -> tuple[str, str]:
-    """Seen from the side of the run that is behind."""
+    """A score's gap to the leader, positive for the run that is behind, and its p-value."""
     return number(gap and -gap, "+.4f"), DASH if p_value is None else chance(p_value)
 
 

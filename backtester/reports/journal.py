@@ -20,7 +20,7 @@ from backtester.reports.report import (
     Facts,
     MoneyChart,
     Note,
-    Part,
+    Passage,
     Report,
     Section,
     Topic,
@@ -49,22 +49,24 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
     lists_latest = not (every_bet or contents.details or contents.by)
     as_a_run = bool(contents.details or contents.risk or contents.chart)
 
-    parts: list[Part] = []
+    passages: list[Passage] = []
     if not journal and journal.period == Period():
         hint = "The journal is empty. Add to it with: backtest picks STRATEGY --record"
-        parts.append(Part([Note(hint)], Topic.HEADLINE))
+        passages.append(Passage([Note(hint)], Topic.HEADLINE))
     if lists_accounts:
         for account in journal:
-            parts += _account(account, every_bet)
-        parts.append(Part([_differences(journal, every_bet)]))
+            passages += _account(account, every_bet)
+        passages.append(Passage([_differences(journal, every_bet)]))
     if contents.for_page:
-        parts.append(Part(_balance_chart(journal), Topic.BANK))
+        passages.append(Passage(_balance_chart(journal), Topic.BANK))
     if as_a_run and journal.result.bets:
-        parts += run_report(Comparison.of(journal.result), contents).parts
+        passages += run_report(Comparison.of(journal.result), contents).passages
     else:
-        parts += [Part([sections.by(journal.result, "Struck bets", what)]) for what in contents.by]
+        passages += [
+            Passage([sections.by(journal.result, "Struck bets", what)]) for what in contents.by
+        ]
     if lists_latest:
-        parts.append(Part([_latest(journal)]))
+        passages.append(Passage([_latest(journal)]))
 
     summary = list(_totals(journal))
     if journal.result.bets and not as_a_run:
@@ -73,8 +75,8 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
     if journal and lists_latest and not as_a_run:
         more = "More: --all, --details, --by bookmaker, --since 2024-03, --html FILE"
         summary.append(Note(more, "dim"))
-    parts.append(Part(summary, Topic.SUMMARY))
-    return Report("Betting journal", parts)
+    passages.append(Passage(summary, Topic.SUMMARY))
+    return Report("Betting journal", passages)
 
 
 def bet_line(bet: RecordedBet) -> str:
@@ -201,7 +203,7 @@ def _account_title(account: Account) -> str:
     return title
 
 
-def _account(account: Account, every_bet: bool) -> Iterator[Part]:
+def _account(account: Account, every_bet: bool) -> Iterator[Passage]:
     decided = [each.bet.id for each in account.outcomes if each.status != OPEN]
     waiting = [each.bet.id for each in account.having(OPEN)]
     hidden = set() if every_bet else {*decided[:-_LATEST], *waiting[:-_MOST_OPEN]}
@@ -218,9 +220,9 @@ def _account(account: Account, every_bet: bool) -> Iterator[Part]:
         blocks.append(Note(" ".join(counts)))
     if (gap := account.price_against_advice) is not None:
         blocks.append(Note(f"The prices got pay {gap:+.1%} against those advised."))
-    yield Part(blocks)
+    yield Passage(blocks)
     if account.plan and account.having(SETTLED):
-        yield Part(list(_against_backtest(account)))
+        yield Passage(list(_against_backtest(account)))
 
 
 def _balance_chart(journal: Journal) -> list[MoneyChart]:
@@ -233,20 +235,20 @@ def _balance_chart(journal: Journal) -> list[MoneyChart]:
 
 
 def bank_line(bank: Bank) -> str:
-    parts = {
+    amounts = {
         "deposited": bank.deposits,
         "withdrawn": bank.withdrawals,
         "won" if bank.profit > 0 else "lost": round(abs(bank.profit), 2),
     }
-    made = ", ".join(f"{amount:,.2f} {how}" for how, amount in parts.items() if amount)
+    made = ", ".join(f"{amount:,.2f} {how}" for how, amount in amounts.items() if amount)
     line = f"Bank: {bank.balance:,.2f} ({made})."
     if bank.open_stakes:
         line += f" Less {bank.open_stakes:,.2f} in open bets, that is {bank.cash:,.2f} to bet with."
     return line
 
 
-def first_backtests(journal: Journal, picks: Picks) -> Iterator[str]:
-    """Why the journal has another ROI for a system's backtest than these picks do."""
+def changed_backtests(journal: Journal, picks: Picks) -> Iterator[str]:
+    """A notice for systems whose backtest in the journal differs in ROI from the picks' own."""
     now = {(s.backtest.name, s.file, s.backtest.stake): s.backtest for s in picks.systems}
     other = {
         account.label: f"{account.label}, {then['roi']:+.1%} on {then['bets']:,} bets"
@@ -365,7 +367,9 @@ def rows(accounts: Sequence[Account]) -> list[dict[str, Any]]:
 
 def history_report(changes: Sequence[dict[str, Any]]) -> Report:
     if not changes:
-        return Report("History of the journal", [Part([Note("The journal has no changes yet.")])])
+        return Report(
+            "History of the journal", [Passage([Note("The journal has no changes yet.")])]
+        )
     rows = [
         (
             str(change["id"]),
@@ -376,4 +380,4 @@ def history_report(changes: Sequence[dict[str, Any]]) -> Report:
         for change in changes
     ]
     table = Section("", ("#", "Made (UTC)", "Change", ""), rows, text_columns=4)
-    return Report("History of the journal", [Part([table])])
+    return Report("History of the journal", [Passage([table])])

@@ -10,7 +10,7 @@ from backtester.features.feature import built_in_features
 from backtester.features.records.counted import COUNTS, EVENTS
 from backtester.features.settings import settings_of
 from backtester.reports.console import DASH, signed
-from backtester.reports.report import Note, Part, Report, Section
+from backtester.reports.report import Note, Passage, Report, Section
 from backtester.strategies.loading.specs import built_in, built_in_names, show_value
 
 _LEGEND = {
@@ -41,7 +41,7 @@ def strategies_report() -> Report:
         shown = {key: show_value(value) for key, value in defaults(built_in(name)).items()}
         parameters = [f"{key}={text}" for key, text in shown.items() if text or key != "features"]
         notes += _entry(name, built_in(name), "  ".join(parameters).replace("+", " +"))
-    return Report("Built-in strategies", [Part(notes)])
+    return Report("Built-in strategies", [Passage(notes)])
 
 
 def features_report() -> Report:
@@ -51,13 +51,13 @@ def features_report() -> Report:
         settings = f"Settings: ({usual})" if usual else ""
         notes += _entry(kind.pattern or ", ".join(kind.names), kind, settings)
     legend = [Note(f"{word}: {meaning}.") for word, meaning in _LEGEND.items()]
-    return Report("Built-in features", [Part(notes), Part(legend)])
+    return Report("Built-in features", [Passage(notes), Passage(legend)])
 
 
 def saved_runs_report(runs: Sequence[Mapping[str, Any]]) -> Report:
     if not runs:
         hint = Note("No run is saved yet. Try: backtest run favourite --demo")
-        return Report("Saved runs", [Part([hint])])
+        return Report("Saved runs", [Passage([hint])])
     rows = [
         (
             str(run["id"]),
@@ -73,4 +73,4 @@ def saved_runs_report(runs: Sequence[Mapping[str, Any]]) -> Report:
     headers = ("ID", "Saved", "Run", "Data", "Bets", "ROI", "By luck")
     caption = "By luck is the chance of doing as well with no edge, in all your tries."
     table = Section("", headers, rows, caption, text_columns=4, unwrapped_columns=2)
-    return Report("Saved runs", [Part([table])])
+    return Report("Saved runs", [Passage([table])])

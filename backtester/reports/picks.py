@@ -8,8 +8,8 @@ from typing import Any
 from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.reports import sections
 from backtester.reports.console import DASH, counted, signed
-from backtester.reports.export import to_csv
-from backtester.reports.report import Facts, Note, Part, Report, Section, Topic
+from backtester.reports.formats import to_csv
+from backtester.reports.report import Facts, Note, Passage, Report, Section, Topic
 from backtester.runs.live.pick import COLUMNS, pick_row
 from backtester.runs.live.picks import LIVE, Picks
 
@@ -46,16 +46,16 @@ def picks_report(picks: Picks, recorded: Mapping[int, RecordedBet]) -> Report:
     ready = [pick for pick in picks if not pick.early]
     early = [pick for pick in picks if pick.early]
     early_title = "Early: results still to come may change these"
-    parts = [
-        Part([_setup(picks)], Topic.SETUP),
-        Part([_table("", ready, picks, numbers)], Topic.SUMMARY),
-        Part([_table(early_title, early, picks, numbers)], Topic.SUMMARY),
-        Part([Note(line) for line in _footnotes(picks)], Topic.SUMMARY),
-        Part(_backtest(picks), Topic.LUCK),
+    passages = [
+        Passage([_setup(picks)], Topic.SETUP),
+        Passage([_table("", ready, picks, numbers)], Topic.SUMMARY),
+        Passage([_table(early_title, early, picks, numbers)], Topic.SUMMARY),
+        Passage([Note(line) for line in _footnotes(picks)], Topic.SUMMARY),
+        Passage(_backtest(picks), Topic.LUCK),
     ]
     if len(picks.systems) > 1:
-        parts.append(Part([_backtest_of_each(picks)]))
-    return Report(f"Picks of {picks.backtest.name}", parts)
+        passages.append(Passage([_backtest_of_each(picks)]))
+    return Report(f"Picks of {picks.backtest.name}", passages)
 
 
 def _setup(picks: Picks) -> Facts:

@@ -91,18 +91,18 @@ class CalibrationChart:
 
 
 @dataclass(frozen=True)
-class BetList:
+class BetListing:
     """Every bet, by column, to be filtered and sorted. Only a page can show it."""
 
     title: str
     columns: Mapping[str, Sequence[Any]]
 
 
-Block = Note | Facts | Section | MoneyChart | CalibrationChart | BetList
+Block = Note | Facts | Section | MoneyChart | CalibrationChart | BetListing
 
 
 class Topic(Enum):
-    """What a part is about. A page shows the topics in this order."""
+    """What a passage is about. A page shows the topics in this order."""
 
     HEADLINE = auto()
     SUMMARY = auto()
@@ -115,7 +115,7 @@ class Topic(Enum):
 
 
 @dataclass(frozen=True)
-class Part:
+class Passage:
     """Blocks that are read together, such as a table and the notes under it."""
 
     blocks: Sequence[Block]
@@ -130,9 +130,9 @@ class Part:
 
 @dataclass(frozen=True)
 class Report:
-    """The parts are in the terminal's order, which ends with the conclusion so that it stays in
+    """The passages are in the terminal's order, which ends with the conclusion so that it stays in
     view. A page sorts them by topic, and so begins with the conclusion.
     """
 
     title: str
-    parts: Sequence[Part]
+    passages: Sequence[Passage]

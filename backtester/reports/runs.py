@@ -12,7 +12,7 @@ from backtester.analysis.metrics import closing_line_values
 from backtester.reports import charts, forecasts, sections, summary
 from backtester.reports.console import out
 from backtester.reports.export import bet_columns
-from backtester.reports.report import BetList, Block, Note, Part, Report, Section, Topic
+from backtester.reports.report import BetListing, Block, Note, Passage, Report, Section, Topic
 from backtester.reports.terminal import print_report
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
@@ -85,41 +85,41 @@ def run_report(results: Comparison, contents: Contents) -> Report:
     roomy = contents.details or len({result.stake for result in results}) == 1
     several = len(results) > 1
 
-    parts = [Part([sections.setup(results)], Topic.SETUP)]
+    passages = [Passage([sections.setup(results)], Topic.SETUP)]
     if contents.chart or (contents.chart is None and roomy):
         drawn = charts.money_charts(results, order, of_bank=contents.for_page)
-        parts += [Part([chart], Topic.BANK) for chart in drawn]
-    parts += _tables([sections.timing(results)], contents)
+        passages += [Passage([chart], Topic.BANK) for chart in drawn]
+    passages += _tables([sections.timing(results)], contents)
     if contents.details or (roomy and results.contests):
-        parts += _tables(forecasts.comparisons(results), contents)
-    parts += _breakdowns(results, order, contents)
+        passages += _tables(forecasts.comparisons(results), contents)
+    passages += _breakdowns(results, order, contents)
     if contents.details:
-        parts += _forecast_quality(results, order, contents)
+        passages += _forecast_quality(results, order, contents)
     if contents.risk or contents.details:
-        parts.append(Part([sections.risk(results, nominal_banks=contents.risk)], Topic.BANK))
+        passages.append(Passage([sections.risk(results, nominal_banks=contents.risk)], Topic.BANK))
     if contents.vote or (contents.details and several):
-        parts += _tables([sections.vote(results)], contents)
+        passages += _tables([sections.vote(results)], contents)
     if contents.details and several:
-        parts += _luck(results, order)
-    parts += _conclusion(results, order, contents)
+        passages += _luck(results, order)
+    passages += _conclusion(results, order, contents)
 
     names = dict.fromkeys(results[place].name for place in order)
-    return Report(f"Backtest of {', '.join(names)}", parts)
+    return Report(f"Backtest of {', '.join(names)}", passages)
 
 
-def _tables(tables: Iterable[Section], contents: Contents, run: str = "") -> list[Part]:
-    """A part for each table. A page has every table unasked, so it omits those of one row."""
+def _tables(tables: Iterable[Section], contents: Contents, run: str = "") -> list[Passage]:
+    """A passage for each table. A page has every table unasked, so it omits those of one row."""
     fewest_rows = 2 if contents.for_page else 1
     topic = Topic.BREAKDOWNS if run else Topic.GENERAL
-    return [Part([table], topic, run) for table in tables if len(table.rows) >= fewest_rows]
+    return [Passage([table], topic, run) for table in tables if len(table.rows) >= fewest_rows]
 
 
-def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -> Iterator[Part]:
+def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -> Iterator[Passage]:
     labels = results.labels
     runs = [(labels[place], results[place]) for place in order]
     for label, result in runs:
         if contents.for_page and result.bets:
-            yield Part([_bet_list(result, label)], Topic.BREAKDOWNS, label)
+            yield Passage([_bet_list(result, label)], Topic.BREAKDOWNS, label)
         yield from _tables(sections.together(result, label), contents, label)
     for label, result in runs:
         groups = BREAKDOWNS if contents.details else contents.by
@@ -131,7 +131,7 @@ def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -
         yield from _tables(tables, contents, label)
 
 
-def _bet_list(result: RunResult, label: str) -> BetList:
+def _bet_list(result: RunResult, label: str) -> BetListing:
     table = result.bet_table
     own, clv = bet_columns(table), closing_line_values(table).round(4)
     sides = zip(own["home"], own["away"], own["selection"], strict=True)
@@ -152,12 +152,12 @@ def _bet_list(result: RunResult, label: str) -> BetList:
         "Stake": table["stake"].round(6).tolist(),
         "Profit": table["profit"].round(6).tolist(),
     }
-    return BetList(f"{label}, bets", columns)
+    return BetListing(f"{label}, bets", columns)
 
 
 def _forecast_quality(
     results: Comparison, order: Sequence[int], contents: Contents
-) -> Iterator[Part]:
+) -> Iterator[Passage]:
     """For each strategy's first run alone, since forecasts do not depend on the staking plan."""
     first_runs: dict[tuple[str, str], int] = {}
     for place in order:
@@ -165,21 +165,21 @@ def _forecast_quality(
     for place in first_runs.values():
         yield from _tables(forecasts.quality(results[place]), contents, results.labels[place])
     if contents.for_page:
-        yield Part(charts.calibration_blocks(results, first_runs.values()), Topic.CALIBRATION)
+        yield Passage(charts.calibration_blocks(results, first_runs.values()), Topic.CALIBRATION)
 
 
-def _luck(results: Comparison, order: Sequence[int]) -> Iterator[Part]:
+def _luck(results: Comparison, order: Sequence[int]) -> Iterator[Passage]:
     for paragraph in summary.verdicts(results, order):
-        yield Part(paragraph, Topic.LUCK)
+        yield Passage(paragraph, Topic.LUCK)
     if differences := [Note(str(difference)) for difference in results.differences]:
-        yield Part([Note("On the same slates", "bold"), *differences], Topic.LUCK)
+        yield Passage([Note("On the same slates", "bold"), *differences], Topic.LUCK)
 
 
-def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -> Iterator[Part]:
+def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -> Iterator[Passage]:
     drawdowns = summary.drawdowns(results, order)
     if contents.for_page:
         drawdowns = replace(drawdowns, title="What it was like to bet")
-    yield Part([drawdowns], Topic.BANK)
+    yield Passage([drawdowns], Topic.BANK)
 
     notes = summary.footnotes(results)
     # In the terminal, --details has just given these with each run's verdict.
@@ -187,10 +187,10 @@ def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -
         notes += summary.caveats(results)
     blocks: list[Block] = [summary.main_table(results, order)]
     blocks += [Note(text, "dim") for text in notes]
-    yield Part(blocks, Topic.SUMMARY)
+    yield Passage(blocks, Topic.SUMMARY)
 
     if len(results) == 1:
         for paragraph in summary.verdicts(results, order):
-            yield Part(paragraph, Topic.HEADLINE)
+            yield Passage(paragraph, Topic.HEADLINE)
     elif best := summary.best_run(results):
-        yield Part([Note(best, "bold")], Topic.HEADLINE)
+        yield Passage([Note(best, "bold")], Topic.HEADLINE)

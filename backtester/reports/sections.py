@@ -110,7 +110,7 @@ def timing(results: Comparison) -> Section:
 
 
 def together(result: RunResult, label: str) -> list[Section]:
-    """Each strategy's part in a run of several, and how they bear on each other."""
+    """For several strategies on one bank: each strategy's results, and the overlap of pairs."""
     if not result.parts:
         return []
     rows = [

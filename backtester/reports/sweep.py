@@ -6,7 +6,7 @@ from typing import Any
 
 from backtester.reports import sections
 from backtester.reports.console import number, signed
-from backtester.reports.report import Block, Facts, Note, Part, Report, Section, Topic
+from backtester.reports.report import Block, Facts, Note, Passage, Report, Section, Topic
 from backtester.runs.result import RunResult
 from backtester.strategies.loading.specs import show_value
 from backtester.studies.criteria import LEAST
@@ -37,13 +37,13 @@ def _scores(run: RunResult) -> list[str]:
 
 
 def sweep_report(sweep: Sweep) -> Report:
-    parts = [
-        Part([sections.setup([sweep.best])], Topic.SETUP),
-        Part(_walk_forward(sweep), Topic.SUMMARY),
-        Part([_hindsight(sweep)]),
-        Part(_verdict(sweep), Topic.LUCK),
+    passages = [
+        Passage([sections.setup([sweep.best])], Topic.SETUP),
+        Passage(_walk_forward(sweep), Topic.SUMMARY),
+        Passage([_hindsight(sweep)]),
+        Passage(_verdict(sweep), Topic.LUCK),
     ]
-    return Report(f"Sweep of {sweep.best.name}", parts)
+    return Report(f"Sweep of {sweep.best.name}", passages)
 
 
 def _walk_forward(sweep: Sweep) -> list[Block]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from backtester.errors import BacktestError, require_extra
 from backtester.market.table import Table
-from backtester.reports.spreadsheet_cells import as_text
+from backtester.reports.formats import as_text
 
 
 def _cells(table: Table, name: str) -> list[str]:

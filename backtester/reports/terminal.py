@@ -10,7 +10,7 @@ from rich.text import Text
 
 from backtester.reports.console import out, plain
 from backtester.reports.report import (
-    BetList,
+    BetListing,
     Block,
     CalibrationChart,
     Facts,
@@ -26,9 +26,9 @@ _CHART_HEIGHT, _WIDEST_CHART, _TICKS = 14, 120, 5
 
 
 def print_report(report: Report, console: Console = out) -> None:
-    """Print the parts in order, with a blank line between them."""
-    parts = [part.shown for part in report.parts if part.shown]
-    for place, blocks in enumerate(parts):
+    """Print the passages in order, with a blank line between them."""
+    passages = [passage.shown for passage in report.passages if passage.shown]
+    for place, blocks in enumerate(passages):
         if place:
             console.print()
         for block in blocks:
@@ -49,7 +49,7 @@ def print_block(block: Block, console: Console = out) -> None:
                 console.print(plain(block.caption, "dim"))
         case MoneyChart():
             console.print(_chart(block, min(console.width, _WIDEST_CHART)))
-        case CalibrationChart() | BetList():
+        case CalibrationChart() | BetListing():
             pass  # these need a browser
         case _:
             assert_never(block)

@@ -8,7 +8,14 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from backtester.datasets.overwriting import write_files
-from backtester.reports.report import BetList, CalibrationChart, MoneyChart, Part, Report, Topic
+from backtester.reports.report import (
+    BetListing,
+    CalibrationChart,
+    MoneyChart,
+    Passage,
+    Report,
+    Topic,
+)
 from backtester.version import VERSION
 
 # The topics that have a heading, each with its anchor.
@@ -42,14 +49,14 @@ def write_page(report: Report, path: str | Path, *, force: bool = False) -> None
     """Without `force`, this replaces only a page that nobody has changed."""
     from plotly.offline import get_plotlyjs
 
-    topics: dict[Topic, list[Part]] = {topic: [] for topic in Topic}
-    runs: dict[str, list[Part]] = {}
-    for part in report.parts:
-        if part.shown:
-            topics[part.topic].append(part)
-            if part.topic is Topic.BREAKDOWNS:
-                runs.setdefault(part.run, []).append(part)
-    blocks = [block for part in report.parts for block in part.blocks]
+    topics: dict[Topic, list[Passage]] = {topic: [] for topic in Topic}
+    runs: dict[str, list[Passage]] = {}
+    for passage in report.passages:
+        if passage.shown:
+            topics[passage.topic].append(passage)
+            if passage.topic is Topic.BREAKDOWNS:
+                runs.setdefault(passage.run, []).append(passage)
+    blocks = [block for passage in report.passages for block in passage.blocks]
     has_charts = any(isinstance(block, MoneyChart | CalibrationChart) for block in blocks)
 
     pages = Environment(
@@ -72,9 +79,9 @@ def write_page(report: Report, path: str | Path, *, force: bool = False) -> None
     write_files({Path(path): page.encode(errors="replace")}, "page", force)
 
 
-def _script_data(block: MoneyChart | CalibrationChart | BetList) -> list[dict[str, Any]]:
+def _script_data(block: MoneyChart | CalibrationChart | BetListing) -> list[dict[str, Any]]:
     """A block as charts.js or bets.js reads it."""
-    if isinstance(block, BetList):
+    if isinstance(block, BetListing):
         return [{"name": name} | _coded(values) for name, values in block.columns.items()]
     if isinstance(block, CalibrationChart):
         return [

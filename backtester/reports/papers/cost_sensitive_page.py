@@ -90,7 +90,9 @@ _READINGS = Section(
 
 def check_folder(folder: Path, numbers: Collection[int], force: bool = False) -> None:
     """Refuse before a study of these tables what `write_page` would refuse after it."""
-    charts = [f"{_NAME}-table-{number}" for number in numbers] + [f"{_NAME}-roc"] * (4 in numbers)
+    charts = [f"{_NAME}-table-{number}" for number in numbers]
+    if 4 in numbers:
+        charts.append(f"{_NAME}-roc")
     check_page(folder, _NAME, charts, force)
 
 
@@ -124,7 +126,9 @@ def _distributions(study: Reproduction, number: int) -> str:
     for colour, each in zip(cycle(COLOURS), study.tables[number]):
         series.append(cumulative(each.experiment.name, each.values("chosen"), colour=colour))
         series.append(cumulative("", each.values("later"), dashed=True, colour=colour))
-    across = "Sharpe ratio of the winner" + ": solid where chosen, dashed later" * bool(study.later)
+    across = "Sharpe ratio of the winner"
+    if study.later:
+        across += ": solid where chosen, dashed later"
     return chart(tables.TITLES[number], series, across, "Share of runs")
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from backtester.reports.console import DASH
-from backtester.reports.report import Facts, Note, Part, Report, Section, Topic
+from backtester.reports.report import Facts, Note, Passage, Report, Section, Topic
 from backtester.studies.papers.judging import CONTRADICTED, HELD, WITHIN_LUCK, Claim, Finding
 
 _MIXED = "depending on the reading"
@@ -71,9 +71,9 @@ def paper_report(
     tables: Iterable[Section],
     answer: Iterable[tuple[str, str]],
 ) -> Report:
-    parts = [
-        Part([Facts(list(setup)), *(Note(text, "yellow") for text in warnings)], Topic.SETUP),
-        *(Part([table]) for table in tables),
-        Part([Note(text, label=name) for name, text in answer], Topic.HEADLINE),
+    passages = [
+        Passage([Facts(list(setup)), *(Note(text, "yellow") for text in warnings)], Topic.SETUP),
+        *(Passage([table]) for table in tables),
+        Passage([Note(text, label=name) for name, text in answer], Topic.HEADLINE),
     ]
-    return Report(title, parts)
+    return Report(title, passages)

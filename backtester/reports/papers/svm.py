@@ -69,7 +69,7 @@ def header(study: Reproduction) -> list[tuple[str, str]]:
 
 
 def warnings(study: Reproduction) -> list[str]:
-    said = ["This is a quick look, at a few windows of each league."] * study.quick
+    said = ["This is a quick look, at a few windows of each league."] if study.quick else []
     if not study.leagues[0].paper:
         said.append(
             f"No Ukrainian matches of June 2001 are loaded, so Table 1 is left out. {UKRAINE}"
@@ -278,7 +278,8 @@ def _accuracies(windows: list[Window]) -> Iterator[dict[str, Any]]:
     for name, estimates in sets.items():
         for model in estimates.by_model:
             # The classifier's score is no goal difference, so it cannot answer three ways.
-            for rule in (*DRAW_RULES, *[THREE_WAY] * ("classifier" not in model)):
+            rules = list(DRAW_RULES) if "classifier" in model else [*DRAW_RULES, THREE_WAY]
+            for rule in rules:
                 found = accuracy(estimates, model, rule)
                 figures = {"accuracy": found.share if found.of else None}
                 figures.update(zip(("low", "high"), found.interval, strict=True))
