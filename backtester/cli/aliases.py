@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated
 
 from backtester.cli.options import DataOptions, option, shared_options
-from backtester.datasets.loading import checked_reading
 from backtester.errors import BacktestError
 
 
@@ -20,6 +19,7 @@ def aliases(
     import sys
 
     from backtester.datasets.alias_proposals import Proposal, proposals
+    from backtester.datasets.loading import checked_reading
     from backtester.datasets.overwriting import absolute
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.formats import to_csv

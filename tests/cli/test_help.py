@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 from backtester.cli.app import COMMANDS
 
@@ -19,3 +21,11 @@ def test_options_are_grouped_by_job(backtest):
     shown = backtest("run", "--help").out
     assert headings(shown) == ["Arguments", "Options", "Data", "Prices and stakes", "Report"]
     assert "--commission" in shown.split("Prices and stakes:")[1].split("Report:")[0]
+
+
+def test_the_help_loads_neither_numpy_nor_the_reports():
+    code = (
+        "import sys; from backtester.cli.app import build; build(); "
+        "sys.exit('numpy' in sys.modules or 'backtester.reports' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
