@@ -4,8 +4,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
 from backtester.analysis.break_even import BreakEven
+from backtester.analysis.ledger import Ledger
 from backtester.datasets.simulated.rates import RATES, chances, on_grid
 from backtester.market.selections import CODES, selection_named
 from backtester.market.settlement import settle
@@ -41,9 +41,9 @@ def bet_table(match, odds, selection=0, line=np.nan, lay=False, bet=None):
     given |= {"stated": False}
     legs = {name: np.resize(values, len(match)) for name, values in given.items()}
     if bet is None:
-        return BetTable(legs, {})
+        return Ledger(legs, {})
     bets = {name: values[: bet[-1] + 1] for name, values in legs.items()}
-    return BetTable(bets, {}, Table(legs | {"bet": bet}, {}))
+    return Ledger(bets, {}, Table(legs | {"bet": bet}, {}))
 
 
 def p_value(bets, profit, seed=0, lower=False):

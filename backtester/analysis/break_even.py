@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import upper_tail
 from backtester.analysis.metrics import prices
 from backtester.market.arrays import Floats, Ints, firsts, group_numbers, groups
@@ -40,13 +40,13 @@ class _Draws:
         return cells
 
 
-def _per_unit(bets: BetTable) -> Floats:
+def _per_unit(bets: Ledger) -> Floats:
     return np.divide(
         bets["profit"], bets["stake"], out=np.zeros(len(bets)), where=bets["stake"] > 0
     )
 
 
-def _stated_bets(bets: BetTable, stakes: Floats) -> _Draws:
+def _stated_bets(bets: Ledger, stakes: Floats) -> _Draws:
     """Bets that their own records settled. Those of an event win or lose together, at their prices.
 
     That overstates the spread of a cash-out, and of bets that hedge each other, so it errs
@@ -63,7 +63,7 @@ def _stated_bets(bets: BetTable, stakes: Floats) -> _Draws:
 
 
 class BreakEven:
-    def __init__(self, bets: BetTable, stakes: Floats, seed: int = 0) -> None:
+    def __init__(self, bets: Ledger, stakes: Floats, seed: int = 0) -> None:
         """`stakes` are the bets' sizes, in the unit that their profit is to be judged in."""
         legs, self._seed = bets.legs, seed
         traded = ~np.isnan(legs["exit_odds"])

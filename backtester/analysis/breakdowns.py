@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.metrics import closing_line_values, ratio
 from backtester.errors import unknown
 from backtester.market.arrays import Ints
@@ -37,7 +37,7 @@ class Group:
     clv: float | None
 
 
-def _members(ledger: BetTable, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
+def _members(ledger: Ledger, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
     """The groups' names, and pairs of a bet and a group that it counts in."""
     every = np.arange(len(ledger))
     if by == "price":
@@ -55,7 +55,7 @@ def _members(ledger: BetTable, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
     return names, bet, key
 
 
-def breakdown(ledger: BetTable, by: str) -> list[Group]:
+def breakdown(ledger: Ledger, by: str) -> list[Group]:
     """The groups that have bets. A bet counts once for each team, league and bookmaker of its
     legs. Teams come with the most profit first.
     """

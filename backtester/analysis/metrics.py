@@ -1,11 +1,12 @@
 """Figures of a ledger."""
 
 import datetime as dt
+from collections.abc import Sequence
 from math import isfinite
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.market.arrays import Array, Floats, Times
 from backtester.market.money import net_odds
 from backtester.market.settlement import risk_odds, settle
@@ -74,7 +75,7 @@ def drawdowns(bank: Floats, start: float) -> Floats:
     return np.asarray(1 - bank / np.maximum(np.maximum.accumulate(bank, axis=-1), start))
 
 
-def break_even_cut(ledger: BetTable) -> float | None:
+def break_even_cut(ledger: Ledger) -> float | None:
     """The slippage in every price that would wipe out the profit, at the same stakes."""
     if (profit := float(ledger["profit"].sum())) <= 0:
         return None
@@ -111,3 +112,11 @@ def bust_date(ledger: Table, start: float, broke_below: float) -> dt.date | None
     dates, bank = equity(ledger, start)
     solvent = np.flatnonzero(bank[:-1] >= broke_below).max(initial=-1)
     return dt.date.fromisoformat(str(dates[solvent + 1]))
+
+
+def borda(figures: Sequence[Sequence[float | None]]) -> list[float]:
+    """Each row's points: one for every row that it beats on a figure, and a half for a tie."""
+    values = np.nan_to_num(np.array(figures, float).round(9), nan=-np.inf)
+    beats, ties = values[:, None] > values, values[:, None] == values
+    points: list[float] = (beats.sum((1, 2)) + (ties.sum((1, 2)) - values.shape[1]) / 2).tolist()
+    return points

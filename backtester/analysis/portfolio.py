@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.metrics import defined
 from backtester.market.arrays import Floats, Ints, group_numbers, groups
 from backtester.market.scenarios import usual_correlation
@@ -27,7 +27,7 @@ class Overlap:
     opposite_sides: int
 
 
-def overlaps(bets: BetTable) -> list[Overlap]:
+def overlaps(bets: Ledger) -> list[Overlap]:
     """For each pair of the strategies with the most bets; nothing for a run of one."""
     if "strategy" not in bets.names or not len(bets):
         return []

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.engine.clock import pricing_days
 from backtester.engine.decision_columns import NO_ANSWER, ForecastColumns
-from backtester.engine.ledger import OTHER_MARKET, STATED, Bets, Ledger, Legs, OtherEvent
 from backtester.engine.offers import BENCHMARK, Offers
+from backtester.engine.orders import OTHER_MARKET, STATED, Legs, Orders, OtherEvent, Staked
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times, firsts, gather
 from backtester.market.books import NO_TIME, Book
 from backtester.market.chances import Chances
@@ -183,10 +183,10 @@ def _with_events(table: Table, rows: Ints, first: int, events: Sequence[OtherEve
 
 def bet_table(
     offers: Offers,
-    ledger: Ledger,
+    ledger: Staked,
     strategies: tuple[str, ...] = (),
     events: Sequence[OtherEvent] = (),
-) -> BetTable:
+) -> Ledger:
     """A row for each settled bet, which says whose it is if it may be any of several."""
     settled = ~ledger.bets.void
     bets = ledger.bets.take(settled)
@@ -196,12 +196,12 @@ def bet_table(
     return table_of_bets(bets, _leg_table(offers, bets.legs, money, events), strategies)
 
 
-def table_of_bets(bets: Bets, legs: Table, strategies: tuple[str, ...]) -> BetTable:
+def table_of_bets(bets: Orders, legs: Table, strategies: tuple[str, ...]) -> Ledger:
     """From a table of their legs, in which each has its bet's stake, profit and cash."""
     whose = {"strategy": strategies} if strategies else {}
     names, owners = {**legs.names, **whose}, dict.fromkeys(whose, bets.strategy)
     if len(bets) == len(bets.legs):
-        return BetTable({**legs.columns, **owners}, names)
+        return Ledger({**legs.columns, **owners}, names)
     # A bet is dated by the last of its legs to be played.
     order = np.lexsort((-bets.legs.row, np.isnan(bets.legs.share), bets.owner))
     whole = _as_multiples(bets, legs)
@@ -212,10 +212,10 @@ def table_of_bets(bets: Bets, legs: Table, strategies: tuple[str, ...]) -> BetTa
         for name, values in legs.take(order[firsts(bets.owner)]).columns.items()
     }
     own = {n: values for n, values in legs.columns.items() if n not in ("stake", "profit", "cash")}
-    return BetTable(columns | owners, names, Table(own | {"bet": bets.owner}, legs.names))
+    return Ledger(columns | owners, names, Table(own | {"bet": bets.owner}, legs.names))
 
 
-def _as_multiples(bets: Bets, legs: Table) -> dict[str, Array | float]:
+def _as_multiples(bets: Orders, legs: Table) -> dict[str, Array | float]:
     """The columns in which a multiple differs from its last leg. A void leg drops out of them."""
     chances = [name for name in legs.columns if name.endswith("probability")]
 
@@ -304,7 +304,7 @@ def rule_accuracy(offers: Offers, legs: Legs) -> tuple[Array, Floats]:
         else:
             every = np.arange(len(offers.matches)), np.full(len(offers.matches), np.nan)
             make = partial(_favourite_won, offers, market, *every)
-            market_right[these] = offers.kept((_favourite_won, market), make)[rows]
+            market_right[these] = offers.cached((_favourite_won, market), make)[rows]
     if legs.lay.any():
         share, chance = legs.share[legs.lay], legs.market_probability[legs.lay]
         both = np.array([share, -share]), np.array([1 - chance, chance])

@@ -1,8 +1,11 @@
 """Resampling whole slates, because the bets of one slate share a model and a market."""
 
+from math import erfc, sqrt
+
 import numpy as np
 
 from backtester.market.arrays import Array, Floats, Ints
+from backtester.market.table import Table
 
 RESAMPLES = 2000
 _MOST_BLOCKS = 400  # beyond this, neighbouring slates go together, which costs no precision
@@ -34,3 +37,26 @@ def ratio_interval(
     sums = sums[:, sums[1] != 0]  # as when only free bets are drawn
     ratios, tail = np.sort(sums[0] / sums[1]), sums.shape[1] // 40
     return float(ratios[tail - 1]), float(ratios[-tail])
+
+
+def roi_gap(first: Table, second: Table, seed: int = 0) -> tuple[float, float] | None:
+    """The first ROI minus the second while both were betting, and its two-sided p-value.
+
+    Both ledgers are resampled with the same slates, so that the luck which they share cancels.
+    """
+    slates = np.concatenate([first["offered"], second["offered"]])
+    begins = max(first["offered"].min(), second["offered"].min())
+    ends = min(first["offered"].max(), second["offered"].max())
+    shared, is_first = (slates >= begins) & (slates <= ends), np.arange(len(slates)) < len(first)
+    series = [
+        (np.concatenate([first[column], second[column]]) * whose)[shared]
+        for whose in (is_first, ~is_first)
+        for column in ("profit", "stake")
+    ]
+    sums = resampled_sums(blocks(slates[shared]), series, seed)
+    if sums is None or not (series[1].any() and series[3].any()):
+        return None
+    sums = sums[:, (sums[1] > 0) & (sums[3] > 0)]
+    gap = float(series[0].sum() / series[1].sum() - series[2].sum() / series[3].sum())
+    error = float(np.std(sums[0] / sums[1] - sums[2] / sums[3]))
+    return gap, erfc(abs(gap) / max(error, 1e-9) / sqrt(2))

@@ -5,8 +5,8 @@ from math import erfc, sqrt
 import numpy as np
 
 from backtester.analysis import metrics
-from backtester.analysis.bet_table import BetTable
 from backtester.analysis.break_even import BreakEven
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
 from backtester.market.arrays import Array, Bools, Floats
 from backtester.market.settlement import payout, risk_odds
@@ -26,7 +26,7 @@ _LEAK = (
 
 
 def profit_beyond_skill(
-    ledger: BetTable, sharp: Floats, at_close: bool, tries: int = 1, seed: int = 0
+    ledger: Ledger, sharp: Floats, at_close: bool, tries: int = 1, seed: int = 0
 ) -> str | None:
     """Whether the bets won far more often than the last prices known for them allow.
 
@@ -56,7 +56,7 @@ def profit_beyond_skill(
     if (beyond := float(profit.sum())) <= 0:
         return None
     terms = {"odds": risk_odds(1 / chance, legs["side"] == 1), "commission": np.zeros(len(legs))}
-    singles = BetTable({**legs.columns, **terms, "stake": stakes, "profit": profit}, legs.names)
+    singles = Ledger({**legs.columns, **terms, "stake": stakes, "profit": profit}, legs.names)
     if after_trying(BreakEven(singles, stakes, seed).tail(beyond), tries) >= _BEYOND_LUCK:
         return None
     made, worth = (float((np.abs(share) * (odds * won - 1)).mean()) for won in (share > 0, fair))

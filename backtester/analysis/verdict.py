@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.analysis import luck, metrics
-from backtester.analysis.bet_table import BetTable
 from backtester.analysis.break_even import BreakEven
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.resampling import ratio_interval
 
 LEVEL = 0.05
@@ -41,7 +41,7 @@ class Evidence:
     clv_beyond_placebo: bool = False  # whether the CLV is above that by more than luck
 
 
-def weigh(ledger: BetTable, compounds: bool, seed: int = 0) -> Evidence:
+def weigh(ledger: Ledger, compounds: bool, seed: int = 0) -> Evidence:
     stake, profit = ledger["stake"], ledger["profit"]
     if not stake.any():
         return Evidence(len(ledger))

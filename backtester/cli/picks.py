@@ -26,7 +26,6 @@ from backtester.cli.output import printing_last
 
 if TYPE_CHECKING:
     from backtester.datasets.bets.recorded_bet import RecordedBet
-    from backtester.engine.settled import Standing
     from backtester.market.matches import Matches
     from backtester.runs.journal import Journal
     from backtester.runs.live.picks import Picks
@@ -110,7 +109,7 @@ def picks(
         notice(f"Numbered {span}. Once struck: backtest journal confirm N, or all", style="dim")
 
 
-def _standing(books: "list[Journal]", results: "Matches") -> "Standing | None":
+def _standing(books: "list[Journal]", results: "Matches") -> "BankPosition | None":
     """Settle the journal, and return its cash, open bets and settled bets for staking.
 
     The settled journal is appended to `books`.

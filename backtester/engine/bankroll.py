@@ -13,15 +13,14 @@ from operator import add, mul
 import numpy as np
 
 from backtester.engine.clock import Clock
-from backtester.engine.fresh_copies import fresh
-from backtester.engine.ledger import KINDS, Bets, Ledger
 from backtester.engine.limits import NO_LIMITS, ROUNDING, Cap, Limits, Places
+from backtester.engine.orders import KINDS, Orders, Staked
 from backtester.engine.reasons import UNPAID, UNSIZED, Reason
-from backtester.engine.settled import Settled, SettledSoFar, Standing
+from backtester.engine.settled import BankPosition, Settled, SettledSoFar
 from backtester.engine.shared_selections import OpenStakes, SharedSelections
 from backtester.engine.slates import Sizing, Slate
 from backtester.engine.staking import StakingPlan
-from backtester.engine.user_errors import blaming
+from backtester.engine.user_code import blaming, fresh
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, firsts, group_numbers
 from backtester.market.settlement import after_commission
@@ -40,10 +39,12 @@ class Bankroll:
     bank: float | None = None
     limits: Limits = NO_LIMITS
     shrink: float = 0.0  # how far a strategy's probabilities are moved towards the market's
-    standing: Standing | None = None  # for picks, of which none is settled before the last is sized
+    standing: BankPosition | None = (
+        None  # for picks, of which none is settled before the last is sized
+    )
     open_stakes: OpenStakes = field(default_factory=dict)  # for picks too
 
-    def play(self, bets: Bets, clock: Clock) -> Ledger:
+    def play(self, bets: Orders, clock: Clock) -> Staked:
         """Stake and settle the bets. The default bank grows until it pays every stake."""
         start = USUAL_BANK if self.bank is None else self.bank
         with blaming(f"The staking plan {self.plan}"):
@@ -62,7 +63,7 @@ class _Account:
     """One pass over the bets. At every moment, cash = start + settled profit − open stakes."""
 
     def __init__(
-        self, bankroll: Bankroll, bets: Bets, clock: Clock, start: float, can_grow: bool
+        self, bankroll: Bankroll, bets: Orders, clock: Clock, start: float, can_grow: bool
     ) -> None:
         self.plan, self.limits = bankroll.plan, bankroll.limits
         if self.limits.slate.share is None:
@@ -89,7 +90,7 @@ class _Account:
         self.per_unit = per_unit.data
         self.due = 0  # how many of `by_result` have been settled
 
-    def _sizable(self, bets: Bets) -> Bets:
+    def _sizable(self, bets: Orders) -> Orders:
         for place, kind in enumerate(KINDS):
             if kind not in self.plan.sizes:
                 self.counts[UNSIZED[kind]] = int((unsized := bets.kind == place).sum())
@@ -115,7 +116,7 @@ class _Account:
     def _settled(self) -> SettledSoFar:
         return SettledSoFar(self.by_result, self.known, self.sizing.odds, self.bets.void)
 
-    def play(self) -> Ledger:
+    def play(self) -> Staked:
         starts = firsts(self.offered)
         bounds = np.append(starts, len(self.bets))
         due = self.known[self.by_result].searchsorted(self.offered[starts], side="right")
@@ -131,7 +132,7 @@ class _Account:
         cash = np.repeat(held, np.diff(bounds))
         stake = np.where(self.bets.legs.free[self.bets.starts], 0, stake)
         columns = stake[placed_at], profit[placed_at], cash[placed_at]
-        return Ledger(self.bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
+        return Staked(self.bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
 
     def _place_slates(self, bounds: Ints, due: Ints) -> Floats:
         """Place the bets, and give the cash that was held as each slate was offered."""

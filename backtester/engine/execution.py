@@ -11,8 +11,8 @@ import numpy as np
 
 from backtester.engine.bets import Bet
 from backtester.engine.decision_columns import BetColumns
-from backtester.engine.ledger import STATED, Bets, Legs
 from backtester.engine.offers import Offers
+from backtester.engine.orders import STATED, Legs, Orders
 from backtester.engine.prices import terms_of
 from backtester.engine.reasons import Reason
 from backtester.market.arrays import Bools, Floats, Ints
@@ -31,7 +31,7 @@ def exit_odds(offers: Offers, row: Ints, selection: Ints, line: Floats, lay: Boo
 
 def strike(
     offers: Offers, row: Ints, legs: Sequence[Bet] | BetColumns, starts: Ints
-) -> tuple[Bets, Counter[Reason]]:
+) -> tuple[Orders, Counter[Reason]]:
     """The bets that can be struck, in fixture order, and a count of the rest by reason.
 
     Each leg is on the match in `row`, and `starts` says where each bet's legs begin.
@@ -71,7 +71,7 @@ def strike(
         stated_profit=np.full(len(row), np.nan),
         free=np.zeros(len(row), bool),
     )
-    bets = Bets(columns, starts, weight[starts], np.zeros(len(starts), np.int16))
+    bets = Orders(columns, starts, weight[starts], np.zeros(len(starts), np.int16))
     quoted = np.isfinite(odds) & ~(_HAS_LINES[selection] & np.isnan(line))
     quoted = bets.over_legs(np.logical_and, quoted)
     struck = quoted & bets.over_legs(np.logical_and, (odds > 1) & (terms.odds > 1))

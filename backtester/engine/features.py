@@ -6,9 +6,8 @@ from contextlib import nullcontext
 import numpy as np
 
 from backtester.engine.fixture_feed import FixtureFeed
-from backtester.engine.fresh_copies import fresh
 from backtester.engine.offers import Offers
-from backtester.engine.user_errors import blaming
+from backtester.engine.user_code import blaming, fresh
 from backtester.errors import BacktestError
 from backtester.features.extras import PAST, PastExtra, at_offer
 from backtester.features.feature import ColumnFeature, Feature
@@ -51,7 +50,7 @@ def feature_column(offers: Offers, written: str) -> Floats:
     extras = offers.matches.extras
     if written in extras:
         return at_offer(written, extras[written], offers.clock.offered, offers.closing)
-    kept: dict[str, Floats] = offers.kept(_BUILT_IN, dict)
+    kept: dict[str, Floats] = offers.cached(_BUILT_IN, dict)
     if written not in kept:
         feature: Feature
         if (column := written.removeprefix(PAST)) in extras:
@@ -70,7 +69,7 @@ def _columns(offers: Offers, listed: Listed) -> dict[str, Floats]:
         return {listed: feature_column(offers, listed)}
     if not issubclass(listed if isinstance(listed, type) else type(listed), Feature):
         raise BacktestError(f"{listed!r} is neither a feature's name nor a Feature class.")
-    computed: dict[Listed, dict[str, Floats]] = offers.kept(_USERS, dict)
+    computed: dict[Listed, dict[str, Floats]] = offers.cached(_USERS, dict)
     if listed not in computed:
         computed[listed] = _compute(offers, listed)
     return dict(computed[listed])
@@ -92,7 +91,7 @@ def feature_values(offers: Offers, features: Iterable[Listed]) -> tuple[tuple[st
     With many matches, only this table is kept for the next strategy, so it is read-only. The
     workings, and the features that came with those listed, would take several times its memory.
     """
-    kept: dict[str, Floats] = offers.kept(_BUILT_IN, dict)
+    kept: dict[str, Floats] = offers.cached(_BUILT_IN, dict)
     sparing = len(offers.matches) >= _MANY_MATCHES
     with offers.briefly() if sparing else nullcontext():
         columns = _named_columns(offers, features)

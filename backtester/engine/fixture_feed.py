@@ -48,7 +48,7 @@ class FixtureFeed(PriceLookup):
     @classmethod
     def plain(cls, offers: Offers) -> FixtureFeed:
         """The feed without features, which any number of strategies can share."""
-        return offers.kept(cls, partial(cls, offers))
+        return offers.cached(cls, partial(cls, offers))
 
     def events(
         self, with_results: bool, until: np.datetime64 | None = None, at_once: int = 1

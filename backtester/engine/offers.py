@@ -34,13 +34,13 @@ _OTHER_MOMENTS: dict[At, str] = {
 
 @dataclass(frozen=True, eq=False)
 class Offers:
-    """It owns every cache: whatever is derived from the matches on these terms is `kept` here."""
+    """The one cache for everything that is derived from the matches on these terms."""
 
     matches: Matches
     source: Source
     at: At = "usual"
     slippage: float = 0.0
-    _kept: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    _cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
@@ -60,21 +60,21 @@ class Offers:
         matches.last_offers[:] = [offers]
         return offers
 
-    def kept(self, key: object, make: Callable[[], T]) -> T:
-        if key not in self._kept:
-            self._kept[key] = make()
-        value: T = self._kept[key]
+    def cached(self, key: object, make: Callable[[], T]) -> T:
+        if key not in self._cache:
+            self._cache[key] = make()
+        value: T = self._cache[key]
         return value
 
     def forget(self, key: object) -> None:
-        self._kept.pop(key, None)
+        self._cache.pop(key, None)
 
     @contextmanager
     def briefly(self) -> Iterator[None]:
-        """Whatever is first kept within this is forgotten at its end."""
-        before = dict(self._kept)
+        """Forget, on leaving the block, whatever was first cached inside the block."""
+        before = dict(self._cache)
         yield
-        for key in self._kept.keys() - before.keys():
+        for key in self._cache.keys() - before.keys():
             self.forget(key)
 
     @property
@@ -102,12 +102,12 @@ class Offers:
         to_strike = source is None and at is None
         moment, source = self.at if at is None else at, source or self.source
         to_strike |= moment == "closing"  # where it makes no difference
-        quotes = self.kept(
+        quotes = self.cached(
             (QuotesAt, moment, to_strike),
             partial(QuotesAt, self.matches, moment, self.at, to_strike),
         )
         make = partial(source.book, self.matches, market, partial(quotes.of, market.name))
-        return self.kept((Book, market, source, moment, to_strike), make)
+        return self.cached((Book, market, source, moment, to_strike), make)
 
     def odds(
         self,
@@ -121,7 +121,7 @@ class Offers:
         look_up = partial(self._odds, selection, lines, lay, source, at)
         if selection.market.lines:
             return look_up()
-        return self.kept(("odds", selection.name, lay, source, at), look_up).copy()
+        return self.cached(("odds", selection.name, lay, source, at), look_up).copy()
 
     def _odds(
         self, selection: Selection, lines: Floats, lay: bool, source: Source | None, at: At | None
@@ -133,7 +133,7 @@ class Offers:
 
     def chances(self, source: Source | None = None, at: At | None = None) -> Chances:
         books = partial(self.book, source=source, at=at)
-        return self.kept((Chances, source, at), partial(Chances, books))
+        return self.cached((Chances, source, at), partial(Chances, books))
 
     def benchmark(self, market: Market = MATCH_RESULT) -> Book:
         """The closing prices that bets are judged against."""

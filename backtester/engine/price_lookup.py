@@ -21,9 +21,9 @@ from backtester.market.sources import source_to_read
 class PriceLookup:
     def __init__(self, offers: Offers) -> None:
         self.offers, self.matches = offers, offers.matches
-        self._quotes = offers.kept("quotes", lambda: cache(self._quote_column))
-        self._prices = offers.kept("prices", lambda: cache(self._price_column))
-        self._chances = offers.kept("chances", lambda: cache(self._chance_column))
+        self._quotes = offers.cached("quotes", lambda: cache(self._quote_column))
+        self._prices = offers.cached("prices", lambda: cache(self._price_column))
+        self._chances = offers.cached("chances", lambda: cache(self._chance_column))
 
     def quote(
         self,

@@ -19,7 +19,7 @@ _PLACES = {market: place for place, market in enumerate(MARKETS.values())}
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class QuotedTerms:
     """For each of some bets. All but `line` mean nothing where `odds` is NaN."""
 
     line: Floats
@@ -41,11 +41,11 @@ class Terms:
 
 def terms_of(
     book: Callable[[Market], Book], row: Ints, selection: Ints, line: Floats, lay: Bools
-) -> Terms:
+) -> QuotedTerms:
     """A NaN line is the main one."""
     odds, commission, available = np.full((3, len(row)), np.nan)
     takers, market = np.zeros((len(row), 2), np.int16), np.zeros(len(row), np.int8)
-    terms = Terms(
+    terms = QuotedTerms(
         line.copy(), odds, commission, takers, market, available, np.zeros(len(row), bool)
     )
     for each, places in by_code(selection):
@@ -56,7 +56,7 @@ def terms_of(
 
 
 def _fill(
-    terms: Terms,
+    terms: QuotedTerms,
     places: Ints,
     books: Callable[[Market], Book],
     rows: Ints,
@@ -82,7 +82,7 @@ def _fill(
 
 
 def _own(
-    terms: Terms, at: Ints, book: Book, side: Side, quote: Ints, outcome: int, lay: bool
+    terms: QuotedTerms, at: Ints, book: Book, side: Side, quote: Ints, outcome: int, lay: bool
 ) -> None:
     price, size = side.price[:, outcome][quote], side.size[:, outcome][quote]
     terms.odds[at], terms.available[at] = price, size * (price - 1) if lay else size
@@ -91,7 +91,9 @@ def _own(
     terms.market[at], terms.last_traded[at] = _PLACES[book.market], book.last_traded[quote]
 
 
-def _split(terms: Terms, at: Ints, book: Book, quote: Ints, shares: Floats, lay: bool) -> None:
+def _split(
+    terms: QuotedTerms, at: Ints, book: Book, quote: Ints, shares: Floats, lay: bool
+) -> None:
     """Back the outcomes on which the bet wins or is returned, so that each pays what it would."""
     whole = ~np.isnan(gather(book.back.price, quote)).any(axis=1)
     at, quote, backed = at[whole], quote[whole], shares >= 0

@@ -25,7 +25,7 @@ class Settled:
 
 
 @dataclass(frozen=True)
-class Standing:
+class BankPosition:
     """Where a real bank stands, as the coming bets are sized."""
 
     cash: float | None  # None if it is not known

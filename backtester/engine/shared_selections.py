@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtester.engine.ledger import Bets
 from backtester.engine.limits import ROUNDING
+from backtester.engine.orders import Orders
 from backtester.engine.reasons import Reason
 from backtester.engine.staking import JointKelly, StakingPlan
 from backtester.market.arrays import Floats, Ints, group_numbers
@@ -28,7 +28,9 @@ class SharedSelections:
     own: Floats  # the part of that which is its own strategy's
 
     @classmethod
-    def of(cls, bets: Bets, plan: StakingPlan, open_stakes: OpenStakes) -> SharedSelections | None:
+    def of(
+        cls, bets: Orders, plan: StakingPlan, open_stakes: OpenStakes
+    ) -> SharedSelections | None:
         """None where there is nothing to share."""
         if not (plan._whole_selection and len(bets) and (open_stakes or bets.strategy.any())):
             return None

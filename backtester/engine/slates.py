@@ -10,7 +10,7 @@ from typing import cast
 
 import numpy as np
 
-from backtester.engine.ledger import KINDS, Bets
+from backtester.engine.orders import KINDS, Orders
 from backtester.engine.settled import Settled
 from backtester.market.arrays import Array, Floats, Times
 from backtester.market.money import net_odds
@@ -22,7 +22,7 @@ from backtester.market.settlement import risk_odds
 class Sizing:
     """The columns of all the bets, each worked out only if the plan reads it."""
 
-    bets: Bets
+    bets: Orders
     offered: Times
     shrink: float  # how far a strategy's probabilities are moved towards the market's
 

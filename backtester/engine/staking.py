@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from backtester.engine.ledger import KINDS, SINGLE
+from backtester.engine.orders import KINDS, SINGLE
 from backtester.engine.parameters import Configurable, configured, defaults
 from backtester.engine.slates import Slate
 from backtester.errors import BacktestError, unknown

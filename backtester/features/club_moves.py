@@ -90,7 +90,7 @@ class ClubMoves:
 
     @classmethod
     def of(cls, offers: Timeline) -> ClubMoves:
-        return offers.kept(cls, lambda: cls(ResultIndex.of(offers)))
+        return offers.cached(cls, lambda: cls(ResultIndex.of(offers)))
 
     def _follow(self) -> Iterator[tuple[Move, int, int, int]]:
         """Each spell's move, the club's spell of last season, the league's division before this,

@@ -70,7 +70,7 @@ class ResultIndex:
 
     @classmethod
     def of(cls, offers: Timeline) -> ResultIndex:
-        return offers.kept(cls, lambda: cls(offers))
+        return offers.cached(cls, lambda: cls(offers))
 
     def _as_offered(self, keys: Ints) -> tuple[Ints, Ints]:
         """Number the keys in the order of their first offers. Also give each key's first place."""

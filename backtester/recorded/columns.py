@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from backtester.engine.ledger import OTHER_MARKET, STATED, Bets, Legs
+from backtester.engine.orders import OTHER_MARKET, STATED, Legs, Orders
 from backtester.market.arrays import Floats, Ints
 from backtester.market.selections import CODES, MARKET_OF, MARKETS
 from backtester.recorded.checking import CheckedBet
@@ -35,7 +35,7 @@ def sizes_of(checked: Sequence[CheckedBet]) -> Floats:
     return np.array([each.bet.stake or each.bet.free_stake or 1 for each in checked], float)
 
 
-def as_bets(checked: Sequence[CheckedBet], row: Ints, profit: Floats, commission: Floats) -> Bets:
+def as_bets(checked: Sequence[CheckedBet], row: Ints, profit: Floats, commission: Floats) -> Orders:
     """`row` has the match of each leg. `profit` is each bet's, or NaN where its matches give it.
 
     A bet's weight is its stake.
@@ -74,4 +74,4 @@ def as_bets(checked: Sequence[CheckedBet], row: Ints, profit: Floats, commission
         stated_profit=stated_profit,
         free=np.array([each.bet.is_free for each in checked], bool)[owner],
     )
-    return Bets(columns, sizes.cumsum() - sizes, weight, np.zeros(len(checked), np.int16))
+    return Orders(columns, sizes.cumsum() - sizes, weight, np.zeros(len(checked), np.int16))

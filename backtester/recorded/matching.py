@@ -65,7 +65,7 @@ def _is_other_competition(league: str) -> bool:
     return bool(_OTHER_COMPETITION.search(league))
 
 
-class Schedule:
+class MatchFinder:
     """Finds legs' matches. A bet stands if its match is put back by up to `void_after` days."""
 
     def __init__(self, matches: Matches, void_after: int = MOVES_BY) -> None:
@@ -144,7 +144,9 @@ class Schedule:
         )
 
 
-def find_results(schedule: Schedule, legs: Iterable[Leg], offers: Offers | None = None) -> Results:
+def find_results(
+    schedule: MatchFinder, legs: Iterable[Leg], offers: Offers | None = None
+) -> Results:
     """The results of those legs that the matches decide, by the engine's own rules.
 
     The market's prices are those of `offers`, and by default the average.

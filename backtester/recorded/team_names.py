@@ -7,7 +7,7 @@ from backtester.datasets.bets.recorded_bet import Leg, RecordedBet
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.teams.likeness import LEAST_LIKENESS, likeness, nearest
 from backtester.market.matches import Matches
-from backtester.recorded.matching import Schedule
+from backtester.recorded.matching import MatchFinder
 
 _MOST_NAMES = 10
 
@@ -26,7 +26,7 @@ def suggestions(legs: Iterable[Leg], teams: Collection[str]) -> str:
     return f"{', '.join(likely)}. {fix}" if likely else fix
 
 
-def likely_match(schedule: Schedule, leg: Leg) -> int | None:
+def likely_match(schedule: MatchFinder, leg: Leg) -> int | None:
     """The row of a match near the leg's date with its sides reversed, or otherwise spelt.
 
     A team that the data knows must be itself. Beside one, any unknown name may be the opponent's.
@@ -54,7 +54,7 @@ def likely_match(schedule: Schedule, leg: Leg) -> int | None:
 
 def not_in_data(bet: RecordedBet, known: Sequence[Matches]) -> Iterator[str]:
     """A warning for each leg that these matches lack, though they reach its date or lack a team."""
-    schedules = list(map(Schedule, known))
+    schedules = list(map(MatchFinder, known))
     for leg in bet.legs if schedules else ():
         if any(schedule.row(leg) is not None for schedule in schedules):
             continue

@@ -48,7 +48,7 @@ def money_charts(results: Comparison, order: Iterable[int], of_bank: bool) -> li
         if not result.bets:
             continue
         days, bank = result.equity
-        spells = result.bad_spells
+        spells = result.drawdowns
         fall = None
         if spells.worst_fall:
             fall = str(spells.fall_from), str(spells.fall_to), spells.worst_fall

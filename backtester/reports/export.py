@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
 from backtester.analysis.breakdowns import BREAKDOWNS, breakdown
 from backtester.analysis.forecasts import calibration
+from backtester.analysis.ledger import Ledger
 from backtester.datasets.overwriting import write_files
 from backtester.market.table import Table
 from backtester.market.wording import in_words
@@ -55,7 +55,7 @@ def document(
     }
 
 
-def _in_words(ledger: BetTable) -> list[str]:
+def _in_words(ledger: Ledger) -> list[str]:
     """Each bet as a bettor would say it. A multiple's legs come with their matches and prices."""
     legs, say = ledger.legs, cache(in_words)
     lines = np.where(np.isnan(legs["line"]), np.array(None), legs["line"])
@@ -71,7 +71,7 @@ def _in_words(ledger: BetTable) -> list[str]:
     return ["; ".join(told[a:b]) if b - a > 1 else words[a] for a, b in bounds]
 
 
-def bet_columns(ledger: BetTable, text: Any = str) -> dict[str, list[Any]]:
+def bet_columns(ledger: Ledger, text: Any = str) -> dict[str, list[Any]]:
     """The columns that a user wants of each bet, with None for what is missing."""
     safe = Table(ledger.columns, {k: tuple(map(text, names)) for k, names in ledger.names.items()})
     columns = {}

@@ -89,7 +89,7 @@ def drawdowns(results: Comparison, order: Sequence[int]) -> Section:
 
 
 def _drawdown_figures(result: RunResult) -> list[Cell]:
-    spells = result.bad_spells
+    spells = result.drawdowns
     return [
         number(spells.average_odds, ".2f"),
         number(spells.worst_fall, ",.1f" if (spells.worst_fall or 0) < 1e7 else ".1e"),

@@ -4,7 +4,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.engine.offers import Offers
 from backtester.market.arrays import Bools
 from backtester.market.markets.match_result import MATCH_RESULT
@@ -34,7 +34,7 @@ def columns_on_offer(offers: Offers, scored: Bools) -> list[ColumnOnOffer]:
     ]
 
 
-def columns_bet(offered: list[ColumnOnOffer], bets: BetTable) -> list[str]:
+def columns_bet(offered: list[ColumnOnOffer], bets: Ledger) -> list[str]:
     """Those of the markets and lines that were bet; of a long market, only of its selections."""
     legs, chosen = bets.legs, set()
     legs = legs.take(legs["selection"] < len(NAMES))  # a bet of an unknown kind has no column

@@ -11,8 +11,9 @@ from html import escape
 from math import comb
 from typing import TYPE_CHECKING, Self
 
-from backtester.analysis.contrasts import borda, roi_gap
 from backtester.analysis.luck import after_trying
+from backtester.analysis.metrics import borda
+from backtester.analysis.resampling import roi_gap
 from backtester.analysis.verdict import FEW_BETS, LEVEL, chance
 from backtester.errors import BacktestError
 from backtester.runs.forecasters import Contest, MarketTest, contests, market_tests

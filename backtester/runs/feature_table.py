@@ -11,7 +11,7 @@ import numpy as np
 
 from backtester.analysis.records import about_matches
 from backtester.engine.features import Listed, feature_values
-from backtester.engine.seeding import seeded
+from backtester.engine.user_code import seeded
 from backtester.errors import BacktestError
 from backtester.features.feature import Feature
 from backtester.market.matches import Matches

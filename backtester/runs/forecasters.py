@@ -19,7 +19,7 @@ from backtester.runs.result import RunResult
 
 
 @dataclass(frozen=True)
-class Standing:
+class ForecasterRank:
     name: str
     rps: float | None  # None for any other question than 1X2
     log_loss: float
@@ -54,7 +54,7 @@ class Contest:
 
     question: str
     matches: int
-    standings: list[Standing]  # the best first, by RPS or else log loss, and suspects last
+    standings: list[ForecasterRank]  # the best first, by RPS or else log loss, and suspects last
     gaps: list[ForecastGap]  # for every pair, in that order
 
     @property
@@ -141,7 +141,9 @@ def _contest(members: Mapping[str, Stated], results: Mapping[str, RunResult]) ->
     rps = {name: stated.rps() for name, stated in members.items()}
     log_loss = {name: stated.log_loss() for name, stated in members.items()}
     standings = [
-        Standing(name, mean(rps[name]), float(log_loss[name].mean()), bool(results[name].suspect))
+        ForecasterRank(
+            name, mean(rps[name]), float(log_loss[name].mean()), bool(results[name].suspect)
+        )
         for name in members
     ]
     standings.sort(key=lambda each: (each.suspect, each.rps or 0, each.log_loss))

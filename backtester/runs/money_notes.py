@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from backtester.analysis import metrics
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.verdict import FEW_BETS
 from backtester.engine.bankroll import USUAL_BANK
-from backtester.engine.ledger import TRADE
+from backtester.engine.orders import TRADE
 from backtester.engine.reasons import UNSIZED, Reason
 from backtester.market.selections import MULTIPLE
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM, Source
@@ -71,7 +71,7 @@ def on_probabilities(bets: Table, counts: Mapping[Reason, int], plan: str) -> It
 
 
 def on_prices(
-    bets: BetTable, counts: Mapping[Reason, int], source: Source, timed: bool
+    bets: Ledger, counts: Mapping[Reason, int], source: Source, timed: bool
 ) -> Iterator[str]:
     legs = bets.legs
     names = legs.names["bookmaker"]

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from backtester.analysis import breakdowns, metrics, portfolio, risk, verdict
-from backtester.analysis.bad_spells import BadSpells, bad_spells
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis import breakdowns, metrics, portfolio, verdict
+from backtester.analysis.drawdowns import Drawdowns, Risk, risk, worst_spells
 from backtester.analysis.forecasts import Scores, Stated, score
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
 from backtester.analysis.verdict import Headline
 from backtester.engine.reasons import Reason
@@ -60,7 +60,7 @@ class RunResult(PacksStrategies):
     market_accuracy: float | None
     counts: dict[Reason, int]  # the bets that were refused, cut, void or not staked, by reason
     notes: list[str]  # the strategy's own
-    bet_table: BetTable
+    bet_table: Ledger
     forecast_table: Table
     strategy: Strategy | None = None  # as the run left it; not kept with a saved run
     members: Sequence[Strategy] = ()  # the same, for several on one bank
@@ -196,13 +196,13 @@ class RunResult(PacksStrategies):
         return score(self.forecast_table, self.settings.seed)
 
     def __getattr__(self, name: str) -> Any:
-        """The fields of `evidence`, `scores` and `bad_spells`, such as `p_value` and `rps`."""
+        """The fields of `evidence`, `scores` and `drawdowns`, such as `p_value` and `rps`."""
         if name in verdict.Evidence.__dataclass_fields__:
             return getattr(self.evidence, name)
         if name in Scores.__dataclass_fields__:
             return getattr(self.scores, name)
-        if name in BadSpells.__dataclass_fields__:
-            return getattr(self.bad_spells, name)
+        if name in Drawdowns.__dataclass_fields__:
+            return getattr(self.drawdowns, name)
         raise AttributeError(f'A result has no "{name}". Its figures are: {", ".join(_FIGURES)}.')
 
     @cached_property
@@ -256,12 +256,12 @@ class RunResult(PacksStrategies):
         return found._replace(brief=instead or found.brief)
 
     @cached_property
-    def bad_spells(self) -> BadSpells:
-        return bad_spells(self.bet_table, self.start_bank, self.compounds)
+    def drawdowns(self) -> Drawdowns:
+        return worst_spells(self.bet_table, self.start_bank, self.compounds)
 
     @cached_property
-    def risk(self) -> risk.Risk | None:
-        return risk.risk(self.bet_table, self.start_bank, self.compounds, self.settings.seed)
+    def risk(self) -> Risk | None:
+        return risk(self.bet_table, self.start_bank, self.compounds, self.settings.seed)
 
     def by(self, what: str) -> pd.DataFrame:
         """Results by season, month, league, team, market, selection, side, bookmaker or price."""
@@ -319,7 +319,7 @@ class RunResult(PacksStrategies):
 
     def to_dict(self) -> dict[str, Any]:
         figures = {name: getattr(self, name) for name in _FIGURES} | asdict(self.scores)
-        figures |= asdict(self.bad_spells)
+        figures |= asdict(self.drawdowns)
         figures |= {name: str(day) for name, day in figures.items() if isinstance(day, dt.date)}
         words = {
             "suspect": self.suspect,
@@ -331,8 +331,17 @@ class RunResult(PacksStrategies):
             figures["overlaps"] = list(map(asdict, self.overlaps))
         return figures | {"counts": self.counts} | words
 
+    def _summary(self) -> summaries.Summary:
+        figures = {
+            name: format(value, spec)
+            for name, spec in summaries.FORMATS.items()
+            if (value := getattr(self, name)) is not None
+        }
+        title, sentences = f"{self.name} at {self.stake}", [self.verdict, *self.caveats]
+        return summaries.Summary(title, self.scope.describe(), figures, sentences)
+
     def __repr__(self) -> str:
-        return summaries.as_text(self)
+        return self._summary().as_text()
 
     def _repr_html_(self) -> str:
-        return summaries.as_html(self)
+        return self._summary().as_html()

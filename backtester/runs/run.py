@@ -16,13 +16,13 @@ from backtester.analysis.metrics import bust_date, mean
 from backtester.engine.clock import Clock
 from backtester.engine.execution import strike
 from backtester.engine.features import forget_users_features
-from backtester.engine.ledger import Bets, OtherEvent
 from backtester.engine.offers import Offers
+from backtester.engine.orders import Orders, OtherEvent
 from backtester.engine.reasons import Reason
 from backtester.engine.replay import Decisions, Progress, replay
-from backtester.engine.seeding import seeded
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
+from backtester.engine.user_code import seeded
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
@@ -51,7 +51,7 @@ class Choices:
 
     name: str
     strategy: Strategy | None
-    bets: Bets
+    bets: Orders
     refused: Counter[Reason]
     forecasts: Table
     parts: Sequence[Choices] = ()  # where it is those of several strategies
@@ -67,7 +67,7 @@ class Choices:
         if not said.stated:
             return cls(name, said.strategy, bets, refused, forecasts)
         stated, events = said.stated
-        bets = Bets.joined([bets, stated]).in_order(_with_events(offers.clock, events).slate)
+        bets = Orders.joined([bets, stated]).in_order(_with_events(offers.clock, events).slate)
         bets.strategy[:] = 0
         return cls(name, said.strategy, bets, refused, forecasts, other_events=events)
 
@@ -80,7 +80,7 @@ class Choices:
             row = np.where(row < len(clock.slate), row, row + len(events))
             pieces.append(replace(part.bets, legs=replace(part.bets.legs, row=row)))
             events += part.other_events
-        bets = Bets.joined(pieces).in_order(_with_events(clock, events).slate)
+        bets = Orders.joined(pieces).in_order(_with_events(clock, events).slate)
         refused: Counter[Reason] = sum((part.refused for part in parts), Counter())
         return cls(TOGETHER, None, bets, refused, Table({}, {}), parts, events)
 
@@ -119,7 +119,7 @@ class Backtest:
         offers = Offers.of(matches, settings.source, settings.moment, settings.price_cut)
         forget_users_features(offers)
         seasons = settings.scored_seasons
-        scored, scope = offers.kept((Scope, seasons), partial(_scored, offers, seasons))
+        scored, scope = offers.cached((Scope, seasons), partial(_scored, offers, seasons))
         return cls(offers, scored, scope, settings)
 
     @cached_property

@@ -1,14 +1,9 @@
 """How a run's result shows itself at a prompt and in a notebook."""
 
-from __future__ import annotations
-
 from html import escape
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from backtester.runs.result import RunResult
-
-_FORMATS = {
+FORMATS = {
     "bets": ",",
     "roi": "+.1%",
     "rating": "+.2f",
@@ -19,20 +14,19 @@ _FORMATS = {
 }
 
 
-def _figures(run: RunResult) -> dict[str, str]:
-    values = {name: getattr(run, name) for name in _FORMATS}
-    return {n: format(value, _FORMATS[n]) for n, value in values.items() if value is not None}
+class Summary(NamedTuple):
+    title: str
+    data: str  # which matches were scored
+    figures: dict[str, str]
+    sentences: list[str]
 
+    def as_text(self) -> str:
+        figures = ", ".join(f"{name} {value}" for name, value in self.figures.items())
+        return "\n".join([f"{self.title}: {figures}", *self.sentences])
 
-def as_text(run: RunResult) -> str:
-    figures = ", ".join(f"{name} {value}" for name, value in _figures(run).items())
-    return "\n".join([f"{run.name} at {run.stake}: {figures}", run.verdict, *run.caveats])
-
-
-def as_html(run: RunResult) -> str:
-    figures = _figures(run)
-    head = "".join(f"<th>{name}</th>" for name in figures)
-    cells = "".join(f"<td>{value}</td>" for value in figures.values())
-    title = escape(f"{run.name} at {run.stake}, on {run.scope.describe()}")
-    words = "".join(f"<p>{escape(text)}</p>" for text in [run.verdict, *run.caveats])
-    return f"<div><b>{title}</b><table><tr>{head}</tr><tr>{cells}</tr></table>{words}</div>"
+    def as_html(self) -> str:
+        head = "".join(f"<th>{name}</th>" for name in self.figures)
+        cells = "".join(f"<td>{value}</td>" for value in self.figures.values())
+        title = escape(f"{self.title}, on {self.data}")
+        words = "".join(f"<p>{escape(text)}</p>" for text in self.sentences)
+        return f"<div><b>{title}</b><table><tr>{head}</tr><tr>{cells}</tr></table>{words}</div>"

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from backtester.analysis import too_good
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.price_fit import misfit
 from backtester.analysis.records import OWN_WORD
-from backtester.engine.ledger import Legs
 from backtester.engine.offers import Offers
+from backtester.engine.orders import Legs
 from backtester.market.arrays import Bools, Floats, Ints, gather, groups
 from backtester.market.books import Book
 from backtester.market.matches import Matches
@@ -82,7 +82,7 @@ def left_open(matches: Matches, legs: Legs) -> list[str]:
 
 
 def reasons(
-    bets: BetTable, forecasts: Table, data: PricesAndScores | None, settings: Settings, best_of: int
+    bets: Ledger, forecasts: Table, data: PricesAndScores | None, settings: Settings, best_of: int
 ) -> list[str]:
     """A sentence or two for each. A run that is the best of many must be so much the better."""
     legs = bets.legs
@@ -105,6 +105,6 @@ def reasons(
         # Among several on one bank, the others' bets would hide one that is too good.
         for rows in groups(bets["strategy"]):
             part, name = bets.take(rows), names[bets["strategy"][rows[0]]]
-            own = BetTable(part.columns, {**part.names, "strategy": ()}, part.leg_table)
+            own = Ledger(part.columns, {**part.names, "strategy": ()}, part.leg_table)
             found += (f"{name}: {r}" for r in reasons(own, forecasts, data, settings, best_of))
     return [reason for reason in found if reason]

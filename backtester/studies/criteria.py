@@ -17,7 +17,7 @@ import numpy as np
 from backtester.analysis.forecasts import Stated
 from backtester.analysis.metrics import closing_line_values
 from backtester.engine.staking import StakingPlan
-from backtester.engine.user_errors import blaming
+from backtester.engine.user_code import blaming
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.runs.result import RunResult

@@ -31,7 +31,7 @@ from backtester.strategies.loading.specs import (
     source_of,
 )
 from backtester.strategies.models.fitness import Figures, Judge
-from backtester.studies.search import Period, Search, distinct, every_match, seeds
+from backtester.studies.search import FormulaSearch, MatchSpan, distinct, every_match, seeds
 from backtester.studies.workers import map_tasks
 
 _PLANS = {"unit-kelly": "unit-kelly", "fixed": "fixed:1"}
@@ -72,9 +72,9 @@ class EvolveResult:
     measure: str  # of fitness
     runs: int
     evaluated: int  # distinct individuals
-    training: Period
-    validation: Period
-    later: Period | None
+    training: MatchSpan
+    validation: MatchSpan
+    later: MatchSpan | None
     winners: list[Winner]  # the fittest first
 
     def to_dict(self) -> dict[str, Any]:
@@ -172,12 +172,12 @@ def evolve(
             f"The search needs {ga.min_history} matches with all its features, and has "
             f"{len(learnt)}. Give it more seasons, or a smaller holdout."
         )
-    search = Search(design, goal, evolution, everything.take(learnt))
+    search = FormulaSearch(design, goal, evolution, everything.take(learnt))
     training, validation = goal.split(search.sample)
     if jobs is None:
         jobs = -1 if search.worth_workers(runs) else 1
     found = map_tasks(
-        Search.run,
+        FormulaSearch.run,
         search,
         run_seeds,
         jobs=jobs,
@@ -193,7 +193,7 @@ def evolve(
             "No formula led to enough bets to judge it. Check that the matches have prices, or "
             "use ga:fitness=accuracy."
         )
-    chosen = Period.of(matches, learnt[len(training.lead) :])
+    chosen = MatchSpan.of(matches, learnt[len(training.lead) :])
     kept = {name: getattr(ga, name) for name in defaults(CostSensitive)}
     judge, stake, winners = Judge(design, goal, validation), _PLANS[goal.stake], []
     for best, count in list(wins.items())[:top]:
@@ -210,9 +210,9 @@ def evolve(
         measure=goal.measure,
         runs=runs,
         evaluated=distinct(found),
-        training=Period.of(matches, learnt[: len(training.lead)]),
+        training=MatchSpan.of(matches, learnt[: len(training.lead)]),
         validation=chosen,
-        later=Period.of(matches, later) if len(later) else None,
+        later=MatchSpan.of(matches, later) if len(later) else None,
         winners=winners,
     )
 

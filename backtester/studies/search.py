@@ -25,13 +25,13 @@ _REMEMBERED = 100_000  # individuals, about 25 MB
 
 
 @dataclass(frozen=True)
-class Period:
+class MatchSpan:
     first: dt.date
     last: dt.date
     matches: int
 
     @classmethod
-    def of(cls, matches: Matches, rows: Ints) -> Period:
+    def of(cls, matches: Matches, rows: Ints) -> MatchSpan:
         first, last = matches.date[rows[[0, -1]]].tolist()
         return cls(first, last, len(rows))
 
@@ -43,7 +43,7 @@ class Period:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class SearchResult:
     """What one run found. Its fitness is -inf if no formula could be scored."""
 
     best: Individual
@@ -59,7 +59,7 @@ def _as_tuples(value: Any) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class FormulaSearch:
     """A worker keeps one of these between runs, and with it the fitness of what it has met."""
 
     design: Design
@@ -71,13 +71,15 @@ class Search:
     def _remembering(self) -> tuple[BettingFitness, Memory]:
         return BettingFitness(self.design, self.goal, self.sample), {}
 
-    def run(self, seed: str) -> Found:
+    def run(self, seed: str) -> SearchResult:
         fitness, memory = self._remembering
         if len(memory) > _REMEMBERED:
             memory.clear()
         columns = self.sample.features.shape[1]
         evolved = evolve(fitness, columns, self.evolution, seed, memory, task_progress)
-        return Found(evolved.best, evolved.fitness, np.array(list(map(hash, evolved.scores))))
+        return SearchResult(
+            evolved.best, evolved.fitness, np.array(list(map(hash, evolved.scores)))
+        )
 
     def worth_workers(self, runs: int) -> bool:
         """Whether the runs take longer than the two seconds that workers take to start."""
@@ -95,7 +97,7 @@ def seeds(seed: int, runs: int) -> list[str]:
     return [f"{seed}/{run}" for run in range(runs)]
 
 
-def distinct(runs: Iterable[Found]) -> int:
+def distinct(runs: Iterable[SearchResult]) -> int:
     """How many different individuals the runs scored between them."""
     return len(np.unique(np.concatenate([run.met for run in runs])))
 

@@ -79,7 +79,7 @@ class LeagueStudy:
 
 
 @dataclass(frozen=True, eq=False)
-class Reproduction:
+class SvmReproduction:
     leagues: list[LeagueStudy]  # the paper's first, if it is there
     odds: str
     seed: int
@@ -216,7 +216,7 @@ def reproduce_svm(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
-) -> Reproduction:
+) -> SvmReproduction:
     """Run the paper's experiment on the Ukrainian league, and on other leagues.
 
     Args:
@@ -252,4 +252,4 @@ def reproduce_svm(
         for each in (ukraine, *others.values())
         if each is not None
     ]
-    return Reproduction(studies, str(settings.source), seed, quick)
+    return SvmReproduction(studies, str(settings.source), seed, quick)

@@ -15,7 +15,7 @@ import numpy as np
 from backtester.analysis.luck import after_trying
 from backtester.analysis.metrics import defined
 from backtester.analysis.verdict import LEVEL, chance, warning
-from backtester.engine.ledger import Bets
+from backtester.engine.orders import Orders
 from backtester.engine.replay import Progress
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats
@@ -169,7 +169,7 @@ def _walk_forward(
         pieces.append(bets.take(np.isin(season[bets.row], its_years)))
         if len(said := made.forecasts):
             forecasts.append(said.take(np.isin(season[said["match"]], its_years)))
-    joined = Bets.joined(pieces).in_order(clock.slate)
+    joined = Orders.joined(pieces).in_order(clock.slate)
     name = name_of(bench.strategy) + tries.WALK_FORWARD
     choices = Choices(name, bench.strategy, joined, Counter(), _joined(forecasts))
     result = bench.backtest.stake(choices, bench.plan)

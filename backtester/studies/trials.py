@@ -16,7 +16,7 @@ from backtester.analysis.resampling import blocks
 from backtester.engine.parameters import with_parameters
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
-from backtester.engine.user_errors import blaming
+from backtester.engine.user_code import blaming
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Matches

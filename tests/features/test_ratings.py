@@ -226,7 +226,7 @@ def test_with_many_matches_only_the_table_is_kept(monkeypatch):
     table = feature_values(offers, names)[1]
     np.testing.assert_array_equal(table, usual)
     assert np.shares_memory(feature_column(offers, "strength_gap"), table)
-    assert offers.kept(ResultIndex, lambda: None) is None
+    assert offers.cached(ResultIndex, lambda: None) is None
     offers.forget(ResultIndex)
     home, away, gap = feature_values(offers, ["strength_home", "strength_away", names[1]])[1].T
     np.testing.assert_array_equal(home - away, gap)

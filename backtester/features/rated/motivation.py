@@ -105,7 +105,7 @@ class Motivation(ColumnFeature):
     def columns(self, offers: Timeline) -> Sequence[Floats]:
         fitted = MotivationSettings(**FITTED["stakes"])
         stakes = np.zeros((len(offers.matches), 2))
-        for rows, lower, left, margins in offers.kept(_Races, lambda: list(_late_races(offers))):
+        for rows, lower, left, margins in offers.cached(_Races, lambda: list(_late_races(offers))):
             bottom = [fitted.last_places, fitted.safety, fitted.safety, fitted.last_places]
             in_lower = [*[fitted.promotion] * 3, 0, fitted.play_offs, *bottom]
             in_top = [*[fitted.europe] * 5, *bottom]

@@ -27,7 +27,9 @@ class FormHistory:
 
     @classmethod
     def of(cls, offers: Timeline, scope: str, this_season: bool = False) -> FormHistory:
-        return offers.kept((cls, scope, this_season), partial(_traced, offers, scope, this_season))
+        return offers.cached(
+            (cls, scope, this_season), partial(_traced, offers, scope, this_season)
+        )
 
     def total(self, values: Array, matches: int = EVERY) -> Floats:
         """The sum of the entries' values over each side's last so many matches.

@@ -29,7 +29,7 @@ class SideFeature(ColumnFeature):
         settings = tuple(item for item in vars(self).items() if isinstance(item[1], int | float))
         found = []
         for stem, _, side in (name.rpartition("_") for name in self.names):
-            home, away = offers.kept(
+            home, away = offers.cached(
                 (SideFeature, stem, settings), partial(self.sides, offers, stem)
             ).T
             if side == "gap":

@@ -9,7 +9,11 @@ from backtester.reports.console import DASH, number
 from backtester.reports.papers.findings import PROFIT_WORDS, RULE, claim_table, paper_report, tally
 from backtester.reports.report import Report, Section
 from backtester.strategies.models.fitness import Figures
-from backtester.studies.papers.cost_sensitive import FALSE_ALARMS, Outcome, Reproduction
+from backtester.studies.papers.cost_sensitive import (
+    FALSE_ALARMS,
+    CostSensitiveReproduction,
+    ExperimentResult,
+)
 from backtester.studies.papers.cost_sensitive_claims import (
     PERIODS,
     claims,
@@ -27,7 +31,7 @@ TITLES = {
 }
 
 
-def header(study: Reproduction) -> list[tuple[str, str]]:
+def header(study: CostSensitiveReproduction) -> list[tuple[str, str]]:
     return [
         ("Data", f"{study.data}, at prices {study.odds}; seed {study.seed}"),
         ("Trained", str(study.training)),
@@ -36,7 +40,7 @@ def header(study: Reproduction) -> list[tuple[str, str]]:
     ]
 
 
-def warnings(study: Reproduction) -> list[str]:
+def warnings(study: CostSensitiveReproduction) -> list[str]:
     said = []
     if study.quick:
         said.append("This is a quick look, with too few runs and formulas to judge the paper by.")
@@ -47,7 +51,7 @@ def warnings(study: Reproduction) -> list[str]:
     return said
 
 
-def findings(study: Reproduction) -> list[Section]:
+def findings(study: CostSensitiveReproduction) -> list[Section]:
     """The paper's claims, and then our own questions."""
     columns = {"chosen": "By its protocol", "later": "Our check: later seasons"}
     caption = (
@@ -65,7 +69,7 @@ def findings(study: Reproduction) -> list[Section]:
     ]
 
 
-def answer(study: Reproduction) -> list[tuple[str, str]]:
+def answer(study: CostSensitiveReproduction) -> list[tuple[str, str]]:
     made, last = claims(study), list(study.dates)[-1]
     later = tally(made, "later") if study.later else "No later seasons were loaded"
     lines = [
@@ -83,8 +87,8 @@ def answer(study: Reproduction) -> list[tuple[str, str]]:
     return lines
 
 
-def sharpe_table(study: Reproduction) -> Section:
-    def spread(outcome: Outcome, period: str) -> str:
+def sharpe_table(study: CostSensitiveReproduction) -> Section:
+    def spread(outcome: ExperimentResult, period: str) -> str:
         values = outcome.values(period)
         return f"{values.mean():+.4f} ({values.std(ddof=1):.4f})" if len(values) > 1 else DASH
 
@@ -106,7 +110,7 @@ def sharpe_table(study: Reproduction) -> Section:
     )
 
 
-def ks_table(study: Reproduction) -> Section:
+def ks_table(study: CostSensitiveReproduction) -> Section:
     def cell(p_value: float | None) -> str:
         return "<0.001" if p_value is not None and p_value < 0.001 else number(p_value, ".3f")
 
@@ -128,7 +132,7 @@ def ks_table(study: Reproduction) -> Section:
     )
 
 
-def money_table(study: Reproduction, period: str) -> Section:
+def money_table(study: CostSensitiveReproduction, period: str) -> Section:
     rows, specs = [], {"bets": ".0f", "roi": "+.1%", "rating": "+.2f", "accuracy": ".1%"}
     for each, points in zip(study.outcomes.values(), vote(study, period), strict=True):
         if plain := getattr(each.plain, period):
@@ -147,7 +151,7 @@ def money_table(study: Reproduction, period: str) -> Section:
     )
 
 
-def confusion_table(study: Reproduction, classes: int) -> Section:
+def confusion_table(study: CostSensitiveReproduction, classes: int) -> Section:
     """For the models with that many classes."""
     names, rows = ("home", "draw", "away") if classes == 3 else ("other", "home"), []
     for each in study.outcomes.values():
@@ -167,7 +171,7 @@ def confusion_table(study: Reproduction, classes: int) -> Section:
     )
 
 
-def area_table(study: Reproduction) -> Section:
+def area_table(study: CostSensitiveReproduction) -> Section:
     rows = [
         (
             each.experiment.name,
@@ -183,7 +187,7 @@ def area_table(study: Reproduction) -> Section:
     )
 
 
-def reproduction_report(study: Reproduction) -> Report:
+def reproduction_report(study: CostSensitiveReproduction) -> Report:
     tables = (
         sharpe_table(study),
         ks_table(study),
@@ -196,7 +200,7 @@ def reproduction_report(study: Reproduction) -> Report:
     return paper_report(title, header(study), warnings(study), tables, answer(study))
 
 
-def rows(study: Reproduction) -> list[dict[str, Any]]:
+def rows(study: CostSensitiveReproduction) -> list[dict[str, Any]]:
     """A flat row for each run's winner."""
     return [
         {"experiment": outcome.experiment.name, "formula": trial.formula}
@@ -210,8 +214,8 @@ def rows(study: Reproduction) -> list[dict[str, Any]]:
     ]
 
 
-def document(study: Reproduction) -> dict[str, Any]:
-    def summary(outcome: Outcome, period: str) -> dict[str, Any] | None:
+def document(study: CostSensitiveReproduction) -> dict[str, Any]:
+    def summary(outcome: ExperimentResult, period: str) -> dict[str, Any] | None:
         confusion, sharpes = outcome.confusion(period), outcome.values(period)
         if confusion is None:
             return None

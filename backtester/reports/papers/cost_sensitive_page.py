@@ -17,7 +17,12 @@ from backtester.reports.papers.markdown import (
     section_markdown,
 )
 from backtester.reports.report import Section
-from backtester.studies.papers.cost_sensitive import BINARY, FALSE_ALARMS, TERNARY, Reproduction
+from backtester.studies.papers.cost_sensitive import (
+    BINARY,
+    FALSE_ALARMS,
+    TERNARY,
+    CostSensitiveReproduction,
+)
 from backtester.studies.papers.cost_sensitive_claims import PERIODS
 
 _NAME = "cost-sensitive"
@@ -96,7 +101,7 @@ def check_folder(folder: Path, numbers: Collection[int], force: bool = False) ->
     check_page(folder, _NAME, charts, force)
 
 
-def write_page(study: Reproduction, folder: Path, *, force: bool = False) -> Path:
+def write_page(study: CostSensitiveReproduction, folder: Path, *, force: bool = False) -> Path:
     """Write the page and its charts into a folder, and give the page's path."""
     details: list[str | Figure] = [
         Figure(f"{_NAME}-table-{n}", _distributions(study, n), tables.TITLES[n])
@@ -121,7 +126,7 @@ def write_page(study: Reproduction, folder: Path, *, force: bool = False) -> Pat
     return save_page(folder, _NAME, _TITLE, tables.warnings(study), parts, force)
 
 
-def _distributions(study: Reproduction, number: int) -> str:
+def _distributions(study: CostSensitiveReproduction, number: int) -> str:
     series = []
     for colour, each in zip(cycle(COLOURS), study.tables[number]):
         series.append(cumulative(each.experiment.name, each.values("chosen"), colour=colour))
@@ -132,7 +137,7 @@ def _distributions(study: Reproduction, number: int) -> str:
     return chart(tables.TITLES[number], series, across, "Share of runs")
 
 
-def _roc_curves(study: Reproduction) -> str:
+def _roc_curves(study: CostSensitiveReproduction) -> str:
     series = [Series("", [0, 1], [0, 1], dashed=True, colour=GREY)]
     for experiment in (TERNARY, BINARY):
         for selection, hits in study.outcomes[experiment].curves("chosen").items():
@@ -141,7 +146,7 @@ def _roc_curves(study: Reproduction) -> str:
     return chart(title, series, "False positive rate", "True positive rate")
 
 
-def _formulas(study: Reproduction) -> Section:
+def _formulas(study: CostSensitiveReproduction) -> Section:
     rows = []
     for each in study.outcomes.values():
         wins = Counter(trial.formula for trial in each.winners)

@@ -38,7 +38,7 @@ from backtester.studies.svm import (
     TRAINING,
     Estimates,
     LeagueStudy,
-    Reproduction,
+    SvmReproduction,
     Window,
 )
 
@@ -58,7 +58,7 @@ def _with_interval(found: Accuracy) -> str:
     return "{} ({:.1%} to {:.1%})".format(number(found.share, ".1%"), *found.interval)
 
 
-def header(study: Reproduction) -> list[tuple[str, str]]:
+def header(study: SvmReproduction) -> list[tuple[str, str]]:
     lines = []
     for league in study.leagues:
         prices = f"at prices {study.odds}" if league.bets else "without prices"
@@ -68,7 +68,7 @@ def header(study: Reproduction) -> list[tuple[str, str]]:
     return lines
 
 
-def warnings(study: Reproduction) -> list[str]:
+def warnings(study: SvmReproduction) -> list[str]:
     said = ["This is a quick look, at a few windows of each league."] if study.quick else []
     if not study.leagues[0].paper:
         said.append(
@@ -77,7 +77,7 @@ def warnings(study: Reproduction) -> list[str]:
     return said
 
 
-def findings(study: Reproduction) -> list[Section]:
+def findings(study: SvmReproduction) -> list[Section]:
     """The paper's claims, and then our own questions."""
     league = study.leagues[0]
     columns = {
@@ -98,7 +98,7 @@ def findings(study: Reproduction) -> list[Section]:
     ]
 
 
-def answer(study: Reproduction) -> list[tuple[str, str]]:
+def answer(study: SvmReproduction) -> list[tuple[str, str]]:
     first, made = study.leagues[0], claims(study)
     places = {"window": "its window"} if first.paper else {}
     places["everywhere"] = f"{len(first.windows)} windows of {first.name}"
@@ -237,7 +237,7 @@ def run_table(title: str, results: list[RunResult], caption: str) -> Section:
     return Section(title, headers, priced, caption)
 
 
-def paper_sections(study: Reproduction) -> Iterator[Section]:
+def paper_sections(study: SvmReproduction) -> Iterator[Section]:
     if window := study.leagues[0].paper:
         yield machine_table(window)
         yield draw_table("The paper's test, under each way of scoring a draw", window.test)
@@ -263,7 +263,7 @@ def league_sections(league: LeagueStudy) -> Iterator[Section]:
     )
 
 
-def reproduction_report(study: Reproduction) -> Report:
+def reproduction_report(study: SvmReproduction) -> Report:
     tables = (
         *paper_sections(study),
         *(section for league in study.leagues for section in league_sections(league)),
@@ -286,7 +286,7 @@ def _accuracies(windows: list[Window]) -> Iterator[dict[str, Any]]:
                 yield {"model": model, "set": name, "draws": rule, **asdict(found), **figures}
 
 
-def rows(study: Reproduction) -> list[dict[str, Any]]:
+def rows(study: SvmReproduction) -> list[dict[str, Any]]:
     """A flat row for each window, model, set of matches and way of scoring."""
     return [
         {"league": league.name, "ends": window.test.dates.max(), "paper": window is league.paper}
@@ -297,7 +297,7 @@ def rows(study: Reproduction) -> list[dict[str, Any]]:
     ]
 
 
-def document(study: Reproduction) -> dict[str, Any]:
+def document(study: SvmReproduction) -> dict[str, Any]:
     def papers(window: Window) -> dict[str, Any]:
         return {
             "training": _span(window.training),

@@ -20,7 +20,7 @@ from backtester.reports.papers.markdown import (
 from backtester.reports.report import Section
 from backtester.studies.papers.draws import DRAW_RULES
 from backtester.studies.papers.svm_claims import PAPER_ACCURACY, accuracy
-from backtester.studies.svm import ALWAYS, LeagueStudy, Reproduction
+from backtester.studies.svm import ALWAYS, LeagueStudy, SvmReproduction
 
 _NAME = "svm"
 _MOST_POINTS = 300  # in one line of a chart
@@ -86,7 +86,7 @@ def check_folder(folder: Path, force: bool = False) -> None:
     check_page(folder, _NAME, [f"{_NAME}-[0-9]*-*"], force)
 
 
-def write_page(study: Reproduction, folder: Path, *, force: bool = False) -> Path:
+def write_page(study: SvmReproduction, folder: Path, *, force: bool = False) -> Path:
     """Write the page and its charts into a folder, and give the page's path."""
     parts: list[str | Figure] = [
         opening(tables.answer(study), tables.findings(study), _INTRODUCTION),

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from backtester.analysis import metrics, verdict
-from backtester.analysis.bet_table import BetTable
 from backtester.analysis.break_even import BreakEven
+from backtester.analysis.ledger import Ledger
 from backtester.datasets.bets.recorded_bet import STRUCK, VOID
 from backtester.market.settlement import risk_odds
 from backtester.recorded.checking import OPEN, SETTLED
@@ -31,7 +31,7 @@ class Bundle:
     """Some of the journal's bets."""
 
     outcomes: list[Outcome]
-    every: BetTable  # of all the journal's settled bets
+    every: Ledger  # of all the journal's settled bets
 
     def having(self, status: str) -> list[Outcome]:
         return [each for each in self.outcomes if each.status == status]
@@ -43,7 +43,7 @@ class Bundle:
         )
 
     @cached_property
-    def table(self) -> BetTable:
+    def table(self) -> Ledger:
         return self.every.take(np.array([each.row for each in self.having(SETTLED)], int))
 
     @property
@@ -129,7 +129,7 @@ class Holder:
         given = json.loads(self.row["settings"] or "{}")
         return Settings(slippage=given.get("slippage", 0)).price_cut
 
-    def account(self, outcomes: list[Outcome], every: BetTable, struck: bool) -> Account:
+    def account(self, outcomes: list[Outcome], every: Ledger, struck: bool) -> Account:
         row = self.row
         backtest = {name: row[f"backtest_{name}"] for name in ("data", *BACKTEST)}
         named = {name: row[name] for name in (*KEY, "file")}

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from backtester.analysis import too_good
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.records import OWN_WORD, UNKNOWN
 from backtester.engine.bankroll import USUAL_BANK
 from backtester.market.arrays import firsts, group_numbers
@@ -47,7 +47,7 @@ class JournalResult(RunResult):
         return [*self.doubts, *filter(None, [far_off]), *found]
 
 
-def _scope(table: BetTable) -> Scope:
+def _scope(table: Ledger) -> Scope:
     legs = table.legs
     seasons: dict[str, list[str]] = {}
     pairs = np.unique(group_numbers(legs["league"], legs["season"]), return_index=True)[1]
@@ -66,7 +66,7 @@ def _scope(table: BetTable) -> Scope:
     )
 
 
-def _with_cash(table: BetTable, start: float) -> BetTable:
+def _with_cash(table: Ledger, start: float) -> Ledger:
     """As in a backtest, a slate's stakes are taken to be out together, and back before the next."""
     slates = firsts(table["offered"])
     held = start + np.append(0, table["profit"].cumsum())[slates]
@@ -74,7 +74,7 @@ def _with_cash(table: BetTable, start: float) -> BetTable:
     return replace(table, columns={**table.columns, "cash": cash})
 
 
-def as_run(table: BetTable, paid_in: float | None, doubts: Sequence[str]) -> JournalResult:
+def as_run(table: Ledger, paid_in: float | None, doubts: Sequence[str]) -> JournalResult:
     """Without money paid in, the bank is the least usual one that these bets never emptied."""
     start = paid_in or USUAL_BANK
     while start + table["profit"].cumsum().min(initial=0) <= 0:

@@ -26,7 +26,7 @@ from backtester.datasets.parsing.values.team_names import team_name
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 from backtester.market.selections import NAMES, selection_named
-from backtester.recorded.matching import Schedule, key
+from backtester.recorded.matching import MatchFinder, key
 from backtester.recorded.team_names import likely_match
 from backtester.runs.journal.identity import Identity
 from backtester.runs.journal.pairing import Pairing
@@ -260,7 +260,7 @@ def _leg(match: str, selection: str, day: str, lay: bool, alone: bool) -> Leg:
 
 
 def _ask_if_mistyped(legs: Iterable[Leg], known: Matches | Iterable[Matches]) -> None:
-    schedules = list(map(Schedule, [known] if isinstance(known, Matches) else known))
+    schedules = list(map(MatchFinder, [known] if isinstance(known, Matches) else known))
     lacking = [leg for leg in legs if leg.away and all(s.row(leg) is None for s in schedules)]
     for leg, schedule in product(lacking, schedules):
         if (row := likely_match(schedule, leg)) is not None:

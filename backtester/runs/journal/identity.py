@@ -17,7 +17,7 @@ from backtester.datasets.bets.references import differ, intact
 from backtester.datasets.parsing.headings import squash, squash_words
 from backtester.datasets.parsing.price_names import bookmaker_key
 from backtester.market.sources import CONSENSUS, FIRST_OF, OWN
-from backtester.recorded.matching import Schedule
+from backtester.recorded.matching import MatchFinder
 from backtester.runs.journal.stored import IMPORTED_SYSTEM, OWN_SYSTEM
 
 _TYPING_LIKENESS, _NEAR_PRICE = 0.8, 0.1
@@ -120,7 +120,7 @@ def _dates_fit(first: Leg, second: Leg) -> bool:
 class Identity:
     """Compares a row of a file with a stored bet. The matches, if any, help with both."""
 
-    def __init__(self, schedule: Schedule | None) -> None:
+    def __init__(self, schedule: MatchFinder | None) -> None:
         self._schedule = schedule
         self._aliases = schedule.matches.aliases if schedule else {}
         self.team = cache(lambda name: squash(self._aliases.get(name.casefold(), name)) or name)

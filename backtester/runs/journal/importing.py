@@ -22,7 +22,7 @@ from backtester.datasets.files import Input, printable
 from backtester.engine.bulk_tuples import collector_paused
 from backtester.errors import BacktestError, some
 from backtester.market.matches import Matches
-from backtester.recorded.matching import Schedule
+from backtester.recorded.matching import MatchFinder
 from backtester.runs.journal.identity import (
     Identity,
     Relation,
@@ -225,7 +225,9 @@ def import_bets(
         ]
     with opened(write=True) as db:
         stored, account, recorded = read_versions(db), cache(partial(own_account, db)), now()
-        pairing = Pairing(rows, stored.values(), Identity(Schedule(matches) if matches else None))
+        pairing = Pairing(
+            rows, stored.values(), Identity(MatchFinder(matches) if matches else None)
+        )
         _resolve(pairing, rows, update, add)
         merged = [_merged(p, rows[p.row], stored[p.bet.id], account, update) for p in pairing.pairs]
         updated = [bet for bet in merged if bet != stored[bet.id][-1].bet]

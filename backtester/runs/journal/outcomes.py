@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.records import LEG_NAMES, OWN_WORD, UNKNOWN, leg_columns, table_of_bets
 from backtester.datasets.bets.recorded_bet import ADVISED, ASSUMED, PENNY, VOID, RecordedBet
 from backtester.datasets.parsing.price_names import bookmaker_key
@@ -141,7 +141,7 @@ def _profits(settled: Sequence[Outcome], pools: Ints, bookmaker: Ints) -> Floats
 
 def settle(
     outcomes: Iterable[Outcome], system_of: dict[int, int], systems: tuple[str, ...]
-) -> BetTable:
+) -> Ledger:
     """Give the settled ones their profit, and their row in the table that this returns.
 
     `system_of` gives each account's place among the systems.

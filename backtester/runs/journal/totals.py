@@ -16,7 +16,7 @@ import numpy as np
 from backtester.analysis.metrics import prices
 from backtester.datasets.bets.recorded_bet import ADVISED, MOVES_BY, UNREAD, Leg, RecordedBet
 from backtester.engine.bulk_tuples import collector_paused
-from backtester.engine.settled import Settled, Standing
+from backtester.engine.settled import BankPosition, Settled
 from backtester.errors import BacktestError, some
 from backtester.market.matches import Matches
 from backtester.recorded.checking import (
@@ -27,7 +27,7 @@ from backtester.recorded.checking import (
     typing_errors,
     unread_results,
 )
-from backtester.recorded.matching import Results, Schedule, find_results
+from backtester.recorded.matching import MatchFinder, Results, find_results
 from backtester.recorded.team_names import suggestions
 from backtester.runs.journal.accounts import Account, Bundle, holders
 from backtester.runs.journal.as_run import JournalResult, as_run
@@ -158,13 +158,13 @@ class Journal(list[Account]):
         return start, by_day
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> BankPosition:
         """What `picks` stakes by. A struck bet counts from the day of its match."""
         table = self._ever_struck.table
         table = table.take(table["stake"] > 0)
         settled = Settled(table["date"], table["stake"], prices(table), table["profit"])
         open_bets = [each.bet for each in self._ever_struck.having(OPEN)]
-        return Standing(self.bank.cash if self.bank else None, open_bets, settled)
+        return BankPosition(self.bank.cash if self.bank else None, open_bets, settled)
 
     @cached_property
     def result(self) -> JournalResult:
@@ -280,7 +280,7 @@ def journal(
         bets, results, fresh = latest_bets(db), read_results(db), {}
         if matches is not None and bets:
             legs = (leg for bet in bets for leg in bet.legs)
-            fresh = changed_results(results, find_results(Schedule(matches, void_after), legs))
+            fresh = changed_results(results, find_results(MatchFinder(matches, void_after), legs))
         whole = Journal(db, bets, results | fresh, period)
     if fresh:
         with opened(write=True) as db:

@@ -10,8 +10,8 @@ import numpy as np
 from backtester.analysis.metrics import defined
 from backtester.analysis.records import bookmakers
 from backtester.datasets.bets.recorded_bet import ADVISED, Leg, RecordedBet
-from backtester.engine.ledger import Ledger, Legs
 from backtester.engine.offers import Offers
+from backtester.engine.orders import Legs, Staked
 from backtester.engine.slates import Sizing
 from backtester.market.arrays import Bools
 from backtester.market.selections import MARKET_OF, MARKETS, NAMES, SIDES
@@ -48,7 +48,7 @@ def _leg(offers: Offers, legs: Legs, at: int) -> Leg:
 
 
 def picks_in(
-    offers: Offers, ledger: Ledger, strategies: Sequence[str], early: Bools, shrink: float
+    offers: Offers, ledger: Staked, strategies: Sequence[str], early: Bools, shrink: float
 ) -> list[RecordedBet]:
     """The bets of a ledger. `early` marks matches."""
     bets, found = ledger.bets, []

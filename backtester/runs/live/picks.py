@@ -21,7 +21,7 @@ from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.offers import Offers
 from backtester.engine.reasons import Reason
 from backtester.engine.replay import Decisions, Progress, replay
-from backtester.engine.settled import Standing
+from backtester.engine.settled import BankPosition
 from backtester.engine.shared_selections import OpenStakes
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
@@ -30,7 +30,7 @@ from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
 from backtester.market.selections import CODES, Selection, selection_named
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM
-from backtester.recorded.matching import Schedule
+from backtester.recorded.matching import MatchFinder
 from backtester.runs.live.current_time import Moment
 from backtester.runs.live.open_fixtures import READING, Outlook, outlook
 from backtester.runs.live.pick import COLUMNS, pick_row, picks_in
@@ -115,14 +115,19 @@ def _on_matches(said: Decisions, which: Bools) -> Decisions:
     return replace(said, leg_rows=said.leg_rows[these], legs=legs, bet_starts=starts)
 
 
-def _open_stakes(book: Standing | None, matches: Matches, systems: Sequence[System]) -> OpenStakes:
+def _open_stakes(
+    book: BankPosition | None, matches: Matches, systems: Sequence[System]
+) -> OpenStakes:
     """The journal's open singles on these matches."""
     stakes: dict[tuple[int, Selection, bool], dict[int, float]] = defaultdict(
         lambda: defaultdict(float)
     )
     if not (book and book.open_bets):
         return stakes
-    schedule, numbers = Schedule(matches), {each.backtest.name: n for n, each in enumerate(systems)}
+    schedule, numbers = (
+        MatchFinder(matches),
+        {each.backtest.name: n for n, each in enumerate(systems)},
+    )
     for bet in book.open_bets:
         if bet.selection in CODES and (row := schedule.row(bet.legs[0])) is not None:
             on = row, selection_named(bet.selection, bet.line), bet.is_lay
@@ -139,7 +144,7 @@ def picks(
     as_of: Moment | None = None,
     new_teams: Collection[str] = (),
     together: bool = True,
-    standing: Callable[[Matches], Standing | None] | None = None,
+    standing: Callable[[Matches], BankPosition | None] | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Picks:
@@ -245,7 +250,7 @@ def _unsized(chosen: Iterable[Choices], plan: StakingPlan) -> Iterator[str]:
 
 
 def _cautions(
-    bets: Iterable[RecordedBet], settings: Settings, book: Standing | None
+    bets: Iterable[RecordedBet], settings: Settings, book: BankPosition | None
 ) -> Iterator[str]:
     stale = sum(
         PINNACLE in re.split("[+,]", pick.bookmaker)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from backtester.analysis.bet_table import BetTable
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
 from backtester.analysis.records import ANSWER_NAMES, SELECTION_NAMES
 from backtester.errors import BacktestError
@@ -131,7 +131,7 @@ def saved_run(run: int) -> RunResult:
             bust=row["bust"] and dt.date.fromisoformat(row["bust"]),
             counts=json.loads(row["counts"]),
             notes=json.loads(row["notes"]),
-            bet_table=BetTable(bets.columns, bets.names, _table(db, run, "legs") or None),
+            bet_table=Ledger(bets.columns, bets.names, _table(db, run, "legs") or None),
             forecast_table=_table(db, run, "forecasts"),
             id=run,
         )

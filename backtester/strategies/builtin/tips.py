@@ -10,8 +10,8 @@ from backtester.datasets.bets.recorded_bet import UNREAD, VOID, RecordedBet
 from backtester.datasets.parsing.values.team_names import read_aliases
 from backtester.engine.bets import Bet
 from backtester.engine.decision_columns import BetColumns
-from backtester.engine.ledger import OtherEvent, StatedBets
 from backtester.engine.offers import Offers
+from backtester.engine.orders import OtherEvent, StatedBets
 from backtester.engine.strategy import ColumnStrategy, Selected
 from backtester.errors import BacktestError, some, unknown
 from backtester.market.arrays import Bools
@@ -26,7 +26,7 @@ from backtester.recorded.checking import (
     unread_results,
 )
 from backtester.recorded.columns import as_bets
-from backtester.recorded.matching import Schedule, find_results, key
+from backtester.recorded.matching import MatchFinder, find_results, key
 from backtester.recorded.team_names import suggestions
 
 _AS_PARAMETERS = (
@@ -55,7 +55,7 @@ class Tips(ColumnStrategy):
     takes_unpriced = True
 
     def select(self, offers: Offers, on_offer: Bools, seasons: Seasons | None) -> Selected:
-        bets, schedule = self._read(offers.matches), Schedule(offers.matches)
+        bets, schedule = self._read(offers.matches), MatchFinder(offers.matches)
         results = find_results(schedule, (bet.legs[0] for bet in bets), offers)
         # Our settlement counts, so a word that we do not know must not keep a bet from it.
         bets = [_without_word(bet) if results.get(key(bet.legs[0])) else bet for bet in bets]
@@ -96,7 +96,7 @@ class Tips(ColumnStrategy):
         return listed.bets
 
     def _fate(
-        self, each: CheckedBet, schedule: Schedule, on_offer: Bools, days: tuple[str, str]
+        self, each: CheckedBet, schedule: MatchFinder, on_offer: Bools, days: tuple[str, str]
     ) -> str:
         bet, row = each.bet, schedule.row(each.bet.legs[0])
         if row is None and schedule.matches.of_chosen_leagues:
@@ -126,7 +126,7 @@ class Tips(ColumnStrategy):
         size = bet.stake or bet.free_stake
         return Bet(bet.selection, bet.probability, size, odds, bet.line, bet.side)
 
-    def _report(self, fates: dict[str, list[CheckedBet]], schedule: Schedule) -> None:
+    def _report(self, fates: dict[str, list[CheckedBet]], schedule: MatchFinder) -> None:
         for fate in (_VOID, _OTHER_SEASON):
             if fates[fate]:
                 self.note(f"{fate}: {len(fates[fate]):,}.")
@@ -192,7 +192,9 @@ def _days_of_seasons(matches: Matches, scored: Bools, seasons: Seasons | None) -
     return min(f"{seasons.first}-{start}", str(days[0])), max(f"{end}-{start}", str(days[-1] + 1))
 
 
-def _stated_bets(checked: Sequence[CheckedBet], schedule: Schedule, offers: Offers) -> StatedBets:
+def _stated_bets(
+    checked: Sequence[CheckedBet], schedule: MatchFinder, offers: Offers
+) -> StatedBets:
     """Those at the file's profit, and those at ours that no price before the match bears on."""
     events: dict[OtherEvent, int] = {}
     rows, profits, rates = [], [], []

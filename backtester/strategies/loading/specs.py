@@ -19,7 +19,7 @@ from backtester.engine.parameters import (
 )
 from backtester.engine.staking import StakingPlan, parse_plan
 from backtester.engine.strategy import Strategy
-from backtester.engine.user_errors import blaming
+from backtester.engine.user_code import blaming
 from backtester.errors import BacktestError, unknown
 from backtester.strategies import builtin
 from backtester.strategies.loading.preset import Preset, preset_of

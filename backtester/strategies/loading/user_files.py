@@ -13,7 +13,7 @@ from threading import RLock
 from types import ModuleType
 from typing import Any, ClassVar, TypeVar
 
-from backtester.engine.user_errors import blaming
+from backtester.engine.user_code import blaming
 from backtester.errors import BacktestError, unknown
 
 T = TypeVar("T")

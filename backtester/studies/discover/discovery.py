@@ -13,7 +13,7 @@ import numpy as np
 
 from backtester.analysis.verdict import LEVEL, chance, warning
 from backtester.engine.execution import strike
-from backtester.engine.ledger import Bets
+from backtester.engine.orders import Orders
 from backtester.engine.replay import Progress
 from backtester.engine.staking import StakingPlan
 from backtester.errors import BacktestError, unknown
@@ -31,7 +31,7 @@ from backtester.strategies.rules.names import Labels
 from backtester.strategies.rules.rule import Rule
 from backtester.studies.discover.choices import Typed, bets_named, feature_columns
 from backtester.studies.discover.gains import RANKINGS, Gains
-from backtester.studies.discover.scoring import REDRAWS, Search, Task, run_task
+from backtester.studies.discover.scoring import REDRAWS, RuleSearch, Task, run_task
 from backtester.studies.discover.shortlist import Shortlist
 from backtester.studies.discover.space import Space
 from backtester.studies.trials import season_figures, season_openings
@@ -48,7 +48,7 @@ _SHARES = 4  # of the blocks, for each bet's redraws and for the real search
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundRule:
     """One rule, as `run` reports it on the matches that chose it."""
 
     rule: str
@@ -78,7 +78,7 @@ class Season:
 @dataclass(frozen=True, repr=False)
 class Discovery:
     evaluated: int  # how many rules were scored
-    rules: list[Found]  # the best first
+    rules: list[FoundRule]  # the best first
     walk_forward: RunResult | None  # None with only one season
     seasons: list[Season]
     best: RunResult  # of the first rule
@@ -132,7 +132,7 @@ def plan_search(
     conditions: int = 3,
     rank: str = "profit",
     min_bets: int = 100,
-) -> tuple[Search, list[str], list[str]]:
+) -> tuple[RuleSearch, list[str], list[str]]:
     """The search, the words for each of its bets, and notes on what was asked for in vain."""
     offers, opens = backtest.offers, season_openings(backtest)[1]
     order = offers.clock.result_order
@@ -162,14 +162,14 @@ def plan_search(
     notes = [f"Left out, as {why}: {', '.join(names)}." for why, names in left_out.items() if names]
     seed = backtest.settings.seed
     return (
-        Search(space, [*usable.values()], period, len(opens) + 1, min_bets, seed),
+        RuleSearch(space, [*usable.values()], period, len(opens) + 1, min_bets, seed),
         [*usable],
         notes,
     )
 
 
 def _scored(
-    search: Search, jobs: int | None, scheduler: str | None, progress: Progress | None
+    search: RuleSearch, jobs: int | None, scheduler: str | None, progress: Progress | None
 ) -> tuple[Floats, Ints, Floats]:
     """What `Search.real` gives for all the blocks, and the best score of each redrawn search."""
     work = np.cumsum([len(block.thirds) + 2 for block in search.space.blocks])
@@ -185,9 +185,9 @@ def _scored(
     return scores, winners, np.max(done[len(shares) :], axis=0)
 
 
-def _bets_of(backtest: Backtest, rules: Sequence[str]) -> Bets:
+def _bets_of(backtest: Backtest, rules: Sequence[str]) -> Orders:
     """Those of some rules, with each bet once however many of them ask for it."""
-    bets = Bets.joined([backtest.choose(Rule(rule)).bets for rule in rules])
+    bets = Orders.joined([backtest.choose(Rule(rule)).bets for rule in rules])
     legs = bets.legs
     kinds = group_numbers(legs.row, legs.selection, legs.line, legs.lay)
     return bets.take(np.unique(kinds, return_index=True)[1])
@@ -208,7 +208,7 @@ def _walk_forward(
     for year, rules in followed.items():
         its = replace(backtest, scored=backtest.scored & (matches.season == year))
         pieces += [_bets_of(its, rules)] if rules else []
-    bets = Bets.joined(pieces).in_order(backtest.offers.clock.slate)
+    bets = Orders.joined(pieces).in_order(backtest.offers.clock.slate)
     choices = Choices(NAME + tries.WALK_FORWARD, None, bets, Counter(), Table({}, {}))
     result = backtest.stake(choices, plan)
     seasons = []
@@ -280,7 +280,7 @@ def discover(
         runs.append(run := backtest.stake(backtest.choose(Rule(rule)), plan))
         p = (int((by_luck >= score).sum()) + 1) / (REDRAWS + 1)
         figures = run.bets, run.profit, run.roi, run.clv, run.clv_placebo
-        rules.append(Found(rule, *figures, round(score, 3), p))
+        rules.append(FoundRule(rule, *figures, round(score, 3), p))
     best, evaluated = runs[0], search.space.size * len(bets)
     if not best.bets:
         raise BacktestError(f"No rule places a bet at {plan}. {' '.join(best.remarks)}".strip())

@@ -10,8 +10,8 @@ import numpy as np
 from backtester.analysis import metrics, records
 from backtester.engine.bets import Bet
 from backtester.engine.execution import strike
-from backtester.engine.ledger import Ledger
 from backtester.engine.offers import Offers
+from backtester.engine.orders import Staked
 from backtester.market.arrays import Floats, Ints, group_numbers
 from backtester.market.settlement import after_commission
 
@@ -37,7 +37,7 @@ class Gains:
         bets, _ = strike(offers, rows, [bet] * len(rows), np.arange(len(rows)))
         ones = np.ones(len(bets))
         profit = after_commission(bets.per_unit(), bets.commission, np.arange(len(bets)))
-        table = records.bet_table(offers, Ledger(bets, ones, profit, ones, 0, 0, Counter()))
+        table = records.bet_table(offers, Staked(bets, ones, profit, ones, 0, 0, Counter()))
         if rank == "profit":  # as in the verdict, no edge means that every bet is at break-even
             won = metrics.prices(table) - 1
             columns = [table["profit"], won, 1 / (won + 1), won, -np.ones(len(won))]

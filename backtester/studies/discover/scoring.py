@@ -26,7 +26,7 @@ class Task(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class RuleSearch:
     """What each worker needs. Its matches stand in the order in which their results were known."""
 
     space: Space
@@ -101,7 +101,7 @@ def _aligned(*shape: int) -> Floats:
     return spare[start : start + prod(shape)].reshape(shape)
 
 
-def run_task(search: Search, task: Task) -> tuple[Floats, Ints] | Floats:
+def run_task(search: RuleSearch, task: Task) -> tuple[Floats, Ints] | Floats:
     if task.redrawn is None:
         return search.real(task.blocks)
     return search.by_luck(task.blocks, task.redrawn)

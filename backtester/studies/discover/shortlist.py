@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.market.arrays import Array, Floats, Ints
-from backtester.studies.discover.scoring import Search
+from backtester.studies.discover.scoring import RuleSearch
 
 # Two rules are near copies if this share of the smaller one's bets are the other's too.
 NEAR_COPY = 0.6
@@ -26,7 +26,9 @@ def _count(packed: Array) -> int:
 
 
 class Shortlist:
-    def __init__(self, search: Search, bets: Sequence[str], scores: Floats, winners: Ints) -> None:
+    def __init__(
+        self, search: RuleSearch, bets: Sequence[str], scores: Floats, winners: Ints
+    ) -> None:
         """`scores` and `winners` are those of `Search.real`."""
         self._search, self._bets, self._scores, self._winners = search, bets, scores, winners
         self.first_period = int(search.period.min())  # that has any result to go by

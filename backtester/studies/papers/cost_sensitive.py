@@ -25,7 +25,14 @@ from backtester.runs.run import Backtest
 from backtester.runs.settings import Settings
 from backtester.strategies.models.cost_design import COSTS, CostedModel, Design, backed_answers
 from backtester.strategies.models.fitness import Figures, Goal, Judge, Sample
-from backtester.studies.search import Found, Period, Search, distinct, every_match, seeds
+from backtester.studies.search import (
+    FormulaSearch,
+    MatchSpan,
+    SearchResult,
+    distinct,
+    every_match,
+    seeds,
+)
 from backtester.studies.workers import map_tasks
 
 LEAGUE, SEASONS, ODDS = "E0", "2010-2016", "B365,BW,WH,SB,IW"
@@ -95,7 +102,7 @@ class Contender:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class ExperimentResult:
     experiment: Experiment
     population: int
     evaluated: int
@@ -128,22 +135,22 @@ class Outcome:
 
 
 @dataclass(frozen=True, eq=False)
-class Reproduction:
+class CostSensitiveReproduction:
     data: str
     odds: str
     seed: int
     quick: bool
     as_published: bool  # whether these are the paper's league, seasons and bookmakers
-    training: Period
-    validation: Period
-    later: Period | None
+    training: MatchSpan
+    validation: MatchSpan
+    later: MatchSpan | None
     dates: dict[str, Times]  # of the matches of "chosen" and of "later"
     costs: tuple[str, ...]  # the readings in Table 5; Table 6 has the first
-    tables: dict[int, list[Outcome]]
+    tables: dict[int, list[ExperimentResult]]
     always_home: dict[str, Figures]  # one unit on every home side, for each period that there is
 
     @property
-    def outcomes(self) -> dict[Experiment, Outcome]:
+    def outcomes(self) -> dict[Experiment, ExperimentResult]:
         return {each.experiment: each for table in self.tables.values() for each in table}
 
 
@@ -151,7 +158,7 @@ class Reproduction:
 class _Bench:
     """An experiment as the workers hold it."""
 
-    search: Search
+    search: FormulaSearch
     later: Sample
     trials: dict[Individual, Contender] = field(default_factory=dict)
 
@@ -181,7 +188,9 @@ class _Bench:
         )
 
 
-def _work(benches: dict[str, _Bench], task: tuple[str, list[str]]) -> list[tuple[Found, Contender]]:
+def _work(
+    benches: dict[str, _Bench], task: tuple[str, list[str]]
+) -> list[tuple[SearchResult, Contender]]:
     bench = benches[task[0]]
     return [(found, bench.trial(found.best)) for found in map(bench.search.run, task[1])]
 
@@ -233,7 +242,7 @@ def reproduce_cost_sensitive(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
-) -> Reproduction:
+) -> CostSensitiveReproduction:
     """Run the experiments of the paper's tables. `quick` shrinks them to a check that they run."""
     numbers = sorted(set(tables))
     if not numbers or set(numbers) - set(TABLES):
@@ -259,7 +268,7 @@ def reproduce_cost_sensitive(
         evolution = Evolution(generations=each.generations)
         evolution = replace(evolution, population=population) if quick else evolution
         design = Design(each.target, _read_costs(each.costs), Recipe(each.method, each.learner))
-        search = Search(design, Goal(stake=each.stake), evolution, everything.take(learnt))
+        search = FormulaSearch(design, Goal(stake=each.stake), evolution, everything.take(learnt))
         benches[each.name] = _Bench(search, everything.take(later))
         run_seeds = seeds(seed, runs)[: most if quick else runs]
         # Runs that never breed meet the same few formulas, so one worker takes them all.
@@ -269,27 +278,27 @@ def reproduce_cost_sensitive(
         _work, benches, tasks, jobs=jobs, scheduler=scheduler, progress=progress, resume=True
     )
 
-    def outcome(experiment: Experiment) -> Outcome:
+    def outcome(experiment: Experiment) -> ExperimentResult:
         bench, finished = benches[experiment.name], zip(tasks, done, strict=True)
         pairs = [pair for (name, _), batch in finished if name == experiment.name for pair in batch]
         winners = [trial for found, trial in pairs if found.fitness > -inf]
         evaluated = distinct(found for found, _ in pairs)
         population = bench.search.evolution.population
-        return Outcome(experiment, population, evaluated, winners, bench.trial(()))
+        return ExperimentResult(experiment, population, evaluated, winners, bench.trial(()))
 
     outcomes = {experiment: outcome(experiment) for experiment in experiments}
     split = len(Goal().split(everything.take(learnt))[0].lead)
     periods = {"chosen": learnt[split:], "later": later}
     papers = Settings(ODDS, seasons=SEASONS, seed=seed)
-    return Reproduction(
+    return CostSensitiveReproduction(
         data=backtest.scope.describe() + (" (simulated)" if matches.truth is not None else ""),
         odds=str(backtest.settings.source),
         seed=seed,
         quick=quick,
         as_published=(backtest.settings, matches.leagues, len(learnt)) == (papers, (LEAGUE,), 2280),
-        training=Period.of(matches, learnt[:split]),
-        validation=Period.of(matches, learnt[split:]),
-        later=Period.of(matches, later) if len(later) else None,
+        training=MatchSpan.of(matches, learnt[:split]),
+        validation=MatchSpan.of(matches, learnt[split:]),
+        later=MatchSpan.of(matches, later) if len(later) else None,
         dates={name: matches.date[these] for name, these in periods.items() if len(these)},
         costs=readings,
         tables={number: [outcomes[each] for each in table] for number, table in rows.items()},

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import ks_2samp
 
-from backtester.analysis.contrasts import borda
+from backtester.analysis.metrics import borda
 from backtester.market.arrays import Times
 from backtester.studies.papers.cost_sensitive import (
     BINARY,
@@ -17,9 +17,9 @@ from backtester.studies.papers.cost_sensitive import (
     METACOST,
     REWEIGHTED,
     TERNARY,
-    Outcome,
+    CostSensitiveReproduction,
+    ExperimentResult,
     Record,
-    Reproduction,
 )
 from backtester.studies.papers.judging import Claim, Measured, judge, totals
 
@@ -32,7 +32,7 @@ _COMPARISONS = (
 )
 
 
-def ks_p_value(first: Outcome, second: Outcome, period: str) -> float | None:
+def ks_p_value(first: ExperimentResult, second: ExperimentResult, period: str) -> float | None:
     """The two-sample Kolmogorov-Smirnov test on the winners' Sharpe ratios."""
     samples = first.values(period), second.values(period)
     if min(map(len, samples)) < 2:
@@ -40,7 +40,9 @@ def ks_p_value(first: Outcome, second: Outcome, period: str) -> float | None:
     return float(ks_2samp(*samples, method="asymp").pvalue)
 
 
-def pairs(study: Reproduction) -> Iterator[tuple[int, Outcome, Outcome]]:
+def pairs(
+    study: CostSensitiveReproduction,
+) -> Iterator[tuple[int, ExperimentResult, ExperimentResult]]:
     """Each table's rows, two at a time; in Table 6, Naive Bayes against each other learner."""
     for number, table in study.tables.items():
         for first, second in combinations(table, 2):
@@ -50,7 +52,7 @@ def pairs(study: Reproduction) -> Iterator[tuple[int, Outcome, Outcome]]:
                 yield number, first, second
 
 
-def vote(study: Reproduction, period: str) -> list[float]:
+def vote(study: CostSensitiveReproduction, period: str) -> list[float]:
     """Each experiment's Borda points over its winners' mean ROI, √K·Sharpe and profit."""
     metrics = ("roi", "rating", "profit")
     return borda(
@@ -75,8 +77,13 @@ def mean_roi(records: Sequence[Record], dates: Times) -> Measured:
         return Measured.over_runs(totals(dates, profits) / totals(dates, stakes))
 
 
-def _beats(study: Reproduction, text: str, better: list[Outcome], worse: list[Outcome]) -> Claim:
-    def sharpe(side: list[Outcome], period: str) -> Measured:
+def _beats(
+    study: CostSensitiveReproduction,
+    text: str,
+    better: list[ExperimentResult],
+    worse: list[ExperimentResult],
+) -> Claim:
+    def sharpe(side: list[ExperimentResult], period: str) -> Measured:
         dates = study.dates[period]
         return Measured.average([mean_sharpe(each.records(period), dates) for each in side])
 
@@ -85,7 +92,7 @@ def _beats(study: Reproduction, text: str, better: list[Outcome], worse: list[Ou
     return Claim(text, findings, "" if claimed.method == "none" else claimed.costs, "sharpe")
 
 
-def claims(study: Reproduction) -> list[Claim]:
+def claims(study: CostSensitiveReproduction) -> list[Claim]:
     """The paper's own conclusions, each under every reading of the costs that was run."""
     ran, found = study.outcomes, []
     for text, first, second in _COMPARISONS:
@@ -100,7 +107,7 @@ def claims(study: Reproduction) -> list[Claim]:
     return found
 
 
-def questions(study: Reproduction) -> list[Claim]:
+def questions(study: CostSensitiveReproduction) -> list[Claim]:
     """What a bettor would ask of the paper's best model, and the paper does not claim."""
     money, formulas = [], []
     for costs in study.costs:

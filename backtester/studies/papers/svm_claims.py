@@ -14,7 +14,7 @@ from backtester.studies.svm import (
     TRAINING,
     Estimates,
     LeagueStudy,
-    Reproduction,
+    SvmReproduction,
     Window,
 )
 
@@ -76,7 +76,7 @@ def _claim(
     return Claim(text, own | {"everywhere": test(league.windows)}, reading)
 
 
-def claims(study: Reproduction) -> list[Claim]:
+def claims(study: SvmReproduction) -> list[Claim]:
     """The paper's own figures and conclusion under each reading, in the first league."""
     league, found = study.leagues[0], []
     draw_readings = {f"draws {rule}": rule for rule in DRAW_RULES}
@@ -90,7 +90,7 @@ def claims(study: Reproduction) -> list[Claim]:
     return found
 
 
-def questions(study: Reproduction) -> list[Claim]:
+def questions(study: SvmReproduction) -> list[Claim]:
     """What a bettor would ask of the paper's model, on all the windows of each league."""
     found = []
     for league in study.leagues:

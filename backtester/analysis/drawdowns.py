@@ -1,4 +1,4 @@
-"""What it would have been like to bet: the worst fall, the longest losing run, the bank needed."""
+"""Drawdowns, losing runs and the bank needed: as they happened, and in resampled histories."""
 
 import datetime as dt
 from dataclasses import dataclass
@@ -7,12 +7,13 @@ from math import log
 import numpy as np
 
 from backtester.analysis import metrics
+from backtester.analysis.resampling import blocks
 from backtester.market.arrays import firsts
 from backtester.market.table import Table
 
 
 @dataclass(frozen=True)
-class BadSpells:
+class Drawdowns:
     average_odds: float | None = None
     worst_fall: float | None = None  # the largest from a peak, in money
     fall_from: dt.date | None = None
@@ -22,9 +23,9 @@ class BadSpells:
     bank_needed: float | None = None  # the least that would have paid every stake
 
 
-def bad_spells(ledger: Table, start: float, compounds: bool) -> BadSpells:
+def worst_spells(ledger: Table, start: float, compounds: bool) -> Drawdowns:
     if not len(ledger):
-        return BadSpells()
+        return Drawdowns()
     days, bank = metrics.equity(ledger, start)
     days, bank = np.append(days[0], days), np.append(start, bank)
     falls = np.maximum.accumulate(bank) - bank
@@ -38,7 +39,7 @@ def bad_spells(ledger: Table, start: float, compounds: bool) -> BadSpells:
 
     slates = firsts(ledger["offered"])
     left = ledger["cash"][slates] - np.add.reduceat(ledger["stake"], slates)
-    return BadSpells(
+    return Drawdowns(
         float(ledger["odds"].mean()),
         float(falls[trough]),
         fall_from,
@@ -63,3 +64,33 @@ def _expected_losing_run(ledger: Table) -> int:
     longest = (log(bets * wins) + np.euler_gamma) / -log(1 - wins) - 0.5
     # With few wins to expect, the formula fails, and the losses are nearly all one run.
     return round(max(longest, bets * (1 - wins) / (bets * wins + 1)))
+
+
+_HISTORIES, _AT_ONCE = 1000, 100
+_MOST_BLOCKS = 5000
+
+
+@dataclass(frozen=True)
+class Risk:
+    """The 5th, 50th and 95th percentiles over the resampled histories."""
+
+    final_bank: tuple[float, ...]
+    max_drawdown: tuple[float, ...]
+    chance_of_halving: float  # of holding half the starting bank or less at some time
+
+
+def risk(ledger: Table, start: float, compounds: bool, seed: int = 0) -> Risk | None:
+    if not len(ledger):
+        return None
+    profit = np.bincount(blocks(ledger["offered"], _MOST_BLOCKS), ledger["profit"])
+    before = start + profit.cumsum() - profit
+    growth = np.divide(profit, before, out=np.zeros(len(profit)), where=before > 0) + 1
+    random, found = np.random.default_rng(seed), []
+    for _ in range(_HISTORIES // _AT_ONCE):
+        drawn = random.integers(len(profit), size=(_AT_ONCE, len(profit)))
+        bank = start * growth[drawn].cumprod(1) if compounds else start + profit[drawn].cumsum(1)
+        bank[np.minimum.accumulate(bank, axis=1) <= 0] = 0  # a bust is final
+        found.append([bank[:, -1], metrics.drawdowns(bank, start).max(axis=1), bank.min(axis=1)])
+    final, fall, lowest = np.concatenate(found, axis=1)
+    spread = (tuple(np.percentile(values, (5, 50, 95)).tolist()) for values in (final, fall))
+    return Risk(next(spread), next(spread), float((lowest <= start / 2).mean()))

@@ -1,4 +1,4 @@
-"""Bets and their legs as columns, and the ledger of those that were placed."""
+"""Orders: bets and their legs as priced columns, and the stakes that were placed on them."""
 
 from __future__ import annotations
 
@@ -58,8 +58,8 @@ class Legs:
 
 
 @dataclass(frozen=True, eq=False)
-class Bets:
-    """Bets at their terms. Each has one leg, or several that follow each other in `legs`."""
+class Orders:
+    """Bets as priced columns. A bet has one leg, or several that follow each other in `legs`."""
 
     legs: Legs
     starts: Ints  # each bet's first leg
@@ -122,16 +122,16 @@ class Bets:
         line = np.where(np.isin(legs.market, _MARKET_PER_LINE), legs.line, np.nan)
         return group_numbers(legs.row, legs.market, line, legs.commission, alone)
 
-    def take(self, which: Ints | Bools) -> Bets:
+    def take(self, which: Ints | Bools) -> Orders:
         starts, sizes = self.starts[which], self.sizes[which]
         new_starts = sizes.cumsum() - sizes
         legs = np.repeat(starts - new_starts, sizes) + np.arange(sizes.sum())
         if len(legs) == len(self.legs) and (legs[1:] > legs[:-1]).all():
             return self
-        return Bets(self.legs.take(legs), new_starts, self.weight[which], self.strategy[which])
+        return Orders(self.legs.take(legs), new_starts, self.weight[which], self.strategy[which])
 
     @classmethod
-    def joined(cls, pieces: Sequence[Bets]) -> Bets:
+    def joined(cls, pieces: Sequence[Orders]) -> Orders:
         """End to end. Each bet's `strategy` becomes the number of its piece."""
         columns = [vars(piece.legs) for piece in pieces]
         legs = Legs(**{name: np.concatenate([c[name] for c in columns]) for name in columns[0]})
@@ -141,7 +141,7 @@ class Bets:
             legs, sizes.cumsum() - sizes, np.concatenate([p.weight for p in pieces]), strategy
         )
 
-    def in_order(self, slate: Ints) -> Bets:
+    def in_order(self, slate: Ints) -> Orders:
         """Fixture order, whatever order a strategy chose, decides which stakes are paid first."""
         row = self.row
         selection = self.legs.selection[self.starts]
@@ -160,15 +160,15 @@ class OtherEvent(NamedTuple):
 class StatedBets(NamedTuple):
     """Recorded bets whose profits are known, so that they need no price and no result."""
 
-    bets: Bets
+    bets: Orders
     other_events: Sequence[OtherEvent]
 
 
 @dataclass(frozen=True, eq=False)
-class Ledger:
-    """The bets that were placed. A void one makes nothing."""
+class Staked:
+    """The orders that a bankroll placed, with their money. A void bet makes nothing."""
 
-    bets: Bets
+    bets: Orders
     stake: Floats  # the money at risk, which for a lay is its liability
     profit: Floats
     cash: Floats  # what was held when each bet was sized

@@ -1,18 +1,21 @@
-"""Fresh state for every run, wherever a class keeps it.
-
-A dict on the class, or one that was passed in, would otherwise carry one run's results into the
-next, which is look-ahead.
-"""
+"""Running a user's code: on a fresh copy, seeded, and with errors that name the line."""
 
 import pickle
+import random
+import sysconfig
+import traceback
 from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from copy import deepcopy
+from pathlib import Path
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from backtester.engine.parameters import own_data
 from backtester.errors import BacktestError
+from backtester.market.fixtures import Fixture, Result
 
 T = TypeVar("T")
 # For each user's class, the attributes that a run changed through the class, as it left them.
@@ -76,3 +79,54 @@ def changed_on_class(instance: object) -> list[str]:
     return [
         f"{k.__name__}.{n}" for k in kinds for n in _left_behind.get(k, {}) if n in vars(instance)
     ]
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed `random` and NumPy's global generator, and put both back afterwards.
+
+    Left seeded, they would give a caller who draws settings between runs the same ones for ever.
+    """
+    python, numpy = random.getstate(), np.random.get_state()
+    random.seed(int(seed))
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
+
+
+_NOT_THE_USERS = (
+    str(Path(__file__).parent.parent / "_")[:-1],
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    "<frozen",
+    "<string",
+)
+
+
+class StrategyError(BacktestError):
+    """A user's code failed. The original exception is its `__cause__`."""
+
+
+def _place(error: BaseException) -> str:
+    match, line = "", ""
+    for frame, number in traceback.walk_tb(error.__traceback__):
+        code = frame.f_code
+        met = [value for value in frame.f_locals.values() if isinstance(value, Fixture | Result)]
+        if met and not line:  # deeper frames may be looking at other matches
+            match = f" at {met[0]}"
+        if not code.co_filename.startswith(_NOT_THE_USERS):
+            line = f" ({Path(code.co_filename).name}, line {number}, in {code.co_name})"
+    return match + line
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except StrategyError:
+        raise
+    except (Exception, SystemExit) as error:
+        what = error if isinstance(error, BacktestError) else f"{type(error).__name__}: {error}"
+        raise StrategyError(f"{name} stopped{_place(error)}. {what}") from error

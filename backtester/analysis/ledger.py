@@ -1,4 +1,4 @@
-"""The settled bets of a run, with their legs."""
+"""The ledger: a run's settled bets with their stakes and profits, and their legs."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from backtester.market.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class BetTable(Table):
+class Ledger(Table):
     """A row for each bet. A single's row is its leg too, so legs are kept only beside multiples.
 
     A multiple's row has the match of its last leg, and is a back at the product of their prices.
@@ -28,7 +28,7 @@ class BetTable(Table):
         """Each bet's first leg."""
         return firsts(self.legs["bet"])
 
-    def take(self, which: Bools | Ints) -> BetTable:
+    def take(self, which: Bools | Ints) -> Ledger:
         """Some of the bets, which stay in order."""
         kept = np.flatnonzero(which) if which.dtype == bool else np.unique(which.astype(int))
         if legs := self.leg_table:
@@ -36,4 +36,4 @@ class BetTable(Table):
             bet = np.repeat(np.arange(len(kept)), sizes := ends - starts)
             rows = (starts - (sizes.cumsum() - sizes))[bet] + np.arange(len(bet))
             legs = Table({**legs.take(rows).columns, "bet": bet}, legs.names)
-        return BetTable(super().take(kept).columns, self.names, legs or None)
+        return Ledger(super().take(kept).columns, self.names, legs or None)
