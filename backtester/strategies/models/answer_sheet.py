@@ -140,10 +140,13 @@ class AnswerSheet:
         """Whether the answers are few enough to be scored as forecasts."""
         return 2 <= len(self.question.among) <= 3
 
-    def answered(self, row: int) -> list[int]:
-        """A match's answered entries, the main line's first."""
-        first = self.first.item(row)
-        return [n for n in range(first, first + self.count.item(row)) if self.pick.item(n) >= 0]
+    def answered(self, row: int) -> range:
+        """A match's entries from the first that is answered, which is its main line's."""
+        start = self.first.item(row)
+        stop = start + self.count.item(row)
+        while start < stop and self.pick.item(start) == NO_PICK:
+            start += 1
+        return range(start, stop)
 
     def line(self, entry: int) -> float | None:
         return self.lines.item(entry) if self.question.market.lines else None

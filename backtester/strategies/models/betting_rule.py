@@ -1,13 +1,13 @@
 """The third part of a model: which answers are backed. Every model's bets are chosen here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from math import nan
 from typing import NamedTuple
 
 import numpy as np
 
 from backtester.engine.bets import Forecast
-from backtester.market.arrays import Bools, Floats, Ints
+from backtester.market.arrays import Bools
 from backtester.strategies.models.answer_sheet import AnswerSheet
 
 
@@ -17,7 +17,7 @@ class PossibleBets:
     """
 
     def __init__(self, sheet: AnswerSheet, start: int, stop: int) -> None:
-        self.question, self.start = sheet.question, start
+        self.question = sheet.question
         self.picked = sheet.picked[:, start:stop]
         self.own = sheet.own[:, start:stop]
         self.staked = sheet.staked[:, start:stop]
@@ -45,31 +45,19 @@ class PossibleBets:
         self.staked[:, 0] = [chances.get(name, nan) for name in self.question.among]
 
 
-class ChosenBets(NamedTuple):
-    """Bets as columns, by entry and then by answer."""
-
-    entries: Ints
-    answers: Ints  # indexes into the question's `among`
-    probabilities: Floats  # to stake on; NaN where there is none
-
-    def rows(self) -> Iterator[tuple[int, int, float]]:
-        entries, answers, probabilities = self
-        return zip(entries.tolist(), answers.tolist(), probabilities.tolist(), strict=True)
-
-
 class BettingRule(NamedTuple):
     min_edge: float | None  # back every answer with this edge; None backs the picks
     own_edges: bool = False  # measure the edge by the raw probability, not the calibrated one
     confirm: bool = False  # bet only where the calibrated probability has an edge as well
 
-    def choose(self, possible: PossibleBets) -> ChosenBets:
+    def choose(self, possible: PossibleBets) -> Bools:
+        """Whether each answer of each entry is backed."""
         prices, staked = possible.prices, possible.staked
         if self.min_edge is None:
-            backed = possible.picked & ~np.isnan(prices)
+            backed: Bools = possible.picked & ~np.isnan(prices)
         else:
             chances = possible.own if self.own_edges else staked
             backed = chances * prices > 1 + self.min_edge
         if self.confirm:
             backed &= staked * prices > 1
-        places, answers = backed.T.nonzero()
-        return ChosenBets(possible.start + places, answers, staked[answers, places])
+        return backed

@@ -43,12 +43,12 @@ class Forecaster(ABC):
     def forecast(self, row: int) -> Forecast | None:
         """A match's forecast at its main line."""
         entries = self.main.answered(row)
-        return self.main.forecast(entries[0]) if entries and self.main.is_scored else None
+        return self.main.forecast(entries.start) if entries and self.main.is_scored else None
 
     def chances(self, row: int) -> dict[str, float]:
         """A match's probabilities to stake on, from every sheet, at the main line."""
         chances: dict[str, float] = {}
         for sheet in reversed(self.sheets):
             if entries := sheet.answered(row):
-                chances |= sheet.chances(entries[0])
+                chances |= sheet.chances(entries.start)
         return chances

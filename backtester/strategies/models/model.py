@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import compress, count
 from math import isnan
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -14,11 +15,11 @@ from backtester.engine.column_model import ModelColumns, Progress, Schedule
 from backtester.engine.decision_columns import BetColumns
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
-from backtester.market.arrays import Array, Floats, Ints
+from backtester.market.arrays import Array, Bools, Floats, Ints
 from backtester.market.fixtures import Fixture
 from backtester.strategies.models import estimators, notes
 from backtester.strategies.models.answer_sheet import from_goals
-from backtester.strategies.models.betting_rule import BettingRule, ChosenBets, PossibleBets
+from backtester.strategies.models.betting_rule import BettingRule, PossibleBets
 from backtester.strategies.models.calibrator import Calibrator
 from backtester.strategies.models.forecaster import Forecaster
 from backtester.strategies.models.history import Past
@@ -168,16 +169,19 @@ class ModelStrategy(Strategy):
         for sheet in self._forecaster.betting:
             if not (entries := sheet.answered(fixture.id)):
                 continue
-            possible = PossibleBets(sheet, entries[0], entries[-1] + 1)
+            first = entries.start
+            possible = PossibleBets(sheet, first, entries.stop)
             if "forecast" in self._own_hooks and sheet is self._forecaster.main and sheet.is_scored:
                 forecast = self.forecast(fixture)
-                if forecast != sheet.forecast(entries[0]):
+                if forecast != sheet.forecast(first):
                     possible.use_forecast(forecast)
             if chances is not None:
                 possible.use_chances(chances)
-            for entry, answer, chance in self._choose(possible).rows():
-                probability = None if isnan(chance) else chance
-                yield Bet(sheet.question.among[answer], probability, line=sheet.line(entry))
+            for place, backed in enumerate(self._choose(possible).T.tolist()):
+                for answer in compress(count(), backed):
+                    chance, line = possible.staked.item(answer, place), sheet.line(first + place)
+                    probability = None if isnan(chance) else chance
+                    yield Bet(sheet.question.among[answer], probability, line=line)
 
     def on_end(self) -> None:
         schedule = self._schedule
@@ -239,11 +243,11 @@ class ModelStrategy(Strategy):
             else:
                 sheet.staked[:, entries] = sheet.own[:, entries]
 
-    def _choose(self, possible: PossibleBets) -> ChosenBets:
-        chosen = self._betting_rule().choose(possible)
+    def _choose(self, possible: PossibleBets) -> Bools:
+        backed = self._betting_rule().choose(possible)
         self._saw_a_price = self._saw_a_price or not np.isnan(possible.prices).all()
-        self._made_a_bet = self._made_a_bet or len(chosen.entries) > 0
-        return chosen
+        self._made_a_bet = self._made_a_bet or bool(backed.any())
+        return backed
 
     # What the engine calls, as `ColumnModel` describes
 
@@ -269,8 +273,8 @@ class ModelStrategy(Strategy):
         for sheet in self._forecaster.betting:
             possible = PossibleBets(sheet, 0, len(sheet.rows))
             possible.keep((sheet.pick >= 0) & self._schedule.on_offer[sheet.rows])
-            entries, answers, probabilities = self._choose(possible)
-            codes = sheet.question.codes[answers]
+            entries, answers = self._choose(possible).T.nonzero()
+            codes, probabilities = sheet.question.codes[answers], sheet.staked[answers, entries]
             parts.append((sheet.rows[entries], codes, probabilities, sheet.lines[entries]))
         rows, codes, probabilities, lines = map(np.concatenate, zip(*parts, strict=True))
         order = np.lexsort((rows, self._schedule.feed.offers.clock.slate[rows]))
