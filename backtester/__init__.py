@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from backtester.runs.live.picks import picks as picks
     from backtester.runs.run import compare as compare
     from backtester.runs.run import run as run
-    from backtester.runs.storage.saved_runs import saved_run as saved_run
+    from backtester.runs.saved_runs import saved_run as saved_run
     from backtester.strategies.builtin.predictions import Predictions as Predictions
     from backtester.strategies.models.model import ModelStrategy as ModelStrategy
     from backtester.studies.discover.discovery import discover as discover
@@ -34,7 +34,7 @@ _MODULES = {
     "studies.discover.discovery": "discover",
     "studies.evolve": "evolve",
     "studies.sweep": "sweep",
-    "runs.storage.saved_runs": "saved_run",
+    "runs.saved_runs": "saved_run",
     "market.margins": "remove_margin",
     "datasets.football_data.download": "fetch",
     "datasets.loading": "load",

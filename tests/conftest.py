@@ -37,7 +37,7 @@ def shared():
 @pytest.fixture(scope="session")
 def formulas():
     """Values of single formulas, from a separate implementation."""
-    return json.loads(Path(__file__).with_name("formulas.json").read_text())
+    return json.loads(Path(__file__).with_name("formulas.json").read_text("utf-8"))
 
 
 @pytest.fixture

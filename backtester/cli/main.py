@@ -62,13 +62,16 @@ def main() -> None:
     except BacktestError as error:
         _fail(str(error))
     except UnicodeEncodeError as error:
+        if error.encoding != "utf-8":
+            raise
         _fail(_not_utf8(error.object))
     except KeyboardInterrupt:
         sys.exit(130)
     except OSError as error:
         # Python flushes once more as it exits, which must not fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if error.errno in (errno.EPIPE, errno.EINVAL) and not error.filename:  # a closed pipe
+        closed_pipe = errno.EINVAL if sys.platform == "win32" else errno.EPIPE
+        if error.errno in (errno.EPIPE, closed_pipe) and not error.filename:
             sys.exit(1)
         place = error.filename2 or error.filename or "Output or a temporary file"
         _fail(f"{place}: {error.strerror or error}.")

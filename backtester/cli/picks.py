@@ -26,6 +26,7 @@ from backtester.cli.output import printing_last
 
 if TYPE_CHECKING:
     from backtester.datasets.bets.recorded_bet import RecordedBet
+    from backtester.engine.settled import BankPosition
     from backtester.market.matches import Matches
     from backtester.runs.journal import Journal
     from backtester.runs.live.picks import Picks

@@ -58,7 +58,7 @@ def run(
             **betting.settings(),
         )
     if save:
-        from backtester.runs.storage.saved_runs import save_runs
+        from backtester.runs.saved_runs import save_runs
 
         with saving(results):
             save_runs(results)

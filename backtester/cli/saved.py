@@ -15,7 +15,7 @@ def runs(
     """List the saved runs, or delete some."""
     from backtester.reports.console import notice
     from backtester.reports.listings import saved_runs_report
-    from backtester.runs.storage.saved_runs import delete_runs, saved_runs
+    from backtester.runs.saved_runs import delete_runs, saved_runs
 
     if delete:
         delete_runs(delete)
@@ -33,7 +33,7 @@ def show(
     ] = False,
 ) -> None:
     """Report a saved run, without replaying it."""
-    from backtester.runs.storage.saved_runs import run_number, saved_source
+    from backtester.runs.saved_runs import run_number, saved_source
 
     if source:
         print(saved_source(run_number(run)))
@@ -54,6 +54,6 @@ def compare(
 
 def _report(runs: list[str], output: ReportOptions) -> None:
     from backtester.runs.comparison import Comparison
-    from backtester.runs.storage.saved_runs import run_number, saved_run
+    from backtester.runs.saved_runs import run_number, saved_run
 
     output.checked().show(Comparison(map(saved_run, dict.fromkeys(map(run_number, runs)))))

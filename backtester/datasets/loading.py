@@ -170,7 +170,7 @@ def _cache_entry(
     for source, stamp in zip(inputs, stamps, strict=True):
         if not (stamp and isinstance(source, File)):
             return None
-        # The digest of a large archive would be a wait in itrequest.
+        # The digest of a large archive would be a wait in itself.
         prints.append((source, stamp if stamp.size > MOST_BYTES else _digest(source)))
     others = request.other_headings if request.reading.columns else []
     return cache.entry([request.paths, request.reading, request.leagues, others, *prints])

@@ -30,7 +30,7 @@ _NEXT_TO_NOTHING = 1e-3  # of the starting bank: 1% of that much of the usual on
 
 
 class _OutOfCashError(Exception):
-    """The default bank is too small for a plan that does not compound."""
+    """The bank could not pay a stake, in a pass that may not refuse stakes."""
 
 
 @dataclass(frozen=True)
@@ -39,24 +39,26 @@ class Bankroll:
     bank: float | None = None
     limits: Limits = NO_LIMITS
     shrink: float = 0.0  # how far a strategy's probabilities are moved towards the market's
-    standing: BankPosition | None = (
-        None  # for picks, of which none is settled before the last is sized
-    )
-    open_stakes: OpenStakes = field(default_factory=dict)  # for picks too
+    # For picks, of which none is settled before the last is sized:
+    standing: BankPosition | None = None
+    open_stakes: OpenStakes = field(default_factory=dict)
 
     def play(self, bets: Orders, clock: Clock) -> Staked:
         """Stake and settle the bets. The default bank grows until it pays every stake."""
         start = USUAL_BANK if self.bank is None else self.bank
+        in_one_batch = bool(vars(type(self.plan)).get("_ignores_bank"))  # a subclass may not
         with blaming(f"The staking plan {self.plan}"):
             while True:
                 can_grow = self.bank is None and not self.plan.compounds and start < _GREATEST_BANK
                 try:
                     with fresh(self.plan) as plan:
-                        return _Account(
-                            replace(self, plan=plan), bets, clock, start, can_grow
-                        ).play()
+                        account = _Account(replace(self, plan=plan), bets, clock, start, can_grow)
+                        return account.play(in_one_batch)
                 except _OutOfCashError:
-                    start *= 10
+                    if can_grow:
+                        start *= 10
+                    else:
+                        in_one_batch = False
 
 
 class _Account:
@@ -116,11 +118,16 @@ class _Account:
     def _settled(self) -> SettledSoFar:
         return SettledSoFar(self.by_result, self.known, self.sizing.odds, self.bets.void)
 
-    def play(self) -> Staked:
+    def play(self, in_one_batch: bool) -> Staked:
         starts = firsts(self.offered)
         bounds = np.append(starts, len(self.bets))
         due = self.known[self.by_result].searchsorted(self.offered[starts], side="right")
-        held = self._place_slates(bounds, due)
+        if in_one_batch and len(starts) and not self.limited:
+            self.cash = inf  # all the bets are one slate, and the cash is checked afterwards
+            self._place_slates(bounds[[0, -1]], due[:1])
+            held = self._cash_before_slates(bounds, due)
+        else:
+            held = self._place_slates(bounds, due)
 
         stake, profit = np.asarray(self.stakes), np.asarray(self.profits)
         placed_at = np.flatnonzero(stake > 0)
@@ -148,6 +155,15 @@ class _Account:
             self.profits.fromlist(made)
             returns.extend(map(add, placed, made))
         return np.asarray(held)
+
+    def _cash_before_slates(self, bounds: Ints, due: Ints) -> Floats:
+        stakes, profits = np.asarray(self.stakes), np.asarray(self.profits)
+        paid = np.append(0, stakes.cumsum())[bounds]
+        returned = np.append(0, (stakes + profits)[self.by_result].cumsum())[due]
+        left = self.start + returned - paid[1:]
+        if left.min() < -self.start * ROUNDING:
+            raise _OutOfCashError
+        return np.asarray(np.maximum(left, 0) + np.diff(paid))
 
     def _profits(self, stakes: list[float], first: int, end: int) -> list[float]:
         """The profit of each bet of a slate, after commission."""

@@ -1,5 +1,6 @@
 """Parameters as class attributes."""
 
+import ast
 import inspect
 from collections.abc import Collection, Mapping
 from copy import deepcopy
@@ -140,3 +141,11 @@ def with_parameters(template: C, parameters: Mapping[str, Any]) -> C:
     keywords = {name: value for name, value in keywords.items() if not is_nested(kind, name)}
     given = dict(zip(named, arguments, strict=False)) | keywords | assigned
     return configured(kind, {**given, **parameters})
+
+
+def literal(text: str) -> Any:
+    """A value of whatever kind the text looks like."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return {"true": True, "false": False, "none": None}.get(text.lower(), text)

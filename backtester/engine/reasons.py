@@ -1,5 +1,6 @@
 """Why a bet was refused, cut, void or not staked."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 
 
@@ -40,3 +41,8 @@ UNSIZED = {
 NOT_STAKED = frozenset({Reason.NO_PROBABILITY, Reason.SIZED_AT_ZERO, *UNSIZED.values()})
 # The reasons for which the bankroll does not pay a stake that the plan asked for.
 UNPAID = frozenset({Reason.STOP_LOSS, Reason.UNDER_MINIMUM, Reason.NO_CASH})
+
+
+def in_words(counts: Mapping[Reason, int]) -> dict[str, int]:
+    """The counts with plain text for keys, as users are given them."""
+    return {reason.value: count for reason, count in counts.items()}

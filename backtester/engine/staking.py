@@ -30,6 +30,8 @@ class StakingPlan(Configurable):
     # Whether stakes follow the bank. Returns are then measured as shares of it.
     compounds: ClassVar[bool] = True
     needs_probability: ClassVar[bool] = False
+    # Whether each stake depends on its own bet alone, so that all can be asked for at once.
+    _ignores_bank: ClassVar[bool] = False
     # Whether a stake is all that its selection is worth, so that two strategies must share it.
     _whole_selection: ClassVar[bool] = False
     sizes: ClassVar[Collection[str]] = KINDS  # the kinds of bet that it can size
@@ -52,6 +54,7 @@ class StakingPlan(Configurable):
 class Fixed(StakingPlan):
     amount: float = 1
     compounds = False
+    _ignores_bank = True
 
     def stakes(self, slate: Slate, cash: float) -> float:
         return self.amount
@@ -61,6 +64,7 @@ class Fixed(StakingPlan):
 class ToWin(StakingPlan):
     amount: float = 1
     compounds = False
+    _ignores_bank = True
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:
         return np.asarray(self.amount / (slate.odds - 1))
@@ -90,6 +94,7 @@ class Kelly(StakingPlan):
 @dataclass(frozen=True)
 class UnitKelly(StakingPlan):
     compounds = False
+    _ignores_bank = True
     needs_probability = True
     _whole_selection = True
     sizes = _BY_RESULT

@@ -6,7 +6,6 @@ from rich.text import Text
 
 from backtester.analysis.breakdowns import breakdown
 from backtester.analysis.records import OWN_WORD
-from backtester.engine.reasons import Reason
 from backtester.market.sources import EXCHANGE
 from backtester.reports.console import counted, number, signed
 from backtester.reports.report import Facts, Row, Section
@@ -133,7 +132,7 @@ def together(result: RunResult, label: str) -> list[Section]:
     return [by(result, label, "strategy"), overlap]
 
 
-def tally(counts: Mapping[Reason, int] | Mapping[str, int]) -> str:
+def tally(counts: Mapping[str, int]) -> str:
     return "; ".join(f"{n:,} {reason}" for reason, n in counts.items())
 
 

@@ -97,7 +97,7 @@ def _drawdown_figures(result: RunResult) -> list[Cell]:
         number(spells.fall_from, "%Y-%m-%d"),
         number(spells.fall_to, "%Y-%m-%d"),
         f"{spells.losing_run:,} ({spells.expected_losing_run:,})",
-        number(spells.bank_needed and ceil(spells.bank_needed), ",.0f"),
+        number(spells.bank_needed and ceil(round(spells.bank_needed, 6)), ",.0f"),
     ]
 
 

@@ -67,8 +67,8 @@ def feature_table(
     Args:
         matches: The matches from `load` or `simulate`.
         features: Each a name, a `Feature`, or "FILE.py[:Class]".
-        odds: The source of prices: "avg", "max" or a bookmaker's code. Of several codes, the best
-            price.
+        odds: The source of prices: "avg", "max" or a bookmaker's code. Several codes give
+            their mean, and "best:B365,BW" gives their best price.
         closing: Whether matches are offered at kick-off, at closing prices.
         at: How long before kick-off matches are offered, like "24h". Needs timed prices.
         seasons: The seasons to give rows for. Earlier seasons still feed the features.

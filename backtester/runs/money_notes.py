@@ -22,7 +22,7 @@ _OTHER_PLANS = {
 }
 
 
-def lacks_probability(bets: Table, counts: Mapping[Reason, int]) -> bool:
+def lacks_probability(bets: Table, counts: Mapping[str, int]) -> bool:
     return not len(bets) and set(counts) & {Reason.NO_PROBABILITY, Reason.SIZED_AT_ZERO} == {
         Reason.NO_PROBABILITY
     }
@@ -37,7 +37,7 @@ def on_default_bank(bets: Table, start: float) -> Iterator[str]:
         )
 
 
-def on_stakes(bets: Table, counts: Mapping[Reason, int], plan: str) -> Iterator[str]:
+def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str]:
     if lacks_probability(bets, counts):
         yield f"It gives no probability, which {plan} needs to size a bet."
     elif "strategy" in bets.names and (unsized := counts.get(Reason.NO_PROBABILITY)):
@@ -50,7 +50,7 @@ def on_stakes(bets: Table, counts: Mapping[Reason, int], plan: str) -> Iterator[
             yield f"{plan} cannot size a {kind}, and left out {unsized:,} of them. {instead}"
 
 
-def on_probabilities(bets: Table, counts: Mapping[Reason, int], plan: str) -> Iterator[str]:
+def on_probabilities(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str]:
     if (
         (passed := counts.get(Reason.SIZED_AT_ZERO, 0)) > len(bets)
         and len(bets) < FEW_BETS
@@ -71,7 +71,7 @@ def on_probabilities(bets: Table, counts: Mapping[Reason, int], plan: str) -> It
 
 
 def on_prices(
-    bets: Ledger, counts: Mapping[Reason, int], source: Source, timed: bool
+    bets: Ledger, counts: Mapping[str, int], source: Source, timed: bool
 ) -> Iterator[str]:
     legs = bets.legs
     names = legs.names["bookmaker"]

@@ -17,7 +17,6 @@ from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
 from backtester.analysis.verdict import Headline
-from backtester.engine.reasons import Reason
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
@@ -58,7 +57,7 @@ class RunResult(PacksStrategies):
     bust: dt.date | None
     accuracy: float | None
     market_accuracy: float | None
-    counts: dict[Reason, int]  # the bets that were refused, cut, void or not staked, by reason
+    counts: dict[str, int]  # the bets that were refused, cut, void or not staked, by reason
     notes: list[str]  # the strategy's own
     bet_table: Ledger
     forecast_table: Table

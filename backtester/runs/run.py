@@ -18,7 +18,7 @@ from backtester.engine.execution import strike
 from backtester.engine.features import forget_users_features
 from backtester.engine.offers import Offers
 from backtester.engine.orders import Orders, OtherEvent
-from backtester.engine.reasons import Reason
+from backtester.engine.reasons import Reason, in_words
 from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
@@ -161,7 +161,7 @@ class Backtest:
             bust=bust_date(table, ledger.start, ledger.broke_below),
             accuracy=mean(right[0]),
             market_accuracy=mean(right[1]),
-            counts=dict(choices.refused + ledger.counts + others),
+            counts=in_words(choices.refused + ledger.counts + others),
             notes=choices.notes,
             bet_table=table,
             forecast_table=choices.forecasts,
@@ -239,7 +239,7 @@ def compare(
     for result in results:
         tries.note(result.subject, {result.digest: 1})
     if save:
-        from backtester.runs.storage.saved_runs import save_runs
+        from backtester.runs.saved_runs import save_runs
 
         save_runs(results)
     return Comparison(results)

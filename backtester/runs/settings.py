@@ -59,8 +59,8 @@ class Settings:
     """Everything about a run but the strategy, the matches and the staking plan.
 
     Args:
-        odds: The source of prices: "avg", "max" or a bookmaker's code. Of several codes, the best
-            price.
+        odds: The source of prices: "avg", "max" or a bookmaker's code. Several codes give
+            their mean, and "best:B365,BW" gives their best price.
         closing: Whether to bet at closing prices.
         at: How long before kick-off to bet, like "24h". Needs timed prices.
         seasons: The seasons to bet on and score, like "2010-2016". Earlier seasons are still learnt

@@ -145,15 +145,15 @@ def evolve(
         holdout: The share of the matches, taken from the end, that is kept for the test.
         top: How many winners to test.
         seasons: The seasons to search and test on, like "2010-2016".
-        odds: The source of prices: "avg", "max" or a bookmaker's code. Of several codes, the best
-            price.
+        odds: The source of prices: "avg", "max" or a bookmaker's code. Several codes give
+            their mean, and "best:B365,BW" gives their best price.
         closing: Whether to bet at closing prices.
         at: How long before kick-off to bet, like "24h". Needs timed prices.
         seed: The seed of everything random.
         jobs: How many worker processes to use. None uses all cores if the work is long enough.
         scheduler: The address of a Dask scheduler to send the work to.
-        resume: Whether a stopped search goes on from its finished runs. None resumes only if none
-            of a user's code takes part.
+        resume: Whether a stopped search with a user's estimator goes on from its finished runs.
+            With a built-in learner, it always does.
         progress: A function that is called with the work done and the total.
         **parameters: Parameters of the strategy, such as `population` and `generations`.
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from backtester.engine.parameters import OwnParameters, with_parameters
+from backtester.engine.parameters import OwnParameters, literal, with_parameters
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.strategies.loading.preset import preset_of
 from backtester.strategies.loading.specs import show_value, typed_pairs
-from backtester.strategies.loading.typed_values import literal, parse_value
+from backtester.strategies.loading.typed_values import parse_value
 
 MOST_SETTINGS = 20_000
 Setting = dict[str, Any]

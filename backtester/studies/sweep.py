@@ -24,8 +24,8 @@ from backtester.market.table import Table
 from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.run import Choices, PlanSpec, StrategySpec
+from backtester.runs.saved_runs import save_runs
 from backtester.runs.settings import Keywords, Settings, shows_settings
-from backtester.runs.storage.saved_runs import save_runs
 from backtester.strategies.loading.specs import name_of, source_of
 from backtester.studies.criteria import LEAST, RATING, Criterion, OwnFunction
 from backtester.studies.grid import Grid, describe, settings_of, shown

@@ -95,3 +95,15 @@ def test_bets_at_stated_profits_are_redrawn_at_their_prices():
 def test_a_stated_loss_beyond_the_stake_widens_the_spread():
     assert sqrt(stated([-1], 2.0).variance) == pytest.approx(1)
     assert sqrt(stated([-3], 2.0).variance) == pytest.approx(3)
+
+
+def test_a_free_bets_winnings_are_no_sign_of_skill():
+    bets = run("home", weekly(*[WON] * 10, *[LOST] * 10, WON)).bet_table
+    free = replace(bets, columns={**bets.columns, "stake": np.append(np.ones(20), 0)})
+    assert weigh(free, compounds=False).p_value == pytest.approx(binom.sf(9, 20, 0.5), abs=0.02)
+
+
+def test_the_variance_is_that_of_a_fair_bet_and_a_multiple_is_never_certain():
+    assert BreakEven(bet_table(np.arange(3), 5.0), np.ones(3)).variance == pytest.approx(3 * 4)
+    double = BreakEven(bet_table(np.arange(2), 2.0, bet=np.zeros(2, int)), np.ones(1))
+    assert double.tail(100) == pytest.approx(1 / 10_001)

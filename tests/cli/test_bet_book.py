@@ -82,8 +82,8 @@ def test_the_bank_balances_to_the_penny_through_several_weeks(backtest, book):
     for words in ("not confirmed", "by bookmaker", "by month", "Total: 7 settled", "58.60 won"):
         assert words in shown
     assert max(map(len, shown.splitlines())) <= 80
-    assert "Ash" in Path("page.html").read_text()
-    assert len(Path("bets.csv").read_text().splitlines()) == 8
+    assert "Ash" in Path("page.html").read_text("utf-8")
+    assert len(Path("bets.csv").read_text("utf-8").splitlines()) == 8
 
 
 def test_picks_show_a_lays_two_stakes_and_a_multiples_legs(backtest):
@@ -287,7 +287,7 @@ def test_a_stated_profit_is_exported_as_it_is_with_no_exit_price(backtest):
         backtest("journal", "add", "A v B", "home", "--odds=3", "--stake=10")
         backtest("journal", "amend", number, f"--profit={profit}")
     backtest("journal", "--bets=bets.csv")
-    rows = csv.DictReader(Path("bets.csv").read_text().splitlines())
+    rows = csv.DictReader(Path("bets.csv").read_text("utf-8").splitlines())
     assert [(row["exit_odds"], float(row["profit"])) for row in rows] == [
         ("", -10),
         ("", 20),

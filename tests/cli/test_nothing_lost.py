@@ -16,7 +16,7 @@ from backtester.datasets import overwriting
 from backtester.reports.papers import cost_sensitive_page, svm_page
 from backtester.reports.papers.markdown import Figure, save_page
 from backtester.runs.journal import journal
-from backtester.runs.storage.saved_runs import saved_runs
+from backtester.runs.saved_runs import saved_runs
 from tests.platforms import not_on_windows
 
 ROOT = Path(__file__).parents[2]
@@ -59,7 +59,7 @@ def test_a_file_is_replaced_only_while_it_is_ours_and_unchanged(backtest, comman
 
 def test_an_export_is_plain_csv_and_no_page_takes_its_place(backtest):
     backtest(*RUN, "--bets=a.csv")
-    assert len({len(row) for row in csv.reader(Path("a.csv").read_text().splitlines())}) == 1
+    assert len({len(row) for row in csv.reader(Path("a.csv").read_text("utf-8").splitlines())}) == 1
     assert "--force" in backtest(*RUN, "--html=a.csv", status=1).err
 
 
@@ -71,9 +71,9 @@ def test_python_follows_the_same_rule_and_a_link_and_its_mode_are_kept():
     Path("link.html").symlink_to(page)
     with pytest.raises(BacktestError, match="force=True"):
         write_html(result, "link.html")
-    assert page.read_text() == "mine"
+    assert page.read_text("utf-8") == "mine"
     write_html(result, "link.html", force=True)
-    assert page.read_text().startswith("<!doctype html>")
+    assert page.read_text("utf-8").startswith("<!doctype html>")
     assert page.stat().st_mode & 0o777 == 0o600
 
 
@@ -81,11 +81,11 @@ def test_a_file_that_appears_during_the_run_is_kept_and_so_is_the_result(backtes
     strategy("mine.py", on_start="open('a.csv', 'w').write('mine')")
     printed = backtest("run", "mine.py", "--data=E0.csv", "--bets=a.csv", "--html=a.html", status=1)
     (aside,) = home.glob("unsaved/*/a.csv")
-    assert Path("a.csv").read_text() == "mine"
+    assert Path("a.csv").read_text("utf-8") == "mine"
     assert str(aside.parent) in printed.err
     assert "Mine" in printed.out
-    assert "Mine" in aside.read_text()
-    assert "Mine" in Path("a.html").read_text()
+    assert "Mine" in aside.read_text("utf-8")
+    assert "Mine" in Path("a.html").read_text("utf-8")
 
 
 def test_a_full_disk_does_not_cost_an_evolution_its_result(backtest, monkeypatch):
@@ -120,7 +120,7 @@ def test_a_page_and_its_charts_are_written_together_or_not_at_all():
         save_page(Path(), "page", "Title", [], parts)
     assert not Path("chart.svg").exists()
     page = save_page(Path(), "page", "Title", [], parts, force=True)
-    assert "![A chart](chart.svg)" in page.read_text()
+    assert "![A chart](chart.svg)" in page.read_text("utf-8")
     assert ElementTree.parse("chart.svg").getroot().tag == "svg"
 
 
@@ -142,7 +142,7 @@ def test_paths_mean_what_they_did_before_a_strategy_changed_folder(backtest, tmp
     os.chdir(tmp_path)
     backtest("picks", "moves.py", *PICKS[2:])
     os.chdir(tmp_path)
-    Path("plan.py").write_text((ROOT / "strategies/square_root.py").read_text())
+    Path("plan.py").write_text((ROOT / "strategies/square_root.py").read_text("utf-8"))
     backtest("sweep", "moves.py", "--data=E0.csv", "--param=features=()", "--stake=plan.py")
     assert not list((tmp_path / "away").iterdir())
     assert all((tmp_path / name).exists() for name in ("a.csv", "a.html", "store/journal.sqlite"))

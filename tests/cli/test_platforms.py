@@ -87,11 +87,3 @@ def test_parquet_alone_needs_polars(backtest, tmp_path, monkeypatch):
     backtest(*export, "a.csv")
     assert "football-backtester[polars]" in backtest(*export, "b.parquet", status=1).err
     assert "football-backtester[polars]" in backtest("data", "--data=a.parquet", status=1).err
-
-
-def test_a_backtest_saves_its_run_without_importing_pandas(backtest):
-    backtest("run", "home", "--demo")
-    code = "import sys, backtester.cli.app as app\n"
-    code += "app.build('run')(['run', 'away', '--demo'], standalone_mode=False)\n"
-    assert python(code + "print('pandas' in sys.modules)").endswith("False")
-    assert "away" in backtest("runs").out

@@ -76,7 +76,7 @@ def test_a_team_name_stays_text_in_the_terminal_and_in_csv(backtest):
     frame(*({"HomeTeam": name} for name in AWKWARD)).to_csv("odd.csv", index=False)
     printed = backtest("run", "away", "--data=odd.csv", "--by=team", "--bets=bets.csv").out
     assert all(name in printed for name in AWKWARD)
-    rows = list(csv.DictReader(Path("bets.csv").read_text().splitlines()))
+    rows = list(csv.DictReader(Path("bets.csv").read_text("utf-8").splitlines()))
     assert {row["home"] for row in rows} == {"[bold]", "<script>", "'=1+1", ":fire:"}
     assert (rows[0]["date"], rows[0]["selection"], rows[0]["profit"]) == (
         "2023-08-05",
@@ -153,7 +153,7 @@ def test_bad_input_ends_with_one_message(backtest, arguments, message):
 def test_a_report_may_replace_an_earlier_one(backtest):
     for name in ("home", "draw"):
         backtest("run", name, "--data=E0.csv", "--bets=bets.csv", "--html=report.html")
-    assert "draw" in Path("bets.csv").read_text()
+    assert "draw" in Path("bets.csv").read_text("utf-8")
 
 
 def test_an_unusable_home_costs_only_the_save(backtest, monkeypatch):

@@ -74,7 +74,7 @@ def test_the_command_writes_a_file_that_joins_them_and_replaces_none(tmp_path, b
     assert backtest(*command, "--aliases", out).out == "alias,name,matches\n"
     out.write_text("mine")
     assert "never replaces" in backtest(*command, "--out", out, status=1).err
-    assert out.read_text() == "mine"
+    assert out.read_text("utf-8") == "mine"
     assert "two or more" in backtest(*command[:3], status=1).err
 
 

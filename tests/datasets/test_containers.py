@@ -158,3 +158,12 @@ def test_a_stray_cell_far_down_a_sheet_costs_no_memory(tmp_path):
     tracemalloc.stop()
     assert (len(matches), matches.notices) == (3, ())
     assert peak < 50 * 2**20
+
+
+def test_a_sheets_error_cell_is_empty(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["date", "home", "away", "home_goals", "away_goals"])
+    book.active.append(["2020-09-05", "A", "B", 1, 0])
+    book.active.append(["2020-09-12", "B", "A", "#VALUE!", "#VALUE!"])
+    book.save(tmp_path / "a.xlsx")
+    assert load(tmp_path / "a.xlsx").played.tolist() == [True, False]

@@ -284,7 +284,7 @@ def test_real_exports(shared, name, played, favourite):
 
 
 def test_real_exports_give_the_known_answers(shared):
-    answers = json.loads((shared / "known-answers/markets.json").read_text())
+    answers = json.loads((shared / "known-answers/markets.json").read_text("utf-8"))
     answers = [each for each in answers if each["needs"] == "exports"]
     assert len(answers) == 6
     for each in answers:

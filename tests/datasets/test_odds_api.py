@@ -123,7 +123,7 @@ def test_a_quote_that_returns_under_its_old_time_was_gone_meanwhile(tmp_path):
 def test_a_bad_reply_costs_that_file_and_a_bad_price_that_quote(tmp_path):
     replies = [[event(pinnacle=[h2h()], coral=[h2h(20)])]] * 3
     cut = save(tmp_path, *replies) / "0.json"
-    cut.write_text(cut.read_text()[:-40])
+    cut.write_text(cut.read_text("utf-8")[:-40])
     assert [fault.kind for fault in read_dataset(tmp_path).faults] == [Kind.BAD_FILE, Kind.QUOTE]
     with pytest.raises(BacktestError, match=r"0\.json is not a whole reply of The Odds API"):
         load(cut)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from backtester import BacktestError, Bet, StakingPlan, compare, run, simulate
 from backtester.engine.clock import result_times
+from backtester.engine.staking import Fixed
 from tests.small import LOST, WON, Wild, always, matches, prices, weekly
 
 SURE = always(Bet("home", probability=0.6))
@@ -52,6 +53,19 @@ def test_open_stakes_stay_out_of_the_bank():
 def test_a_return_that_is_known_just_as_a_slate_is_offered_is_in_its_cash():
     monday, tuesday = {"Date": "07/08/2023"}, {"Date": "08/08/2023"}
     assert stakes("home", matches(monday, tuesday), stake="percent:10") == [100, 110]
+
+
+@pytest.mark.parametrize("bank", [None, 25])
+def test_a_plan_gives_the_same_ledger_in_one_batch_as_slate_by_slate(bank):
+    class SlateBySlate(Fixed):
+        """A subclass may read the bank, so it is asked about each slate."""
+
+    played, terms = simulate(seasons=1, teams=8), {"commission": "5%", "bank": bank}
+    batch, slates = (run(Wild(), played, stake=plan(), **terms) for plan in (Fixed, SlateBySlate))
+    assert batch.counts == slates.counts
+    assert {type(reason) for reason in batch.counts} == {str}
+    for column in ("stake", "profit", "cash"):
+        assert list(batch.ledger[column]) == pytest.approx(list(slates.ledger[column]))
 
 
 def test_weights_and_shrinking_change_the_stake():

@@ -3,6 +3,7 @@ import datetime as dt
 import pytest
 
 from backtester import load, run, simulate
+from backtester.engine.clock import offer_times
 from tests.small import Watcher, matches, prices
 
 CLOSING = prices("B365C", 1.9, 3.6, 4.2)
@@ -38,6 +39,10 @@ def test_a_files_own_time_of_prices_overrides_the_wait():
     monday = {"Date": "07/08/2023", "HomeTeam": "Busy", "OddsTime": "05/08/2023 09:00"}
     ledger = run("home", matches({"HomeTeam": "Busy"}, monday)).ledger
     assert ledger["offered"][1] == dt.datetime(2023, 8, 5, 9)
+
+
+def test_a_match_without_a_time_is_offered_before_its_result_whatever_the_file_says():
+    assert offer_times(matches({"OddsTime": "05/08/2023 23:30"}))[0] == dt.datetime(2023, 8, 5, 22)
 
 
 def test_no_price_of_a_second_match_gives_the_first_away(shared):

@@ -147,6 +147,6 @@ def test_every_view_shows_the_tests(backtest, tmp_path):
     assert {s["name"] for s in found["contests"][0]["standings"]} == {"elo", "hybrid"}
     assert [test["name"] for test in found["market_tests"]] == ["elo", "hybrid"]
     write_html(map(saved_run, (1, 2)), page := tmp_path / "page.html")
-    for shown in (backtest("compare", 1, 2).out, page.read_text()):
+    for shown in (backtest("compare", 1, 2).out, page.read_text("utf-8")):
         assert "Forecasts of the same" in shown
         assert "add anything to the market" in shown

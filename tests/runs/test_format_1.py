@@ -18,7 +18,7 @@ def store(home):
 
 
 def assert_same_figures(but=()):
-    for then in json.loads((FOLDER / "figures.json").read_text()):
+    for then in json.loads((FOLDER / "figures.json").read_text("utf-8")):
         now = saved_run(then["id"]).to_dict()
         for name in then.keys() - {"verdict", *but}:
             assert now[name] == (

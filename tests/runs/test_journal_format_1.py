@@ -30,7 +30,7 @@ def sql(path, statement):
 def test_it_opens_whole_with_the_same_figures(old, migrated):
     if migrated:
         deposit(100)
-    before = json.loads((OLD / "figures.json").read_text())["accounts"]
+    before = json.loads((OLD / "figures.json").read_text("utf-8"))["accounts"]
     for then, account in zip(before, journal(), strict=True):
         now = account.to_dict()
         assert now["backtest"] == then.pop("backtest")

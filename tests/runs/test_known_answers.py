@@ -11,7 +11,7 @@ RUNS = 18
 
 @pytest.fixture(params=range(RUNS))
 def known(request, shared):
-    answers = json.loads((shared / "known-answers/runs.json").read_text())
+    answers = json.loads((shared / "known-answers/runs.json").read_text("utf-8"))
     assert len(answers) == RUNS
     answer = answers[request.param]
     if ".py" in answer["strategy"]:
@@ -38,7 +38,7 @@ def test_the_command_gives_the_known_answer(known, backtest):
 
 @pytest.mark.parametrize("number", range(4))
 def test_lays_trades_and_multiples_give_the_known_answers(shared, number):
-    answers = json.loads((shared / "known-answers/markets.json").read_text())
+    answers = json.loads((shared / "known-answers/markets.json").read_text("utf-8"))
     answer = [each for each in answers if each["needs"] == "markets"][number]
     data = load([str(shared / "data" / pattern) for pattern in answer["data"]])
     result = run(str(shared / "known-answers" / answer["strategy"]), data, **answer["options"])

@@ -17,7 +17,7 @@ CORNERS = {15: 10, 16: -10, 17: 10}  # which were settled on goals, against thei
 
 def opened(folder, name, home):
     shutil.copy(HERE / folder / name, home)
-    return json.loads((HERE / folder / "figures.json").read_text())
+    return json.loads((HERE / folder / "figures.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("migrated", [False, True])

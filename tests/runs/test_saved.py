@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from backtester import BacktestError, Forecast, compare, run, saved_run, simulate
+from backtester.runs import saved_runs as saved
 from backtester.runs.comparison import Comparison
-from backtester.runs.storage import saved_runs as saved
 from backtester.runs.storage.sqlite import StoreError, transaction
 from backtester.strategies.builtin.favourite import Favourite
 from tests.platforms import not_on_windows
@@ -19,7 +19,7 @@ SAVE = "from backtester import *; run('random', simulate(seasons=1), seed={seed}
 KILLED_MIDWAY = """
 import os
 from backtester import *
-from backtester.runs.storage import saved_runs as saved
+from backtester.runs import saved_runs as saved
 saved.write_tries = lambda *_: os._exit(9)
 run("draw", simulate(leagues=12), save=True)  # large enough to spill into the file
 """

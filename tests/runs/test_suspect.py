@@ -57,7 +57,7 @@ def test_a_suspect_run_says_so_first_in_every_view_and_after_saving(backtest, tm
     )
     shown = backtest("show", 1, "--html", tmp_path / "page.html").out
     swept = sweep("strategies/short_home.py", misread(np.fliplr), {"max_odds": [3, 9]})
-    page = (tmp_path / "page.html").read_text()
+    page = (tmp_path / "page.html").read_text("utf-8")
     for view in (draw, draw._repr_html_(), both, both._repr_html_(), shown, page, swept.verdict):
         assert "Do not trust this run." in str(view)
         assert "nlikely to be luck" not in str(view)

@@ -38,7 +38,7 @@ def test_the_command_reports_each_ones_part(backtest, tmp_path):
         "strategies"
     ]
     assert found["profit"] == pytest.approx(sum(part["profit"] for part in found["parts"]))
-    assert (tmp_path / "b.csv").read_text().count("\nfavourite,") == 380
+    assert (tmp_path / "b.csv").read_text("utf-8").count("\nfavourite,") == 380
     assert "Same side" in backtest(*command).out
 
 
@@ -71,6 +71,12 @@ def test_a_stop_loss_refuses_no_bet_that_had_no_stake():
     strategy = always(Bet("home"), Bet("draw", weight=0))
     counts = run(strategy, weekly(LOST, WON), stake="fixed:10", stop_loss=10).counts
     assert counts["refused: the month's stop-loss"] == 1
+
+
+def test_a_stop_loss_is_a_share_of_the_bank_as_the_month_began():
+    august, september = [WON] * 4, [LOST] * 5
+    result = run("home", weekly(*august, *september), stake="fixed:10", bank=60, stop_loss="25%")
+    assert result.bets == 4 + 3  # a quarter of 100 is lost by the third bet
 
 
 @pytest.mark.parametrize("stop", [20, "2%"])

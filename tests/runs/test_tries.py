@@ -5,7 +5,7 @@ import numpy as np
 
 from backtester import Bet, Strategy, compare, run, saved_run, simulate, sweep
 from backtester.runs import tries
-from backtester.runs.storage.saved_runs import saved_runs
+from backtester.runs.saved_runs import saved_runs
 from tests.runs.test_format_1 import FOLDER
 from tests.small import LOST, WON, matches, weekly
 

@@ -197,7 +197,7 @@ def test_a_saved_formula_says_why_it_has_no_bets(saved):
     ],
 )
 def test_a_damaged_file_is_refused(saved, change, message):
-    saved.write_text(json.dumps(json.loads(saved.read_text()) | change))
+    saved.write_text(json.dumps(json.loads(saved.read_text("utf-8")) | change))
     with pytest.raises(BacktestError, match=f"mine.json: .*{message}"):
         run(str(saved), MATCHES)
 

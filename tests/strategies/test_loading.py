@@ -86,7 +86,7 @@ def test_a_name_shows_the_parameters_that_were_changed():
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
 def test_every_example_bets(path):
     league = simulate(seasons=2, edge=0.1)
-    if "StakingPlan" in path.read_text():
+    if "StakingPlan" in path.read_text("utf-8"):
         assert run("home", league, stake=str(path)).ledger["stake"].nunique() > 2
     else:
         assert run(str(path), league).bets > 10

@@ -102,7 +102,9 @@ def test_the_command_shows_both_periods_and_saves_a_strategy(backtest, tmp_path)
     report = json.loads(backtest("evolve", *FLAGS, "--format", "json", "--save", path).out)
     best = report["formulas"][0]
     assert report["evaluated"] >= 10
-    assert json.loads(path.read_text())["learnt_until"] == report["periods"]["chosen"]["last"]
+    assert (
+        json.loads(path.read_text("utf-8"))["learnt_until"] == report["periods"]["chosen"]["last"]
+    )
     replayed = json.loads(backtest("run", path, "--demo", "--format", "json").out)["strategies"][0]
     assert best["later_fixed"].items() <= replayed.items()
 

@@ -123,7 +123,7 @@ def test_the_command_writes_a_page_with_charts(backtest, ukraine, tmp_path):
     options = ("--ukraine", ukraine, "--demo", "--quick", "--jobs", 1, "--output", tmp_path)
     shown = backtest("reproduce", "svm", *options).out
     assert max(map(len, shown.splitlines())) <= 80
-    page = (tmp_path / "svm.md").read_text()
+    page = (tmp_path / "svm.md").read_text("utf-8")
     for text in (
         "The paper's claims",
         "Our own questions",

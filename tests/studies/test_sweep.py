@@ -168,7 +168,7 @@ def test_a_stopped_sweep_is_not_resumed_after_a_file_that_it_reads_has_changed(t
 
     class ReadsFile(Backs):
         def on_start(self):
-            self.side = side.read_text()
+            self.side = side.read_text("utf-8")
 
     def stop(done, total):
         if done == 3:

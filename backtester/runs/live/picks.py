@@ -19,7 +19,7 @@ from backtester.datasets.files import Input, printable
 from backtester.datasets.loading import load
 from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.offers import Offers
-from backtester.engine.reasons import Reason
+from backtester.engine.reasons import in_words
 from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.settled import BankPosition
 from backtester.engine.shared_selections import OpenStakes
@@ -66,7 +66,7 @@ class Picks:
     fixtures: int  # how many were offered to the strategy
     history_ends: dt.date
     passed_over: dict[str, int]  # fixtures, by reason
-    counts: dict[Reason, int]  # bets that were refused, cut or not staked, by reason
+    counts: dict[str, int]  # bets that were refused, cut or not staked, by reason
     unmatched: dict[str, str | None]  # teams that history lacks, and the likeliest that it has
     notices: list[str]
     backtest: RunResult  # the same replay's bets on the history
@@ -235,7 +235,7 @@ def picks(
         fixtures=int(coming.sum()) - unpriced,
         history_ends=view.matches.date[view.matches.played].max().item(),
         passed_over=dict(view.passed_over) | ({"unpriced": unpriced} if unpriced else {}),
-        counts=dict(chosen.refused + ledger.counts),
+        counts=in_words(chosen.refused + ledger.counts),
         unmatched=view.unmatched,
         notices=notices,
         backtest=records[0],

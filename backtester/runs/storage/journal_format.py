@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import json
 import re
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
+from sqlite3 import Connection, Row
+from typing import Any
 
 FILE = "journal.sqlite"
 
 
-def _version_1(db: Database) -> None:
+def _rows(db: Connection, query: str) -> list[dict[str, Any]]:
+    cursor = db.cursor()
+    cursor.row_factory = Row  # type: ignore[assignment]
+    return list(map(dict, cursor.execute(query)))
+
+
+def _version_1(db: Connection) -> None:
     for statement in (
         """CREATE TABLE accounts (
             id INTEGER PRIMARY KEY, strategy TEXT, kind TEXT, plan TEXT, prices TEXT,
@@ -31,7 +35,7 @@ def _version_1(db: Database) -> None:
         db.execute(statement)
 
 
-def _version_2(db: Database) -> None:
+def _version_2(db: Connection) -> None:
     """Bets of every kind, kept in versions; the results apart from them; and a bank.
 
     A live pick counts as struck, since those that were not placed were to be deleted.
@@ -65,7 +69,7 @@ def _version_2(db: Database) -> None:
         db.execute(statement)
     query = """SELECT picks.*, kind FROM picks JOIN accounts ON accounts.id = account
         ORDER BY status = 'settled', closing_probability IS NOT NULL"""
-    for pick in list(db.query(query)):
+    for pick in _rows(db, query):
         on = [*(pick[name] for name in ("date", "home", "away", "selection", "line")), "back"]
         split = "1x2" if "-or-" in pick["selection"] else None
         leg = [*on, pick["odds"], pick["time"], pick["league"], split, None, "match"]
@@ -87,7 +91,7 @@ def _version_2(db: Database) -> None:
     db.execute("DROP TABLE old_accounts")
 
 
-def _version_3(db: Database) -> None:
+def _version_3(db: Connection) -> None:
     """What a row states is kept apart, where it was one key; free bets; and dated transfers."""
     for statement in (
         "ALTER TABLE changes ADD COLUMN day TEXT",
@@ -110,8 +114,8 @@ def _version_3(db: Database) -> None:
         db.execute(statement)
     shares = dict(db.execute("SELECT leg, share FROM results").fetchall())
     query = "SELECT * FROM bets WHERE identity IS NOT NULL"
-    rows = [bet | _from_key(bet) | _from_profit(bet, shares) for bet in db.query(query)]
-    db.conn.executemany(
+    rows = [bet | _from_key(bet) | _from_profit(bet, shares) for bet in _rows(db, query)]
+    db.executemany(
         """UPDATE bets SET placed = :placed, row_date = :row_date, reference = :reference,
             event = :event, market_words = :market_words, before_commission = :before_commission,
             stated_profit = :stated_profit WHERE id = :id AND change = :change""",

@@ -1,22 +1,17 @@
 """The format of runs.sqlite, as the migrations that build it."""
 
-from __future__ import annotations
-
 import json
 import re
-from typing import TYPE_CHECKING
+from sqlite3 import Connection
 
 import numpy as np
 
 from backtester.runs.scope import digest
 
-if TYPE_CHECKING:
-    from sqlite_utils import Database
-
 FILE = "runs.sqlite"
 
 
-def _version_1(db: Database) -> None:
+def _version_1(db: Connection) -> None:
     for statement in (
         # AUTOINCREMENT, so that the number of a deleted run never comes to mean another.
         """CREATE TABLE runs (
@@ -33,8 +28,8 @@ def _version_1(db: Database) -> None:
         db.execute(statement)
 
 
-def _version_2(db: Database) -> None:
-    """A run keeps why it is suspect. A try names its strategy, and may stand for many."""
+def _version_2(db: Connection) -> None:
+    """Add runs.suspect, tries.strategy and tries.number."""
     for statement in (
         "ALTER TABLE runs ADD COLUMN suspect TEXT",
         "ALTER TABLE tries RENAME TO old_tries",
@@ -58,11 +53,11 @@ def _version_2(db: Database) -> None:
             "[:,]", name
         )[0]
     named = [(name, key) for key, name in names.items()]
-    db.conn.executemany("UPDATE tries SET strategy = ? WHERE bets = ?", named)
+    db.executemany("UPDATE tries SET strategy = ? WHERE bets = ?", named)
 
 
-def _version_3(db: Database) -> None:
-    """A bet has a side and a price of trading out, and the share won in place of its margin."""
+def _version_3(db: Connection) -> None:
+    """Add the bets' side and exit_odds, and replace margin with share."""
     query = """SELECT run, place, dtype, length, data FROM columns
         WHERE part = 'bets' AND name = 'margin'"""
     for run, place, dtype, length, data in db.execute(query).fetchall():
@@ -70,7 +65,7 @@ def _version_3(db: Database) -> None:
         db.execute(
             "DELETE FROM columns WHERE run = ? AND part = 'bets' AND place = ?", [run, place]
         )
-        db.conn.executemany(
+        db.executemany(
             "INSERT INTO columns VALUES (?, 'bets', ?, ?, ?, ?, ?, ?)",
             [
                 (run, place, "share", "<f8", length, None, share.tobytes()),
@@ -80,13 +75,16 @@ def _version_3(db: Database) -> None:
         )
 
 
-def _version_4(db: Database) -> None:
-    """A profit that a record states is marked, where it was held as an exit at a made-up price."""
+def _version_4(db: Connection) -> None:
+    """Add the column `stated`, and drop the made-up exit_odds that stood for a stated profit."""
     parts = "SELECT DISTINCT run, part, length FROM columns WHERE part != 'forecasts'"
     query = """SELECT name, dtype, names, data FROM columns WHERE run = ? AND part = ?
         AND name IN ('exit_odds', 'bookmaker', 'market_probability')"""
     for run, part, length in db.execute(parts).fetchall():
-        rows = {row["name"]: row for row in db.query(query, [run, part])}
+        rows = {
+            name: {"dtype": dtype, "names": names, "data": data}
+            for name, dtype, names, data in db.execute(query, [run, part])
+        }
         stated, bookmakers = np.zeros(1, bool), json.loads(rows["bookmaker"]["names"] or "[]")
         if "stated" in bookmakers:
             exits, bookmaker, chance = (

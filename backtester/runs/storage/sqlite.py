@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sqlite_utils import Database
 
 # The migration at place n takes a file from version n to version n + 1. Never edit one: add one.
-Migration = Callable[["Database"], None]
+Migration = Callable[[sqlite3.Connection], None]
 _PATIENCE = 60  # seconds to wait for another process's transaction
 
 
@@ -22,17 +22,13 @@ class StoreError(BacktestError):
     """A store could not be read or written. It is as it was before."""
 
 
-def _database(connection: sqlite3.Connection) -> Database:
-    from sqlite_utils import Database
-
-    return Database(connection, execute_plugins=False)
-
-
 @contextmanager
 def transaction(name: str, migrations: Sequence[Migration], write: bool) -> Iterator[Database]:
     """The store with that file name, at the current version. Reading never creates a store."""
+    from sqlite_utils import Database
+
     with sql_transaction(name, migrations, write) as connection:
-        yield _database(connection)
+        yield Database(connection, execute_plugins=False)
 
 
 @contextmanager
@@ -64,7 +60,7 @@ def sql_transaction(
                 db.backup(copy)
                 db = copy
             for number, migrate in enumerate(migrations[version:], start=version + 1):
-                migrate(_database(db))
+                migrate(db)
                 db.execute(f"PRAGMA user_version = {number}")
             yield db
             if write:

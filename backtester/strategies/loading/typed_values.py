@@ -1,24 +1,15 @@
 """A parameter's value, from the text that a user typed."""
 
-import ast
 import inspect
 import re
 from typing import Any
 
-from backtester.engine.parameters import REQUIRED, check_names, defaults, is_nested
+from backtester.engine.parameters import REQUIRED, check_names, defaults, is_nested, literal
 from backtester.errors import BacktestError
 from backtester.strategies.loading.preset import Preset
 
 _NEXT_ITEM = re.compile(r"[+,](?![^()]*\))")  # but not within a feature's settings
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-def literal(text: str) -> Any:
-    """A value of whatever kind the text looks like."""
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        return {"true": True, "false": False, "none": None}.get(text.lower(), text)
 
 
 def parse_value(kind: type, name: str, text: str, preset: Preset | None = None) -> Any:

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from backtester.engine.parameters import literal
 from backtester.errors import BacktestError, unknown
-from backtester.strategies.loading.typed_values import literal
 from backtester.strategies.rules.parsing import QUOTED
 from backtester.strategies.rules.rule import Rule
 

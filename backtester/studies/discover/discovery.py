@@ -23,9 +23,9 @@ from backtester.market.table import Table
 from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices, PlanSpec
+from backtester.runs.saved_runs import save_runs
 from backtester.runs.scope import digest
 from backtester.runs.settings import Keywords, Settings, shows_settings
-from backtester.runs.storage.saved_runs import save_runs
 from backtester.strategies.loading.specs import load_plan
 from backtester.strategies.rules.names import Labels
 from backtester.strategies.rules.rule import Rule

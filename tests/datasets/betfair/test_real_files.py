@@ -15,7 +15,7 @@ BEFORE = {"T-24h": 86_400_000, "T-60m": 3_600_000}
 
 @pytest.mark.parametrize("number", range(3))
 def test_the_tables_give_the_known_answers(shared, number):
-    answers = json.loads((shared / "known-answers/markets.json").read_text())
+    answers = json.loads((shared / "known-answers/markets.json").read_text("utf-8"))
     answer = [each for each in answers if each["needs"] == "histories"][number]
     data = load([shared / "data" / name for name in answer["data"]])
     result = run(str(shared / "known-answers" / answer["strategy"]), data, **answer["options"])
@@ -61,7 +61,7 @@ def state(log, time):
 
 def test_the_streams_are_read_as_betfairlightweight_reads_them(shared):
     compared = 0
-    for name, file in json.loads((shared / "known-answers/streams.json").read_text())[
+    for name, file in json.loads((shared / "known-answers/streams.json").read_text("utf-8"))[
         "files"
     ].items():
         content = (shared / "data/histories/betfair-stream" / name).read_bytes()
