@@ -12,13 +12,13 @@ from scipy.optimize import least_squares
 
 from backtester import load
 from backtester.engine.features import feature_values
-from backtester.engine.offers import Offers
 from backtester.features.rated.fitted import FILE, FITTED
 from backtester.features.rated.motivation import Motivation
 from backtester.features.rated.prices import Closing, Drift, first_known
 from backtester.features.rated.strength import Strength
 from backtester.learning.ordered_logit import OrderedLogit
 from backtester.market.arrays import gather
+from backtester.market.offers import Offers
 from backtester.strategies.builtin.blend import BLEND_LOGIT
 from backtester.strategies.builtin.elo import ELO_LOGIT
 from backtester.strategies.builtin.hybrid import HYBRID_LOGIT

@@ -8,7 +8,7 @@ import numpy as np
 from backtester import simulate
 from backtester.analysis.forecast_tests import added_to_market, gap_p_value
 from backtester.analysis.forecasts import Stated
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 from backtester.market.table import Table
 
 

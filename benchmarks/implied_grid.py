@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from backtester import load
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 from backtester.market.selections import CODES, MARKETS
 from benchmarks.measure import seconds, show, site
 

@@ -7,8 +7,8 @@ import numpy as np
 from penaltyblog.implied import calculate_implied
 
 from backtester import remove_margin, simulate
-from backtester.engine.offers import Offers
 from backtester.market.joint_kelly import joint_kelly
+from backtester.market.offers import Offers
 from benchmarks.measure import seconds, show
 
 

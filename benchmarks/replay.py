@@ -10,7 +10,7 @@ from backtestbuddy.backtest.sport_backtest import PredictionBacktest
 from backtestbuddy.strategies.base import BaseStrategy
 
 from backtester import Bet, Strategy, load, run, sweep
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 from benchmarks.measure import seconds, show, site
 
 ODDS = ["odds_home", "odds_draw", "odds_away"]

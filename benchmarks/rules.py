@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from backtester import Bet, Strategy, load, run
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 from backtester.studies.discover.choices import FEATURES, feature_columns
 from benchmarks.measure import seconds, show, site
 

@@ -14,7 +14,7 @@ SIZES = ("season", "league", "all", "simulated")
 WRITE_SIMULATED = """
 import sys
 from backtester import simulate
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 matches = simulate(leagues=500)
 frame = matches.to_frame()
 for code, *terms in (("Avg", "avg", "usual"), ("PS", "PS", "usual"), ("PSC", "PS", "closing")):

@@ -7,7 +7,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from backtester import simulate
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 
 COLUMNS = {"home": "HomeTeam", "away": "AwayTeam", "home_goals": "FTHG", "away_goals": "FTAG"}
 STATISTICS = {"shots": "S", "shots_on_target": "ST", "corners": "C"}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from backtester import Bet, Multiple, Strategy, load
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 from backtester.market.selections import MARKETS, NAMES, selection_named
 from backtester.market.sources import Source
 

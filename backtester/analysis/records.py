@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 
 from backtester.analysis.ledger import Ledger
-from backtester.engine.clock import pricing_days
 from backtester.engine.decision_columns import NO_ANSWER, ForecastColumns
-from backtester.engine.offers import BENCHMARK, Offers
 from backtester.engine.orders import OTHER_MARKET, STATED, Legs, Orders, OtherEvent, Staked
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times, firsts, gather
 from backtester.market.books import NO_TIME, Book
 from backtester.market.chances import Chances
+from backtester.market.clock import pricing_days
 from backtester.market.market import Market
 from backtester.market.matches import TEXT_COLUMNS
+from backtester.market.offers import BENCHMARK, Offers
 from backtester.market.selections import CODES, MARKET_OF, MARKETS, MULTIPLE, NAMES, SIDES, by_code
 from backtester.market.settlement import risk_odds, shares_won
 from backtester.market.sources import Source

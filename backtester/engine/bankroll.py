@@ -12,7 +12,6 @@ from operator import add, mul
 
 import numpy as np
 
-from backtester.engine.clock import Clock
 from backtester.engine.limits import NO_LIMITS, ROUNDING, Cap, Limits, Places
 from backtester.engine.orders import KINDS, Orders, Staked
 from backtester.engine.reasons import UNPAID, UNSIZED, Reason
@@ -23,6 +22,7 @@ from backtester.engine.staking import StakingPlan
 from backtester.engine.user_code import blaming, fresh
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, firsts, group_numbers
+from backtester.market.clock import Clock
 from backtester.market.settlement import after_commission
 
 USUAL_BANK, _GREATEST_BANK = 1000.0, 1e15

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from backtester.engine.bets import Bet, Multiple
-from backtester.engine.offers import Offers
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints
 from backtester.market.fixtures import Fixture
+from backtester.market.offers import Offers
 
 
 class BetSlip:

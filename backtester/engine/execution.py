@@ -11,11 +11,11 @@ import numpy as np
 
 from backtester.engine.bets import Bet
 from backtester.engine.decision_columns import BetColumns
-from backtester.engine.offers import Offers
 from backtester.engine.orders import STATED, Legs, Orders
-from backtester.engine.prices import terms_of
 from backtester.engine.reasons import Reason
 from backtester.market.arrays import Bools, Floats, Ints
+from backtester.market.offers import Offers
+from backtester.market.prices import terms_of
 from backtester.market.selections import MARKET_OF, SELECTIONS
 from backtester.market.settlement import shares_won
 

@@ -6,13 +6,13 @@ from contextlib import nullcontext
 import numpy as np
 
 from backtester.engine.fixture_feed import FixtureFeed
-from backtester.engine.offers import Offers
 from backtester.engine.user_code import blaming, fresh
 from backtester.errors import BacktestError
 from backtester.features.extras import PAST, PastExtra, at_offer
 from backtester.features.feature import ColumnFeature, Feature
 from backtester.features.settings import built_in_feature
 from backtester.market.arrays import Floats
+from backtester.market.offers import Offers
 
 Listed = str | type[Feature] | Feature
 _BUILT_IN, _USERS = "built-in features", "users' features"

@@ -12,13 +12,13 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from backtester.engine.bulk_tuples import Pages, tuples
-from backtester.engine.offers import Offers
 from backtester.engine.price_lookup import PriceLookup
 from backtester.errors import BacktestError
 from backtester.features.extras import known_by
 from backtester.market.arrays import Array, Floats, Ints, gather
 from backtester.market.fixtures import Fixture, Link, Result
 from backtester.market.markets.match_result import Odds
+from backtester.market.offers import Offers
 
 _DAY = np.timedelta64(1, "D")
 

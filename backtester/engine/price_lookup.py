@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from backtester.engine.clock import At, price_times, seconds_before
-from backtester.engine.offers import Offers
-from backtester.engine.prices import terms_of
 from backtester.market.arrays import Bools, Floats, Ints
 from backtester.market.books import Book
+from backtester.market.clock import At, price_times, seconds_before
 from backtester.market.fixtures import NotKnownError
+from backtester.market.offers import Offers
+from backtester.market.prices import terms_of
 from backtester.market.selections import CODES, market_named, selection_named
 from backtester.market.sources import source_to_read
 

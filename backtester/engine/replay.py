@@ -19,12 +19,12 @@ from backtester.engine.column_model import Progress as Progress
 from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.features import feature_values
 from backtester.engine.fixture_feed import FixtureFeed
-from backtester.engine.offers import Offers
 from backtester.engine.orders import StatedBets
 from backtester.engine.strategy import ColumnStrategy, Strategy
 from backtester.engine.user_code import blaming, changed_on_class, fresh, seeded
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints
+from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 
 _HOOKS = ("on_start", "on_result", "on_slate", "on_fixture", "on_end", "forecast")

@@ -9,11 +9,11 @@ from typing import ClassVar, NamedTuple
 from backtester.engine.bets import Bet, Forecast, Multiple
 from backtester.engine.decision_columns import BetColumns
 from backtester.engine.features import Listed
-from backtester.engine.offers import Offers
 from backtester.engine.orders import StatedBets
 from backtester.engine.parameters import Configurable
 from backtester.market.arrays import Bools, Ints
 from backtester.market.fixtures import Fixture, Result
+from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 
 

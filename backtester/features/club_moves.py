@@ -12,8 +12,8 @@ import numpy as np
 
 from backtester.datasets.site_names import DIVISIONS, EXTRA_LEAGUES, Division
 from backtester.features.result_index import ResultIndex
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Bools, Floats, Ints, gather, groups
+from backtester.market.offers import Offers
 
 _STANDINGS = DIVISIONS | {code: Division(country, 1) for code, country in EXTRA_LEAGUES.items()}
 
@@ -89,7 +89,7 @@ class ClubMoves:
         self.move, self.origin, self.before, self.former = np.array(list(self._follow())).T
 
     @classmethod
-    def of(cls, offers: Timeline) -> ClubMoves:
+    def of(cls, offers: Offers) -> ClubMoves:
         return offers.cached(cls, lambda: cls(ResultIndex.of(offers)))
 
     def _follow(self) -> Iterator[tuple[Move, int, int, int]]:

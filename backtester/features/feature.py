@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats
 from backtester.market.fixtures import Fixture, Result
+from backtester.market.offers import Offers
 
 
 class Feature:
@@ -55,7 +55,7 @@ class ColumnFeature(Feature):
     # Whether each name can be worked out alone. If so, `names` is cut to the names asked for.
     one_by_one = False
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         """For each of `names`, its value as each match was offered; NaN where it is missing."""
         raise NotImplementedError
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from backtester.features.feature import ColumnFeature
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats
+from backtester.market.offers import Offers
 
 
 class Neutral(ColumnFeature):
@@ -12,5 +12,5 @@ class Neutral(ColumnFeature):
 
     names = ("neutral",)
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         return [offers.matches.neutral.astype(float)]

@@ -9,8 +9,8 @@ from backtester.features.records.counted import COUNTS, Entries
 from backtester.features.records.history import ANY_LEAGUE, OVERALL, FormHistory
 from backtester.features.records.season import sides_above
 from backtester.features.result_index import ResultIndex, Results
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats
+from backtester.market.offers import Offers
 
 _TEN_YEARS = np.timedelta64(3653, "D")
 
@@ -32,7 +32,7 @@ class SeasonTotals(ColumnFeature):
         "away_season_goals",
     )
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         history = FormHistory.of(offers, OVERALL, this_season=True)
         shots = Entries(offers).tally("shots_on_target")
         played, counted = history.played(), history.total(~np.isnan(shots))
@@ -46,7 +46,7 @@ class FormGap(ColumnFeature):
 
     names = ("form_gap",)
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         return _gap(FormHistory.of(offers, ANY_LEAGUE).total(COUNTS["points"](Entries(offers)), 5))
 
 
@@ -58,7 +58,7 @@ class RankGap(ColumnFeature):
 
     names = ("rank_gap",)
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         return _gap(sides_above(offers))
 
 
@@ -70,7 +70,7 @@ class VenueGap(ColumnFeature):
 
     names = ("venue_gap",)
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         index, season = ResultIndex.of(offers), offers.matches.seasons()[1].astype(np.int64)
         owner = (season[:, None] * len(offers.matches.teams) + index.team) * 2 + [1, 2]
         owner[offers.matches.neutral] = 0
@@ -85,7 +85,7 @@ class HeadToHead(ColumnFeature):
 
     names = ("head_to_head",)
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         index, date = ResultIndex.of(offers), offers.matches.date
         pair = index.team.astype(np.int64) * len(offers.matches.teams) + index.team[:, ::-1]
         results = Results(pair[index.results])

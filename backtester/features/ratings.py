@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from backtester.features.rated.club_rating import ClubRating, Rows, at_home, lead, sides_and_gap
-from backtester.features.timeline import Timeline
 from backtester.learning.loops import loop
 from backtester.market.arrays import Floats, Ints
+from backtester.market.offers import Offers
 
 _LN_10 = log(10)
 _SURE = 50.0  # log-odds beyond which nothing changes, and exp might overflow
@@ -46,7 +46,7 @@ class Elo(ClubRating):
     def settings(self) -> tuple[float, float]:
         return float(self.k), float(self.home_advantage)
 
-    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+    def evidence(self, offers: Offers) -> Sequence[Floats]:
         return (np.sign(lead(offers)) + 1) / 2, at_home(offers)
 
 
@@ -96,7 +96,7 @@ class Pi(ClubRating):
     def settings(self) -> tuple[float, float]:
         return float(self.rate), float(self.other_venue)
 
-    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+    def evidence(self, offers: Offers) -> Sequence[Floats]:
         return lead(offers), at_home(offers)
 
     def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:
@@ -130,6 +130,6 @@ class AccuRate(ClubRating):
     settings = ()
     kept = 0.5
 
-    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+    def evidence(self, offers: Offers) -> Sequence[Floats]:
         margin, tally = lead(offers), offers.matches.tally
         return list(map(_earned, (margin, -margin), tally("shots_on_target"), tally("shots")))

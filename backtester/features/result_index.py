@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Ints, gather
+from backtester.market.offers import Offers
 
 
 class Results:
@@ -50,7 +50,7 @@ class ResultIndex:
     the start of them all. No row changes once written, so an offer reads the rows that it may know.
     """
 
-    def __init__(self, offers: Timeline) -> None:
+    def __init__(self, offers: Offers) -> None:
         matches, clock = offers.matches, offers.clock
         self.matches = matches
         self.results, self.offer_order = clock.result_order, clock.offer_order
@@ -69,7 +69,7 @@ class ResultIndex:
         self.first_entry = 2 * len(self.results)
 
     @classmethod
-    def of(cls, offers: Timeline) -> ResultIndex:
+    def of(cls, offers: Offers) -> ResultIndex:
         return offers.cached(cls, lambda: cls(offers))
 
     def _as_offered(self, keys: Ints) -> tuple[Ints, Ints]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from backtester.errors import BacktestError
 from backtester.features.feature import ColumnFeature
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats, gather
+from backtester.market.offers import Offers
 from backtester.market.selections import CODES, MARKETS, NAMES, Selection, selection_named
 from backtester.market.sources import Source, source_to_read
 
@@ -35,7 +35,7 @@ class _OfSelection(ColumnFeature):
             raise BacktestError('A price takes a line and a source, like odds_over(2.5, "B365").')
         self.line, self.source = line, source
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         source, found = source_to_read(self.source, offers.matches), []
         for name in self.names:
             selection = selection_named(_SELECTIONS[name[len(self.prefix) + 1 :]], self.line)
@@ -47,7 +47,7 @@ class _OfSelection(ColumnFeature):
         return found
 
     def column(
-        self, offers: Timeline, selection: Selection, lines: Floats, source: Source | None
+        self, offers: Offers, selection: Selection, lines: Floats, source: Source | None
     ) -> Floats:
         raise NotImplementedError
 
@@ -58,7 +58,7 @@ class BackPrice(_OfSelection):
     prefix = "odds"
 
     def column(
-        self, offers: Timeline, selection: Selection, lines: Floats, source: Source | None
+        self, offers: Offers, selection: Selection, lines: Floats, source: Source | None
     ) -> Floats:
         return offers.odds(selection, lines, source=source)
 
@@ -69,7 +69,7 @@ class LayPrice(_OfSelection):
     prefix = "lay_odds"
 
     def column(
-        self, offers: Timeline, selection: Selection, lines: Floats, source: Source | None
+        self, offers: Offers, selection: Selection, lines: Floats, source: Source | None
     ) -> Floats:
         return offers.odds(selection, lines, lay=True, source=source)
 
@@ -80,7 +80,7 @@ class OpeningPrice(_OfSelection):
     prefix = "opening_odds"
 
     def column(
-        self, offers: Timeline, selection: Selection, lines: Floats, source: Source | None
+        self, offers: Offers, selection: Selection, lines: Floats, source: Source | None
     ) -> Floats:
         return offers.odds(selection, lines, source=source, at="open")
 
@@ -91,7 +91,7 @@ class PriceMove(_OfSelection):
     prefix = "move"
 
     def column(
-        self, offers: Timeline, selection: Selection, lines: Floats, source: Source | None
+        self, offers: Offers, selection: Selection, lines: Floats, source: Source | None
     ) -> Floats:
         now = offers.odds(selection, lines, source=source)
         move = now / offers.odds(selection, lines, source=source, at="open") - 1
@@ -108,7 +108,7 @@ class Chance(_OfSelection):
         self.source = self.source or "sharp"
 
     def column(
-        self, offers: Timeline, selection: Selection, lines: Floats, source: Source | None
+        self, offers: Offers, selection: Selection, lines: Floats, source: Source | None
     ) -> Floats:
         rows, codes = np.arange(len(lines)), np.full(len(lines), CODES[selection.name])
         return offers.chances(source).of(rows, codes, lines, guess=True)
@@ -120,6 +120,6 @@ class MainLine(ColumnFeature):
     names = tuple(_LINED)
     one_by_one = True
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         books = (offers.book(_LINED[name]) for name in self.names)
         return [gather(book.lines, book.main) for book in books]

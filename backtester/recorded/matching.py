@@ -15,10 +15,10 @@ from backtester.analysis.records import closing_probabilities
 from backtester.datasets.bets.recorded_bet import MOVES_BY, WINDOWS, Leg
 from backtester.datasets.site_names import EXTRA_LEAGUES, MAIN_DIVISIONS
 from backtester.engine.execution import exit_odds
-from backtester.engine.offers import Offers
-from backtester.engine.prices import terms_of
 from backtester.market.arrays import Floats, Ints
 from backtester.market.matches import Matches, Status
+from backtester.market.offers import Offers
+from backtester.market.prices import terms_of
 from backtester.market.selections import CODES, by_code
 from backtester.market.settlement import shares_won
 from backtester.market.sources import Source

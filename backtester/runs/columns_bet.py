@@ -5,9 +5,9 @@ from typing import TypedDict
 import numpy as np
 
 from backtester.analysis.ledger import Ledger
-from backtester.engine.offers import Offers
 from backtester.market.arrays import Bools
 from backtester.market.markets.match_result import MATCH_RESULT
+from backtester.market.offers import Offers
 from backtester.market.selections import NAMES, by_code, selection_named
 from backtester.market.sources import FIRST_OF
 

@@ -13,10 +13,8 @@ import numpy as np
 
 from backtester.analysis import records
 from backtester.analysis.metrics import bust_date, mean
-from backtester.engine.clock import Clock
 from backtester.engine.execution import strike
 from backtester.engine.features import forget_users_features
-from backtester.engine.offers import Offers
 from backtester.engine.orders import Orders, OtherEvent
 from backtester.engine.reasons import Reason, in_words
 from backtester.engine.replay import Decisions, Progress, replay
@@ -25,7 +23,9 @@ from backtester.engine.strategy import Strategy
 from backtester.engine.user_code import seeded
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
+from backtester.market.clock import Clock
 from backtester.market.matches import Matches
+from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 from backtester.market.table import Table
 from backtester.runs import tries

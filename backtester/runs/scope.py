@@ -7,10 +7,10 @@ from hashlib import sha256
 
 import numpy as np
 
-from backtester.engine.offers import Offers
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools
 from backtester.market.matches import Matches
+from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 from backtester.runs.columns_bet import ColumnOnOffer, columns_on_offer
 

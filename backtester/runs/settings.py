@@ -11,10 +11,10 @@ from numbers import Integral
 from typing import Any, TypedDict, TypeVar
 
 from backtester.engine.bankroll import Bankroll
-from backtester.engine.clock import At, seconds_before
 from backtester.engine.limits import Cap, Limits
 from backtester.engine.staking import StakingPlan
 from backtester.errors import BacktestError, unknown
+from backtester.market.clock import At, seconds_before
 from backtester.market.seasons import Seasons
 from backtester.market.sources import Source
 

@@ -11,11 +11,11 @@ from backtester.analysis import too_good
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.price_fit import misfit
 from backtester.analysis.records import OWN_WORD
-from backtester.engine.offers import Offers
 from backtester.engine.orders import Legs
 from backtester.market.arrays import Bools, Floats, Ints, gather, groups
 from backtester.market.books import Book
 from backtester.market.matches import Matches
+from backtester.market.offers import Offers
 from backtester.market.settlement import void_by_result
 from backtester.market.sources import Source
 from backtester.market.table import Table

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from backtester.engine.features import Listed, feature_values
-from backtester.engine.offers import Offers
 from backtester.errors import BacktestError
 from backtester.learning.genetic import Evolution, Individual, Memory, evolve
 from backtester.market.arrays import Bools, Ints
 from backtester.market.matches import Matches
+from backtester.market.offers import Offers
 from backtester.strategies.models.cost_design import CostedModel, Design
 from backtester.strategies.models.fitness import BettingFitness, Goal, Sample
 from backtester.studies.workers import task_progress

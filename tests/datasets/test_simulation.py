@@ -5,8 +5,8 @@ import pytest
 
 from backtester import Bet, run
 from backtester.datasets.simulated.league import simulate
-from backtester.engine.offers import Offers
 from backtester.errors import BacktestError
+from backtester.market.offers import Offers
 from backtester.market.quotes import QuoteKey
 from backtester.market.selections import MARKETS, NAMES
 from tests.small import always

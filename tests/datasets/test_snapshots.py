@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from backtester.datasets.faults import Kind
 from backtester.datasets.loading import load, read_dataset
-from backtester.engine.quote_times import QuotesAt
+from backtester.market.quote_times import QuotesAt
 
 HEADER = "date,home,away,home_goals,away_goals,odds_time,bookmaker,odds_home,odds_draw,odds_away"
 KICKOFF = datetime(2024, 8, 18, 20)

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtester import BacktestError, Bet, StakingPlan, compare, run, simulate
-from backtester.engine.clock import result_times
 from backtester.engine.staking import Fixed
+from backtester.market.clock import result_times
 from tests.small import LOST, WON, Wild, always, matches, prices, weekly
 
 SURE = always(Bet("home", probability=0.6))

@@ -3,7 +3,7 @@ import datetime as dt
 import pytest
 
 from backtester import load, run, simulate
-from backtester.engine.clock import offer_times
+from backtester.market.clock import offer_times
 from tests.small import Watcher, matches, prices
 
 CLOSING = prices("B365C", 1.9, 3.6, 4.2)

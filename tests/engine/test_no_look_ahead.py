@@ -14,11 +14,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from backtester import Bet, ModelStrategy, Strategy, compare, feature_table, simulate
-from backtester.engine.clock import offer_times, result_times, seconds_before
 from backtester.engine.features import feature_values
-from backtester.engine.offers import Offers
 from backtester.features.feature import built_in_features
+from backtester.market.clock import offer_times, result_times, seconds_before
 from backtester.market.matches import Extra
+from backtester.market.offers import Offers
 from backtester.market.quotes import LazyQuotes
 from backtester.strategies.loading.specs import built_in_names
 from tests.small import Wild

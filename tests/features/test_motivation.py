@@ -3,7 +3,7 @@ import pytest
 
 from backtester import simulate
 from backtester.engine.features import feature_values
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 
 CLUBS = 16
 

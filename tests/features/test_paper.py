@@ -6,9 +6,9 @@ import pytest
 
 from backtester import BacktestError, Feature, Strategy, compare, load, run
 from backtester.engine.features import feature_values
-from backtester.engine.offers import Offers
 from backtester.features.paper import SEVEN_FEATURES, SVM_FEATURES
 from backtester.market.matches import Extra
+from backtester.market.offers import Offers
 from tests.small import WON, Watcher, matches, prices, weekly
 
 

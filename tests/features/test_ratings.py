@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from backtester import load, simulate
 from backtester.engine.features import feature_column, feature_values
-from backtester.engine.offers import Offers
 from backtester.features.feature import built_in_features
 from backtester.features.ratings import Elo, Pi
 from backtester.features.result_index import ResultIndex
 from backtester.learning.loops import Loop
+from backtester.market.offers import Offers
 from tests.small import weekly
 
 GAPS = [f"{name}_gap" for name in ("elo", "pi", "massey", "colley", "mhits", "accurate")]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from backtester import BacktestError, Feature, load, simulate
 from backtester.engine.features import feature_values
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 from tests.features.test_ratings import game, season
 from tests.small import matches, prices, weekly
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from backtester import Bet, Strategy, load, run
 from backtester.datasets.files import fetched_folder
 from backtester.datasets.simulated.league import simulate
-from backtester.engine.clock import offer_times
 from backtester.errors import BacktestError
+from backtester.market.clock import offer_times
 from backtester.market.matches import Extra
 from backtester.runs.live.current_time import uk_time
 from backtester.runs.live.picks import picks

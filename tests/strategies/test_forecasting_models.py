@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtester import BacktestError, load, run, simulate
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 from backtester.market.score_grids import ScoreGrids
 from backtester.market.settlement import payout
 from backtester.market.tallies import COUNTS

@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from backtester import BacktestError, Forecast, ModelStrategy, Strategy, run, simulate
-from backtester.engine.offers import Offers
 from backtester.market.matches import Extra
+from backtester.market.offers import Offers
 from backtester.market.selections import MARKETS
 
 

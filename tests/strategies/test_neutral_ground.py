@@ -5,7 +5,7 @@ import pytest
 
 from backtester import load, run, simulate
 from backtester.engine.features import feature_values
-from backtester.engine.offers import Offers
+from backtester.market.offers import Offers
 
 GAPS = ["elo", "pi", "massey", "colley", "mhits", "accurate", "strength", "closing", "rated_shots"]
 

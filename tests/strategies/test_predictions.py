@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from backtester import BacktestError, Predictions, feature_table, load, run, simulate
-from backtester.engine.offers import Offers
 from backtester.market.markets.handicap import HANDICAP
+from backtester.market.offers import Offers
 
 THREE = ["p_home", "p_draw", "p_away"]
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from backtester.features.club_moves import Arrivals, ClubMoves, Move
 from backtester.features.feature import ColumnFeature
-from backtester.features.timeline import Timeline
 from backtester.learning.loops import Loop
 from backtester.market.arrays import Floats, Ints, gather
+from backtester.market.offers import Offers
 
 # A rating of something that a league's files have lacked for this many results counts as missing.
 STALE_AFTER = 50
@@ -22,12 +22,12 @@ def sides_and_gap(name: str) -> tuple[str, str, str]:
     return f"{name}_home", f"{name}_away", f"{name}_gap"
 
 
-def at_home(offers: Timeline) -> Floats:
+def at_home(offers: Offers) -> Floats:
     """For each match, 1 if the home side has the advantage of its ground, and otherwise 0."""
     return 1.0 - offers.matches.neutral
 
 
-def lead(offers: Timeline, tally: str = "goals") -> Floats:
+def lead(offers: Offers, tally: str = "goals") -> Floats:
     return np.subtract(*offers.matches.tally(tally))
 
 
@@ -92,7 +92,7 @@ class ClubRating(CarriedOver):
     league_start: tuple[float, ...] = (0.0,)
     settings: Any  # a float, or a tuple of them
 
-    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+    def evidence(self, offers: Offers) -> Sequence[Floats]:
         """Columns with a number for each match, which `learn` gets once its result is known."""
         raise NotImplementedError
 
@@ -103,7 +103,7 @@ class ClubRating(CarriedOver):
     def enter(self, arrivals: Arrivals, clubs: Floats, leagues: Floats) -> Floats:
         return self.carried(arrivals, clubs)
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         moves = ClubMoves.of(offers)
         index, results = moves.index, moves.index.results
         evidence = _at_results(self.evidence(offers), results)

@@ -15,9 +15,9 @@ from backtester.features.rated.club_rating import (
     at_home,
     sides_and_gap,
 )
-from backtester.features.timeline import Timeline
 from backtester.learning.loops import loop
 from backtester.market.arrays import Floats, Ints
+from backtester.market.offers import Offers
 
 _LEAGUE_MEMORY = 300.0  # matches
 _ATTACK, _DEFENCE = 0, 1
@@ -75,7 +75,7 @@ class CountRating(ClubRating):
     def settings(self) -> float:
         return float(self.rate)
 
-    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+    def evidence(self, offers: Offers) -> Sequence[Floats]:
         return *offers.matches.tally(self.statistic), at_home(offers)
 
     def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:

@@ -11,8 +11,8 @@ from backtester.features.club_moves import ClubMoves
 from backtester.features.feature import ColumnFeature
 from backtester.features.rated.club_rating import lead, sides_and_gap
 from backtester.features.rated.fitted import FITTED
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Bools, Floats, Ints, groups
+from backtester.market.offers import Offers
 
 _LAST_MATCHES = 14  # before these, no place is near enough to being decided
 _LEAST_CLUBS = 8
@@ -57,7 +57,7 @@ def _meetings(moves: ClubMoves, spell: int) -> float:
     return float(most)
 
 
-def _late_races(offers: Timeline) -> Iterator[_Races]:
+def _late_races(offers: Offers) -> Iterator[_Races]:
     """The length of a season is inferred, since later fixtures are not known at an offer."""
     moves = ClubMoves.of(offers)
     index, margin = moves.index, lead(offers)
@@ -102,7 +102,7 @@ class Motivation(ColumnFeature):
 
     names = sides_and_gap("stakes")
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         fitted = MotivationSettings(**FITTED["stakes"])
         stakes = np.zeros((len(offers.matches), 2))
         for rows, lower, left, margins in offers.cached(_Races, lambda: list(_late_races(offers))):

@@ -19,11 +19,11 @@ from backtester.features.rated.club_rating import (
     sides_and_gap,
 )
 from backtester.features.rated.fitted import FITTED
-from backtester.features.timeline import Timeline
 from backtester.learning.loops import loop
 from backtester.learning.ordered_logit import lean_and_width
 from backtester.market.arrays import Floats, Ints, gather
 from backtester.market.books import Book
+from backtester.market.offers import Offers
 from backtester.market.sources import Source
 
 _AVERAGE, _SHARP, _BEST = map(Source.parse, ("avg", "sharp", "max"))
@@ -49,11 +49,11 @@ def _view(book: Book) -> Floats:
     return np.array(lean_and_width(fair[:, 0], fair[:, 2]))
 
 
-def _average(offers: Timeline) -> Floats:
+def _average(offers: Offers) -> Floats:
     return first_known(_view(offers.book(source=_AVERAGE)), _view(offers.book()))
 
 
-def _sharp(offers: Timeline) -> Floats:
+def _sharp(offers: Offers) -> Floats:
     """An exchange with little money in it has wide prices, which say less than the average does."""
     sharp, average = offers.book(source=_SHARP), offers.book(source=_AVERAGE)
     wide = (1 / sharp.prices).sum(axis=1) > (1 / average.prices).sum(axis=1)
@@ -67,7 +67,7 @@ class MarketView(ColumnFeature):
 
     names = tuple(f"{by}_{what}" for by in ("market", "sharp", "best") for what in ("lean", "draw"))
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         return *_average(offers), *_sharp(offers), *_view(offers.book(source=_BEST))
 
 
@@ -117,7 +117,7 @@ class Closing(ClubRating):
     def __init__(self) -> None:
         self.settings = ClosingSettings(**FITTED["closing"])
 
-    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+    def evidence(self, offers: Offers) -> Sequence[Floats]:
         return first_known(_view(offers.benchmark())[0], _average(offers)[0]), at_home(offers)
 
     def read(self, host: Rows, guest: Rows, league: Rows, at_home: Floats) -> Sequence[Floats]:
@@ -173,7 +173,7 @@ class Drift(ClubRating):
     def __init__(self) -> None:
         self.settings = DriftSettings(**FITTED["drift"])
 
-    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+    def evidence(self, offers: Offers) -> Sequence[Floats]:
         early, closing = _average(offers), _view(offers.benchmark())
         lean, draw = np.nan_to_num(closing - early)
         margin = lead(offers).clip(-_GREATEST_LEAD, _GREATEST_LEAD)

@@ -8,9 +8,9 @@ import numpy as np
 
 from backtester.features.club_moves import ClubMoves, Move
 from backtester.features.feature import ColumnFeature
-from backtester.features.timeline import Timeline
 from backtester.learning.dixon_coles import Games, Memory, Questions, scoring_rates
 from backtester.market.arrays import Floats, groups
+from backtester.market.offers import Offers
 
 # A newcomer's prior attack, as a logarithm. Its prior leak is the opposite.
 _NEWCOMERS = {Move.FOUNDER: 0.0, Move.UP: -0.15, Move.DOWN: 0.1, Move.UNKNOWN: -0.05}
@@ -34,7 +34,7 @@ class ScoringRates(ColumnFeature):
     ) -> None:
         self.decay, self.matches, self.prior_weight = decay, matches, prior_weight
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         moves, matches = ClubMoves.of(offers), offers.matches
         index, memory = moves.index, Memory(self.decay, self.matches, self.prior_weight)
         spell, day = index.spell, matches.date.astype(np.int64)

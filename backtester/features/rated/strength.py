@@ -17,9 +17,9 @@ from backtester.features.club_moves import Arrivals, Move
 from backtester.features.rated.club_rating import ClubRating, Rows, at_home, lead, sides_and_gap
 from backtester.features.rated.fitted import FITTED
 from backtester.features.rated.motivation import Motivation
-from backtester.features.timeline import Timeline
 from backtester.learning.loops import loop
 from backtester.market.arrays import Floats, Ints, gather
+from backtester.market.offers import Offers
 
 
 class StrengthSettings(NamedTuple):
@@ -212,7 +212,7 @@ class Strength(ClubRating):
     def __init__(self) -> None:
         self.settings: StrengthSettings = StrengthSettings(**FITTED["strength"])
 
-    def evidence(self, offers: Timeline) -> Sequence[Floats]:
+    def evidence(self, offers: Offers) -> Sequence[Floats]:
         """How much better the home side was: by the score, and by the play where it was counted."""
         fitted, margin = self.settings, lead(offers)
         stakes = Motivation().columns(offers)[2]

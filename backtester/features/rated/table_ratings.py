@@ -9,8 +9,8 @@ import numpy as np
 
 from backtester.features.club_moves import ClubMoves, Move
 from backtester.features.rated.club_rating import CarriedOver, sides_and_gap
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats, Ints, groups
+from backtester.market.offers import Offers
 
 _CARRIED_MATCHES = 6  # what the rating that a club brings into a season is worth
 _USUAL_GOALS = 1.3
@@ -73,7 +73,7 @@ class TableRating(CarriedOver):
         """The clubs' ratings at each moment."""
         raise NotImplementedError
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         moves = ClubMoves.of(offers)
         index = moves.index
         clubs = np.zeros((index.first_entry + len(moves.move), 1))

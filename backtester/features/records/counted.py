@@ -8,15 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Array, Floats
+from backtester.market.offers import Offers
 
 _STATISTICS = ("shots", "shots_on_target", "corners", "cards", "fouls", "xg")
 
 
 @dataclass(frozen=True, eq=False)
 class Entries:
-    offers: Timeline
+    offers: Offers
     line: float = np.nan  # of total goals
 
     def tally(self, name: str, against: bool = False) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 
 from backtester.features.club_moves import ClubMoves
 from backtester.features.result_index import Results
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Array, Floats, Ints
+from backtester.market.offers import Offers
 
 EVERY = 2**31 - 1  # as a number of matches
 OVERALL, VENUE, MEETINGS = SCOPES = ("", "venue_", "h2h_")  # as they begin a feature's name
@@ -26,7 +26,7 @@ class FormHistory:
     earlier: Ints  # for each entry, the same side's previous entry, or −1
 
     @classmethod
-    def of(cls, offers: Timeline, scope: str, this_season: bool = False) -> FormHistory:
+    def of(cls, offers: Offers, scope: str, this_season: bool = False) -> FormHistory:
         return offers.cached(
             (cls, scope, this_season), partial(_traced, offers, scope, this_season)
         )
@@ -59,7 +59,7 @@ class FormHistory:
         return np.append(values, np.nan)[self.latest]
 
 
-def _traced(offers: Timeline, scope: str, this_season: bool) -> FormHistory:
+def _traced(offers: Offers, scope: str, this_season: bool) -> FormHistory:
     moves, matches = ClubMoves.of(offers), offers.matches
     index = moves.index
     owner: Ints = index.spell.astype(np.int64) * _VENUES

@@ -12,8 +12,8 @@ from backtester.features.records.counted import COUNTS, Entries
 from backtester.features.records.history import ANY_LEAGUE, MEETINGS, OVERALL, VENUE, FormHistory
 from backtester.features.records.sides import SideFeature, for_sides
 from backtester.features.result_index import ResultIndex
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats, groups
+from backtester.market.offers import Offers
 
 _TOTALS = ("played", "points", "scored", "conceded", "goal_difference")
 _TIE_BREAK = 2.0**17  # more than any goal difference or count of goals spans
@@ -25,7 +25,7 @@ class SeasonSoFar(SideFeature):
     names = for_sides(*(scope + what for scope in (OVERALL, VENUE) for what in _TOTALS))
     pattern = ", ".join(f"{what}_SIDE" for what in _TOTALS)
 
-    def sides(self, offers: Timeline, stem: str) -> Floats:
+    def sides(self, offers: Offers, stem: str) -> Floats:
         what = stem.removeprefix(VENUE)
         history = FormHistory.of(offers, stem.removesuffix(what), this_season=True)
         return (
@@ -33,7 +33,7 @@ class SeasonSoFar(SideFeature):
         )
 
 
-def sides_above(offers: Timeline) -> Floats:
+def sides_above(offers: Offers) -> Floats:
     """For each match and each of its sides, how many that have played stand higher in the table."""
     index, entries = ResultIndex.of(offers), Entries(offers)
     gains = (COUNTS["points"](entries) * _TIE_BREAK + entries.lead) * _TIE_BREAK + entries.scored
@@ -57,7 +57,7 @@ class Place(SideFeature):
     names = for_sides("place")
     pattern = "place_SIDE"
 
-    def sides(self, offers: Timeline, stem: str) -> Floats:
+    def sides(self, offers: Offers, stem: str) -> Floats:
         above = sides_above(offers)
         return np.where(FormHistory.of(offers, OVERALL, True).latest < 0, np.nan, above + 1)
 
@@ -68,7 +68,7 @@ class NewToDivision(SideFeature):
     names = for_sides("promoted", "relegated")
     pattern = "promoted_SIDE, relegated_SIDE"
 
-    def sides(self, offers: Timeline, stem: str) -> Floats:
+    def sides(self, offers: Offers, stem: str) -> Floats:
         moves = ClubMoves.of(offers)
         move = moves.move[moves.index.spell]
         came = move == (Move.UP if stem == "promoted" else Move.DOWN)
@@ -81,7 +81,7 @@ class Rest(SideFeature):
     names = for_sides("rest_days")
     pattern = "rest_days_SIDE"
 
-    def sides(self, offers: Timeline, stem: str) -> Floats:
+    def sides(self, offers: Offers, stem: str) -> Floats:
         days = offers.matches.date.astype(float)
         played = days[offers.clock.result_order].repeat(2)
         return np.asarray(days[:, None] - FormHistory.of(offers, ANY_LEAGUE).last(played))
@@ -92,5 +92,5 @@ class Meetings(ColumnFeature):
 
     names = ("h2h_played",)
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         return [FormHistory.of(offers, MEETINGS).played()[:, 0]]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from backtester.features.feature import ColumnFeature
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Floats
+from backtester.market.offers import Offers
 
 _SIDES = ("home", "away", "gap")
 
@@ -21,11 +21,11 @@ class SideFeature(ColumnFeature):
 
     one_by_one = True
 
-    def sides(self, offers: Timeline, stem: str) -> Floats:
+    def sides(self, offers: Offers, stem: str) -> Floats:
         """A row for each match, with the host's number and the guest's."""
         raise NotImplementedError
 
-    def columns(self, offers: Timeline) -> Sequence[Floats]:
+    def columns(self, offers: Offers) -> Sequence[Floats]:
         settings = tuple(item for item in vars(self).items() if isinstance(item[1], int | float))
         found = []
         for stem, _, side in (name.rpartition("_") for name in self.names):

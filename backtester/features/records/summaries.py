@@ -10,8 +10,8 @@ from backtester.errors import BacktestError
 from backtester.features.records.counted import COUNTS, EVENTS, LINE_EVENTS, Counted, Entries
 from backtester.features.records.history import SCOPES, FormHistory
 from backtester.features.records.sides import SideFeature, for_sides
-from backtester.features.timeline import Timeline
 from backtester.market.arrays import Array, Floats
+from backtester.market.offers import Offers
 
 MOST_MATCHES = 1000
 _USUAL = {"form_points": 1.35, "form_scored": 1.3, "form_conceded": 1.3}  # in an average match
@@ -33,7 +33,7 @@ class _Summary(SideFeature):
         parts = ((scope, what) for scope in SCOPES for what in cls.counted)
         return {scope + cls.wording.format(what): (scope, what) for scope, what in parts}
 
-    def sides(self, offers: Timeline, stem: str) -> Floats:
+    def sides(self, offers: Offers, stem: str) -> Floats:
         scope, what = self._parts()[stem]
         values = self.counted[what](Entries(offers, self.line))
         return self.summary(FormHistory.of(offers, scope), values, _USUAL.get(stem))

@@ -12,8 +12,8 @@ from backtester.analysis.ledger import Ledger
 from backtester.analysis.records import LEG_NAMES, OWN_WORD, UNKNOWN, leg_columns, table_of_bets
 from backtester.datasets.bets.recorded_bet import ADVISED, ASSUMED, PENNY, VOID, RecordedBet
 from backtester.datasets.parsing.price_names import bookmaker_key
-from backtester.engine.clock import pricing_days
 from backtester.market.arrays import Array, Floats, Ints, group_numbers
+from backtester.market.clock import pricing_days
 from backtester.market.settlement import after_commission
 from backtester.market.table import Table
 from backtester.recorded.checking import OPEN, SETTLED, CheckedBet

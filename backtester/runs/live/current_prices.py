@@ -8,11 +8,11 @@ import numpy as np
 
 from backtester.datasets.merging.merged_quotes import odds_times
 from backtester.datasets.merging.snapshots import ended_by
-from backtester.engine.clock import At, price_times
-from backtester.engine.quote_times import LONGEST_STANDING, QuotesAt
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Times
+from backtester.market.clock import At, price_times
 from backtester.market.matches import Matches
+from backtester.market.quote_times import LONGEST_STANDING, QuotesAt
 from backtester.market.quotes import LazyQuotes, QuoteKey, Quotes, When
 
 _NEVER = np.datetime64("NaT", "s")

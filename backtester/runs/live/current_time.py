@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from backtester.engine.clock import result_times
 from backtester.errors import BacktestError
 from backtester.features.extras import known_by
 from backtester.market.arrays import Bools, Times
+from backtester.market.clock import result_times
 from backtester.market.matches import Extra, Matches
 
 Moment = str | dt.date | np.datetime64

@@ -19,8 +19,8 @@ from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.values.season_labels import seasons
 from backtester.datasets.reading import Reading
 from backtester.datasets.teams.letter_case import with_one_spelling
-from backtester.engine.clock import result_times
 from backtester.market.arrays import Array, Bools, Ints, Times
+from backtester.market.clock import result_times
 from backtester.market.matches import Extra, Matches
 from backtester.market.selections import STATISTICS
 from backtester.runs.live.current_time import begun

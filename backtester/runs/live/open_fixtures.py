@@ -15,9 +15,9 @@ from backtester.datasets.loading import checked_reading
 from backtester.datasets.parsing.values.team_names import team_name
 from backtester.datasets.side_table import side_tables
 from backtester.datasets.teams.likeness import involving, unknown_teams
-from backtester.engine.clock import At, offer_times, result_times
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
+from backtester.market.clock import At, offer_times, result_times
 from backtester.market.matches import Matches
 from backtester.market.quotes import When
 from backtester.runs.live.current_prices import price_notices, priced_by, with_current_prices

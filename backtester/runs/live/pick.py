@@ -10,10 +10,10 @@ import numpy as np
 from backtester.analysis.metrics import defined
 from backtester.analysis.records import bookmakers
 from backtester.datasets.bets.recorded_bet import ADVISED, Leg, RecordedBet
-from backtester.engine.offers import Offers
 from backtester.engine.orders import Legs, Staked
 from backtester.engine.slates import Sizing
 from backtester.market.arrays import Bools
+from backtester.market.offers import Offers
 from backtester.market.selections import MARKET_OF, MARKETS, NAMES, SIDES
 from backtester.market.settlement import risk_odds
 

@@ -18,7 +18,6 @@ from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.datasets.files import Input, printable
 from backtester.datasets.loading import load
 from backtester.engine.decision_columns import BetColumns, ForecastColumns
-from backtester.engine.offers import Offers
 from backtester.engine.reasons import in_words
 from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.settled import BankPosition
@@ -28,6 +27,7 @@ from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
+from backtester.market.offers import Offers
 from backtester.market.selections import CODES, Selection, selection_named
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM
 from backtester.recorded.matching import MatchFinder

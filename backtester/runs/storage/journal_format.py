@@ -12,7 +12,7 @@ FILE = "journal.sqlite"
 
 def _rows(db: Connection, query: str) -> list[dict[str, Any]]:
     cursor = db.cursor()
-    cursor.row_factory = Row  # type: ignore[assignment]
+    cursor.row_factory = Row
     return list(map(dict, cursor.execute(query)))
 
 

@@ -10,12 +10,12 @@ from backtester.datasets.bets.recorded_bet import UNREAD, VOID, RecordedBet
 from backtester.datasets.parsing.values.team_names import read_aliases
 from backtester.engine.bets import Bet
 from backtester.engine.decision_columns import BetColumns
-from backtester.engine.offers import Offers
 from backtester.engine.orders import OtherEvent, StatedBets
 from backtester.engine.strategy import ColumnStrategy, Selected
 from backtester.errors import BacktestError, some, unknown
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
+from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 from backtester.recorded.checking import (
     CheckedBet,

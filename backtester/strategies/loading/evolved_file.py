@@ -12,10 +12,10 @@ import numpy as np
 
 from backtester.datasets.overwriting import write_files
 from backtester.engine.bets import Bet
-from backtester.engine.clock import PRICING_DAYS
 from backtester.engine.parameters import defaults
 from backtester.errors import BacktestError
 from backtester.learning.expressions import parse_all
+from backtester.market.clock import PRICING_DAYS
 from backtester.market.fixtures import Fixture
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
 from backtester.strategies.loading.preset import Preset

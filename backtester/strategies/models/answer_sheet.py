@@ -6,10 +6,10 @@ import numpy as np
 
 from backtester.engine.bets import SLACK, Forecast
 from backtester.engine.decision_columns import ForecastColumns, answer_codes
-from backtester.engine.offers import Offers
-from backtester.engine.prices import terms_of
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools, Floats, Ints, firsts, gather
+from backtester.market.offers import Offers
+from backtester.market.prices import terms_of
 from backtester.market.score_grids import ScoreGrids
 from backtester.market.selections import SELECTIONS, by_selection, shares_by_result
 from backtester.market.settlement import shares_won

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from backtester.engine.offers import Offers
 from backtester.market.arrays import Ints, groups
+from backtester.market.offers import Offers
 from backtester.strategies.models.answer_sheet import AnswerSheet
 from backtester.strategies.models.calibration import Calibration, OfferedEntries
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from backtester.engine.column_model import Schedule
-from backtester.engine.offers import Offers
 from backtester.market.arrays import Ints
+from backtester.market.offers import Offers
 from backtester.strategies.models.answer_sheet import AnswerSheet
 from backtester.strategies.models.forecaster import Forecaster
 

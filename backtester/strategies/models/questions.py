@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from backtester.engine.offers import Offers
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.market import Market
+from backtester.market.offers import Offers
 from backtester.market.selections import CODES, MARKETS, selection_named, shares_by_result
 
 MAIN_LINE, EVERY_LINE = "main", "all"

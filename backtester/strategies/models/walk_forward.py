@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from backtester.engine.column_model import Progress, Schedule
-from backtester.engine.offers import Offers
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Array, Bools, Floats, Ints, firsts, groups
+from backtester.market.offers import Offers
 from backtester.strategies.models.answer_sheet import AnswerSheet, from_goals, matches_and_lines
 from backtester.strategies.models.estimators import names_optional
 from backtester.strategies.models.forecaster import Forecaster, pools_of

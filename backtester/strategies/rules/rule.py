@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from backtester.engine.offers import Offers
 from backtester.engine.parameters import OwnParameters
 from backtester.engine.strategy import ColumnStrategy, Selected
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats
+from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 from backtester.market.wording import in_words
 from backtester.strategies.rules.conditions import Evaluation

@@ -9,11 +9,11 @@ from keyword import iskeyword
 
 from backtester.engine.bets import Bet
 from backtester.engine.features import feature_column
-from backtester.engine.offers import Offers
 from backtester.errors import BacktestError
 from backtester.features.extras import PAST
 from backtester.market.arrays import Floats
 from backtester.market.fixtures import NotKnownError
+from backtester.market.offers import Offers
 from backtester.market.selections import SIDES
 from backtester.strategies.rules.conditions import measure
 from backtester.strategies.rules.names import Labels

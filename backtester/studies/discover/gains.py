@@ -10,9 +10,9 @@ import numpy as np
 from backtester.analysis import metrics, records
 from backtester.engine.bets import Bet
 from backtester.engine.execution import strike
-from backtester.engine.offers import Offers
 from backtester.engine.orders import Staked
 from backtester.market.arrays import Floats, Ints, group_numbers
+from backtester.market.offers import Offers
 from backtester.market.settlement import after_commission
 
 RANKINGS = ("profit", "clv")

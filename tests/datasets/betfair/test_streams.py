@@ -13,8 +13,8 @@ from backtester import BacktestError, Bet, Strategy, load, run
 from backtester.datasets.histories.betfair import streams
 from backtester.datasets.histories.betfair.prices import around_last_traded
 from backtester.datasets.reading import Reading
-from backtester.engine.offers import Offers
 from backtester.market.matches import Status
+from backtester.market.offers import Offers
 from backtester.market.quotes import QuoteKey, When
 from backtester.market.selections import MARKETS
 from backtester.market.sources import Source

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from backtester.engine.clock import At, previous_matches, price_times, result_times, usual_times
 from backtester.market.arrays import Bools, Times, firsts
+from backtester.market.clock import At, previous_matches, price_times, result_times, usual_times
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey, Quotes, When
 

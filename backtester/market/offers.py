@@ -10,16 +10,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from backtester.engine.clock import At, Clock, price_times
-from backtester.engine.prices import terms_of
-from backtester.engine.quote_times import QuotesAt
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats, Times
 from backtester.market.books import Book
 from backtester.market.chances import Chances
+from backtester.market.clock import At, Clock, price_times
 from backtester.market.market import Market
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.matches import Matches
+from backtester.market.prices import terms_of
+from backtester.market.quote_times import QuotesAt
 from backtester.market.quotes import When
 from backtester.market.selections import CODES, MARKETS, Selection
 from backtester.market.sources import CONSENSUS, Source, known_codes
