@@ -14,6 +14,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+os.environ["MPLBACKEND"] = "agg"  # no test may open a window
 
 
 @pytest.fixture(autouse=True)

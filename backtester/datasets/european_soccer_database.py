@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
+from backtester.datasets.archives import Member
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.members import Member
 from backtester.datasets.parsing.formats.records import cell_text
 from backtester.datasets.parsing.formats.tables import (
     NothingToRead,

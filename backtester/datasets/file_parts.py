@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol
 
+from backtester.datasets.archives import Member, PastLimit, members
 from backtester.datasets.european_soccer_database import DatabaseReader
 from backtester.datasets.faults import Fault, Kind, too_many
 from backtester.datasets.files import FRAME, File, Frame, Progress
 from backtester.datasets.histories.betfair.streams import StreamReader, is_named_as_stream
 from backtester.datasets.histories.betfair.tables import is_runner_table, read_runner_table
 from backtester.datasets.histories.odds_api.reader import OddsApiReader
-from backtester.datasets.members import Member, PastLimit, members
 from backtester.datasets.parsing.formats.tables import (
     NothingToRead,
     TextTable,

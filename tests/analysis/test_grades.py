@@ -107,3 +107,10 @@ def test_the_variance_is_that_of_a_fair_bet_and_a_multiple_is_never_certain():
     assert BreakEven(bet_table(np.arange(3), 5.0), np.ones(3)).variance == pytest.approx(3 * 4)
     double = BreakEven(bet_table(np.arange(2), 2.0, bet=np.zeros(2, int)), np.ones(1))
     assert double.tail(100) == pytest.approx(1 / 10_001)
+
+
+def test_a_trades_profit_was_as_likely_to_be_a_loss():
+    bets = bet_table(np.arange(4), 2.0)
+    traded = {"exit_odds": np.full(4, 1.6), "profit": np.full(4, 0.25)}
+    fair = BreakEven(replace(bets, columns={**bets.columns, **traded}), np.ones(4))
+    assert fair.tail(1) == pytest.approx(1 / 16, abs=0.01)

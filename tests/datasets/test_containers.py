@@ -16,7 +16,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backtester.datasets import members as unpacking
+from backtester.datasets import archives as unpacking
 from backtester.datasets.files import File
 from backtester.datasets.loading import load
 from backtester.datasets.parsing.formats.tables import parse_tables

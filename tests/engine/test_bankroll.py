@@ -68,6 +68,12 @@ def test_a_plan_gives_the_same_ledger_in_one_batch_as_slate_by_slate(bank):
         assert list(batch.ledger[column]) == pytest.approx(list(slates.ledger[column]))
 
 
+def test_a_stake_of_just_the_minimum_is_placed_and_a_plan_may_stake_nothing():
+    assert stakes("home", matches(WON), stake="fixed:2", min_stake=2) == [2]
+    no_edge = always(Bet("home", probability=0.4))
+    assert run(no_edge, matches(WON), stake="kelly").bets == 0
+
+
 def test_weights_and_shrinking_change_the_stake():
     assert stakes(always(Bet("home", weight=2.5)), matches(WON)) == [2.5]
     market = run(SURE, matches(WON)).ledger["market_probability"][0]

@@ -3,7 +3,7 @@ import datetime as dt
 import pytest
 
 from backtester import load, run, simulate
-from backtester.market.clock import offer_times
+from backtester.market.clock import offer_times, previous_matches
 from tests.small import Watcher, matches, prices
 
 CLOSING = prices("B365C", 1.9, 3.6, 4.2)
@@ -43,6 +43,17 @@ def test_a_files_own_time_of_prices_overrides_the_wait():
 
 def test_a_match_without_a_time_is_offered_before_its_result_whatever_the_file_says():
     assert offer_times(matches({"OddsTime": "05/08/2023 23:30"}))[0] == dt.datetime(2023, 8, 5, 22)
+
+
+@pytest.mark.parametrize(("hours", "day"), [(1, 5), (23, 5), (24, 4), (72, 2)])
+def test_a_match_without_a_time_is_offered_whole_days_before_its_day(hours, day):
+    assert offer_times(matches({}), hours * 3600)[0] == dt.datetime(2023, 8, day)
+
+
+def test_each_side_has_its_own_previous_match():
+    rounds = [("05/08/2023", "A", "B"), ("05/08/2023", "C", "D"), ("07/08/2023", "A", "C")]
+    played = matches(*({"Date": d, "HomeTeam": h, "AwayTeam": a} for d, h, a in rounds))
+    assert previous_matches(played).tolist() == [[-1, -1], [-1, -1], [0, 1]]
 
 
 def test_no_price_of_a_second_match_gives_the_first_away(shared):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from backtester import load, run
+from backtester.datasets.archives import unpacked
 from backtester.datasets.histories.betfair.messages import replay
-from backtester.datasets.members import unpacked
 
 BEFORE = {"T-24h": 86_400_000, "T-60m": 3_600_000}
 

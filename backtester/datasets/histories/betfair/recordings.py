@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backtester.datasets.archives import unpacked
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.histories.betfair.events import teams_in
 from backtester.datasets.histories.betfair.messages import MarketLog, Runner, replay
@@ -18,7 +19,6 @@ from backtester.datasets.histories.betfair.runners import (
     meaning,
 )
 from backtester.datasets.histories.betfair.stream_quotes import HOUR, SECOND, LineLog, quotes_of
-from backtester.datasets.members import unpacked
 from backtester.datasets.parsing.values.team_names import team_name
 from backtester.errors import BacktestError
 from backtester.market.market import Market

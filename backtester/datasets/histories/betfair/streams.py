@@ -10,9 +10,9 @@ from itertools import chain
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from backtester.datasets.archives import Member
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.files import MARKET_FILE
-from backtester.datasets.members import Member
 from backtester.datasets.parsing.part import Part
 from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from backtester.datasets.archives import Member
 from backtester.datasets.faults import Fault, Notice
 from backtester.datasets.histories.odds_api.history import NAME, EventKey, ReplyHistory
 from backtester.datasets.histories.odds_api.names import OTHER_EXCHANGES, league_name, source_code
@@ -18,7 +19,6 @@ from backtester.datasets.histories.odds_api.replies import (
     read_replies,
     seconds,
 )
-from backtester.datasets.members import Member
 from backtester.datasets.parsing.formats.tables import NothingToRead, shown
 from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.values.team_names import team_name

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from backtester.datasets.members import Member
+from backtester.datasets.archives import Member
 from backtester.errors import BacktestError
 
 Time = str | int  # in ISO form or, when that was asked for, in Unix seconds

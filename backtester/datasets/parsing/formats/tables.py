@@ -16,8 +16,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from backtester.datasets.archives import members
 from backtester.datasets.files import File, Frame
-from backtester.datasets.members import members
 from backtester.datasets.parsing.formats import records
 from backtester.datasets.parsing.formats.sheets import is_workbook, workbook_sheets
 from backtester.errors import BacktestError
