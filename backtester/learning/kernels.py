@@ -32,7 +32,9 @@ def compiled(function: _Function, exact: bool = False) -> _Function:
     Sums are reordered so that they vectorise, unless they must be `exact`ly Python's.
     """
     liberties = False if exact else {"reassoc", "contract", "nsz"}
-    compiler = partial(njit, error_model="numpy", fastmath=liberties)
+    # A callee that is not inlined is one copy when just compiled and another when loaded from
+    # disk, and the copies order their sums differently: a first run would differ from later runs.
+    compiler = partial(njit, error_model="numpy", fastmath=liberties, forceinline=True)
     try:
         return cast(_Function, compiler(cache=True)(function))
     except RuntimeError:  # Numba found no folder that it may write in

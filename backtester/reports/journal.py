@@ -225,13 +225,17 @@ def _account(account: Account, every_bet: bool) -> Iterator[Passage]:
         yield Passage(list(_against_backtest(account)))
 
 
-def _balance_chart(journal: Journal) -> list[MoneyChart]:
+def _balance_chart(journal: Journal) -> list[MoneyChart | Note]:
     start, balances = journal.balances()
     if not (journal.bank and balances):
         return []
     days, amounts = np.array(list(balances), "datetime64[D]"), np.array(list(balances.values()))
     curve = Curve("balance", 0, start, days, amounts)
-    return [MoneyChart("Bank, with deposits and withdrawals", [curve])]
+    chart = MoneyChart("Bank, with deposits and withdrawals", [curve])
+    if not journal.has_bets_before_deposits:
+        return [chart]
+    early = "Some bets were settled before the first deposit, so this chart starts from nothing."
+    return [chart, Note(f"{early} Date a deposit with: backtest journal deposit AMOUNT --date DAY")]
 
 
 def bank_line(bank: Bank) -> str:

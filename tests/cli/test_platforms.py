@@ -41,6 +41,15 @@ def test_kernels_compile_where_numba_may_keep_nothing(tmp_path):
     assert python("import mine; print(mine.twice(2))", tmp_path, **nowhere) == "4"
 
 
+def test_the_run_that_compiles_the_kernels_gives_the_same_digits_as_later_runs(tmp_path):
+    code = "from backtester import *\n"
+    code += "result = run('ga:population=6,generations=2', simulate(seasons=4, teams=14))\n"
+    code += "print(result.forecasts.to_csv(), result.ledger.to_csv())"
+    first, second = (python(code, ROOT, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert first == second
+    assert len(first) > 1000
+
+
 def test_time_zones_need_none_from_the_system():
     assert '"tzdata' in (ROOT / "pyproject.toml").read_text(encoding="utf-8")
     python("import backtester.datasets.loading, backtester.runs.live.picks", PYTHONTZPATH="")

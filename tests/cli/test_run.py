@@ -187,7 +187,7 @@ def test_a_closed_pipe_ends_quietly_and_the_files_are_still_written(format):
 def test_a_rule_runs_without_the_heavy_libraries():
     arguments = [sys.executable, "-X", "importtime", *COMMAND[1:], "run", "home", "--data=E0.csv"]
     lines = subprocess.run(
-        arguments, capture_output=True, text=True, check=True
+        arguments, capture_output=True, encoding="utf-8", errors="replace", check=True
     ).stderr.splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "numpy" in imported

@@ -54,6 +54,13 @@ def test_the_chart_of_a_period_begins_at_the_balance_before_it(backtest):
     assert text_and_charts()[1] == {"Bank, with deposits and withdrawals": [530, 330]}
 
 
+def test_the_page_says_when_bets_came_before_the_first_deposit(backtest):
+    for day, said in (("2024-12-01", True), ("2020-01-01", False)):
+        deposit(500, date=day)
+        backtest("journal", "--html=page.html")
+        assert ("before the first deposit" in text_and_charts()[0]) == said
+
+
 def test_a_journal_without_deposits_is_given_no_bank(backtest):
     printed = backtest("journal", "--details", "--html=page.html").out
     text, charts = text_and_charts()

@@ -1,3 +1,4 @@
+import pickle
 from functools import cache
 
 import numpy as np
@@ -5,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from backtester import ModelStrategy, Predictions, run, simulate
+from backtester import BacktestError, ModelStrategy, Predictions, run, simulate
 from backtester.engine.parameters import defaults
 from backtester.strategies.loading.specs import built_in, built_in_names
 from backtester.strategies.models.betting_rule import BettingRule
@@ -84,3 +85,23 @@ def test_ga_has_every_parameter_of_cost_sensitive():
 def test_a_model_lists_only_the_parameters_that_it_uses():
     assert [name for name in MODELS if "markets" in defaults(built_in(name))] == ["dixon-coles"]
     assert not {"estimator", "target", "refit", "min_history"} & defaults(Predictions).keys()
+
+
+def test_a_target_that_is_set_in_on_start_is_the_one_that_is_picked_for():
+    class Late(built_in("svm")):
+        def on_start(self):
+            super().on_start()
+            self.target = "result"
+
+    late, plain = run(Late, league()), run("svm:target=result", league())
+    assert late.ledger.equals(plain.ledger) and plain.bets
+    assert pickle.loads(pickle.dumps(run("svm", league()).strategy)).target == "double-chance"
+
+
+def test_chances_that_returns_nothing_is_an_error():
+    class Forgetful(Model):
+        def chances(self, fixture):
+            super().chances(fixture)
+
+    with pytest.raises(BacktestError, match="chances must return a dict"):
+        run(Forgetful, league())

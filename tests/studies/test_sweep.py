@@ -3,12 +3,12 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import pytest
 
 from backtester import BacktestError, Bet, Strategy, run, saved_run, simulate, sweep
 from backtester.studies.grid import settings_of
+from tests.platforms import import_dask
 from tests.small import LOST, WON, matches
 
 WITH_NEIGHBOUR = """
@@ -95,12 +95,11 @@ def test_workers_give_the_same_result_for_a_class_and_for_a_file_with_a_neighbou
 
 
 def test_a_file_with_a_neighbour_runs_on_dask(tmp_path):
-    from distributed import LocalCluster
-
+    distributed = import_dask()
     (tmp_path / "mine.py").write_text(WITH_NEIGHBOUR)
     (tmp_path / "beside.py").write_text("def short(f, limit): return f.odds.home < limit")
     arguments = str(tmp_path / "mine.py"), league(), {"limit": "1.5:3:0.25"}
-    with LocalCluster(
+    with distributed.LocalCluster(
         n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
         assert sweep(*arguments, scheduler=cluster.scheduler_address).rows == sweep(*arguments).rows
@@ -190,7 +189,7 @@ def test_a_saved_headline_keeps_its_verdict():
 
 
 def test_workers_import_nothing_from_the_current_folder(tmp_path):
-    command = [Path(sys.executable).with_name("backtest")]
+    command = [sys.executable, "-P", "-m", "backtester"]
     subprocess.run([*command, "new", "signal"], cwd=tmp_path, check=True)
     sweeping = ["sweep", "signal.py", "--param=min_gap=1:5", "--demo", "--jobs=2"]
     assert subprocess.run([*command, *sweeping], cwd=tmp_path).returncode == 0

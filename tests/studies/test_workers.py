@@ -11,7 +11,7 @@ import pytest
 
 from backtester import BacktestError, simulate
 from backtester.studies.workers import map_tasks
-from tests.platforms import not_on_windows
+from tests.platforms import import_dask, not_on_windows
 
 ROOT = Path(__file__).parents[2]
 
@@ -45,7 +45,7 @@ def sleeping(folder, task):
 
 @pytest.fixture(scope="module")
 def scheduler():
-    distributed = pytest.importorskip("distributed")
+    distributed = import_dask()
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -142,7 +142,7 @@ def test_ctrl_c_leaves_no_worker(tmp_path):
 
 
 def test_an_address_without_a_scheduler_is_explained(monkeypatch):
-    pytest.importorskip("distributed")
+    import_dask()
     monkeypatch.setattr("backtester.studies.workers._CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -144,6 +144,11 @@ class Journal(list[Account]):
         amounts = [amount for day, amount in self._transfers if self.period.holds(day)]
         return Bank.of(amounts, self.struck)
 
+    @property
+    def has_bets_before_deposits(self) -> bool:
+        first = min((day for day, _ in self._transfers), default="")
+        return any(max(each.days) < first for each in self._ever_struck.having(SETTLED))
+
     def balances(self) -> tuple[float, dict[str, float]]:
         """The balance before the period, and at the end of each day in it on which money moved."""
         settled = self._ever_struck.having(SETTLED)

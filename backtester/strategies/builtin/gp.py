@@ -39,4 +39,4 @@ class GeneticProgram(ModelStrategy):
         return model
 
     def predict(self, model: Any, features: Floats, odds: Floats) -> tuple[Ints, Floats]:
-        return self._goal_difference.predict(model, features)
+        return self._goal_difference.predict(model, features, self.question)

@@ -35,4 +35,4 @@ class Neural(ModelStrategy):
         return self._goal_difference.fit(self.learn, past)
 
     def predict(self, model: Any, features: Floats, odds: Floats) -> tuple[Ints, Floats]:
-        return self._goal_difference.predict(model, features)
+        return self._goal_difference.predict(model, features, self.question)

@@ -12,6 +12,7 @@ from backtester.features.paper import SVM_FEATURES
 from backtester.market.arrays import Floats, Ints
 from backtester.strategies.models.history import Past
 from backtester.strategies.models.model import ModelStrategy
+from backtester.strategies.models.questions import Question
 from backtester.strategies.models.restrictions import refuse_estimator, require_result_target
 
 
@@ -37,7 +38,6 @@ class GoalDifference:
         require_result_target(strategy)
         # The features that the strategy must list, in the order in which the methods read them.
         self.features = (*columns, *(each for each in listed if each != "neutral"), "neutral")
-        self._question = strategy.question
         self._two_counts = len(columns) == 2
         self._sided = {*columns, *SVM_FEATURES}  # these change sign if the sides are swapped
 
@@ -62,9 +62,9 @@ class GoalDifference:
         used = hosted | (hosted.mean() < 0.5)  # a tournament has too few others to learn from
         return learn(self.inputs(past.features[used]), past.lead[used])
 
-    def predict(self, model: Any, features: Floats) -> tuple[Ints, Floats]:
+    def predict(self, model: Any, features: Floats, question: Question) -> tuple[Ints, Floats]:
         inputs, neutral = self.inputs(features), features[:, -1] == 1
         lead = np.array(model.estimate(inputs), float)
         if neutral.any():
             lead[neutral] = (lead[neutral] - model.estimate(inputs[neutral] * self._swapped)) / 2
-        return self._question.labels(lead), lead
+        return question.labels(lead), lead

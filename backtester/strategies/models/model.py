@@ -154,7 +154,7 @@ class ModelStrategy(Strategy):
     # The hooks
 
     def prepare(self, fixtures: Sequence[Fixture]) -> None:
-        slate = self._schedule.feed.offers.clock.slate.item(fixtures[0].id)
+        slate = self._replay_schedule.feed.offers.clock.slate.item(fixtures[0].id)
         self._work_until(slate + 1)
 
     def forecast(self, fixture: Fixture) -> Forecast | None:
@@ -166,6 +166,8 @@ class ModelStrategy(Strategy):
 
     def on_fixture(self, fixture: Fixture) -> Iterator[Bet]:
         chances = self.chances(fixture) if "chances" in self._own_hooks else None
+        if "chances" in self._own_hooks and not hasattr(chances, "get"):
+            raise BacktestError(f"chances must return a dict of probabilities, not {chances!r}.")
         for sheet in self._forecaster.betting:
             if not (entries := sheet.answered(fixture.id)):
                 continue
@@ -184,7 +186,7 @@ class ModelStrategy(Strategy):
                     yield Bet(sheet.question.among[answer], probability, line=line)
 
     def on_end(self) -> None:
-        schedule = self._schedule
+        schedule = self._replay_schedule
         if self._tuned_on_real_seasons and self._saw_a_price:
             first_season = schedule.feed.matches.season[schedule.on_offer].min()
             if first_season < notes.FIRST_UNSEEN_SEASON:
@@ -236,10 +238,10 @@ class ModelStrategy(Strategy):
 
     def _work_until(self, slate: int, progress: Progress | None = None) -> None:
         """Forecast and calibrate the slates before this one."""
-        only_picks, last = self.min_edge is None, slate >= self._schedule.slates
+        only_picks, last = self.min_edge is None, slate >= self._replay_schedule.slates
         for sheet, entries in self._forecaster.answer_until(slate, progress).items():
             if self.calibrate:
-                self._calibrator.calibrate(sheet, entries, only_picks, last)
+                self._stake_calibrator.calibrate(sheet, entries, only_picks, last)
             else:
                 sheet.staked[:, entries] = sheet.own[:, entries]
 
@@ -254,9 +256,11 @@ class ModelStrategy(Strategy):
     def _open(self, schedule: Schedule) -> None:
         if self.window is not None and self.window < 0:
             raise BacktestError(f"window is a number of seasons, or none, not {self.window}.")
-        self._schedule, self._model_log = schedule, ModelLog(self.models_kept)
+        self._replay_schedule, self._model_log = schedule, ModelLog(self.models_kept)
         self._forecaster = self._make_forecaster(schedule)
-        self._calibrator = Calibrator(schedule.feed.offers, self.pooled, self.window, self.cautious)
+        self._stake_calibrator = Calibrator(
+            schedule.feed.offers, self.pooled, self.window, self.cautious
+        )
         self._saw_a_price = self._made_a_bet = False
         self._own_hooks = {
             hook
@@ -268,19 +272,19 @@ class ModelStrategy(Strategy):
         return bool(self._own_hooks)
 
     def _play(self, progress: Progress | None) -> ModelColumns:
-        self._work_until(self._schedule.slates, progress)
+        self._work_until(self._replay_schedule.slates, progress)
         parts = []
         for sheet in self._forecaster.betting:
             possible = PossibleBets(sheet, 0, len(sheet.rows))
-            possible.keep((sheet.pick >= 0) & self._schedule.on_offer[sheet.rows])
+            possible.keep((sheet.pick >= 0) & self._replay_schedule.on_offer[sheet.rows])
             entries, answers = self._choose(possible).T.nonzero()
             codes, probabilities = sheet.question.codes[answers], sheet.staked[answers, entries]
             parts.append((sheet.rows[entries], codes, probabilities, sheet.lines[entries]))
         rows, codes, probabilities, lines = map(np.concatenate, zip(*parts, strict=True))
-        order = np.lexsort((rows, self._schedule.feed.offers.clock.slate[rows]))
+        order = np.lexsort((rows, self._replay_schedule.feed.offers.clock.slate[rows]))
         bets = BetColumns.backs(codes[order], probabilities[order], lines[order])
         return ModelColumns(rows[order], bets, *self._forecaster.main.all_forecasts())
 
     def _close(self) -> None:
         self._model_log.held_out = self._forecaster.held_out()
-        del self._schedule, self._forecaster, self._calibrator
+        del self._replay_schedule, self._forecaster, self._stake_calibrator
