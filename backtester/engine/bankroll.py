@@ -145,7 +145,10 @@ class _Account:
         """Place the bets, and give the cash that was held as each slate was offered."""
         # Views and arrays give plain floats, which are quicker than NumPy's on so few at a time.
         queue, returns, held = self.by_result.data, array("d"), array("d")
+        placed: list[float] = []
+        made: list[float] = []
         for (first, end), now_due in zip(pairwise(bounds.tolist()), due.tolist(), strict=True):
+            returns.extend(map(add, placed, made))  # of the slate before
             self.cash += sum(map(returns.__getitem__, queue[self.due : now_due]))
             self.due = now_due
             held.append(self.cash)
@@ -153,7 +156,6 @@ class _Account:
             made = self._profits(placed, first, end)
             self.stakes.fromlist(placed)
             self.profits.fromlist(made)
-            returns.extend(map(add, placed, made))
         return np.asarray(held)
 
     def _cash_before_slates(self, bounds: Ints, due: Ints) -> Floats:
