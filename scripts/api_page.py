@@ -79,7 +79,7 @@ NOT_CALLED = {
 
 def sections(thing):
     """A docstring's opening text, and its sections like "Args" by their titles."""
-    opening, *rest = re.split(r"(?m)^(Args|Returns|Example):\n", inspect.getdoc(thing))
+    opening, *rest = re.split(r"(?m)^(Args|Attributes|Returns|Example):\n", inspect.getdoc(thing))
     titled = {
         title: dedent(text).strip() for title, text in zip(rest[::2], rest[1::2], strict=True)
     }
@@ -87,8 +87,10 @@ def sections(thing):
 
 
 def arguments(thing):
-    """Each documented argument's meaning, by its name."""
-    entries = re.findall(r"(?m)^(\**\w+): (.*(?:\n .*)*)", sections(thing)[1].get("Args", ""))
+    """The meaning of each documented argument or class attribute, by its name."""
+    titled = sections(thing)[1]
+    listed = titled.get("Args") or titled.get("Attributes", "")
+    entries = re.findall(r"(?m)^(\**\w+): (.*(?:\n .*)*)", listed)
     return {name: " ".join(meaning.split()) for name, meaning in entries}
 
 
@@ -112,7 +114,7 @@ def call(name, thing):
 
 def table(meanings):
     rows = (f"| `{name}` | {meaning} |" for name, meaning in meanings.items())
-    return "\n".join(["| Argument | Meaning |", "|---|---|", *rows])
+    return "\n".join(["| Name | Meaning |", "|---|---|", *rows])
 
 
 def entry(name, thing, link):

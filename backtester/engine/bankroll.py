@@ -32,6 +32,9 @@ _NEXT_TO_NOTHING = 1e-3  # of the starting bank: 1% of that much of the usual on
 class _OutOfCashError(Exception):
     """The bank could not pay a stake, in a pass that may not refuse stakes."""
 
+    def __init__(self, by_rounding: bool = False) -> None:
+        self.by_rounding = by_rounding
+
 
 @dataclass(frozen=True)
 class Bankroll:
@@ -54,8 +57,8 @@ class Bankroll:
                     with fresh(self.plan) as plan:
                         account = _Account(replace(self, plan=plan), bets, clock, start, can_grow)
                         return account.play(in_one_batch)
-                except _OutOfCashError:
-                    if can_grow:
+                except _OutOfCashError as short:
+                    if can_grow and not short.by_rounding:
                         start *= 10
                     else:
                         in_one_batch = False
@@ -163,9 +166,9 @@ class _Account:
         paid = np.append(0, stakes.cumsum())[bounds]
         returned = np.append(0, (stakes + profits)[self.by_result].cumsum())[due]
         left = self.start + returned - paid[1:]
-        if left.min() < -self.start * ROUNDING:
-            raise _OutOfCashError
-        return np.asarray(np.maximum(left, 0) + np.diff(paid))
+        if left.min() < 0:
+            raise _OutOfCashError(by_rounding=left.min() >= -self.start * ROUNDING)
+        return np.asarray(left + np.diff(paid))
 
     def _profits(self, stakes: list[float], first: int, end: int) -> list[float]:
         """The profit of each bet of a slate, after commission."""

@@ -74,6 +74,11 @@ def test_a_stake_of_just_the_minimum_is_placed_and_a_plan_may_stake_nothing():
     assert run(no_edge, matches(WON), stake="kelly").bets == 0
 
 
+def test_a_bank_that_is_spent_exactly_is_never_overdrawn_nor_grown():
+    assert run("home", weekly(LOST, LOST, LOST), stake="fixed:0.1", bank=0.3).profit == -0.3
+    assert run("home", weekly(LOST, LOST), stake="fixed:500.0000001").start_bank == 1000
+
+
 def test_weights_and_shrinking_change_the_stake():
     assert stakes(always(Bet("home", weight=2.5)), matches(WON)) == [2.5]
     market = run(SURE, matches(WON)).ledger["market_probability"][0]

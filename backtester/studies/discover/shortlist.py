@@ -29,7 +29,7 @@ class Shortlist:
     def __init__(
         self, search: RuleSearch, bets: Sequence[str], scores: Floats, winners: Ints
     ) -> None:
-        """`scores` and `winners` are those of `Search.real`."""
+        """`scores` and `winners` are those of `RuleSearch.real`."""
         self._search, self._bets, self._scores, self._winners = search, bets, scores, winners
         self.first_period = int(search.period.min())  # that has any result to go by
         axes = search.space.axes
