@@ -171,7 +171,7 @@ def plan_search(
 def _scored(
     search: RuleSearch, jobs: int | None, scheduler: str | None, progress: Progress | None
 ) -> tuple[Floats, Ints, Floats]:
-    """What `real` gives for all the blocks, and the best score of each redrawn search."""
+    """`RuleSearch.real` over all the blocks, and the best score of each redrawn search."""
     work = np.cumsum([len(block.thirds) + 2 for block in search.space.blocks])
     ends = work.searchsorted(work[-1] * np.arange(1, _SHARES + 1) / _SHARES) + 1
     shares = [range(*bounds) for bounds in pairwise([0, *np.unique(ends).tolist()])]
