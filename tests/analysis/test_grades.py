@@ -114,3 +114,18 @@ def test_a_trades_profit_was_as_likely_to_be_a_loss():
     traded = {"exit_odds": np.full(4, 1.6), "profit": np.full(4, 0.25)}
     fair = BreakEven(replace(bets, columns={**bets.columns, **traded}), np.ones(4))
     assert fair.tail(1) == pytest.approx(1 / 16, abs=0.01)
+
+
+def test_the_variance_of_a_lay_a_double_and_a_book_that_cannot_break_even():
+    lay = bet_table(np.arange(1), 5.0, lay=True)  # wins a quarter, four times in five
+    assert BreakEven(lay, np.ones(1)).variance == pytest.approx(0.25)
+    double = bet_table(np.arange(2), 2.0, bet=np.zeros(2, int))
+    assert BreakEven(double, np.ones(1)).variance == pytest.approx(3)
+    sure_loss = bet_table(np.zeros(3, int), 2.5, selection=np.arange(3))
+    assert BreakEven(sure_loss, np.ones(3)).variance == pytest.approx(0, abs=1e-9)
+
+
+def test_winning_every_bet_has_the_product_of_their_chances():
+    assert BreakEven(bet_table(np.arange(30), 2.0), np.ones(30)).tail(30) == pytest.approx(0.5**30)
+    lays = bet_table(np.arange(20), 5.0, lay=True)
+    assert BreakEven(lays, np.ones(20)).tail(5) == pytest.approx(0.8**20, abs=0.004)

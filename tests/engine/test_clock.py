@@ -54,6 +54,9 @@ def test_each_side_has_its_own_previous_match():
     rounds = [("05/08/2023", "A", "B"), ("05/08/2023", "C", "D"), ("07/08/2023", "A", "C")]
     played = matches(*({"Date": d, "HomeTeam": h, "AwayTeam": a} for d, h, a in rounds))
     assert previous_matches(played).tolist() == [[-1, -1], [-1, -1], [0, 1]]
+    twice = [("03/08/2023", "B", "A"), ("05/08/2023", "B", "C"), ("05/08/2023", "D", "B")]
+    played = matches(*({"Date": d, "HomeTeam": h, "AwayTeam": a} for d, h, a in twice))
+    assert previous_matches(played).tolist() == [[-1, -1], [0, -1], [-1, 0]]
 
 
 def test_no_price_of_a_second_match_gives_the_first_away(shared):
