@@ -79,7 +79,7 @@ class _Account:
         self.bets = bets = self._sizable(bets)
         self.start, self.cash, self.can_grow = start, start, can_grow
         self.offered = clock.offered[bets.row]
-        self.sizing = Sizing(bets, self.offered, bankroll.shrink)
+        self.sizing = Sizing(bets, bankroll.shrink)
         self.weights: list[float] = bets.weight.tolist() if (bets.weight != 1).any() else []
         self.limited = self.limits != NO_LIMITS or not np.isnan(bets.legs.available).all()
         self.shared = SharedSelections.of(bets, self.plan, bankroll.open_stakes)
@@ -179,7 +179,8 @@ class _Account:
         return made
 
     def _size(self, first: int, end: int) -> list[float]:
-        asked = self.plan.stakes(Slate(self.sizing, first, end, self.settled), self.cash)
+        slate = Slate(self.sizing, first, end, self.offered, self.settled)
+        asked = self.plan.stakes(slate, self.cash)
         count = end - first
         stakes = [asked] if isinstance(asked, (float, int)) else np.ravel(asked).tolist()
         if len(stakes) not in (1, count) or not (min(stakes) >= 0 and sum(stakes) < inf):
@@ -203,8 +204,7 @@ class _Account:
         legs = self.bets.legs
         offer = group_numbers(legs.row, legs.selection, legs.line, legs.lay)
         bounds = [*self.bets.starts.tolist(), len(legs)]
-        lay = legs.lay[self.bets.starts] & (self.bets.sizes == 1)
-        backers = np.where(lay, self.bets.odds - 1, 1)
+        backers = np.where(self.bets.lay, self.bets.odds - 1, 1)
         return Places(self.bets.owner, legs.row, offer, legs.available, backers), bounds
 
     def _places(self, first: int, end: int) -> Places:

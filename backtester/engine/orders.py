@@ -88,6 +88,12 @@ class Orders:
         return self.legs.row[self.starts]
 
     @property
+    def lay(self) -> Bools:
+        """Whether each bet is a lay. A multiple is a back, whatever its legs are."""
+        lay: Bools = self.legs.lay[self.starts] & (self.sizes == 1)
+        return lay
+
+    @property
     def kind(self) -> Ints:
         """Places in KINDS."""
         return np.where(self.sizes > 1, KINDS.index(MULTIPLE), self.legs.close[self.starts])

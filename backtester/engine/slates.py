@@ -23,7 +23,6 @@ class Sizing:
     """The columns of all the bets, each worked out only if the plan reads it."""
 
     bets: Orders
-    offered: Times
     shrink: float  # how far a strategy's probabilities are moved towards the market's
 
     @cached_property
@@ -54,8 +53,7 @@ class Sizing:
 
     @cached_property
     def side(self) -> Array:
-        lay = self.bets.legs.lay[self.bets.starts] & (self.bets.sizes == 1)
-        sides: Array = np.array(SIDES, object)[lay.astype(int)]
+        sides: Array = np.array(SIDES, object)[self.bets.lay.astype(int)]
         return sides
 
     @cached_property
@@ -88,6 +86,7 @@ class Slate:
     _sizing: Sizing
     _start: int
     _stop: int
+    _offered: Times  # of all the bets
     _settled: Callable[[], Settled]
 
     odds = _SlateColumn()  # after slippage and commission
@@ -102,7 +101,7 @@ class Slate:
     @property
     def date(self) -> dt.datetime:
         """The moment of the offer."""
-        return cast(dt.datetime, self._sizing.offered[self._start].item())
+        return cast(dt.datetime, self._offered[self._start].item())
 
     @property
     def settled(self) -> Settled:

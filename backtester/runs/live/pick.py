@@ -53,11 +53,9 @@ def picks_in(
     """The bets of a ledger. `early` marks matches."""
     bets, found = ledger.bets, []
     taker, takers = bookmakers(offers, bets.legs.takers)
-    winning, commission = (
-        Sizing(bets, offers.clock.offered[bets.row], shrink).probability,
-        bets.commission,
-    )
-    lays = bets.legs.lay[bets.starts] & (bets.sizes == 1)
+    winning = Sizing(bets, shrink).probability
+    commission = bets.commission
+    lays = bets.lay
     with np.errstate(divide="ignore"):
         break_even = risk_odds(1 + (1 / winning - 1) / (1 - commission), lays)
     break_even[bets.legs.close[bets.starts]] = np.nan  # a probability says nothing of a trade
