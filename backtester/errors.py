@@ -9,6 +9,10 @@ class BacktestError(ValueError):
     """Input that cannot be used. The message gives the place, the value and the fix."""
 
 
+class NotKnownError(BacktestError, AttributeError):
+    """A strategy asked for something that the clock has not revealed."""
+
+
 def unknown(
     kind: str, name: object, choices: Iterable[str], listed: Iterable[str] = ()
 ) -> BacktestError:

@@ -1,22 +1,18 @@
-"""The feed hands out the offers' fixtures and results, and answers their questions."""
+"""The feed hands out the offers' fixtures and results."""
 
 from __future__ import annotations
 
-import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import repeat
-from math import nan
-from typing import Any, NoReturn, cast
+from typing import Any
 
 import numpy as np
 
 from backtester.engine.bulk_tuples import Pages, tuples
-from backtester.engine.price_lookup import PriceLookup
-from backtester.errors import BacktestError
-from backtester.features.extras import known_by
-from backtester.market.arrays import Array, Floats, Ints, gather
+from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.fixtures import Fixture, Link, Result
+from backtester.market.lookup import Lookup
 from backtester.market.markets.match_result import Odds
 from backtester.market.offers import Offers
 
@@ -30,18 +26,9 @@ def _pick(values: Sequence[Any] | Array, index: Ints) -> list[Any]:
     return picked
 
 
-class _Features(dict[str, float]):
-    def __missing__(self, name: str) -> NoReturn:
-        raise BacktestError(
-            f'The feature "{name}" is not among those that the strategy lists. '
-            f'Add it to the class: features = ["{name}"].'
-        )
-
-
-class FixtureFeed(PriceLookup):
+class FixtureFeed(Lookup):
     def __init__(self, offers: Offers, names: Sequence[str] = (), table: Floats | None = None):
-        super().__init__(offers)
-        self.names, self.table = tuple(names), table
+        super().__init__(offers, names, table)
         self._fixtures = Pages(offers.clock.offer_order, self.fixtures)
         self._results = Pages(offers.clock.result_order, self._build_results)
 
@@ -95,40 +82,3 @@ class FixtureFeed(PriceLookup):
             _pick(np.arange(first, date.max() + _DAY, _DAY), (date - first).astype(int)),
             odds,
         ]
-
-    def closing(self, row: int) -> Odds | None:
-        values = self._closing[row].tolist()
-        return Odds(*values) if values[0] == values[0] else None
-
-    @cached_property
-    def _closing(self) -> Floats:
-        book = self.offers.benchmark()
-        return gather(book.fair, book.main)
-
-    def features(self, row: int) -> Mapping[str, float]:
-        if self.table is None:
-            return _Features()
-        return _Features(zip(self.names, self.table[row].tolist(), strict=True))
-
-    def extras(self, row: int) -> Mapping[str, float]:
-        return {name: values.item(row) for name, values in self._extras.items()}
-
-    @cached_property
-    def _extras(self) -> dict[str, Floats]:
-        known = self.offers.clock.known
-        return {name: known_by(extra, known) for name, extra in self.matches.extras.items()}
-
-    def statistic(self, row: int, name: str) -> float:
-        values = self.matches.statistics.get(name)
-        return nan if values is None else values.item(row)
-
-    def neutral(self, row: int) -> bool:
-        return bool(self.matches.neutral[row])
-
-    def kickoff(self, row: int) -> dt.datetime | None:
-        return (
-            cast(dt.datetime, self.matches.kickoff.item(row)) if self.matches.timed[row] else None
-        )
-
-    def offered(self, row: int) -> dt.datetime:
-        return cast(dt.datetime, self.offers.clock.offered.item(row))

@@ -14,12 +14,12 @@ import numpy as np
 
 from backtester.engine.bet_slip import BetSlip
 from backtester.engine.bets import Bet, Forecast
-from backtester.engine.column_model import ColumnModel, ModelColumns, Schedule
-from backtester.engine.column_model import Progress as Progress
 from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.features import feature_values
 from backtester.engine.fixture_feed import FixtureFeed
 from backtester.engine.orders import StatedBets
+from backtester.engine.schedule import ModelColumns, Schedule
+from backtester.engine.schedule import Progress as Progress
 from backtester.engine.strategy import ColumnStrategy, Strategy
 from backtester.engine.user_code import blaming, changed_on_class, fresh, seeded
 from backtester.errors import BacktestError
@@ -68,16 +68,15 @@ def replay(
         )
         on_offer = scored & (offers.priced | strategy.takes_unpriced)
         until = offers.clock.known[scored].max()
-        model = strategy if isinstance(strategy, ColumnModel) else None
-        if model is not None:
-            model._open(Schedule(feed, on_offer, int(offers.clock.slate_times.searchsorted(until))))
-        if model is not None and not model._needs_events():
-            said = _from_columns(strategy, model._play(progress), scored)
+        strategy._take_schedule(
+            Schedule(feed, on_offer, int(offers.clock.slate_times.searchsorted(until)))
+        )
+        if columns := strategy._play_in_columns(progress):
+            said = _from_columns(strategy, columns, scored)
         else:
             said = _slate_by_slate(strategy, feed, scored, on_offer, until, progress)
         strategy.on_end()
-        if model is not None:
-            model._close()
+        strategy._drop_schedule()
     if changed := ", ".join(changed_on_class(strategy)):
         strategy.note(
             f"It changed {changed} on the class. What it read through self did not change."

@@ -11,6 +11,7 @@ from backtester.engine.decision_columns import BetColumns
 from backtester.engine.features import Listed
 from backtester.engine.orders import StatedBets
 from backtester.engine.parameters import Configurable
+from backtester.engine.schedule import ModelColumns, Progress, Schedule
 from backtester.market.arrays import Bools, Ints
 from backtester.market.fixtures import Fixture, Result
 from backtester.market.offers import Offers
@@ -67,6 +68,19 @@ class Strategy(Configurable):
     def note(self, text: str) -> None:
         """Have the report print a line under this strategy's name."""
         self._notes = [*self._notes, text]
+
+    # The engine's calls for models. A model is shown every match, so the model itself must use only
+    # what the clock has revealed by each offer. The tests of look-ahead check every built-in model.
+
+    def _take_schedule(self, schedule: Schedule) -> None:
+        """Take the matches."""
+
+    def _play_in_columns(self, progress: Progress | None) -> ModelColumns | None:
+        """All the bets and forecasts at once, or None to have the hooks called slate by slate."""
+        return None
+
+    def _drop_schedule(self) -> None:
+        """Let go of the matches, which must not be kept or pickled with a result."""
 
 
 class Selected(NamedTuple):

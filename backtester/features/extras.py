@@ -11,19 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from backtester.errors import NotKnownError
 from backtester.features.feature import Feature
 from backtester.market.arrays import Floats, Times
-from backtester.market.fixtures import Fixture, NotKnownError, Result
+from backtester.market.fixtures import Fixture, Result
 from backtester.market.matches import Extra
 
 PAST = "past_"
-
-
-def known_by(extra: Extra, moments: Times) -> Floats:
-    """The column, without the values whose stated time is later than each match's moment."""
-    if isinstance(extra.known, str):
-        return extra.values
-    return np.where(extra.known <= moments, extra.values, np.nan)
 
 
 def at_offer(name: str, extra: Extra, offered: Times, closing: bool) -> Floats:
@@ -40,7 +34,7 @@ def at_offer(name: str, extra: Extra, offered: Times, closing: bool) -> Floats:
             f'The extra column "{name}" is known at kick-off, so it is not known yet when '
             "pre-match prices are on offer. Add --closing to bet at the prices of that moment."
         )
-    values = known_by(extra, offered)
+    values = extra.known_by(offered)
     if np.isnan(values).all() and not np.isnan(extra.values).all():
         fix = "" if closing else "Add --closing to bet at kick-off. "
         raise NotKnownError(

@@ -4,43 +4,14 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from backtester.errors import BacktestError
+from backtester.errors import NotKnownError
+from backtester.market.lookup import Lookup
 from backtester.market.markets.handicap import Handicap
 from backtester.market.markets.match_result import Odds
 from backtester.market.markets.totals import Totals
 from backtester.market.selections import STATISTICS
-
-
-class NotKnownError(BacktestError, AttributeError):
-    """A strategy asked for something that the clock has not revealed."""
-
-
-class Lookup(Protocol):
-    """The engine's side of a fixture: values that are fetched only when they are asked for."""
-
-    def quote(
-        self,
-        row: int,
-        source: str | None,
-        market: str,
-        line: float | None,
-        at: str | None,
-        fair: bool,
-    ) -> Any: ...
-    def lines(self, row: int, source: str | None, market: str) -> tuple[float, ...]: ...
-    def price(
-        self, row: int, selection: str, line: float | None, side: str, net: bool
-    ) -> float: ...
-    def chance(self, row: int, selection: str, line: float | None, source: str | None) -> float: ...
-    def closing(self, row: int) -> Odds | None: ...
-    def features(self, row: int) -> Mapping[str, float]: ...
-    def extras(self, row: int) -> Mapping[str, float]: ...
-    def statistic(self, row: int, name: str) -> float: ...
-    def neutral(self, row: int) -> bool: ...
-    def kickoff(self, row: int) -> dt.datetime | None: ...
-    def offered(self, row: int) -> dt.datetime: ...
 
 
 class Link:

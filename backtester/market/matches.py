@@ -44,6 +44,12 @@ class Extra:
     def __post_init__(self) -> None:
         freeze(self)
 
+    def known_by(self, moments: Times) -> Floats:
+        """The values, without those whose stated time is later than each match's moment."""
+        if isinstance(self.known, str):
+            return self.values
+        return np.where(self.known <= moments, self.values, np.nan)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Matches:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtester.errors import BacktestError, unknown
+from backtester.errors import BacktestError, NotKnownError, unknown
 from backtester.market.books import Book, best_of, first_of, mean_of
-from backtester.market.fixtures import NotKnownError
 from backtester.market.market import Market
 from backtester.market.matches import Matches
 from backtester.market.quotes import Quotes

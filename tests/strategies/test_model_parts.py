@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from backtester import BacktestError, ModelStrategy, Predictions, run, simulate
+from backtester import BacktestError, Bet, ModelStrategy, Predictions, Strategy, run, simulate
 from backtester.engine.parameters import defaults
 from backtester.strategies.loading.specs import built_in, built_in_names
 from backtester.strategies.models.betting_rule import BettingRule
@@ -96,6 +96,17 @@ def test_a_target_that_is_set_in_on_start_is_the_one_that_is_picked_for():
     late, plain = run(Late, league()), run("svm:target=result", league())
     assert late.ledger.equals(plain.ledger) and plain.bets
     assert pickle.loads(pickle.dumps(run("svm", league()).strategy)).target == "double-chance"
+
+
+def test_a_strategy_may_keep_its_own_state_under_everyday_private_names():
+    class Careful(Strategy):
+        def on_start(self):
+            self._open, self._close, self._play = set(), 1.5, True
+
+        def on_fixture(self, fixture):
+            yield Bet("home")
+
+    assert run(Careful, league()).bets == run("home", league()).bets
 
 
 def test_chances_that_returns_nothing_is_an_error():

@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from backtester.errors import BacktestError
-from backtester.features.extras import known_by
 from backtester.market.arrays import Bools, Times
 from backtester.market.clock import result_times
 from backtester.market.matches import Extra, Matches
@@ -47,7 +46,7 @@ def known_at(matches: Matches, now: np.datetime64) -> Matches:
     return replace(
         matches.with_columns(**columns),
         extras={
-            name: Extra(known_by(extra, np.asarray(now)), extra.known)
+            name: Extra(extra.known_by(np.asarray(now)), extra.known)
             for name, extra in matches.extras.items()
         },
     )

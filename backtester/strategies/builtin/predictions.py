@@ -2,7 +2,7 @@ from typing import Any
 
 from backtester.datasets.parsing.values.team_names import read_aliases
 from backtester.datasets.side_table import SideTable, read_side_tables
-from backtester.engine.column_model import Schedule
+from backtester.engine.schedule import Schedule
 from backtester.errors import BacktestError
 from backtester.strategies.models.betting_rule import BettingRule
 from backtester.strategies.models.forecaster import Forecaster

@@ -6,6 +6,7 @@ from backtester.market.arrays import Ints, groups
 from backtester.market.offers import Offers
 from backtester.strategies.models.answer_sheet import AnswerSheet
 from backtester.strategies.models.calibration import Calibration, OfferedEntries
+from backtester.strategies.models.forecaster import pools_of
 
 _BATCH = 50_000  # entries at a time, so that the working arrays stay small
 
@@ -15,6 +16,7 @@ class Calibrator:
 
     def __init__(self, offers: Offers, pooled: bool, window: int | None, cautious: bool) -> None:
         self._offers, self._pooled = offers, pooled
+        self._pools = pools_of(offers.matches, pooled)
         self._window, self._cautious = window, cautious
         self._members: dict[AnswerSheet, dict[int, Ints]] = {}
         self._calibrations: dict[tuple[AnswerSheet, int], Calibration] = {}
@@ -39,10 +41,8 @@ class Calibrator:
                 del self._calibrations[sheet, pool]
 
     def _by_pool(self, sheet: AnswerSheet, entries: Ints) -> dict[int, Ints]:
-        if self._pooled:
-            return {0: entries}
-        leagues = self._offers.matches.league[sheet.rows[entries]]
-        return {int(leagues[group[0]]): entries[group] for group in groups(leagues)}
+        pools = self._pools[sheet.rows[entries]]
+        return {int(pools[group[0]]): entries[group] for group in groups(pools)}
 
     def _new_calibration(self, sheet: AnswerSheet, members: Ints) -> Calibration:
         rows, clock, matches = sheet.rows[members], self._offers.clock, self._offers.matches

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from backtester.engine.bets import Forecast
-from backtester.engine.column_model import Progress
+from backtester.engine.schedule import Progress
 from backtester.market.arrays import Ints
 from backtester.market.matches import Matches
 from backtester.strategies.models.answer_sheet import AnswerSheet

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from backtester.engine.bets import Bet, Forecast
-from backtester.engine.column_model import ModelColumns, Progress, Schedule
 from backtester.engine.decision_columns import BetColumns
+from backtester.engine.schedule import ModelColumns, Progress, Schedule
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools, Floats, Ints
@@ -251,9 +251,9 @@ class ModelStrategy(Strategy):
         self._made_a_bet = self._made_a_bet or bool(backed.any())
         return backed
 
-    # What the engine calls, as `ColumnModel` describes
+    # What the engine calls
 
-    def _open(self, schedule: Schedule) -> None:
+    def _take_schedule(self, schedule: Schedule) -> None:
         if self.window is not None and self.window < 0:
             raise BacktestError(f"window is a number of seasons, or none, not {self.window}.")
         self._replay_schedule, self._model_log = schedule, ModelLog(self.models_kept)
@@ -268,10 +268,9 @@ class ModelStrategy(Strategy):
             if getattr(getattr(self, hook), "__func__", None) is not getattr(ModelStrategy, hook)
         }
 
-    def _needs_events(self) -> bool:
-        return bool(self._own_hooks)
-
-    def _play(self, progress: Progress | None) -> ModelColumns:
+    def _play_in_columns(self, progress: Progress | None) -> ModelColumns | None:
+        if self._own_hooks:
+            return None
         self._work_until(self._replay_schedule.slates, progress)
         parts = []
         for sheet in self._forecaster.betting:
@@ -285,6 +284,6 @@ class ModelStrategy(Strategy):
         bets = BetColumns.backs(codes[order], probabilities[order], lines[order])
         return ModelColumns(rows[order], bets, *self._forecaster.main.all_forecasts())
 
-    def _close(self) -> None:
+    def _drop_schedule(self) -> None:
         self._model_log.held_out = self._forecaster.held_out()
         del self._replay_schedule, self._forecaster, self._stake_calibrator

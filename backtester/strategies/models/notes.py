@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from backtester.engine.column_model import Schedule
+from backtester.engine.schedule import Schedule
 from backtester.market.arrays import Ints
 from backtester.market.offers import Offers
 from backtester.strategies.models.answer_sheet import AnswerSheet

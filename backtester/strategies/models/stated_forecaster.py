@@ -11,7 +11,7 @@ import numpy as np
 
 from backtester.datasets.predictions import TRAINED_UNTIL, learnt_by, stated_in, unread_columns
 from backtester.datasets.side_table import SideTable
-from backtester.engine.column_model import Progress, Schedule
+from backtester.engine.schedule import Progress, Schedule
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Floats, Ints, firsts, gather, group_numbers
 from backtester.market.market import Market

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from backtester.engine.column_model import Progress, Schedule
+from backtester.engine.schedule import Progress, Schedule
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Array, Bools, Floats, Ints, firsts, groups
 from backtester.market.offers import Offers

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from backtester.errors import BacktestError
+from backtester.errors import BacktestError, NotKnownError
 from backtester.market.arrays import Bools, Floats
-from backtester.market.fixtures import NotKnownError
 from backtester.market.offers import Offers
 from backtester.market.selections import selection_named
 from backtester.strategies.rules.names import WEEKDAYS, Labels, column

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from backtester.engine.features import feature_column
-from backtester.errors import BacktestError
+from backtester.errors import BacktestError, NotKnownError
 from backtester.features.extras import PAST
 from backtester.features.feature import built_in_features
 from backtester.market.arrays import Floats, Ints
-from backtester.market.fixtures import NotKnownError
 from backtester.market.matches import Matches
 from backtester.market.offers import Offers
 from backtester.market.selections import TALLIES

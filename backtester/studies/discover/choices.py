@@ -9,10 +9,9 @@ from keyword import iskeyword
 
 from backtester.engine.bets import Bet
 from backtester.engine.features import feature_column
-from backtester.errors import BacktestError
+from backtester.errors import BacktestError, NotKnownError
 from backtester.features.extras import PAST
 from backtester.market.arrays import Floats
-from backtester.market.fixtures import NotKnownError
 from backtester.market.offers import Offers
 from backtester.market.selections import SIDES
 from backtester.strategies.rules.conditions import measure

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtester import BacktestError, Bet, Strategy, compare, picks, run, simulate, sweep
-from backtester.market.fixtures import NotKnownError
+from backtester.errors import NotKnownError
 from backtester.market.matches import Extra
 from backtester.runs.saved_runs import saved_source
 from backtester.strategies.loading.specs import load_strategies, name_of

@@ -1,26 +1,40 @@
-"""Answering a fixture's questions about prices, from columns that are made once for all matches."""
+"""The values that a fixture or a result fetches on request, from columns for all the matches."""
 
 from __future__ import annotations
 
-from functools import cache
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from math import nan
-from typing import Any
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
-from backtester.market.arrays import Bools, Floats, Ints
+from backtester.errors import BacktestError, NotKnownError
+from backtester.market.arrays import Bools, Floats, Ints, gather
 from backtester.market.books import Book
 from backtester.market.clock import At, price_times, seconds_before
-from backtester.market.fixtures import NotKnownError
+from backtester.market.markets.match_result import Odds
 from backtester.market.offers import Offers
 from backtester.market.prices import terms_of
 from backtester.market.selections import CODES, market_named, selection_named
 from backtester.market.sources import source_to_read
 
 
-class PriceLookup:
-    def __init__(self, offers: Offers) -> None:
+class _Features(dict[str, float]):
+    def __missing__(self, name: str) -> NoReturn:
+        raise BacktestError(
+            f'The feature "{name}" is not among those that the strategy lists. '
+            f'Add it to the class: features = ["{name}"].'
+        )
+
+
+class Lookup:
+    """`names` are a strategy's features, and `table` has their values for each match."""
+
+    def __init__(self, offers: Offers, names: Sequence[str], table: Floats | None) -> None:
         self.offers, self.matches = offers, offers.matches
+        self.names, self.table = tuple(names), table
         self._quotes = offers.cached("quotes", lambda: cache(self._quote_column))
         self._prices = offers.cached("prices", lambda: cache(self._price_column))
         self._chances = offers.cached("chances", lambda: cache(self._chance_column))
@@ -67,6 +81,43 @@ class PriceLookup:
 
     def chance(self, row: int, selection: str, line: float | None, source: str | None) -> float:
         return self._chances(selection, line, source).item(row)
+
+    def closing(self, row: int) -> Odds | None:
+        values = self._closing[row].tolist()
+        return Odds(*values) if values[0] == values[0] else None
+
+    @cached_property
+    def _closing(self) -> Floats:
+        book = self.offers.benchmark()
+        return gather(book.fair, book.main)
+
+    def features(self, row: int) -> Mapping[str, float]:
+        if self.table is None:
+            return _Features()
+        return _Features(zip(self.names, self.table[row].tolist(), strict=True))
+
+    def extras(self, row: int) -> Mapping[str, float]:
+        return {name: values.item(row) for name, values in self._extras.items()}
+
+    @cached_property
+    def _extras(self) -> dict[str, Floats]:
+        known = self.offers.clock.known
+        return {name: extra.known_by(known) for name, extra in self.matches.extras.items()}
+
+    def statistic(self, row: int, name: str) -> float:
+        values = self.matches.statistics.get(name)
+        return nan if values is None else values.item(row)
+
+    def neutral(self, row: int) -> bool:
+        return bool(self.matches.neutral[row])
+
+    def kickoff(self, row: int) -> dt.datetime | None:
+        return (
+            cast(dt.datetime, self.matches.kickoff.item(row)) if self.matches.timed[row] else None
+        )
+
+    def offered(self, row: int) -> dt.datetime:
+        return cast(dt.datetime, self.offers.clock.offered.item(row))
 
     def _quote_column(
         self, source: str | None, market: str, line: float | None, at: str | None
