@@ -84,7 +84,7 @@ def _known_matches(data: DataOptions) -> "list[Matches]":
 
 def _print_bets(*bets: "RecordedBet") -> None:
     from backtester.reports.console import say
-    from backtester.reports.journal import bet_line
+    from backtester.reports.journal_bets import bet_line
 
     for bet in bets:
         say(bet_line(bet))
@@ -212,7 +212,7 @@ def balance(amount: Amount) -> None:
 
 def show(numbers: Numbers) -> None:
     """Show all that is stored of some bets."""
-    from backtester.reports.journal import bet_facts
+    from backtester.reports.journal_bets import bet_facts
     from backtester.reports.terminal import print_block
     from backtester.runs import journal
     from backtester.runs.journal.editing import numbered

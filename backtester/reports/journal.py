@@ -1,23 +1,19 @@
 """The journal as a report, and as JSON and CSV."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from backtester.analysis.verdict import FEW_BETS, headline, span, verdict
-from backtester.datasets.bets.recorded_bet import ADVISED, UNREAD, VOID, RecordedBet
+from backtester.analysis.verdict import span
 from backtester.errors import some
 from backtester.recorded.checking import OPEN, SETTLED, difference
 from backtester.reports import sections
-from backtester.reports.console import DASH, number, signed
-from backtester.reports.picks import stake_text
+from backtester.reports.console import number, signed
+from backtester.reports.journal_accounts import LATEST, account_passages
+from backtester.reports.journal_bets import BET_HEADERS, bet_rows, bet_table
 from backtester.reports.report import (
-    Block,
-    Cell,
     Curve,
-    Facts,
     MoneyChart,
     Note,
     Passage,
@@ -28,14 +24,10 @@ from backtester.reports.report import (
 from backtester.reports.runs import Contents, run_report
 from backtester.runs.comparison import Comparison
 from backtester.runs.journal.accounts import Account
-from backtester.runs.journal.outcomes import Outcome
 from backtester.runs.journal.stored import LIVE
 from backtester.runs.journal.totals import Bank, Journal, Period
 from backtester.runs.live.picks import Picks
 
-_BET_HEADERS = ("#", "Date", "Fixture", "Selection", "Price", "Stake", "Score", "Profit")
-_LATEST = 20  # decided bets that an account lists, beside its open ones
-_MOST_OPEN = 200
 # The summary lists the open bets, and in any room left the open picks and latest results.
 _SUMMARY_OPEN, _SUMMARY_ROWS = 10, 6
 
@@ -55,7 +47,7 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
         passages.append(Passage([Note(hint)], Topic.HEADLINE))
     if lists_accounts:
         for account in journal:
-            passages += _account(account, every_bet)
+            passages += account_passages(account, every_bet)
         passages.append(Passage([_differences(journal, every_bet)]))
     if contents.for_page:
         passages.append(Passage(_balance_chart(journal), Topic.BANK))
@@ -77,152 +69,6 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
         summary.append(Note(more, "dim"))
     passages.append(Passage(summary, Topic.SUMMARY))
     return Report("Betting journal", passages)
-
-
-def bet_line(bet: RecordedBet) -> str:
-    """A bet in a sentence, so that a user can check what was stored."""
-    on = (
-        bet.legs_in_words if bet.is_multiple else f"{bet.legs[0].fixture}, {bet.selection_in_words}"
-    )
-    stake = stake_text(bet).replace("\n(", " (liability ").replace("\n", " ")
-    said = [f"Bet {bet.id}: {on}, {stake} at {number(bet.odds, '.2f')}"]
-    if bet.bookmaker:
-        said.append(f"with {bet.bookmaker}")
-    if bet.commission or bet.is_lay:
-        said.append(f"less {bet.commission:.1%} commission" if bet.commission else "no commission")
-    if bet.ending == VOID:
-        said.append(VOID)
-    elif bet.stated_profit is not None:
-        said.append(f"{bet.ending or 'by its file'} at {bet.stated_profit:+,.2f}")
-    elif not bet.legs[0].selection:
-        amend = f'"backtest journal amend {bet.id} --profit AMOUNT"'
-        said.append(
-            f"which no result can settle. If it is mistyped, undo it. Or end it with {amend}"
-        )
-    return ", ".join(said) + "."
-
-
-def bet_facts(outcome: Outcome) -> Facts:
-    """What is stored of a bet, beyond its `bet_line`."""
-    bet, ours = outcome.bet, outcome.checked.our_profit
-    facts = {
-        "Date": ", ".join(dict.fromkeys(outcome.days)),
-        "System": bet.strategy,
-        "State": f"{bet.state}, {outcome.status}",
-        "Score": outcome.status == SETTLED and _score(outcome).replace("\n", " "),
-        "Profit": outcome.profit is not None and f"{outcome.profit:+,.2f}",
-        "By the score": outcome.checked.differs and f"{ours:+,.2f}, before commission",
-        "Advised at": bet.advised_odds and f"{bet.advised_odds:.2f}",
-        "Placed": bet.placed and bet.placed.replace("T", " "),
-        "Id": bet.reference,
-        "From": bet.place and f'{bet.place}: "{bet.words}"',
-    }
-    return Facts([(name, str(fact)) for name, fact in facts.items() if fact])
-
-
-def _score(outcome: Outcome) -> str:
-    if outcome.status != SETTLED:
-        return UNREAD if outcome.bet.ending == UNREAD else outcome.status
-    if not outcome.by_score:
-        return (outcome.bet.ending or "stated").replace(" ", "\n")
-    return "\n".join(
-        OPEN if r is None else VOID if r.share is None else f"{r.home_goals}-{r.away_goals}"
-        for r in outcome.checked.results
-    )
-
-
-def _rows(outcome: Outcome) -> list[list[Cell]]:
-    """A multiple has a row for each leg, so that a long name cannot put its legs out of line."""
-    bet, scores = outcome.bet, _score(outcome).split("\n")
-    if not bet.is_multiple:
-        scores = ["\n".join(scores)]
-    selections = [leg.words for leg in bet.legs] if bet.is_multiple else [bet.selection_in_words]
-    on = zip(outcome.days, (leg.fixture for leg in bet.legs), selections, strict=True)
-    rows: list[list[Cell]] = [
-        ["+", *leg, "", "", score, ""] for leg, score in zip_longest(on, scores, fillvalue="")
-    ]
-    rows[0][0] = f"{bet.id}?" if bet.state == ADVISED else str(bet.id)
-    rows[0][4:6] = number(bet.odds, ".2f"), stake_text(bet)
-    rows[0][7] = signed(outcome.profit if outcome.status == SETTLED else None, ",.2f")
-    return rows
-
-
-def _bet_table(title: str, outcomes: Iterable[Outcome], caption: str = "") -> Section:
-    rows = [row for outcome in outcomes for row in _rows(outcome)]
-    return Section(title, _BET_HEADERS, rows, caption, text_columns=4, unwrapped_columns=2)
-
-
-def _span(low: float | None, high: float | None) -> str:
-    return DASH if low is None else f"{low:+.1%} to {high:+.1%}"
-
-
-def _beside_backtest(account: Account) -> list[list[Cell]]:
-    own, past, staked = account.evidence, account.backtest, account.total("stake")
-    expected = past["roi"] * staked if past["roi"] is not None and own.bets else None
-    return [
-        ["Bets settled", f"{own.bets:,}", f"{past['bets']:,}"],
-        [
-            f"Profit on {staked:,.2f} staked",
-            signed(account.total("profit") if own.bets else None, ",.2f"),
-            signed(expected, ",.2f"),
-        ],
-        ["ROI", signed(own.roi, ".1%"), signed(past["roi"], ".1%")],
-        [
-            "95% interval",
-            _span(own.roi_low, own.roi_high),
-            _span(past["roi_low"], past["roi_high"]),
-        ],
-        ["CLV", signed(own.clv, ".1%"), signed(past["clv"], ".1%")],
-    ]
-
-
-def _against_backtest(account: Account) -> Iterator[Block]:
-    caption = (
-        f"The backtest is of {account.backtest['data']}, as picks showed it when this account "
-        "began, so that it has none of these bets."
-    )
-    yield Section("", ("", "Journal", "Backtest"), _beside_backtest(account), caption)
-    if account.expected:
-        where = "within" if account.within_backtest else "outside"
-        yield Note(
-            f"The ROI is {where} what the backtest leads one to expect of these bets: "
-            f"{_span(*account.expected)}, 19 times in 20."
-        )
-    own = account.evidence
-    yield Note(headline(own).sentence if own.bets < FEW_BETS else verdict(own))
-
-
-def _account_title(account: Account) -> str:
-    title = account.label
-    if account.plan:
-        title += f" at {account.plan}, {account.prices} prices"
-    if account.kind != LIVE:
-        title += f" ({account.kind})"
-    if not account.struck:
-        title += ": not confirmed"
-    return title
-
-
-def _account(account: Account, every_bet: bool) -> Iterator[Passage]:
-    decided = [each.bet.id for each in account.outcomes if each.status != OPEN]
-    waiting = [each.bet.id for each in account.having(OPEN)]
-    hidden = set() if every_bet else {*decided[:-_LATEST], *waiting[:-_MOST_OPEN]}
-    shown = (each for each in account.outcomes if each.bet.id not in hidden)
-    blocks: list[Block] = [_bet_table(_account_title(account), shown)]
-    counts = []
-    if waiting:
-        counts.append(f"Open: {len(waiting):,}, with {account.total('stake', OPEN):,.2f} at stake.")
-    if void := account.having(VOID):
-        counts.append(f"Void: {len(void):,}.")
-    if hidden:
-        counts.append(f"--all lists {len(hidden):,} earlier bets too.")
-    if counts:
-        blocks.append(Note(" ".join(counts)))
-    if (gap := account.price_against_advice) is not None:
-        blocks.append(Note(f"The prices got pay {gap:+.1%} against those advised."))
-    yield Passage(blocks)
-    if account.plan and account.having(SETTLED):
-        yield Passage(list(_against_backtest(account)))
 
 
 def _balance_chart(journal: Journal) -> list[MoneyChart | Note]:
@@ -271,10 +117,10 @@ def changed_backtests(journal: Journal, picks: Picks) -> Iterator[str]:
 
 def _differences(journal: Journal, every_bet: bool) -> Section:
     differences = journal.differences
-    shown = differences if every_bet else differences[-_LATEST:]
-    rows = [[*_rows(each)[0], signed(each.checked.our_profit, ",.2f")] for each in shown]
+    shown = differences if every_bet else differences[-LATEST:]
+    rows = [[*bet_rows(each)[0], signed(each.checked.our_profit, ",.2f")] for each in shown]
     title = f"Settled differently by the score: {len(differences):,}"
-    return Section(title, (*_BET_HEADERS, "Ours"), rows, text_columns=4, unwrapped_columns=2)
+    return Section(title, (*BET_HEADERS, "Ours"), rows, text_columns=4, unwrapped_columns=2)
 
 
 def _latest(journal: Journal) -> Section:
@@ -287,7 +133,7 @@ def _latest(journal: Journal) -> Section:
     room = min(max(_SUMMARY_ROWS - len(waiting), 0), len(others))
     shown = [*others[len(others) - room :], *waiting[-_SUMMARY_OPEN:]]
     hidden = len(waiting[:-_SUMMARY_OPEN])
-    return _bet_table("", shown, f"And {hidden:,} earlier open bets." if hidden else "")
+    return bet_table("", shown, f"And {hidden:,} earlier open bets." if hidden else "")
 
 
 def _period(journal: Journal) -> str:
