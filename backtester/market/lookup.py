@@ -30,7 +30,11 @@ class _Features(dict[str, float]):
 
 
 class Lookup:
-    """`names` are a strategy's features, and `table` has their values for each match."""
+    """Finds a fixture's other prices and its features. It holds every match, results included, so
+    a strategy must never be given one.
+
+    `names` are a strategy's features, and `table` has their values for each match.
+    """
 
     def __init__(self, offers: Offers, names: Sequence[str], table: Floats | None) -> None:
         self.offers, self.matches = offers, offers.matches

@@ -10,7 +10,7 @@ from backtester.errors import some
 from backtester.recorded.checking import OPEN, SETTLED, difference
 from backtester.reports import sections
 from backtester.reports.console import number, signed
-from backtester.reports.journal_accounts import LATEST, account_passages
+from backtester.reports.journal_accounts import LATEST_SHOWN, account_passages
 from backtester.reports.journal_bets import BET_HEADERS, bet_rows, bet_table
 from backtester.reports.report import (
     Curve,
@@ -117,7 +117,7 @@ def changed_backtests(journal: Journal, picks: Picks) -> Iterator[str]:
 
 def _differences(journal: Journal, every_bet: bool) -> Section:
     differences = journal.differences
-    shown = differences if every_bet else differences[-LATEST:]
+    shown = differences if every_bet else differences[-LATEST_SHOWN:]
     rows = [[*bet_rows(each)[0], signed(each.checked.our_profit, ",.2f")] for each in shown]
     title = f"Settled differently by the score: {len(differences):,}"
     return Section(title, (*BET_HEADERS, "Ours"), rows, text_columns=4, unwrapped_columns=2)

@@ -7,17 +7,11 @@ from backtester.datasets.bets.recorded_bet import VOID
 from backtester.recorded.checking import OPEN, SETTLED
 from backtester.reports.console import DASH, signed
 from backtester.reports.journal_bets import bet_table
-from backtester.reports.report import (
-    Block,
-    Cell,
-    Note,
-    Passage,
-    Section,
-)
+from backtester.reports.report import Block, Cell, Note, Passage, Section
 from backtester.runs.journal.accounts import Account
 from backtester.runs.journal.stored import LIVE
 
-LATEST = 20  # decided bets that an account lists, beside its open ones
+LATEST_SHOWN = 20  # decided bets that a table lists
 _MOST_OPEN = 200
 
 
@@ -75,7 +69,7 @@ def _account_title(account: Account) -> str:
 def account_passages(account: Account, every_bet: bool) -> Iterator[Passage]:
     decided = [each.bet.id for each in account.outcomes if each.status != OPEN]
     waiting = [each.bet.id for each in account.having(OPEN)]
-    hidden = set() if every_bet else {*decided[:-LATEST], *waiting[:-_MOST_OPEN]}
+    hidden = set() if every_bet else {*decided[:-LATEST_SHOWN], *waiting[:-_MOST_OPEN]}
     shown = (each for each in account.outcomes if each.bet.id not in hidden)
     blocks: list[Block] = [bet_table(_account_title(account), shown)]
     counts = []

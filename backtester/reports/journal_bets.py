@@ -7,11 +7,7 @@ from backtester.datasets.bets.recorded_bet import ADVISED, UNREAD, VOID, Recorde
 from backtester.recorded.checking import OPEN, SETTLED
 from backtester.reports.console import number, signed
 from backtester.reports.picks import stake_text
-from backtester.reports.report import (
-    Cell,
-    Facts,
-    Section,
-)
+from backtester.reports.report import Cell, Facts, Section
 from backtester.runs.journal.outcomes import Outcome
 
 BET_HEADERS = ("#", "Date", "Fixture", "Selection", "Price", "Stake", "Score", "Profit")

@@ -174,6 +174,11 @@ def test_other_kinds_of_bet_are_named_and_never_bet_as_a_single(listed):
         ("Liability,Commission", "10,0.05", 10, 0.05),
         ("Stake,Commission", "12,0.24", 24, 0.02),
         ("Stake,Liability", ",7", 7, None),
+        ("Stake,Exit Odds", "10,", 20, None),
+        ("Stake,Commission (£)", "20,1.00", 40, 0.05),
+        ("Stake,Commission", "4,£0.08", 8, 0.02),
+        ("Stake,Commission Rate", "10,1.8", 20, 0.018),
+        ("Stake,Commission,Result", "12,0.12,Half won", 24, 0.02),
     ],
 )
 def test_a_lays_stake_is_the_backers_unless_it_says_liability(
@@ -182,6 +187,32 @@ def test_a_lays_stake_is_the_backers_unless_it_says_liability(
     path = listed(f"date,event,pick,side,odds,{header}", f"2023-09-16,A v B,draw,lay,3,{cells}")
     (bet,) = read_bets(path).bets
     assert (bet.stake, bet.commission) == (stake, pytest.approx(commission))
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "stake"),
+    [
+        *(("Free Bet", no, 10) for no in ("0.00", "£0.00", "0.00 GBP", "F", "no", "")),
+        *(("Free Bet", yes, 0) for yes in ("10.00", "T", "yes")),
+        ("Bet Type", "Risk free bet", 10),
+        ("Bet Type", "Free bet", 0),
+    ],
+)
+def test_only_a_free_bet_risks_nothing(listed, header, cell, stake):
+    path = listed(
+        f"date,event,pick,odds,stake,result,{header}", f"2023-09-16,A v B,draw,3,10,Lost,{cell}"
+    )
+    (bet,) = read_bets(path).bets
+    assert (bet.stake, bet.stated_profit) == (stake, -stake)
+
+
+@pytest.mark.parametrize(("each_way", "profit"), [("Yes", 4), ("No", 0)])
+def test_p_is_a_place_for_an_each_way_bet_and_otherwise_a_push(listed, each_way, profit):
+    path = listed(
+        "date,event,pick,odds,stake,result,profit,each way",
+        f"2023-09-16,A v B,draw,9,10,P,4,{each_way}",
+    )
+    assert read_bets(path).bets[0].stated_profit == profit
 
 
 def test_a_void_bet_is_void_whatever_the_score(listed):

@@ -28,12 +28,12 @@ from backtester.market.settlement import payout, risk_odds
 Numbers = list[float | None]
 
 _SIDES = {"back": "back", "b": "back", "for": "back", "lay": "lay", "l": "lay", "against": "lay"}
-_FREE = re.compile(r"(?i)\W*\b(free ?bet|bonus ?bet|snr|^free$)\b\W*")
+_FREE = re.compile(r"(?i)\W*\b((?<!risk.)free ?bet|bonus ?bet|snr|^free$)\b\W*")
 _PLAIN_KINDS = {"", "single", "singles", "straight", "prematch", "pregame"}
 _SIDE_IN_SELECTION = re.compile(r"(?i)(back|lay) (?=\S)")
 _FOOTBALL = re.compile(r"|(association)?football|soccer.*|f[uú]te?bol|fu(ss|ß)ball|calcio")
 _FLAGS = ("each_way", "in_play")  # each makes it another bet than it seems
-_NO = {"", "no", "n", "0", "00", "false"}
+_NO = re.compile(r"no?|f(alse)?|0*")
 # Bets in several parts, of which "won" and a price do not give the profit.
 _IN_PARTS = re.compile(
     r"(?i)\b(each[ -]?way|e[/.]?w|trixie|patent|yankee|canadian|heinz|goliath|lucky ?\d\d|system"
@@ -41,6 +41,9 @@ _IN_PARTS = re.compile(
 )
 _UNITS = re.compile(r"(?i)(?<=\d) ?(u|units?|pts?|points?)\.?$")
 _CURRENCY_CODE = re.compile(r"(?i) ?(GBP|EUR|USD|AUD|CAD|BRL) ?")
+_MONEY_HEADING = re.compile(r"(?i)[£$€]|\b(GBP|EUR|USD|AUD|CAD|BRL)\b")
+_RATE_HEADING = re.compile(r"(?i)%|rate")
+_EXPORT_HEADINGS = {"exit_odds", "closing_probability"}  # as in the file from --bets
 _CLOCK = re.compile(r"(?i)(\d\d?:\d\d(:\d\d)?( ?[ap]m)?)?")
 _AMOUNT = re.compile(r"[+(-]?[£$€]?-?\d[\d.,]*\)?")
 _RESULT_CODES = ("0", "1", "2", "-1", "0.5", "-0.5")
@@ -272,7 +275,7 @@ class BetCells:
         stake = np.where(np.isnan(backers), stake, backers)
         for field, values in (("stake", stake), ("liability", liability)):
             self._refuse(values < 0, field, "is not a stake, which is 0 or more.")
-        if "exit_odds" in self.fields and "liability" not in self.fields:
+        if _EXPORT_HEADINGS.issubset(self.table.header) and "liability" not in self.fields:
             return np.nan_to_num(stake, nan=1)
         at_risk = np.where(np.isnan(stake), np.where(np.isnan(liability), 1, np.nan), stake)
         at_risk = np.where(self._lays, at_risk * (self._odds - 1), at_risk)
@@ -282,21 +285,27 @@ class BetCells:
 
     @cached_property
     def free(self) -> Bools:
-        marks = [[squash(text) not in _NO for text in self.texts("free_bet")]]
+        marks = [list(map(_says_yes, self.texts("free_bet")))]
         marks += [list(map(_says_free, self.texts(field))) for field in ("side", "kind")]
         return np.asarray(np.any(marks, axis=0) & ~self._lays)
 
-    def commissions(self) -> Numbers:
+    def commissions(self, chosen: Mapping[str, str]) -> Numbers:
         """As rates. The column may hold those, like 2%, 0.02 or 2, or the amounts paid."""
-        values = np.abs(self._numbers("commission"))
-        bare = ~np.array(["%" in text for text in self.texts("commission")], bool) & (values > 0)
-        seen = np.unique(values[bare])
-        if seen.max(initial=0) > _GREATEST_RATE:
-            headed = "%" in self.table.header[self.fields["commission"]]
-            per_cent = headed or (len(seen) <= _MOST_RATES and not (seen % 0.5).any())
+        if "commission" not in self.fields:
+            return [None] * len(self.table)
+        values, texts = np.abs(self._numbers("commission")), self.texts("commission")
+        bare = ~np.array(["%" in text for text in texts], bool) & (values > 0)
+        seen, heading = np.unique(values[bare]), self.table.header[self.fields["commission"]]
+        large = seen.max(initial=0) > _GREATEST_RATE
+        few_round = len(seen) <= _MOST_RATES and not (seen % 0.5).any()
+        in_money = any(map(_MONEY_HEADING.search, {heading, *texts}))
+        if large and not in_money and (few_round or _RATE_HEADING.search(heading)):
+            values = np.where(bare, values / 100, values)
+        elif large or in_money:
+            halved = [SHARES.get(meaning_of(text, chosen)) == 0.5 for text in self.texts("result")]
             winnings = self.sizes * (risk_odds(self._odds, self._lays) - 1)
             with np.errstate(divide="ignore"):
-                values = np.where(bare, values / (100 if per_cent else winnings), values)
+                values = np.where(bare, values / np.where(halved, winnings / 2, winnings), values)
         self._refuse(values >= 1, "commission", "is not a rate of commission, like 2%.")
         return _optional(values)
 
@@ -305,12 +314,13 @@ class BetCells:
         texts = self.texts("result")
         meanings = {text: meaning_of(text, chosen) for text in set(texts)}
         meaning = np.array([meanings[text] for text in texts], object)
-        share = np.array([SHARES.get(each, np.nan) for each in meaning.tolist()])
         has_parts = cache(lambda text: bool(_IN_PARTS.search(text)))
         pairs = zip(self.markets, self.texts("selection"), strict=True)
         in_parts = np.array([has_parts(market) or has_parts(text) for market, text in pairs], bool)
-        # "Placed" is an open bet, or else the result of one that is each way.
-        meaning[in_parts & np.array([squash(text) == "placed" for text in texts], bool)] = UNREAD
+        # "Placed" is an open bet and "P" a push, but for a bet that is each way.
+        placed = [squash(t) in ("placed", "p") and t.casefold() not in chosen for t in texts]
+        meaning[in_parts & np.array(placed, bool)] = UNREAD
+        share = np.array([SHARES.get(each, np.nan) for each in meaning.tolist()])
         at_risk = np.where(self.free, 0, self.sizes)
         profit = self._numbers("profit")
         profit = np.where(np.isnan(profit), self._numbers("returns") - at_risk, profit)
@@ -330,7 +340,7 @@ class BetCells:
         implied = np.isnan(profit) & ~np.isnan(by_word)
         profit = np.where(share == 0, 0, np.where(implied, by_word, profit))
         unread = (meaning == UNREAD) & np.isnan(profit)
-        stated = np.array([squash(text) not in _NO for text in self.texts("stated")], bool)
+        stated = np.array(list(map(_says_yes, self.texts("stated"))), bool)
         cases = {CASHED_OUT: cashed, VOID: share == 0, UNREAD: unread}
         cases[STATED] = stated & ~np.isnan(profit) & ~self.free & (self.sizes > 0)
         ending = np.select(list(cases.values()), list(cases), "")
@@ -349,6 +359,12 @@ class BetCells:
 
 
 @cache
+def _says_yes(text: str) -> bool:
+    """Any mark or amount, but a no or a zero like £0.00."""
+    return not _NO.fullmatch(squash(_CURRENCY_CODE.sub("", text)))
+
+
+@cache
 def _says_free(kind: str) -> bool:
     return bool(_FREE.search(kind))
 
@@ -356,7 +372,7 @@ def _says_free(kind: str) -> bool:
 @cache
 def _kind_in_words(field: str, text: str) -> str:
     if field in _FLAGS:
-        return "" if squash(text) in _NO else field.replace("_", " ")
+        return field.replace("_", " ") if _says_yes(text) else ""
     if field == "sport":
         return "" if _FOOTBALL.fullmatch(squash(text)) else text
     text = _FREE.sub(" ", text).strip()

@@ -132,7 +132,7 @@ def _bets(
     """The bets, and the places of those that an unread column keeps from being settled."""
     cells = BetCells(table, cells.fields, cells.reading)
     (days, dated), odds, sizes = cells.days(), cells.odds(), cells.sizes.tolist()
-    commissions, (endings, profits, implied) = cells.commissions(), cells.endings(results)
+    commissions, (endings, profits, implied) = cells.commissions(results), cells.endings(results)
     (placed, row_dates), references = cells.placed_and_row_dates(), cells.texts("id")
     bookmakers, systems = cells.texts("bookmaker"), cells.texts("system")
     probabilities, free, selections = (
