@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from backtester.analysis.best_prices import best_price_columns
 from backtester.analysis.ledger import Ledger
 from backtester.engine.decision_columns import NO_ANSWER, ForecastColumns
 from backtester.engine.orders import OTHER_MARKET, STATED, Legs, Orders, OtherEvent, Staked
@@ -16,13 +17,21 @@ from backtester.market.clock import pricing_days
 from backtester.market.market import Market
 from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.offers import BENCHMARK, Offers
-from backtester.market.selections import CODES, MARKET_OF, MARKETS, MULTIPLE, NAMES, SIDES, by_code
+from backtester.market.selections import (
+    CODES,
+    MARKET_OF,
+    MARKETS,
+    MULTIPLE,
+    NAMES,
+    SIDES,
+    by_code,
+    shares_by_result,
+)
 from backtester.market.settlement import risk_odds, shares_won
-from backtester.market.sources import Source
+from backtester.market.sources import AVERAGE, SHARP
 from backtester.market.table import Table
 
 OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
-_AVERAGE = Source(("avg",))
 UNKNOWN = "unknown"  # the league and season of an event that the data lacks
 OTHER = "other"  # the market and selection of a bet whose kind we do not understand
 SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE, OTHER), (*NAMES, "")
@@ -91,6 +100,32 @@ def _quote_times(book: Book, row: Ints, line: Floats) -> Times:
     return gather(book.times, np.where(quote < 0, book.main[row], quote), NO_TIME)
 
 
+def _quoted(book: Book, row: Ints) -> Bools:
+    """Whether the book has a price for every outcome, at each match's main line."""
+    return ~np.isnan(gather(book.fair[:, 0], book.main[row]))
+
+
+def _by_the_sharp(offers: Offers, legs: Legs, closed: Bools) -> Floats:
+    """The margin-free chances of the sharp prices at the offer, to set beside the closing ones.
+
+    Both come from a grid of scores or neither does. A bet at a stated price has no known moment.
+    """
+    sharp, books = np.full(len(legs), np.nan), offers.on_offer(SHARP)
+    chances = offers.cached(_by_the_sharp, partial(Chances, books))
+    judged = np.flatnonzero(closed & (legs.takers[:, 0] != STATED))
+    for each, places in by_code(legs.selection[judged]):
+        these = judged[places]
+        ways = [(chances, these)]
+        if shares_by_result(each) is None:
+            rows = legs.row[these]
+            quoted = _quoted(offers.benchmark(each.market), rows)
+            both = quoted & _quoted(books(each.market), rows)
+            ways = [(chances, these[both]), (chances.by_grid, these[~quoted])]
+        for way, which in ways:
+            sharp[which] = way.of(legs.row[which], legs.selection[which], legs.line[which])
+    return sharp
+
+
 def _by_the_average(offers: Offers, legs: Legs, closed: Bools) -> Floats:
     """The margin-free chances of the average prices at the offer, or else of the run's own.
 
@@ -98,7 +133,7 @@ def _by_the_average(offers: Offers, legs: Legs, closed: Bools) -> Floats:
     errors would otherwise pass for a move of the market.
     """
     average = legs.market_probability.copy()
-    source = None if offers.source.codes == _AVERAGE.codes else _AVERAGE
+    source = None if offers.source.codes == AVERAGE.codes else AVERAGE
 
     def improve(chances: Chances, which: Ints) -> None:
         found = chances.of(legs.row[which], legs.selection[which], legs.line[which])
@@ -107,8 +142,7 @@ def _by_the_average(offers: Offers, legs: Legs, closed: Bools) -> Floats:
     if source:
         improve(offers.chances(source), np.arange(len(legs)))
     for each, these in by_code(legs.selection):
-        closing = offers.benchmark(each.market)
-        quoted = ~np.isnan(gather(closing.fair[:, 0], closing.main[legs.row[these]]))
+        quoted = _quoted(offers.benchmark(each.market), legs.row[these])
         if len(implied := these[closed[these] & ~quoted]):
             improve(offers.chances(source).by_grid, implied)
     return average
@@ -154,6 +188,7 @@ def _leg_table(
     closing = closing_probabilities(offers, legs.row, legs.selection, legs.line)
     average = _by_the_average(offers, legs, ~np.isnan(closing))
     columns = leg_columns(legs, money, bookmaker, average, closing)
+    columns["sharp_probability"] = _by_the_sharp(offers, legs, ~np.isnan(closing))
     table = about_matches(offers, legs.row, columns, **LEG_NAMES, bookmaker=names)
     return _with_events(table, rows, len(offers.matches), events) if events else table
 
@@ -193,7 +228,11 @@ def bet_table(
     money = {name: getattr(ledger, name)[settled] for name in ("stake", "profit", "cash")}
     if len(bets) < len(bets.legs):
         money = {name: amounts[bets.owner] for name, amounts in money.items()}
-    return table_of_bets(bets, _leg_table(offers, bets.legs, money, events), strategies)
+    table = table_of_bets(bets, _leg_table(offers, bets.legs, money, events), strategies)
+    if not offers.source.takes_best:
+        return table
+    columns = best_price_columns(offers, bets, table["stake"])
+    return replace(table, columns={**table.columns, **columns})
 
 
 def table_of_bets(bets: Orders, legs: Table, strategies: tuple[str, ...]) -> Ledger:

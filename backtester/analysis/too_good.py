@@ -8,7 +8,7 @@ from backtester.analysis import metrics
 from backtester.analysis.break_even import BreakEven
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
-from backtester.market.arrays import Array, Bools, Floats
+from backtester.market.arrays import Array, Bools, Floats, firsts, group_numbers
 from backtester.market.settlement import payout, risk_odds
 from backtester.market.table import Table
 
@@ -19,6 +19,9 @@ _SKILL_AT_CLOSE, _SKILL_BEFORE = 0.03, 0.08
 _LOG_LOSS_SKILL = 0.005
 _ACCURACY_SKILL = 0.02
 _FEWEST_FORECASTS = 30
+# What skill may add to CLV, over what the sharp prices at the offer promised. blend adds 0.02.
+_CLV_SKILL, _CLEARLY = 0.05, 0.025
+_FEWEST_BETS, _FEWEST_MATCHES = 100, 30
 _LEAK = (
     "The likely cause is look-ahead: a value that was fitted on these matches, or known only "
     "after them, was used as if known at the offer."
@@ -64,6 +67,40 @@ def profit_beyond_skill(
     return (
         f"At level stakes its bets made {made:+.1%}, and by {judge} they were worth {worth:+.1%}: "
         f"more than luck or skill explains. {_LEAK}"
+    )
+
+
+def clv_beyond_skill(ledger: Ledger, tries: int = 1) -> str | None:
+    """Whether the bets beat the closing line by far more than the sharp prices promised.
+
+    Each leg is judged as a single, since a multiple would compound an honest gain. A rule can pick
+    out the sharp prices that are mistaken, so the average prices count if they promised more.
+    """
+    if "sharp_probability" not in ledger:
+        return None
+    legs = ledger.legs
+    promised = metrics.prices(legs) * metrics.winning(legs, "sharp_probability") - 1
+    values = metrics.closing_line_values(legs)
+    judged = ~np.isnan(values - promised)
+    values, promised = values[judged], promised[judged]
+    if len(firsts(legs["bet"][judged])) < _FEWEST_BETS:
+        return None
+    source, by_average = "sharp", metrics.placebo_values(legs)[judged]
+    if np.nansum(by_average - promised) > 0:
+        source, promised = "average", np.where(np.isnan(by_average), promised, by_average)
+    if (gain := float((values - promised).mean())) <= _CLV_SKILL:
+        return None
+    # The prices of one match move together.
+    match = group_numbers(legs["match"][judged])
+    error = sqrt((np.bincount(match, values - promised - gain) ** 2).sum()) / len(match)
+    z = (gain - _CLV_SKILL) / max(error, 1e-9)
+    if match.max() + 1 < _FEWEST_MATCHES or after_trying(erfc(z / sqrt(2)) / 2, tries) >= _CLEARLY:
+        return None
+    return (
+        f"By the closing line its bets were worth {values.mean():+.1%}, where the {source} prices "
+        f"at the offer promised {promised.mean():+.1%}: it foresaw the market's moves better than "
+        "skill explains. The likely cause is look-ahead: a value that was worked out from later "
+        "prices or news was used as if known at the offer."
     )
 
 

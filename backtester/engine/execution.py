@@ -13,20 +13,59 @@ from backtester.engine.bets import Bet
 from backtester.engine.decision_columns import BetColumns
 from backtester.engine.orders import STATED, Legs, Orders
 from backtester.engine.reasons import Reason
-from backtester.market.arrays import Bools, Floats, Ints
+from backtester.market.arrays import Array, Bools, Floats, Ints, firsts
+from backtester.market.money import net_odds
 from backtester.market.offers import Offers
-from backtester.market.prices import terms_of
+from backtester.market.prices import QuotedTerms, terms_of
 from backtester.market.selections import MARKET_OF, SELECTIONS
-from backtester.market.settlement import shares_won
+from backtester.market.settlement import risk_odds, shares_won
+from backtester.market.sources import Source
 
 _HAS_LINES = np.array([selection.market.lines is not None for selection in SELECTIONS])
 
 
-def exit_odds(offers: Offers, row: Ints, selection: Ints, line: Floats, lay: Bools) -> Floats:
+def _to_trade(source: Source) -> Source:
+    """A file's own `max` has stale and mistaken prices, on which a trade would gain twice."""
+    return replace(source, named_max="max" in source.codes)
+
+
+def exit_odds(
+    offers: Offers,
+    row: Ints,
+    selection: Ints,
+    line: Floats,
+    lay: Bools,
+    source: Source | None = None,
+) -> Floats:
     """The closing prices of the other side, at which to trade out; NaN where there are none."""
-    closing = terms_of(partial(offers.book, at="closing"), row, selection, line, ~lay)
+    books = partial(offers.book, source=_to_trade(source or offers.source), at="closing")
+    closing = terms_of(books, row, selection, line, ~lay)
     odds = closing.after(offers.slippage, ~lay)
     return np.where((closing.odds > 1) & (odds > 1), odds, np.nan)
+
+
+def _at_one_bookmaker(
+    offers: Offers, terms: QuotedTerms, legs: Ints, bet: Ints, on: Sequence[Array]
+) -> None:
+    """Move some legs of multiples to the bookmaker that pays most for all the legs of their `bet`.
+
+    A mean of several keeps its prices. Where no bookmaker quotes them all, the legs lose theirs.
+    """
+    source = offers.source
+    if len(codes := source.bookmakers(offers.matches)) == 1 and not source.takes_best:
+        return
+    row, selection, line, lay = (column[legs] for column in on)
+    starts = firsts(bet)
+    sizes, most = np.diff(starts, append=len(bet)), np.zeros(len(starts))
+    for code in codes:
+        own = terms_of(offers.on_offer(replace(source, only=code)), row, selection, line, lay)
+        odds = np.where(own.odds > 1, risk_odds(own.after(offers.slippage, lay), lay), np.nan)
+        rate = np.maximum.reduceat(own.commission, starts)
+        pays = net_odds(np.multiply.reduceat(odds, starts), rate)
+        better, most = np.repeat(pays > most, sizes), np.fmax(most, pays)
+        if not source.is_mean:
+            terms.put(legs[better], own, better)
+    terms.odds[legs[np.repeat(most == 0, sizes)]] = np.nan
 
 
 def strike(
@@ -40,7 +79,17 @@ def strike(
     code, probability, weight, own_odds, own_line, *flags = given.fields
     selection, (lay, close) = code.astype(np.int16), np.array(flags, bool)
     terms = terms_of(offers.book, row, selection, own_line, lay)
-    if (stated := ~np.isnan(own_odds)).any():
+    on: Sequence[Array] = row, selection, terms.line, lay
+    stated = ~np.isnan(own_odds)
+    listed, at_market = stated | np.isfinite(terms.odds), ~stated & (terms.odds > 1)
+    if len(starts) < len(row):
+        sizes = np.diff(starts, append=len(row))
+        if len(these := np.flatnonzero(at_market & np.repeat(sizes > 1, sizes))):
+            _at_one_bookmaker(offers, terms, these, starts.searchsorted(these, "right"), on)
+    if "max" in offers.source.codes and len(these := np.flatnonzero(at_market & close)):
+        named = terms_of(offers.on_offer(_to_trade(offers.source)), *(each[these] for each in on))
+        terms.put(these, named, np.arange(len(these)))
+    if stated.any():
         unquoted = stated & np.isnan(terms.odds)
         terms = replace(terms, odds=np.where(stated, own_odds, terms.odds))
         terms.commission[stated], terms.takers[stated] = offers.source.commission or 0, STATED
@@ -72,13 +121,15 @@ def strike(
         free=np.zeros(len(row), bool),
     )
     bets = Orders(columns, starts, weight[starts], np.zeros(len(starts), np.int16))
-    quoted = np.isfinite(odds) & ~(_HAS_LINES[selection] & np.isnan(line))
-    quoted = bets.over_legs(np.logical_and, quoted)
-    struck = quoted & bets.over_legs(np.logical_and, (odds > 1) & (terms.odds > 1))
+    quoted = bets.over_legs(np.logical_and, listed & ~(_HAS_LINES[selection] & np.isnan(line)))
+    taken = quoted & bets.over_legs(np.logical_and, np.isfinite(odds))
+    struck = taken & bets.over_legs(np.logical_and, (odds > 1) & (terms.odds > 1))
     traded = struck & bets.over_legs(np.logical_or, terms.last_traded & ~stated)
     counts = {
         Reason.NO_QUOTE: ~quoted,
-        Reason.NO_GAIN: quoted & ~struck,
+        Reason.NO_ONE_BOOKMAKER: quoted & ~taken & ~close[starts],
+        Reason.NO_NAMED_BOOKMAKER: quoted & ~taken & close[starts],
+        Reason.NO_GAIN: taken & ~struck,
         Reason.LAST_TRADED: traded,
     }
     counted = Counter({reason: int(np.count_nonzero(which)) for reason, which in counts.items()})

@@ -8,6 +8,8 @@ class Reason(StrEnum):
     """Each value is a key of `counts` in a run's JSON and in saved runs, so it must not change."""
 
     NO_QUOTE = "refused: no usable quote"
+    NO_ONE_BOOKMAKER = "refused: no one bookmaker quotes every leg"
+    NO_NAMED_BOOKMAKER = "refused: no named bookmaker quotes the trade"
     NO_GAIN = "refused: a price of 1 or less"
     STOP_LOSS = "refused: the month's stop-loss"
     UNDER_MINIMUM = "refused: under the minimum stake"

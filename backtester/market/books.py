@@ -132,6 +132,11 @@ class Book:
         return self.back.price if whole else gather(self.back.price, self.main)
 
     @cached_property
+    def total(self) -> Floats:
+        """What each quote's inverse prices sum to, where 1 is no margin; NaN if it lacks one."""
+        return np.asarray((1 / self.back.price).sum(axis=1) / self.market.winners)
+
+    @cached_property
     def fair(self) -> Floats:
         """Each quote's margin-free probabilities, by the power method; NaN if it lacks a price."""
         winners = self.market.winners

@@ -18,6 +18,8 @@ PRICING_DAYS = "Tue Fri"  # when pre-match prices are collected, as a NumPy week
 _FIRST_WEEK = np.arange(7).astype("datetime64[D]")
 _DAYS_SINCE_PRICED = _FIRST_WEEK - np.busday_offset(_FIRST_WEEK, 0, "backward", PRICING_DAYS)
 _MATCH, _DAY = np.timedelta64(2 * 3600, "s"), np.timedelta64(24 * 3600, "s")
+# football-data.co.uk has its prices by these hours, in UK time.
+_COLLECTED_BY, _COLLECTED_BY_ON_TUESDAY = np.timedelta64(17, "h"), np.timedelta64(13, "h")
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60}
 _LONGEST_LEAD = 365 * _SECONDS["d"]
 _LEAD = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?) ?")
@@ -54,12 +56,20 @@ def previous_matches(matches: Matches) -> Ints:
 
 
 def usual_times(matches: Matches) -> Times:
-    """When prices that have no time of their own were collected."""
+    """The start of the day on which prices that have no time of their own were collected."""
     date, previous = matches.date, previous_matches(matches)
     # The price of a side's second match in a round was collected after its first was played.
     last, days = np.maximum(*previous.T), pricing_days(date)
     waited: Times = np.where(last < 0, days, np.maximum(days, date[last] + 1))
     return waited.astype("datetime64[s]")
+
+
+def collection_times(matches: Matches) -> Times:
+    """The time of day by which those prices had been collected."""
+    days = usual_times(matches)
+    tuesday = np.is_busday(days.astype("datetime64[D]"), "Tue")
+    times: Times = days + np.where(tuesday, _COLLECTED_BY_ON_TUESDAY, _COLLECTED_BY)
+    return times
 
 
 def price_times(matches: Matches, at: At) -> Times:

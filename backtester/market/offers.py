@@ -92,6 +92,10 @@ class Offers:
         )
 
     @cached_property
+    def _all_untimed(self) -> bool:
+        return bool(np.isnat(self.matches.odds_time).all())
+
+    @cached_property
     def takers(self) -> tuple[str, ...]:
         return self.source.takers(self.matches)
 
@@ -100,8 +104,15 @@ class Offers:
     ) -> Book:
         """By default, the prices that bets are struck at. Any others are only for reading."""
         to_strike = source is None and at is None
-        moment, source = self.at if at is None else at, source or self.source
-        to_strike |= moment == "closing"  # where it makes no difference
+        return self._book(market, source or self.source, self.at if at is None else at, to_strike)
+
+    def on_offer(self, source: Source) -> Callable[[Market], Book]:
+        """Another source's books at the offer, without the older prices that can only be read."""
+        return partial(self._book, source=source, moment=self.at, to_strike=True)
+
+    def _book(self, market: Market, source: Source, moment: At, to_strike: bool) -> Book:
+        # Where it makes no difference, one book serves for both.
+        to_strike |= moment == "closing" or (moment == self.at == "usual" and self._all_untimed)
         quotes = self.cached(
             (QuotesAt, moment, to_strike),
             partial(QuotesAt, self.matches, moment, self.at, to_strike),

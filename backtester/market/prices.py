@@ -34,6 +34,11 @@ class QuotedTerms:
         """The prices, moved against the bettor."""
         return self.odds * (1 + np.where(lay, slippage, -slippage)) if slippage else self.odds
 
+    def put(self, places: Ints, other: QuotedTerms, which: Ints | Bools) -> None:
+        """Replace the terms at some places with some of another's."""
+        for name, column in vars(self).items():
+            column[places] = getattr(other, name)[which]
+
     def net_odds(self, slippage: float, lay: bool) -> Floats:
         """The prices that would be worth as much with no slippage or commission."""
         return risk_odds(net_odds(risk_odds(self.after(slippage, lay), lay), self.commission), lay)

@@ -6,7 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from backtester.market.arrays import Bools, Times, firsts
-from backtester.market.clock import At, previous_matches, price_times, result_times, usual_times
+from backtester.market.clock import (
+    At,
+    collection_times,
+    previous_matches,
+    price_times,
+    result_times,
+    usual_times,
+)
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey, Quotes, When
 
@@ -48,7 +55,13 @@ class QuotesAt:
 
     @cached_property
     def _collected(self) -> Times:
-        return usual_times(self.matches)
+        """When untimed prices can first be read.
+
+        The hour matters only against a time before kick-off. The usual offer is made at those very
+        prices, and the close is always later.
+        """
+        by_the_hour = isinstance(self.at, int) or isinstance(self.offer, int)
+        return (collection_times if by_the_hour else usual_times)(self.matches)
 
     def of(self, market: str, source: str) -> list[Quotes]:
         """Sets of quotes. For each match, the first set that has any counts."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,6 +39,8 @@ class Source:
     codes: tuple[str, ...]
     best: bool = False
     commission: float | None = None
+    named_max: bool = False  # whether `max` is the best of the bookmakers that the file names
+    only: str | None = None  # the one of its `bookmakers` whose prices count
 
     @classmethod
     def parse(cls, text: str | Sequence[str], commission: float | None = None) -> Source:
@@ -53,6 +56,21 @@ class Source:
     def __str__(self) -> str:
         codes = ",".join(self.codes)
         return f"best:{codes}" if self.best else codes
+
+    @property
+    def takes_best(self) -> bool:
+        """Whether its prices are the best of several bookmakers'."""
+        return "max" in self.codes or (self.best and len(self.codes) > 1)
+
+    @property
+    def is_mean(self) -> bool:
+        return len(self.codes) > 1 and not self.takes_best
+
+    def bookmakers(self, matches: Matches) -> list[str]:
+        """The codes behind its prices. `avg` is among them, as it stands for a usual bookmaker."""
+        named = sorted({key.source for key in matches.quotes} - {*CONSENSUS})
+        behind = {**FIRST_OF, "max": named}
+        return list(dict.fromkeys(each for code in self.codes for each in behind.get(code, [code])))
 
     def rate(self, code: str) -> float:
         """The exchange's commission; a stated one falls on all where no source is the exchange."""
@@ -78,6 +96,9 @@ class Source:
     ) -> Book:
         """`current` gives a code's quotes of the moment, in sets of which the first counts."""
         return _Bookmaking(self, matches, market, current).whole()
+
+
+AVERAGE, SHARP = Source(("avg",)), Source(("sharp",))
 
 
 def source_to_read(name: str | None, matches: Matches) -> Source | None:
@@ -109,15 +130,32 @@ class _Bookmaking:
         self.takers = source.takers(matches)
 
     def whole(self) -> Book:
+        if only := self.source.only:
+            return self.named(only) if only in self.source.codes else self.implied(only)
         books = [self.named(code) for code in self.source.codes]
         return best_of(books) if self.source.best or len(books) == 1 else mean_of(books, 0)
 
     def named(self, code: str) -> Book:
         if code in FIRST_OF:
             return first_of(self.fresh(each) for each in FIRST_OF[code])
+        if code == "max" and self.source.named_max:
+            return first_of([self.best_bookmaker, self.quoted(EXCHANGE)])
         if code in CONSENSUS and not self.matches.averaged.all():
             return first_of([self.quoted(code), *self.consensus(code)])
         return self.quoted(code)
+
+    @cached_property
+    def best_bookmaker(self) -> Book:
+        """The best prices of the bookmakers that the file names, without the exchange."""
+        codes = [code for code in Source(("max",)).bookmakers(self.matches) if code != EXCHANGE]
+        return best_of([Book.empty(self.market, len(self.matches)), *map(self.fresh, codes)])
+
+    def implied(self, code: str) -> Book:
+        """The quotes of a bookmaker that the source stands for but does not list."""
+        book = self.fresh(code)
+        if code == EXCHANGE and "max" in self.source.codes:  # only where it is the sole source
+            return book.take(~self.best_bookmaker.priced[book.rows])
+        return book
 
     def fresh(self, code: str) -> Book:
         book = self.named(code)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from backtester.analysis import metrics
+from backtester.analysis.best_prices import at_average, underround_bets
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.verdict import FEW_BETS
@@ -70,17 +71,42 @@ def on_probabilities(bets: Table, counts: Mapping[str, int], plan: str) -> Itera
         )
 
 
+def _claims_an_edge(bets: Table) -> bool:
+    return bool(bets["profit"].sum() > 0 or np.nansum(metrics.closing_line_values(bets)) > 0)
+
+
+def _on_best_prices(bets: Ledger, source: Source) -> Iterator[str]:
+    """The sentences that go with a profit or a positive CLV at the best of several prices."""
+    if "max" in source.codes:
+        yield (
+            "It rests on max prices, which need an account with every bookmaker, may be stale or "
+            "mistaken, and get winners limited."
+        )
+    else:
+        yield f"It rests on the best prices of {', '.join(source.codes)}."
+    if (under := underround_bets(bets)) is None:
+        yield "It was saved without the average prices: run it again to see its return at those."
+        return
+    if (average := at_average(bets)) is None:
+        yield "The data has no average prices for these bets."
+    elif average.bets == len(bets):
+        yield f"At average prices the same bets return {average.roi:+.1%}."
+    else:
+        yield (
+            f"Bets with an average price: {average.bets:,}. They return {average.roi:+.1%} at it, "
+            f"and {average.own_roi:+.1%} as struck."
+        )
+    yield f"Bets on books that sum to under 1: {under:,} of {len(bets):,}."
+
+
 def on_prices(
     bets: Ledger, counts: Mapping[str, int], source: Source, timed: bool
 ) -> Iterator[str]:
     legs = bets.legs
     names = legs.names["bookmaker"]
     takers = {names[code] for code in np.unique(legs["bookmaker"])}
-    if bets["profit"].sum() > 0 and "max" in source.codes and takers != {OWN_WORD}:
-        yield (
-            "It rests on max prices, which need an account with every bookmaker, may be stale or "
-            "mistaken, and get winners limited."
-        )
+    if source.takes_best and takers != {OWN_WORD} and _claims_an_edge(bets):
+        yield " ".join(_on_best_prices(bets, source))
     if counts.get(Reason.NO_QUOTE) and not len(bets):
         yield (
             f'There are no {source} prices for its market and line. "backtest data" lists the '
@@ -93,8 +119,12 @@ def on_prices(
             "Last traded prices are not offers. Each is backed a tick lower and laid a tick "
             "higher, but there may have been no money there."
         )
-    if bets.leg_table and (source.best or "max" in source.codes):
-        yield "Its multiples take each leg's best price, which no one bookmaker may have offered."
+    unnamed = counts.get(Reason.NO_ONE_BOOKMAKER) or counts.get(Reason.NO_NAMED_BOOKMAKER)
+    if unnamed and "max" in source.codes and not len(bets):
+        yield (
+            "Under max, multiples and trades are struck at bookmakers that the data names, and "
+            "none quotes these. Give a bookmaker's prices too, or use --odds avg."
+        )
     at_pinnacle = np.array([PINNACLE in re.split("[+,]", name) for name in names], bool)
     if not timed and (
         stale := int((at_pinnacle[legs["bookmaker"]] & (legs["date"] >= PINNACLE_STALE_FROM)).sum())

@@ -17,7 +17,7 @@ from backtester.market.books import Book
 from backtester.market.matches import Matches
 from backtester.market.offers import Offers
 from backtester.market.settlement import void_by_result
-from backtester.market.sources import Source
+from backtester.market.sources import SHARP
 from backtester.market.table import Table
 from backtester.runs.settings import Settings
 
@@ -42,7 +42,7 @@ class PricesAndScores:
         seasons, season = matches.seasons()
         sharp = offers.benchmark()
         if not sharp.priced.any():
-            sharp = offers.book(source=Source(("sharp",)))
+            sharp = offers.book(source=SHARP)
         return cls(
             offers.book(),
             sharp,
@@ -99,6 +99,7 @@ def reasons(
     found = [
         *wrong_prices,
         too_good.profit_beyond_skill(bets, sharp, settings.closing, best_of, settings.seed),
+        too_good.clv_beyond_skill(bets, best_of),
         too_good.forecasts_beyond_skill(forecasts, closing, best_of),
     ]
     if not any(found) and len(names := bets.names.get("strategy", ())) > 1:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from backtester import BacktestError, Bet, Strategy, load, run
-from tests.small import always, matches, prices
+from tests.small import Watcher, always, frame, matches, prices
 
 
 def history(*snapshots, kickoff="2023-08-05 15:00", others=()):
@@ -85,6 +85,39 @@ def test_earlier_prices_can_be_read_and_later_ones_cannot():
     assert [read(history(*MOVES), when, at="60m").home for when in ("open", "24h")] == [2.2, 2.1]
     with pytest.raises(BacktestError, match="not known yet"):
         read(history(*MOVES), "60m", at="24h")
+
+
+def site_and_history(day):
+    """Pinnacle's untimed 2.4 for a match at 20:00, and another bookmaker's price every hour."""
+    kickoff = pd.Timestamp(f"2023-08-{day} 20:00")
+    site = frame({"Date": f"{day}/08/2023", "Time": "20:00"} | prices("PS", 2.4, 3.4, 3.2))
+    match = {"date": kickoff, "league": "E0", "home": "Home 00", "away": "Away 00"}
+    quote = {"bookmaker": "WH", "odds_home": 2.0, "odds_draw": 3.5, "odds_away": 4.0}
+    times = pd.date_range(end=kickoff, periods=60, freq="h")
+    return load([site, pd.DataFrame(match | quote | {"odds_time": times})])
+
+
+@pytest.mark.parametrize(
+    ("day", "before", "collected"),
+    [("04", "181m", "3h"), ("05", "1621m", "27h"), ("08", "421m", "7h"), ("09", "1861m", "31h")],
+)
+def test_untimed_prices_cannot_be_read_before_friday_at_five_or_tuesday_at_one(
+    day, before, collected
+):
+    played = site_and_history(day)
+    for at, known in ((before, False), (collected, True)):
+        (fixture,) = run(Watcher(), played, odds="WH", at=at).strategy.fixtures
+        (later,) = run(Watcher(), played, odds="WH", closing=True).strategy.fixtures
+        read = fixture.prices("PS"), fixture.prices("PS", at="open"), later.prices("PS", at=at)
+        assert [each is not None for each in read] == [known] * 3
+        for value in ('odds_home("PS")', 'opening_odds_home("PS")', "chance_home", "sharp_draw"):
+            rule = f"back home if abs({value}) > 0"
+            assert run(rule, played, odds="WH", at=at).bets == known
+
+
+def test_the_usual_offer_reads_the_prices_that_it_is_made_at():
+    (fixture,) = run(Watcher(), site_and_history("05"), odds="B365").strategy.fixtures
+    assert fixture.prices("PS").home == fixture.prices("PS", at="open").home == 2.4
 
 
 def test_at_closing_prices_fridays_can_be_read():
