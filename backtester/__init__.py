@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from backtester.runs.run import compare as compare
     from backtester.runs.run import run as run
     from backtester.runs.saved_runs import saved_run as saved_run
+    from backtester.runs.seal import seal as seal
+    from backtester.runs.validation import validate as validate
     from backtester.strategies.builtin.predictions import Predictions as Predictions
     from backtester.strategies.models.model import ModelStrategy as ModelStrategy
     from backtester.studies.discover.discovery import discover as discover
@@ -48,6 +50,8 @@ _MODULES = {
     "runs.feature_table": "feature_table",
     "runs.live.picks": "picks",
     "runs.run": "compare run",
+    "runs.seal": "seal",
+    "runs.validation": "validate",
     "strategies.builtin.predictions": "Predictions",
     "strategies.models.model": "ModelStrategy",
 }

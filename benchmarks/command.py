@@ -9,9 +9,9 @@ from benchmarks.measure import BIN, process, show, site
 # The command with no verdict: the evidence is empty, and nothing is computed for it.
 NO_VERDICT = """
 import os; os.environ["OPENBLAS_NUM_THREADS"] = "1"
-from backtester.analysis import verdict
+from backtester.analysis import evidence
 from backtester.cli.main import main
-verdict.weigh = lambda *_: verdict.Evidence()
+evidence.weigh = lambda *_: evidence.Evidence()
 main()
 """
 

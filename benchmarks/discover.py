@@ -55,7 +55,7 @@ def by_pandas(frame, space):
 
 
 def main():
-    backtest = Backtest.of(load(site()), Settings())
+    backtest = Backtest.of(load(site()), Settings(), None)
     search, bets, _ = plan_search(backtest)
     once = replace(search, period=np.zeros_like(search.period), periods=1)
     once.real(range(1))  # compiles

@@ -26,7 +26,7 @@ SPLIT = 1596
 
 def papers_matches():
     matches = load(site(), league=LEAGUE)
-    backtest = Backtest.of(matches, Settings(ODDS, seasons=SEASONS))
+    backtest = Backtest.of(matches, Settings(ODDS, seasons=SEASONS), None)
     _, sample, whole = every_match(backtest.offers, SEVEN_FEATURES)
     return sample.take(np.flatnonzero(whole & backtest.scored))
 

@@ -23,7 +23,7 @@ matches = load(sys.argv[1])
 """
 READY_TO_REPLAY = f"""{LOAD}
 from backtester.runs.run import Backtest, Settings
-Backtest.of(matches, Settings())
+Backtest.of(matches, Settings(), None)
 """
 
 

@@ -26,6 +26,8 @@ NAMES = {
         "remove_margin": "metrics.md#removing-a-margin",
         "run": "metrics.md#figures",
         "compare": "luck.md#many-tries",
+        "seal": "luck.md#sealed-seasons",
+        "validate": "luck.md#sealed-seasons",
         "sweep": "sweeps.md",
         "discover": "discover.md",
         "evolve": "cost-sensitive.md#backtest-evolve",

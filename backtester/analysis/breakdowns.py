@@ -5,10 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from backtester.analysis import outlook
+from backtester.analysis.break_even import BreakEven
 from backtester.analysis.ledger import Ledger
-from backtester.analysis.metrics import closing_line_values, ratio
+from backtester.analysis.luck import after_trying
+from backtester.analysis.metrics import closing_line_values, defined, fair_variances
 from backtester.errors import unknown
-from backtester.market.arrays import Ints
+from backtester.market.arrays import Array, Floats, Ints
 
 BREAKDOWNS = (
     "season",
@@ -35,11 +38,24 @@ class Group:
     profit: float
     roi: float | None
     clv: float | None
+    outlook: float | None
+
+
+@dataclass(frozen=True)
+class BestGroup:
+    name: str
+    profit: float
+    among: int
+    p_value: float  # the chance of a best this good, with no edge in any group
 
 
 def _members(ledger: Ledger, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
     """The groups' names, and pairs of a bet and a group that it counts in."""
+    if by not in (*BREAKDOWNS, "strategy"):
+        raise unknown("breakdown by", by, BREAKDOWNS)
     every = np.arange(len(ledger))
+    if by == "strategy" and by not in ledger.names:
+        return (), every[:0], every[:0]
     if by == "price":
         return _PRICE_BANDS, every, np.digitize(ledger["odds"], _PRICE_EDGES[1:])
     if by == "month":
@@ -55,30 +71,51 @@ def _members(ledger: Ledger, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
     return names, bet, key
 
 
-def breakdown(ledger: Ledger, by: str) -> list[Group]:
+def breakdown(ledger: Ledger, by: str, roi_error: float | None = None) -> list[Group]:
     """The groups that have bets. A bet counts once for each team, league and bookmaker of its
     legs. Teams come with the most profit first.
+
+    The groups have an outlook if the standard error of the whole ledger's ROI is given.
     """
-    if by == "strategy" and by not in ledger.names:
-        return []
-    if by not in (*BREAKDOWNS, "strategy"):
-        raise unknown("breakdown by", by, BREAKDOWNS)
     names, bet, key = _members(ledger, by)
-    clv, profit = closing_line_values(ledger), ledger["profit"]
-    summed = (
-        np.ones(len(clv)),
-        profit > 0,
-        ledger["stake"],
-        profit,
-        np.nan_to_num(clv),
-        ~np.isnan(clv),
-    )
-    sums = np.array([np.bincount(key, each[bet], len(names)) for each in summed])
+
+    def summed(values: Array) -> Floats:
+        return np.asarray(np.bincount(key, values[bet], len(names)), float)
+
+    values, stake, profit = closing_line_values(ledger), ledger["stake"], ledger["profit"]
+    bets, staked, made = summed(np.ones(len(stake))), summed(stake), summed(profit)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        roi, clv = made / staked, summed(np.nan_to_num(values)) / summed(~np.isnan(values))
+        outlooks = np.full(len(names), np.nan)
+        if roi_error is not None:
+            # A group has the share of the whole variance that its bets would have as singles.
+            variances = fair_variances(ledger)
+            errors = roi_error * stake.sum() * np.sqrt(summed(variances) / variances.sum()) / staked
+            outlooks = outlook.of_groups(ledger, bet, key, roi, errors)
+    rows = zip(names, bets, summed(profit > 0), staked, made, roi, clv, outlooks, strict=True)
     groups = [
-        Group(name, int(bets), int(wins), staked, made, ratio(made, staked), ratio(value, closed))
-        for name, (bets, wins, staked, made, value, closed) in zip(
-            names, sums.T.tolist(), strict=True
-        )
-        if bets
+        Group(name, int(count), int(wins), float(paid), float(won), *map(defined, shares))
+        for name, count, wins, paid, won, *shares in rows
+        if count
     ]
     return sorted(groups, key=lambda group: -group.profit) if by == "team" else groups
+
+
+def count_groups(ledger: Ledger, by: str) -> int:
+    return int(np.count_nonzero(np.bincount(_members(ledger, by)[2])))
+
+
+def best_group(ledger: Ledger, by: str, seed: int = 0) -> BestGroup | None:
+    """The group whose profit is hardest to put down to luck; None with under two groups."""
+    names, bet, key = _members(ledger, by)
+    profit = np.where(ledger["stake"] > 0, ledger["profit"], 0)  # a free bet cannot lose
+    spreads = np.sqrt(np.bincount(key, fair_variances(ledger)[bet], len(names)))
+    if len(rivals := np.flatnonzero(spreads)) < 2:
+        return None
+    made = np.bincount(key, profit[bet], len(names))
+    best = rivals[(made[rivals] / spreads[rivals]).argmax()]
+    bets = ledger.take(bet[key == best])
+    p_value = BreakEven(bets, bets["stake"], seed).tail(float(made[best]))
+    return BestGroup(
+        names[best], float(made[best]), len(rivals), after_trying(p_value, len(rivals))
+    )

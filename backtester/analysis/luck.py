@@ -47,13 +47,17 @@ def upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float) -> float
         if not low < t < high:
             t = (low + high) / 2
     w = copysign(sqrt(max(2 * (t * centre - cumulant), 0)), t)
-    tail = erfc(w / sqrt(2)) / 2
+    tail = normal_tail(w)
     if abs(w) > 1e-2:
         u = t * sqrt(variance)
         if step * abs(t) > 1e-6:
             u *= np.sinh(t * step / 2) / (t * step / 2)
         tail += exp(-w * w / 2 - log(2 * pi) / 2) * (1 / u - 1 / w)
     return float(min(max(tail, best_case), 1.0))
+
+
+def normal_tail(z: float) -> float:
+    return erfc(z / sqrt(2)) / 2
 
 
 def after_trying(p: float, tries: int) -> float:

@@ -32,14 +32,24 @@ def prices(ledger: Table) -> Floats:
     return net_odds(risk_odds(ledger["odds"], ledger["side"] == 1), ledger["commission"])
 
 
+def fair_variances(ledger: Table) -> Floats:
+    """The variance of each bet's profit, were it a single at break-even."""
+    return np.asarray(np.nan_to_num(ledger["stake"] ** 2 * (prices(ledger) - 1)))
+
+
 def winning(ledger: Table, column: str) -> Floats:
     """The chance that each bet wins, from a column of its selection's chance of happening."""
     return np.where(ledger["side"] == 1, 1 - ledger[column], ledger[column])
 
 
+def values_by(ledger: Table, column: str) -> Floats:
+    """What a unit on each bet was worth, by a column of its selection's chance of happening."""
+    return np.asarray(prices(ledger) * winning(ledger, column) - 1)
+
+
 def closing_line_values(ledger: Table) -> Floats:
     """What each bet was worth by the closing line; NaN where there is no closing price."""
-    return np.asarray(prices(ledger) * winning(ledger, "closing_probability") - 1)
+    return values_by(ledger, "closing_probability")
 
 
 def placebo_values(ledger: Table) -> Floats:
@@ -50,7 +60,7 @@ def placebo_values(ledger: Table) -> Floats:
     column = (
         "average_probability" if "average_probability" in ledger.columns else "market_probability"
     )
-    return np.asarray(prices(ledger) * winning(ledger, column) - 1)
+    return values_by(ledger, column)
 
 
 def margin_paid(ledger: Table) -> float | None:
@@ -100,7 +110,7 @@ def break_even_cut(ledger: Ledger) -> float | None:
 def claimed_edge(ledger: Table) -> tuple[float | None, float | None]:
     """The ROI that the strategy's probabilities promised, and the ROI of those same bets."""
     stated = ~np.isnan(ledger["probability"])
-    promised = ledger["stake"] * (winning(ledger, "probability") * prices(ledger) - 1)
+    promised = ledger["stake"] * values_by(ledger, "probability")
     staked = ledger["stake"][stated].sum()
     return ratio(promised[stated].sum(), staked), ratio(ledger["profit"][stated].sum(), staked)
 

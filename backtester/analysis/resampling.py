@@ -1,9 +1,10 @@
 """Resampling whole slates, because the bets of one slate share a model and a market."""
 
-from math import erfc, sqrt
+from math import copysign, log1p, sqrt
 
 import numpy as np
 
+from backtester.analysis.luck import normal_tail
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.table import Table
 
@@ -39,6 +40,18 @@ def ratio_interval(
     return float(ratios[tail - 1]), float(ratios[-tail])
 
 
+def z_score(slates: Array, values: Floats) -> float | None:
+    """How far the mean is above zero, as a normal deviate; None if there are too few slates."""
+    block = blocks(slates)
+    if (count := int(block.max(initial=0)) + 1) < _FEWEST_BLOCKS:
+        return None
+    mean, degrees = float(values.mean()), count - 1
+    spread = sqrt((np.bincount(block, values - mean) ** 2).sum() * count / degrees)
+    t = mean / max(spread / len(values), 1e-9)
+    # Wallace's approximation of Student's t, which errs towards luck.
+    return copysign(sqrt((degrees - 0.5) * log1p(t * t / degrees)), t)
+
+
 def roi_gap(first: Table, second: Table, seed: int = 0) -> tuple[float, float] | None:
     """The first ROI minus the second while both were betting, and its two-sided p-value.
 
@@ -59,4 +72,4 @@ def roi_gap(first: Table, second: Table, seed: int = 0) -> tuple[float, float] |
     sums = sums[:, (sums[1] > 0) & (sums[3] > 0)]
     gap = float(series[0].sum() / series[1].sum() - series[2].sum() / series[3].sum())
     error = float(np.std(sums[0] / sums[1] - sums[2] / sums[3]))
-    return gap, erfc(abs(gap) / max(error, 1e-9) / sqrt(2))
+    return gap, 2 * normal_tail(abs(gap) / max(error, 1e-9))

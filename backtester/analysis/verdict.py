@@ -1,93 +1,20 @@
-"""Is a profit luck? The evidence from a ledger, and what it comes to in plain words."""
+"""What the evidence comes to, after all that was tried: a grade, and its reasons in plain words."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
 from typing import NamedTuple
 
-import numpy as np
-
-from backtester.analysis import luck, metrics
-from backtester.analysis.break_even import BreakEven
-from backtester.analysis.ledger import Ledger
-from backtester.analysis.resampling import ratio_interval
+from backtester.analysis.evidence import Evidence
+from backtester.analysis.luck import after_trying
 
 LEVEL = 0.05
 FEW_BETS = 100
+BEATS_THE_CLOSE, DISPUTED, SUSPECT = "beats the close", "disputed", "suspect"
+PROMISING = (DISPUTED, "beyond luck", "edge? few bets", BEATS_THE_CLOSE, "could be luck")
 _RUINOUS = 0.5  # of the bank
-# A lucky start must not promise a quick answer, so the edge to be shown stays within these.
-_LEAST_EDGE, _MODEST_EDGE, _GREATEST_EDGE = 0.005, 0.02, 0.05
-_Z = 1.645 + 0.842  # to find a true edge four times in five, one-sided at 5%
-
-
-@dataclass(frozen=True)
-class Evidence:
-    bets: int = 0
-    roi: float | None = None
-    roi_low: float | None = None
-    roi_high: float | None = None
-    p_value: float | None = None
-    clv: float | None = None
-    clv_low: float | None = None
-    clv_high: float | None = None
-    clv_coverage: float | None = None
-    edge_to_settle: float = _MODEST_EDGE  # the edge that `bets_to_settle` would show
-    bets_to_settle: int | None = None
-    p_loss: float | None = None  # for a loss, the chance of doing this badly at break-even
-    riskless: bool = False
-    clv_placebo: float | None = None  # what the market's own probabilities gave the same bets
-    clv_beyond_placebo: bool = False  # whether the CLV is above that by more than luck
-
-
-def weigh(ledger: Ledger, compounds: bool, seed: int = 0) -> Evidence:
-    stake, profit = ledger["stake"], ledger["profit"]
-    if not stake.any():
-        return Evidence(len(ledger))
-    slate, roi = ledger["offered"].view(np.int64), float(profit.sum() / stake.sum())
-    bank = ledger["cash"] if compounds else 1.0
-    # A free bet cannot lose, so its winnings are no sign of skill.
-    size, made = stake / bank, float((profit / bank)[stake > 0].sum())
-    fair = BreakEven(ledger, size, seed)
-    p_value = fair.tail(made)
-    p_loss = fair.tail(made, lower=True) if roi < 0 else None
-    riskless = roi > 0 and fair.cannot_lose
-
-    values = metrics.closing_line_values(ledger)
-    closed = ~np.isnan(values)
-    clv = metrics.mean(values)
-    clv_low, clv_high = ratio_interval(slate[closed], values[closed], closed[closed], seed)
-
-    placebo = np.where(closed, metrics.placebo_values(ledger), np.nan)
-    beyond = True
-    if clv_low and clv_low > 0 and (both := ~np.isnan(placebo)).any():
-        least = ratio_interval(slate[both], (values - placebo)[both], both[both], seed)[0]
-        beyond = least is not None and least > 0
-
-    edge = clv if clv and clv_low and clv_low > 0 else roi if roi > 0 else _MODEST_EDGE
-    edge = min(max(edge, _LEAST_EDGE), _GREATEST_EDGE)
-    # The variance of ROI over one bet, at break-even: a short run's own would mislead.
-    variance = fair.variance / len(ledger) / float(size.mean()) ** 2
-    needed = max(ceil(variance * (_Z / edge) ** 2), 1)
-    roi_low, roi_high = ratio_interval(slate, profit, stake, seed)
-    return Evidence(
-        len(ledger),
-        roi,
-        roi_low,
-        roi_high,
-        p_value,
-        clv,
-        clv_low,
-        clv_high,
-        float(closed.mean()),
-        edge,
-        None if riskless else round(needed, 2 - len(str(needed))),
-        p_loss,
-        riskless,
-        metrics.mean(placebo),
-        beyond and bool(clv_low and clv_low > 0),
-    )
+_CLEARLY = 1.96  # standard errors
 
 
 def chance(p: float) -> str:
@@ -100,96 +27,155 @@ def span(low: float | None, high: float | None) -> str:
     return "" if low is None else f" (95%: {low:+.1%} to {high:+.1%})"
 
 
-class Headline(NamedTuple):
-    brief: str  # for a row of a table
-    sentence: str
-
-
-def headline(evidence: Evidence, tries: int = 1, lost: float = 0.0) -> Headline:
-    """`lost` is the share of the bank that is gone."""
-    if evidence.roi is None or evidence.p_value is None:
-        said = "Free bets alone show nothing." if evidence.bets else "No bets to judge."
-        return Headline("too few bets" if evidence.bets else "no bets", said)
-    if evidence.riskless:
-        said = "Not luck: it is an arbitrage, which cannot lose if every price can really be had."
-        return Headline("arbitrage", said)
-    few = evidence.bets < FEW_BETS
-    if evidence.roi > 0 and luck.after_trying(evidence.p_value, tries) < LEVEL:
-        said = "Unlikely to be luck, but on few bets." if few else "Unlikely to be luck."
-        return Headline("edge? few bets" if few else "beyond luck", said)
-    ruin = f"It lost {lost:.0%} of its bank." if lost >= _RUINOUS else ""
-    if not few and evidence.p_loss is not None and evidence.p_loss < LEVEL:
-        said = f"It loses, by more than bad luck explains. {ruin}".strip()
-        return Headline("ruinous" if ruin else "loses", said)
-    if ruin:
-        return Headline(
-            "ruinous", f"{ruin} Its stakes are too large for that bank, whatever its edge."
-        )
-    if few:
-        return Headline("too few bets", "Too few bets to tell.")
-    if evidence.roi > 0:
-        return Headline("could be luck", "This profit could well be luck.")
-    return Headline("no edge seen", "No sign of an edge in profit.")
-
-
 def warning(suspect: Sequence[str]) -> str:
     return " ".join(["Do not trust this run.", *suspect])
 
 
-def _closing_line(evidence: Evidence) -> str:
-    low, high = evidence.clv_low, evidence.clv_high
-    if evidence.clv is None:
-        return "There is no closing line to judge it by."
-    says = "is not clear"
-    if low is not None and high is not None:
-        says = (
-            "credits its prices, not its picks"
-            if low > 0
-            else "is against it"
-            if high < 0
-            else says
+def dispute(evidence: Evidence) -> str:
+    """What to add to a claim of profit, if the closing line is clearly against it."""
+    if (evidence.clv_high or 0) >= 0:
+        return ""
+    return " But the closing line disputes it: a leak or a search is far likelier than skill."
+
+
+class Headline(NamedTuple):
+    grade: str  # for a row of a table
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    evidence: Evidence
+    compared: int = 1  # the runs that are shown together
+    tried: int = 1  # all the tries that bear on this one
+    suspect: Sequence[str] = ()
+    lost: float = 0.0  # the share of the bank that is gone
+    disputable: bool = True  # whether a leak or a search could be behind the profit
+
+    def _is_unlikely(self, p: float | None) -> bool:
+        return p is not None and after_trying(p, max(self.compared, self.tried)) < LEVEL
+
+    @property
+    def _beyond_luck(self) -> bool:
+        found = self.evidence
+        p = found.p_value if found.p_repeated is None else found.p_repeated
+        return (found.roi or 0) > 0 and self._is_unlikely(p)
+
+    @property
+    def _loses(self) -> bool:
+        found = self.evidence
+        return found.bets >= FEW_BETS and found.p_loss is not None and found.p_loss < LEVEL
+
+    @property
+    def _roi_lags(self) -> bool:
+        """Whether the ROI is clearly below the CLV."""
+        found = self.evidence
+        return self._loses or (found.clv or 0) - (found.roi or 0) > _CLEARLY * found.roi_error
+
+    @property
+    def _beats_the_close(self) -> bool:
+        return self._is_unlikely(self.evidence.p_clv) and not self._roi_lags
+
+    @property
+    def headline(self) -> Headline:
+        found, few = self.evidence, self.evidence.bets < FEW_BETS
+        if self.suspect:
+            return Headline(SUSPECT, warning(self.suspect))
+        if not found.bets:
+            return Headline("no bets", "No bets to judge.")
+        if found.roi is None:
+            return Headline("too few bets", "Free bets alone show nothing.")
+        if found.riskless:
+            said = "it is an arbitrage, which cannot lose if every price can really be had."
+            return Headline("arbitrage", f"Not luck: {said}")
+        if self._beyond_luck and self.disputable and dispute(found):
+            return Headline(DISPUTED, f"The profit is more than luck explains.{dispute(found)}")
+        if self._beyond_luck and few:
+            return Headline("edge? few bets", "Unlikely to be luck, but on few bets.")
+        if self._beyond_luck:
+            return Headline("beyond luck", "Unlikely to be luck.")
+        ruin = f"It lost {self.lost:.0%} of its bank." if self.lost >= _RUINOUS else ""
+        if self._loses:
+            said = f"It loses, by more than bad luck explains. {ruin}".strip()
+            return Headline("ruinous" if ruin else "loses", said)
+        if ruin:
+            said = "Its stakes are too large for that bank, whatever its edge."
+            return Headline("ruinous", f"{ruin} {said}")
+        if self._beats_the_close:
+            return Headline(
+                BEATS_THE_CLOSE, "It beats the close, though its profit proves nothing."
+            )
+        if few:
+            return Headline("too few bets", "Too few bets to tell.")
+        if found.roi > 0:
+            return Headline("could be luck", "This profit could well be luck.")
+        return Headline("no edge seen", "No sign of an edge in profit.")
+
+    @property
+    def outlook(self) -> float | None:
+        return None if self.headline.grade in (SUSPECT, DISPUTED) else self.evidence.outlook
+
+    def __str__(self) -> str:
+        found, sentences = self.evidence, [self.headline.sentence]
+        if found.roi is None:
+            return sentences[0]
+        if self.suspect or found.riskless:  # the chance of luck then means nothing
+            return " ".join([*sentences, f"ROI {found.roi:+.1%}.", self._closing_line()])
+        sentences += [
+            f"ROI {found.roi:+.1%}{span(found.roi_low, found.roi_high)}.",
+            f"The chance of doing this well with no edge is {self._chances()}.",
+            self._closing_line(),
+        ]
+        if self.outlook is not None:
+            sentences.append(f"The outlook, or ROI to expect from now on, is {self.outlook:+.1%}.")
+        if found.bets < FEW_BETS:
+            bets = f"{found.bets} bets show" if found.bets > 1 else "One bet shows"
+            sentences.append(f"{bets} very little, and any interval here is too narrow.")
+        sentences.append(
+            f"It takes about {found.bets_to_settle:,} such bets to show an edge of "
+            f"{found.edge_to_settle:.1%}."
         )
-        says = "suggests an edge" if evidence.clv_beyond_placebo else says
-    value = f"{evidence.clv:+.1%}{span(low, high)} on {evidence.clv_coverage:.0%} of bets"
-    placebo = evidence.clv_placebo
-    if evidence.clv > 0 and placebo is not None:
-        value += f", where the market's own probabilities would have got {placebo:+.1%}"
-    return f"The closing line {says}: CLV {value}."
+        return " ".join(sentences)
 
+    def _chances(self) -> str:
+        found, p = self.evidence, self.evidence.p_value or 0
+        said = [chance(p)]
+        if (found.roi or 0) <= 0:
+            return said[0]
+        if found.p_repeated is not None:
+            said.append(f"{chance(found.p_repeated)} for a record that is checked as it grows")
+        if self.compared > 1:
+            said.append(
+                f"{chance(after_trying(p, self.compared))} for the best of these {self.compared}"
+            )
+        if self.tried > self.compared:
+            said.append(f"{chance(after_trying(p, self.tried))} after {self.tried:,} tries")
+        return "; ".join(said)
 
-def verdict(
-    evidence: Evidence,
-    compared: int = 1,
-    tried: int = 1,
-    suspect: Sequence[str] = (),
-    lost: float = 0.0,
-) -> str:
-    """`compared` counts the runs shown together, and `tried` all tries that bear on this one."""
-    if suspect:  # the chance of luck means nothing if the run itself is wrong
-        roi = [] if evidence.roi is None else [f"ROI {evidence.roi:+.1%}.", _closing_line(evidence)]
-        return " ".join([warning(suspect), *roi])
-    sentences = [headline(evidence, max(compared, tried), lost).sentence]
-    if evidence.roi is None or evidence.p_value is None:
-        return sentences[0]
-    if evidence.riskless:
-        return f"{sentences[0]} ROI {evidence.roi:+.1%}. {_closing_line(evidence)}"
-    p = evidence.p_value
-    allowing = []
-    if compared > 1 and evidence.roi > 0:
-        best = luck.after_trying(p, compared)
-        allowing.append(f"{chance(best)} for the best of these {compared}")
-    if tried > compared and evidence.roi > 0:
-        allowing.append(f"{chance(luck.after_trying(p, tried))} after {tried:,} tries")
-    sentences += [
-        f"ROI {evidence.roi:+.1%}{span(evidence.roi_low, evidence.roi_high)}.",
-        f"The chance of doing this well with no edge is {'; '.join([chance(p), *allowing])}.",
-        _closing_line(evidence),
-    ]
-    if evidence.bets < FEW_BETS:
-        bets = f"{evidence.bets} bets show" if evidence.bets > 1 else "One bet shows"
-        sentences.append(f"{bets} very little, and any interval here is too narrow.")
-    sentences.append(
-        f"It takes about {evidence.bets_to_settle:,} such bets to show an edge of "
-        f"{evidence.edge_to_settle:.1%}."
-    )
-    return " ".join(sentences)
+    def _closing_line(self) -> str:
+        found = self.evidence
+        if found.clv is None:
+            return "There is no closing line to judge it by."
+        interval = span(found.clv_low, found.clv_high)
+        value = f"{found.clv:+.1%}{interval} on {found.clv_coverage:.0%} of bets"
+        if found.clv > 0 and found.clv_placebo is not None:
+            value += (
+                f", where the market's own probabilities would have got {found.clv_placebo:+.1%}"
+            )
+        return f"The closing line {self._closing_line_says()}: CLV {value}."
+
+    def _closing_line_says(self) -> str:
+        found = self.evidence
+        if self._is_unlikely(found.p_clv):
+            if self.suspect:
+                return "is beaten"
+            return (
+                "promises more than the profit bears out" if self._roi_lags else "suggests an edge"
+            )
+        if (found.clv_high or 0) < 0:
+            return "is against it"
+        if (found.clv_low or 0) <= 0:
+            return "is not clear"
+        if found.clv_placebo is not None and found.clv_placebo >= (found.clv_low or 0):
+            return "credits its prices, not its picks"
+        return "favours it, but by too little to show an edge"

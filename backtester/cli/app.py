@@ -24,6 +24,8 @@ COMMANDS = {
     "discover": "discover",
     "evolve": "evolve",
     "reproduce": "reproduce",
+    "seal": "seal",
+    "validate": "run",
     "runs": "saved",
     "show": "saved",
     "compare": "saved",

@@ -41,6 +41,7 @@ def feature_table(
     from backtester.reports.console import notice
     from backtester.reports.table_files import as_csv, writer_for
     from backtester.runs.feature_table import known_at_offers
+    from backtester.runs.run import seal_on
     from backtester.runs.settings import Settings
 
     settings = Settings(odds=odds, closing=closing, at=at, seasons=seasons)
@@ -50,6 +51,8 @@ def feature_table(
     matches = data.load()
     with redirect_stdout(sys.stderr):  # what a feature prints must not end up in the CSV
         table = known_at_offers(matches, features or (), settings)
+    if (seal := seal_on(matches)) and seal.holds(matches).any():
+        notice(f"The seasons {seal.seasons} are sealed, so their results are blank.")
     if path:
         write_files({path: writer(table)}, "features", force)
         notice(f"Wrote {len(table):,} matches to {output}.", style="dim")

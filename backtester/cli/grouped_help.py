@@ -13,6 +13,7 @@ _COMMAND_JOBS = {
     "Test an idea": ("run", "new", "strategies", "features", "feature-table"),
     "Get data": ("fetch", "data", "aliases"),
     "Search, allowing for luck": ("sweep", "discover", "evolve", "reproduce"),
+    "Prove an edge": ("seal", "validate"),
     "Look back": ("runs", "show", "compare"),
     "Bet": ("picks", "journal"),
 }

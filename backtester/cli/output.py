@@ -90,7 +90,7 @@ class ReportOptions:
             self.format,
             results,
             lambda runs: _run_report(runs, self.contents),
-            lambda runs: document(runs, self.groups, self.details, self.risk),
+            lambda runs: document(runs, self.groups, self.details, self.risk, self.vote),
             lambda runs: [{"matches": run.matches} | run.to_dict() for run in runs],
         )
 
@@ -162,6 +162,11 @@ def saving(results: "Sequence[RunResult]") -> Iterator[None]:
     except StoreError as error:
         notice(f"Not saved. {error}")
     else:
-        ids = ", ".join(str(result.id) for result in results)
-        noun = "runs" if len(results) > 1 else "run"
-        notice(f"Saved as {noun} {ids}.", style="dim")
+        saved_notice(results)
+
+
+def saved_notice(results: "Sequence[RunResult]") -> None:
+    from backtester.reports.console import notice
+
+    ids = ", ".join(str(result.id) for result in results)
+    notice(f"Saved as {'runs' if len(results) > 1 else 'run'} {ids}.", style="dim")

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from backtester.cli.options import (
     At,
@@ -59,6 +59,7 @@ def picks(
     betting: BettingOptions,
     record: Annotated[bool, option("Write the picks to the journal.", None, "--record")] = False,
     format: FormatOption = Format.TABLE,
+    save: Annotated[bool, Option(help="Count the backtest among your tries.")] = True,
 ) -> None:
     """Settle the journal, and show what strategies bet on the coming fixtures, from one bank."""
     from backtester.reports.console import counted, notice, progress_bar
@@ -89,6 +90,7 @@ def picks(
             new_teams=new_team or (),
             at=at,
             together=together,
+            save=save,
             standing=partial(_standing, books),
             seasons=seasons,
             progress=progress,

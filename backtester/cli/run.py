@@ -1,10 +1,10 @@
-"""backtest run"""
+"""backtest run and validate"""
 
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from backtester.cli.options import (
     Ats,
@@ -12,22 +12,36 @@ from backtester.cli.options import (
     DataOptions,
     SeasonsOption,
     Stakes,
+    Texts,
     Together,
     shared_options,
 )
-from backtester.cli.output import ReportOptions, Save, saving
+from backtester.cli.output import ReportOptions, Save, saved_notice, saving
+
+if TYPE_CHECKING:
+    from backtester.runs.run import Entries
+
+Strategies = Annotated[
+    list[str],
+    Argument(
+        metavar="STRATEGY...",
+        help="A built-in name, a rule in quotes, FILE.rules, FILE.py or FILE.py:Class, then "
+        "optionally :key=value,key=value.",
+    ),
+]
+
+
+def _entries(strategies: list[str], stake: Texts, together: bool) -> "Entries":
+    from backtester.runs.run import Entries
+    from backtester.strategies.loading.specs import anchored
+
+    specs, plans = (list(map(anchored, each)) for each in (strategies, stake or ["fixed:1"]))
+    return Entries.of(specs, plans, together)
 
 
 @shared_options
 def run(
-    strategies: Annotated[
-        list[str],
-        Argument(
-            metavar="STRATEGY...",
-            help="A built-in name, a rule in quotes, FILE.rules, FILE.py or FILE.py:Class, then "
-            "optionally :key=value,key=value.",
-        ),
-    ],
+    strategies: Strategies,
     data: DataOptions,
     *,
     seasons: SeasonsOption = None,
@@ -40,26 +54,42 @@ def run(
 ) -> None:
     """Backtest strategies, and compare them."""
     from backtester.reports.console import progress_bar
-    from backtester.runs.run import compare
-    from backtester.strategies.loading.specs import anchored
+    from backtester.runs.run import compare_all, timings_of
 
     output = output.checked()
-    matches = data.load()
+    matches, timings = data.load(), timings_of(at, betting.settings() | {"seasons": seasons})
     # What a strategy prints must not end up in the JSON.
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
-        results = compare(
-            list(map(anchored, strategies)),
-            matches,
-            stake=list(map(anchored, stake or ["fixed:1"])),
-            at=at,
-            together=together,
-            seasons=seasons,
-            progress=progress,
-            **betting.settings(),
-        )
+        results = compare_all(_entries(strategies, stake, together), matches, timings, progress)
     if save:
         from backtester.runs.saved_runs import save_runs
 
         with saving(results):
             save_runs(results)
+    output.show(results)
+
+
+@shared_options
+def validate(
+    strategies: Strategies,
+    data: DataOptions,
+    *,
+    seasons: SeasonsOption = None,
+    stake: Stakes = None,
+    at: Ats = None,
+    together: Together = False,
+    betting: BettingOptions,
+    output: ReportOptions,
+    save: Annotated[bool, Option(help="Has no effect: a validation is always saved.")] = True,
+) -> None:
+    """Backtest a choice on the sealed seasons. Each validation counts against the next."""
+    from backtester.reports.console import progress_bar
+    from backtester.runs.run import timings_of
+    from backtester.runs.validation import validate_all
+
+    output = output.checked()
+    matches, timings = data.load(), timings_of(at, betting.settings() | {"seasons": seasons})
+    with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
+        results = validate_all(_entries(strategies, stake, together), matches, timings, progress)
+    saved_notice(results)
     output.show(results)

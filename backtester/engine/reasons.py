@@ -14,6 +14,7 @@ class Reason(StrEnum):
     STOP_LOSS = "refused: the month's stop-loss"
     UNDER_MINIMUM = "refused: under the minimum stake"
     NO_CASH = "refused: not enough cash"
+    SUSPECT = "refused: the backtest is suspect"
 
     MAXIMUM_STAKE = "cut: the maximum stake"
     MONEY_ON_OFFER = "cut: the money on offer"

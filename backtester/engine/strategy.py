@@ -33,6 +33,7 @@ class Strategy(Configurable):
     seed: ClassVar[int] = 0
     # Whether fixtures without a 1X2 quote are offered too, for bets that bring their own price.
     takes_unpriced: ClassVar[bool] = False
+    _is_real_bets: ClassVar[bool] = False  # a record of bets that somebody placed
     _notes: list[str] = []
     _doubts: list[str] = []  # its own reasons not to trust its run
 

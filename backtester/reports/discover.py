@@ -29,7 +29,9 @@ def discovery_report(found: Discovery) -> Report:
         Passage(_walk_forward(found), Topic.SUMMARY),
         Passage([_hindsight(found)]),
         Passage(rules),
-        Passage([Note(found.verdict), *map(Note, found.notes)], Topic.LUCK),
+        Passage(
+            [Note(found.verdict), *map(Note, [*found.caveats, *found.best.advice])], Topic.LUCK
+        ),
     ]
     return Report("Search of rules", passages)
 
@@ -49,20 +51,25 @@ def _hindsight(found: Discovery) -> Section:
         (
             str(number),
             f"{each.bets:,}",
-            *(signed(share, ".1%") for share in (each.roi, each.clv, each.clv_placebo)),
+            *(
+                signed(share, ".1%")
+                for share in (each.roi, each.clv, each.clv_placebo, each.outlook)
+            ),
             chance(each.p_searched),
         )
         for number, each in enumerate(found.rules, 1)
     ]
     title = "The best in hindsight, which nobody could have known in time"
     caption = "Placebo is the CLV by the market's own probabilities. By luck allows for the search."
-    return Section(title, ("Rule", "Bets", "ROI", "CLV", "Placebo", "By luck"), rows, caption)
+    headers = ("Rule", "Bets", "ROI", "CLV", "Placebo", "Outlook", "By luck")
+    return Section(title, headers, rows, caption)
 
 
 def discovery_document(found: Discovery) -> dict[str, Any]:
     run = found.walk_forward
     return {
         "matches": found.best.matches,
+        "sealed": found.best.sealed,
         "evaluated": found.evaluated,
         "walk_forward": run and run.to_dict() | {"seasons": list(map(asdict, found.seasons))},
         "rules": found.rows,

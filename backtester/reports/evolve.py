@@ -31,6 +31,11 @@ def _setup(found: EvolveResult) -> Facts:
     return Facts(
         [
             ("Data", found.data),
+            *(
+                [("Sealed", f"{found.sealed}, so those seasons are left out")]
+                if found.sealed
+                else []
+            ),
             ("Prices", f"{found.settings.source}, {moment}"),
             ("Stakes", f"{found.stake}, on the model's raw probabilities"),
             ("Search", f"{found.name}, for {fitness}; seed {found.settings.seed}"),
@@ -45,10 +50,10 @@ def _setup(found: EvolveResult) -> Facts:
 def _winners(found: EvolveResult) -> Section:
     rows = []
     for place, winner in enumerate(found.winners, start=1):
-        rows.append((str(place), "chosen", *_cells(winner.chosen)))
+        rows.append((str(place), "chosen", *_cells(winner.chosen), ""))
         if winner.later:
-            rows.append(("", "later", *_cells(winner.later)))
-    headers = ("#", "Period", "Bets", "Profit", "ROI", "Sharpe", "√K·Sharpe", "Accuracy")
+            rows.append(("", "later", *_cells(winner.later), signed(winner.later.outlook, ".1%")))
+    headers = ("#", "Period", "Bets", "Profit", "ROI", "Sharpe", "√K·Sharpe", "Accuracy", "Outlook")
     return Section("The best formulas", headers, rows, text_columns=2)
 
 

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
 from itertools import pairwise
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from backtester.analysis.breakdowns import BREAKDOWNS, breakdown
+from backtester.analysis.breakdowns import BREAKDOWNS
 from backtester.analysis.forecasts import calibration
 from backtester.analysis.ledger import Ledger
 from backtester.datasets.overwriting import write_files
@@ -19,6 +19,7 @@ from backtester.market.table import Table
 from backtester.market.wording import in_words
 from backtester.reports.formats import as_text
 from backtester.runs.comparison import Comparison
+from backtester.runs.result import note_breakdowns
 
 _BET_COLUMNS = (
     *("date", "league", "season", "home", "away", "market", "selection", "line", "odds", "stake"),
@@ -28,13 +29,21 @@ _BET_COLUMNS = (
 
 
 def document(
-    results: Comparison, by: Iterable[str] = (), details: bool = False, risk: bool = False
+    results: Comparison,
+    by: Sequence[str] = (),
+    details: bool = False,
+    risk: bool = False,
+    vote: bool = False,
 ) -> dict[str, Any]:
-    strategies = []
+    strategies, by = [], BREAKDOWNS if details else by
+    note_breakdowns(results, by)
     for result in results:
-        entry = result.to_dict() | {"settings": asdict(result.settings), "columns": result.columns}
-        for what in BREAKDOWNS if details else by:
-            entry[f"by_{what}"] = [asdict(group) for group in breakdown(result.bet_table, what)]
+        entry = result.to_dict()
+        entry |= {"settings": asdict(result.settings), "columns": result.columns}
+        for what in by:
+            entry[f"by_{what}"] = list(map(asdict, result.groups(what)))
+            best = result.best_group(what)
+            entry.setdefault("best_rows", {})[what] = best and asdict(best)
         if details:
             entry["calibration"] = [asdict(band) for band in calibration(result.forecast_table)]
         if risk or details:
@@ -46,11 +55,12 @@ def document(
         "unpriced": scope.unpriced,
         "left_out": scope.left_out,
         "data": f"{scope.describe()}, from {scope.origin}",
+        "sealed": scope.sealed,
         "strategies": strategies,
         "differences": [asdict(difference) for difference in results.differences],
         "contests": [asdict(contest) for contest in results.contests],
         "market_tests": [asdict(test) for test in results.market_tests],
-        "vote": results.vote,
+        **({"vote": results.vote} if vote else {}),
         "mismatches": results.mismatches,
     }
 

@@ -146,12 +146,14 @@ def _period(journal: Journal) -> str:
 
 def _verdict(journal: Journal) -> str:
     run = journal.result
-    said = [run.headline.sentence]
+    said = [run.headline]
     if run.roi is not None:
         said.append(f"ROI {run.roi:+.1%}{span(run.roi_low, run.roi_high)}.")
     if run.clv is not None:
         interval = span(run.clv_low, run.clv_high)
         said.append(f"CLV {run.clv:+.1%}{interval} on {run.clv_coverage:.0%} of bets.")
+    if run.outlook is not None:
+        said.append(f"Outlook {run.outlook:+.1%}.")
     return " ".join(said)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from backtester.analysis.verdict import FEW_BETS, headline, verdict
+from backtester.analysis.verdict import FEW_BETS
 from backtester.datasets.bets.recorded_bet import VOID
 from backtester.recorded.checking import OPEN, SETTLED
 from backtester.reports.console import DASH, signed
@@ -36,6 +36,7 @@ def _beside_backtest(account: Account) -> list[list[Cell]]:
             _span(past["roi_low"], past["roi_high"]),
         ],
         ["CLV", signed(own.clv, ".1%"), signed(past["clv"], ".1%")],
+        ["Outlook", signed(own.outlook, ".1%"), ""],
     ]
 
 
@@ -51,8 +52,8 @@ def _against_backtest(account: Account) -> Iterator[Block]:
             f"The ROI is {where} what the backtest leads one to expect of these bets: "
             f"{_span(*account.expected)}, 19 times in 20."
         )
-    own = account.evidence
-    yield Note(headline(own).sentence if own.bets < FEW_BETS else verdict(own))
+    verdict = account.verdict
+    yield Note(verdict.headline.sentence if account.evidence.bets < FEW_BETS else str(verdict))
 
 
 def _account_title(account: Account) -> str:

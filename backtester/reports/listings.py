@@ -1,4 +1,4 @@
-"""The lists of strategies, features and saved runs."""
+"""The lists of strategies, features, sealed seasons and saved runs."""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,7 @@ from backtester.features.records.counted import COUNTS, EVENTS
 from backtester.features.settings import settings_of
 from backtester.reports.console import DASH, signed
 from backtester.reports.report import Note, Passage, Report, Section
+from backtester.runs.seal import command
 from backtester.strategies.loading.specs import built_in, built_in_names, show_value
 
 _LEGEND = {
@@ -54,6 +55,21 @@ def features_report() -> Report:
     return Report("Built-in features", [Passage(notes), Passage(legend)])
 
 
+def seal_report(sealed: str | None, demo: bool) -> Report:
+    whose = " in the simulated league" if demo else ""
+    if sealed:
+        notes = [
+            Note(f"Sealed{whose}: {sealed}", "bold"),
+            Note(
+                "Backtests, sweeps and searches leave those seasons out. Test your final choice on "
+                f"them with backtest validate. To end the seal: {command('--open', demo)}"
+            ),
+        ]
+    else:
+        notes = [Note(f"Nothing is sealed{whose}. To set seasons aside: {command('2022-', demo)}")]
+    return Report("Sealed seasons", [Passage(notes)])
+
+
 def saved_runs_report(runs: Sequence[Mapping[str, Any]]) -> Report:
     if not runs:
         hint = Note("No run is saved yet. Try: backtest run favourite --demo")
@@ -63,14 +79,15 @@ def saved_runs_report(runs: Sequence[Mapping[str, Any]]) -> Report:
             str(run["id"]),
             run["saved"][:10],
             f"{run['name']} at {run['stake']}",
-            run["data"],
+            f"{run['data']}, validation" if run["validation"] else run["data"],
             f"{run['bets']:,}",
             signed(run["roi"], ".1%"),
+            signed(run["outlook"], ".1%"),
             DASH if run["p_tried"] is None else chance(run["p_tried"]),
         )
         for run in runs
     ]
-    headers = ("ID", "Saved", "Run", "Data", "Bets", "ROI", "By luck")
+    headers = ("ID", "Saved", "Run", "Data", "Bets", "ROI", "Outlook", "By luck")
     caption = "By luck is the chance of doing as well with no edge, in all your tries."
     table = Section("", headers, rows, caption, text_columns=4, unwrapped_columns=2)
     return Report("Saved runs", [Passage([table])])

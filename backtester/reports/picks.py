@@ -7,9 +7,9 @@ from typing import Any
 
 from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.reports import sections
-from backtester.reports.console import DASH, counted, signed
+from backtester.reports.console import DASH, counted
 from backtester.reports.formats import to_csv
-from backtester.reports.report import Facts, Note, Passage, Report, Section, Topic
+from backtester.reports.report import Facts, Note, Passage, Report, Row, Section, Topic
 from backtester.runs.live.pick import COLUMNS, pick_row
 from backtester.runs.live.picks import LIVE, Picks
 
@@ -160,19 +160,25 @@ def _backtest(picks: Picks) -> list[Note]:
     subject = run.scope.describe()
     if len(picks.systems) > 1:
         subject = f"all {len(picks.systems):,} on one bank, {subject}"
+    remarks = [*run.remarks, *run.notes[-_LAST_NOTES:], *run.advice]
+    if run.sealed:
+        remarks.insert(
+            0, f"The picks learn from the sealed seasons, {run.sealed}. This leaves them out."
+        )
     return [
         Note(f"Backtest of {subject}: {run.bets:,} bets", "bold"),
         Note(run.verdict),
-        *(Note(text, "dim") for text in [*run.remarks, *run.notes[-_LAST_NOTES:]]),
+        *(Note(text, "dim") for text in remarks),
     ]
 
 
 def _backtest_of_each(picks: Picks) -> Section:
-    rows = []
+    rows: list[Row] = []
     for system in picks.systems:
         run = system.backtest
-        rows.append((system.name, f"{run.bets:,}", signed(run.roi, ".1%"), signed(run.clv, ".1%")))
-    return Section("Backtest of each by itself", ("Strategy", "Bets", "ROI", "CLV"), rows)
+        rows.append((system.name, f"{run.bets:,}", *sections.roi_cells(run)))
+    headers = ("Strategy", "Bets", "ROI", "CLV", "Outlook")
+    return Section("Backtest of each by itself", headers, rows)
 
 
 def picks_document(picks: Picks) -> dict[str, Any]:
@@ -185,7 +191,8 @@ def picks_document(picks: Picks) -> dict[str, Any]:
         "picks": [pick_row(p) | {"legs": [leg._asdict() for leg in p.legs]} for p in picks],
         "backtest": run.to_dict(),
         "systems": [
-            {"name": each.name} | {n: getattr(each.backtest, n) for n in ("bets", "roi", "clv")}
+            {"name": each.name}
+            | {n: getattr(each.backtest, n) for n in ("bets", "roi", "clv", "outlook", "grade")}
             for each in picks.systems
         ],
     }

@@ -15,7 +15,7 @@ from backtester.reports.export import bet_columns
 from backtester.reports.report import BetListing, Block, Note, Passage, Report, Section, Topic
 from backtester.reports.terminal import print_report
 from backtester.runs.comparison import Comparison
-from backtester.runs.result import RunResult
+from backtester.runs.result import RunResult, note_breakdowns
 
 _MOST_TEAMS = 20
 
@@ -52,8 +52,7 @@ def report(
         results: One result of `run`, or several, such as those of `compare`.
         by: One or more breakdowns to add: "season", "month", "league", "team", "market",
             "selection", "side", "bookmaker" or "price".
-        details: Add every breakdown, each run's whole verdict, its forecast scores, the risk
-            and the vote.
+        details: Add every breakdown, each run's whole verdict, its forecast scores and the risk.
         risk: Add the spread of bank and drawdown over resampled slates.
         vote: Add a ranking of the runs by a vote of their metrics.
         chart: Whether to draw the profit over time. By default it is drawn where there is one
@@ -97,14 +96,15 @@ def run_report(results: Comparison, contents: Contents) -> Report:
         passages += _forecast_quality(results, order, contents)
     if contents.risk or contents.details:
         passages.append(Passage([sections.risk(results, nominal_banks=contents.risk)], Topic.BANK))
-    if contents.vote or (contents.details and several):
+    if contents.vote:
         passages += _tables([sections.vote(results)], contents)
     if contents.details and several:
         passages += _luck(results, order)
     passages += _conclusion(results, order, contents)
 
     names = dict.fromkeys(results[place].name for place in order)
-    return Report(f"Backtest of {', '.join(names)}", passages)
+    kind = "Validation" if all(result.validation for result in results) else "Backtest"
+    return Report(f"{kind} of {', '.join(names)}", passages)
 
 
 def _tables(tables: Iterable[Section], contents: Contents, run: str = "") -> list[Passage]:
@@ -121,8 +121,9 @@ def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -
         if contents.for_page and result.bets:
             yield Passage([_bet_list(result, label)], Topic.BREAKDOWNS, label)
         yield from _tables(sections.together(result, label), contents, label)
+    groups = BREAKDOWNS if contents.details else contents.by
+    note_breakdowns(results, groups)
     for label, result in runs:
-        groups = BREAKDOWNS if contents.details else contents.by
         tables = [sections.by(result, label, what, _MOST_TEAMS) for what in groups]
         if contents.for_page:
             every_team = sections.by(result, label, "team")
@@ -181,6 +182,8 @@ def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -
         drawdowns = replace(drawdowns, title="What it was like to bet")
     yield Passage([drawdowns], Topic.BANK)
 
+    yield Passage([summary.open_and_sealed(results, order)], Topic.SUMMARY)
+
     notes = summary.footnotes(results)
     # In the terminal, --details has just given these with each run's verdict.
     if len(results) > 1 and (contents.for_page or not contents.details):
@@ -194,3 +197,4 @@ def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -
             yield Passage(paragraph, Topic.HEADLINE)
     elif best := summary.best_run(results):
         yield Passage([Note(best, "bold")], Topic.HEADLINE)
+    yield Passage(list(map(Note, results[results.ranking[0]].advice)), Topic.HEADLINE)

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
-from backtester.analysis.breakdowns import breakdown
+from backtester.analysis.breakdowns import Group
 from backtester.analysis.records import OWN_WORD
+from backtester.analysis.verdict import LEVEL, chance
 from backtester.market.sources import EXCHANGE
 from backtester.reports.console import counted, number, signed
-from backtester.reports.report import Facts, Row, Section
+from backtester.reports.report import Cell, Facts, Row, Section
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
+from backtester.runs.scope import Scope
 
 _MOST_COLUMNS = 12
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
@@ -63,6 +65,12 @@ def prices(result: RunResult) -> str:
     return "; ".join(terms)
 
 
+def seal_in_words(scope: Scope) -> str:
+    if scope.validation:
+        return f"{scope.sealed}, and this is a validation on those seasons alone"
+    return f"{scope.sealed}, so those seasons are left out"
+
+
 def setup(results: Sequence[RunResult]) -> Facts:
     """Which data, prices and stakes the runs had. What they share is stated once."""
     rows = []
@@ -72,6 +80,7 @@ def setup(results: Sequence[RunResult]) -> Facts:
         if scope.history:
             count += f", after {scope.history:,} as history"
         rows.append(("Data", f"{scope.describe()}: {count}, from {scope.origin}"))
+    rows += (("Sealed", seal_in_words(result.scope)) for result in results if result.sealed)
     for result in results:
         rows.append(("Prices", prices(result) if has_money([result]) else _NO_PRICES))
     if columns := list(dict.fromkeys(name for result in results for name in result.columns)):
@@ -97,15 +106,21 @@ def amount(value: float | None) -> Text:
     return signed(value, ",.2f" if size < 1e3 else ",.0f" if size < 1e9 else ".2e")
 
 
+def roi_cells(figures: RunResult | Group) -> list[Cell]:
+    """The ROI, the CLV and the outlook."""
+    return [signed(share, ".1%") for share in (figures.roi, figures.clv, figures.outlook)]
+
+
 def timing(results: Comparison) -> Section:
     """When to bet, for runs at different times before kick-off."""
-    rows = [
-        (label, f"{r.bets:,}", signed(r.roi, ".1%"), signed(r.clv, ".1%"), number(r.margin, ".1%"))
-        for r, label in zip(results, results.labels, strict=True)
+    rows: list[Row] = [
+        (label, f"{run.bets:,}", *roi_cells(run), number(run.margin, ".1%"))
+        for run, label in zip(results, results.labels, strict=True)
+        if results.compares_times
     ]
     caption = "CLV shows the better time far sooner than ROI does. Margin is what the prices took."
-    headers = ("Strategy", "Bets", "ROI", "CLV", "Margin")
-    return Section("When to bet", headers, rows if results.compares_times else [], caption)
+    headers = ("Strategy", "Bets", "ROI", "CLV", "Outlook", "Margin")
+    return Section("When to bet", headers, rows, caption)
 
 
 def together(result: RunResult, label: str) -> list[Section]:
@@ -138,26 +153,36 @@ def tally(counts: Mapping[str, int]) -> str:
 
 def by(result: RunResult, label: str, what: str, most_teams: int | None = None) -> Section:
     """A breakdown of the run's bets. With `most_teams`, only the best and worst teams."""
-    groups, caption = breakdown(result.bet_table, what), ""
+    groups, caption = result.groups(what), ""
     if what == "team":
-        caption = "A bet counts for both teams. Among many teams, some profit by luck alone."
+        caption = "A bet counts for both teams."
         if most_teams and len(groups) > most_teams:
             caption += f" These are the best and worst of {len(groups):,}."
             groups = groups[: most_teams // 2] + groups[-most_teams // 2 :]
-    rows = [
+    rows: list[Row] = [
         (
             "not given" if (what, g.name) == ("bookmaker", OWN_WORD) else g.name,
             f"{g.bets:,}",
             f"{g.wins:,}",
             f"{g.staked:,.2f}",
             amount(g.profit),
-            signed(g.roi, ".1%"),
-            signed(g.clv, ".1%"),
+            *roi_cells(g),
         )
         for g in groups
     ]
-    headers = (what.capitalize(), "Bets", "Wins", "Staked", "Profit", "ROI", "CLV")
+    headers = (what.capitalize(), "Bets", "Wins", "Staked", "Profit", "ROI", "CLV", "Outlook")
+    caption = f"{caption} {_best_row(result, what)}".strip()
     return Section(f"{label}, by {what}", headers, rows, caption)
+
+
+def _best_row(result: RunResult, what: str) -> str:
+    if (best := result.best_group(what)) is None or best.profit <= 0:
+        return ""
+    answer = "more than luck gives" if best.p_value < LEVEL else "no more than luck gives"
+    return (
+        f"The best row, {best.name}, is {answer} among {best.among:,}: with no edge in any, the "
+        f"chance of a best this good is {chance(best.p_value)}."
+    )
 
 
 def risk(results: Comparison, nominal_banks: bool) -> Section:

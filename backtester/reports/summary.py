@@ -14,6 +14,7 @@ from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 
 _NAME_WIDTH = 20
+_ALARMING = (verdict.SUSPECT, verdict.DISPUTED, "bust")
 _MOST_NOTES = 3  # of one strategy, beside the table of several
 
 
@@ -50,7 +51,7 @@ def main_table(results: Comparison, order: Sequence[int]) -> Section:
         plan: [(name, *_main_figures(result)) for name, result in runs]
         for plan, runs in _by_plan(results, order).items()
     }
-    headers = ("Strategy", "Bets", "ROI", "√K·Sharpe", "Accuracy", "CLV", "Profit", "Verdict")
+    headers = ("Strategy", "Bets", "ROI", "√K·Sharpe", "Accuracy", "CLV", "Outlook", "Verdict")
     return Section("", headers, _under_plans(by_plan), ends_in_text=True)
 
 
@@ -61,19 +62,37 @@ def _main_figures(result: RunResult) -> list[Cell]:
         signed(result.rating, ".2f"),
         number(result.accuracy, ".1%"),
         signed(result.clv, ".1%"),
-        amount(result.profit if result.bets else None),
-        plain(result.headline.brief, "bold red" if result.suspect or result.bust else ""),
+        signed(result.outlook, ".1%"),
+        plain(result.grade, "bold red" if result.grade in _ALARMING else ""),
     ]
 
 
+def open_and_sealed(results: Comparison, order: Sequence[int]) -> Section:
+    """Each validation, under the same strategy's run on the open seasons."""
+    rows: list[Row] = []
+    for place in order:
+        if opened := (result := results[place]).open_seasons:
+            sealed = {name: getattr(result, name) for name in ("bets", "roi", "clv", "outlook")}
+            for name, seasons, each in (
+                (results.labels[place], "open", opened),
+                ("", "sealed", sealed),
+            ):
+                shares = (signed(each[figure], ".1%") for figure in ("roi", "clv", "outlook"))
+                rows.append((name, seasons, f"{each['bets']:,}", *shares))
+    headers = ("Strategy", "Seasons", "Bets", "ROI", "CLV", "Outlook")
+    caption = "The open seasons shaped your choice, so only the sealed seasons are judged."
+    return Section("Open and sealed seasons", headers, rows, caption, text_columns=2)
+
+
 def drawdowns(results: Comparison, order: Sequence[int]) -> Section:
-    """Each run's largest drawdown, its longest losing run and the bank that it needed."""
+    """Each run's profit, largest drawdown, longest losing run and the bank that it needed."""
     by_plan = {
         plan: [(name, *_drawdown_figures(result)) for name, result in runs if result.bets]
         for plan, runs in _by_plan(results, order).items()
     }
     headers = (
         "Strategy",
+        "\nProfit",
         "Mean\nprice",
         "Drawdown\nin units",
         "Of\npeak",
@@ -91,11 +110,12 @@ def drawdowns(results: Comparison, order: Sequence[int]) -> Section:
 def _drawdown_figures(result: RunResult) -> list[Cell]:
     spells = result.drawdowns
     return [
+        amount(result.profit),
         number(spells.average_odds, ".2f"),
         number(spells.worst_fall, ",.1f" if (spells.worst_fall or 0) < 1e7 else ".1e"),
         DASH if has_nominal_bank(result) else number(result.max_drawdown, ".0%"),
-        number(spells.fall_from, "%Y-%m-%d"),
-        number(spells.fall_to, "%Y-%m-%d"),
+        number(spells.fall_from, "%Y-%m"),
+        number(spells.fall_to, "%Y-%m"),
         f"{spells.losing_run:,} ({spells.expected_losing_run:,})",
         number(spells.bank_needed and ceil(round(spells.bank_needed, 6)), ",.0f"),
     ]
@@ -167,7 +187,7 @@ def best_run(results: Comparison) -> str:
         return "No run that placed a bet can be trusted."
     figures = f"ROI {run.roi:+.1%}{verdict.span(run.roi_low, run.roi_high)} on {run.bets:,} bets"
     ground = "" if place == results.by_profit[0] else " by its forecasts"
-    return f"Best of {len(results)}{ground}: {label}, with {figures}. {run.headline.sentence}"
+    return f"Best of {len(results)}{ground}: {label}, with {figures}. {run.headline}"
 
 
 def verdicts(results: Comparison, order: Sequence[int]) -> Iterator[list[Note]]:

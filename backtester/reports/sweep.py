@@ -77,13 +77,14 @@ def _hindsight(sweep: Sweep) -> Section:
             _setting(trial.setting),
             f"{trial.bets:,}",
             signed(trial.roi, ".1%"),
+            signed(sweep.outlook_of(trial), ".1%"),
             number(figure, criterion.shown_as),
         )
         for trial, figure in ranked[:most]
     ]
     title = "The best in hindsight, which nobody could have known in time"
     more = f"And {len(ranked) - most:,} more: see --format csv." if len(ranked) > most else ""
-    return Section(title, ("Setting", "Bets", "ROI", criterion.title), rows, more)
+    return Section(title, ("Setting", "Bets", "ROI", "Outlook", criterion.title), rows, more)
 
 
 def _verdict(sweep: Sweep) -> list[Block]:
@@ -96,13 +97,14 @@ def _verdict(sweep: Sweep) -> list[Block]:
         ("Probability of overfitting", found.overfitting, "0.5 is choosing at random"),
     )
     rows = [(name, f"{value:.3f}  ({scale})") for name, value, scale in tests if value is not None]
-    return [Note(verdict), *map(Note, sweep.caveats), Facts(rows)]
+    return [Note(verdict), *map(Note, sweep.caveats), Facts(rows), *map(Note, sweep.best.advice)]
 
 
 def sweep_document(sweep: Sweep) -> dict[str, Any]:
     run, best = sweep.walk_forward, sweep.best.to_dict()
     return {
         "matches": sweep.best.matches,
+        "sealed": sweep.best.sealed,
         "chosen_by": sweep.criterion.name,
         "walk_forward": run and run.to_dict() | {"seasons": list(map(vars, sweep.steps))},
         "best": best

@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
     from backtester.runs.plots import Kind
 
-_COLUMNS = ["bets", "roi", "rating", "accuracy", "profit", "max_drawdown", "clv", "p_compared"]
+_COLUMNS = [
+    *("bets", "roi", "rating", "accuracy", "profit", "max_drawdown", "clv", "outlook"),
+    *("p_compared", "grade"),
+]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from backtester.errors import BacktestError
 from backtester.features.feature import Feature
 from backtester.market.matches import Matches
 from backtester.market.table import Table
-from backtester.runs.run import Backtest
+from backtester.runs.run import Backtest, seal_on
 from backtester.runs.settings import Settings
 from backtester.strategies.loading.user_files import classes_in
 
@@ -25,7 +25,12 @@ if TYPE_CHECKING:
 
 _PRICES = ("odds_home", "odds_draw", "odds_away")
 _BEFORE = ("date", "league", "season", "home", "away", "offered")
-_AFTER = ("home_goals", "away_goals", "result_known")
+# The columns from after the offer, and what stands in each where it is blank.
+_AFTER: dict[str, Any] = {
+    "home_goals": np.nan,
+    "away_goals": np.nan,
+    "result_known": np.datetime64("NaT", "s"),
+}
 _FILE = re.compile(r"(?P<path>.*\.py)(?::(?P<name>\w+))?")
 
 
@@ -40,17 +45,20 @@ def _loaded(features: Listed | Iterable[Listed]) -> Iterator[Listed]:
 def known_at_offers(
     matches: Matches, features: Listed | Iterable[Listed], settings: Settings
 ) -> Table:
-    backtest = Backtest.of(matches, settings)
+    backtest = Backtest.of(matches, settings, None)
     offers, rows = backtest.offers, np.flatnonzero(backtest.scored)
     with seeded(settings.seed):
         names, values = feature_values(offers, [*_PRICES, *_loaded(features)])
     for name in set(names) & {*_BEFORE, *_AFTER}:
         raise BacktestError(f'The table has its own "{name}". Give that feature another name.')
-    known = np.where(matches.played, offers.clock.known, np.datetime64("NaT", "s"))[rows]
+    known = np.where(matches.played, offers.clock.known, _AFTER["result_known"])[rows]
     about = about_matches(offers, rows, {"result_known": known})
     columns = {name: about[name] for name in _BEFORE}
     columns |= zip(names, values[rows].T, strict=True)
-    return Table(columns | {name: about[name] for name in _AFTER}, about.names)
+    columns |= {name: about[name] for name in _AFTER}
+    if (seal := seal_on(matches)) and (sealed := seal.holds(matches)[rows]).any():
+        columns |= {name: np.where(sealed, blank, columns[name]) for name, blank in _AFTER.items()}
+    return Table(columns, about.names)
 
 
 def feature_table(
@@ -75,6 +83,7 @@ def feature_table(
 
     Returns:
         A DataFrame. Only `home_goals`, `away_goals` and `result_known` come from after the offer.
+        In sealed seasons, those three are blank.
     """
     settings = Settings(odds=odds, closing=closing, at=at, seasons=seasons)
     return known_at_offers(matches, features, settings).to_frame()

@@ -3,31 +3,34 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
+from itertools import product
 from math import sqrt
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from backtester.analysis import breakdowns, metrics, portfolio, verdict
+from backtester.analysis import breakdowns, evidence, metrics, portfolio
 from backtester.analysis.drawdowns import Drawdowns, Risk, risk, worst_spells
 from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
-from backtester.analysis.verdict import Headline
+from backtester.analysis.verdict import PROMISING, Verdict
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
 from backtester.market.table import Table
 from backtester.runs import money_notes, summaries, suspicion, tries
+from backtester.runs.bet_keys import key_of_all, key_of_each
 from backtester.runs.columns_bet import columns_bet
 from backtester.runs.pickling import PacksStrategies
 from backtester.runs.scope import Scope, digest
+from backtester.runs.seal import command
 from backtester.runs.settings import Settings
-from backtester.runs.storage.saved_tries import saved_tries
+from backtester.runs.storage.saved_tries import save_tries, saved_tries
 from backtester.runs.storage.sqlite import StoreError
+from backtester.strategies.loading.specs import source_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +43,7 @@ _FIGURES = (
     *("accuracy", "market_accuracy", "start_bank", "final_bank", "max_drawdown", "bust"),
     *("roi_low", "roi_high", "p_value", "compared", "p_compared", "tried", "p_tried"),
     *("bets_to_settle", "clv", "clv_low", "clv_high", "clv_coverage", "break_even_cut"),
-    *("claimed_edge", "clv_placebo", "margin"),
+    *("claimed_edge", "clv_placebo", "margin", "outlook", "grade", "sealed", "validation"),
 )
 
 
@@ -69,25 +72,26 @@ class RunResult(PacksStrategies):
     best_of: int = 1  # the tries that it was chosen among in hindsight, which do
     doubts: Sequence[str] = ()  # reasons not to trust it that its tables do not show
     data: suspicion.PricesAndScores | None = None  # not kept with a saved run
+    is_rule: bool = False  # or several with a rule among them, or what a search of rules chose
+    disputable: bool = True  # whether a leak or a search could be behind a profit
+    open_seasons: dict[str, Any] | None = None  # for a validation, the other seasons' main figures
 
     @cached_property
     def digest(self) -> str | None:
-        """Equal for runs that are the same try: the same bets, at stakes in the same proportion."""
-        if not self.bets:
-            return None
-        table = self.bet_table
-        stakes = (table["stake"] / (table["stake"][0] or 1)).astype(np.float32)
-        legs = table.legs
-        terms = np.where(legs["side"], -legs["odds"], legs["odds"]) + np.nan_to_num(
-            legs["exit_odds"]
-        )
-        return digest(legs["date"], legs["selection"].astype(np.uint8), terms, stakes)
+        """Equal for runs that are the same try."""
+        return key_of_all(self.bet_table)
 
     @cached_property
     def forecast_digest(self) -> str | None:
         """Equal for runs that stated the same probabilities for the same matches."""
         stated = Stated.of(self.forecast_table)
         return digest(stated.table["date"], stated.own.ravel()) if stated else None
+
+    @property
+    def source(self) -> str:
+        """The text of its rules, or the code of its classes. A saved run's is stored apart."""
+        ran = [self.strategy] if self.strategy else self.members
+        return "\n".join(dict.fromkeys(map(source_of, ran)))
 
     @cached_property
     def ledger(self) -> pd.DataFrame:
@@ -179,16 +183,15 @@ class RunResult(PacksStrategies):
     @property
     def parts(self) -> list[breakdowns.Group]:
         """Each strategy's results, where several shared the bank."""
-        table = self.bet_table
-        return breakdowns.breakdown(table, "strategy") if "strategy" in table.names else []
+        return self.groups("strategy") if "strategy" in self.bet_table.names else []
 
     @cached_property
     def overlaps(self) -> list[portfolio.Overlap]:
         return portfolio.overlaps(self.bet_table)
 
     @cached_property
-    def evidence(self) -> verdict.Evidence:
-        return verdict.weigh(self.bet_table, self.compounds, self.settings.seed)
+    def evidence(self) -> evidence.Evidence:
+        return evidence.weigh(self.bet_table, self.compounds, self.settings.seed)
 
     @cached_property
     def scores(self) -> Scores:
@@ -196,7 +199,7 @@ class RunResult(PacksStrategies):
 
     def __getattr__(self, name: str) -> Any:
         """The fields of `evidence`, `scores` and `drawdowns`, such as `p_value` and `rps`."""
-        if name in verdict.Evidence.__dataclass_fields__:
+        if name in evidence.Evidence.__dataclass_fields__:
             return getattr(self.evidence, name)
         if name in Scores.__dataclass_fields__:
             return getattr(self.scores, name)
@@ -206,21 +209,29 @@ class RunResult(PacksStrategies):
 
     @cached_property
     def subject(self) -> tries.Subject:
-        return tries.Subject.of(self.name, self.scope.parts)
+        return tries.Subject.of(self.name, self.scope)
+
+    @cached_property
+    def _contender(self) -> tries.Contender:
+        bets_in = partial(key_of_each, self.bet_table)
+        return tries.Contender(self.subject, self.digest, self.is_rule, bets_in)
 
     @cached_property
     def _saved_tries(self) -> tries.Tries | StoreError:
         try:
-            return saved_tries(self.subject)
+            return saved_tries()
         except StoreError as error:
             return error
 
     @property
+    def _all_tries(self) -> list[tries.Tries]:
+        saved = self._saved_tries
+        return [tries.noted()] if isinstance(saved, StoreError) else [saved, tries.noted()]
+
+    @property
     def tried(self) -> int:
         """The different tries that bear on it, itself included. Later runs can add to them."""
-        saved = {} if isinstance(self._saved_tries, StoreError) else self._saved_tries
-        others = tries.count_others(self.digest, saved, tries.noted(self.subject))
-        return max(others - self.searched, 0) + 1
+        return max(self._contender.count_others(*self._all_tries) - self.searched, 0) + 1
 
     @cached_property
     def suspect(self) -> list[str]:
@@ -237,22 +248,66 @@ class RunResult(PacksStrategies):
         return self.p_value and after_trying(self.p_value, max(self.compared, self.tried))
 
     @property
-    def verdict(self) -> str:
-        """Whether the profit is luck, in plain words."""
-        return verdict.verdict(self.evidence, self.compared, self.tried, self.suspect, self._lost)
-
-    @property
     def _lost(self) -> float:
         return 1 - self.final_bank / self.start_bank
 
     @property
-    def headline(self) -> Headline:
-        """The verdict in a few words, and in a sentence."""
-        if self.suspect:
-            return Headline("suspect", verdict.warning(self.suspect))
-        found = verdict.headline(self.evidence, max(self.compared, self.tried), self._lost)
-        instead = "bust" if self.bust else "no probability" if self.lacks_probability else None
-        return found._replace(brief=instead or found.brief)
+    def _verdict(self) -> Verdict:
+        terms = self.compared, self.tried, self.suspect, self._lost, self.disputable
+        return Verdict(self.evidence, *terms)
+
+    @property
+    def verdict(self) -> str:
+        """Whether the profit is luck, in plain words."""
+        return str(self._verdict)
+
+    @property
+    def headline(self) -> str:
+        """The verdict's first sentence."""
+        return self._verdict.headline.sentence
+
+    @property
+    def grade(self) -> str:
+        """The verdict in a few words, like "beyond luck"."""
+        if not self.suspect and (self.bust or self.lacks_probability):
+            return "bust" if self.bust else "no probability"
+        return self._verdict.headline.grade
+
+    @property
+    def outlook(self) -> float | None:
+        """The ROI to expect from now on. A suspect or disputed run has none."""
+        return self._verdict.outlook
+
+    @property
+    def sealed(self) -> str | None:
+        return self.scope.sealed
+
+    @property
+    def validation(self) -> bool:
+        return self.scope.validation
+
+    @property
+    def advice(self) -> list[str]:
+        """How to validate the run, if it is promising and has not been validated."""
+        if (
+            self.grade not in PROMISING
+            or self.validation
+            or self.subject.is_real_bets
+            or self.name.endswith(tries.WALK_FORWARD)
+            or any(each.has_validation_of(self.name) for each in self._all_tries)
+        ):
+            return []
+        if self.sealed:
+            return [
+                "Not validated. Once you have settled on it, test it on the sealed seasons: give "
+                "backtest validate the same strategy and options."
+            ]
+        years = sorted({name[:4] for names in self.scope.seasons.values() for name in names})
+        sealing = command(f"{years[len(years) * 3 // 4]}-", self.scope.simulated)
+        return [
+            f"Not validated. Set the latest seasons aside ({sealing}), refine it on the rest, and "
+            "then test it once with backtest validate."
+        ]
 
     @cached_property
     def drawdowns(self) -> Drawdowns:
@@ -262,11 +317,23 @@ class RunResult(PacksStrategies):
     def risk(self) -> Risk | None:
         return risk(self.bet_table, self.start_bank, self.compounds, self.settings.seed)
 
+    def groups(self, what: str) -> list[breakdowns.Group]:
+        """The rows of a breakdown. Whoever shows them must call `note_breakdowns` too."""
+        trusted = self.outlook is not None
+        return breakdowns.breakdown(self.bet_table, what, self.roi_error if trusted else None)
+
+    def best_group(self, what: str) -> breakdowns.BestGroup | None:
+        """A breakdown's best row, with its chance by luck. A suspect run has none."""
+        if self.suspect:
+            return None
+        return breakdowns.best_group(self.bet_table, what, self.settings.seed)
+
     def by(self, what: str) -> pd.DataFrame:
         """Results by season, month, league, team, market, selection, side, bookmaker or price."""
         import pandas as pd
 
-        groups = map(asdict, breakdowns.breakdown(self.bet_table, what))
+        note_breakdowns([self], [what])
+        groups = map(asdict, self.groups(what))
         frame = pd.DataFrame(groups, columns=list(breakdowns.Group.__dataclass_fields__))
         return frame.rename(columns={"name": what}).set_index(what)
 
@@ -323,8 +390,10 @@ class RunResult(PacksStrategies):
         words = {
             "suspect": self.suspect,
             "verdict": self.verdict,
-            "notes": self.notes + self.remarks,
+            "notes": self.notes + self.remarks + self.advice,
         }
+        if self.validation:
+            figures["open_seasons"] = self.open_seasons
         if self.parts:
             figures["parts"] = list(map(asdict, self.parts))
             figures["overlaps"] = list(map(asdict, self.overlaps))
@@ -337,6 +406,9 @@ class RunResult(PacksStrategies):
             if (value := getattr(self, name)) is not None
         }
         title, sentences = f"{self.name} at {self.stake}", [self.verdict, *self.caveats]
+        if self.sealed and not self.validation:
+            sentences.append(f"The sealed seasons, {self.sealed}, are left out.")
+        sentences += self.advice
         return summaries.Summary(title, self.scope.describe(), figures, sentences)
 
     def __repr__(self) -> str:
@@ -344,3 +416,16 @@ class RunResult(PacksStrategies):
 
     def _repr_html_(self) -> str:
         return self._summary().as_html()
+
+
+def note_breakdowns(results: Iterable[RunResult], names: Iterable[str]) -> None:
+    """Count the rows of breakdowns as tries against later runs, and keep those of saved runs."""
+    to_save = []
+    for result, what in product(results, names):
+        if result.digest and (rows := breakdowns.count_groups(result.bet_table, what)) > 1:
+            subject = replace(result.subject, kind=tries.TryKind.BREAKDOWN)
+            tries.note(subject, {digest(result.digest, what): rows})
+            to_save += [subject] if result.id else []
+    if to_save:
+        with suppress(StoreError):  # a store that may not be written can still be read
+            save_tries(to_save)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import count
+from functools import cache, cached_property, partial
+from itertools import count, product
 from typing import Any, Unpack, cast
 
 import numpy as np
@@ -32,9 +32,11 @@ from backtester.runs import tries
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope, scored_matches
+from backtester.runs.seal import Seal
 from backtester.runs.settings import Keywords, Settings, shows_settings
 from backtester.runs.suspicion import PricesAndScores, left_open
 from backtester.strategies.loading.specs import load_plan, load_strategies, load_strategy, name_of
+from backtester.strategies.rules.rule import Rule
 
 StrategySpec = str | Strategy | type[Strategy]
 PlanSpec = str | StakingPlan | type[StakingPlan]
@@ -112,14 +114,12 @@ class Backtest:
     settings: Settings
 
     @classmethod
-    def of(cls, matches: Matches, settings: Settings) -> Backtest:
-        if not isinstance(matches, Matches):
-            kind = type(matches).__name__
-            raise BacktestError(f"A run takes matches, not a {kind}. Pass that to load() first.")
-        offers = Offers.of(matches, settings.source, settings.moment, settings.price_cut)
+    def of(cls, matches: Matches, settings: Settings, seal: Seal | None) -> Backtest:
+        offers, seasons = offers_of(matches, settings), settings.scored_seasons
         forget_users_features(offers)
-        seasons = settings.scored_seasons
-        scored, scope = offers.cached((Scope, seasons), partial(_scored, offers, seasons))
+        scored, scope = offers.cached(
+            (Scope, seasons, seal), partial(_scored, offers, seasons, seal)
+        )
         return cls(offers, scored, scope, settings)
 
     @cached_property
@@ -169,18 +169,131 @@ class Backtest:
             members=[part.strategy for part in choices.parts if part.strategy],
             doubts=choices.doubts + left_open(self.offers.matches, legs),
             data=self.data,
+            is_rule=any(isinstance(each.strategy, Rule) for each in (choices, *choices.parts)),
         )
 
 
-def _scored(offers: Offers, seasons: Seasons | None) -> tuple[Bools, Scope]:
-    scored = scored_matches(offers.matches, seasons)
+def _checked(matches: Matches) -> Matches:
+    if not isinstance(matches, Matches):
+        kind = type(matches).__name__
+        raise BacktestError(f"A run takes matches, not a {kind}. Pass that to load() first.")
+    return matches
+
+
+def offers_of(matches: Matches, settings: Settings) -> Offers:
+    return Offers.of(_checked(matches), settings.source, settings.moment, settings.price_cut)
+
+
+def seal_on(matches: Matches) -> Seal | None:
+    """The seal that applies to these matches now."""
+    return Seal.read(demo=_checked(matches).truth is not None)
+
+
+def _scored(offers: Offers, seasons: Seasons | None, seal: Seal | None) -> tuple[Bools, Scope]:
+    scored = scored_matches(offers.matches, seasons, seal)
     if offers.priced.any():
         offers.check(scored)
-    return scored, Scope.of(offers, scored)
+    return scored, Scope.of(offers, scored, seal)
+
+
+def seal_for(strategies: Iterable[Strategy], seal: Seal | None) -> Seal | None:
+    """Real bets have been seen already, so no seal applies to a list of them."""
+    return None if all(each._is_real_bets for each in strategies) else seal
 
 
 def several(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def timings_of(at: str | Iterable[str] | None, settings: Mapping[str, Any]) -> list[Settings]:
+    return [Settings.of({**settings, "at": each}) for each in several(at) or [None]]
+
+
+def part_of(progress: Progress | None, place: int, parts: int) -> Progress | None:
+    """The progress of one of several equal parts of the work."""
+    return progress and (lambda done, total: progress(place * total + done, parts * total))
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The strategies and staking plans of a comparison."""
+
+    strategies: list[Strategy]
+    plans: list[StakingPlan]
+    together: bool
+
+    @classmethod
+    def of(
+        cls,
+        strategies: StrategySpec | Iterable[StrategySpec],
+        stake: PlanSpec | Iterable[PlanSpec],
+        together: bool,
+    ) -> Entries:
+        plans = [load_plan(spec) for spec in several(stake)]
+        loaded = [strategy for spec in several(strategies) for strategy in load_strategies(spec)]
+        if not (plans and loaded):
+            raise BacktestError("A comparison needs at least one strategy and one staking plan.")
+        return cls(loaded, plans, together)
+
+    @property
+    def _banks(self) -> list[list[Strategy]]:
+        """The strategies on each bank."""
+        return [self.strategies] if self.together else [[each] for each in self.strategies]
+
+    def of_each_run(self) -> Iterable[tuple[list[Strategy], StakingPlan]]:
+        return product(self._banks, self.plans)
+
+    def run(
+        self, matches: Matches, settings: Settings, seal: Seal | None, progress: Progress | None
+    ) -> list[RunResult]:
+        """Make the runs, and count them as tries."""
+        backtests = cache(partial(Backtest.of, matches, settings))
+        shares = (part_of(progress, n, len(self.strategies)) for n in count())
+        results: list[RunResult] = []
+        for strategies in self._banks:
+            backtest = backtests(seal_for(strategies, seal))
+            chosen = [backtest.choose(each, next(shares)) for each in strategies]
+            choices = (
+                Choices.together(chosen, backtest.offers.clock) if self.together else chosen[0]
+            )
+            results += (backtest.stake(choices, plan) for plan in self.plans)
+        for result in results:
+            tries.note(result.subject, {result.digest: 1})
+        return results
+
+
+def one_of_each(
+    call: str,
+    strategy: StrategySpec | Iterable[StrategySpec],
+    stake: PlanSpec,
+    at: str | None,
+    together: bool,
+) -> Entries:
+    """The entries of a call that gives a single run."""
+    if any(isinstance(each, list | tuple) for each in (stake, at, None if together else strategy)):
+        instead = "use compare" if call == "run" else f"call {call} for each"
+        raise BacktestError(f"{call} takes one strategy and one plan. For several, {instead}.")
+    loaded = strategy if together else load_strategy(cast(StrategySpec, strategy))
+    return Entries.of(loaded, stake, together)
+
+
+def compare_all(
+    entries: Entries,
+    matches: Matches,
+    timings: list[Settings],
+    progress: Progress | None,
+    save: bool = False,
+) -> Comparison:
+    results: list[RunResult] = []
+    seal = seal_on(matches)
+    for place, settings in enumerate(timings):
+        results += entries.run(matches, settings, seal, part_of(progress, place, len(timings)))
+    comparison = Comparison(results)
+    if save:
+        from backtester.runs.saved_runs import save_runs
+
+        save_runs(comparison)
+    return comparison
 
 
 @shows_settings
@@ -216,33 +329,8 @@ def compare(
 
         print(compare(["favourite", "draw"], simulate(), odds="max").to_frame())
     """
-    plans = [load_plan(spec) for spec in several(stake)]
-    loaded = [strategy for spec in several(strategies) for strategy in load_strategies(spec)]
-    if not (plans and loaded):
-        raise BacktestError("A comparison needs at least one strategy and one staking plan.")
-    timings = [Settings.of({**settings, "at": each}) for each in several(at) or [None]]
-    replays = count()
-
-    def report(before: int, done: int, total: int) -> None:
-        if progress:
-            progress(before * total + done, len(timings) * len(loaded) * total)
-
-    results: list[RunResult] = []
-    for timing in timings:
-        backtest = Backtest.of(matches, timing)
-        chosen: Iterable[Choices] = (
-            backtest.choose(each, progress and partial(report, next(replays))) for each in loaded
-        )
-        if together:
-            chosen = [Choices.together(list(chosen), backtest.offers.clock)]
-        results += (backtest.stake(choices, plan) for choices in chosen for plan in plans)
-    for result in results:
-        tries.note(result.subject, {result.digest: 1})
-    if save:
-        from backtester.runs.saved_runs import save_runs
-
-        save_runs(results)
-    return Comparison(results)
+    entries = Entries.of(strategies, stake, together)
+    return compare_all(entries, matches, timings_of(at, settings), progress, save)
 
 
 @shows_settings
@@ -281,17 +369,5 @@ def run(
         result = run("back home if odds < 2", simulate(), stake="percent:1", bank=500)
         print(result.roi, result.verdict)
     """
-    lists = (stake, at, None if together else strategy)
-    if any(isinstance(each, list | tuple) for each in lists):
-        raise BacktestError("run takes one strategy and one plan. For several, use compare.")
-    loaded = strategy if together else load_strategy(cast(StrategySpec, strategy))
-    return compare(
-        loaded,
-        matches,
-        stake=stake,
-        at=at,
-        together=together,
-        save=save,
-        progress=progress,
-        **settings,
-    )[0]
+    entries = one_of_each("run", strategy, stake, at, together)
+    return compare_all(entries, matches, timings_of(at, settings), progress, save)[0]

@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,20 +17,21 @@ from backtester.analysis.records import ANSWER_NAMES, SELECTION_NAMES
 from backtester.errors import BacktestError
 from backtester.market.table import SavedColumn, Table
 from backtester.runs import tries
+from backtester.runs.bet_keys import key_of_all, key_of_each
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope
 from backtester.runs.settings import Settings
 from backtester.runs.storage.runs_format import FILE, MIGRATIONS
 from backtester.runs.storage.saved_tries import read_tries, write_tries
 from backtester.runs.storage.sqlite import sql_transaction, transaction
-from backtester.strategies.loading.specs import source_of
 from backtester.version import VERSION
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
 _PLAIN = ("name", "stake", "start_bank", "accuracy", "market_accuracy", "searched")
-_FIGURES = ("bets", "roi", "profit", "p_value")
+_FLAGS = ("compounds", "is_rule", "disputable")
+_FIGURES = ("bets", "roi", "profit", "p_value", "outlook")
 # Selections are numbered anew as markets are added, so those of a saved run are read by name.
 _RENUMBERED = {"selection": SELECTION_NAMES} | dict.fromkeys(
     ("pick", "answer_1", "answer_2", "answer_3"), ANSWER_NAMES
@@ -39,24 +39,19 @@ _RENUMBERED = {"selection": SELECTION_NAMES} | dict.fromkeys(
 
 
 def _run_row(result: RunResult) -> dict[str, Any]:
-    return {name: getattr(result, name) for name in _PLAIN + _FIGURES} | {
+    return {name: getattr(result, name) for name in (*_PLAIN, *_FLAGS, *_FIGURES, "digest")} | {
         "saved": dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
         "version": VERSION,
         "settings": json.dumps(asdict(result.settings), default=np.generic.item),
         "data": result.scope.describe(),
         "scope": json.dumps(asdict(result.scope)),
-        "source": _source(result),
-        "compounds": result.compounds,
+        "source": result.source,
         "bust": result.bust and result.bust.isoformat(),
         "counts": json.dumps(result.counts),
         "notes": json.dumps(result.notes),
         "suspect": json.dumps(result.suspect),
+        "open_seasons": result.open_seasons and json.dumps(result.open_seasons),
     }
-
-
-def _source(result: RunResult) -> str:
-    ran = [result.strategy] if result.strategy else result.members
-    return "\n".join(dict.fromkeys(source_of(strategy) for strategy in ran))
 
 
 def _column_rows(run: int, part: str, table: Table) -> Iterator[tuple[Any, ...]]:
@@ -69,10 +64,6 @@ def _column_rows(run: int, part: str, table: Table) -> Iterator[tuple[Any, ...]]
 def save_runs(results: Sequence[RunResult]) -> None:
     """Save all of these or none, with the tries that bear on them, and give each its `id`."""
     rows, ids = [_run_row(result) for result in results], []
-    tried: tries.Tries = {}
-    for result in results:
-        tries.note(result.subject, {result.digest: 1})
-        tried |= tries.noted(result.subject)
     with sql_transaction(FILE, MIGRATIONS, write=True) as db:
         for result, row in zip(results, rows, strict=True):
             insert = f"INSERT INTO runs ({', '.join(row)}) VALUES (:{', :'.join(row)})"
@@ -82,7 +73,7 @@ def save_runs(results: Sequence[RunResult]) -> None:
             for part, table in parts.items():
                 columns = _column_rows(run, part, Table({}, {}) if table is None else table)
                 db.executemany("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", columns)
-        write_tries(db, tried)
+        write_tries(db, [result.subject for result in results])
     for result, run in zip(results, ids, strict=True):
         result.id = run
 
@@ -112,6 +103,11 @@ def _table(db: Database, run: int, part: str) -> Table:
     return table
 
 
+def _ledger(db: Database, run: int) -> Ledger:
+    bets = _table(db, run, "bets")
+    return Ledger(bets.columns, bets.names, _table(db, run, "legs") or None)
+
+
 def saved_run(run: int) -> RunResult:
     """Open a saved run, whole, without replaying it.
 
@@ -122,16 +118,17 @@ def saved_run(run: int) -> RunResult:
         A `RunResult`, as from `run`.
     """
     with transaction(FILE, MIGRATIONS, write=False) as db:
-        row, bets = _row(db, run), _table(db, run, "bets")
+        row = _row(db, run)
         result = RunResult(
             **{name: row[name] for name in _PLAIN},
+            **{name: row[name] == 1 for name in _FLAGS},
             settings=Settings(**json.loads(row["settings"])),
             scope=Scope(**json.loads(row["scope"])),
-            compounds=bool(row["compounds"]),
+            open_seasons=json.loads(row["open_seasons"] or "null"),
             bust=row["bust"] and dt.date.fromisoformat(row["bust"]),
             counts=json.loads(row["counts"]),
             notes=json.loads(row["notes"]),
-            bet_table=Ledger(bets.columns, bets.names, _table(db, run, "legs") or None),
+            bet_table=_ledger(db, run),
             forecast_table=_table(db, run, "forecasts"),
             id=run,
         )
@@ -163,19 +160,30 @@ def saved_source(run: int) -> str:
 
 def saved_runs() -> list[dict[str, Any]]:
     """The headline figures of every saved run, oldest first. `p_tried` allows for all tries."""
-    select = ", ".join(("id", "saved", "name", "stake", "data", *_FIGURES, "scope", "searched"))
+    shown = ("id", "saved", "name", "stake", "data", *_FIGURES)
+    select = ", ".join((*shown, "scope", "searched", "digest", "is_rule"))
+    listed = []
     with transaction(FILE, MIGRATIONS, write=False) as db:
-        rows, every = list(db["runs"].rows_where(select=select, order_by="id")), read_tries(db.conn)
+        every = read_tries(db.conn)
+        for row in list(db["runs"].rows_where(select=select, order_by="id")):
+            contender = _contender(db, row)
+            tried = max(contender.count_others(every) - row["searched"], 0) + 1
+            listed.append(
+                {name: row[name] for name in shown}
+                | {"p_tried": row["p_value"] and after_trying(row["p_value"], tried)}
+                | {"validation": contender.subject.kind is tries.TryKind.VALIDATION}
+            )
+    return listed
 
-    @cache
-    def count(subject: tries.Subject) -> int:
-        return tries.count_others(None, subject.bearing(every))
 
-    for row in rows:
-        subject = tries.Subject.of(row["name"], Scope(**json.loads(row.pop("scope"))).parts)
-        tried = max(count(subject) - row.pop("searched"), 1)
-        row["p_tried"] = row["p_value"] and after_trying(row["p_value"], tried)
-    return rows
+def _contender(db: Database, row: dict[str, Any]) -> tries.Contender:
+    """The run's bets are read only where they are needed."""
+    return tries.Contender(
+        tries.Subject.of(row["name"], Scope(**json.loads(row["scope"]))),
+        row["digest"] or key_of_all(_ledger(db, row["id"])),
+        bool(row["is_rule"]),
+        lambda parts: key_of_each(_ledger(db, row["id"]), parts),
+    )
 
 
 def delete_runs(runs: Iterable[int]) -> None:

@@ -13,6 +13,7 @@ from backtester.market.matches import Matches
 from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 from backtester.runs.columns_bet import ColumnOnOffer, columns_on_offer
+from backtester.runs.seal import Seal, command
 
 
 def digest(*parts: Array | str) -> str:
@@ -24,14 +25,22 @@ def digest(*parts: Array | str) -> str:
     return whole.hexdigest()[:16]
 
 
-def scored_matches(matches: Matches, seasons: Seasons | None) -> Bools:
-    if seasons is None:
-        return np.ones(len(matches), bool)
-    scored = seasons.holds(matches.season, matches.two_years)
+def scored_matches(matches: Matches, seasons: Seasons | None, seal: Seal | None) -> Bools:
+    scored = np.ones(len(matches), bool)
+    if seasons:
+        scored = seasons.holds(matches.season, matches.two_years)
+    names = matches.seasons()[0]
+    held = f"These matches run from {names[0]} to {names[-1]}."
     if not scored.any():
-        names = matches.seasons()[0]
+        raise BacktestError(f"No match is in the seasons asked for. {held}")
+    if seal and not (scored := scored & seal.allows(matches)).any():
+        which = "in the seasons asked for " if seasons else ""
+        if seal.validating:
+            fix = "Leave out --seasons." if seal.holds(matches).any() else held
+            raise BacktestError(f"No match {which}is sealed: the seal is on {seal.seasons}. {fix}")
         raise BacktestError(
-            f"No match is in the seasons asked for. These run from {names[0]} to {names[-1]}."
+            f"Every match {which}is sealed: the seal is on {seal.seasons}. Use backtest validate, "
+            f"or end the seal with: {command('--open', seal.demo)}"
         )
     return scored
 
@@ -47,9 +56,12 @@ class Scope:
     price_fingerprint: str  # of the 1X2 prices on offer
     left_out: dict[str, int] = field(default_factory=dict)  # of all the data that was read
     columns: list[ColumnOnOffer] = field(default_factory=list)
+    simulated: bool = False
+    sealed: str | None = None  # the seasons that were sealed, if the data had any of them
+    validation: bool = False  # whether those seasons were scored, and not the others
 
     @classmethod
-    def of(cls, offers: Offers, scored: Bools) -> Scope:
+    def of(cls, offers: Offers, scored: Bools, seal: Seal | None = None) -> Scope:
         matches, book = offers.matches, offers.book()
         names, season = matches.seasons()
         seasons: dict[str, list[str]] = {}
@@ -59,7 +71,8 @@ class Scope:
                 names[pair % len(names)]
             )
         counted = scored & matches.played
-        replayed = matches.played & (offers.clock.known <= offers.clock.known[scored].max())
+        until = offers.clock.known[scored].max(initial=offers.clock.known.min())
+        replayed = matches.played & (offers.clock.known <= until)
         columns = (
             matches.kickoff,
             matches.home,
@@ -77,6 +90,9 @@ class Scope:
             digest(book.prices),
             dict(matches.left_out),
             columns_on_offer(offers, scored),
+            simulated=matches.truth is not None,
+            sealed=seal.seasons if seal and seal.holds(matches).any() else None,
+            validation=bool(seal and seal.validating),
         )
 
     @property
@@ -100,4 +116,4 @@ class Scope:
             spans.append(
                 f"{', '.join(leagues) if len(leagues) <= 12 else f'{len(leagues)} leagues'} {span}"
             )
-        return "; ".join(spans)
+        return "; ".join(spans) or "no seasons"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 FORMATS = {
     "bets": ",",
     "roi": "+.1%",
+    "outlook": "+.1%",
     "rating": "+.2f",
     "accuracy": ".1%",
     "market_accuracy": ".1%",

@@ -1,71 +1,163 @@
 """What has been tried, and which of it a run's verdict must allow for.
 
-Runs, sweeps and searches all `note` their tries here. Saving a run keeps those that bear on it.
+Runs, picks, breakdowns, sweeps and searches all `note` their tries here. Saving a run keeps those
+that bear on it.
 """
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from math import inf
 from pathlib import Path
+from time import time_ns
+from typing import NamedTuple
+
+import numpy as np
 
 from backtester.datasets.home import home
+from backtester.market.arrays import Ints
+from backtester.runs.scope import Scope
 from backtester.strategies.rules.rule import shape_of
 
 WALK_FORWARD = ", chosen on past seasons"  # ends the name of such a run
 _REAL_BETS = "tips"
 
 
+class TryKind(StrEnum):
+    RUN = "run"
+    VALIDATION = "validation"
+    BREAKDOWN = "breakdown"
+    SEARCH = "search"  # of rules
+
+
 @dataclass(frozen=True)
 class Subject:
     """What was tried, and where."""
 
-    strategy: str  # its name, without parameters
+    strategy: str  # its name; but for a validation, without parameters
     parts: frozenset[str]  # leagues' seasons, as in Scope.parts
+    kind: TryKind = TryKind.RUN
 
     @classmethod
-    def of(cls, name: str, parts: set[str]) -> Subject:
+    def of(cls, name: str, scope: Scope) -> Subject:
+        """The subject of a run."""
+        if scope.validation:
+            # Validations of the same years count against each other, whatever their leagues.
+            data = "simulated" if scope.simulated else "real"
+            years = {f"validation of {data} {n[:4]}" for ns in scope.seasons.values() for n in ns}
+            return cls(name, frozenset(scope.parts | years), TryKind.VALIDATION)
         if re.match("(back|lay) ", name, re.IGNORECASE):  # a rule, which is its own name
-            return cls(shape_of(name.removesuffix(WALK_FORWARD)), frozenset(parts))
-        return cls(re.split("[:,]", name)[0], frozenset(parts))
+            return cls(shape_of(name.removesuffix(WALK_FORWARD)), frozenset(scope.parts))
+        return cls(re.split("[:,]", name)[0], frozenset(scope.parts))
+
+    @property
+    def is_real_bets(self) -> bool:
+        return self.strategy == _REAL_BETS
 
     def competes_with(self, other: Subject) -> bool:
         """A list of real bets was not picked from among backtests, only from among other lists."""
-        return self.strategy != _REAL_BETS or other.strategy == _REAL_BETS
+        return not self.is_real_bets or other.is_real_bets
+
+    def shares_matches(self, other: Subject) -> bool:
+        return not self.parts.isdisjoint(other.parts)
 
     def answers_for(self, other: Subject) -> bool:
-        """Whether tries of the other count: the same strategy anywhere, or any on these matches."""
-        same_matches = not self.parts.isdisjoint(other.parts)
-        return self.strategy == other.strategy or (same_matches and self.competes_with(other))
+        """Whether tries of the other count: any on these matches, or the same strategy's runs."""
+        if self.shares_matches(other) and self.competes_with(other):
+            return True
+        both_runs = self.kind is TryKind.RUN and other.kind in (TryKind.RUN, TryKind.SEARCH)
+        return both_runs and self.strategy == other.strategy
 
-    def bearing(self, tries: Tries) -> Tries:
-        return {other: keys for other, keys in tries.items() if self.answers_for(other)}
+
+class Try(NamedTuple):
+    number: int  # of tries that it stands for, like the rows of a breakdown
+    time: int  # in nanoseconds, when it was first noted
+    series: str  # the key of a search, or of a system's weekly picks; empty for other tries
 
 
-# For each subject, a key for each different thing tried, and how many tries that stands for:
-# 1 for the digest of a run's bets, or any number for the digest of a whole search.
-Tries = dict[Subject, dict[str, int]]
+@dataclass
+class Tries:
+    """For each subject, a key for each different thing tried, like the digest of a run's bets."""
+
+    by_subject: dict[Subject, dict[str, Try]] = field(default_factory=dict)
+    # For each search, the keys of the bets of each rule that it listed.
+    listed: dict[str, Sequence[Ints]] = field(default_factory=dict)
+
+    def bearing_on(self, subjects: Sequence[Subject]) -> Tries:
+        kept = {
+            other: keys
+            for other, keys in self.by_subject.items()
+            if any(subject.answers_for(other) for subject in subjects)
+        }
+        series = {each.series for keys in kept.values() for each in keys.values()}
+        return Tries(kept, {key: bets for key, bets in self.listed.items() if key in series})
+
+    def has_validation_of(self, name: str) -> bool:
+        return any(s.kind is TryKind.VALIDATION and s.strategy == name for s in self.by_subject)
+
+
 # Like the saved tries, those of this process belong to one BACKTESTER_HOME.
-_noted: defaultdict[Path, Tries] = defaultdict(dict)
+_noted: defaultdict[Path, Tries] = defaultdict(Tries)
+_latest = 0
 
 
-def note(subject: Subject, tries: Mapping[str | None, int]) -> None:
+def noted() -> Tries:
+    """The tries of this process."""
+    return _noted[home()]
+
+
+def note(subject: Subject, numbers: Mapping[str | None, int], series: str = "") -> None:
     """Count these for the rest of the process. A repeat of a key is no new try, nor is None."""
-    known = _noted[home()].setdefault(subject, {})
-    known.update((key, number) for key, number in tries.items() if key)
+    global _latest
+    _latest = max(time_ns(), _latest + 1)  # a coarse clock must not hide which came first
+    known = noted().by_subject.setdefault(subject, {})
+    for key, number in numbers.items():
+        if key:
+            first = known.get(key, Try(number, _latest, series))
+            known[key] = first._replace(series=series or first.series)
 
 
-def noted(subject: Subject) -> Tries:
-    """The tries of this process that bear on a subject."""
-    return subject.bearing(_noted[home()])
+@dataclass(frozen=True, eq=False)
+class Contender:
+    """A run, as far as the count of tries needs to know it."""
 
+    subject: Subject
+    key: str | None
+    is_rule: bool
+    bets_in: Callable[[frozenset[str]], Ints]  # the keys of its bets in some leagues' seasons
+    _follows: dict[str, bool] = field(default_factory=dict)
 
-def count_others(key: str | None, *records: Tries) -> int:
-    """The different tries in these records, but for the one with this key."""
-    distinct: dict[str | None, int] = {}
-    for record in records:
-        for keys in record.values():
-            distinct.update(keys.items())
-    return sum(distinct.values()) - distinct.get(key, 0)
+    def count_others(self, *records: Tries) -> int:
+        """The different tries in these records that bear on the run, but for the run itself."""
+        bearing = list(self._bearing(records))
+        began = min((each.time for _, key, each in bearing if key == self.key), default=inf)
+        numbers: dict[str | None, int] = {}
+        series: dict[str | None, str] = {}  # of the tries whose whole series counts as one
+        for subject, key, each in bearing:
+            if subject.kind is TryKind.BREAKDOWN and each.time > began:
+                continue
+            numbers[key] = each.number
+            if each.series and not self._answers_in_full(subject, each.series, records):
+                series[key] = each.series
+        distinct = {series.get(key, key): 1 if key in series else n for key, n in numbers.items()}
+        return sum(distinct.values()) - distinct.get(series.get(self.key, self.key), 0)
+
+    def _bearing(self, records: Sequence[Tries]) -> Iterator[tuple[Subject, str, Try]]:
+        for record in records:
+            for subject, keys in record.by_subject.items():
+                if self.subject.answers_for(subject):
+                    yield from ((subject, key, each) for key, each in keys.items())
+
+    def _answers_in_full(self, other: Subject, search: str, records: Sequence[Tries]) -> bool:
+        """A search counts in full against rules, and against a run that copies a listed rule."""
+        if other.kind is not TryKind.SEARCH or not self.subject.shares_matches(other):
+            return False
+        if not self.is_rule and search not in self._follows:
+            own = self.bets_in(other.parts)
+            rules = (bets for record in records for bets in record.listed.get(search, ()))
+            self._follows[search] = any(np.isin(own, bets).sum() > len(own) / 2 for bets in rules)
+        return self.is_rule or self._follows[search]

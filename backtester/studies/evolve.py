@@ -19,7 +19,7 @@ from backtester.learning.expressions import to_texts
 from backtester.market.arrays import Ints
 from backtester.market.matches import Matches
 from backtester.runs.result import RunResult
-from backtester.runs.run import Backtest
+from backtester.runs.run import Backtest, seal_on
 from backtester.runs.settings import Settings
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
 from backtester.strategies.builtin.ga import Genetic
@@ -51,7 +51,7 @@ class Winner:
 
     def to_dict(self) -> dict[str, Any]:
         def figures(result: RunResult | None) -> dict[str, Any] | None:
-            names = [field.name for field in fields(Figures)]
+            names = [*(field.name for field in fields(Figures)), "outlook"]
             return {name: getattr(result, name) for name in names} if result else None
 
         return {
@@ -67,6 +67,7 @@ class Winner:
 class EvolveResult:
     name: str
     data: str
+    sealed: str | None  # the seasons that were left out
     settings: Settings
     stake: str
     measure: str  # of fitness
@@ -78,7 +79,8 @@ class EvolveResult:
     winners: list[Winner]  # the fittest first
 
     def to_dict(self) -> dict[str, Any]:
-        return {**self._about(), "formulas": [winner.to_dict() for winner in self.winners]}
+        formulas = [winner.to_dict() for winner in self.winners]
+        return {**self._about(), "sealed": self.sealed, "formulas": formulas}
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the fittest formula as a file that `run` takes as a strategy.
@@ -164,7 +166,8 @@ def evolve(
     if top < 1:
         raise BacktestError(f"top is {top}. Give the number of formulas to show, at least 1.")
     (evolution, goal), design, run_seeds = ga.search(), ga.design(), seeds(seed, runs)
-    backtest = Backtest.of(matches, Settings(odds, closing, at, seasons, seed=seed))
+    settings = Settings(odds, closing, at, seasons, seed=seed)
+    backtest = Backtest.of(matches, settings, seal_on(matches))
     names, everything, whole = every_match(backtest.offers, ga.features)
     learnt, later = _hold_out(matches, np.flatnonzero(whole & backtest.scored), holdout)
     if len(learnt) < ga.min_history:
@@ -205,7 +208,8 @@ def evolve(
     return EvolveResult(
         name=name_of(ga),
         data=f"{backtest.scope.describe()}, from {matches.origin}",
-        settings=backtest.settings,
+        sealed=backtest.scope.sealed,
+        settings=settings,
         stake=stake,
         measure=goal.measure,
         runs=runs,

@@ -152,7 +152,7 @@ def _bets(backtest: Backtest, windows: Sequence[Window], model: str) -> RunResul
 def _study(
     matches: Matches, settings: Settings, quick: bool, papers: bool, **workers: Any
 ) -> LeagueStudy:
-    backtest = Backtest.of(matches, settings)
+    backtest = Backtest.of(matches, settings, seal=None)
     league, (name,) = _League.of(backtest), {matches.leagues[n] for n in matches.league}
     last = len(league.rows)
     ends = [end for end in range(TEST, last + 1) if len(league.training(end)) == TRAINING]

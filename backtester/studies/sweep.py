@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from math import ceil
 from time import perf_counter
@@ -14,7 +15,7 @@ import numpy as np
 
 from backtester.analysis.luck import after_trying
 from backtester.analysis.metrics import defined
-from backtester.analysis.verdict import LEVEL, chance, warning
+from backtester.analysis.verdict import LEVEL, chance, dispute, warning
 from backtester.engine.orders import Orders
 from backtester.engine.replay import Progress
 from backtester.errors import BacktestError
@@ -23,7 +24,7 @@ from backtester.market.matches import Matches
 from backtester.market.table import Table
 from backtester.runs import tries
 from backtester.runs.result import RunResult
-from backtester.runs.run import Choices, PlanSpec, StrategySpec
+from backtester.runs.run import Choices, PlanSpec, StrategySpec, seal_on
 from backtester.runs.saved_runs import save_runs
 from backtester.runs.settings import Keywords, Settings, shows_settings
 from backtester.strategies.loading.specs import name_of, source_of
@@ -93,6 +94,7 @@ class Sweep:
         return (
             f"The {best} is {answer}: with no edge in any of them, "
             f"the chance of a best this good is {chance(p)}{others}."
+            f"{dispute(self.best.evidence) if after < LEVEL else ''}"
         )
 
     @property
@@ -101,11 +103,22 @@ class Sweep:
         given = self.walk_forward.caveats if self.walk_forward else []
         return self.left_out + [caveat for caveat in self.best.caveats if caveat not in given]
 
+    def outlook_of(self, trial: Trial) -> float | None:
+        """Where the best setting cannot be trusted, nor can the others."""
+        if (best := self._best_outlook) is None or trial.key == self.best.digest:
+            return best
+        return trial.outlook
+
+    @cached_property
+    def _best_outlook(self) -> float | None:
+        return self.best.outlook
+
     @property
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"setting": shown(trial.setting)}
             | {name: getattr(trial, name) for name in ("bets", "roi", "sharpe", "rating")}
+            | {"outlook": self.outlook_of(trial)}
             | ({} if hasattr(trial, self.criterion.name) else {self.criterion.name: figure})
             for trial, figure in zip(self.trials, self.figures, strict=True)
         ]
@@ -118,12 +131,14 @@ class Sweep:
 
     def save(self) -> None:
         """Keep the two runs, and count every setting as a try on these matches."""
+        if run := self.walk_forward:
+            tries.note(run.subject, {run.digest: 1})
         save_runs([r for r in (self.walk_forward, self.best) if r])
 
     def __repr__(self) -> str:
         first = self.walk_forward or "Choosing on past seasons needs at least two seasons."
         best = f"Best in hindsight: {self.best.name}. {self.verdict}"
-        return "\n".join([f"{first}\n", best, *self.caveats])
+        return "\n".join([f"{first}\n", best, *self.caveats, *self.best.advice])
 
 
 def _ranked(
@@ -278,7 +293,8 @@ def sweep(
         A `Sweep`, with `walk_forward`, `steps`, `best`, `best_setting`, `hindsight`, `verdict` and
         `to_frame()`.
     """
-    bench = Bench(strategy, stake, matches, Settings.of({**settings, "at": at}), choose_by)
+    terms = Settings.of({**settings, "at": at})
+    bench = Bench(strategy, stake, matches, terms, seal_on(matches), choose_by)
     criterion, tried = bench.criterion, settings_of(bench.strategy, grid, drop_each)
     attempts = _trials(bench, tried, jobs, scheduler, resume, progress)
     trials = [each for each in attempts if isinstance(each, Trial)]

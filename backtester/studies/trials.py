@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from backtester.analysis import outlook
 from backtester.analysis.metrics import prices, ratio
 from backtester.analysis.resampling import blocks
 from backtester.engine.parameters import with_parameters
@@ -21,9 +22,11 @@ from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import Matches
 from backtester.runs.result import RunResult
-from backtester.runs.run import Backtest, Choices
+from backtester.runs.run import Backtest, Choices, seal_for
 from backtester.runs.scope import digest
+from backtester.runs.seal import Seal
 from backtester.runs.settings import Settings
+from backtester.strategies.loading.origin import is_built_in, may_be_users
 from backtester.strategies.loading.specs import anchored, load_plan, load_strategy
 from backtester.studies.criteria import Criterion, OwnFunction, Stages, load_criterion
 from backtester.studies.grid import Without, describe
@@ -54,6 +57,7 @@ class Trial:
     roi: float | None
     sharpe: float | None
     rating: float | None
+    outlook: float | None
     key: str | None  # equal for settings that placed the same bets
     returns: Floats  # summed over each block of time
     fair_spread: float  # the standard deviation of their total, were every bet at break-even
@@ -66,15 +70,6 @@ class Trial:
         return digest(self.key or "", self.record.astype(np.float32))
 
 
-def _may_be_users(value: object) -> bool:
-    """Whether a parameter may bring in a user's code: an object, or the path of a file."""
-    if isinstance(value, list | tuple):
-        return any(map(_may_be_users, value))
-    if isinstance(value, str):
-        return ".py" in value
-    return not isinstance(value, int | float | Without | None)
-
-
 @dataclass(eq=False)
 class Bench:
     """What each worker needs. A user's file travels as its path, and is loaded on arrival."""
@@ -83,6 +78,7 @@ class Bench:
     plan_spec: Any
     matches: Matches
     settings: Settings
+    seal: Seal | None
     criterion_spec: str | OwnFunction = "rating"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -96,7 +92,7 @@ class Bench:
             for name, spec in vars(self).items()
             if name.endswith("_spec")
         }
-        return {**specs, "matches": self.matches, "settings": self.settings}
+        return {**specs, "matches": self.matches, "settings": self.settings, "seal": self.seal}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({k: v[0] if isinstance(v, list) else v for k, v in state.items()})
@@ -115,16 +111,13 @@ class Bench:
 
     def is_built_in(self, settings: Iterable[dict[str, Any]]) -> bool:
         """Whether only our code runs, on the matches alone, so that every input is known."""
-        parts = type(self.strategy), type(self.plan)
-        if not all(part.__module__.startswith("backtester.") for part in parts):
-            return False
-        given = [self.criterion_spec, *self.strategy._given[1].values()]
-        given += (value for setting in settings for value in setting.values())
-        return not hasattr(self.strategy, "file") and not any(map(_may_be_users, given))
+        values = (value for setting in settings for value in setting.values())
+        given = [self.criterion_spec, *(each for each in values if not isinstance(each, Without))]
+        return is_built_in(self.strategy) and is_built_in(self.plan) and not may_be_users(given)
 
     @cached_property
     def backtest(self) -> Backtest:
-        return Backtest.of(self.matches, self.settings)
+        return Backtest.of(self.matches, self.settings, seal_for([self.strategy], self.seal))
 
     @cached_property
     def seasons(self) -> tuple[Ints, Times]:
@@ -165,6 +158,7 @@ class Bench:
             result.roi,
             result.sharpe,
             result.rating,
+            outlook.of_singles(ledger),
             result.digest,
             np.bincount(self._block[ledger["match"]], returns, self._block.max() + 1).astype(float),
             float(np.sqrt((size**2 * (prices(ledger) - 1)).sum())),

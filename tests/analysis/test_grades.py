@@ -9,12 +9,20 @@ from scipy.stats import binom
 
 from backtester import run
 from backtester.analysis.break_even import BreakEven
-from backtester.analysis.verdict import Evidence, chance, headline, verdict, weigh
+from backtester.analysis.evidence import Evidence, weigh
+from backtester.analysis.verdict import Verdict, chance
 from benchmarks.calibration import bet_table
 from tests.small import LOST, WON, weekly
 
 LUCKY = Evidence(bets=100, roi=0.03, p_value=0.2, bets_to_settle=7000)
 LOSING = replace(LUCKY, roi=-0.2, p_value=0.99, p_loss=0.01)
+CLOSE = replace(LUCKY, roi_error=0.03, clv=0.03, clv_low=0.02, clv_high=0.04, clv_coverage=1.0)
+CLOSE = replace(CLOSE, p_clv=0.01, outlook=0.03)
+AGAINST = replace(CLOSE, p_value=0.01, clv=-0.02, clv_low=-0.03, clv_high=-0.01, p_clv=1.0)
+
+
+def verdict(*terms):
+    return str(Verdict(*terms))
 
 
 @pytest.mark.parametrize(
@@ -34,26 +42,46 @@ LOSING = replace(LUCKY, roi=-0.2, p_value=0.99, p_loss=0.01)
         (replace(LOSING, bets=99), 1, 0, "too few bets"),
         (replace(LOSING, p_loss=0.05), 1, 0, "no edge seen"),
         (replace(LOSING, p_loss=0.05), 1, 0.5, "ruinous"),
+        (CLOSE, 5, 0, "beats the close"),
+        (CLOSE, 6, 0, "could be luck"),
+        (CLOSE, 1, 0.5, "ruinous"),
+        (replace(CLOSE, p_value=0.01), 1, 0, "beyond luck"),
+        (replace(CLOSE, roi=-0.028), 1, 0, "beats the close"),
+        (replace(CLOSE, roi=-0.03), 1, 0, "no edge seen"),
+        (replace(CLOSE, roi=-0.01, p_loss=0.04), 1, 0, "loses"),
+        (AGAINST, 1, 0, "disputed"),
+        (replace(AGAINST, bets=50), 1, 0, "disputed"),
+        (AGAINST, 6, 0, "could be luck"),
+        (replace(AGAINST, clv_high=0.0), 1, 0, "beyond luck"),
+        (replace(LUCKY, p_value=0.001, p_repeated=0.05), 1, 0, "could be luck"),
+        (replace(LUCKY, p_value=0.001, p_repeated=0.049), 1, 0, "beyond luck"),
     ],
 )
 def test_each_grade_and_its_bounds(evidence, tries, lost, grade):
-    assert headline(evidence, tries, lost).brief == grade
+    assert Verdict(evidence, tried=tries, lost=lost).headline.grade == grade
+
+
+def test_a_suspect_or_disputed_run_has_no_outlook():
+    assert Verdict(AGAINST).outlook is Verdict(CLOSE, suspect=["A leak."]).outlook is None
+    assert "outlook" not in verdict(AGAINST)
+    lifted = Verdict(AGAINST, disputable=False)
+    assert (lifted.headline.grade, lifted.outlook) == ("beyond luck", 0.03)
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "beyond_placebo", "words"),
+    ("changes", "words"),
     [
-        (0.01, 0.03, True, "suggests an edge"),
-        (0.01, 0.03, False, "credits its prices, not its picks"),
-        (0.0, 0.03, False, "is not clear"),
-        (-0.03, 0.0, False, "is not clear"),
-        (-0.03, -0.01, False, "is against it"),
+        ({}, "suggests an edge"),
+        ({"roi": -0.1}, "promises more than the profit bears out"),
+        ({"p_clv": 0.4, "clv_placebo": 0.029}, "credits its prices, not its picks"),
+        ({"p_clv": 0.05}, "favours it, but by too little to show an edge"),
+        ({"p_clv": 0.5, "clv_low": 0.0}, "is not clear"),
+        ({"p_clv": 1, "clv_low": -0.03, "clv_high": 0.0}, "is not clear"),
+        ({"p_clv": 1, "clv_low": -0.03, "clv_high": -0.01}, "is against it"),
     ],
 )
-def test_the_closing_line_is_read_from_its_interval(low, high, beyond_placebo, words):
-    clv = {"clv": (low + high) / 2, "clv_low": low, "clv_high": high, "clv_coverage": 1.0}
-    evidence = replace(LUCKY, **clv, clv_beyond_placebo=beyond_placebo)
-    assert f"The closing line {words}:" in verdict(evidence)
+def test_what_the_closing_line_says(changes, words):
+    assert f"The closing line {words}:" in verdict(replace(CLOSE, **changes))
 
 
 def test_only_a_profit_is_set_against_other_tries():

@@ -50,9 +50,9 @@ def test_the_table_fits_80_columns_and_says_what_was_run(backtest):
         "by season",
         "confusion",
         "Risk",
-        "vote",
     ):
         assert text in printed.out
+    assert "vote" not in printed.out
     assert "Saved as runs 1, 2, 3, 4" in printed.err
 
 

@@ -17,7 +17,16 @@ def test_the_demo_fits_a_screen_and_ends_with_the_table_and_the_best_run(backtes
     assert len(lines) <= 45
     assert max(map(len, lines)) <= 80
     table, sentence = printed.out.split("\n\n")[-2:]
-    assert " ".join(table.split()[:8]) == "Strategy Bets ROI √K·Sharpe Accuracy CLV Profit Verdict"
+    assert table.split()[:8] == [
+        "Strategy",
+        "Bets",
+        "ROI",
+        "√K·Sharpe",
+        "Accuracy",
+        "CLV",
+        "Outlook",
+        "Verdict",
+    ]
     assert sentence.startswith("Best of 8")
     assert "Unpriced" not in printed.out
     assert "The chance of doing" not in printed.out

@@ -1,9 +1,11 @@
+import json
 import random
 import shutil
 
 import numpy as np
+import pytest
 
-from backtester import Bet, Strategy, compare, run, saved_run, simulate, sweep
+from backtester import Bet, Strategy, compare, discover, picks, run, saved_run, simulate, sweep
 from backtester.runs import tries
 from backtester.runs.saved_runs import saved_runs
 from tests.runs.test_format_1 import FOLDER
@@ -49,7 +51,7 @@ def test_tries_of_format_1_count_in_other_leagues(home):
 def test_a_search_counts_as_its_number_of_tries():
     result = run("home", lucky())
     for _ in range(2):
-        tries.note(tries.Subject.of("search", result.scope.parts), {"its digest": 3_000_000})
+        tries.note(tries.Subject.of("search", result.scope), {"its digest": 3_000_000})
     run("home", lucky(), save=True)
     tries._noted.clear()
     assert "after 3,000,001 tries" in saved_run(1).verdict
@@ -120,3 +122,65 @@ def test_the_list_of_saved_runs_allows_for_the_tries_as_their_verdicts_do():
     listed = saved_runs()[0]
     assert listed["p_value"] == best.p_value < 0.05
     assert listed["p_tried"] == saved_run(best.id).p_tried > 0.1
+
+
+def test_a_breakdowns_rows_count_against_later_runs_on_its_matches_only():
+    league = simulate(seasons=2, teams=10)
+    first, earlier = run("home", league), run("draw", league)
+    for _ in range(2):
+        first.by("team"), first.by("market")
+    assert (first.tried, earlier.tried, run("home", league).tried) == (2, 2, 2)
+    assert run("away", league).tried == 3 + 10
+    assert run("home", lucky()).tried == 2
+
+
+def test_a_breakdown_of_a_saved_run_is_remembered(backtest):
+    backtest("run", "home", "--demo", "--by", "season", "--no-save")
+    tries._noted.clear()
+    backtest("run", "home", "--demo")
+    found = json.loads(backtest("show", 1, "--by", "team", "--format", "json").out)
+    tries._noted.clear()
+    assert found["strategies"][0]["best_rows"]["team"]["among"] == 20
+    assert (saved_run(1).tried, run("away", simulate(), save=True).tried) == (1, 22)
+    assert [row["p_tried"] for row in saved_runs()] == [saved_run(n).p_tried for n in (1, 2)]
+
+
+def test_the_best_row_of_a_breakdown_allows_for_the_other_rows():
+    rows = [{"Div": "E0"} | row for row in [WON] * 9 + [LOST]] + [{"Div": "D1"}, {"Div": "I1"}]
+    best = run("home", weekly(*rows)).best_group("league")
+    assert (best.name, best.among) == ("E0", 3)
+    assert best.p_value == pytest.approx(1 - (1 - 11 / 1024) ** 3, rel=0.2)
+
+
+def copying(result):
+    """A class that places the bets of a run."""
+    rows, selection = set(result.bet_table["match"].tolist()), result.name.split()[1]
+
+    class Copy(Strategy):
+        def on_fixture(self, fixture):
+            if fixture.id in rows and fixture.id % 10:
+                yield Bet(selection)
+
+    return Copy
+
+
+def test_a_search_counts_in_full_against_rules_and_copies_and_once_against_the_rest():
+    league, search = simulate(seasons=3), {"selections": ["home", "away"], "top": 3}
+    found = discover(league, features=["odds_home", "place_away"], save=True, **search)
+    tries._noted.clear()
+    assert run("draw", league, save=True).tried == 2
+    rule = run(found.rules[2].rule, league, save=True)
+    assert rule.tried == found.evaluated + 2
+    assert run(copying(rule), league, save=True).tried == found.evaluated + 3
+    tries._noted.clear()
+    assert [row["p_tried"] for row in saved_runs()] == [saved_run(n).p_tried for n in range(1, 6)]
+
+
+def test_picks_are_a_try_and_each_weeks_are_the_same_try():
+    league = simulate(seasons=2, teams=10)
+    for day in ("2024-10-04", "2024-10-11", "2024-10-18", "2024-10-04"):
+        assert picks("home", league, as_of=day, save=True).backtest.tried == 1
+        tries._noted.clear()
+    assert picks("draw", league).backtest.tried == 2
+    tries._noted.clear()
+    assert run("away", league).tried == 2

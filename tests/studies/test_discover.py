@@ -43,7 +43,9 @@ def test_every_bin_holds_a_value(values):
 def test_the_search_finds_what_trying_each_rule_finds(seed):
     matches = simulate(seasons=3, teams=10, seed=seed)
     nine = "home, lay draw, away, over, under 3.5, btts-yes, dnb-home, lay away, handicap-home"
-    search, *_ = plan_search(Backtest.of(matches, Settings(odds="BFE")), FEW, nine, min_bets=20)
+    search, *_ = plan_search(
+        Backtest.of(matches, Settings(odds="BFE"), None), FEW, nine, min_bets=20
+    )
     space = search.space
     scores, winners = search.real(range(len(space.blocks)))
     placed, gain, variance = (
@@ -143,12 +145,12 @@ def test_by_clv_it_finds_a_real_edge_but_not_the_worth_of_the_best_price():
     assert empty.p_searched > 0.5
 
 
-def test_the_search_counts_among_the_tries_on_its_matches_alone():
+def test_the_search_counts_in_full_only_on_its_matches():
     found = discover(league(), features=FEW)
     discover(league(), features=FEW)
     assert run(found.rules[0].rule, league()).tried == found.evaluated
     assert found.walk_forward.tried == 1
-    assert discover(simulate(seasons=2), features=FEW).walk_forward.tried == 1
+    assert discover(simulate(seasons=2), features=FEW).walk_forward.tried == 2
 
 
 def test_workers_give_the_same_answer():
@@ -161,7 +163,7 @@ def test_the_command_reports_and_saves(backtest):
     found = json.loads(backtest(*command, "--format", "json").out)
     assert {"rule", "bets", "roi", "p_searched"} <= found["rules"][0].keys()
     assert found["walk_forward"]["bets"] == saved_run(1).bets
-    assert saved_run(2).tried > found["evaluated"] > 1000
+    assert saved_run(2).tried == found["evaluated"] > 1000
     printed = backtest(*command, "--no-save").out
     assert printed.index("What you would have earned") < printed.index(found["rules"][2]["rule"])
 

@@ -33,6 +33,8 @@ TERMS = {
     "Accuracy": "The share of its predictions that came true, whether or not they were bet on.",
     "CLV": "Closing-line value: what the bets were worth by the sharpest prices at kick-off. It "
     "shows an edge much sooner than profit does.",
+    "Outlook": "The ROI to expect from now on: the CLV, moved towards the ROI as far as the number "
+    "of bets allows.",
     "Best run": "The one with the highest √K·Sharpe, among those that can be trusted and have "
     "enough bets. Of two that forecast the same matches, it is the better forecaster.",
     "Drawdown": "The largest fall of the bank from a peak.",

@@ -12,9 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from backtester.analysis import metrics, verdict
+from backtester.analysis import metrics
 from backtester.analysis.break_even import BreakEven
+from backtester.analysis.evidence import Evidence, weigh
 from backtester.analysis.ledger import Ledger
+from backtester.analysis.verdict import Verdict
 from backtester.datasets.bets.recorded_bet import STRUCK, VOID
 from backtester.market.settlement import risk_odds
 from backtester.recorded.checking import OPEN, SETTLED
@@ -23,6 +25,7 @@ from backtester.runs.settings import Settings
 
 KEY = ("strategy", "kind", "plan", "prices")
 BACKTEST = ("bets", "roi", "roi_low", "roi_high", "clv")
+JUDGED = ("roi", "roi_low", "roi_high", "p_value", "p_repeated", "clv", "clv_coverage", "outlook")
 _Z = 1.96
 
 
@@ -83,9 +86,12 @@ class Account(Bundle):
         return [each.to_dict() for each in self.outcomes]
 
     @cached_property
-    def evidence(self) -> verdict.Evidence:
-        """ROI, CLV and luck, weighed as a backtest's are."""
-        return verdict.weigh(self.table, compounds=False)
+    def evidence(self) -> Evidence:
+        return weigh(self.table, compounds=False, growing=True)
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(self.evidence, disputable=False)
 
     @cached_property
     def expected(self) -> tuple[float, float] | None:
@@ -103,12 +109,12 @@ class Account(Bundle):
         return self.expected and roi is not None and self.expected[0] <= roi <= self.expected[1]
 
     def to_dict(self) -> dict[str, Any]:
-        evidence = ("roi", "roi_low", "roi_high", "p_value", "clv", "clv_coverage")
         return {
             **{name: getattr(self, name) for name in (*KEY, "file", "struck")},
             **self.sums(),
-            **{name: getattr(self.evidence, name) for name in evidence},
-            "verdict": verdict.verdict(self.evidence),
+            **{name: getattr(self.evidence, name) for name in JUDGED},
+            "grade": self.verdict.headline.grade,
+            "verdict": str(self.verdict),
             "backtest": self.backtest,
             "expected_roi": self.expected,
             "within_backtest": self.within_backtest,

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from backtester.analysis import too_good
+from backtester.analysis.evidence import Evidence, weigh
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.records import OWN_WORD, UNKNOWN
 from backtester.engine.bankroll import USUAL_BANK
@@ -22,6 +23,14 @@ from backtester.runs.settings import Settings
 
 @dataclass(eq=False, repr=False)
 class JournalResult(RunResult):
+    @cached_property
+    def evidence(self) -> Evidence:
+        return weigh(self.bet_table, compounds=False, growing=True)
+
+    @property
+    def advice(self) -> list[str]:
+        return []
+
     @property
     def tried(self) -> int:
         """Real bets were not chosen from among backtests."""
@@ -94,4 +103,5 @@ def as_run(table: Ledger, paid_in: float | None, doubts: Sequence[str]) -> Journ
         bet_table=_with_cash(table, start),
         forecast_table=Table({}, {}),
         doubts=doubts,
+        disputable=False,
     )

@@ -29,7 +29,7 @@ from backtester.recorded.checking import (
 )
 from backtester.recorded.matching import MatchFinder, Results, find_results
 from backtester.recorded.team_names import suggestions
-from backtester.runs.journal.accounts import Account, Bundle, holders
+from backtester.runs.journal.accounts import JUDGED, Account, Bundle, holders
 from backtester.runs.journal.as_run import JournalResult, as_run
 from backtester.runs.journal.outcomes import Outcome, settle
 from backtester.runs.journal.stored import (
@@ -195,9 +195,8 @@ class Journal(list[Account]):
     @property
     def total(self) -> dict[str, Any]:
         """Of the struck bets."""
-        judged = ("roi", "roi_low", "roi_high", "p_value", "clv", "clv_coverage")
-        figures = {name: getattr(self.result, name) for name in (*judged, "suspect", "verdict")}
-        return self.struck.sums() | figures
+        names = (*JUDGED, "suspect", "grade", "verdict")
+        return self.struck.sums() | {name: getattr(self.result, name) for name in names}
 
     def notices(self, matches: Matches | None) -> Iterator[str]:
         """About the bets that these matches could not settle, or not check."""

@@ -32,7 +32,7 @@ _STALE_DAYS = 10  # more than a week, so that a round must be missing unless the
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class OpenFixtures:
     matches: Matches  # nothing in them has happened after `now`
     coming: Bools
     now: np.datetime64
@@ -118,14 +118,14 @@ def _gathered(
     return matches, listed
 
 
-def outlook(
+def open_fixtures(
     history: Matches,
     fixtures: Input | Iterable[Input] | None,
     as_of: Moment | None,
     new_teams: Collection[str],
     settings: Settings,
     choices: Mapping[str, Any],
-) -> Outlook:
+) -> OpenFixtures:
     """`choices` are those keywords of `load` that READING names."""
     demo = as_of is None and fixtures is None and history.truth is not None
     now = _last_friday(history) if demo else uk_time(as_of)
@@ -175,4 +175,4 @@ def outlook(
     keep = (started & ~foreign) | coming
     masks = {BEGUN: listed & started, NO_HISTORY: foreign, UNMATCHED: lost}
     passed_over = +Counter({reason: int(mask.sum()) for reason, mask in masks.items()})
-    return Outlook(matches.where(keep), coming[keep], now, passed_over, unmatched, said)
+    return OpenFixtures(matches.where(keep), coming[keep], now, passed_over, unmatched, said)

@@ -6,7 +6,7 @@ import datetime as dt
 import inspect
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,8 +17,8 @@ import numpy as np
 from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.datasets.files import Input, printable
 from backtester.datasets.loading import load
-from backtester.engine.decision_columns import BetColumns, ForecastColumns
-from backtester.engine.reasons import in_words
+from backtester.engine.decision_columns import BetColumns
+from backtester.engine.reasons import Reason, in_words
 from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.settled import BankPosition
 from backtester.engine.shared_selections import OpenStakes
@@ -31,13 +31,25 @@ from backtester.market.offers import Offers
 from backtester.market.selections import CODES, Selection, selection_named
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM
 from backtester.recorded.matching import MatchFinder
+from backtester.runs import tries
 from backtester.runs.live.current_time import Moment
-from backtester.runs.live.open_fixtures import READING, Outlook, outlook
+from backtester.runs.live.open_fixtures import READING, OpenFixtures, open_fixtures
 from backtester.runs.live.pick import COLUMNS, pick_row, picks_in
 from backtester.runs.result import RunResult
-from backtester.runs.run import Backtest, Choices, PlanSpec, StrategySpec, several
-from backtester.runs.scope import Scope
+from backtester.runs.run import (
+    Backtest,
+    Choices,
+    PlanSpec,
+    StrategySpec,
+    seal_for,
+    seal_on,
+    several,
+)
+from backtester.runs.scope import Scope, digest
+from backtester.runs.seal import command
 from backtester.runs.settings import Settings, shows_settings
+from backtester.runs.storage.saved_tries import save_tries
+from backtester.runs.storage.sqlite import StoreError
 from backtester.strategies.loading.specs import load_plan, load_strategies, name_of
 
 if TYPE_CHECKING:
@@ -88,7 +100,7 @@ class Picks:
         return pd.DataFrame(list(map(pick_row, self)), columns=COLUMNS)
 
 
-def _early(offers: Offers, view: Outlook) -> Bools:
+def _early(offers: Offers, view: OpenFixtures) -> Bools:
     """Which fixtures are offered after some result that is not in yet."""
     known = offers.clock.known
     awaited = known[known > view.now]
@@ -107,12 +119,40 @@ def _file_of(spec: StrategySpec, strategy: Strategy) -> str:
 
 
 def _on_matches(said: Decisions, which: Bools) -> Decisions:
-    """The same, with only the bets whose legs are all on those matches."""
+    """The same, with only the forecasts of those matches, and the bets whose legs are all there."""
     sizes = np.diff(said.bet_starts, append=len(said.legs))
     kept = np.logical_and.reduceat(which[said.leg_rows], said.bet_starts)
     these, starts = np.repeat(kept, sizes), sizes[kept].cumsum() - sizes[kept]
     legs = BetColumns.of(said.legs).take(these)
-    return replace(said, leg_rows=said.leg_rows[these], legs=legs, bet_starts=starts)
+    forecast = which[said.forecast_rows]
+    forecasts = said.forecast_rows[forecast], said.forecasts.take(forecast)
+    return Decisions(said.strategy, said.leg_rows[these], legs, starts, *forecasts, said.stated)
+
+
+def _unless_suspect(choices: Choices, backtest: RunResult) -> Choices:
+    if not backtest.suspect:
+        return choices
+    refused = choices.refused + Counter({Reason.SUSPECT: len(choices.bets)})
+    return replace(choices, bets=choices.bets.take(np.empty(0, int)), refused=refused)
+
+
+def _count_as_tries(backtests: Sequence[RunResult], save: bool) -> list[str]:
+    """Each week's backtest of one system is the same try. Returns a notice if saving fails."""
+    for each in backtests:
+        terms = each.name, each.stake, each.source, repr(replace(each.settings, bank=None))
+        tries.note(each.subject, {each.digest: 1}, series=digest(*terms, *each.scope.seasons))
+    try:
+        if save:
+            save_tries([each.subject for each in backtests])
+    except StoreError as error:
+        return [f"The backtest is not counted among your tries. {error}"]
+    return []
+
+
+def _suspects(systems: Iterable[System]) -> Iterator[str]:
+    for each in systems:
+        if reasons := each.backtest.suspect:
+            yield f"Nothing is staked for {each.name}, whose backtest is suspect. {reasons[0]}"
 
 
 def _open_stakes(
@@ -144,6 +184,7 @@ def picks(
     as_of: Moment | None = None,
     new_teams: Collection[str] = (),
     together: bool = True,
+    save: bool = False,
     standing: Callable[[Matches], BankPosition | None] | None = None,
     progress: Progress | None = None,
     **options: Any,
@@ -159,6 +200,7 @@ def picks(
         as_of: The present, in UK time.
         new_teams: Teams that are really new, and not other spellings of known teams.
         together: Has no effect: several strategies always share one bank.
+        save: Whether to keep the backtests among the saved tries.
         standing: A function of the matches that gives the real bank and its bets, for the plan and
             the stop-loss.
         progress: A function that is called with the work done and the total.
@@ -181,7 +223,14 @@ def picks(
     if not loaded:
         raise BacktestError("picks needs at least one strategy.")
     new = [new_teams] if isinstance(new_teams, str) else new_teams
-    view = outlook(matches, fixtures, as_of, new, settings, choices)
+    view = open_fixtures(matches, fixtures, as_of, new, settings, choices)
+    seal = seal_for((each for each, _ in loaded), seal_on(matches))
+    sealed = seal.holds(view.matches) if seal else np.zeros(len(view.matches), bool)
+    if seal and as_of is not None and (sealed[-1] or sealed[view.coming].any()):
+        raise BacktestError(
+            f"--as-of {as_of} is inside the sealed seasons, {seal.seasons}. Give an earlier day, "
+            f"or end the seal with: {command('--open', seal.demo)}"
+        )
     book = standing(view.matches) if standing else None
     if book is None and settings.stop_loss is not None:
         raise BacktestError(
@@ -195,7 +244,8 @@ def picks(
             )
         settings = replace(settings, bank=held)
     # The cash of today is no reason to cut the record of a plan that does not compound.
-    past = Backtest.of(view.matches, settings if plan.compounds else replace(settings, bank=None))
+    terms = settings if plan.compounds else replace(settings, bank=None)
+    past = Backtest.of(view.matches, terms, seal=None)  # picks learn from sealed seasons
     offers, coming = past.offers, view.coming
     unpriced = int((coming & ~offers.priced).sum())
     if 0 < unpriced == coming.sum() and not any(each.takes_unpriced for each, _ in loaded):
@@ -203,19 +253,21 @@ def picks(
 
     # A slate is offered whole, so a choice among its fixtures stands once some of them have begun.
     slates = np.isin(offers.clock.slate, offers.clock.slate[coming])
-    scored, over = past.scored | slates, past.scored & view.matches.played
-    if over.any():
-        past = replace(past, scope=Scope.of(offers, over))
+    scored, over = past.scored | slates, past.scored & view.matches.played & ~sealed
+    past = replace(past, scope=Scope.of(offers, over, seal))
     earlier, now = [], []
     for each, _ in loaded:
         said = replay(each, offers, scored, settings.seed, progress, settings.scored_seasons)
         earlier.append(Choices.of(name_of(each), offers, _on_matches(said, over)))
-        to_place = replace(_on_matches(said, coming), stated=None, forecasts=ForecastColumns.of([]))
+        to_place = replace(_on_matches(said, coming), stated=None)
         now.append(Choices.of(name_of(each), offers, to_place))
-    chosen, records = Choices.together(now, offers.clock), [past.stake(c, plan) for c in earlier]
+    records = [past.stake(choices, plan) for choices in earlier]
+    chosen = Choices.together(list(map(_unless_suspect, now, records)), offers.clock)
     systems = list(map(System, chosen.part_names, (file for _, file in loaded), records))
+    backtest = records[0]
     if len(records) > 1:
-        records = [past.stake(Choices.together(earlier, offers.clock), plan)]
+        backtest = past.stake(Choices.together(earlier, offers.clock), plan)
+    unsaved = _count_as_tries([*records, backtest], save)
 
     # No stake comes back in time to pay for another: they are all placed now.
     clock = replace(offers.clock, known=np.full_like(offers.clock.known, np.datetime64("9999")))
@@ -227,6 +279,7 @@ def picks(
     ledger = bankroll.play(chosen.bets, clock)
     bets = picks_in(offers, ledger, chosen.part_names, _early(offers, view), bankroll.shrink)
     notices = [*view.notices, *_unsized(now, plan), *_cautions(bets, settings, book)]
+    notices += [*_suspects(systems), *unsaved]
     return Picks(
         bets=bets,
         as_of=dt.datetime.fromisoformat(str(view.now)),
@@ -238,7 +291,7 @@ def picks(
         counts=in_words(chosen.refused + ledger.counts),
         unmatched=view.unmatched,
         notices=notices,
-        backtest=records[0],
+        backtest=backtest,
         systems=systems,
     )
 

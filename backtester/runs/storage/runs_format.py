@@ -102,4 +102,32 @@ def _version_4(db: Connection) -> None:
         )
 
 
-MIGRATIONS = [_version_1, _version_2, _version_3, _version_4]
+def _version_5(db: Connection) -> None:
+    """Add validations, the outlook, the kinds of tries, and the bets of the rules of a search."""
+    for statement in (
+        "ALTER TABLE runs ADD COLUMN digest TEXT",
+        "ALTER TABLE runs ADD COLUMN outlook REAL",
+        "ALTER TABLE runs ADD COLUMN open_seasons TEXT",
+        "ALTER TABLE runs ADD COLUMN disputable INTEGER DEFAULT 1",
+        "ALTER TABLE runs ADD COLUMN is_rule INTEGER DEFAULT 0",
+        """CREATE TABLE listed_rules (search TEXT, place INTEGER, bets BLOB,
+            PRIMARY KEY (search, place))""",
+        "ALTER TABLE tries RENAME TO old_tries",
+        """CREATE TABLE tries (scope TEXT, strategy TEXT, kind TEXT, bets TEXT, number INTEGER,
+            time INTEGER, series TEXT, PRIMARY KEY (scope, strategy, kind, bets)) WITHOUT ROWID""",
+        """INSERT INTO tries SELECT scope, strategy, 'run', bets, number, 0, '' FROM old_tries
+            WHERE strategy NOT GLOB 'discover *'""",
+        """INSERT OR IGNORE INTO tries SELECT scope, 'discover', 'search', bets, number, 0,
+            substr(strategy, 10) FROM old_tries WHERE strategy GLOB 'discover *'""",
+        "DROP TABLE old_tries",
+    ):
+        db.execute(statement)
+    rules = [
+        [run]
+        for run, name, source in db.execute("SELECT id, name, source FROM runs").fetchall()
+        if name.startswith("discover,") or re.match(r"(?i)([^:\n]+: )?(back|lay) ", source or "")
+    ]
+    db.executemany("UPDATE runs SET is_rule = 1 WHERE id = ?", rules)
+
+
+MIGRATIONS = [_version_1, _version_2, _version_3, _version_4, _version_5]

@@ -3,35 +3,58 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from sqlite3 import Connection
 
+import numpy as np
+
 from backtester.datasets.home import home
+from backtester.market.arrays import Ints
 from backtester.runs.scope import digest
 from backtester.runs.storage.runs_format import FILE, MIGRATIONS
 from backtester.runs.storage.sqlite import sql_transaction
-from backtester.runs.tries import Subject, Tries
+from backtester.runs.tries import Subject, Tries, Try, TryKind, noted
+
+_ADD_TRY = """INSERT INTO tries VALUES (?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (scope, strategy, kind, bets) DO UPDATE SET series = max(series, excluded.series)"""
 
 
-def write_tries(db: Connection, tries: Tries) -> None:
-    for subject, keys in tries.items():
+def write_tries(db: Connection, subjects: Sequence[Subject]) -> None:
+    """Write the tries of this process that bear on any of these subjects."""
+    tries = noted().bearing_on(subjects)
+    for subject, keys in tries.by_subject.items():
         parts = json.dumps(sorted(subject.parts))
         db.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?)", [scope := digest(parts), parts])
-        rows = [(scope, subject.strategy, key, number) for key, number in keys.items()]
-        db.executemany("INSERT OR REPLACE INTO tries VALUES (?, ?, ?, ?)", rows)
+        rows = [(scope, subject.strategy, subject.kind, key, *each) for key, each in keys.items()]
+        db.executemany(_ADD_TRY, rows)
+    for search, rules in tries.listed.items():
+        listed = [(search, place, bets.tobytes()) for place, bets in enumerate(rules)]
+        db.executemany("INSERT OR IGNORE INTO listed_rules VALUES (?, ?, ?)", listed)
+
+
+def save_tries(subjects: Sequence[Subject]) -> None:
+    with sql_transaction(FILE, MIGRATIONS, write=True) as db:
+        write_tries(db, subjects)
 
 
 def read_tries(db: Connection) -> Tries:
-    query = """SELECT strategy, parts, json_group_object(bets, number) FROM tries
-        JOIN scopes ON scope = fingerprint GROUP BY scope, strategy"""
-    return {
-        Subject(strategy, frozenset(json.loads(parts))): json.loads(keys)
-        for strategy, parts, keys in db.execute(query).fetchall()
+    query = """SELECT strategy, parts, kind,
+        json_group_object(bets, json_array(number, time, series))
+        FROM tries JOIN scopes ON scope = fingerprint GROUP BY scope, strategy, kind"""
+    by_subject = {
+        Subject(strategy, frozenset(json.loads(parts)), TryKind(kind)): {
+            key: Try(*each) for key, each in json.loads(keys).items()
+        }
+        for strategy, parts, kind, keys in db.execute(query).fetchall()
     }
+    listed: dict[str, list[Ints]] = {}
+    for search, bets in db.execute("SELECT search, bets FROM listed_rules").fetchall():
+        listed.setdefault(search, []).append(np.frombuffer(bets, "<u4"))
+    return Tries(by_subject, dict(listed))
 
 
-def saved_tries(subject: Subject) -> Tries:
-    """The saved tries that bear on a subject."""
+def saved_tries() -> Tries:
     if not (home() / FILE).exists():
-        return {}
+        return Tries()
     with sql_transaction(FILE, MIGRATIONS, write=False) as db:
-        return subject.bearing(read_tries(db))
+        return read_tries(db)

@@ -53,6 +53,7 @@ class Tips(ColumnStrategy):
     date_order: str | None = None
     odds_format: str | None = None
     takes_unpriced = True
+    _is_real_bets = True
 
     def select(self, offers: Offers, on_offer: Bools, seasons: Seasons | None) -> Selected:
         bets, schedule = self._read(offers.matches), MatchFinder(offers.matches)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from backtester.analysis.verdict import LEVEL, chance, warning
+from backtester.analysis.verdict import LEVEL, chance, dispute, warning
 from backtester.engine.execution import strike
 from backtester.engine.orders import Orders
 from backtester.engine.replay import Progress
@@ -21,8 +21,9 @@ from backtester.market.arrays import Floats, Ints, group_numbers
 from backtester.market.matches import Matches
 from backtester.market.table import Table
 from backtester.runs import tries
+from backtester.runs.bet_keys import key_of_each
 from backtester.runs.result import RunResult
-from backtester.runs.run import Backtest, Choices, PlanSpec
+from backtester.runs.run import Backtest, Choices, PlanSpec, seal_on
 from backtester.runs.saved_runs import save_runs
 from backtester.runs.scope import digest
 from backtester.runs.settings import Keywords, Settings, shows_settings
@@ -57,6 +58,7 @@ class FoundRule:
     roi: float | None
     clv: float | None
     clv_placebo: float | None
+    outlook: float | None
     score: float
     p_searched: float  # the chance that the whole search finds as good a rule, with no edge in any
 
@@ -95,12 +97,20 @@ class Discovery:
         answer = "unlikely to be luck" if p < LEVEL else "what luck alone could give"
         bound = "at most " if p == 1 / (REDRAWS + 1) else ""
         others = self.best.tried - self.evaluated
-        besides = f" That leaves out {others:,} other tries on these matches."
+        besides = dispute(self.best.evidence)
+        if others > 0:
+            besides += f" That leaves out your other tries: {others:,}."
         return (
             f"{doubts}The best of {self.evaluated:,} rules by {self.rank.replace('clv', 'CLV')} is "
             f"{answer}: with no edge in any of them, the chance of a best this good is "
-            f"{bound}{chance(p)}.{besides * (p < LEVEL and others > 1)}"
+            f"{bound}{chance(p)}.{besides if p < LEVEL else ''}"
         )
+
+    @property
+    def caveats(self) -> list[str]:
+        """What was left out, and the best rule's cautions that the headline's run lacks."""
+        given = self.walk_forward.cautions if self.walk_forward else []
+        return self.notes + [each for each in self.best.cautions if each not in given]
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -117,12 +127,13 @@ class Discovery:
         return [run for run in (self.walk_forward, self.best) if run]
 
     def save(self) -> None:
-        """Keep the two runs, and count every rule as a try on these matches."""
+        """Keep the two runs, and count the search among the tries on these matches."""
         save_runs(self.runs)
 
     def __repr__(self) -> str:
         first = self.walk_forward or "Choosing on past seasons needs at least two seasons."
-        return "\n".join([f"{first}\n", f"Best in hindsight: {self.best.name}", self.verdict])
+        best = f"Best in hindsight: {self.best.name}"
+        return "\n".join([f"{first}\n", best, self.verdict, *self.caveats, *self.best.advice])
 
 
 def plan_search(
@@ -218,6 +229,14 @@ def _walk_forward(
     return result, seasons
 
 
+def _note(key: str, evaluated: int, listed: Sequence[RunResult]) -> None:
+    """Count the search among the tries, with the bets of the rules that it listed."""
+    best = listed[0]
+    subject = tries.Subject(NAME, frozenset(best.scope.parts), tries.TryKind.SEARCH)
+    tries.note(subject, {key: evaluated - 1, best.digest: 1}, series=key)
+    tries.noted().listed[key] = [key_of_each(run.bet_table, subject.parts) for run in listed]
+
+
 def _check(rank: str, **counts: tuple[int, int, int]) -> None:
     if rank not in RANKINGS:
         raise unknown("ranking by", rank, RANKINGS)
@@ -268,30 +287,27 @@ def discover(
     """
     rank, plan = str(rank).lower(), load_plan(stake)
     _check(rank, conditions=(conditions, 1, 3), min_bets=(min_bets, 10, 10**7), top=(top, 1, 200))
-    backtest = Backtest.of(matches, Settings.of({**settings, "at": at}))
+    backtest = Backtest.of(matches, Settings.of({**settings, "at": at}), seal_on(matches))
     if rank == "clv" and backtest.offers.closing:
         raise BacktestError("Bets at closing prices have no CLV to rank by. Leave out --closing.")
     search, bets, notes = plan_search(backtest, features, selections, conditions, rank, min_bets)
     scores, winners, by_luck = _scored(search, jobs, scheduler, progress)
     shortlist = Shortlist(search, bets, scores, winners)
 
-    runs, rules = [], []
-    for rule, score in shortlist.best(search.periods - 1, top):
-        runs.append(run := backtest.stake(backtest.choose(Rule(rule)), plan))
-        p = (int((by_luck >= score).sum()) + 1) / (REDRAWS + 1)
-        figures = run.bets, run.profit, run.roi, run.clv, run.clv_placebo
-        rules.append(FoundRule(rule, *figures, round(score, 3), p))
-    best, evaluated = runs[0], search.space.size * len(bets)
-    if not best.bets:
+    listed, evaluated = shortlist.best(search.periods - 1, top), search.space.size * len(bets)
+    runs = [backtest.stake(backtest.choose(Rule(rule)), plan) for rule, _ in listed]
+    if not (best := runs[0]).bets:
         raise BacktestError(f"No rule places a bet at {plan}. {' '.join(best.remarks)}".strip())
-    best.best_of = evaluated
+    _note(digest(" ".join(bets + search.space.features), scores[-1]), evaluated, runs)
+    rules = []
+    for run, (rule, score) in zip(runs, listed, strict=True):
+        run.best_of = evaluated
+        p = (int((by_luck >= score).sum()) + 1) / (REDRAWS + 1)
+        figures = run.bets, run.profit, run.roi, run.clv, run.clv_placebo, run.outlook
+        rules.append(FoundRule(rule, *figures, round(score, 3), p))
     walk_forward, seasons = _walk_forward(backtest, plan, shortlist, top)
     if walk_forward:
-        walk_forward.searched = evaluated
-    key = digest(" ".join(bets + search.space.features), scores[-1])
-    # Under a name of its own, so that it counts on these matches and not against every search.
-    subject = tries.Subject.of(f"{NAME} {key}", backtest.scope.parts)
-    tries.note(subject, {key: evaluated - 1, best.digest: 1})
+        walk_forward.searched, walk_forward.is_rule = evaluated, True
     found = Discovery(
         evaluated, rules, walk_forward, seasons, best, rank, search.space.features, bets, notes
     )

@@ -249,7 +249,7 @@ def reproduce_cost_sensitive(
         raise BacktestError(f"The paper's results are in Tables 3, 4, 5 and 6, not {numbers}.")
     readings = cost_readings(costs)
     rows = {number: _rows(number, readings) for number in numbers}
-    backtest = Backtest.of(matches, Settings(odds, seasons=seasons, seed=seed))
+    backtest = Backtest.of(matches, Settings(odds, seasons=seasons, seed=seed), seal=None)
     _, everything, whole = every_match(backtest.offers, SEVEN_FEATURES)
     learnt = np.flatnonzero(whole & backtest.scored)
     if len(learnt) < 300:

@@ -1,0 +1,35 @@
+"""Whether a strategy or plan is ours alone, or brings in a user's code, files or values."""
+
+import re
+from collections.abc import Iterable
+
+from backtester.engine.parameters import defaults
+from backtester.engine.staking import StakingPlan
+from backtester.engine.strategy import Strategy
+from backtester.features.extras import PAST
+from backtester.strategies.loading.specs import name_of
+from backtester.strategies.rules.rule import Rule
+
+
+def may_be_users(value: object) -> bool:
+    """Whether a parameter may bring in a user's code: an object, or the path of a file."""
+    if isinstance(value, list | tuple):
+        return any(map(may_be_users, value))
+    if isinstance(value, str):
+        return ".py" in value
+    return not isinstance(value, int | float | None)
+
+
+def is_built_in(part: Strategy | StakingPlan) -> bool:
+    """Whether only our code runs, and on the matches alone."""
+    kind = type(part)
+    if not kind.__module__.startswith("backtester.") or hasattr(part, "file"):
+        return False
+    parameters = () if isinstance(part, Rule) else defaults(kind)
+    return not any(may_be_users(vars(part).get(name)) for name in parameters)
+
+
+def names_any(strategy: Strategy, extras: Iterable[str]) -> bool:
+    """Whether a rule's text, or a strategy's parameters, name one of a user's extra columns."""
+    text = strategy.text if isinstance(strategy, Rule) else name_of(strategy)
+    return any(re.search(rf"(?<!\w)({PAST})?{re.escape(name)}(?!\w)", text) for name in extras)
