@@ -58,6 +58,9 @@ FOLLOWED = r"(?m)^All +[1-9][\d,]* +[+-][\d,.]+ +[+-][\d.]+%"
 A_BET = r"Bet \d+: .+ v .+ at \d"
 PRINTS = {
     "run": PLACED_BETS,
+    "validate": PLACED_BETS,
+    "seal": r"Sealed.*: \d{4}-",
+    "seal --open": r"Nothing is sealed",
     "show": PLACED_BETS,
     "show --source": r"class \w+\(",
     "compare": PLACED_BETS,

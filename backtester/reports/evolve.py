@@ -64,6 +64,7 @@ def _verdict(found: EvolveResult) -> list[Note]:
     return [
         Note(f"Formula 1 on the later matches: {later.verdict}"),
         Note(f"At fixed stakes it made {fixed.bets:,} bets, ROI {number(fixed.roi, '+.1%')}."),
+        *map(Note, fixed.cautions),
     ]
 
 

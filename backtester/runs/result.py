@@ -11,7 +11,9 @@ from itertools import product
 from math import sqrt
 from typing import TYPE_CHECKING, Any
 
-from backtester.analysis import breakdowns, evidence, metrics, portfolio
+import numpy as np
+
+from backtester.analysis import best_prices, breakdowns, evidence, metrics, portfolio
 from backtester.analysis.drawdowns import Drawdowns, Risk, risk, worst_spells
 from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.ledger import Ledger
@@ -20,6 +22,7 @@ from backtester.analysis.verdict import PROMISING, Verdict
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
+from backtester.market.selections import NAMES
 from backtester.market.table import Table
 from backtester.runs import money_notes, summaries, suspicion, tries
 from backtester.runs.bet_keys import key_of_all, key_of_each
@@ -44,6 +47,7 @@ _FIGURES = (
     *("roi_low", "roi_high", "p_value", "compared", "p_compared", "tried", "p_tried"),
     *("bets_to_settle", "clv", "clv_low", "clv_high", "clv_coverage", "break_even_cut"),
     *("claimed_edge", "clv_placebo", "margin", "outlook", "grade", "sealed", "validation"),
+    *("roi_at_average", "underround_bets"),
 )
 
 
@@ -114,7 +118,10 @@ class RunResult(PacksStrategies):
     @property
     def columns(self) -> list[str]:
         """The headings, in the data's files, of the prices that were bet."""
-        return columns_bet(self.scope.columns, self.bet_table)
+        bets = self.bet_table
+        if "max" in self.settings.source.codes:  # its multiples and trades go to named bookmakers
+            bets = bets.take((bets["selection"] < len(NAMES)) & np.isnan(bets["exit_odds"]))
+        return columns_bet(self.scope.columns, bets)
 
     @property
     def bets(self) -> int:
@@ -179,6 +186,14 @@ class RunResult(PacksStrategies):
     @property
     def margin(self) -> float | None:
         return metrics.margin_paid(self.bet_table)
+
+    @property
+    def roi_at_average(self) -> float | None:
+        return best_prices.roi_at_average(self.bet_table)
+
+    @property
+    def underround_bets(self) -> int | None:
+        return best_prices.underround_bets(self.bet_table)
 
     @property
     def parts(self) -> list[breakdowns.Group]:

@@ -89,7 +89,7 @@ class Scope:
             digest("\n".join(matches.teams), scored, *columns),
             digest(book.prices),
             dict(matches.left_out),
-            columns_on_offer(offers, scored),
+            columns_on_offer(offers, scored) if scored.any() else [],
             simulated=matches.truth is not None,
             sealed=seal.seasons if seal and seal.holds(matches).any() else None,
             validation=bool(seal and seal.validating),

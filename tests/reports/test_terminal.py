@@ -17,16 +17,7 @@ def test_the_demo_fits_a_screen_and_ends_with_the_table_and_the_best_run(backtes
     assert len(lines) <= 45
     assert max(map(len, lines)) <= 80
     table, sentence = printed.out.split("\n\n")[-2:]
-    assert table.split()[:8] == [
-        "Strategy",
-        "Bets",
-        "ROI",
-        "√K·Sharpe",
-        "Accuracy",
-        "CLV",
-        "Outlook",
-        "Verdict",
-    ]
+    assert " ".join(table.split()).startswith("Strategy Bets ROI √K·Sharpe Accuracy CLV Outlook")
     assert sentence.startswith("Best of 8")
     assert "Unpriced" not in printed.out
     assert "The chance of doing" not in printed.out

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from backtester import run, saved_run
+from backtester import run, saved_run, simulate
 from backtester.runs.journal import deposit, import_bets, journal, undo
+from backtester.runs.saved_runs import saved_runs
 from tests.small import WON, matches
 
 HERE = Path(__file__).parent
@@ -57,3 +58,16 @@ def test_a_saved_list_of_bets_keeps_its_figures_and_loses_its_made_up_exits(home
     assert result.suspect == before.pop("suspect")
     assert {name: getattr(result, name) for name in before} == pytest.approx(before)
     assert (result.ledger["stated"].sum(), result.ledger["exit_odds"].count()) == (2, 0)
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+def test_a_saved_search_counts_in_full_against_its_rule_and_once_against_the_rest(home, migrated):
+    before = opened("format_3_search", "runs.sqlite", home)
+    if migrated:
+        run("home", matches(WON), save=True)
+    for listed, figures in zip(saved_runs(), before, strict=False):
+        result = saved_run(listed["id"])
+        assert {name: getattr(result, name) for name in figures} == pytest.approx(figures)
+        assert (listed["p_tried"], result.outlook < 0) == (result.p_tried, True)
+    # The search, its walk-forward run and this one.
+    assert run("draw", simulate(seasons=2, teams=10)).tried == 3

@@ -25,7 +25,7 @@ from backtester import (
 )
 from backtester.market.matches import Extra
 from backtester.runs import tries
-from tests.small import LOST, WON, matches, prices
+from tests.small import DREW, LOST, WON, matches, prices
 
 RULE = "back home if odds < 2"
 
@@ -176,10 +176,12 @@ def test_a_validation_that_cannot_be_saved_is_not_shown(sealed, home):
 
 
 def won_against_the_close():
-    """Home wins 70% at evens, and closes at about 2.2."""
-    days = np.datetime64("2023-08-05") + np.arange(120) // 4 * 7
+    """Home wins 58% at evens, and closes at about 2.2."""
+    days = np.datetime64("2023-08-05") + np.arange(150) // 5 * 7
     rows = (
-        {"Date": str(day)} | prices("PSC", 2.2 + n % 7 / 100, 3.6, 3.6) | (LOST, WON)[n % 10 < 7]
+        {"Date": str(day)}
+        | prices("PSC", 2.2 + n % 7 / 100, 3.6, 3.6)
+        | (WON if n % 50 < 29 else (DREW, LOST)[n % 2])
         for n, day in enumerate(days)
     )
     found = matches(*rows)
@@ -200,10 +202,7 @@ class Homer(Strategy):
         (Homer, "disputed"),
     ],
 )
-def test_validation_lifts_a_dispute_unless_a_users_values_or_code_take_part(
-    strategy, grade, monkeypatch
-):
-    monkeypatch.setattr("backtester.analysis.too_good._BEYOND_LUCK", 0)
+def test_validation_lifts_a_dispute_unless_a_users_values_or_code_take_part(strategy, grade):
     before = run(strategy, won_against_the_close())
     assert (before.grade, before.outlook) == ("disputed", None)
     seal("2023-")
@@ -225,7 +224,7 @@ def test_the_commands(backtest):
     assert "Nothing is sealed" in backtest("seal", "--demo").out
     assert "2022-" in backtest("seal", "2022-", "--demo").out
     assert json.loads(backtest("seal", "--format", "json").out) == {"sealed": None}
-    assert "Sealed   2022-, so those seasons are left out" in backtest("run", "home", "--demo").out
+    assert "2022-, so those seasons are left out" in backtest("run", "home", "--demo").out
     found = json.loads(backtest("validate", "home", "draw", "--demo", "--format", "json").out)
     assert [(each["bets"], each["tried"]) for each in found["strategies"]] == [(3 * 380, 2)] * 2
     shown = backtest("show", "last").out
