@@ -54,7 +54,7 @@ def feature_column(offers: Offers, written: str) -> Floats:
     if written not in kept:
         feature: Feature
         if (column := written.removeprefix(PAST)) in extras:
-            feature, name = PastExtra(column, extras), written
+            feature, name = PastExtra(column, offers.matches), written
         elif column.partition("(")[0] in extras:
             raise BacktestError(f"An extra column has no settings. Leave them out of {written}.")
         else:

@@ -1,23 +1,20 @@
 """A user's extra columns as features, as far as the clock allows."""
 
-import datetime as dt
 import re
-from collections import defaultdict
-from collections.abc import Mapping
-from itertools import islice
-from math import isnan, nan
-from statistics import fmean
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from backtester.errors import NotKnownError
-from backtester.features.feature import Feature
-from backtester.market.arrays import Floats, Times
-from backtester.market.fixtures import Fixture, Result
-from backtester.market.matches import Extra
+from backtester.features.feature import ColumnFeature
+from backtester.features.records.history import OVERALL, VENUE, FormHistory
+from backtester.market.arrays import Floats, Times, gather
+from backtester.market.matches import Extra, Matches
+from backtester.market.offers import Offers
+from backtester.market.season_long import refuse_season_long
 
 PAST = "past_"
+_MATCHES = 5
 
 
 def at_offer(name: str, extra: Extra, offered: Times, closing: bool) -> Floats:
@@ -44,39 +41,44 @@ def at_offer(name: str, extra: Extra, offered: Times, closing: bool) -> Floats:
     return values
 
 
-class PastExtra(Feature):
+class PastExtra(ColumnFeature):
     """The mean of an extra column over a side's last five matches, at home or away.
 
     A column with "away" in its name is the away side's, and any other the home side's. Its twin,
-    with the other word, gives the same side's value in matches at the other venue.
+    with the other word, gives the same side's value in matches at the other venue. Without a twin,
+    the matches are those at the column's own venue. As with form, matches without a value are left
+    out, and the mean is missing once all five lack one.
     """
 
     names: tuple[str, ...] = ()
 
-    def __init__(self, column: str, extras: Mapping[str, Extra]) -> None:
+    def __init__(self, column: str, matches: Matches) -> None:
         self.names = (PAST + column,)
-        self._for_away = re.search("(?<![a-z])away(?![a-z])", column) is not None
+        self._side = int(re.search("(?<![a-z])away(?![a-z])", column) is not None)
         self._twins = [
-            extras.get(re.sub(f"(?<![a-z]){other}(?![a-z])", side, column))
+            re.sub(f"(?<![a-z]){other}(?![a-z])", side, column)
             for side, other in (("home", "away"), ("away", "home"))
         ]
+        for name in dict.fromkeys([column, *self._twins]):
+            if name in matches.extras:
+                refuse_season_long(matches, name)
 
-    def on_start(self) -> None:
-        # A value with a stated time may become known long after its result.
-        self._values: dict[str, list[tuple[float, Any]]] = defaultdict(list)
-
-    def on_result(self, result: Result) -> None:
-        for team, extra in zip((result.home, result.away), self._twins, strict=True):
-            if extra and not isnan(value := extra.values.item(result.id)):
-                known = (
-                    dt.datetime.min if isinstance(extra.known, str) else extra.known.item(result.id)
-                )
-                self._values[team].append((value, known or dt.datetime.max))
-
-    def value(self, fixture: Fixture) -> float:
-        values, now = (
-            self._values[fixture.away if self._for_away else fixture.home],
-            fixture.offered,
-        )
-        recent = list(islice((value for value, known in reversed(values) if known <= now), 5))
-        return fmean(recent) if recent else nan
+    def columns(self, offers: Offers) -> Sequence[Floats]:
+        matches, clock = offers.matches, offers.clock
+        values = np.full((len(matches), 2), np.nan)
+        known = np.column_stack([clock.known, clock.known])
+        for side, name in enumerate(self._twins):
+            if extra := matches.extras.get(name):
+                values[:, side] = extra.values
+                if not isinstance(extra.known, str):  # which may be long after the result
+                    known[:, side] = extra.known
+        stated, since = values[clock.result_order].ravel(), known[clock.result_order].ravel()
+        both_venues = all(name in matches.extras for name in self._twins)
+        history = FormHistory.of(offers, OVERALL if both_venues else VENUE)
+        entry, recent = history.latest[:, self._side], []
+        for _ in range(_MATCHES):
+            in_time = gather(since, entry, "NaT") <= clock.offered
+            recent.append(np.where(in_time, gather(stated, entry), np.nan))
+            entry = gather(history.earlier, entry, -1)
+        counted = (~np.isnan(recent)).sum(axis=0)
+        return [(np.nansum(recent, axis=0) / np.where(counted, counted, np.nan)).round(12)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from math import nan
 from typing import Any, NoReturn, cast
@@ -17,6 +17,7 @@ from backtester.market.clock import At, price_times, seconds_before
 from backtester.market.markets.match_result import Odds
 from backtester.market.offers import Offers
 from backtester.market.prices import terms_of
+from backtester.market.season_long import refuse_season_long
 from backtester.market.selections import CODES, market_named, selection_named
 from backtester.market.sources import source_to_read
 
@@ -27,6 +28,25 @@ class _Features(dict[str, float]):
             f'The feature "{name}" is not among those that the strategy lists. '
             f'Add it to the class: features = ["{name}"].'
         )
+
+
+class _Extras(Mapping[str, float]):
+    """One match's extra values. A column is fetched, and so checked, only when it is read."""
+
+    def __init__(self, names: Collection[str], column: Callable[[str], Floats], row: int) -> None:
+        self._names, self._column, self._row = names, column, row
+
+    def __getitem__(self, name: str) -> float:
+        return self._column(name).item(self._row)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 class Lookup:
@@ -42,6 +62,7 @@ class Lookup:
         self._quotes = offers.cached("quotes", lambda: cache(self._quote_column))
         self._prices = offers.cached("prices", lambda: cache(self._price_column))
         self._chances = offers.cached("chances", lambda: cache(self._chance_column))
+        self._extras = offers.cached("extras", lambda: cache(self._extra_column))
 
     def quote(
         self,
@@ -101,12 +122,11 @@ class Lookup:
         return _Features(zip(self.names, self.table[row].tolist(), strict=True))
 
     def extras(self, row: int) -> Mapping[str, float]:
-        return {name: values.item(row) for name, values in self._extras.items()}
+        return _Extras(self.matches.extras, self._extras, row)
 
-    @cached_property
-    def _extras(self) -> dict[str, Floats]:
-        known = self.offers.clock.known
-        return {name: extra.known_by(known) for name, extra in self.matches.extras.items()}
+    def _extra_column(self, name: str) -> Floats:
+        refuse_season_long(self.matches, name)
+        return self.matches.extras[name].known_by(self.offers.clock.known)
 
     def statistic(self, row: int, name: str) -> float:
         values = self.matches.statistics.get(name)
