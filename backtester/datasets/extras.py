@@ -10,10 +10,9 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind, notices
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.values.dates import DAY
 from backtester.datasets.side_table import SideTable
 from backtester.errors import BacktestError, unknown
-from backtester.market.arrays import Floats, Ints, Times
+from backtester.market.arrays import Floats, Ints, Times, gather
 from backtester.market.matches import Extra, Matches
 
 Stage = Literal["at-offer", "at-kickoff", "after"]
@@ -49,7 +48,7 @@ def with_extras(
         rows = table.rows_in(matches)
         matched |= bool((rows >= 0).any())
         faults += table.rows.faults + _unmatched(table, rows, matches)
-        for column in _columns(table, chosen, said):
+        for column in _columns(table, gather(matches.date, rows, "NaT"), chosen, said):
             extras[column.name] = _placed(
                 column, table, rows, extras.get(column.name), len(matches)
             )
@@ -69,7 +68,7 @@ def feature_name(heading: str) -> str:
 
 
 def _columns(
-    table: SideTable, chosen: Mapping[str, str], said: list[str]
+    table: SideTable, days: Times, chosen: Mapping[str, str], said: list[str]
 ) -> Iterator[_ExtraColumn]:
     header, fields = table.rows.table.header, table.rows.layout.fields
     skipped = {squash(header[fields[name]]) for name in _NOT_VALUES if name in fields}
@@ -95,7 +94,7 @@ def _columns(
         names[name] = heading
         when = chosen.get(name) or (stated and stated[2]) or table.find(f"{name}_known", *_WHEN)
         yield _ExtraColumn(
-            name, heading, values, _known(table, when or chosen.get("*", "after"), values)
+            name, heading, values, _known(table, when or chosen.get("*", "after"), values, days)
         )
     if not names:
         raise BacktestError(f"{table.name} has no column of numbers beside the date and the teams.")
@@ -110,7 +109,7 @@ def _mostly_numbers(texts: list[str]) -> bool:
     return 2 * sum(bool(re.fullmatch(r"[-+−]?[\d.,]+%?", text)) for text in given) >= len(given)
 
 
-def _known(table: SideTable, when: str, values: Floats) -> Stage | Times:
+def _known(table: SideTable, when: str, values: Floats, days: Times) -> Stage | Times:
     """`when` is a stage, or a column that holds one stage or each row's time."""
     if stage := _STAGES.get(squash(when)):
         return stage
@@ -126,13 +125,12 @@ def _known(table: SideTable, when: str, values: Floats) -> Stage | Times:
     for row, text in enumerate(texts):
         if squash(text) in _STAGES:
             raise table.error(row, when, "must hold for every row. Otherwise give each row a time.")
-    times, timed = table.times(when)
+    times, _ = table.known_times(when, days)
     if untimed := np.flatnonzero(np.isnat(times) & ~np.isnan(values)).tolist():
         raise BacktestError(
             f'{table.place(untimed[0])}: "{shown(when)}" is empty. Say when the value was known.'
         )
-    # A date alone is only sure to have passed when its day is over.
-    return times + np.where(timed, 0, DAY)
+    return times
 
 
 def _placed(

@@ -12,7 +12,7 @@ from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.headings import squash, squash_words
 from backtester.datasets.side_table import SideTable
 from backtester.errors import BacktestError
-from backtester.market.arrays import Bools, Floats, Ints, Times
+from backtester.market.arrays import Floats, Ints, Times, gather
 from backtester.market.market import Market
 from backtester.market.selections import NAMES, Selection, selection_named
 
@@ -121,23 +121,8 @@ def learnt_by(table: SideTable, match: Ints, played: Times, offered: Times) -> T
     """
     if table.find(TRAINED_UNTIL) is None:
         return None
-    moments, exact = table.times(TRAINED_UNTIL)
-    rows = np.flatnonzero((match >= 0) & ~np.isnat(moments))
-    exact = exact.copy()
-    exact[rows] |= _are_offers(moments[rows], match[rows], played, offered)
-    return np.where(exact, moments, moments + np.timedelta64(1, "D"))
-
-
-def _are_offers(moments: Times, match: Ints, played: Times, offered: Times) -> Bools:
-    """Which moments are an offer at 00:00, which tables write just as they do a date alone.
-
-    The date of the last match that was learnt from must never pass for one.
-    """
-    at_offer, own_day = moments == offered[match], moments == played[match]
-    if own_day.all() or (own_day & (moments > offered[match])).any():
-        return np.zeros(len(match), bool)  # they are the matches' own dates
-    if at_offer.all() and len(np.unique(moments)) > 1:
-        return np.ones(len(match), bool)
-    # A match that is forecast from a moment is not one that had been learnt from by then.
-    maybe_learnt = np.delete(played, match[own_day]).astype(moments.dtype)
-    return np.isin(moments, np.setdiff1d(moments[at_offer], maybe_learnt))
+    learnt, timed = table.known_times(TRAINED_UNTIL, gather(played, match, "NaT"))
+    # An offer at 00:00 is often written as its date. A day without a match had nothing to teach.
+    day = learnt - np.timedelta64(1, "D")
+    is_offer = ~timed & (day == gather(offered, match, "NaT")) & ~np.isin(day, played)
+    return np.where(is_offer, day, learnt)

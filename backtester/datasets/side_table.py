@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from backtester.datasets.files import Input, as_list, expand
 from backtester.datasets.merging.match_identity import MatchKey, find_matches
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
@@ -71,12 +73,21 @@ class SideTable:
         """A column's numbers; NaN where there is no value."""
         return any_numbers(self.rows.table, self._number(column))
 
-    def times(self, column: str) -> tuple[Times, Bools]:
-        """Instants, NaT where there is no value, and which of them have a time of day."""
+    def known_times(self, column: str, days: Times) -> tuple[Times, Bools]:
+        """When each row's values were surely known, or NaT, and which rows state a time of day.
+
+        A date alone has passed only when its day is over. `days` has the day of each row's match,
+        which the row itself may put a day earlier.
+        """
         table, found = self.rows.table, self.rows.layout
         columns = [self._number(column), found.fields["date"]]
         order = dates.date_order(table, columns, self.reading.date_order, found.site)
-        return dates.moments(table, columns[0], order)
+        moments, timed = dates.moments(table, columns[0], order)
+        day = moments.astype("datetime64[D]")
+        last_day = np.where(
+            day >= self.rows.kickoff.astype("datetime64[D]"), np.fmax(day, days), day
+        )
+        return np.where(timed, moments, last_day + np.timedelta64(1, "D")), timed
 
     def place(self, row: int) -> str:
         """A row's file and line."""

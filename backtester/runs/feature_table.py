@@ -58,6 +58,10 @@ def known_at_offers(
     columns |= {name: about[name] for name in _AFTER}
     if (seal := seal_on(matches)) and (sealed := seal.holds(matches)[rows]).any():
         columns |= {name: np.where(sealed, blank, columns[name]) for name, blank in _AFTER.items()}
+    for name in ("offered", "result_known"):
+        # pandas and spreadsheets write midnight as a date alone, which would cover that day's play.
+        begins_play = np.isin(columns[name], matches.date)
+        columns[name] = np.where(begins_play, columns[name] - np.timedelta64(1, "s"), columns[name])
     return Table(columns, about.names)
 
 

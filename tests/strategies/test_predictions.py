@@ -8,6 +8,9 @@ import pytest
 from backtester import BacktestError, Predictions, feature_table, load, run, simulate
 from backtester.market.markets.handicap import HANDICAP
 from backtester.market.offers import Offers
+from backtester.reports.table_files import writer_for
+from backtester.runs.feature_table import known_at_offers
+from backtester.runs.settings import Settings
 
 THREE = ["p_home", "p_draw", "p_away"]
 
@@ -78,6 +81,12 @@ def with_fridays():
         # Friday's result came after the offers of Saturday and Sunday.
         (slice(7, None), lambda table: table.date[6], range(9, 18)),
         (slice(1, None), lambda table: table.date.shift(), range(3, 18, 3)),
+        # A model that is refitted on Friday night, and says only that it was Friday.
+        (
+            slice(None),
+            lambda table: table.offered.dt.round("D").mask(table.index < 3, "2020-01-01"),
+            range(3),
+        ),
         (slice(None), lambda table: table.date.mask(table.index == 0, "2020-01-01"), [0]),
     ],
 )
@@ -87,6 +96,37 @@ def test_an_offer_at_midnight_is_told_from_the_date_of_a_match(rows, until, kept
     if saved:
         file.to_csv(file := tmp_path / "p.csv", index=False)
     assert list(run(Predictions(file=file), matches).forecasts["match"]) == list(kept)
+
+
+def test_a_date_alone_serves_an_offer_of_that_day_only_if_nothing_was_played_on_it():
+    table, matches = with_fridays()
+    kept = table.index != 3  # the second weekend has no match on Friday
+    file = table.assign(trained_until=table.offered.dt.round("D").dt.date)[kept]
+    assert list(run(Predictions(file=file), matches.where(kept)).forecasts["match"]) == [3, 4]
+
+
+def test_a_date_alone_never_serves_its_own_row_in_a_zone_that_is_a_day_behind():
+    table, matches = with_fridays()
+    early = table.date - pd.Timedelta(days=1)
+    file = table.assign(date=early, trained_until=early)[::3]
+    with pytest.raises(BacktestError, match="after the offer: 6 "):
+        run(Predictions(file=file), matches)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_an_exported_offer_keeps_the_matches_of_its_day_through_pandas(suffix, tmp_path):
+    import polars as pl
+
+    _, matches = with_fridays()
+    path = tmp_path / f"features.{suffix}"
+    path.write_bytes(writer_for(path)(known_at_offers(matches, (), Settings())))
+    table = (
+        pd.read_csv(path, parse_dates=["offered"])
+        if suffix == "csv"
+        else pd.DataFrame(pl.read_parquet(path).to_dict(as_series=False))
+    )
+    table.assign(p_home=0.6, trained_until=table.offered).to_csv(tmp_path / "p.csv", index=False)
+    assert len(run(Predictions(file=tmp_path / "p.csv"), matches).forecasts) == len(matches)
 
 
 def test_of_several_rows_for_a_match_the_latest_in_time_stands():

@@ -112,7 +112,8 @@ class PredictionReader:
         fix = (
             f"{TRAINED_UNTIL} is empty or later than that. A date alone covers its whole day, and "
             "a weekend's matches are usually offered as Friday begins. Train on the rows of "
-            "feature_table whose result_known is no later than the first offered to be forecast."
+            "feature_table whose result_known is no later than the first offered to be forecast, "
+            "and give that offered with its time."
         )
         self._report(table, (match >= 0) & ~in_time, "refused for learning after the offer", fix)
         return learnt.astype(np.int64), (match >= 0) & in_time
