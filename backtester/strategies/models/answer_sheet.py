@@ -80,6 +80,7 @@ class AnswerSheet:
         self.own, self.scores, self.staked = tables[3:]
         self.pick = np.full(len(rows), NO_PICK, np.int8)
         self.picked = np.zeros(self.own.shape, bool)  # several classifiers may each pick one
+        self.too_good = np.zeros(len(rows), bool)  # whether the forecasts before it were
         for answer, code in enumerate(question.codes):
             self._price(offers, answer, np.full(len(rows), code))
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from backtester.market.arrays import Floats, Ints, Times, firsts
+from backtester.market.arrays import Bools, Floats, Ints, Times, firsts
 from backtester.market.money import kelly
 from backtester.market.settlement import payout
 from backtester.strategies.models.result_order import ResultOrder
+from backtester.strategies.models.track_record import TrackRecord
 
 _CERTAINTY = 1e-4  # a model that claims more than this is taken to claim this much
 _LEAST_TO_CALIBRATE = 200
@@ -94,6 +96,7 @@ class OfferedEntries:
     month: Ints  # of the match
     season: Ints
     market: Floats  # margin-free probabilities
+    sharp: Callable[[], Floats]  # the last and sharpest of them, which come with the result
     shares: Floats  # of a stake, won or lost; NaN if it is void
 
 
@@ -105,6 +108,10 @@ class Calibration:
     whose rest is never staked. Only that account's share of an edge is passed on. Kelly stakes on
     the result are the account's own, so they can lose little more than it started with, while a
     real edge compounds until the account is nearly the whole bank.
+
+    Scores that were fitted on their own results would fill that account and prove nothing. So while
+    the window's record is too good to be true there are no probabilities, and the account then
+    starts afresh.
 
     The records are in the order of the results, and an offer reads only the records known by then.
     """
@@ -130,12 +137,21 @@ class Calibration:
         # Beyond `_added_up`, each result's own gain.
         self._account = np.zeros(count + 1)
         self._account[0] = math.log(_FIRST_TRUST / (1 - _FIRST_TRUST))
+        order = self._results.order
+        # A real edge beats the prices on offer too, but not the closing line.
+        judges = [lambda: asked.market[:, order], lambda: asked.sharp()[:, order]]
+        self._record = TrackRecord(self._results.season, asked.shares[:, order], judges, exclusive)
+        self._too_good, self._written_off = False, 0.0  # of the account
 
-    def offer(self, these: Ints, scores: Floats, prices: Floats) -> Floats:
-        """The probabilities to stake on; NaN without a quote or without enough past scores.
+    def offer(
+        self, these: Ints, scores: Floats, own: Floats, prices: Floats
+    ) -> tuple[Floats, Bools]:
+        """The probabilities to stake on, and the questions for which the past was too good.
 
-        `these` are the questions of the next few slates. `scores` and `prices` have a row for
-        each answer, and `prices` is NaN for an answer that the strategy would not back.
+        The probabilities are NaN for those, without a quote, and without enough past scores.
+        `these` are the questions of the next few slates. The tables have a row for each answer.
+        `own` has the model's probabilities if it gives any, and `prices` is NaN for an answer that
+        the strategy would not back.
         """
         asked, place = self._asked, self._place[these]
         market = np.where(np.isfinite(scores), asked.market[:, these], np.nan)
@@ -149,7 +165,8 @@ class Calibration:
         self._matches[place] = counted
 
         known = self._results.count(asked.offered[these])
-        chances = self._regressed(these, inputs, known)
+        months = self._new_months(these)
+        chances = self._regressed(months, inputs, known)
         if self._exclusive:
             with np.errstate(invalid="ignore", divide="ignore"):
                 chances *= np.nansum(market, axis=0) / np.nansum(chances, axis=0)
@@ -158,26 +175,47 @@ class Calibration:
         self._account[place[match_starts] + 1] = np.log(growth)
         span = slice(self._added_up, known[-1] + 1)
         self._account[span], self._added_up = self._account[span].cumsum(), known[-1]
-        return _trusted(chances, market, prices, _chance(self._account[known]))
 
-    def _regressed(self, these: Ints, inputs: Floats, known: Ints) -> Floats:
-        """Each slate's probabilities, by a regression that is refitted as each month begins."""
+        # A match's other lines would repeat its evidence.
+        self._record.write(place[match_starts], own[:, match_starts], chances[:, match_starts])
+        too_good, account = self._audited(months, known)
+        chances[:, too_good] = np.nan
+        return _trusted(chances, market, prices, _chance(account)), too_good
+
+    def _new_months(self, these: Ints) -> dict[int, Ints]:
+        """Where each new month's first slate begins, and the first season of its window."""
         starts = firsts(self._asked.offered[these])
         lasts = these[np.append(starts[1:], len(these)) - 1]
         months = np.maximum.accumulate(np.append(self._month, self._asked.month[lasts]))
         turns = np.flatnonzero(np.diff(months))
-        seasons = dict(zip(starts[turns].tolist(), self._asked.season[lasts[turns]], strict=True))
-        self._month = months[-1]
+        self._month, season = months[-1], self._asked.season[lasts[turns]]
+        since = np.zeros_like(season) if self._window is None else season - self._window
+        return dict(zip(starts[turns].tolist(), since, strict=True))
+
+    def _audited(self, months: dict[int, Ints], known: Ints) -> tuple[Bools, Floats]:
+        """Whether the record was too good as each question's month began, and the account."""
+        too_good, account = np.empty(len(known), bool), self._account[known]
+        verdicts = iter(self._record.too_good(known[[*months]], np.array([*months.values()])))
+        for start, stop in pairwise(sorted({0, *months, len(known)})):
+            if start in months:
+                if self._too_good:
+                    self._written_off = account[start] - self._account[0]
+                self._too_good = next(verdicts)
+            too_good[start:stop] = self._too_good
+            account[start:stop] -= self._written_off
+        return too_good, account
+
+    def _regressed(self, months: dict[int, Ints], inputs: Floats, known: Ints) -> Floats:
+        """Each slate's probabilities, by a regression that is refitted as each month begins."""
         chances = np.full(inputs[:, 0].shape, np.nan)
-        for start, stop in pairwise(sorted({0, *seasons, len(these)})):
-            if start in seasons:
-                self._refit(int(known[start]), seasons[start])
+        for start, stop in pairwise(sorted({0, *months, len(known)})):
+            if start in months:
+                self._refit(int(known[start]), months[start])
             if self._regression:
                 chances[:, start:stop] = self._regression.probability(inputs[..., start:stop])
         return chances
 
-    def _refit(self, known: int, season: Ints) -> None:
-        since = np.zeros_like(season) if self._window is None else season - self._window
+    def _refit(self, known: int, since: Ints) -> None:
         span = slice(self._results.first(since), known)
         recent = self._results.season[span] >= since
         held, news = self._matches[span][recent].sum(), self._matches[self._fitted_on : known].sum()

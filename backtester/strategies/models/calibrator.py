@@ -1,14 +1,18 @@
 """The second part of a model: from raw answers to the probabilities that are staked on."""
 
+from functools import partial
+
 import numpy as np
 
-from backtester.market.arrays import Ints, groups
-from backtester.market.offers import Offers
+from backtester.market.arrays import Floats, Ints, groups
+from backtester.market.offers import BENCHMARK, Offers
+from backtester.market.sources import Source
 from backtester.strategies.models.answer_sheet import AnswerSheet
 from backtester.strategies.models.calibration import Calibration, OfferedEntries
 from backtester.strategies.models.forecaster import pools_of
 
 _BATCH = 50_000  # entries at a time, so that the working arrays stay small
+_SHARP = Source(("sharp",))
 
 
 class Calibrator:
@@ -35,8 +39,9 @@ class Calibrator:
             calibration = self._calibrations[sheet, pool]
             for batch in _in_whole_slates(in_pool, self._offers.clock.slate[sheet.rows[in_pool]]):
                 scores, prices = sheet.scores[:, batch], sheet.backable(batch, only_picks)
-                places = members.searchsorted(batch)
-                sheet.staked[:, batch] = calibration.offer(places, scores, prices)
+                sheet.staked[:, batch], sheet.too_good[batch] = calibration.offer(
+                    members.searchsorted(batch), scores, sheet.own[:, batch], prices
+                )
             if last:
                 del self._calibrations[sheet, pool]
 
@@ -54,9 +59,20 @@ class Calibrator:
             month=matches.kickoff[rows].astype("datetime64[M]").astype(int) + 1970 * 12,
             season=matches.season[rows],
             market=sheet.market[:, columns],
+            sharp=partial(self._sharp, sheet, members),
             shares=sheet.shares[:, columns],
         )
         return Calibration(offered, self._window, self._cautious, sheet.question.exclusive)
+
+    def _sharp(self, sheet: AnswerSheet, members: Ints) -> Floats:
+        """The closing line's probabilities, or else the sharp source's, or else those on offer."""
+        sharp = np.full((len(sheet.market), len(members)), np.nan)
+        for chances in (self._offers.chances(BENCHMARK, "closing"), self._offers.chances(_SHARP)):
+            lacking = np.flatnonzero(np.isnan(sharp).any(axis=0))
+            rows, lines = sheet.rows[members[lacking]], sheet.lines[members[lacking]]
+            for answer, code in enumerate(sheet.question.codes):
+                sharp[answer, lacking] = chances.of(rows, np.full(len(rows), code), lines)
+        return np.where(np.isnan(sharp).any(axis=0), sheet.market[:, members], sharp)
 
 
 def _in_whole_slates(entries: Ints, slates: Ints) -> list[Ints]:

@@ -14,6 +14,12 @@ FLATTERED = (
     f"For a fair test, use --seasons {FIRST_UNSEEN_SEASON}-."
 )
 NO_EDGE = "It saw no edge at these prices. The best ones, --odds max, leave more room."
+_TOO_GOOD = (
+    "It gives no probability to stake on, so Kelly stakes nothing, for {count:,} of the fixtures "
+    "from {first}: the earlier forecasts that calibrate it beat the market by more than luck or "
+    "skill explains. The likely cause is that they were fitted on their own matches. Keep only "
+    "forecasts that were made before their matches were offered."
+)
 
 
 def coverage_notes(forecaster: Forecaster, schedule: Schedule, calibrated: bool) -> list[str]:
@@ -26,6 +32,10 @@ def coverage_notes(forecaster: Forecaster, schedule: Schedule, calibrated: bool)
     staked = _first_day(offers, [each.rows[~np.isnan(each.staked).all(axis=0)] for each in sheets])
     staking = _staking(calibrated, staked, opened)
     notes = [f"It began on {began}. {staking}" if began > opened else staking]
+    doubted = [each.rows[each.too_good & schedule.on_offer[each.rows]] for each in sheets]
+    if first := _first_day(offers, doubted):
+        count = len(np.unique(np.concatenate(doubted)))
+        notes = [*(notes if staked else []), _TOO_GOOD.format(count=count, first=first)]
     unpriced = [sheet for sheet in forecaster.betting if np.isnan(sheet.prices).all()]
     if unpriced and schedule.on_offer.any():
         notes.append(f"There are no prices to bet on for {', '.join(map(_market, unpriced))}.")
