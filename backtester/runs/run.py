@@ -29,6 +29,7 @@ from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 from backtester.market.table import Table
 from backtester.runs import tries
+from backtester.runs.closing_only import closing_notes, for_prices
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope, scored_matches
@@ -115,6 +116,7 @@ class Backtest:
 
     @classmethod
     def of(cls, matches: Matches, settings: Settings, seal: Seal | None) -> Backtest:
+        settings = for_prices(settings, _checked(matches))
         offers, seasons = offers_of(matches, settings), settings.scored_seasons
         forget_users_features(offers)
         scored, scope = offers.cached(
@@ -162,7 +164,7 @@ class Backtest:
             accuracy=mean(right[0]),
             market_accuracy=mean(right[1]),
             counts=in_words(choices.refused + ledger.counts + others),
-            notes=choices.notes,
+            notes=closing_notes(self.settings, self.offers.matches) + choices.notes,
             bet_table=table,
             forecast_table=choices.forecasts,
             strategy=choices.strategy,
@@ -247,6 +249,7 @@ class Entries:
         self, matches: Matches, settings: Settings, seal: Seal | None, progress: Progress | None
     ) -> list[RunResult]:
         """Make the runs, and count them as tries."""
+        settings = for_prices(settings, _checked(matches), matches.played)
         backtests = cache(partial(Backtest.of, matches, settings))
         shares = (part_of(progress, n, len(self.strategies)) for n in count())
         results: list[RunResult] = []

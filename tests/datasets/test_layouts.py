@@ -39,7 +39,7 @@ LAYOUTS = {
         "Country,Season,Div,Date,Home,Away,Home_Score,Away_Score,Bookie_1X2_FT,Odd_1_FT,Odd_X_FT,"
         "Odd_2_FT,Bookie_EH_1,EH_Home_1,EH_Draw_1,EH_Away_1,Total_Shots_Home_FT,xG_Home_HT",
         "VALE,2023-2024,Liga 2023 2024,16/09/2023,Ashwick,Brindle,2,1,Acme,2,3.5,4,B,1.3,5,8,9,1",
-        ("VALE Liga", "ACME pre-match", {"home_shots": 9}),
+        ("VALE Liga", "ACME closing", {"home_shots": 9}),
     ),
     "oddsportal": (
         "Season,Home_id,Away_id,Date,Score_home,Score_away,Acme Bet_H,Acme Bet_D,Acme Bet_A",
@@ -54,12 +54,12 @@ LAYOUTS = {
     "betexplorer": (
         "fts,home_team,away_team,kick_off,score,odd1,oddX,odd2,area_name,competition_name,datetime",
         '"(1:0, 1:1, 1:0)",Ashwick,Brindle,15:00,3:1 ET,2,3.5,4,Vale, Cup,2023-09-16 15:00:00',
-        ("Vale Cup", "OWN pre-match", {}),
+        ("Vale Cup", "OWN closing", {}),
     ),
     "one column for both teams": (
         "Match,Result,1,X,2,Date",
         "Ashwick - Brindle,2:1,2,3.5,4,16.09.2023",
-        ("vale", "OWN pre-match", {}),
+        ("vale", "OWN closing", {}),
     ),
     "one's own, with headings like an extra league's": (
         "Country,League,Date,Time,Home,Away,HG,AG,Res,odds_home,odds_draw,odds_away",

@@ -80,6 +80,7 @@ def read_quotes(
     distinct, indices = _indexed_prices(rows, odds_format)
     closed = past & rows.layout.known.closing & all(p.key.when != When.CLOSING for p in sets)
     timed = ~np.isnat(odds_time)
+    closed &= ~timed | late  # a row that says when it was taken, before kick-off, is believed
     moments, bookmakers = _moments(closed, timed, late), _bookmakers(rows)
     pieces: dict[QuoteKey, list[_Piece]] = {}
     faults = []

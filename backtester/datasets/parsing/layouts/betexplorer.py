@@ -7,5 +7,6 @@ BETEXPLORER = KnownLayout(
     "BetExplorer",
     lambda names: {"areaname", "competitionname", "odd1"} <= names,
     {"area_name": "country", "fts": "periods", "kick_off": "time"},
+    closing=True,
     reshape=season_apart,
 )

@@ -53,5 +53,6 @@ FLASHSCORE = KnownLayout(
     lambda names: "bookie1x2ft" in names,
     NAMES | {"eh_(?:home|draw|away).+": r"european_handicap_odds \g<0>"},
     bookmakers=IN_BRACKETS,
+    closing=True,
     reshape=_by_bookmaker,
 )

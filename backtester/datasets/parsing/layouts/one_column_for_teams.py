@@ -34,6 +34,7 @@ ONE_COLUMN = KnownLayout(
         and names.isdisjoint({"home", "hometeam", "homename", "hometeamname", "team1", "selection"})
     ),
     {f"(?:{'|'.join(_BOTH)}): (home|away)": r"\1"},
+    closing=True,
     reshape=_teams_apart,
     makes=("home", "away"),
     place=10,
