@@ -11,7 +11,7 @@ from backtester.market.matches import Matches
 _FEWEST_VALUES = 4  # of a side at one venue. Early in a season, any figure may stand still.
 _STRAYS = 0.2  # the share that may differ, such as play-offs, typing errors and zeros for "none"
 _ROUNDED = 0.25  # of the values, for a step to be their rounding. By chance a tenth fit the next.
-_WIDEST_ROUNDING = 0.15  # in standard deviations, so that a count's step of 1 is no rounding
+_WIDEST_ROUNDING = 0.15  # of a season's spread, so that a count's step of 1 is no rounding
 _SOON_AFTER = np.timedelta64(7, "D")
 _SWEEPS = 20
 
@@ -48,8 +48,10 @@ def _season_long_row(matches: Matches, rows: Ints, values: Floats) -> int | None
     """
     season = group_numbers(matches.season[rows], matches.league[rows])
     hosts, guests = (group_numbers(season, side[rows]) for side in (matches.home, matches.away))
-    rounding = _rounding(values)
-    unusual = np.abs(values - _medians(values, season)) > rounding
+    apart = values - _medians(values, season)
+    spread = np.sqrt(_means(apart**2, season))
+    rounding = np.minimum(_rounding(values), _WIDEST_ROUNDING * spread)
+    unusual = np.abs(apart) > rounding
     for fitted, judged in _fits(values, hosts, guests):
         unexplained = np.abs(values - fitted) > rounding
         varying, strays = (np.bincount(season, judged & each) for each in (unusual, unexplained))
@@ -68,8 +70,12 @@ def _fits(values: Floats, hosts: Ints, guests: Ints) -> Iterator[tuple[Floats, B
     yield _medians(values, guests), enough[1]
     fitted = np.zeros(len(values))
     for side in (hosts, guests) * _SWEEPS:
-        fitted += (np.bincount(side, values - fitted) / np.bincount(side))[side]
+        fitted += _means(values - fitted, side)
     yield fitted, enough[0] & enough[1]
+
+
+def _means(values: Floats, group: Ints) -> Floats:
+    return np.asarray((np.bincount(group, values) / np.bincount(group))[group])
 
 
 def _medians(values: Floats, group: Ints) -> Floats:
@@ -84,4 +90,4 @@ def _rounding(values: Floats) -> float:
     for step in (1, 0.1, 0.01, 0.001):
         if (np.abs(others / step - np.round(others / step)) < 1e-6).sum() >= _ROUNDED * len(others):
             break
-    return min(1.01 * step, _WIDEST_ROUNDING * float(values.std()))
+    return 0.55 * step

@@ -60,6 +60,9 @@ HONEST = {
     "the season so far": by_side(lambda goals: goals.expanding().mean(), "season")[0].round(1),
     "a rare flag": some(0.02),
     "a common flag": some(0.5),
+    "a small count that grows over the years": LEAGUE.season * 100
+    + LEAGUE.home % 2 * 2
+    + some(0.5),
     "a constant": np.ones(len(GAMES)),
     "a season of zeros": np.where(GAMES.season == GAMES.season.min(), 0, ROLLING),
     "sold-out grounds": LEAGUE.home * 5000 + RANDOM.integers(20_000, 20_200, len(GAMES)),

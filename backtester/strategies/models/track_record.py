@@ -10,7 +10,9 @@ from backtester.analysis.luck import after_trying
 from backtester.analysis.too_good import _BEYOND_LUCK, _LOG_LOSS_SKILL
 from backtester.market.arrays import Bools, Floats, Ints
 
-_LOOKS = 1000  # about as many as a long run takes: each month, at each season of its window
+# The tries that a long run's monthly looks are worth: at single seasons, and at the whole window,
+# which changes slowly.
+_LOOKS_AT_SEASONS, _LOOKS_AT_WINDOW = 1000, 10
 _FEWEST = 100  # forecasts. With fewer, one long shot is more than the normal curve allows for.
 _SURPRISE = 1e-4  # no answer counts as less likely than this
 
@@ -42,8 +44,10 @@ class TrackRecord:
         verdicts = np.ones(len(known), bool)
         for judge in range(len(self._judges)):
             if verdicts.any():
-                in_window = self._seasons >= since[:, None]
-                verdicts &= _beyond_skill(self._totals_at(judge, known) * in_window)
+                seasons = self._totals_at(judge, known) * (self._seasons >= since[:, None])
+                in_a_season = _beyond_skill(seasons, _LOOKS_AT_SEASONS)
+                window = seasons.sum(axis=-1, keepdims=True)
+                verdicts &= in_a_season | _beyond_skill(window, _LOOKS_AT_WINDOW)
         return verdicts
 
     def _totals_at(self, judge: int, known: Ints) -> Floats:
@@ -81,12 +85,11 @@ class TrackRecord:
         return np.asarray(table / np.maximum(table.sum(axis=0), _SURPRISE))
 
 
-def _beyond_skill(totals: Floats) -> Bools:
-    """At each moment, whether an opinion is too good in one season, or in all of them together."""
-    spans = np.concatenate([totals, totals.sum(axis=-1, keepdims=True)], axis=-1)
-    count, gain, expected, variance = spans.swapaxes(0, 1)
+def _beyond_skill(totals: Floats, looks: int) -> Bools:
+    """At each moment, whether any opinion is too good in any of some spans of time."""
+    count, gain, expected, variance = totals.swapaxes(0, 1)
     skill = _LOG_LOSS_SKILL * count
     better = (count >= _FEWEST) & (gain > skill)
     z = np.divide(gain - expected - skill, np.sqrt(variance), np.zeros_like(gain), where=better)
-    by_luck = [after_trying(erfc(each / sqrt(2)) / 2, _LOOKS) for each in z.max(axis=(0, 2))]
+    by_luck = [after_trying(erfc(each / sqrt(2)) / 2, looks) for each in z.max(axis=(0, 2))]
     return np.array(by_luck) < _BEYOND_LUCK
