@@ -9,6 +9,7 @@ from typing import Unpack
 from backtester.engine.replay import Progress
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
+from backtester.runs.closing_only import for_prices
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.run import (
@@ -38,7 +39,8 @@ def validate_all(
         raise BacktestError("A list of real bets is never sealed, so use run, with --seasons.")
     results: list[RunResult] = []
     for place, settings in enumerate(timings):
-        offers, seal = offers_of(matches, settings), _needed_seal(matches)
+        seal = _needed_seal(matches)
+        offers = offers_of(matches, for_prices(settings, matches, matches.played))
         on_sealed = replace(seal, validating=True)
         scored_matches(matches, settings.scored_seasons, on_sealed)  # to fail before any work
         usable = scored_matches(matches, settings.scored_seasons, None) & seal.allows(matches)

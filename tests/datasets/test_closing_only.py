@@ -2,7 +2,7 @@
 
 import pytest
 
-from backtester import BacktestError, feature_table, load, picks, run
+from backtester import BacktestError, feature_table, load, picks, run, seal, validate
 from tests.small import frame, matches, prices
 
 BETEXPLORER = "home_team,away_team,score,odd1,oddX,odd2,area_name,competition_name,datetime"
@@ -44,3 +44,10 @@ def test_a_copied_page_that_says_when_its_prices_were_taken_is_believed(write):
 def test_a_coming_fixture_on_a_page_of_results_is_still_picked(write):
     chosen = picks("home", load(write(BETEXPLORER, PLAYED, COMING)), as_of="2023-08-11 12:00")
     assert [bet.odds for bet in chosen.bets] == [2]
+
+
+def test_closing_prices_alone_are_validated_with_no_option(write):
+    page = load(write(BETEXPLORER, PLAYED, PLAYED.replace("2023-08-05", "2024-08-10")))
+    seal("2024-")
+    result = validate("home", page)
+    assert (result.bets, result.open_seasons["bets"]) == (1, 1)
