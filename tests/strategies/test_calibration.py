@@ -97,8 +97,9 @@ def test_level_stakes_need_no_probability_and_go_on():
 
 def test_picks_stake_nothing_after_such_forecasts():
     model, spring = Predictions(file=fitted_on(SEASONS[:-1])), f"{SEASONS[-1] + 1}-02-01"
-    assert picks(model, LEAGUE, as_of=spring).bets
-    assert not picks(model, LEAGUE, as_of=spring, stake="kelly").bets
+    terms = {"as_of": spring, "seasons": int(SEASONS[-1])}  # a season that is not itself suspect
+    assert picks(model, LEAGUE, **terms).bets
+    assert not picks(model, LEAGUE, stake="kelly", **terms).bets
 
 
 def test_a_model_that_gives_scores_and_reads_the_result_is_not_staked_on_either():
