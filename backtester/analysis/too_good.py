@@ -1,22 +1,22 @@
 """Signs that a run is too good to be true. Each check gives a sentence, or None."""
 
-from math import erfc, sqrt
+from math import sqrt
 
 import numpy as np
 
 from backtester.analysis import metrics
 from backtester.analysis.break_even import BreakEven
 from backtester.analysis.ledger import Ledger
-from backtester.analysis.luck import after_trying
+from backtester.analysis.luck import after_trying, normal_tail
 from backtester.market.arrays import Array, Bools, Floats, firsts, group_numbers
 from backtester.market.settlement import payout, risk_odds
 from backtester.market.table import Table
 
-_BEYOND_LUCK = 5e-4
+BEYOND_LUCK = 5e-4
 # What skill may add to a bet's chance, as a share of it: over the closing line, or earlier prices.
 _SKILL_AT_CLOSE, _SKILL_BEFORE = 0.03, 0.08
 # What skill may take off the market's log loss. The closing line itself takes off about 0.004.
-_LOG_LOSS_SKILL = 0.005
+LOG_LOSS_SKILL = 0.005
 _ACCURACY_SKILL = 0.02
 _FEWEST_FORECASTS = 30
 # What skill may add to CLV, over what the sharp prices at the offer promised. blend adds 0.02.
@@ -60,7 +60,7 @@ def profit_beyond_skill(
         return None
     terms = {"odds": risk_odds(1 / chance, legs["side"] == 1), "commission": np.zeros(len(legs))}
     singles = Ledger({**legs.columns, **terms, "stake": stakes, "profit": profit}, legs.names)
-    if after_trying(BreakEven(singles, stakes, seed).tail(beyond), tries) >= _BEYOND_LUCK:
+    if after_trying(BreakEven(singles, stakes, seed).tail(beyond), tries) >= BEYOND_LUCK:
         return None
     made, worth = (float((np.abs(share) * (odds * won - 1)).mean()) for won in (share > 0, fair))
     judge = "the closing line" if at_close or closed.mean() > 0.5 else "the market's prices"
@@ -94,7 +94,7 @@ def clv_beyond_skill(ledger: Ledger, tries: int = 1) -> str | None:
     match = group_numbers(legs["match"][judged])
     error = sqrt((np.bincount(match, values - promised - gain) ** 2).sum()) / len(match)
     z = (gain - _CLV_SKILL) / max(error, 1e-9)
-    if match.max() + 1 < _FEWEST_MATCHES or after_trying(erfc(z / sqrt(2)) / 2, tries) >= _CLEARLY:
+    if match.max() + 1 < _FEWEST_MATCHES or after_trying(normal_tail(z), tries) >= _CLEARLY:
         return None
     return (
         f"By the closing line its bets were worth {values.mean():+.1%}, where the {source} prices "
@@ -126,7 +126,7 @@ def forecasts_beyond_skill(forecasts: Table, closing: Floats | None, tries: int 
     favoured = market.argmax(axis=1)[:, None] == np.arange(3)
 
     gain = np.log(np.maximum(own[stated], 1e-15) / np.maximum(market[stated], 1e-15))
-    if _beats(gain, market[stated], true[stated], _LOG_LOSS_SKILL, tries):
+    if _beats(gain, market[stated], true[stated], LOG_LOSS_SKILL, tries):
         found = f"by {gain[true[stated]].mean():.3f} in log loss"
     elif _beats(picked * 1.0 - favoured, market, true, _ACCURACY_SKILL, tries):
         found = f"with {picked[true].mean():.0%} right against {favoured[true].mean():.0%}"
@@ -145,7 +145,7 @@ def _beats(gain: Floats, market: Floats, true: Bools, skill: float, tries: int) 
     expected = (market * gain).sum(axis=1)
     spread = sqrt((market * (gain - expected[:, None]) ** 2).sum())
     z = (gain[true].sum() - expected.sum() - skill * len(gain)) / spread
-    return after_trying(erfc(z / sqrt(2)) / 2, tries) < _BEYOND_LUCK
+    return after_trying(normal_tail(z), tries) < BEYOND_LUCK
 
 
 def _far(odds: Floats, fair: Floats) -> Array:

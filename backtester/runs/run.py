@@ -249,7 +249,6 @@ class Entries:
         self, matches: Matches, settings: Settings, seal: Seal | None, progress: Progress | None
     ) -> list[RunResult]:
         """Make the runs, and count them as tries."""
-        settings = for_prices(settings, _checked(matches), matches.played)
         backtests = cache(partial(Backtest.of, matches, settings))
         shares = (part_of(progress, n, len(self.strategies)) for n in count())
         results: list[RunResult] = []

@@ -40,7 +40,7 @@ def validate_all(
     results: list[RunResult] = []
     for place, settings in enumerate(timings):
         seal = _needed_seal(matches)
-        offers = offers_of(matches, for_prices(settings, matches, matches.played))
+        offers = offers_of(matches, for_prices(settings, matches))
         on_sealed = replace(seal, validating=True)
         scored_matches(matches, settings.scored_seasons, on_sealed)  # to fail before any work
         usable = scored_matches(matches, settings.scored_seasons, None) & seal.allows(matches)

@@ -169,8 +169,6 @@ def open_fixtures(
     if settings.source.codes == ("avg",) and not np.isnat(matches.odds_time[coming]).all():
         said += _no_bookmaker(matches)
 
-    if not settings.closing and {key.when for key in history.quotes} == {When.CLOSING}:
-        said.append("History has closing prices only. To backtest and calibrate, add --closing.")
     matches = with_current_prices(matches, coming, now, settings.moment)
     keep = (started & ~foreign) | coming
     masks = {BEGUN: listed & started, NO_HISTORY: foreign, UNMATCHED: lost}

@@ -32,6 +32,7 @@ from backtester.market.selections import CODES, Selection, selection_named
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM
 from backtester.recorded.matching import MatchFinder
 from backtester.runs import tries
+from backtester.runs.closing_only import for_prices
 from backtester.runs.live.current_time import Moment
 from backtester.runs.live.open_fixtures import READING, OpenFixtures, open_fixtures
 from backtester.runs.live.pick import COLUMNS, pick_row, picks_in
@@ -218,7 +219,7 @@ def picks(
     if not isinstance(matches, Matches) or isinstance(fixtures, Matches):
         raise BacktestError("picks takes history from load(), and fixtures as files or DataFrames.")
     choices = {name: options.pop(name) for name in READING if name in options}
-    settings, plan = Settings.of(options), load_plan(stake)
+    settings, plan = for_prices(Settings.of(options), matches), load_plan(stake)
     loaded = [(s, _file_of(spec, s)) for spec in several(strategy) for s in load_strategies(spec)]
     if not loaded:
         raise BacktestError("picks needs at least one strategy.")

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
-from math import erfc, sqrt
 
 import numpy as np
 
-from backtester.analysis.luck import after_trying
-from backtester.analysis.too_good import _BEYOND_LUCK, _LOG_LOSS_SKILL
+from backtester.analysis.luck import after_trying, normal_tail
+from backtester.analysis.too_good import BEYOND_LUCK, LOG_LOSS_SKILL
 from backtester.market.arrays import Bools, Floats, Ints
 
 # The tries that a long run's monthly looks are worth: at single seasons, and at the whole window,
@@ -88,8 +87,8 @@ class TrackRecord:
 def _beyond_skill(totals: Floats, looks: int) -> Bools:
     """At each moment, whether any opinion is too good in any of some spans of time."""
     count, gain, expected, variance = totals.swapaxes(0, 1)
-    skill = _LOG_LOSS_SKILL * count
+    skill = LOG_LOSS_SKILL * count
     better = (count >= _FEWEST) & (gain > skill)
     z = np.divide(gain - expected - skill, np.sqrt(variance), np.zeros_like(gain), where=better)
-    by_luck = [after_trying(erfc(each / sqrt(2)) / 2, looks) for each in z.max(axis=(0, 2))]
-    return np.array(by_luck) < _BEYOND_LUCK
+    by_luck = [after_trying(normal_tail(each), looks) for each in z.max(axis=(0, 2))]
+    return np.array(by_luck) < BEYOND_LUCK
