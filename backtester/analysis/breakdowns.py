@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from backtester.analysis import outlook
+from backtester.analysis import outlook, repeated_looks
 from backtester.analysis.break_even import BreakEven
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
@@ -105,8 +105,11 @@ def count_groups(ledger: Ledger, by: str) -> int:
     return int(np.count_nonzero(np.bincount(_members(ledger, by)[2])))
 
 
-def best_group(ledger: Ledger, by: str, seed: int = 0) -> BestGroup | None:
-    """The group whose profit is hardest to put down to luck; None with under two groups."""
+def best_group(ledger: Ledger, by: str, seed: int = 0, growing: bool = False) -> BestGroup | None:
+    """The group whose profit is hardest to put down to luck; None with under two groups.
+
+    `growing` says that the ledger is looked at again and again as bets are added to it.
+    """
     names, bet, key = _members(ledger, by)
     profit = np.where(ledger["stake"] > 0, ledger["profit"], 0)  # a free bet cannot lose
     spreads = np.sqrt(np.bincount(key, fair_variances(ledger)[bet], len(names)))
@@ -115,7 +118,10 @@ def best_group(ledger: Ledger, by: str, seed: int = 0) -> BestGroup | None:
     made = np.bincount(key, profit[bet], len(names))
     best = rivals[(made[rivals] / spreads[rivals]).argmax()]
     bets = ledger.take(bet[key == best])
-    p_value = BreakEven(bets, bets["stake"], seed).tail(float(made[best]))
+    if growing:
+        p_value = repeated_looks.of_profit(bets)
+    else:
+        p_value = BreakEven(bets, bets["stake"], seed).tail(float(made[best]))
     return BestGroup(
         names[best], float(made[best]), len(rivals), after_trying(p_value, len(rivals))
     )

@@ -3,39 +3,22 @@
 The forecasts of a slate share a model and a market, so standard errors are taken over slates.
 """
 
-from math import copysign, erfc, log1p, sqrt
-
 import numpy as np
 
 from backtester.analysis.forecasts import Stated
-from backtester.analysis.resampling import blocks
+from backtester.analysis.luck import normal_tail
+from backtester.analysis.resampling import z_score
 from backtester.market.arrays import Floats, Times
 
-_FEWEST_BLOCKS = 10
 _LEAST_CHANCE = 1e-3  # so that one certain miss does not decide a weight
 _ROUNDING = 1e-12
 _RIDGE = 1e-3  # keeps the weights finite for forecasts that are the market's, or never wrong
 
 
-def mean_in_errors(slates: Times, values: Floats) -> float | None:
-    """How far the mean is above 0, as a standard normal score; None on too few slates."""
-    block = blocks(slates)
-    if (count := int(block.max(initial=0)) + 1) < _FEWEST_BLOCKS:
-        return None
-    if abs(values.mean()) < _ROUNDING:
-        return 0.0
-    spread = np.bincount(block, values - values.mean()).std(ddof=1) * sqrt(count)
-    t, freedom = values.sum() / max(spread, _ROUNDING), count - 1
-    # Wallace's normal equivalent of Student's t, which spares every run the import of SciPy.
-    return copysign(
-        (8 * freedom + 1) / (8 * freedom + 3) * sqrt(freedom * log1p(t**2 / freedom)), t
-    )
-
-
 def gap_p_value(slates: Times, gaps: Floats) -> float | None:
     """The two-sided chance of such a mean difference in score between equally good forecasters."""
-    z = mean_in_errors(slates, gaps)
-    return None if z is None else erfc(abs(z) / sqrt(2))
+    z = z_score(slates, gaps)
+    return None if z is None else 2 * normal_tail(abs(z))
 
 
 def _slopes(logs: Floats, forecasts: Stated, weights: Floats) -> tuple[Floats, Floats, float]:
@@ -75,9 +58,9 @@ def added_to_market(forecasts: Stated) -> tuple[float, float] | None:
     logs = np.log(np.maximum([priced.market.T, priced.own.T], _LEAST_CHANCE))
     _, (market, model), information = _fitted(logs, priced, free=1)
     explained = information[0, 1] / max(information[0, 0], _ROUNDING)
-    z = mean_in_errors(priced.table["offered"], model - explained * market)
+    z = z_score(priced.table["offered"], model - explained * market)
     if z is None:
         return None
     if information[1, 1] - explained * information[0, 1] <= 1e-6 * information[1, 1] + _ROUNDING:
         return 0.0, 1.0  # it says what the market says, to within rounding
-    return float(_fitted(logs, priced, free=2)[0][1]), erfc(z / sqrt(2)) / 2
+    return float(_fitted(logs, priced, free=2)[0][1]), normal_tail(z)

@@ -7,6 +7,8 @@ from math import sqrt
 import numpy as np
 
 from backtester.analysis import metrics
+from backtester.analysis.break_even import BreakEven
+from backtester.analysis.ledger import Ledger
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.table import Table
 
@@ -21,12 +23,16 @@ def of_run(ledger: Table, roi: float, error: float) -> float | None:
     return metrics.defined(outlooks[0])
 
 
-def of_singles(ledger: Table) -> float | None:
-    """The same, were the bets independent, which is far quicker to work out."""
-    if not (staked := float(ledger["stake"].sum())):
+def of_ledger(ledger: Ledger) -> float | None:
+    """The same without the rest of the evidence. Singles on different matches need no redraw."""
+    stake = ledger["stake"]
+    if not (staked := float(stake.sum())):
         return None
-    error = sqrt(metrics.fair_variances(ledger).sum()) / staked
-    return of_run(ledger, float(ledger["profit"].sum()) / staked, error)
+    variance = float(metrics.fair_variances(ledger).sum())
+    traded = not np.isnan(ledger["exit_odds"]).all()
+    if traded or ledger.leg_table or np.bincount(ledger["match"]).max() > 1:
+        variance = BreakEven(ledger, stake).variance
+    return of_run(ledger, float(ledger["profit"].sum()) / staked, sqrt(variance) / staked)
 
 
 def of_groups(ledger: Table, bet: Ints, group: Ints, roi: Floats, error: Floats) -> Floats:

@@ -10,7 +10,8 @@ from backtester.market.table import Table
 
 RESAMPLES = 2000
 _MOST_BLOCKS = 400  # beyond this, neighbouring slates go together, which costs no precision
-_FEWEST_BLOCKS = 5
+_FEWEST_BLOCKS, _FEWEST_FOR_A_TEST = 5, 10
+_ROUNDING = 1e-12
 
 
 def blocks(slates: Array, most: int = _MOST_BLOCKS) -> Ints:
@@ -41,15 +42,18 @@ def ratio_interval(
 
 
 def z_score(slates: Array, values: Floats) -> float | None:
-    """How far the mean is above zero, as a normal deviate; None if there are too few slates."""
+    """How far the mean is above 0, as a standard normal score; None on too few slates."""
     block = blocks(slates)
-    if (count := int(block.max(initial=0)) + 1) < _FEWEST_BLOCKS:
+    if (count := int(block.max(initial=0)) + 1) < _FEWEST_FOR_A_TEST:
         return None
-    mean, degrees = float(values.mean()), count - 1
-    spread = sqrt((np.bincount(block, values - mean) ** 2).sum() * count / degrees)
-    t = mean / max(spread / len(values), 1e-9)
-    # Wallace's approximation of Student's t, which errs towards luck.
-    return copysign(sqrt((degrees - 0.5) * log1p(t * t / degrees)), t)
+    if abs(values.mean()) < _ROUNDING:
+        return 0.0
+    spread = np.bincount(block, values - values.mean()).std(ddof=1) * sqrt(count)
+    t, freedom = values.sum() / max(spread, _ROUNDING), count - 1
+    # Wallace's normal equivalent of Student's t, which spares every run the import of SciPy.
+    return copysign(
+        (8 * freedom + 1) / (8 * freedom + 3) * sqrt(freedom * log1p(t**2 / freedom)), t
+    )
 
 
 def roi_gap(first: Table, second: Table, seed: int = 0) -> tuple[float, float] | None:

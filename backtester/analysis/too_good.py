@@ -79,7 +79,7 @@ def clv_beyond_skill(ledger: Ledger, tries: int = 1) -> str | None:
     if "sharp_probability" not in ledger:
         return None
     legs = ledger.legs
-    promised = metrics.prices(legs) * metrics.winning(legs, "sharp_probability") - 1
+    promised = metrics.values_by(legs, "sharp_probability")
     values = metrics.closing_line_values(legs)
     judged = ~np.isnan(values - promised)
     values, promised = values[judged], promised[judged]

@@ -12,7 +12,6 @@ from backtester.analysis.luck import after_trying
 LEVEL = 0.05
 FEW_BETS = 100
 BEATS_THE_CLOSE, DISPUTED, SUSPECT = "beats the close", "disputed", "suspect"
-PROMISING = (DISPUTED, "beyond luck", "edge? few bets", BEATS_THE_CLOSE, "could be luck")
 _RUINOUS = 0.5  # of the bank
 _CLEARLY = 1.96  # standard errors
 
@@ -24,7 +23,9 @@ def chance(p: float) -> str:
 
 
 def span(low: float | None, high: float | None) -> str:
-    return "" if low is None else f" (95%: {low:+.1%} to {high:+.1%})"
+    if low is None or high is None or high - low < 1e-9:  # as when every bet won at one price
+        return ""
+    return f" (95%: {low:+.1%} to {high:+.1%})"
 
 
 def warning(suspect: Sequence[str]) -> str:
@@ -110,6 +111,15 @@ class Verdict:
         if found.roi > 0:
             return Headline("could be luck", "This profit could well be luck.")
         return Headline("no edge seen", "No sign of an edge in profit.")
+
+    @property
+    def is_promising(self) -> bool:
+        """Whether it is worth validating: it would pass as a first try, or its outlook is good."""
+        if self.suspect or self.evidence.riskless:
+            return False
+        alone, found = Verdict(self.evidence), self.evidence
+        hopeful = found.bets >= FEW_BETS and min(found.roi or 0, found.outlook or 0) > 0
+        return alone._beyond_luck or alone._beats_the_close or hopeful
 
     @property
     def outlook(self) -> float | None:

@@ -59,6 +59,8 @@ def evolve(
     from backtester.datasets.overwriting import check_writable
     from backtester.reports.console import notice, progress_bar
     from backtester.reports.evolve import evolution_report, evolution_rows
+    from backtester.runs.storage.saved_tries import save_tries
+    from backtester.runs.storage.sqlite import StoreError
     from backtester.studies.evolve import evolve, strategy_file
 
     if path := save and strategy_file(save):
@@ -85,6 +87,10 @@ def evolve(
             **{name: size for name, size in sizes.items() if size is not None},
         )
     with printing_last(emit, format, found, evolution_report, type(found).to_dict, evolution_rows):
+        try:
+            save_tries([found.subject])
+        except StoreError as error:
+            notice(f"The evolution is not counted among your tries. {error}")
         if path:
             found.save(path, force=force)
     if save:

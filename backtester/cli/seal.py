@@ -1,11 +1,13 @@
 """backtest seal"""
 
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument
 
 from backtester.cli.options import Format, FormatOption, option
 from backtester.cli.output import emit
+from backtester.errors import BacktestError
 
 
 def seal(
@@ -20,6 +22,9 @@ def seal(
     from backtester.reports.listings import seal_report
     from backtester.runs.seal import seal
 
+    before = None
+    with suppress(BacktestError):  # a damaged seal can be replaced
+        before = seal(demo=demo)
     sealed = seal(seasons, open=open, demo=demo)
     found = {"sealed": sealed}
-    emit(format, found, lambda _: seal_report(sealed, demo), dict, lambda row: [row])
+    emit(format, found, lambda _: seal_report(sealed, before, demo), dict, lambda row: [row])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from backtester.errors import NotKnownError
-from backtester.market.arrays import Bools, Floats, Ints, group_numbers
+from backtester.market.arrays import Array, Bools, Floats, Ints, group_numbers
 from backtester.market.matches import Matches
 
 _FEWEST_VALUES = 4  # of a side at one venue. Early in a season, any figure may stand still.
@@ -28,25 +28,27 @@ def refuse_season_long(matches: Matches, name: str) -> None:
         delay = extra.known - matches.kickoff
         after_its_match = (delay > np.timedelta64(0, "s")) & (delay < _SOON_AFTER)
     rows = np.flatnonzero(after_its_match & np.isfinite(extra.values))
-    if not len(rows) or (row := _season_long_row(matches, rows, extra.values[rows])) is None:
+    periods = (matches.season, matches.kickoff.astype("datetime64[Y]")) if len(rows) else ()
+    found = (_season_long_row(matches, rows, extra.values[rows], each[rows]) for each in periods)
+    if (row := next((each for each in found if each is not None), None)) is None:
         return
     seasons, season = matches.seasons()
     raise NotKnownError(
-        f'The extra column "{name}" goes by figures that are the same all season for each side, '
-        f"as in {matches.leagues[matches.league[row]]} {seasons[season[row]]}. Such a figure may "
-        "know that season's later results, so its past values cannot be read. If it was known "
+        f'The extra column "{name}" goes by figures that are the same all season, or all year, '
+        f"for each side, as in {matches.leagues[matches.league[row]]} {seasons[season[row]]}. Such "
+        "a figure may know later results, so its past values cannot be read. If it was known "
         f"before the season, say so: --known {name}=at-offer. Otherwise give each match the value "
         "that stood on its day."
     )
 
 
-def _season_long_row(matches: Matches, rows: Ints, values: Floats) -> int | None:
-    """A match of the first season in which the sides explain nearly all that varies.
+def _season_long_row(matches: Matches, rows: Ints, values: Floats, period: Array) -> int | None:
+    """A match of the first season or year in which the sides explain nearly all that varies.
 
     Only what one figure for the whole league leaves unexplained counts, so a flag that is rarely
     set, or a season of zeros, is not taken for one.
     """
-    season = group_numbers(matches.season[rows], matches.league[rows])
+    season = group_numbers(period, matches.league[rows])
     hosts, guests = (group_numbers(season, side[rows]) for side in (matches.home, matches.away))
     apart = values - _medians(values, season)
     spread = np.sqrt(_means(apart**2, season))

@@ -47,5 +47,12 @@ class Seasons:
             f'"{text}" is not a season or a range of them. Write 2015, 2015/16, 2010-2016 or 2019-.'
         )
 
+    def __str__(self) -> str:
+        """Like "2022/23 onwards", for leagues that play from one year into the next."""
+        first, last = season_name(self.first, True), season_name(self.end - 1, True)
+        if self.end == _OPEN_END:
+            return f"{first} onwards"
+        return f"{first} only" if first == last else f"{first} to {last}"
+
     def holds(self, season: Ints, two_years: Bools) -> Bools:
         return (season >= self.first) & (season <= self.last) & (season + two_years <= self.end)

@@ -92,7 +92,7 @@ class Table:
         columns, names = {}, {}
         for column in saved:
             values = np.frombuffer(column.data, column.dtype)
-            if len(values) < prod(column.shape):
+            if len(values) != prod(column.shape):
                 values = values.repeat(prod(column.shape))
             columns[column.name] = values.reshape(column.shape)
             if column.names is not None:

@@ -6,13 +6,8 @@ from typing import Any
 from backtester.analysis.verdict import chance
 from backtester.reports import sections
 from backtester.reports.console import signed
-from backtester.reports.report import Block, Cell, Facts, Note, Passage, Report, Row, Section, Topic
-from backtester.runs.result import RunResult
-from backtester.studies.discover.discovery import Discovery, Season
-
-
-def _money(part: Season | RunResult) -> tuple[Cell, ...]:
-    return f"{part.bets:,}", signed(part.profit, ",.2f"), signed(part.roi, ".1%")
+from backtester.reports.report import Block, Facts, Note, Passage, Report, Row, Section, Topic
+from backtester.studies.discover.discovery import Discovery
 
 
 def discovery_report(found: Discovery) -> Report:
@@ -39,10 +34,12 @@ def discovery_report(found: Discovery) -> Report:
 def _walk_forward(found: Discovery) -> list[Block]:
     if (run := found.walk_forward) is None:
         return [Note("Choosing on past seasons needs at least two, so only hindsight follows.")]
-    rows = [(each.season, str(len(each.rules)), *_money(each)) for each in found.seasons]
-    rows.append(("All", "", *_money(run)))
+    rows: list[Row] = [
+        (each.season, str(len(each.rules)), *sections.money_cells(each)) for each in found.seasons
+    ]
+    rows.append(("All", "", *sections.money_cells(run)))
     title = "What you would have earned: each season, the best rules of the seasons before"
-    table = Section(title, ("Season", "Rules", "Bets", "Profit", "ROI"), rows)
+    table = Section(title, ("Season", "Rules", "Bets", "Profit", "ROI", "Outlook"), rows)
     return [table, Note(run.verdict), *map(Note, run.caveats)]
 
 

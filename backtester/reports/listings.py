@@ -9,6 +9,7 @@ from backtester.engine.parameters import defaults
 from backtester.features.feature import built_in_features
 from backtester.features.records.counted import COUNTS, EVENTS
 from backtester.features.settings import settings_of
+from backtester.market.seasons import Seasons
 from backtester.reports.console import DASH, signed
 from backtester.reports.report import Note, Passage, Report, Section
 from backtester.runs.seal import command
@@ -55,18 +56,24 @@ def features_report() -> Report:
     return Report("Built-in features", [Passage(notes), Passage(legend)])
 
 
-def seal_report(sealed: str | None, demo: bool) -> Report:
+def seal_report(sealed: str | None, before: str | None, demo: bool) -> Report:
+    """`before` is what was sealed until now."""
     whose = " in the simulated league" if demo else ""
     if sealed:
         notes = [
-            Note(f"Sealed{whose}: {sealed}", "bold"),
+            Note(f"Sealed{whose}: {sealed}, which is {Seasons.parse(sealed)}", "bold"),
             Note(
                 "Backtests, sweeps and searches leave those seasons out. Test your final choice on "
-                f"them with backtest validate. To end the seal: {command('--open', demo)}"
+                "them with backtest validate. Any try that has seen them counts against that. To "
+                f"end the seal: {command('--open', demo)}"
             ),
         ]
     else:
         notes = [Note(f"Nothing is sealed{whose}. To set seasons aside: {command('2022-', demo)}")]
+    if sealed and before not in (None, sealed):
+        notes.append(
+            Note(f"This replaces the seal on {before}. Its other seasons are open.", "bold")
+        )
     return Report("Sealed seasons", [Passage(notes)])
 
 

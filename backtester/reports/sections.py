@@ -1,6 +1,7 @@
 """The tables of a report on runs: the setup, breakdowns, timing, risk and vote."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rich.text import Text
 
@@ -109,6 +110,12 @@ def amount(value: float | None) -> Text:
 def roi_cells(figures: RunResult | Group) -> list[Cell]:
     """The ROI, the CLV and the outlook."""
     return [signed(share, ".1%") for share in (figures.roi, figures.clv, figures.outlook)]
+
+
+def money_cells(part: Any) -> list[Cell]:
+    """The bets, profit, ROI and outlook of a run, or of one of its seasons."""
+    shares = signed(part.roi, ".1%"), signed(part.outlook, ".1%")
+    return [f"{part.bets:,}", signed(part.profit, ",.2f"), *shares]
 
 
 def timing(results: Comparison) -> Section:

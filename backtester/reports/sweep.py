@@ -6,7 +6,7 @@ from typing import Any
 
 from backtester.reports import sections
 from backtester.reports.console import number, signed
-from backtester.reports.report import Block, Facts, Note, Passage, Report, Section, Topic
+from backtester.reports.report import Block, Facts, Note, Passage, Report, Row, Section, Topic
 from backtester.runs.result import RunResult
 from backtester.strategies.loading.specs import show_value
 from backtester.studies.criteria import LEAST
@@ -51,20 +51,14 @@ def _walk_forward(sweep: Sweep) -> list[Block]:
         return [
             Note("Choosing on past seasons needs at least two seasons, so only hindsight follows.")
         ]
-    rows = [
-        (
-            step.season,
-            _setting(step.setting),
-            f"{step.bets:,}",
-            signed(step.profit, ",.2f"),
-            signed(step.roi, ".1%"),
-        )
-        for step in sweep.steps
+    rows: list[Row] = [
+        (step.season, _setting(step.setting), *sections.money_cells(step)) for step in sweep.steps
     ]
-    rows.append(("All", "", f"{run.bets:,}", signed(run.profit, ",.2f"), signed(run.roi, ".1%")))
+    rows.append(("All", "", *sections.money_cells(run)))
     criterion = sweep.criterion.title
     title = f"What you would have earned: each season, the best setting so far by {criterion}"
-    table = Section(title, ("Season", "Setting", "Bets", "Profit", "ROI"), rows, text_columns=2)
+    headers = ("Season", "Setting", "Bets", "Profit", "ROI", "Outlook")
+    table = Section(title, headers, rows, text_columns=2)
     return [table, *map(Note, [*_scores(run), run.verdict, *run.caveats])]
 
 

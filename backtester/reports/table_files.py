@@ -20,7 +20,7 @@ def _cells(table: Table, name: str) -> list[str]:
         values, codes = np.unique(table[name], return_inverse=True)
         if values.dtype.kind == "M":
             times = np.datetime_as_string(values, "D" if name == "date" else "s")
-            texts = [time.replace("T", " ") for time in times.tolist()]
+            texts = [time if time == "NaT" else time.replace("T", " ") for time in times.tolist()]
         else:
             texts = list(map(str, values.tolist()))
         texts = ["" if text in ("nan", "NaT") else text for text in texts]

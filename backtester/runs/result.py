@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from itertools import product
 from math import sqrt
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from backtester.analysis.drawdowns import Drawdowns, Risk, risk, worst_spells
 from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
-from backtester.analysis.verdict import PROMISING, Verdict
+from backtester.analysis.verdict import Verdict
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
@@ -79,6 +79,7 @@ class RunResult(PacksStrategies):
     is_rule: bool = False  # or several with a rule among them, or what a search of rules chose
     disputable: bool = True  # whether a leak or a search could be behind a profit
     open_seasons: dict[str, Any] | None = None  # for a validation, the other seasons' main figures
+    _growing: ClassVar[bool] = False  # whether it is looked at again and again as bets are added
 
     @cached_property
     def digest(self) -> str | None:
@@ -206,7 +207,7 @@ class RunResult(PacksStrategies):
 
     @cached_property
     def evidence(self) -> evidence.Evidence:
-        return evidence.weigh(self.bet_table, self.compounds, self.settings.seed)
+        return evidence.weigh(self.bet_table, self.compounds, self.settings.seed, self._growing)
 
     @cached_property
     def scores(self) -> Scores:
@@ -305,11 +306,11 @@ class RunResult(PacksStrategies):
     def advice(self) -> list[str]:
         """How to validate the run, if it is promising and has not been validated."""
         if (
-            self.grade not in PROMISING
+            not self._verdict.is_promising
             or self.validation
             or self.subject.is_real_bets
             or self.name.endswith(tries.WALK_FORWARD)
-            or any(each.has_validation_of(self.name) for each in self._all_tries)
+            or (not self.parts and any(t.validated(self.name, self.scope) for t in self._all_tries))
         ):
             return []
         if self.sealed:
@@ -318,10 +319,12 @@ class RunResult(PacksStrategies):
                 "backtest validate the same strategy and options."
             ]
         years = sorted({name[:4] for names in self.scope.seasons.values() for name in names})
+        if len(years) == 1:
+            return ["Not validated. Load more seasons, and see: backtest validate --help"]
         sealing = command(f"{years[len(years) * 3 // 4]}-", self.scope.simulated)
         return [
-            f"Not validated. Set the latest seasons aside ({sealing}), refine it on the rest, and "
-            "then test it once with backtest validate."
+            f"Not validated. Seal the latest seasons ({sealing}), refine it on the rest, then use "
+            "backtest validate. Runs that saw those seasons will count against it."
         ]
 
     @cached_property
@@ -341,7 +344,7 @@ class RunResult(PacksStrategies):
         """A breakdown's best row, with its chance by luck. A suspect run has none."""
         if self.suspect:
             return None
-        return breakdowns.best_group(self.bet_table, what, self.settings.seed)
+        return breakdowns.best_group(self.bet_table, what, self.settings.seed, self._growing)
 
     def by(self, what: str) -> pd.DataFrame:
         """Results by season, month, league, team, market, selection, side, bookmaker or price."""

@@ -35,7 +35,8 @@ from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope, scored_matches
 from backtester.runs.seal import Seal
 from backtester.runs.settings import Keywords, Settings, shows_settings
-from backtester.runs.suspicion import PricesAndScores, left_open
+from backtester.runs.suspicion import PricesAndScores, from_later_prices, left_open
+from backtester.strategies.loading.origin import named_extras
 from backtester.strategies.loading.specs import load_plan, load_strategies, load_strategy, name_of
 from backtester.strategies.rules.rule import Rule
 
@@ -133,6 +134,17 @@ class Backtest:
         said = replay(strategy, self.offers, self.scored, seed, progress, seasons)
         return Choices.of(name_of(strategy), self.offers, said)
 
+    def _leaks(self, choices: Choices) -> list[str]:
+        if not (extras := self.offers.matches.extras):
+            return []
+        ran = (each.strategy for each in (choices, *choices.parts) if each.strategy)
+        names = dict.fromkeys(name for each in ran for name in named_extras(each, extras))
+        return [reason for name in names for reason in self._from_later_prices(name)]
+
+    def _from_later_prices(self, name: str) -> list[str]:
+        check = partial(from_later_prices, self.offers, self.scored, name)
+        return self.offers.cached((from_later_prices, self.scope.fingerprint, name), check)
+
     def stake(self, choices: Choices, plan: StakingPlan) -> RunResult:
         clock = _with_events(self.offers.clock, choices.other_events)
         with seeded(self.settings.seed):
@@ -169,7 +181,7 @@ class Backtest:
             forecast_table=choices.forecasts,
             strategy=choices.strategy,
             members=[part.strategy for part in choices.parts if part.strategy],
-            doubts=choices.doubts + left_open(self.offers.matches, legs),
+            doubts=choices.doubts + left_open(self.offers.matches, legs) + self._leaks(choices),
             data=self.data,
             is_rule=any(isinstance(each.strategy, Rule) for each in (choices, *choices.parts)),
         )

@@ -8,12 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from backtester.analysis import too_good
+from backtester.analysis.foresight import foreseen
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.price_fit import misfit
 from backtester.analysis.records import OWN_WORD
 from backtester.engine.orders import Legs
 from backtester.market.arrays import Bools, Floats, Ints, gather, groups
 from backtester.market.books import Book
+from backtester.market.markets.match_result import MATCH_RESULT
+from backtester.market.markets.totals import TOTALS
 from backtester.market.matches import Matches
 from backtester.market.offers import Offers
 from backtester.market.settlement import void_by_result
@@ -79,6 +82,29 @@ def left_open(matches: Matches, legs: Legs) -> list[str]:
         f"{matches.describe(rows[0])}. Whether a score is known depends on the result, so the "
         "other bets are no fair sample. Give a file of the scores after normal time too."
     ]
+
+
+def from_later_prices(offers: Offers, scored: Bools, name: str) -> list[str]:
+    """A reason, if an extra column foresees the moves of the sharp prices after the offer."""
+    extra = offers.matches.extras.get(name)
+    if (
+        extra is None
+        or offers.closing
+        or (isinstance(extra.known, str) and extra.known != "at-offer")
+    ):
+        return []
+    column = extra.known_by(offers.clock.offered)[scored]
+    for market in (MATCH_RESULT, TOTALS):
+        books = offers.book(market, SHARP), offers.benchmark(market)
+        offered, closing = (gather(book.fair, book.main[scored]) for book in books)
+        for outcome in range(len(market.outcomes)):
+            if correlation := foreseen(column, offered[:, outcome], closing[:, outcome]):
+                return [
+                    f'The extra column "{name}" foresees how the sharp prices moved after the '
+                    f"offer, with a correlation of {correlation:.2f}: more than skill explains. "
+                    "The likely cause is look-ahead: it was worked out from later prices."
+                ]
+    return []
 
 
 def reasons(

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from math import inf
+from operator import attrgetter
 from pathlib import Path
 from time import time_ns
 from typing import NamedTuple
@@ -32,6 +33,10 @@ class TryKind(StrEnum):
     VALIDATION = "validation"
     BREAKDOWN = "breakdown"
     SEARCH = "search"  # of rules
+    SERIES = "series"  # runs that are one try: a system's weekly picks, or an evolution's winners
+
+
+_OF_A_STRATEGY = (TryKind.RUN, TryKind.SEARCH, TryKind.SERIES)
 
 
 @dataclass(frozen=True)
@@ -69,14 +74,14 @@ class Subject:
         """Whether tries of the other count: any on these matches, or the same strategy's runs."""
         if self.shares_matches(other) and self.competes_with(other):
             return True
-        both_runs = self.kind is TryKind.RUN and other.kind in (TryKind.RUN, TryKind.SEARCH)
+        both_runs = self.kind is TryKind.RUN and other.kind in _OF_A_STRATEGY
         return both_runs and self.strategy == other.strategy
 
 
 class Try(NamedTuple):
     number: int  # of tries that it stands for, like the rows of a breakdown
     time: int  # in nanoseconds, when it was first noted
-    series: str  # the key of a search, or of a system's weekly picks; empty for other tries
+    series: str  # the key of its search or series; empty for other kinds
 
 
 @dataclass
@@ -96,8 +101,10 @@ class Tries:
         series = {each.series for keys in kept.values() for each in keys.values()}
         return Tries(kept, {key: bets for key, bets in self.listed.items() if key in series})
 
-    def has_validation_of(self, name: str) -> bool:
-        return any(s.kind is TryKind.VALIDATION and s.strategy == name for s in self.by_subject)
+    def validated(self, name: str, scope: Scope) -> bool:
+        """Whether the strategy has been validated in each of a run's leagues."""
+        own = (s for s in self.by_subject if s.kind is TryKind.VALIDATION and s.strategy == name)
+        return scope.seasons.keys() <= {part.rpartition(" ")[0] for s in own for part in s.parts}
 
 
 # Like the saved tries, those of this process belong to one BACKTESTER_HOME.
@@ -117,8 +124,12 @@ def note(subject: Subject, numbers: Mapping[str | None, int], series: str = "") 
     known = noted().by_subject.setdefault(subject, {})
     for key, number in numbers.items():
         if key:
-            first = known.get(key, Try(number, _latest, series))
-            known[key] = first._replace(series=series or first.series)
+            known.setdefault(key, Try(number, _latest, series))
+
+
+def note_series(subject: Subject, keys: Iterable[str | None], series: str) -> None:
+    """Count these runs as one try, with any others of that series."""
+    note(replace(subject, kind=TryKind.SERIES), dict.fromkeys(keys, 1), series)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,24 +144,31 @@ class Contender:
 
     def count_others(self, *records: Tries) -> int:
         """The different tries in these records that bear on the run, but for the run itself."""
-        bearing = list(self._bearing(records))
-        began = min((each.time for _, key, each in bearing if key == self.key), default=inf)
-        numbers: dict[str | None, int] = {}
-        series: dict[str | None, str] = {}  # of the tries whose whole series counts as one
-        for subject, key, each in bearing:
-            if subject.kind is TryKind.BREAKDOWN and each.time > began:
+        bearing = [
+            (subject, keys)
+            for record in records
+            for subject, keys in record.by_subject.items()
+            if self.subject.answers_for(subject)
+        ]
+        own = self.key or ""
+        began = min((keys[own].time for _, keys in bearing if own in keys), default=inf)
+        distinct: dict[str, Try] = {}
+        series: dict[str, str] = {}  # of the tries whose whole series counts as one
+        for subject, keys in bearing:
+            if subject.kind is TryKind.BREAKDOWN:
+                distinct |= {key: each for key, each in keys.items() if each.time < began}
                 continue
-            numbers[key] = each.number
-            if each.series and not self._answers_in_full(subject, each.series, records):
-                series[key] = each.series
-        distinct = {series.get(key, key): 1 if key in series else n for key, n in numbers.items()}
-        return sum(distinct.values()) - distinct.get(series.get(self.key, self.key), 0)
-
-    def _bearing(self, records: Sequence[Tries]) -> Iterator[tuple[Subject, str, Try]]:
-        for record in records:
-            for subject, keys in record.by_subject.items():
-                if self.subject.answers_for(subject):
-                    yield from ((subject, key, each) for key, each in keys.items())
+            distinct |= keys
+            if subject.kind in (TryKind.SEARCH, TryKind.SERIES):
+                series |= {
+                    key: each.series
+                    for key, each in keys.items()
+                    if not self._answers_in_full(subject, each.series, records)
+                }
+        for key in (own, *series):
+            distinct.pop(key, None)
+        as_one = set(series.values()) - {series.get(own)}
+        return sum(map(attrgetter("number"), distinct.values())) + len(as_one)
 
     def _answers_in_full(self, other: Subject, search: str, records: Sequence[Tries]) -> bool:
         """A search counts in full against rules, and against a run that copies a listed rule."""

@@ -26,7 +26,7 @@ from backtester.runs.saved_runs import save_runs
 from backtester.runs.scope import scored_matches
 from backtester.runs.seal import Seal, command
 from backtester.runs.settings import Keywords, Settings, shows_settings
-from backtester.strategies.loading.origin import is_built_in, names_any
+from backtester.strategies.loading.origin import is_built_in, named_extras
 
 _BESIDE = ("bets", "roi", "roi_low", "roi_high", "clv", "outlook", "grade")
 
@@ -55,7 +55,7 @@ def validate_all(
         for result, (strategies, plan) in zip(after, entries.of_each_run(), strict=True):
             # On seasons that nobody has seen, only a leak is left to dispute a profit.
             result.disputable = not is_built_in(plan) or any(
-                not is_built_in(each) or names_any(each, matches.extras) for each in strategies
+                not is_built_in(each) or named_extras(each, matches.extras) for each in strategies
             )
         results += after
     comparison = Comparison(results)

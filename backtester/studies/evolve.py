@@ -18,8 +18,10 @@ from backtester.errors import BacktestError
 from backtester.learning.expressions import to_texts
 from backtester.market.arrays import Ints
 from backtester.market.matches import Matches
+from backtester.runs import tries
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, seal_on
+from backtester.runs.scope import digest
 from backtester.runs.settings import Settings
 from backtester.strategies.builtin.cost_sensitive import CostSensitive
 from backtester.strategies.builtin.ga import Genetic
@@ -77,6 +79,7 @@ class EvolveResult:
     validation: MatchSpan
     later: MatchSpan | None
     winners: list[Winner]  # the fittest first
+    subject: tries.Subject  # under which it counts as a try
 
     def to_dict(self) -> dict[str, Any]:
         formulas = [winner.to_dict() for winner in self.winners]
@@ -205,11 +208,15 @@ def evolve(
         figures = judge.figures(search.model(best).predict(validation.features, validation.odds))
         replays = _replay(backtest, saved, stake) if len(later) else (None, None)
         winners.append(Winner(formula, count, saved, figures, *replays))
+    key = digest(name_of(ga), backtest.scope.fingerprint, *(each.formula for each in winners))
+    replays_of_all = (run for each in winners for run in (each.later, each.later_fixed) if run)
+    subject = tries.Subject.of(name_of(ga), backtest.scope)
+    tries.note_series(subject, [key, *(run.digest for run in replays_of_all)], key)
     return EvolveResult(
         name=name_of(ga),
         data=f"{backtest.scope.describe()}, from {matches.origin}",
         sealed=backtest.scope.sealed,
-        settings=settings,
+        settings=backtest.settings,
         stake=stake,
         measure=goal.measure,
         runs=runs,
@@ -218,6 +225,7 @@ def evolve(
         validation=chosen,
         later=MatchSpan.of(matches, later) if len(later) else None,
         winners=winners,
+        subject=subject,
     )
 
 

@@ -51,6 +51,7 @@ class Step:
     bets: int
     profit: float
     roi: float | None
+    outlook: float | None
     figure: float | None = None  # what the setting was chosen on
 
 
@@ -192,10 +193,10 @@ def _walk_forward(
 
     steps = []
     for stage, (year, index) in list(enumerate(zip(years, chosen, strict=True)))[1:]:
-        label, count, profit, roi = season_figures(result, bench.matches, year)
+        label, count, profit, roi, outlook = season_figures(result, bench.matches, year)
         setting = None if index is None else trials[index].setting
         figure = None if index is None else defined(figures[index, stage])
-        steps.append(Step(label, setting, count, profit, roi, figure))
+        steps.append(Step(label, setting, count, profit, roi, outlook, figure))
     return result, steps
 
 

@@ -42,12 +42,14 @@ def season_openings(backtest: Backtest) -> tuple[Ints, Times]:
 
 def season_figures(
     result: RunResult, matches: Matches, year: int
-) -> tuple[str, int, float, float | None]:
-    """The name of the season that began in a year, and a run's bets, profit and ROI in it."""
+) -> tuple[str, int, float, float | None, float | None]:
+    """The name of the season that began in a year, and a run's bets, profit, ROI and outlook."""
     (names, named), ledger = matches.seasons(), result.bet_table
     its = ledger.take(matches.season[ledger["match"]] == year)
     profit, staked = float(its["profit"].sum()), float(its["stake"].sum())
-    return names[named[matches.season == year].max()], len(its), profit, ratio(profit, staked)
+    expected = None if result.outlook is None else outlook.of_ledger(its)
+    name = names[named[matches.season == year].max()]
+    return name, len(its), profit, ratio(profit, staked), expected
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +160,7 @@ class Bench:
             result.roi,
             result.sharpe,
             result.rating,
-            outlook.of_singles(ledger),
+            outlook.of_ledger(ledger),
             result.digest,
             np.bincount(self._block[ledger["match"]], returns, self._block.max() + 1).astype(float),
             float(np.sqrt((size**2 * (prices(ledger) - 1)).sum())),

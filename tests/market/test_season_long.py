@@ -13,7 +13,7 @@ LEAGUE = simulate(seasons=3, teams=12)
 GAMES = LEAGUE.to_frame()
 KEYS = GAMES[["date", "home", "away"]]
 RANDOM = np.random.default_rng(0)
-SAME_ALL_SEASON = "same all season for each side"
+SAME_ALL_SEASON = "same all season, or all year, for each side"
 SIDES = pd.concat(
     GAMES.assign(team=GAMES[us], goals=GAMES[f"{us}_goals"], venue=us) for us in ("home", "away")
 ).sort_index(kind="stable")
@@ -139,3 +139,11 @@ def test_footystats_final_points_are_refused_and_its_pre_match_figures_are_not(s
         except BacktestError:
             refused.add(name)
     assert refused == {"home_ppg", "away_ppg"}
+
+
+def test_a_figure_for_each_calendar_year_is_refused_too():
+    league = simulate(seasons=3)
+    year = league.kickoff.astype("datetime64[Y]").astype(int)
+    values = np.random.default_rng(0).random((year.max() + 1, len(league.teams)))[year, league.home]
+    with pytest.raises(BacktestError, match=SAME_ALL_SEASON):
+        run("back home if past_home_x > 0.5", replace(league, extras={"home_x": Extra(values)}))

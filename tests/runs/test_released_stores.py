@@ -69,5 +69,7 @@ def test_a_saved_search_counts_in_full_against_its_rule_and_once_against_the_res
         result = saved_run(listed["id"])
         assert {name: getattr(result, name) for name in figures} == pytest.approx(figures)
         assert (listed["p_tried"], result.outlook < 0) == (result.p_tried, True)
+    assert (saved_runs()[2]["bets"], saved_run(3).grade) == (0, "no bets")
+    assert saved_run(2).scope.simulated
     # The search, its walk-forward run and this one.
     assert run("draw", simulate(seasons=2, teams=10)).tried == 3

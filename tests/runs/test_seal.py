@@ -24,6 +24,7 @@ from backtester import (
     validate,
 )
 from backtester.market.matches import Extra
+from backtester.market.offers import Offers
 from backtester.runs import tries
 from tests.small import DREW, LOST, WON, matches, prices
 
@@ -220,6 +221,35 @@ def test_a_promising_run_says_how_to_validate_until_that_is_done():
     assert validate(value, planted).advice == run(value, planted).advice == []
 
 
+def with_leak(since):
+    """A column that is the home side's chance at the close over that at the offer."""
+    found = simulate(seasons=6)
+    offers = Offers.of(found, "sharp")
+    move = offers.benchmark().fair[:, 0] / offers.book().fair[:, 0]
+    leak = Extra(np.where(found.season >= since, move, np.nan), "at-offer")
+    return replace(found, extras={"steam": leak})
+
+
+def test_picks_stake_nothing_on_a_suspect_backtest_even_if_only_sealed_seasons_show_it():
+    rule = "back home if steam > 0.5"  # which hardly chooses, so no figure of the run is too good
+    assert len(picks("home", with_leak(2023)))
+    chosen = picks([rule, "draw"], with_leak(2023))
+    assert {pick.strategy for pick in chosen} == {"draw"}
+    assert "foresees how the sharp prices moved" in chosen.notices[-1]
+    seal("2023-", demo=True)
+    chosen = picks(rule, with_leak(2023))
+    assert (len(chosen), chosen.backtest.suspect) == (0, [])
+    assert "only with the sealed seasons" in chosen.notices[-1]
+    assert chosen.counts["refused: the backtest is suspect"] > 0
+
+
+def test_an_evolution_is_one_try_that_a_later_validation_answers_for(backtest):
+    backtest("evolve", "--demo", "--population", 6, "--generations", 1, "--runs", 2, "--jobs", 1)
+    tries._noted.clear()
+    seal("2023-", demo=True)
+    assert validate(RULE, league()).tried == 2
+
+
 def test_the_commands(backtest):
     assert "Nothing is sealed" in backtest("seal", "--demo").out
     assert "2022-" in backtest("seal", "2022-", "--demo").out
@@ -230,5 +260,8 @@ def test_the_commands(backtest):
     shown = backtest("show", "last").out
     assert "Open and sealed seasons" in shown and "1,900" in shown and "1,140" in shown
     assert "validation" in backtest("runs").out
-    assert "results are blank" in backtest("feature-table", "--demo").err
+    table = backtest("feature-table", "--demo")
+    assert "results are blank" in table.err and table.out.endswith(",,,\n")
+    moved = " ".join(backtest("seal", "2022-2023", "--demo").out.split())
+    assert "2022/23 only" in moved and "replaces the seal on 2022-." in moved
     assert "Nothing is sealed" in backtest("seal", "--open", "--demo").out

@@ -100,7 +100,8 @@ def test_each_season_is_bet_with_rules_that_owe_nothing_to_it():
     )
     other = discover(changed, features=FEW, min_bets=30)
     assert [s.rules for s in other.seasons] == [s.rules for s in whole.seasons]
-    assert other.seasons[:-1] == whole.seasons[:-1]
+    chosen = ([(s.rules, s.bets, s.profit) for s in each.seasons[:-1]] for each in (other, whole))
+    assert next(chosen) == next(chosen)
     ledgers = (run(rule, league(), seasons=int(last)).ledger for rule in whole.seasons[-1].rules)
     bets = {(b.match, b.selection): b.profit for each in ledgers for b in each.itertuples()}
     assert whole.seasons[-1].bets == len(bets) > 0

@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from backtester.analysis import too_good
-from backtester.analysis.evidence import Evidence, weigh
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.records import OWN_WORD, UNKNOWN
 from backtester.engine.bankroll import USUAL_BANK
@@ -23,9 +22,7 @@ from backtester.runs.settings import Settings
 
 @dataclass(eq=False, repr=False)
 class JournalResult(RunResult):
-    @cached_property
-    def evidence(self) -> Evidence:
-        return weigh(self.bet_table, compounds=False, growing=True)
+    _growing = True
 
     @property
     def advice(self) -> list[str]:

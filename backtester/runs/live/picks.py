@@ -9,6 +9,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -119,20 +120,22 @@ def _file_of(spec: StrategySpec, strategy: Strategy) -> str:
     return printable(str(Path(file).expanduser().resolve())) if file else ""
 
 
-def _on_matches(said: Decisions, which: Bools) -> Decisions:
-    """The same, with only the forecasts of those matches, and the bets whose legs are all there."""
+def _choices_on(name: str, offers: Offers, said: Decisions, which: Bools) -> Choices:
+    """The forecasts of some matches, and the bets whose legs are all on those matches."""
     sizes = np.diff(said.bet_starts, append=len(said.legs))
     kept = np.logical_and.reduceat(which[said.leg_rows], said.bet_starts)
     these, starts = np.repeat(kept, sizes), sizes[kept].cumsum() - sizes[kept]
     legs = BetColumns.of(said.legs).take(these)
     forecast = which[said.forecast_rows]
     forecasts = said.forecast_rows[forecast], said.forecasts.take(forecast)
-    return Decisions(said.strategy, said.leg_rows[these], legs, starts, *forecasts, said.stated)
+    kept_rows = said.leg_rows[these]
+    return Choices.of(
+        name, offers, Decisions(said.strategy, kept_rows, legs, starts, *forecasts, said.stated)
+    )
 
 
-def _unless_suspect(choices: Choices, backtest: RunResult) -> Choices:
-    if not backtest.suspect:
-        return choices
+def _refused(choices: Choices) -> Choices:
+    """The bets of a strategy whose backtest is suspect."""
     refused = choices.refused + Counter({Reason.SUSPECT: len(choices.bets)})
     return replace(choices, bets=choices.bets.take(np.empty(0, int)), refused=refused)
 
@@ -141,19 +144,13 @@ def _count_as_tries(backtests: Sequence[RunResult], save: bool) -> list[str]:
     """Each week's backtest of one system is the same try. Returns a notice if saving fails."""
     for each in backtests:
         terms = each.name, each.stake, each.source, repr(replace(each.settings, bank=None))
-        tries.note(each.subject, {each.digest: 1}, series=digest(*terms, *each.scope.seasons))
+        tries.note_series(each.subject, [each.digest], digest(*terms, *each.scope.seasons))
     try:
         if save:
             save_tries([each.subject for each in backtests])
     except StoreError as error:
         return [f"The backtest is not counted among your tries. {error}"]
     return []
-
-
-def _suspects(systems: Iterable[System]) -> Iterator[str]:
-    for each in systems:
-        if reasons := each.backtest.suspect:
-            yield f"Nothing is staked for {each.name}, whose backtest is suspect. {reasons[0]}"
 
 
 def _open_stakes(
@@ -254,16 +251,25 @@ def picks(
 
     # A slate is offered whole, so a choice among its fixtures stands once some of them have begun.
     slates = np.isin(offers.clock.slate, offers.clock.slate[coming])
-    scored, over = past.scored | slates, past.scored & view.matches.played & ~sealed
-    past = replace(past, scope=Scope.of(offers, over, seal))
-    earlier, now = [], []
+    scored, over = past.scored | slates, past.scored & view.matches.played
+    whole = replace(past, scored=over, scope=Scope.of(offers, over))
+    past = replace(past, scored=over & ~sealed, scope=Scope.of(offers, over & ~sealed, seal))
+    earlier, records, now, doubts = [], [], [], []
     for each, _ in loaded:
         said = replay(each, offers, scored, settings.seed, progress, settings.scored_seasons)
-        earlier.append(Choices.of(name_of(each), offers, _on_matches(said, over)))
-        to_place = replace(_on_matches(said, coming), stated=None)
-        now.append(Choices.of(name_of(each), offers, to_place))
-    records = [past.stake(choices, plan) for choices in earlier]
-    chosen = Choices.together(list(map(_unless_suspect, now, records)), offers.clock)
+        choices_on = partial(_choices_on, name_of(each), offers, said)
+        earlier.append(choices_on(past.scored))
+        records.append(past.stake(earlier[-1], plan))
+        doubt = next(iter(records[-1].suspect), None)
+        if not doubt and sealed[over].any() and whole.stake(choices_on(over), plan).suspect:
+            doubt = "That shows only with the sealed seasons, and validate would say why."
+        to_place = _choices_on(name_of(each), offers, replace(said, stated=None), coming)
+        now.append(_refused(to_place) if doubt else to_place)
+        if doubt:
+            doubts.append(
+                f"Nothing is staked for {name_of(each)}: its backtest is suspect. {doubt}"
+            )
+    chosen = Choices.together(now, offers.clock)
     systems = list(map(System, chosen.part_names, (file for _, file in loaded), records))
     backtest = records[0]
     if len(records) > 1:
@@ -280,7 +286,7 @@ def picks(
     ledger = bankroll.play(chosen.bets, clock)
     bets = picks_in(offers, ledger, chosen.part_names, _early(offers, view), bankroll.shrink)
     notices = [*view.notices, *_unsized(now, plan), *_cautions(bets, settings, book)]
-    notices += [*_suspects(systems), *unsaved]
+    notices += [*doubts, *unsaved]
     return Picks(
         bets=bets,
         as_of=dt.datetime.fromisoformat(str(view.now)),

@@ -120,6 +120,8 @@ def _version_5(db: Connection) -> None:
         """INSERT OR IGNORE INTO tries SELECT scope, 'discover', 'search', bets, number, 0,
             substr(strategy, 10) FROM old_tries WHERE strategy GLOB 'discover *'""",
         "DROP TABLE old_tries",
+        """UPDATE runs SET scope = json_set(scope, '$.simulated', json('true'))
+            WHERE json_extract(scope, '$.origin') GLOB 'simulated data (*'""",
     ):
         db.execute(statement)
     rules = [

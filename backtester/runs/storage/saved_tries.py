@@ -15,9 +15,6 @@ from backtester.runs.storage.runs_format import FILE, MIGRATIONS
 from backtester.runs.storage.sqlite import sql_transaction
 from backtester.runs.tries import Subject, Tries, Try, TryKind, noted
 
-_ADD_TRY = """INSERT INTO tries VALUES (?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT (scope, strategy, kind, bets) DO UPDATE SET series = max(series, excluded.series)"""
-
 
 def write_tries(db: Connection, subjects: Sequence[Subject]) -> None:
     """Write the tries of this process that bear on any of these subjects."""
@@ -26,7 +23,7 @@ def write_tries(db: Connection, subjects: Sequence[Subject]) -> None:
         parts = json.dumps(sorted(subject.parts))
         db.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?)", [scope := digest(parts), parts])
         rows = [(scope, subject.strategy, subject.kind, key, *each) for key, each in keys.items()]
-        db.executemany(_ADD_TRY, rows)
+        db.executemany("INSERT OR IGNORE INTO tries VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
     for search, rules in tries.listed.items():
         listed = [(search, place, bets.tobytes()) for place, bets in enumerate(rules)]
         db.executemany("INSERT OR IGNORE INTO listed_rules VALUES (?, ?, ?)", listed)

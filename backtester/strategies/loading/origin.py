@@ -29,7 +29,10 @@ def is_built_in(part: Strategy | StakingPlan) -> bool:
     return not any(may_be_users(vars(part).get(name)) for name in parameters)
 
 
-def names_any(strategy: Strategy, extras: Iterable[str]) -> bool:
-    """Whether a rule's text, or a strategy's parameters, name one of a user's extra columns."""
-    text = strategy.text if isinstance(strategy, Rule) else name_of(strategy)
-    return any(re.search(rf"(?<!\w)({PAST})?{re.escape(name)}(?!\w)", text) for name in extras)
+def named_extras(strategy: Strategy, extras: Iterable[str]) -> list[str]:
+    """The extra columns, and their past values, that a rule or a strategy's settings name."""
+    text = (
+        strategy.text if isinstance(strategy, Rule) else f"{name_of(strategy)} {strategy.features}"
+    )
+    names = (prefix + name for name in extras for prefix in ("", PAST))
+    return [name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)]

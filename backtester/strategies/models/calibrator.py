@@ -6,13 +6,12 @@ import numpy as np
 
 from backtester.market.arrays import Floats, Ints, groups
 from backtester.market.offers import BENCHMARK, Offers
-from backtester.market.sources import Source
+from backtester.market.sources import SHARP
 from backtester.strategies.models.answer_sheet import AnswerSheet
 from backtester.strategies.models.calibration import Calibration, OfferedEntries
 from backtester.strategies.models.forecaster import pools_of
 
 _BATCH = 50_000  # entries at a time, so that the working arrays stay small
-_SHARP = Source(("sharp",))
 
 
 class Calibrator:
@@ -67,7 +66,7 @@ class Calibrator:
     def _sharp(self, sheet: AnswerSheet, members: Ints) -> Floats:
         """The closing line's probabilities, or else the sharp source's, or else those on offer."""
         sharp = np.full((len(sheet.market), len(members)), np.nan)
-        for chances in (self._offers.chances(BENCHMARK, "closing"), self._offers.chances(_SHARP)):
+        for chances in (self._offers.chances(BENCHMARK, "closing"), self._offers.chances(SHARP)):
             lacking = np.flatnonzero(np.isnan(sharp).any(axis=0))
             rows, lines = sheet.rows[members[lacking]], sheet.lines[members[lacking]]
             for answer, code in enumerate(sheet.question.codes):

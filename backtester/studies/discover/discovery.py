@@ -75,6 +75,7 @@ class Season:
     bets: int
     profit: float
     roi: float | None
+    outlook: float | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -205,7 +206,7 @@ def _bets_of(backtest: Backtest, rules: Sequence[str]) -> Orders:
 
 
 def _walk_forward(
-    backtest: Backtest, plan: StakingPlan, shortlist: Shortlist, top: int
+    backtest: Backtest, plan: StakingPlan, shortlist: Shortlist, top: int, searched: int
 ) -> tuple[RunResult | None, list[Season]]:
     years, matches = season_openings(backtest)[0].tolist(), backtest.offers.matches
     followed = {
@@ -222,10 +223,11 @@ def _walk_forward(
     bets = Orders.joined(pieces).in_order(backtest.offers.clock.slate)
     choices = Choices(NAME + tries.WALK_FORWARD, None, bets, Counter(), Table({}, {}))
     result = backtest.stake(choices, plan)
+    result.searched, result.is_rule = searched, True
     seasons = []
     for year, rules in followed.items():
-        label, count, profit, roi = season_figures(result, matches, year)
-        seasons.append(Season(label, rules, count, profit, roi))
+        label, count, profit, roi, outlook = season_figures(result, matches, year)
+        seasons.append(Season(label, rules, count, profit, roi, outlook))
     return result, seasons
 
 
@@ -305,9 +307,7 @@ def discover(
         p = (int((by_luck >= score).sum()) + 1) / (REDRAWS + 1)
         figures = run.bets, run.profit, run.roi, run.clv, run.clv_placebo, run.outlook
         rules.append(FoundRule(rule, *figures, round(score, 3), p))
-    walk_forward, seasons = _walk_forward(backtest, plan, shortlist, top)
-    if walk_forward:
-        walk_forward.searched, walk_forward.is_rule = evaluated, True
+    walk_forward, seasons = _walk_forward(backtest, plan, shortlist, top, evaluated)
     found = Discovery(
         evaluated, rules, walk_forward, seasons, best, rank, search.space.features, bets, notes
     )
