@@ -21,6 +21,7 @@ class KnownLayout:
     # How it names any bookmaker, known or not: a pattern with the groups `bookmaker` and `price`.
     bookmakers: str = ""
     closing: bool = False  # whether it has closing prices for past matches, without saying so
+    zone: str = ""  # the IANA name for its times that state no offset, or empty for UK time
     # Given the column of each field, it makes a row one match and a cell one value.
     reshape: Callable[[TextTable, Mapping[str, int]], TextTable] | None = None
     makes: tuple[str, ...] = ()  # the fields that have no column until then
