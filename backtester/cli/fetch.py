@@ -11,7 +11,11 @@ from backtester.errors import BacktestError
 def fetch(
     leagues: Annotated[
         list[str] | None,
-        Argument(help="Codes like E0, SP1 or BRA.", metavar="LEAGUE...", show_default=False),
+        Argument(
+            help='Codes like E0 or BRA, or names like "premier league".',
+            metavar="LEAGUE...",
+            show_default=False,
+        ),
     ] = None,
     seasons: Annotated[
         Text, option("Like 2015 or 2010-2016. By default, the last ten and this one.", "YEARS")

@@ -84,15 +84,15 @@ def import_(
 ) -> None:
     """Add the bets of a file that are new, and settle them.
 
-    --column, --date-order and --odds-format say how to read FILE.
+    --column, --date-order, --zone and --odds-format say how to read FILE.
     """
     from backtester.reports.console import notice
     from backtester.runs import journal as book
 
     output, reading = output.checked(), data.reading()
-    of_file = ("columns", "date_order", "odds_format", "aliases")
+    of_file = ("columns", "date_order", "zone", "odds_format", "aliases")
     matches = journal_edits.results_of(
-        replace(data, column=None, date_order=None, odds_format=None)
+        replace(data, column=None, date_order=None, zone=None, odds_format=None)
     )
     done = book.import_bets(
         file,

@@ -108,11 +108,14 @@ class DataOptions:
         Texts, option("A file, folder or glob. By default, what fetch saved.", "PATH")
     ] = None
     demo: Annotated[bool, option("Use the simulated league.", None, "--demo")] = False
-    league: Annotated[Texts, option("Load only this league, like E0.", "CODE")] = None
+    league: Annotated[
+        Texts, option('Load only this league, like E0 or "premier league".', "NAME")
+    ] = None
     column: Annotated[
         Texts, option("Name a column of your file, like home=Heim.", "NAME=HEADER")
     ] = None
     date_order: Annotated[Text, option("How your file writes dates.", "dmy|mdy|ymd")] = None
+    zone: Annotated[Text, option("Your files' time zone, like Europe/Berlin.", "ZONE")] = None
     odds_format: Annotated[Text, option("decimal, fractional or american.", "KIND")] = None
     extra: Annotated[list[Path] | None, option("A file of your own values per match.", "FILE")] = (
         None
@@ -148,6 +151,7 @@ class DataOptions:
             "league": [code.strip() for typed in self.league or () for code in typed.split(",")],
             "columns": pairs("--column", self.column),
             "date_order": self.date_order,
+            "zone": self.zone,
             "odds_format": self.odds_format,
             "extra": self.extra,
             "known": pairs("--known", self.known, bare_key="*"),

@@ -26,7 +26,7 @@ Save = Annotated[bool, Option(help="Keep the run, for show and compare.")]
 @dataclass(frozen=True)
 class ReportOptions:
     format: FormatOption = Format.TABLE
-    bets: Annotated[Path | None, option("Write every bet to a CSV file.", "FILE")] = None
+    bets: Annotated[Path | None, option("Write every bet to a .csv or .xlsx file.", "FILE")] = None
     html: Annotated[Path | None, option("Write the whole report as one page.", "FILE")] = None
     by: Annotated[
         list[str] | None,
@@ -67,6 +67,8 @@ class ReportOptions:
         from backtester.analysis.breakdowns import BREAKDOWNS
         from backtester.datasets.overwriting import absolute, check_writable
         from backtester.errors import unknown
+        from backtester.reports.export import bets_writer
+        from backtester.reports.formats import check_page_name
 
         for what in set(self.groups) - {*BREAKDOWNS, "strategy"}:
             raise unknown("breakdown by", what, BREAKDOWNS)
@@ -75,8 +77,10 @@ class ReportOptions:
             raise BacktestError(f"--bets and --html both name {self.bets}. Give each its own file.")
         if bets:
             check_writable(bets, "export", self.force)
+            bets_writer(bets)
         if html:
             check_writable(html, "page", self.force)
+            check_page_name(html)
         return replace(self, bets=bets, html=html)
 
     def show(self, results: "Comparison") -> None:

@@ -24,7 +24,7 @@ from backtester.datasets.files import (
     fetched_seasons,
 )
 from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading, Request
-from backtester.datasets.site_names import EXTRA_LEAGUES, MAIN_DIVISIONS
+from backtester.datasets.site_names import EXTRA_LEAGUES, LEAGUES, league_code
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 
@@ -49,6 +49,7 @@ def load(
     league: str | Iterable[str] | None = None,
     columns: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
+    zone: str | None = None,
     odds_format: OddsFormat | None = None,
     extra: Input | Iterable[Input] | None = None,
     known: Mapping[str, str] | str | None = None,
@@ -62,6 +63,7 @@ def load(
         league: The league or leagues to keep, like "E0".
         columns: Which column holds what, like `{"home": "Heim"}`.
         date_order: How to read a date like 05/10/2024: "dmy", "mdy" or "ymd".
+        zone: The time zone of your files' times, like "Europe/Berlin". By default, the UK's.
         odds_format: "decimal", "fractional" or "american", where a file leaves that unclear.
         extra: Files or DataFrames of your own values, to join to the matches.
         known: When each of those values was known, like `{"missing": "at-kickoff"}`.
@@ -122,9 +124,10 @@ def checked_reading(
     date_order: DateOrder | None = None,
     odds_format: OddsFormat | None = None,
     aliases: Aliases | None = None,
+    zone: str | None = None,
 ) -> Reading:
     """A `Reading` from the keywords of `load`. The parsers are imported only to check a choice."""
-    reading = Reading(date_order=date_order, odds_format=odds_format)
+    reading = Reading(date_order=date_order, odds_format=odds_format, zone=zone)
     if columns:
         from backtester.datasets.parsing.header.columns import renames
 
@@ -181,12 +184,12 @@ def _of_other_league(request: Request, file: File) -> bool:
     if (
         not request.leagues
         or request.reading.columns
-        or file.path.stem not in (*MAIN_DIVISIONS, *EXTRA_LEAGUES)
+        or file.path.stem not in LEAGUES
         or not file.path.is_file()
     ):
         return False
-    codes = [name.upper() for name in request.leagues]
-    if not {*codes} <= {*MAIN_DIVISIONS, *EXTRA_LEAGUES} or file.path.stem in codes:
+    codes = [league_code(name) or name for name in request.leagues]
+    if not {*codes} <= LEAGUES.keys() or file.path.stem in codes:
         return False
     try:
         content = file.path.read_bytes() if file.path.stat().st_size <= MOST_BYTES else b""

@@ -82,7 +82,7 @@ class SideTable:
         table, found = self.rows.table, self.rows.layout
         columns = [self._number(column), found.fields["date"]]
         order = dates.date_order(table, columns, self.reading.date_order, found.site)
-        moments, timed = dates.moments(table, columns[0], order)
+        moments, timed = dates.moments(table, columns[0], order, self.rows.zone)
         day = moments.astype("datetime64[D]")
         last_day = np.where(
             day >= self.rows.kickoff.astype("datetime64[D]"), np.fmax(day, days), day
@@ -117,10 +117,13 @@ def read_side_tables(
     date_order: DateOrder | None = None,
     odds_format: OddsFormat | None = None,
     aliases: Aliases | None = None,
+    zone: str | None = None,
 ) -> list[SideTable]:
     """A table for each file, sheet or DataFrame. `columns` may rename any column."""
     chosen = renames(columns, others=tuple(columns or ()))
-    return side_tables(sources, Reading(chosen, date_order, odds_format, read_aliases(aliases)))
+    return side_tables(
+        sources, Reading(chosen, date_order, odds_format, read_aliases(aliases), zone)
+    )
 
 
 def _side_table(table: TextTable, reading: Reading) -> SideTable:

@@ -1,52 +1,32 @@
 """What football-data.co.uk calls its leagues and files."""
 
+import re
+import tomllib
+from pathlib import Path, PurePath
 from typing import NamedTuple
+from unicodedata import normalize
 
 
-class Division(NamedTuple):
-    """Where a league stands in its country."""
-
+class League(NamedTuple):
     country: str
     tier: int  # 1 is the top
+    is_extra: bool  # whether it has one file for all its seasons
+    names: tuple[str, ...]  # the usual one first
 
 
-_PYRAMIDS = {
-    "England": "E0 E1 E2 E3 EC",
-    "Scotland": "SC0 SC1 SC2 SC3",
-    "Germany": "D1 D2",
-    "Italy": "I1 I2",
-    "Spain": "SP1 SP2",
-    "France": "F1 F2",
-    "Netherlands": "N1",
-    "Belgium": "B1",
-    "Portugal": "P1",
-    "Turkey": "T1",
-    "Greece": "G1",
-}
-DIVISIONS = {
-    code: Division(country, tier)
-    for country, codes in _PYRAMIDS.items()
-    for tier, code in enumerate(codes.split(), 1)
-}
-MAIN_DIVISIONS = tuple(DIVISIONS)
-EXTRA_LEAGUES = {
-    "ARG": "Argentina",
-    "AUT": "Austria",
-    "BRA": "Brazil",
-    "CHN": "China",
-    "DNK": "Denmark",
-    "FIN": "Finland",
-    "IRL": "Ireland",
-    "JPN": "Japan",
-    "MEX": "Mexico",
-    "NOR": "Norway",
-    "POL": "Poland",
-    "ROU": "Romania",
-    "RUS": "Russia",
-    "SWE": "Sweden",
-    "SWZ": "Switzerland",
-    "USA": "USA",
-}
+def _leagues() -> dict[str, League]:
+    countries = tomllib.loads(Path(__file__).with_name("leagues.toml").read_text("utf-8"))
+    return {
+        code: League(country, tier, group == "extra", tuple(names))
+        for group in ("main", "extra")
+        for country, leagues in countries[group].items()
+        for tier, (code, names) in enumerate(leagues.items(), 1)
+    }
+
+
+LEAGUES = _leagues()
+MAIN_DIVISIONS = tuple(code for code, league in LEAGUES.items() if not league.is_extra)
+EXTRA_LEAGUES = {code: league.country for code, league in LEAGUES.items() if league.is_extra}
 CALENDAR_YEAR_LEAGUES = ("ARG", "BRA", "CHN", "FIN", "IRL", "JPN", "NOR", "SWE", "USA")
 FIXTURES_FILES = ("fixtures.csv", "new_league_fixtures.csv")
 FIRST_SEASON = 1993
@@ -55,3 +35,24 @@ FIRST_SEASON = 1993
 def season_folder(year: int) -> str:
     """`1516` for the season that began in 2015."""
     return f"{year % 100:02}{(year + 1) % 100:02}"
+
+
+def is_site_file(path: PurePath) -> bool:
+    return path.stem in LEAGUES or path.name in FIXTURES_FILES
+
+
+def league_code(text: str) -> str | None:
+    """The league with this code or name, or a country's top one. A name may follow its country."""
+
+    def plain(words: str) -> str:
+        return re.sub(r"\W|_", "", normalize("NFKD", words.casefold()))
+
+    for code, (country, *_, names) in LEAGUES.items():
+        if plain(text) in map(plain, [code, country, *names, *(country + name for name in names)]):
+            return code
+    return None
+
+
+def league_name(code: str) -> str:
+    """Like "E0 Premier League". A league that is not the site's has only its own name."""
+    return f"{code} {LEAGUES[code].names[0]}" if code in LEAGUES else code

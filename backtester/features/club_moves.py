@@ -7,15 +7,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.site_names import DIVISIONS, EXTRA_LEAGUES, Division
+from backtester.datasets.site_names import LEAGUES
 from backtester.features.result_index import ResultIndex
 from backtester.market.arrays import Bools, Floats, Ints, gather, groups
 from backtester.market.offers import Offers
 
-_STANDINGS = DIVISIONS | {code: Division(country, 1) for code, country in EXTRA_LEAGUES.items()}
+
+class Division(NamedTuple):
+    country: str
+    tier: int
+
+
+_STANDINGS = {code: Division(league.country, league.tier) for code, league in LEAGUES.items()}
 
 
 class Move(IntEnum):

@@ -13,6 +13,8 @@ from backtester.market.tallies import GOALS, Tally
 # From the home side's count, the away side's and the line: by how much an outcome won, or whether.
 WinningMargin = Callable[[Any, Any, Any], Any]
 _ROUNDING = 1e-9
+LOWEST, HIGHEST = 1.01, 1000.0  # the ends of an exchange's ladder
+_SURE_BOOK = 1.15
 
 
 class Lines(NamedTuple):
@@ -65,6 +67,14 @@ class Market:
         margin = np.asarray(self.margins[self.outcomes[outcome]](home, away, line))
         return np.where(margin, 1.0, -1.0) if margin.dtype == bool else np.clip(2.0 * margin, -1, 1)
 
+    def placeholders(self, prices: Floats) -> Bools:
+        """Which prices only stand for no offer: an exchange's highest, and its lowest unless the
+        rest of a whole book agrees that the outcome is all but certain.
+        """
+        with np.errstate(divide="ignore"):
+            book = (1 / prices).sum(axis=-1, keepdims=True) / self.winners
+        return np.asarray((prices == HIGHEST) | ((prices == LOWEST) & ~(book <= _SURE_BOOK)))
+
     def usable(
         self, prices: Floats, lines: Floats | None = None, lay: Floats | None = None
     ) -> Bools:
@@ -74,7 +84,8 @@ class Market:
             good = (book >= self.book[0] - _ROUNDING) & (book <= self.book[1] + _ROUNDING)
             if not self.whole:
                 some = ~np.isnan(prices if lay is None else np.fmin(prices, lay)).all(axis=-1)
-                good |= np.isnan(book) & some
+                so_far = np.nansum(1 / prices, axis=-1) / self.winners
+                good |= np.isnan(book) & some & (so_far <= self.book[1] + _ROUNDING)
             good &= ~((prices <= 1) | np.isinf(prices)).any(axis=-1)
             if lay is not None:
                 good &= ~((lay < prices) | (lay <= 1) | np.isinf(lay)).any(axis=-1)

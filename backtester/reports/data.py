@@ -15,6 +15,7 @@ from rich.text import Text
 from backtester.datasets.faults import Fault, by_kind
 from backtester.datasets.files import fetched_folder
 from backtester.datasets.inventory import SeasonContents, inventory
+from backtester.datasets.site_names import league_name
 from backtester.market.file_columns import FileColumn
 from backtester.market.matches import Matches
 from backtester.market.quotes import QuoteKey, When
@@ -57,7 +58,7 @@ def _leagues(matches: Matches) -> Iterator[Passage]:
         rows = [_row(season) for season in seasons]
         patchy |= any("*" in cell for row in rows for cell in row)
         table = Section(
-            f"{league}: {seasons[0].first} to {seasons[-1].last}",
+            f"{league_name(league)}: {seasons[0].first} to {seasons[-1].last}",
             _HEADERS,
             list(_with_dittos(rows)),
             text_columns=len(_HEADERS),

@@ -1,8 +1,8 @@
-"""The figures of runs as a JSON document, and their bets as CSV."""
+"""The figures of runs as a JSON document, and their bets as CSV or a workbook."""
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cache
 from itertools import pairwise
@@ -14,13 +14,16 @@ import numpy as np
 from backtester.analysis.breakdowns import BREAKDOWNS
 from backtester.analysis.forecasts import calibration
 from backtester.analysis.ledger import Ledger
+from backtester.datasets.files import printable
 from backtester.datasets.overwriting import write_files
+from backtester.errors import BacktestError
 from backtester.market.table import Table
 from backtester.market.wording import in_words
-from backtester.reports.formats import as_text
+from backtester.reports.formats import as_text, check_suffix
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import note_breakdowns
 
+_MOST_SHEET_ROWS = 2**20
 _BET_COLUMNS = (
     *("date", "league", "season", "home", "away", "market", "selection", "line", "odds", "stake"),
     *("profit", "bookmaker", "probability", "closing_probability", "home_goals", "away_goals"),
@@ -96,16 +99,47 @@ def bet_columns(ledger: Ledger, text: Any = str) -> dict[str, list[Any]]:
     return columns
 
 
+def _bet_rows(results: Comparison, text: Callable[[str], str]) -> Iterator[Sequence[Any]]:
+    yield ("strategy", "plan", *_BET_COLUMNS, "bet")
+    for result in results:
+        table, plan = result.bet_table, text(result.stake)
+        whose = table.readable("strategy") if result.parts else [result.name] * len(table)
+        bets = zip(whose, *bet_columns(table, text).values(), strict=True)
+        yield from ((text(name), plan, *bet) for name, *bet in bets)
+
+
+def _as_csv(results: Comparison) -> bytes:
+    csv.writer(text := io.StringIO(newline="")).writerows(_bet_rows(results, as_text))
+    return text.getvalue().encode(errors="replace")
+
+
+def _as_workbook(results: Comparison) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    if sum(result.bets for result in results) >= _MOST_SHEET_ROWS:
+        raise BacktestError("There are more bets than a sheet has rows. Write them as .csv.")
+    sheet = (book := Workbook(write_only=True)).create_sheet("Bets")
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, str) and value.startswith(("=", "#")):  # not a formula, or an error
+            value = WriteOnlyCell(sheet, value)
+            value.data_type = "s"
+        return value
+
+    for row in _bet_rows(results, lambda text: ILLEGAL_CHARACTERS_RE.sub(" ", printable(text))):
+        sheet.append(list(map(cell, row)))
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def bets_writer(path: str | Path) -> Callable[[Comparison], bytes]:
+    """The function that writes the format which a file's suffix names."""
+    suffix = check_suffix(path, "Bets", (".csv", ".xlsx"))
+    return _as_workbook if suffix == ".xlsx" else _as_csv
+
+
 def write_bets(results: Comparison, path: str | Path, *, force: bool = False) -> None:
-    """Write every bet as CSV. Without `force`, it replaces only an unchanged export."""
-    stream = io.BytesIO()
-    with io.TextIOWrapper(stream, "utf-8", "replace", newline="") as text:
-        writer = csv.writer(text)
-        writer.writerow(("strategy", "plan", *_BET_COLUMNS, "bet"))
-        for result in results:
-            table, plan = result.bet_table, as_text(result.stake)
-            whose = table.readable("strategy") if result.parts else [result.name] * len(table)
-            bets = zip(whose, *bet_columns(table, as_text).values(), strict=True)
-            writer.writerows((as_text(name), plan, *bet) for name, *bet in bets)
-        text.flush()
-        write_files({Path(path): stream.getvalue()}, "export", force)
+    """Write every bet. Without `force`, it replaces only an unchanged export."""
+    write_files({Path(path): bets_writer(path)(results)}, "export", force)

@@ -1,10 +1,19 @@
-"""JSON and CSV text."""
+"""JSON and CSV text, and the formats that files' names ask for."""
 
 import csv
 import io
 import json
+import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
+
+from backtester.errors import BacktestError
+
+_NAMED_FORMAT = re.compile(
+    r"\.([ct]sv|xls.?|ods|numbers|(nd)?jsonl?|parquet|feather|arrow|pkl|db|sqlite3?|xml|ya?ml"
+    r"|html?|pdf|docx?|md|png|jpe?g|svg|zip|gz|bz2|xz|zst|7z)"
+)
 
 
 def as_text(cell: Any) -> Any:
@@ -24,3 +33,15 @@ def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows([columns, *([as_text(row[name]) for name in columns] for row in rows)])
     return text.getvalue()
+
+
+def check_suffix(path: str | Path, what: str, formats: Sequence[str]) -> str:
+    """A file's suffix, unless it names another format than these."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in formats and _NAMED_FORMAT.fullmatch(suffix):
+        raise BacktestError(f"{what} cannot be written as {suffix}. Use {' or '.join(formats)}.")
+    return suffix
+
+
+def check_page_name(path: str | Path) -> None:
+    check_suffix(path, "A page", (".html", ".htm"))

@@ -8,6 +8,7 @@ from rich.text import Text
 from backtester.analysis.breakdowns import Group
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.verdict import LEVEL, chance
+from backtester.datasets.site_names import LEAGUES, league_name
 from backtester.market.sources import EXCHANGE
 from backtester.reports.console import counted, number, signed
 from backtester.reports.report import Cell, Facts, Row, Section
@@ -15,7 +16,7 @@ from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope
 
-_MOST_COLUMNS = 12
+_MOST_COLUMNS, _MOST_LEAGUES = 12, 6
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
 _MOST_PAIRS = 15
 _SOURCE_NAMES = {"avg": "average", "max": "max (the best of all bookmakers)"}
@@ -72,6 +73,11 @@ def seal_in_words(scope: Scope) -> str:
     return f"{scope.sealed}, so those seasons are left out"
 
 
+def _listed(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def setup(results: Sequence[RunResult]) -> Facts:
     """Which data, prices and stakes the runs had. What they share is stated once."""
     rows = []
@@ -81,14 +87,14 @@ def setup(results: Sequence[RunResult]) -> Facts:
         if scope.history:
             count += f", after {scope.history:,} as history"
         rows.append(("Data", f"{scope.describe()}: {count}, from {scope.origin}"))
+    leagues = dict.fromkeys(code for result in results for code in result.scope.seasons)
+    if named := [league_name(code) for code in leagues if code in LEAGUES]:
+        rows.append(("Leagues" if named[1:] else "League", _listed(named, _MOST_LEAGUES)))
     rows += (("Sealed", seal_in_words(result.scope)) for result in results if result.sealed)
     for result in results:
         rows.append(("Prices", prices(result) if has_money([result]) else _NO_PRICES))
     if columns := list(dict.fromkeys(name for result in results for name in result.columns)):
-        listed = ", ".join(columns[:_MOST_COLUMNS])
-        if len(columns) > _MOST_COLUMNS:
-            listed += f" and {len(columns) - _MOST_COLUMNS} more"
-        rows.append(("Columns", listed))
+        rows.append(("Columns", _listed(columns, _MOST_COLUMNS)))
     if has_money(results):
         stakes = ", ".join(dict.fromkeys(result.stake for result in results))
         # The journal has no one starting bank, since money is paid in and taken out.
@@ -168,7 +174,7 @@ def by(result: RunResult, label: str, what: str, most_teams: int | None = None) 
             groups = groups[: most_teams // 2] + groups[-most_teams // 2 :]
     rows: list[Row] = [
         (
-            "not given" if (what, g.name) == ("bookmaker", OWN_WORD) else g.name,
+            _group_name(what, g.name),
             f"{g.bets:,}",
             f"{g.wins:,}",
             f"{g.staked:,.2f}",
@@ -180,6 +186,12 @@ def by(result: RunResult, label: str, what: str, most_teams: int | None = None) 
     headers = (what.capitalize(), "Bets", "Wins", "Staked", "Profit", "ROI", "CLV", "Outlook")
     caption = f"{caption} {_best_row(result, what)}".strip()
     return Section(f"{label}, by {what}", headers, rows, caption)
+
+
+def _group_name(what: str, name: str) -> str:
+    if what == "league":
+        return league_name(name)
+    return "not given" if (what, name) == ("bookmaker", OWN_WORD) else name
 
 
 def _best_row(result: RunResult, what: str) -> str:

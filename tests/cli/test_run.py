@@ -202,3 +202,21 @@ def test_details_come_once_for_each_strategy_in_the_order_of_the_table(backtest)
 
 def test_the_help_says_that_a_plan_may_be_a_file(backtest):
     assert "or FILE.py. Repeat" in " ".join(backtest("run", "--help").out.split())
+
+
+def test_an_export_is_in_the_format_of_its_name_or_is_refused_before_the_run(backtest, tmp_path):
+    import openpyxl
+    import pandas as pd
+
+    from tests.small import frame
+
+    frame({"HomeTeam": "=1+1"}, {}).to_csv(data := tmp_path / "matches.csv", index=False)
+    for name in ("bets.xlsx", "bets.csv"):
+        backtest("run", "home", "--data", data, "--bets", tmp_path / name, "--no-save")
+    sheet, text = pd.read_excel(tmp_path / "bets.xlsx"), pd.read_csv(tmp_path / "bets.csv")
+    assert list(sheet) == list(text) and sheet.profit.tolist() == text.profit.tolist() == [1, 1]
+    cell = openpyxl.load_workbook(tmp_path / "bets.xlsx").active["F2"]
+    assert (cell.value, cell.data_type) == ("=1+1", "s")
+    for option, name in (("--bets", "out.json"), ("--bets", "out.xls"), ("--html", "out.pdf")):
+        refused = backtest("run", "home", "--data", data, option, tmp_path / name, status=1)
+        assert f"cannot be written as {name[3:]}" in refused.err and not refused.out

@@ -162,7 +162,10 @@ class BetCells:
         refuse_shifted_rows(self.table, [], self.fields.values())
         columns = {field: self.fields[field] for field in DATES if field in self.fields}
         order = dates.date_order(self.table, list(columns.values()), self.reading.date_order)
-        found = {field: dates.moments(self.table, n, order) for field, n in columns.items()}
+        found = {
+            field: dates.moments(self.table, n, order, self.reading.zone)
+            for field, n in columns.items()
+        }
         for field, (moments, _) in found.items():
             dates.unswap(self.table, columns[field], moments)
         if "time" in self.fields:
@@ -170,7 +173,7 @@ class BetCells:
             # A bare "time" is that of the bare "date". Beside a match's date it is the kick-off.
             its = "placed" if says_placed or found.keys() == {"placed"} else "date"
             if (its := its if its in found else "date") in found:
-                dates.add_times(self.table, self.fields["time"], *found[its])
+                dates.add_times(self.table, self.fields["time"], *found[its], self.reading.zone)
         return found
 
     def days(self) -> tuple[list[str], list[Dated]]:

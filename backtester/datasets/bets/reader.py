@@ -289,6 +289,7 @@ def read_bets(
     date_order: DateOrder | None = None,
     odds_format: OddsFormat | None = None,
     aliases: Aliases | None = None,
+    zone: str | None = None,
     results: Mapping[str, str] | None = None,
 ) -> BetList:
     """The bets in some files or DataFrames, and what a user should hear about them.
@@ -300,7 +301,7 @@ def read_bets(
         if squash(field) not in fields:
             raise unknown("column of a list of bets called", field, BET_FIELDS)
     chosen = tuple((fields[squash(field)], name) for field, name in (columns or {}).items())
-    reading = Reading(chosen, date_order, odds_format, read_aliases(aliases))
+    reading = Reading(chosen, date_order, odds_format, read_aliases(aliases), zone)
     meanings, notices, bets = chosen_meanings(results), list[str](), []
     for table in _tables(source, reading):
         bets += _table_bets(table, reading, meanings, notices)

@@ -1,6 +1,6 @@
 """Which of football-data.co.uk's files a user asks for, and whether a reply is that file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -18,7 +18,9 @@ from backtester.datasets.site_names import (
     EXTRA_LEAGUES,
     FIRST_SEASON,
     FIXTURES_FILES,
-    MAIN_DIVISIONS,
+    LEAGUES,
+    league_code,
+    league_name,
     season_folder,
 )
 from backtester.errors import BacktestError, unknown
@@ -125,27 +127,38 @@ def _commas(content: bytes, line: bytes) -> int:
 def site_files(
     leagues: Iterable[str], seasons: str | int | None, fixtures: bool, today: date
 ) -> list[SiteFile]:
-    codes = list(
-        dict.fromkeys(code.upper() for text in leagues for code in text.replace(",", " ").split())
-    )
+    codes = dict.fromkeys(_codes(" ".join(leagues).replace(",", " ").split()))
     if not codes and not fixtures:
         raise BacktestError(
-            'Name a league, as in "backtest fetch E0", or pass --fixtures. '
-            f"The leagues are {', '.join([*MAIN_DIVISIONS, *EXTRA_LEAGUES])}."
+            f'Name a league, as in "backtest fetch E0", or pass --fixtures. {_choices()}'
         )
     years = _years(seasons, today)
     files = []
     for code in codes:
         if code in EXTRA_LEAGUES:
             files.append(SiteFile(f"new/{code}.csv", code))
-        elif code not in MAIN_DIVISIONS:
-            raise unknown("league", code, [*MAIN_DIVISIONS, *EXTRA_LEAGUES])
         elif not years:
             span = f"{season_name(FIRST_SEASON, True)} to {season_name(_current(today), True)}"
             raise BacktestError(f"The site has {code} from {span} at most, and not for {seasons}.")
         else:
             files += [SiteFile(f"mmz4281/{season_folder(y)}/{code}.csv", code, y) for y in years]
     return files + [SiteFile(name) for name in FIXTURES_FILES if fixtures]
+
+
+def _choices() -> str:
+    return f"The leagues are {', '.join(map(league_name, LEAGUES))}."
+
+
+def _codes(words: list[str]) -> Iterator[str]:
+    """Each league that the words name, taking as many words for each as make a name."""
+    while words:
+        sizes = (n for n in range(len(words), 0, -1) if league_code(" ".join(words[:n])))
+        if not (size := next(sizes, 0)):
+            names = (league.names[0] for league in LEAGUES.values())
+            error = unknown("league", " ".join(words), [*LEAGUES, *names])
+            raise BacktestError(f"{error} {_choices()}")
+        yield str(league_code(" ".join(words[:size])))
+        words = words[size:]
 
 
 def _current(today: date) -> int:

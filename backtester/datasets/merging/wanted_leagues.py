@@ -6,6 +6,7 @@ from backtester.datasets.merging.match_identity import match_numbers, one_league
 from backtester.datasets.merging.stacked_rows import StackedRows
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.part import Part
+from backtester.datasets.site_names import league_code
 from backtester.errors import unknown
 from backtester.market.arrays import Bools, Ints
 
@@ -13,10 +14,13 @@ from backtester.market.arrays import Bools, Ints
 def of_leagues(parts: list[Part], names: list[str], skipped: set[str]) -> list[Part]:
     """A row of the same match under another name for its league is kept, under the wanted one."""
     present = {name for part in parts for name in part.leagues}
+    own, folded = {name.casefold() for name in present}, set()
     for name in names:
-        if name.casefold() not in map(str.casefold, present):
+        found = name if name.casefold() in own else league_code(name) or name
+        if found.casefold() not in own:
             raise unknown("league in this data named", name, sorted(map(shown, present | skipped)))
-    rows, folded = StackedRows(parts), {name.casefold() for name in names}
+        folded.add(found.casefold())
+    rows = StackedRows(parts)
     wanted = np.array([name.casefold() in folded for name in rows.leagues])
     if wanted.all():
         return parts

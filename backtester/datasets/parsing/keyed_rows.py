@@ -24,6 +24,7 @@ class KeyedRows:
     table: TextTable  # only the rows that have a date and two teams
     layout: Layout
     date_order: DateOrder | None
+    zone: str | None
     kickoff: Times
     timed: Bools
     teams: list[str]
@@ -53,18 +54,21 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
         table, sides = table.where(paired), sides[paired]
     dated = [fields[name] for name in ("date", "odds_time") if name in fields]
     order = dates.date_order(table, dated, reading.date_order, found.site)
-    kickoff, timed = dates.moments(table, fields["date"], order)
+    zone = reading.zone or found.known.zone
+    kickoff, timed = dates.moments(table, fields["date"], order, zone)
     faults += [
         Fault(Kind.SWAPPED_DATE, table.place(row), f"read as {kickoff[row].item():%d %B %Y}.")
         for row in np.flatnonzero(dates.unswap(table, fields["date"], kickoff)).tolist()
     ]
     if "time" in fields:
-        dates.add_times(table, fields["time"], kickoff, timed)
+        dates.add_times(table, fields["time"], kickoff, timed, zone)
     keep = ~np.isnat(kickoff)
     if not keep.all():
         faults += _left_out(table, found, ~keep, ~keep, "has no date.")
         table = table.where(keep)
-    return KeyedRows(table, found, order, kickoff[keep], timed[keep], names, sides[keep], faults)
+    return KeyedRows(
+        table, found, order, zone, kickoff[keep], timed[keep], names, sides[keep], faults
+    )
 
 
 def _no_prices(table: TextTable, found: Layout) -> frozenset[int]:

@@ -89,6 +89,8 @@ def read_quotes(
         back, lay = indices([each.back for each in group]), None
         if laid := [n for n, each in enumerate(group) if set(each.lay) != {None}]:
             lay = indices([each.lay for each in group])
+        for side in [] if site else [each for each in (back, lay) if each is not None]:
+            side[market.placeholders(distinct.take(side).swapaxes(1, 2)).swapaxes(1, 2)] = 0
         lines = _lines(table, group) if market.lines else None
         laying = None if lay is None else distinct.take(lay).swapaxes(1, 2)
         good, bad = _judged(market, distinct.take(back).swapaxes(1, 2), laying, lines, site)

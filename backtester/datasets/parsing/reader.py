@@ -29,14 +29,13 @@ from backtester.datasets.parsing.values.numbers import number
 from backtester.datasets.parsing.values.season_labels import UNKNOWN, folder_seasons, stated_seasons
 from backtester.datasets.parsing.values.team_names import team_name
 from backtester.datasets.reading import Reading
-from backtester.datasets.site_names import EXTRA_LEAGUES, MAIN_DIVISIONS
+from backtester.datasets.site_names import EXTRA_LEAGUES, LEAGUES, MAIN_DIVISIONS, is_site_file
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times
 from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.selections import STATISTICS
 from backtester.market.sources import CONSENSUS
 
 _CODES = {country.casefold(): code for code, country in EXTRA_LEAGUES.items()}
-_SITE_CODES = {*MAIN_DIVISIONS, *EXTRA_LEAGUES}
 
 
 def read_part(
@@ -48,6 +47,8 @@ def read_part(
 
 def _read_part(table: TextTable, reading: Reading, path: PurePath | None, found: bool) -> Part:
     rows = keyed_rows(table, reading)
+    if reading.zone and rows.layout.site and path and is_site_file(path):  # which is in UK time
+        rows = keyed_rows(table, replace(reading, zone=None))
     table, fields = rows.table, rows.layout.fields
     if not len(table):
         why = f": {rows.faults[0].detail}" if rows.faults else " under its header."
@@ -113,7 +114,7 @@ def _odds_times(rows: KeyedRows) -> tuple[Times, Bools]:
     if (column := rows.layout.fields.get("odds_time")) is None:
         times = np.full(len(rows.table), "NaT", "datetime64[s]")
     else:
-        times, _ = dates.moments(rows.table, column, rows.date_order, exact=True)
+        times, _ = dates.moments(rows.table, column, rows.date_order, rows.zone, exact=True)
     return times, times > rows.kickoff + np.where(rows.timed, 0, dates.DAY - 1)
 
 
@@ -152,7 +153,7 @@ def _leagues(rows: KeyedRows, path: PurePath | None) -> tuple[list[str], Ints]:
             _league_name(names[p // len(texts)], team_name(texts[p % len(texts)]))
             for p in pairs.tolist()
         ]
-    if names == [""] and path and path.stem.upper() in _SITE_CODES:
+    if names == [""] and path and path.stem.upper() in LEAGUES:
         names = [path.stem.upper()]
     return names, league
 
@@ -169,7 +170,7 @@ def _country_is_venue(rows: KeyedRows) -> bool:
 
 def _league_name(country: str, name: str) -> str:
     """Several countries have a Premier League, so a name keeps its country; a code needs none."""
-    if name.upper() in _SITE_CODES:
+    if name.upper() in LEAGUES:
         return name.upper()
     return name if name.casefold().startswith(country.casefold()) else f"{country} {name}".strip()
 

@@ -8,6 +8,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from backtester.datasets.overwriting import write_files
+from backtester.reports.formats import check_page_name
 from backtester.reports.report import (
     BetListing,
     CalibrationChart,
@@ -51,6 +52,7 @@ def write_page(report: Report, path: str | Path, *, force: bool = False) -> None
     """Without `force`, this replaces only a page that nobody has changed."""
     from plotly.offline import get_plotlyjs
 
+    check_page_name(path)
     topics: dict[Topic, list[Passage]] = {topic: [] for topic in Topic}
     runs: dict[str, list[Passage]] = {}
     for passage in report.passages:

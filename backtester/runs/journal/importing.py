@@ -208,8 +208,8 @@ def import_bets(
         update: Whether such rows correct the stored bets.
         add: Whether such rows are other bets.
         matches: Matches whose kick-offs tell a kick-off from the time of a bet.
-        **reading: How to read the file: `columns`, `date_order`, `odds_format` and `aliases` as for
-            `load`, and `results`, like `{"ganhou": "won"}`.
+        **reading: How to read the file: `columns`, `date_order`, `zone`, `odds_format` and
+            `aliases` as for `load`, and `results`, like `{"ganhou": "won"}`.
     """
     if update and add:
         raise BacktestError("--update and --add are opposites. Give one of them.")

@@ -25,7 +25,7 @@ from backtester.runs.live.current_time import Moment, begun, known_at, uk_time
 from backtester.runs.live.fixture_files import with_fixtures
 from backtester.runs.settings import Settings
 
-_OF_FILES = ("columns", "date_order", "odds_format", "aliases")
+_OF_FILES = ("columns", "date_order", "zone", "odds_format", "aliases")
 READING = (*_OF_FILES, "extra", "known")  # as in `load`
 BEGUN, NO_HISTORY, UNMATCHED = "begun", "in a league without history", "with an unmatched team"
 _STALE_DAYS = 10  # more than a week, so that a round must be missing unless the league rested

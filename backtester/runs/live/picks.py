@@ -205,6 +205,7 @@ def picks(
         **settings
         columns: As for `load`, for the fixtures.
         date_order: As for `load`, for the fixtures.
+        zone: As for `load`, for the fixtures.
         odds_format: As for `load`, for the fixtures.
         aliases: As for `load`, for the fixtures.
         extra: As for `load`, for the fixtures.

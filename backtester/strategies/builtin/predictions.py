@@ -30,6 +30,7 @@ class Predictions(ModelStrategy):
         columns: The file's own headings, each as "NAME:HEADING", like "p_home:H".
         aliases: A file of team names, beyond the aliases that the matches were loaded with.
         date_order: The order of day, month and year in the file's dates: "dmy", "mdy" or "ymd".
+        zone: The time zone of the file's times, like "UTC". By default, the UK's.
         features: Features for a subclass's hooks to read. The probabilities do not use them.
     """
 
@@ -39,6 +40,7 @@ class Predictions(ModelStrategy):
     columns: tuple[str, ...] = ()
     aliases: str | None = None
     date_order: str | None = None
+    zone: str | None = None
 
     cautious = True
 
@@ -61,6 +63,7 @@ class Predictions(ModelStrategy):
             self.file,
             columns=dict(str(pair).partition(":")[::2] for pair in self.columns),
             date_order=self.date_order,  # type: ignore[arg-type]
+            zone=self.zone,
             aliases={**schedule.feed.matches.aliases, **read_aliases(self.aliases)},
         )
 

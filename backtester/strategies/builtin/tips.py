@@ -51,6 +51,7 @@ class Tips(ColumnStrategy):
     results: tuple[str, ...] = ()  # each WORD:MEANING
     aliases: str | None = None
     date_order: str | None = None
+    zone: str | None = None
     odds_format: str | None = None
     takes_unpriced = True
     _is_real_bets = True
@@ -76,7 +77,7 @@ class Tips(ColumnStrategy):
             raise BacktestError("Tips needs a file of bets: tips:file=FILE.")
         if self.prices not in ("own", "market"):
             raise unknown("kind of prices called", self.prices, ("own", "market"))
-        reading = {name: getattr(self, name) for name in ("date_order", "odds_format")}
+        reading = {name: getattr(self, name) for name in ("date_order", "zone", "odds_format")}
         for name in ("columns", "results"):
             reading[name] = dict(str(pair).partition(":")[::2] for pair in getattr(self, name))
         aliases = {**matches.aliases, **read_aliases(self.aliases)}

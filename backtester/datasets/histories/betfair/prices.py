@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from backtester.market.arrays import Bools, Floats
-from backtester.market.market import Market
+from backtester.market.market import HIGHEST, LOWEST, Market
 from backtester.market.quotes import Quotes
 
-LOWEST, HIGHEST = 1.01, 1000.0
 # In hundredths: each tick, and the price that it holds up to.
 _TICKS = {1: 200, 2: 300, 5: 400, 10: 600, 20: 1000, 50: 2000}
 _TICKS |= {100: 3000, 200: 5000, 500: 10_000, 1000: 100_000}

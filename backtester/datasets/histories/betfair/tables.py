@@ -146,7 +146,7 @@ class _Rows:
         real = np.array([squash(name) not in ("", "runnername") for name in names], bool)
         table = self.table = table.where(real)
         order = dates.date_order(table, [fields["date"]], reading.date_order)
-        self.dates, self.timed = dates.moments(table, fields["date"], order)
+        self.dates, self.timed = dates.moments(table, fields["date"], order, reading.zone)
         dates.unswap(table, fields["date"], self.dates)
         self._goals = [self._texts(f"{side}_goals") for side in ("home", "away")]
         # By the minutes before kick-off, or None at it: a row of back prices, and one of lay.

@@ -8,7 +8,7 @@ import numpy as np
 
 from backtester.datasets.parsing.formats.tables import TextTable
 from backtester.datasets.parsing.values.date_spellings import Spelt, spelt, time_of_day, uk_time
-from backtester.datasets.reading import DateOrder
+from backtester.datasets.reading import DateOrder, zone_named
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Times
 
@@ -92,11 +92,13 @@ def _mixed_orders(table: TextTable, month_first: _Cell, day_first: _Cell) -> Bac
 
 
 @lru_cache(2**15)
-def _moment(order: DateOrder, exact: bool, text: str) -> tuple[int, bool]:
+def _moment(order: DateOrder, exact: bool, zone: str | None, text: str) -> tuple[int, bool]:
     if not any(readings := spelt(text)):
         return _NAT, False
     if (moment := getattr(readings, order)) is None:
         raise ValueError(text)
+    if zone and not moment.tzinfo and (":" in text or moment.time() != time()):
+        moment = moment.replace(tzinfo=zone_named(zone))
     # Midnight is how spreadsheets and DataFrames write a date that has no time.
     if moment.time() == time() and not (exact and moment.tzinfo):
         return (moment.toordinal() - _EPOCH.toordinal()) * DAY, False
@@ -104,17 +106,20 @@ def _moment(order: DateOrder, exact: bool, text: str) -> tuple[int, bool]:
 
 
 def moments(
-    table: TextTable, column: int, order: DateOrder | None, exact: bool = False
+    table: TextTable, column: int, order: DateOrder | None, zone: str | None, exact: bool = False
 ) -> tuple[Times, Bools]:
     """A column's instants, NaT where it is empty, and which of them have a time of day.
 
+    They are in UK time. `zone` is that of the times that do not state their own.
     A midnight that states its zone is a time of day if `exact`, or if most others have one.
     """
-    values, index = table.parse(column, partial(_moment, order or "dmy", exact), _FAULTS[order])
+    values, index = table.parse(
+        column, partial(_moment, order or "dmy", exact, zone), _FAULTS[order]
+    )
     flat = np.fromiter(chain.from_iterable(values), np.int64)
     timed = flat[1::2].take(index) != 0
     if not exact and _MOSTLY_TIMED * len(timed) <= np.count_nonzero(timed) < len(timed):
-        return moments(table, column, order, exact=True)
+        return moments(table, column, order, zone, exact=True)
     return flat[::2].take(index).view("datetime64[s]"), timed
 
 
@@ -145,7 +150,9 @@ def unswap(table: TextTable, column: int, moment: Times) -> Bools:
     return rows
 
 
-def add_times(table: TextTable, column: int, kickoff: Times, timed: Bools) -> None:
+def add_times(
+    table: TextTable, column: int, kickoff: Times, timed: Bools, zone: str | None
+) -> None:
     """Give the kick-offs that have no time of day the one in a column."""
     clocks, index = table.parse(column, time_of_day, "is not a time of day. Write it like 19:45.")
     seconds = np.array(
@@ -156,6 +163,6 @@ def add_times(table: TextTable, column: int, kickoff: Times, timed: Bools) -> No
     kickoff[stated] += seconds[stated]
     timed |= stated
     for n, clock in enumerate(clocks):
-        if clock and clock.tzinfo:
+        if clock and (own := clock.tzinfo or (zone_named(zone) if zone else None)):
             for row in np.flatnonzero(stated & (index == n)):
-                kickoff[row] = uk_time(kickoff[row].item().replace(tzinfo=clock.tzinfo))
+                kickoff[row] = uk_time(kickoff[row].item().replace(tzinfo=own))
