@@ -7,7 +7,7 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.merging.match_identity import DAYS_APART
 from backtester.datasets.parsing.formats.tables import shown
-from backtester.market.arrays import Bools
+from backtester.market.arrays import Bools, group_numbers
 from backtester.market.matches import Matches
 
 _FEW_REPEATS = 0.15  # of a season's matches; where more pairings repeat, that is its format
@@ -47,8 +47,10 @@ def moved_matches(matches: Matches, place: Callable[[int], str]) -> tuple[Bools,
 
 
 def _is_round_robin(matches: Matches, season: Bools) -> bool:
-    teams = len(matches.teams_in(season))
-    return bool(teams * (teams - 1) / 2 <= season.sum() <= teams * (teams - 1) * (1 + _FEW_REPEATS))
+    """Whether most of a season's pairings have been played, and hardly any twice."""
+    teams, sides = len(matches.teams_in(season)), (matches.home[season], matches.away[season])
+    pairings = int(group_numbers(*sides).max()) + 1
+    return teams >= 4 and pairings > teams * (teams - 1) / 2 and len(sides[0]) - pairings <= 2
 
 
 def _prices_agree(matches: Matches, first: int, second: int) -> list[bool]:
