@@ -37,7 +37,8 @@ def fingerprint(content: bytes) -> str:
 def entry(inputs: Iterable[object]) -> Path:
     """Where the matches that come from some inputs are kept."""
     package = Path(__file__).parents[1]
-    code = sorted([*package.glob("datasets/**/*.py"), *package.glob("market/**/*.py")])
+    patterns = ("datasets/**/*.py", "datasets/**/*.toml", "market/**/*.py")
+    code = sorted(path for pattern in patterns for path in package.glob(pattern))
     version = [np.__version__, *(fingerprint(path.read_bytes()) for path in code)]
     return home() / "cache" / "matches" / fingerprint(ascii([version, *inputs]).encode())
 
