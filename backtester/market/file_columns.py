@@ -16,6 +16,7 @@ class FileColumn(NamedTuple):
     closing: bool = False
     source: str = ""
     stands_in_for: str = ""  # which of avg and max are made from it, as its file lacks them
+    caution: str = ""  # for other columns: what a user must know of the layout
 
 
 class ColumnSpan(NamedTuple):
@@ -33,3 +34,9 @@ def spans(tables: Iterable[tuple[Iterable[FileColumn], str, str]]) -> tuple[Colu
         for column in columns:
             days[column] += span
     return tuple(ColumnSpan(column, min(each), max(each)) for column, each in days.items())
+
+
+def layout_cautions(columns: Iterable[ColumnSpan]) -> list[str]:
+    """What a report must say of the files, such as that their scores hide extra time."""
+    said = (f"The data from {each.layout} {each.caution}" for each, *_ in columns if each.caution)
+    return list(dict.fromkeys(said))

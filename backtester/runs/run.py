@@ -24,6 +24,7 @@ from backtester.engine.user_code import seeded
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.clock import Clock
+from backtester.market.file_columns import layout_cautions
 from backtester.market.matches import Matches
 from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
@@ -176,7 +177,11 @@ class Backtest:
             accuracy=mean(right[0]),
             market_accuracy=mean(right[1]),
             counts=in_words(choices.refused + ledger.counts + others),
-            notes=closing_notes(self.settings, self.offers.matches) + choices.notes,
+            notes=[
+                *closing_notes(self.settings, self.offers.matches),
+                *layout_cautions(self.offers.matches.columns),
+                *choices.notes,
+            ],
             bet_table=table,
             forecast_table=choices.forecasts,
             strategy=choices.strategy,

@@ -89,7 +89,7 @@ def test_polars_frames_give_the_plain_files_matches(save, contents):
         assert contents(load(given_as)) == contents(load(save("matches.csv", CSV)))
 
 
-def test_a_nested_value_is_json_in_its_cell():
+def test_a_list_of_records_is_json_in_its_cell():
     nested = [{"1": 2.1, "by": "Bücher"}] * 1000
     content = json.dumps([{"a": 1, "b": nested}, {"c": None, "a": 2.5}]).encode()
     (table,) = parse_tables(content, "a.json", lambda header: [])

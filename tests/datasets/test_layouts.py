@@ -141,6 +141,25 @@ def test_footystats_times_are_put_on_the_uk_clock(write):
     assert str(load(write(*LAYOUTS["footystats"][:2])).kickoff[0]) == "2023-09-16T15:00:00"
 
 
+@pytest.mark.parametrize(
+    ("head", "rows", "seasons"),
+    [
+        ("game,date,home_team,away_team,FTHG,FTAG", ["2021,x,2021-03-06"], ("2020/21",)),
+        ("n,date,home_team,away_team,FTHG,FTAG", ["2021,x,2020-10-03"], ("2020/21",)),
+        (
+            "n,date,home,away,HG,AG",
+            ["2021,x,2021-03-06", "2122,x,2021-09-04"],
+            ("2020/21", "2021/22"),
+        ),
+        ("game,date,home,away,HG,AG", ["2021,x,2021-03-06", "2021,x,2021-10-02"], ("2021",)),
+        ("n,date,home,away,HG,AG", ["2021,x,2021-03-06"], ("2021",)),
+    ],
+)
+def test_soccerdatas_season_2021_is_2020_21(write, head, rows, seasons):
+    path = write(f"season,{head}", *(f"{row},A,B,1,0" for row in rows))
+    assert load(path).seasons()[0] == seasons
+
+
 def test_the_top_of_the_exchanges_ladder_is_no_price_for_a_score(write):
     head = "Date,Home,Away,Odd_H,Odd_D,Odd_A,CS_1x0,CS_1x1,CS_Goleada_H"
     matches = load(write(head, "2023-09-16,A,B,2,3.5,4,8,990,14"))
@@ -274,6 +293,7 @@ def test_another_database_is_refused(tmp_path):
         ("fbref-team-logs.csv", 711, None),  # as many as it has pairs of date and referee
         ("engsoccerdata.csv", 4_994, None),
         ("understat.csv", 3_420, None),
+        ("transfermarkt.csv", 1_000, None),
     ],
 )
 def test_real_exports(shared, name, played, favourite):

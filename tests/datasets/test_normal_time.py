@@ -32,6 +32,9 @@ def outcome(matches, row=0):
         ("score", "1-1 aet (4-2p)", "1-1 level"),
         ("score", "(4) 1–1 (2)", "1-1 level"),
         ("score", "(4) 1–0 (2)", "void"),
+        ("score", '"4-3 pen. 1-1 a.e.t. (1-1, 0-1)"', "1-1 level"),
+        ("score", "1-1 pen. 4-3", "1-1 level"),
+        ("score", '"2-2 aet, 4-3 on penalties"', "2-2 level"),
         ("score", "3:0 AWA.", "void"),
         ("score", "1-0 (abandoned)", "void"),
         ("score", "CAN.", "void"),
@@ -56,6 +59,14 @@ def outcome(matches, row=0):
         (f"{GOALS},extra_time,shootout", "2,2,0,1", "2-2"),
         (f"{GOALS},home_pens,away_pens", "2,2,5,4", "2-2 level"),
         (f"{GOALS},home_pens,away_pens", "2,1,0,0", "2-1"),
+        (f"{GOALS},home_pens,away_pens", "1,0,4,2", "void"),
+        (f"{GOALS},home_pens,away_pens,leg", "7,5,4,2,2", "void"),
+        (f"{GOALS},home_penalties,away_penalties", "2,1,1,0", "2-1"),
+        (f"{GOALS},penalties", "2,1,1", "2-1"),
+        (f"{GOALS},penalties", "5,4,yes", "4-4 level"),
+        (f"{GOALS},status,duration", "2,1,FINISHED,REGULAR", "2-1"),
+        (f"{GOALS},status,duration", "2,1,FINISHED,EXTRA_TIME", "1-1 level"),
+        (f"{GOALS},duration", "2,1,94", "2-1"),
         (f"{GOALS},aet,leg,score_90", "3,1,1,2,1-0", "1-0"),
         (f"{GOALS},home_goals_90,away_goals_90", "3,2,2,2", "2-2"),
         (f"{GOALS},home_goals_90,away_goals_90", "3,2,,", "3-2"),
@@ -65,6 +76,21 @@ def outcome(matches, row=0):
 )
 def test_how_a_match_ended(write, head, cells, expected):
     assert outcome(load(write(f"date,home,away,{head}", f"2023-09-16,A,B,{cells}"))) == expected
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        *("{}_pens", "{}_penalties", "penalties_{}", "score.penalty.{}", "{}_shootout_goals"),
+        *("{}_team_penalty_score", "pso_{}", "{}_pk", "{}Score.penalties", "pen_{}_score"),
+        *("penalties", "shootout", "penalty_shootout", "pens", "shootout_score", "penalty_score"),
+    ],
+)
+def test_a_shoot_outs_goals_are_taken_out_of_the_score(write, heading):
+    head = ",".join(dict.fromkeys(map(heading.format, ("home", "away"))))
+    kicks = "4,2" if "," in head else "4-2"
+    matches = load(write(f"date,home,away,{GOALS},{head}", f"2023-09-16,A,B,7,5,{kicks}"))
+    assert outcome(matches) == "3-3 level"
 
 
 @given(

@@ -9,7 +9,7 @@ import numpy as np
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.keyed_rows import KeyedRows
 from backtester.datasets.parsing.values.numbers import number, small_numbers
-from backtester.market.arrays import Bools, Ints
+from backtester.market.arrays import Bools, Floats, Ints
 
 
 class Ending(IntEnum):
@@ -23,18 +23,20 @@ class Ending(IntEnum):
     VOID = 4
 
 
+_SHOOT_OUT = r"((after |on )?(pens?|penalties|(penalty )?shoot ?out)|ap|pso|pks?)"
 _WORDS = {
     Ending.VOID: r"awa(rded|rd)?|awd|w ?o|walk ?over|forfeit\w*|default|technical( \w+)?|"
     r"aban\w*|ab[nd]|canc?|cancel\w*|void\w*|annul\w*",
     Ending.UNFINISHED: r"vs?|p|p ?p|ppd|pst|post\w*|susp\w*|int|interrupted|delayed|tb[acd]|ns|"
-    r"not (started|played|finished)|un(played|finished)|incomplete|(re)?scheduled|timed|fixture|"
-    r"upcoming|pending|live|in (play|progress)|paused|[12] ?h|ht|half ?time|(1st|2nd) half",
-    Ending.EXTRA_TIME: r"(a ?|after )?(e ?t|extra ?time|o ?t|overtime)( pen\w*| p| pso)?",
-    Ending.SHOOT_OUT: r"(after |on )?(pens?|penalties|(penalty )?shoot ?out)|ap|pso|pk",
+    r"not ?(started|played|finished)|un(played|finished)|incomplete|(re)?scheduled|timed|fixture|"
+    r"upcoming|pending|live|in ?(play|progress)|paused|[12] ?h|ht|half ?time|(1st|2nd) half",
+    Ending.EXTRA_TIME: rf"({_SHOOT_OUT} )?(a ?|after )?(e ?t|extra ?time|o ?t|overtime)"
+    rf"( pen\w*| p| {_SHOOT_OUT})?",
+    Ending.SHOOT_OUT: _SHOOT_OUT,
     Ending.NORMAL: r"|f ?t|full ?time|complete|completed|finished|final|ended|played|result|"
-    r"settled|won|lost|done|ok",
+    r"settled|won|lost|done|ok|(regular|regulation|normal)( ?time)?",
 }
-_FILLER = re.compile(r"^(status|match|game|finished|ft) (?=.)")
+_FILLER = re.compile(r"^((status|match|game|finished|ft) )+")
 # Notes are free text, in which a penalty may be awarded or an abandoned match replayed.
 _NOTES = {
     Ending.VOID: r"(^|[;.] |(match|game|tie|win|result) (was )?)"
@@ -44,14 +46,7 @@ _NOTES = {
 }
 _NO_EXTRA_TIME = re.compile(r"(following|after) normal time|no extra.time")
 _SECOND_LEG = re.compile(r"(2nd|second|return)[ _-]leg|leg[ _-]?2")
-_FIELDS = (
-    "status",
-    "notes",
-    "extra_time",
-    "shoot_out",
-    "home_shoot_out_goals",
-    "away_shoot_out_goals",
-)
+PAIR = re.compile(r"(?<!\d)(\d\d?) ?[-–—:] ?(\d\d?)(?!\d)")
 _YES, _NO = {"true", "yes", "y", "t", "x"}, {"false", "no", "n", "f"}
 
 
@@ -85,30 +80,38 @@ def flags(rows: KeyedRows, field: str) -> tuple[Bools, Bools]:
     return said == 1, said == 0
 
 
-def stated_endings(rows: KeyedRows, scored: Bools) -> Ints:
+def stated_endings(rows: KeyedRows, scored: Bools, kicks: Floats) -> Ints:
     """How each match ended, according to the columns other than the score."""
     table, fields = rows.table, rows.layout.fields
     endings: Ints = np.zeros(len(table), np.int8)
-    if fields.keys().isdisjoint(_FIELDS):
-        return endings
-    if "status" in fields:
-        endings = _statuses(table, fields["status"], scored)
+    for name in fields.keys() & {"status", "duration"}:
+        endings = np.maximum(endings, _statuses(table, fields[name], scored))
     if "notes" in fields:
         texts, index = table.distinct(fields["notes"])
         endings = np.maximum(endings, np.array(list(map(_noted, texts)), np.int8)[index])
-    shoot_out = flags(rows, "shoot_out")[0] | has_shoot_out_goals(rows)
+    shoot_out = flags(rows, "shoot_out")[0] | kicks.any(axis=1)
+    if "shoot_out_score" in fields:
+        shoot_out |= _mentions(rows, ("shoot_out_score",), re.compile(r"^(yes|true|y)$"))
     endings[shoot_out] = np.maximum(endings[shoot_out], Ending.SHOOT_OUT)
     extra_time = flags(rows, "extra_time")[0]
     endings[extra_time] = np.maximum(endings[extra_time], Ending.EXTRA_TIME)
     return endings
 
 
-def has_shoot_out_goals(rows: KeyedRows) -> Bools:
-    fields = rows.layout.fields
-    columns = [fields[n] for n in ("home_shoot_out_goals", "away_shoot_out_goals") if n in fields]
-    if not columns:
-        return np.zeros(len(rows.table), bool)
-    return np.asarray((small_numbers(rows.table, columns) > 0).any(axis=1))
+def shoot_out_goals(rows: KeyedRows) -> Floats:
+    """Home and away, or 0 and 0 where no shoot-out's score is stated."""
+    table, fields = rows.table, rows.layout.fields
+    kicks = np.zeros((len(table), 2))
+    if {"home_shoot_out_goals", "away_shoot_out_goals"} <= fields.keys():
+        columns = [fields["home_shoot_out_goals"], fields["away_shoot_out_goals"]]
+        kicks = np.nan_to_num(small_numbers(table, columns)).clip(0)
+    elif (column := fields.get("shoot_out_score", fields.get("shoot_out"))) is not None:
+        texts, index = table.distinct(column)
+        pairs = [found.groups() if (found := PAIR.search(text)) else (0, 0) for text in texts]
+        kicks = np.array(pairs, float)[index]
+    # A column like home_penalties may count those in play, where a side seldom has two.
+    stated = kicks[kicks.any(axis=1)]
+    return kicks if (stated.max(axis=1) > 1).sum() > len(stated) / 2 else np.zeros_like(kicks)
 
 
 def without_extra_time(rows: KeyedRows) -> Bools:

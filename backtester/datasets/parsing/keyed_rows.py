@@ -11,6 +11,7 @@ from backtester.datasets.parsing.checks.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
 from backtester.datasets.parsing.header.columns import KEYS, Layout, layout
 from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.reshaping import in_our_words
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import may_be_prices
 from backtester.datasets.parsing.values.team_names import teams
@@ -36,6 +37,7 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
     found = layout(tuple(table.header), reading.columns)
     table = _without_repeated_headers(table, found.fields["date"])
     refuse_shifted_rows(table, [each.columns for each in found.prices], found.fields.values())
+    table = in_our_words(table, found.fields, found.known.words)
     if found.known.reshape and len(table):
         table = found.known.reshape(table, found.fields)
         found = layout(tuple(table.header), reading.columns, found.known)

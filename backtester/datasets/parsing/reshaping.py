@@ -1,19 +1,18 @@
 """What layouts need to make a row one match and a cell one value."""
 
-import ast
-import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from backtester.datasets.parsing.formats import nesting
 from backtester.datasets.parsing.formats.records import MOST_CELLS, too_many_cells
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.price_names import source_code
-from backtester.datasets.parsing.values.numbers import number
 
 # For a layout whose `reshape` heads a bookmaker's prices with `of_bookmaker`.
 IN_BRACKETS = r"(?P<price>.+) \[(?P<bookmaker>.+)\]"
@@ -64,23 +63,29 @@ def with_changed(table: TextTable, changes: Mapping[int, Callable[[str], str]]) 
     return with_columns(table, {table.header[n]: texts(table, n, f) for n, f in changes.items()})
 
 
-def minus_one_as_empty(table: TextTable, fields: Mapping[str, int]) -> TextTable:
-    """Blank the counts of -1, which some layouts write for a count that is not known."""
-    counts = (column for name, column in fields.items() if name.startswith(("home_", "away_")))
-    return with_changed(table, dict.fromkeys(counts, lambda t: "" if number(t) == -1 else t))
+def in_our_words(
+    table: TextTable, fields: Mapping[str, int], words: Mapping[str, Mapping[str, str]]
+) -> TextTable:
+    """Replace the cells that a layout's `words` name."""
+    changes = {
+        column: partial(_our_word, meanings)
+        for pattern, meanings in words.items()
+        for name, column in fields.items()
+        if re.fullmatch(pattern, name)
+    }
+    return with_changed(table, changes) if changes else table
+
+
+def _our_word(meanings: Mapping[str, str], text: str) -> str:
+    for pattern, word in meanings.items():
+        if found := re.fullmatch(pattern, tidy(text), re.IGNORECASE):
+            return found.expand(word)
+    return text
 
 
 def nested(text: str) -> Any:
-    """A cell's list or dict, as JSON or as Python prints it; None if it is empty."""
-    if not tidy(text[:20]):
-        return None
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        try:
-            return ast.literal_eval(text)
-        except (SyntaxError, TypeError, RecursionError, MemoryError):
-            raise ValueError(text) from None
+    """A cell's list or dict; None if it is empty."""
+    return nesting.nested(text) if tidy(text[:20]) else None
 
 
 def season_apart(table: TextTable, fields: Mapping[str, int]) -> TextTable:

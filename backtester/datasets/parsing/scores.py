@@ -9,7 +9,7 @@ import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.parsing import endings
-from backtester.datasets.parsing.endings import Ending, ending
+from backtester.datasets.parsing.endings import PAIR, Ending, ending
 from backtester.datasets.parsing.formats.tables import shown, tidy
 from backtester.datasets.parsing.keyed_rows import KeyedRows
 from backtester.datasets.parsing.values.numbers import number
@@ -19,8 +19,8 @@ from backtester.market.matches import Status
 from backtester.market.selections import tally_named
 
 _MOST_GOALS = 50
-_PAIR = re.compile(r"(?<!\d)(\d\d?) ?[-–—:] ?(\d\d?)(?!\d)")
-_SCORE = re.compile(rf"'?(?P<before>[a-z. ]*|\(\d+\) ?){_PAIR.pattern}(?P<after>.*)")
+_SCORE = re.compile(rf"'?(?P<before>[a-z. ]*|\(\d+\) ?){PAIR.pattern}(?P<after>.*)")
+_KICKS_FIRST = re.compile(rf"{PAIR.pattern} pens?\.?,? (?={PAIR.pattern})")
 _GOALS = re.compile(r"(\d\d?) ?(\(\d+\)|[a-z][a-z. ]*)")
 _KICKS = re.compile(r"\(\d+\)")  # one side's goals in a shoot-out
 
@@ -48,11 +48,17 @@ class TableScores:
 
 def read_scores(rows: KeyedRows) -> TableScores:
     final, normal = _goals(rows, ""), _goals(rows, "normal_time_")
+    later, kicks = _goals(rows, "after_extra_time_"), endings.shoot_out_goals(rows)
     stated = normal if final is None else final
     if stated is None:
         stated = np.tile(_score(""), (len(rows.table), 1))
     goals, marks = stated[:, :2].copy(), stated[:, 2].astype(np.int8)
-    ended = np.maximum(marks, endings.stated_endings(rows, ~np.isnan(goals[:, 0])))
+    apart = np.zeros(len(goals), bool)  # whether a score after extra time stands beside it
+    if later is not None:
+        apart = ~np.isnan(later[:, 0] + goals[:, 0])
+        alone = ~np.isnan(later[:, 0]) & ~apart
+        goals[alone], marks[alone] = later[alone, :2], marks[alone].clip(Ending.EXTRA_TIME)
+    ended = np.maximum(marks, endings.stated_endings(rows, ~np.isnan(goals[:, 0]), kicks))
     status, prolonged = np.zeros(len(goals), np.int8), np.zeros(len(goals), bool)
     finished, faults = ~prolonged, _overruled(rows, goals, ended == 0)
     known = _first_two_periods(rows)
@@ -62,9 +68,15 @@ def read_scores(rows: KeyedRows) -> TableScores:
     if ended.any():
         finished = ended < Ending.UNFINISHED
         goals[~finished], status[ended == Ending.VOID] = np.nan, Status.VOID
+        rest = goals - kicks
+        added = (rest[:, 0] == rest[:, 1]) & (rest[:, 0] >= 0)  # the score counts the shoot-out
+        goals[added] = rest[added]
         prolonged = (ended > Ending.NORMAL) & ~np.isnan(goals[:, 0])
         prolonged &= ~_score_stands(rows, goals, ended)
-        _wind_back(rows, goals, status, prolonged & ~given, stated[:, 3] > 0)
+        # Beside a score after extra time, the plain one is that of normal time.
+        stands = apart & ((goals[:, 0] == goals[:, 1]) | endings.second_legs(rows))
+        shot_out = ((stated[:, 3] > 0) | kicks.any(axis=1)) & ~apart
+        _wind_back(rows, goals, status, prolonged & ~given & ~stands, shot_out)
         faults += _named(Kind.LEVEL, rows, status == Status.LEVEL)
         faults += _named(Kind.VOID, rows, status == Status.VOID)
     if (given := given & finished).any():
@@ -91,15 +103,7 @@ def _wind_back(rows: KeyedRows, goals: Floats, status: Ints, doubtful: Bools, ki
     They were level then, unless it was the tie that was level: in a second leg, and wherever a
     shoot-out with a score of its own followed a win.
     """
-    level, second = goals[:, 0] == goals[:, 1], endings.second_legs(rows)
-    if (later := _goals(rows, "after_extra_time_")) is not None:
-        # Beside a score after extra time, the plain one is that of normal time.
-        apart = ~np.isnan(later[:, 0])
-        doubtful = doubtful & ~(apart & (level | second))
-        kicks = kicks & ~apart
-    else:
-        kicks = kicks | endings.has_shoot_out_goals(rows)
-    void = doubtful & (second | (kicks & ~level))
+    void = doubtful & (endings.second_legs(rows) | (kicks & (goals[:, 0] != goals[:, 1])))
     status[doubtful], goals[doubtful] = Status.LEVEL, goals[doubtful].min(axis=1, keepdims=True)
     status[void], goals[void] = Status.VOID, np.nan
 
@@ -127,7 +131,7 @@ def _goals(rows: KeyedRows, period: str) -> Floats | None:
         )
     field = f"{period}score"
     if field not in fields and not period and "result" in fields:
-        field = "result" if any(map(_PAIR.match, table.distinct(fields["result"])[0])) else field
+        field = "result" if any(map(PAIR.match, table.distinct(fields["result"])[0])) else field
     if field not in fields:
         return None
     scores, index = table.parse(fields[field], _score, "is not a score, like 2-1 or 2-1 aet.")
@@ -144,7 +148,10 @@ def _goal_count(text: str) -> tuple[float, float, float]:
 
 
 def _score(text: str) -> tuple[float, float, float, float]:
-    if not (score := _SCORE.fullmatch(text := tidy(text).lower())):
+    text = tidy(text).lower()
+    if (first := _KICKS_FIRST.match(text)) and first[1] != first[2]:  # 4-3 pen. 1-1 a.e.t.
+        text = f"({first[1]}) {text[first.end() :]}"
+    if not (score := _SCORE.fullmatch(text)):
         return np.nan, np.nan, _no_score(text), False
     if max(home := int(score[2]), away := int(score[3])) > _MOST_GOALS:
         raise ValueError(text)
@@ -153,9 +160,9 @@ def _score(text: str) -> tuple[float, float, float, float]:
 
 def _mark(text: str) -> tuple[Ending, bool]:
     """What stands beside a score, and whether that includes the score of a shoot-out."""
-    words = _PAIR.sub(" ", _KICKS.sub(" ", text))
+    words = PAIR.sub(" ", _KICKS.sub(" ", text))
     # Other scores are those of its halves, which stand in brackets.
-    if re.search(r"[^a-z ().,;/\[\]-]", words) or (_PAIR.match(text.strip()) and not words.strip()):
+    if re.search(r"[^a-z ().,;/\[\]-]", words) or (PAIR.match(text.strip()) and not words.strip()):
         raise ValueError(text)
     found = ending(re.sub(r"\bp\b", "pens", words))
     if found is Ending.UNKNOWN:
@@ -178,7 +185,7 @@ def _first_two_periods(rows: KeyedRows) -> Floats:
     if (column := rows.layout.fields.get("periods")) is None:
         return np.full((len(rows.table), 2), np.nan)
     texts, index = rows.table.distinct(column)
-    periods = (np.array(_PAIR.findall(text), float) for text in texts)
+    periods = (np.array(PAIR.findall(text), float) for text in texts)
     return np.array([p[:2].sum(axis=0) if len(p) > 2 else [np.nan] * 2 for p in periods])[index]
 
 

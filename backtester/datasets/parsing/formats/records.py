@@ -5,22 +5,28 @@ from __future__ import annotations
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import timedelta
-from itertools import chain, count
+from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from backtester.datasets.files import Frame, is_polars
+from backtester.datasets.parsing.formats.nesting import Record, RecordLists, flat, nested
 from backtester.errors import BacktestError, require_extra
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
+Row = tuple[int, list[str]]  # a line number and its cells
+
 MOST_CELLS = 100_000_000
-_JSON = re.compile(r'\s*(\[\s*[{\]]|\{\s*["}])')
+MOST_TITLE_ROWS = 50
+_RECORD = re.compile(r"""\{\s*["']""")
+_JSON = re.compile(r'\s*((\[\s*)+[{\]]|\{\s*["}])')
 _JSON_LINE = re.compile(r"^\{.*(\})\r?$", re.MULTILINE)
 _NOT_SPACE = re.compile(r"\S")
 
@@ -46,21 +52,45 @@ def is_json(text: str) -> bool:
     return bool(_JSON.match(text))
 
 
-def json_rows(text: str, name: str) -> tuple[Iterator[tuple[int, list[str]]], dict[int, str]]:
-    """The numbered rows, and what is wrong with each line that is not JSON."""
-    values, broken = _json_values(text, name)
-    records = [
-        record
-        for value in values
-        for record in (value if isinstance(value, list) else [value])
-        if isinstance(record, dict)
-    ]
-    if len(values) == 1 and isinstance(values[0], dict):
-        records = _records_in(values[0])
-    header = list(dict.fromkeys(key for record in records for key in record))
-    rows = ([cell_text(record.get(key)) for key in header] for record in records)
-    numbers = (n for n in count() if n not in broken)
-    return zip(numbers, chain([header], rows), strict=False), broken
+def json_lists(text: str, name: str) -> tuple[RecordLists, dict[int, str]]:
+    """The lists of records, and what is wrong with each line that is not JSON."""
+    try:
+        values, broken = _json_values(text, name)
+        return RecordLists(list(map(_by_row, values))), broken
+    except BacktestError:
+        raise
+    except (RecursionError, ValueError):
+        raise BacktestError(f"{name} has a value that is too deep or too long.") from None
+
+
+def record_rows(flat_records: Iterable[Record]) -> Iterator[list[str]]:
+    """A key that is null where it is not a record, as an unplayed match's score, is no column."""
+    records = list(flat_records)
+    keys = dict.fromkeys(chain.from_iterable(records))
+    parents = {key[: dot.start()] for key in keys for dot in re.finditer(r"\.", key)}
+    header = [key for key in keys if key not in parents or any(r.get(key) for r in records)]
+    yield header
+    yield from ([cell_text(record.get(key)) for key in header] for record in records)
+
+
+def unnested(rows: Iterator[Row]) -> Iterator[Row]:
+    """Rows whose cells may hold records, as those of a DataFrame that was made from a reply."""
+    top = list(islice(rows, MOST_TITLE_ROWS))
+    titles = list(takewhile(lambda row: not any(map(_RECORD.match, row[1])), top))
+    start, header = max(titles, key=lambda row: sum(map(bool, row[1])), default=(0, []))
+    if len(titles) in (0, len(top)) or len(set(header)) < len(header):
+        yield from chain(top, rows)
+        return
+    body = {line: cells for line, cells in chain(top, rows) if line > start}
+    records = (dict(zip(header, map(_cell_value, cells), strict=False)) for cells in body.values())
+    yield from zip([start, *body], record_rows(map(flat, records)), strict=True)
+
+
+def _cell_value(text: str) -> Any:
+    with suppress(ValueError):
+        if _RECORD.match(text):
+            return nested(text)
+    return text
 
 
 def _json_values(text: str, name: str) -> tuple[list[Any], dict[int, str]]:
@@ -79,21 +109,16 @@ def _json_values(text: str, name: str) -> tuple[list[Any], dict[int, str]]:
             if not by_line:
                 raise BacktestError(f"{name}, line {error.lineno} {fault}") from None
             broken[line] = f"it {fault}"
-        except (RecursionError, ValueError):
-            raise BacktestError(f"{name} has a value that is too deep or too long.") from None
     return values, broken
 
 
-def _records_in(whole: dict[str, Any]) -> list[dict[str, Any]]:
-    """A lone object is columns, as pandas writes them, a wrapper round records, or one record."""
-    if whole and all(isinstance(column, dict) for column in whole.values()):
+def _by_row(whole: Any) -> Any:
+    """pandas writes an object of columns, each with its values by row number."""
+    if isinstance(whole, dict) and all(isinstance(column, dict) for column in whole.values()):
         labels = dict.fromkeys(label for column in whole.values() for label in column)
         if all(label.isdigit() for label in labels):
             return [{key: column.get(n) for key, column in whole.items()} for n in labels]
-    for key in ("matches", "fixtures", "results", "games", "events", "records", "rows", "data"):
-        if isinstance(inner := whole.get(key), list):
-            return [record for record in inner if isinstance(record, dict)]
-    return [whole]
+    return whole
 
 
 def is_parquet(content: bytes) -> bool:

@@ -19,13 +19,14 @@ import numpy as np
 from backtester.datasets.archives import members
 from backtester.datasets.files import File, Frame
 from backtester.datasets.parsing.formats import records
+from backtester.datasets.parsing.formats.nesting import Path
+from backtester.datasets.parsing.formats.records import Row, unnested
 from backtester.datasets.parsing.formats.sheets import is_workbook, workbook_sheets
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Bools, Ints
 
 MOST_COLUMNS = 2_000
 LONGEST_CELL = 10_000
-_MOST_TITLE_ROWS = 50
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DATE = re.compile(r"\d[./-]\w{1,3}[./-]\d")
 _NESTED = ("[", "{", "<")  # how JSON and XML values begin, which may be of any length
@@ -51,7 +52,6 @@ _MISSING = {
 }
 
 T = TypeVar("T")
-Row = tuple[int, list[str]]  # a line number and its cells
 _Miss = tuple[tuple[int, int, int], str]  # how far a row is from a header, and what to say
 # What a row lacks to be the header, in words; nothing if it is the header.
 HeaderTest = Callable[[list[str]], list[str]]
@@ -169,7 +169,9 @@ def tidy(text: str) -> str:
 def read_tables(source: File | Frame, lacks: HeaderTest) -> list[TextTable]:
     """Each table that has the header: of a DataFrame, a file, its sheets or its packed files."""
     if not isinstance(source, File):
-        return [_table("the DataFrame", {"": enumerate(records.frame_rows(source))}, lacks)]
+        return [
+            _table("the DataFrame", {"": unnested(enumerate(records.frame_rows(source)))}, lacks)
+        ]
     tables, faults = [], []
     for member in members(source):
         try:
@@ -185,12 +187,35 @@ def parse_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextTable
     if is_workbook(content):
         return _workbook_tables(content, name, lacks)
     if records.is_parquet(content):
-        return [_table(name, {"": enumerate(records.parquet_rows(content, name))}, lacks)]
+        return [_table(name, {"": unnested(enumerate(records.parquet_rows(content, name)))}, lacks)]
     text = decode(content, name)
     if records.is_json(text):
-        rows, broken = records.json_rows(text, name)
-        return [replace(_table(name, {"": rows}, lacks), broken=broken)]
-    return [_table(name, {mark: _csv_rows(text, mark, name) for mark in _SEPARATORS}, lacks)]
+        return _json_tables(text, name, lacks)
+    readings = {mark: _csv_rows(text, mark, name) for mark in _SEPARATORS}
+    if "{" in text:
+        readings = {mark: unnested(rows) for mark, rows in readings.items()}
+    return [_table(name, readings, lacks)]
+
+
+def _json_tables(text: str, name: str, lacks: HeaderTest) -> list[TextTable]:
+    """Each list of records that has the header, unless it lies in or around another that has."""
+    lists, broken = records.json_lists(text, name)
+    tables: dict[Path, TextTable] = {}
+    misses: list[_Miss] = []
+    for open_lists in (False, True):
+        for path in lists.paths():
+            if any(path[: len(other)] == other[: len(path)] for other in tables):
+                continue
+            numbers = (n for n in count() if n not in broken)
+            rows = zip(numbers, records.record_rows(lists.records(path, open_lists)), strict=False)
+            if header := _header(name, islice(rows, 1), lacks, misses):
+                label = f"{name}, list {shown(path[-1])}" if tables else name
+                table = filled(label, header, rows, "")
+                tables[path] = table if tables else replace(table, broken=broken)
+        if tables:
+            return list(tables.values())
+    # What lies around the matches may well be too wide for a table.
+    raise _nearest_miss(name, [miss for miss in misses if any(miss[0])] or misses)
 
 
 def _workbook_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextTable]:
@@ -201,7 +226,7 @@ def _workbook_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextT
     for sheet, rows in sheets.items():
         label = f"{name}, sheet {shown(sheet)}" if len(sheets) > 1 else name
         try:
-            table = _table(label, {"": iter(rows)}, lacks)
+            table = _table(label, {"": unnested(iter(rows))}, lacks)
             tables.append(replace(table, sheet=shown(sheet)) if len(sheets) > 1 else table)
         except NothingToRead as fault:
             faults.append(fault)
@@ -272,14 +297,18 @@ def _table(name: str, readings: dict[str, Iterator[Row]], lacks: HeaderTest) -> 
         header = _header(name, rows, lacks, misses)
         if header is not None:
             return filled(name, header, rows, separator)
-    raise NothingToRead(min(misses, key=itemgetter(0))[1] if misses else f"{name} is empty.")
+    raise _nearest_miss(name, misses)
+
+
+def _nearest_miss(name: str, misses: list[_Miss]) -> NothingToRead:
+    return NothingToRead(min(misses, key=itemgetter(0))[1] if misses else f"{name} is empty.")
 
 
 def _header(
     name: str, rows: Iterator[Row], lacks: HeaderTest, misses: list[_Miss]
 ) -> list[str] | None:
     try:
-        for line, cells in islice((row for row in rows if any(row[1])), _MOST_TITLE_ROWS):
+        for line, cells in islice((row for row in rows if any(row[1])), records.MOST_TITLE_ROWS):
             if any(cells[MOST_COLUMNS:]):
                 raise BacktestError(f"{name} has more than {MOST_COLUMNS:,} columns. Remove some.")
             if max(map(len, cells)) > LONGEST_CELL:
@@ -297,7 +326,8 @@ def _header(
 
 
 def _miss(name: str, line: int, names: list[str], lacking: list[str]) -> _Miss:
-    listed = ", ".join(map(shown, names[:12])) + ", …" * (len(names) > 12)
+    most = 60 if any("." in each for each in names) else 12  # no editor shows flattened names
+    listed = ", ".join(map(shown, names[:most])) + ", …" * (len(names) > most)
     narrow = len(names) < 3  # a title, or a row under the wrong separator
     if not narrow and any(map(_DATE.search, names)):
         said = (

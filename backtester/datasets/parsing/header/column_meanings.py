@@ -23,12 +23,13 @@ def file_columns(
     for each in found.prices:
         for column, meaning in _prices(found, each, keys, averaged):
             prices.setdefault(column, []).append(meaning)
+    known = found.known
     return tuple(
         meaning
         for n, heading in enumerate(found.header)
         if heading
         for meaning in prices.get(n)
-        or [FileColumn(found.known.name, shown(heading), plain.get(n, ""))]
+        or [FileColumn(known.name, shown(heading), plain.get(n, ""), caution=known.caution)]
     )
 
 

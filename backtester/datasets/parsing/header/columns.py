@@ -1,15 +1,12 @@
 """What the columns of a header mean."""
 
-import importlib
-import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
-from backtester.datasets.parsing import layouts
 from backtester.datasets.parsing.header.price_columns import LINE_FIELDS, PriceColumns, find_prices
 from backtester.datasets.parsing.headings import squash, squash_words
-from backtester.datasets.parsing.known_layout import OWN_LAYOUT, KnownLayout
+from backtester.datasets.parsing.known_layout import KnownLayout, recognised_layout
 from backtester.datasets.parsing.price_names import PriceName, price_name
 from backtester.datasets.reading import Renames
 from backtester.errors import unknown
@@ -18,20 +15,39 @@ from backtester.market.selections import NAMES, STATISTIC_TALLIES
 
 KEYS = {"date": "the date", "home": "the home team", "away": "the away team"}
 _STATISTIC_HEADINGS = ("{name}{side}", "{side}team{name}", "{s}{name}", "{name}{s}")
+_SHOOT_OUT = (
+    "shootout",
+    "penaltyshootout",
+    "pso",
+    "pens",
+    "pen",
+    "penalties",
+    "penalty",
+    "pk",
+    "pks",
+)
+_SHOOT_OUT_GOALS = (
+    "{side}{name} {side}{name}goals {side}{name}score {side}goals{name} {side}score{name} "
+    "{side}teamscore{name} {side}team{name}score score{name}{side} {name}score{side} "
+    "{name}goals{side} {name}{side}goals {name}{side}score {name}{n}",
+    *_STATISTIC_HEADINGS,
+)
 
 
 def _sided(side: str, number: int, *others: str) -> dict[str, tuple[str, ...]]:
     spellings = {
-        "": "{side}team {side}teamname team{side} {side}name {side}side {side}club team{n} {side}",
+        "": "{side}team {side}teamname team{side} {side}name {side}side {side}club team{n} {side} "
+        "team{n}name teams{side}name",
         "_goals": "ft{s}g {s}g {side}score {side}goal goals{side} score{side} {side}teamgoals "
         "{side}teamgoal {side}teamscore {side}teamgoalcount fulltime{side}goals ft{side}goals "
-        "ft{side} {s}goal {s}goals score{n} goals{n} g{s} goals{s}",
+        "ft{side} {s}goal {s}goals score{n} goals{n} g{s} goals{s} scorefulltime{side}",
         "_normal_time_goals": "{side}goals90 {side}score90 {side}90 {side}goalsnormaltime "
         "{side}scorenormaltime {side}regulartimegoals {side}scoreregulartime regulartime{side} "
-        "{side}scoreregular {side}scoreregulation",
+        "{side}scoreregular {side}scoreregulation scoreregulartime{side}",
         "_after_extra_time_goals": "{s}goalaet {side}goalsaet {side}scoreaet",
-        "_shoot_out_goals": "{s}pen {side}pens {side}shootout {side}scorepenalties "
-        "{side}teamscorepenalties {side}penaltyscore",
+        "_shoot_out_goals": " ".join(
+            heading.replace("{name}", name) for name in _SHOOT_OUT for heading in _SHOOT_OUT_GOALS
+        ),
     }
     for tally in STATISTIC_TALLIES:
         usual = (heading.replace("{name}", tally.name) for heading in _STATISTIC_HEADINGS)
@@ -81,10 +97,21 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "result": ("ftr", "res", "result", "fulltimeresult"),
     "normal_time_score": ("score90", "normaltime", "regulartime", "regulartimescore"),
     "periods": ("partialresults", "periodscores"),
-    "status": ("matchstatus", "gamestatus", "fixturestatus", "statusshort"),
+    "status": (
+        "matchstatus",
+        "gamestatus",
+        "fixturestatus",
+        "statusshort",
+        "statustype",
+        "statusdescription",
+        "statuslong",
+        "statusname",
+    ),
+    "duration": ("scoreduration", "matchduration", "decidedby", "decidedin", "resulttype"),
     "notes": ("note", "comment", "comments", "remark", "remarks"),
     "extra_time": ("aet", "afterextratime", "overtime"),
     "shoot_out": ("penaltyshootout", "pso", "pens", "scorepenalties"),
+    "shoot_out_score": tuple(name + end for name in _SHOOT_OUT for end in ("score", "result", "")),
     "leg": (),
     "round": ("stage", "stagename", "roundname"),
     "neutral": ("neutralvenue", "neutralground", "neutralsite", "neutrallocation", "isneutral"),
@@ -126,18 +153,6 @@ class Layout:
         names = list(map(squash_words, self.header))
         first = {names[column]: column for column in self.used}
         return [(first[name], n) for n, name in enumerate(names) if first.get(name, n) != n]
-
-
-@cache
-def _known_layouts() -> list[KnownLayout]:
-    modules = pkgutil.iter_modules(layouts.__path__, f"{layouts.__name__}.")
-    members = (m for info in modules for m in vars(importlib.import_module(info.name)).values())
-    found = {OWN_LAYOUT, *(member for member in members if isinstance(member, KnownLayout))}
-    return sorted(found, key=lambda each: (each.place, each.name))
-
-
-def _recognised_layout(headings: set[str]) -> KnownLayout:
-    return next(each for each in _known_layouts() if each.recognises(headings))
 
 
 def renames(columns: Mapping[str, str] | None, others: tuple[str, ...] = ()) -> Renames:
@@ -201,7 +216,7 @@ def layout(
     no_prices: frozenset[int] = frozenset(),
 ) -> Layout:
     """`no_prices` are columns whose values show that they hold none, whatever their headings."""
-    known = known or _recognised_layout(set(map(squash, header)))
+    known = known or recognised_layout(set(map(squash, header)))
     picked = _chosen_columns(header, chosen)
     theirs = {column: field for field, column in picked.items()}
     names = tuple(theirs.get(n) or known.our_name(heading) for n, heading in enumerate(header))

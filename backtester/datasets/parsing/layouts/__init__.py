@@ -1,1 +1,1 @@
-"""The layouts of other people's files. To add one, add a module that defines a `KnownLayout`."""
+"""The layouts of other people's files: in layouts.toml, or in a module where one needs code."""

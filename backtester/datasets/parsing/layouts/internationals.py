@@ -1,4 +1,4 @@
-"""Mart Jürisoo's international results, and the matches of Joshua Fjelstul's World Cup Database."""
+"""The matches of Joshua Fjelstul's World Cup Database."""
 
 from collections.abc import Mapping
 
@@ -14,13 +14,6 @@ def _neutral_unless_host(table: TextTable, fields: Mapping[str, int]) -> TextTab
     return season_apart(table, fields)
 
 
-RESULTS = KnownLayout(
-    "international results",
-    lambda names: {"hometeam", "homescore", "tournament", "city", "country", "neutral"} <= names,
-    {"country": ""},  # where it was played
-    caution="counts extra time in its scores, and does not say where. "
-    "Bets on knockout matches may be settled wrongly.",
-)
 WORLD_CUP = KnownLayout(
     "the World Cup Database",
     lambda names: {"tournamentname", "knockoutstage", "hometeamname"} <= names,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from backtester.datasets.parsing.formats.tables import TextTable
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.known_layout import KnownLayout
-from backtester.datasets.parsing.reshaping import minus_one_as_empty, with_changed
+from backtester.datasets.parsing.reshaping import with_changed
 from backtester.datasets.parsing.values.numbers import number
 from backtester.market.selections import STATISTIC_TALLIES
 
@@ -28,7 +28,8 @@ def _without_top_prices(table: TextTable, _: Mapping[str, int]) -> TextTable:
     return with_changed(table, dict.fromkeys(scores, lambda t: "" if number(t) >= _NO_OFFER else t))
 
 
-WIDE = KnownLayout("a wide Odd_* table", _is_wide, NAMES, reshape=minus_one_as_empty, place=3)
+_UNKNOWN_COUNTS = {"(home|away)_.+": {r"-1([.,]0+)?": ""}}
+WIDE = KnownLayout("a wide Odd_* table", _is_wide, NAMES, _UNKNOWN_COUNTS, place=3)
 BACK_AND_LAY = KnownLayout(
     "a wide Odd_* table of the exchange",
     lambda names: not names.isdisjoint({"oddhback", "oddhlay", "oddhftback", "ftoddhback"}),

@@ -52,6 +52,13 @@ def stated_seasons(
     pairs, index = np.unique(index * 10_000 + played_in, return_inverse=True)
     meant = [_season(texts[pair // 10_000], pair % 10_000) for pair in pairs.tolist()]
     season: Array = np.array(meant, SEASON)[index]
+    # soccerdata, which writes a column `game`, has codes like 1920, 2021 and 2122.
+    coded = "game" in table.header or any(map(_is_code, texts))
+    doubtful = (season["year"] == 2021) & ~season["two_years"]
+    for each in np.unique(league[doubtful]):
+        rows = doubtful & (league == each)
+        if within_season(2020, kickoff[rows]) and (coded or played_in[rows].min() == 2020):
+            season[rows] = (2020, True)
     if site:
         return season
     # Users often name 2015/16 by one of its years, and the dates show which.
@@ -65,6 +72,10 @@ def stated_seasons(
         elif (offset > 0).mean() > 0.2:
             season["two_years"][rows] = True
     return season
+
+
+def _is_code(text: str) -> bool:
+    return text != "2021" and text.isdecimal() and int(text) % 100 - int(text) // 100 == 1
 
 
 def _season(text: str, played_in: int) -> tuple[int, bool]:
