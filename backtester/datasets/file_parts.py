@@ -22,9 +22,10 @@ from backtester.datasets.parsing.formats.tables import (
     read_tables,
 )
 from backtester.datasets.parsing.header.columns import lacks
-from backtester.datasets.parsing.header.suggestions import options_for_header
+from backtester.datasets.parsing.header.suggestions import for_matches, tables_or_advice
 from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.reader import read_part
+from backtester.datasets.price_rows import price_row_fields, read_price_rows
 from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
 
@@ -80,10 +81,15 @@ def read_parts(
             among_others = found or len(tables) > 1 or (len(inputs) > 1 and not len(table))
             with _costing_the_file(table.name, read.faults, found, among_others or may_be_empty):
                 path = file.path if file else None
+                wide = partial(
+                    read_part, reading=reading, path=path, found=among_others and not may_be_empty
+                )
                 if is_runner_table(tuple(table.header)):
                     part = read_runner_table(table, reading)
+                elif fields := price_row_fields(table, reading):
+                    part = read_price_rows(table, fields, reading, wide)
                 else:
-                    part = read_part(table, reading, path, among_others and not may_be_empty)
+                    part = wide(table)
                 file_name = file.name if file else ""
                 read.parts.append(replace(part, file_name=file_name, sheet=table.sheet))
                 read.count += 1
@@ -103,10 +109,10 @@ def _tables(source: Member | Frame, reading: Reading) -> list[TextTable]:
         read = partial(parse_tables, source.read(), source.name)
     else:
         read = partial(read_tables, source)
-    try:
-        return read(partial(lacks, chosen=reading.columns))
-    except NothingToRead as error:
-        raise NothingToRead(f"{error}{options_for_header(read, reading.columns)}") from None
+    chosen = reading.columns
+    return tables_or_advice(
+        read, partial(lacks, chosen=chosen), partial(for_matches, chosen=chosen)
+    )
 
 
 def _unpacked(inputs: list[File | Frame], progress: Progress | None) -> Iterator[Member | Frame]:

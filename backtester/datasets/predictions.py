@@ -9,17 +9,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from backtester.datasets.parsing.formats.tables import shown
+from backtester.datasets.parsing.header.candidates import books
+from backtester.datasets.parsing.header.suggestions import advice, listed, one_book
 from backtester.datasets.parsing.headings import squash, squash_words
+from backtester.datasets.parsing.price_names import price_name
 from backtester.datasets.side_table import SideTable
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints, Times, gather
 from backtester.market.market import Market
+from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.selections import NAMES, Selection, selection_named
 
 TRAINED_UNTIL = "trained_until"
 _HEADINGS = {squash(f"p_{name}"): name for name in NAMES}
 _WITH_LINE = re.compile(r"(\D+?)([+-]?\d+(?:\.\d+)?)")
-_MEANT = re.compile(r"\s*p[\W_]", re.IGNORECASE)
+_PER_CENT = re.compile(r"(?i)%|percent(age)?|pct")
+_SAYS_PROBABILITY = re.compile(r"(?i)%|percent(age)?|pct|prob(ability|a|s)?|^p(?=[\W_\d]|x$)")
+_READ_TOO = re.compile(r"traineduntil|time|line.*|.*line")
 _SLACK = 0.02  # by which a market's probabilities may miss 1, as when rounded to two places
 
 
@@ -40,29 +46,56 @@ def _selection(heading: str) -> Selection | None:
     return None
 
 
-def unread_columns(table: SideTable) -> list[str]:
-    """The columns that look like probabilities, but name no selection."""
-    return [shown(name) for name in table.columns if _MEANT.match(name) and not _selection(name)]
+def _otherwise_spelt(heading: str) -> Selection | None:
+    """The selection of a heading like `p1`, `Home %` or `prob_over_2.5`."""
+    rest, marked = _SAYS_PROBABILITY.subn(" ", heading)
+    if not marked or not (name := price_name(rest)) or name.bookmaker or name.marks:
+        return None
+    return selection_named(name.market.outcomes[name.outcome], name.line)
+
+
+def _headings(table: SideTable) -> dict[tuple[Market, float | None], dict[str, str]]:
+    """By market, line and selection. Beside a market's p_ columns, no other spelling counts."""
+    columns: dict[tuple[Market, float | None], dict[str, str]] = {}
+    chosen = [field for field, _ in table.reading.columns if table.find(field)]
+    for read in (_selection, _otherwise_spelt):
+        taken = {market for market, _ in columns}
+        for heading in (*chosen, *filter(table.is_unnamed, table.columns)):
+            try:
+                selection = read(heading)
+            except BacktestError as error:
+                raise BacktestError(f'{table.name}, column "{shown(heading)}": {error}') from None
+            if selection and selection.market not in taken:
+                names = columns.setdefault((selection.market, selection.line), {})
+                names.setdefault(selection.name, heading)
+    return columns
+
+
+def unused_columns(table: SideTable) -> str:
+    """A notice that names them, with the options for any that look like the chances of a 1X2."""
+    columns, text = _headings(table), table.rows.table
+    used = {heading for headings in columns.values() for heading in headings.values()}
+    others = [h for h in filter(table.is_unnamed, table.columns) if h not in used]
+    if not (others := [h for h in others if not _READ_TOO.fullmatch(squash(h))]):
+        return ""
+    free = [] if (MATCH_RESULT, None) in columns else list(map(text.header.index, others))
+    likely = advice(text, one_book(books(text, free, chances=True)))
+    return f"Columns of {table.name} that were not used: {listed([*map(shown, others)])}.{likely}"
 
 
 def stated_in(table: SideTable) -> Iterator[StatedProbabilities]:
-    columns: dict[tuple[Market, float | None], dict[str, str]] = {}
-    for heading in dict.fromkeys([*table.columns, *filter(table.find, _HEADINGS)]):
-        try:
-            selection = _selection(heading)
-        except BacktestError as error:
-            raise BacktestError(f'{table.name}, column "{shown(heading)}": {error}') from None
-        if selection:
-            names = columns.setdefault((selection.market, selection.line), {})
-            names.setdefault(selection.name, heading)
+    columns = _headings(table)
     if not columns:
         raise BacktestError(
             f"{table.name} needs probabilities beside date, home and away, in columns like "
-            "p_home, p_draw and p_away, p_over_2.5 or p_btts_yes."
+            "p_home, p_draw and p_away, p_over_2.5 or p_btts_yes. " + unused_columns(table)
         )
     lineless = [market for market, line in columns if market.lines and line is None]
     for (market, line), headings in columns.items():
-        chances = {name: _probabilities(table, heading) for name, heading in headings.items()}
+        # Numbers that add up to 100 are per cent, whatever their headings.
+        totals = np.sum([table.numbers(heading) for heading in headings.values()], axis=0)
+        hundreds = len(headings) == len(market.outcomes) and bool((totals > 50).any())
+        chances = {name: _probabilities(table, h, hundreds) for name, h in headings.items()}
         _check_sums(table, market, chances, list(headings.values()))
         lines = np.full(len(table), np.nan if line is None else line)
         if market.lines and line is None:
@@ -71,8 +104,10 @@ def stated_in(table: SideTable) -> Iterator[StatedProbabilities]:
         yield StatedProbabilities(market, lines, chances)
 
 
-def _probabilities(table: SideTable, column: str) -> Floats:
+def _probabilities(table: SideTable, column: str, hundreds: bool) -> Floats:
     values = table.numbers(column)
+    if hundreds or (_PER_CENT.search(column) and (values > 1).any()):
+        values = values / 100
     if (wrong := (values < 0) | (values > 1)).any():
         raise table.error(int(wrong.argmax()), column, "is not a probability, like 0.45 or 45%.")
     return values

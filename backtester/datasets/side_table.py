@@ -12,7 +12,9 @@ from backtester.datasets.files import Input, as_list, expand
 from backtester.datasets.merging.match_identity import MatchKey, find_matches
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown, tidy
-from backtester.datasets.parsing.header.columns import KEYS, lacks, named_columns, renames
+from backtester.datasets.parsing.header.candidates import Candidates
+from backtester.datasets.parsing.header.columns import KEYS, lacks, layout, named_columns, renames
+from backtester.datasets.parsing.header.suggestions import for_keys, tables_or_advice
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, keyed_rows
 from backtester.datasets.parsing.values import dates
@@ -49,6 +51,10 @@ class SideTable:
     def find(self, *names: str) -> str | None:
         """The first of some usual names for a column that this table has."""
         return next((name for name in names if squash(name) in self._numbers()), None)
+
+    def is_unnamed(self, heading: str) -> bool:
+        """Whether the user gave a column no other name."""
+        return all(squash(heading) != squash(theirs) for _, theirs in self.reading.columns)
 
     def match_keys(self) -> list[MatchKey]:
         """Each row's day and sides, whose case does not count."""
@@ -105,6 +111,8 @@ class SideTable:
         return named_columns(tuple(self.rows.table.header), self.reading.columns)
 
     def _number(self, column: str) -> int:
+        if "%" in column and column in self.rows.table.header:  # `Home %` is not `Home`
+            return self.rows.table.header.index(column)
         if (number := self._numbers().get(squash(column))) is None:
             raise unknown(f"column in {self.name} named", column, map(shown, self.columns))
         return number
@@ -132,8 +140,12 @@ def _side_table(table: TextTable, reading: Reading) -> SideTable:
 
 
 def side_tables(sources: Input | Iterable[Input], reading: Reading) -> list[SideTable]:
+    def likely(table: TextTable) -> list[Candidates]:
+        return for_keys(table, layout(tuple(table.header), reading.columns).fields)
+
+    lacking = partial(lacks, chosen=reading.columns)
     return [
         _side_table(table, reading)
         for source in expand(as_list(sources))
-        for table in read_tables(source, partial(lacks, chosen=reading.columns))
+        for table in tables_or_advice(partial(read_tables, source), lacking, likely)
     ]

@@ -158,7 +158,7 @@ def test_only_the_selections_given_are_backed_each_at_its_line():
     assert set(bets.groups) == {"over", "btts-no", "score-1-0", "ht-draw", "handicap-away"}
     assert set(bets.get_group("over").line) == {1.5} == set(result.forecasts.line)
     assert sorted(bets.get_group("handicap-away").line) == sorted(frame["line"])
-    assert "name no selection, and are not bet on: p_luck" in result.notes[0]
+    assert "that were not used: p_luck" in result.notes[0]
 
 
 def test_the_lines_of_a_feature_table_are_read():

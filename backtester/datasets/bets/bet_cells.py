@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.bets.bet_columns import DATES, MONEY, STAKES, split_event
+from backtester.datasets.bets.bet_columns import DATES, MONEY, STAKES
 from backtester.datasets.bets.recorded_bet import CASHED_OUT, PENNY, STATED, UNREAD, VOID, Dated
 from backtester.datasets.bets.result_words import PENDING, SHARES, meaning_of
 from backtester.datasets.bets.slip_words import written_line
@@ -20,7 +20,7 @@ from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import any_numbers, prices
-from backtester.datasets.parsing.values.team_names import team_name
+from backtester.datasets.parsing.values.team_names import split_event, team_name
 from backtester.datasets.reading import Reading
 from backtester.market.arrays import Bools, Floats, Times
 from backtester.market.settlement import payout, risk_odds

@@ -2,8 +2,15 @@
 
 import re
 
+from backtester.datasets.bets.slip_words import understood, with_sides
+from backtester.datasets.parsing.formats.tables import TextTable
+from backtester.datasets.parsing.header.candidates import Candidates, mostly
 from backtester.datasets.parsing.header.columns import FIELDS, named_columns
+from backtester.datasets.parsing.header.suggestions import for_keys, unread
 from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.reshaping import texts
+from backtester.datasets.parsing.values.numbers import typed_price
+from backtester.datasets.parsing.values.team_names import split_event
 from backtester.datasets.reading import Renames
 
 # Each field's usual names, squashed, with the likeliest first.
@@ -16,7 +23,7 @@ _SPELLINGS = {
     "time": "timeplaced placedtime bettime time",
     "home": " ".join(name for name in FIELDS["home"] if name != "ht"),
     "away": " ".join(name for name in FIELDS["away"] if name != "at"),
-    "event": "event match fixture game eventname matchname teams matchup",
+    "event": " ".join(FIELDS["event"]),
     "selection": "selection pick tip selectionname runner bet prediction beton",
     "market": "market marketname markettype betmarket mercado mercato markt marché",
     "side": "side backlay backorlay bl type bidtype position",
@@ -53,9 +60,6 @@ DATES = ("match_date", "settled", "date", "placed")  # the nearest to the match 
 STAKES = ("stake", "backers_stake", "liability")
 MONEY = (*STAKES, "profit", "returns")
 _UNIT = re.compile(r"\s*(\(.{1,6}\)|\b(GBP|EUR|USD))$")
-# The surest first: a name may have a capital V or a dash in it.
-_BETWEEN_TEAMS = list(map(re.compile, (r" (?:v|(?i:vs|versus))\.? ", " x ", " [-–—] ", " [VX] ")))
-_AWAY_AT_HOME = re.compile(r" (?:@|at) (?=[^\W\d]|\d+\.? ?[^\W\d])")
 
 
 def find_bet_fields(header: list[str], chosen: Renames) -> dict[str, int]:
@@ -101,11 +105,38 @@ def lacks_for_bets(header: list[str], chosen: Renames) -> list[str]:
     return [words for words, met in needs.items() if not met]
 
 
-def split_event(text: str) -> tuple[str, str]:
-    """The home and away sides of "A v B" or "B @ A". Any other event is all in the first."""
-    for between in _BETWEEN_TEAMS:
-        if len(sides := between.split(text, maxsplit=1)) == 2:
-            return sides[0], sides[1]
-    if len(sides := _AWAY_AT_HOME.split(text, maxsplit=1)) == 2:
-        return sides[1], sides[0]
-    return text, ""
+def for_bets(table: TextTable, chosen: Renames) -> list[Candidates]:
+    """The columns that could hold what a list of bets lacks."""
+    fields = find_bet_fields(table.header, chosen)
+    dated = next(({"date": fields[name]} for name in DATES if name in fields), {})
+    found = for_keys(table, fields | dated, kickoffs=False)
+    known = fields | {
+        k: n for e in found if e.sure for k, n in zip(e.names, e.columns, strict=True)
+    }
+    free = unread(table, [*fields.values(), *(n for each in found for n in each.columns)])
+    amounts = [
+        n for n in free if mostly(lambda text: typed_price(text.strip("£$€ ")) > 0, table, n)
+    ]
+    if "selection" not in fields:
+        named = [texts(table, known[name]) for name in ("home", "away", "event") if name in known]
+        events = [" v ".join(row) for row in zip(*named, strict=True)] or [""] * len(table)
+        picks = [n for n in free if n not in amounts and _are_selections(texts(table, n), events)]
+        found.append(Candidates(("selection",), picks))
+    # No value tells a stake from a row's number, and only its fractions a price from a stake.
+    prices = [n for n in amounts if _are_prices(texts(table, n))]
+    if "odds" not in fields:
+        found.append(Candidates(("odds",), prices, len(amounts) < 2 and "stake" not in fields))
+    if fields.keys().isdisjoint(STAKES):
+        found.append(Candidates(("stake",), [n for n in amounts if [n] != prices], True))
+    return found
+
+
+def _are_selections(cells: list[str], events: list[str]) -> bool:
+    sides = ([[team or "?"] for team in split_event(event)] for event in events)
+    read = [understood(with_sides(cell, *teams)) for cell, teams in zip(cells, sides, strict=True)]
+    return read.count(None) < len(read) / 2
+
+
+def _are_prices(cells: list[str]) -> bool:
+    values = [typed_price(cell) for cell in cells if cell]
+    return all(value > 1 for value in values) and any(value % 1 for value in values)

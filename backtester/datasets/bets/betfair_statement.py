@@ -10,10 +10,10 @@ from unicodedata import normalize
 
 import numpy as np
 
-from backtester.datasets.bets.bet_columns import split_event
 from backtester.datasets.bets.slip_words import understood, with_sides
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.values.team_names import split_event
 
 _HEADER = (
     "placed settled home away selection market id side odds stake liability profit result book"

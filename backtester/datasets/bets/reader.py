@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -17,12 +16,12 @@ from backtester.datasets.bets.bet_columns import (
     BET_FIELDS,
     STAKES,
     find_bet_fields,
+    for_bets,
     lacking_headings,
     lacks_for_bets,
     stakes_in_per_cent,
 )
 from backtester.datasets.bets.recorded_bet import (
-    CASHED_OUT,
     IMPORTED,
     UNREAD,
     VOID,
@@ -31,19 +30,18 @@ from backtester.datasets.bets.recorded_bet import (
 )
 from backtester.datasets.bets.references import intact
 from backtester.datasets.bets.result_words import MEANINGS, chosen_meanings, meaning_of
-from backtester.datasets.bets.slip_words import Understood, understood, with_sides
-from backtester.datasets.bets.unread_columns import may_hold_line, only_repeats, qualifier, says_lay
+from backtester.datasets.bets.selections import RowSelections
 from backtester.datasets.files import Input, as_list, expand
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import TextTable, read_tables, shown
+from backtester.datasets.parsing.header.suggestions import advice, tables_or_advice
 from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.values.team_names import read_aliases, team_name
+from backtester.datasets.parsing.values.team_names import read_aliases
 from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading
 from backtester.errors import BacktestError, some, unknown
 from backtester.market.selections import selection_named, share_table
 
 _MOST_WORDS_NAMED = 8
-_SHORTEST_WORD = 4  # a shorter cell, like 3 or yes, means nothing without its heading
 
 
 @dataclass(frozen=True)
@@ -55,75 +53,6 @@ class BetList:
 @cache
 def _can_push(selection: str, line: float | None) -> bool:
     return bool((share_table(selection_named(selection, line)) == 0).any())
-
-
-class _Selections:
-    """What each row bets on, as far as every word about that is understood."""
-
-    def __init__(self, cells: BetCells, endings: list[str]) -> None:
-        self._cells, self._endings, table = cells, endings, cells.table
-        self._texts = cells.texts("selection")
-        self._lines = list(zip(cells.lines("handicap"), cells.lines("line"), strict=True))
-        self._names = cache(self._team_names)
-        self.doubted: dict[str, list[str]] = defaultdict(list)  # places, by the column to blame
-        # The columns that were not used, where they have anything to say about a selection.
-        self._unread: dict[str, list[str]] = {}
-        for column, heading in enumerate(table.header):
-            if column not in cells.fields.values():
-                texts, index = table.distinct(column)
-                texts = list(map(team_name, texts))
-                if may_hold_line(heading) or any(qualifier(heading, text) for text in texts):
-                    self._unread[heading or f"{column + 1}"] = [texts[n] for n in index.tolist()]
-        # A system called "Lay the draw" may be all that says which side its bets are on.
-        if "system" in cells.fields and cells.fields.keys().isdisjoint(("side", "liability")):
-            systems = cells.texts("system")
-            if laying := set(filter(says_lay, set(systems))):
-                heading = table.header[cells.fields["system"]]
-                self._unread[heading] = ["Lay" if name in laying else "" for name in systems]
-
-    def _unstated(self, row: int, words: str) -> str:
-        """The words, without those for what the row is known to be."""
-        known = {
-            "lay": self._cells.sides[row] == "lay",
-            "free ?bet": self._cells.free[row],
-            "cash(ed)? ?out": self._endings[row] == CASHED_OUT,
-        }
-        for pattern in (pattern for pattern, applies in known.items() if applies and words):
-            words = re.sub(rf"\b{pattern}\b", "", words).strip()
-        return words
-
-    def _team_names(self, team: str) -> tuple[str, ...]:
-        """Its name in the data first."""
-        return tuple(dict.fromkeys((self._cells.reading.aliases.get(team.casefold(), team), team)))
-
-    def read(self, row: int, event: tuple[str, str]) -> tuple[str, str, Understood | None, str]:
-        """The teams' names in the data, the selection, and the row's own words for that."""
-        text, market, lines = self._texts[row], self._cells.markets[row], self._lines[row]
-        home, away = map(self._names, event)
-        texts = (
-            with_sides(self._names(text)[0], home, away),
-            market and with_sides(market, home, away),
-        )
-        found = meant = understood(*texts, *lines) if all(event) else None
-        for heading, cells in self._unread.items():
-            words = self._unstated(row, qualifier(heading, cells[row]))
-            if meant and cells[row] and may_hold_line(heading) and _lacks_line(meant):
-                words = f"line {cells[row]}"
-            if words and not (
-                meant and only_repeats(with_sides(words, home, away), meant, texts, lines)
-            ):
-                said = f"{heading} {cells[row]}" if len(cells[row]) < _SHORTEST_WORD else cells[row]
-                found, market = None, f"{said} {market}".strip()
-                if meant:
-                    self.doubted[heading].append(
-                        f'{self._cells.table.place(row)}: "{shown(cells[row])}"'
-                    )
-        text = " ".join([text, *(f"{line:g}" for line in lines if line is not None)]).strip()
-        return home[0], away[0], found, f"{market}: {text}" if market and text else market or text
-
-
-def _lacks_line(found: Understood) -> bool:
-    return found.line is None and bool(selection_named(found.selection).market.lines)
 
 
 def _bets(
@@ -138,7 +67,7 @@ def _bets(
     probabilities, free, selections = (
         cells.probabilities(),
         cells.free.tolist(),
-        _Selections(cells, endings),
+        RowSelections(cells, endings),
     )
     have_stakes, leagues, bets = cells.have_stakes(), cells.texts("league"), []
     for row, event in enumerate(cells.events()):
@@ -216,7 +145,9 @@ def _column_notices(cells: BetCells, header: list[str], used: Iterable[int]) -> 
             )
         yield f"{name} has no column of stakes, so each bet has a stake of 1."
     if "odds" not in cells.fields:
-        yield f"{name} has no column of prices. If it is called otherwise, give --column odds=NAME."
+        likely = advice(cells.table, for_bets(cells.table, cells.reading.columns))
+        fix = likely or " If it is called otherwise, give --column odds=NAME."
+        yield f"{name} has no column of prices.{fix}"
     if cells.in_units:
         yield f"The stakes of {name} are in units, and each unit counts as 1."
 
@@ -279,7 +210,9 @@ def _tables(source: Input | Iterable[Input], reading: Reading) -> Iterator[TextT
         return [] if known else lacks_for_bets(header, reading.columns)
 
     for each in expand(as_list(source)):
-        yield from read_tables(each, lacks)
+        yield from tables_or_advice(
+            partial(read_tables, each), lacks, partial(for_bets, chosen=reading.columns)
+        )
 
 
 def read_bets(

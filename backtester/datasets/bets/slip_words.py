@@ -31,7 +31,7 @@ _SYNONYMS = [
     for word, pattern in {
         "htft": r"(?:ht|half ?time) (?:/ )?(?:ft|full ?time)",
         "total": r"over (?:/ )?under|under (?:/ )?over|mais / menos(?: de)?|más / menos(?: de)?"
-        r"|o / u|totals?|goal line|goals?|gols?|goles",
+        r"|o / u|ou|totals?|goal line|goals?|gols?|goles",
         "ht": r"half ?time|(?:first|1st) half|1h|primo tempo|intervalo|descanso",
         "dnb": r"draw no bet|rimborso in caso di pareggio|empate anula a aposta",
         "btts": r"both (?:teams )?(?:to )?score|bts|entrambe le squadre a segno|ambos marcam",

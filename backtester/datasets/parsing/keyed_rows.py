@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.parsing.checks.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
+from backtester.datasets.parsing.header.candidates import is_name, mostly
 from backtester.datasets.parsing.header.columns import KEYS, Layout, layout
 from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.reshaping import in_our_words
+from backtester.datasets.parsing.reshaping import in_our_words, texts, with_columns
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import may_be_prices
-from backtester.datasets.parsing.values.team_names import teams
+from backtester.datasets.parsing.values.team_names import split_event, teams
 from backtester.datasets.reading import DateOrder, Reading
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Ints, Times
@@ -38,10 +41,12 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
     table = _without_repeated_headers(table, found.fields["date"])
     refuse_shifted_rows(table, [each.columns for each in found.prices], found.fields.values())
     table = in_our_words(table, found.fields, found.known.words)
+    if (apart := teams_apart(table, found.fields)) is not table:
+        table, found = apart, layout(tuple(apart.header), reading.columns, found.known)
     if found.known.reshape and len(table):
         table = found.known.reshape(table, found.fields)
         found = layout(tuple(table.header), reading.columns, found.known)
-    if lacking := [key for key in found.known.makes if key not in found.fields]:
+    if lacking := [key for key in KEYS if key not in found.fields]:
         raise NothingToRead(f"{table.name} has no matches, or no column for {KEYS[lacking[0]]}.")
     if no_prices := _no_prices(table, found):
         found = layout(tuple(table.header), reading.columns, found.known, no_prices)
@@ -71,6 +76,25 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
     return KeyedRows(
         table, found, order, zone, kickoff[keep], timed[keep], names, sides[keep], faults
     )
+
+
+def teams_apart(table: TextTable, fields: Mapping[str, int]) -> TextTable:
+    """The table with two columns for a match like `A v B`, unless others name its teams."""
+    if "event" not in fields or not mostly(lambda t: split_event(t)[1], table, fields["event"]):
+        return table
+    if {"home", "away"} <= fields.keys() and mostly(is_name, table, fields["home"]):
+        return table
+    sides = {
+        heading: texts(table, fields["event"], partial(_side, place))
+        for place, heading in enumerate(("home_team", "away_team"))
+    }
+    return with_columns(table, sides, without=[fields["event"]])
+
+
+def _side(place: int, event: str) -> str:
+    """Empty where the text splits in more ways than one, which makes its row a bad one."""
+    sides = split_event(tidy(event))
+    return sides[place] if sides[1] and not split_event(sides[1])[1] else ""
 
 
 def _no_prices(table: TextTable, found: Layout) -> frozenset[int]:

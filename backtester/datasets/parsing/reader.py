@@ -18,7 +18,7 @@ from backtester.datasets.parsing.formats.tables import (
     tidy,
 )
 from backtester.datasets.parsing.header.column_meanings import file_columns
-from backtester.datasets.parsing.header.suggestions import column_notices
+from backtester.datasets.parsing.header.suggestions import check_headings, column_notices
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import KeyedRows, keyed_rows
 from backtester.datasets.parsing.part import Part, fixture_table
@@ -41,6 +41,7 @@ _CODES = {country.casefold(): code for code, country in EXTRA_LEAGUES.items()}
 def read_part(
     table: TextTable, reading: Reading, path: PurePath | None = None, found: bool = False
 ) -> Part:
+    check_headings(table, reading.columns)
     part, bad_rows = without_bad_rows(table, lambda rest: _read_part(rest, reading, path, found))
     return replace(part, faults=[*bad_rows, *part.faults])
 

@@ -3,25 +3,68 @@
 Likeness only ever prompts a suggestion: Leipzig is not RB Leipzig.
 """
 
+import re
 from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import takewhile
+from unicodedata import normalize
 
 import numpy as np
 
-from backtester.datasets.parsing.headings import squash
 from backtester.market.arrays import Bools, Ints
 from backtester.market.matches import Matches
 
-LEAST_LIKENESS = 0.65
+LEAST_LIKENESS = 1.0  # of two names that are likely spellings of one team
 _YEAR = np.timedelta64(365, "D")
 _SETTLED_ROUNDS = 5  # after which a season has met all its teams
+_FILLER = {"fc", "afc", "cf", "sc", "ac", "fk", "sk", "sv", "cd", "club", "de", "the", "and"}
+# A name with one of these is another team than the name without.
+_SETS_APART = re.compile(
+    r"w|women|ladies|b|ii|u\d\d|reserves|(north|south|east|west)(ern)?|equatorial|dr|new"
+)
+
+
+@lru_cache(2**12)
+def _words(name: str) -> tuple[str, ...]:
+    words = re.findall(
+        r"[^\W_]+", re.sub(r"[\u0300-\u036f'\u2019]", "", normalize("NFKD", name).casefold())
+    )
+    return tuple([word for word in words if word not in _FILLER] or words)
+
+
+def _one_word(first: str, second: str) -> bool:
+    """Whether a word is the other, cut short like Wolves, or mistyped."""
+    short, long = sorted((first, second), key=len)
+    start = len([*takewhile(lambda n: short[n] == long[n], range(len(short)))])
+    if start == len(short) or (start >= 4 and short[start:] in ("s", "es")):
+        return True
+    shared = sum(each.size for each in SequenceMatcher(None, short, long).get_matching_blocks())
+    return start >= 2 and shared >= max(len(long) - 1, 4)
+
+
+def _contracted(first: str, second: str) -> bool:
+    """Like Utd for United."""
+    short, long = sorted((first, second), key=len)
+    return len(short) <= 5 and bool(re.fullmatch(".*".join(short), long))
+
+
+def _one_team(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """Whether each word of the shorter name is one of the other's, or stands for its initials."""
+    short, long = sorted((first, second), key=len)
+    if "".join(short) in ("".join(long), "".join(word[0] for word in long)):
+        return True
+    if any(_SETS_APART.fullmatch(word) for word in set(long) - set(short)):
+        return False
+    if len(short) < 2:  # with no other word to bear it out, it must be nearer
+        return any(word in long or _one_word(word, long[0]) for word in short)
+    return all(any(_one_word(a, b) or _contracted(a, b) for b in long) for a in short)
 
 
 def likeness(first: str, second: str) -> float:
-    first, second = squash(first) or first, squash(second) or second
-    # Short forms keep the start of a name: Wolverhampton is Wolves, and not Southampton.
-    shortened = first[:3] == second[:3] or first in second or second in first
-    return SequenceMatcher(None, first, second).ratio() + 0.4 * shortened
+    """Up to a half for the letters in common, and 1 more for likely spellings of one team."""
+    one, other = _words(first), _words(second)
+    return _one_team(one, other) + SequenceMatcher(None, "".join(one), "".join(other)).ratio() / 2
 
 
 def nearest(name: str, candidates: Iterable[str]) -> str | None:

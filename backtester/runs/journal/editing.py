@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from typing import Any
 
-from backtester.datasets.bets.bet_columns import split_event
 from backtester.datasets.bets.recorded_bet import (
     ADVISED,
     CASHED_OUT,
@@ -22,7 +21,7 @@ from backtester.datasets.bets.recorded_bet import (
     RecordedBet,
 )
 from backtester.datasets.bets.slip_words import understood, with_sides
-from backtester.datasets.parsing.values.team_names import team_name
+from backtester.datasets.parsing.values.team_names import split_event, team_name
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
 from backtester.market.selections import NAMES, selection_named

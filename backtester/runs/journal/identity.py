@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.bets.bet_columns import split_event
 from backtester.datasets.bets.recorded_bet import MOVES_BY, PENNY, WINDOWS, Leg, RecordedBet
 from backtester.datasets.bets.references import differ, intact
 from backtester.datasets.parsing.headings import squash, squash_words
 from backtester.datasets.parsing.price_names import bookmaker_key
+from backtester.datasets.parsing.values.team_names import split_event
 from backtester.market.sources import CONSENSUS, FIRST_OF, OWN
 from backtester.recorded.matching import MatchFinder
 from backtester.runs.journal.stored import IMPORTED_SYSTEM, OWN_SYSTEM

@@ -10,11 +10,10 @@ from math import log
 
 import numpy as np
 
-from backtester.datasets.bets.bet_columns import split_event
 from backtester.datasets.bets.recorded_bet import ADVISED, STRUCK, Leg, RecordedBet
 from backtester.datasets.bets.slip_words import understood, with_sides
-from backtester.datasets.parsing.values.team_names import team_name
-from backtester.datasets.teams.likeness import likeness
+from backtester.datasets.parsing.values.team_names import split_event, team_name
+from backtester.datasets.teams.likeness import LEAST_LIKENESS, likeness
 from backtester.errors import BacktestError
 from backtester.market.selections import selection_named
 from backtester.market.settlement import risk_odds
@@ -23,7 +22,6 @@ from backtester.runs.live.current_time import uk_time
 from backtester.runs.settings import Settings, Share
 
 GREATEST = 1e15
-_SAME_TEAM = 0.8  # the likeness of two spellings
 _EXCHANGES = re.compile(r"(?i)bfe|betfair|smarkets|matchbook|betdaq|exchange")
 _BETFAIR_EXCHANGE = re.compile(r"(?i)bfe|betfair ?exchange")
 
@@ -157,7 +155,7 @@ def on_match(bet: RecordedBet, match: str, keeps_selection: bool = True) -> Reco
     place = int(np.argmax([max(fit(leg, sides), fit(leg, sides[::-1])) for leg in bet.legs]))
     leg = bet.legs[place]
     old = (leg.away, leg.home) if fit(leg, sides[::-1]) > fit(leg, sides) else (leg.home, leg.away)
-    if keeps_selection and leg.selection and max(map(likeness, old, sides)) < _SAME_TEAM:
+    if keeps_selection and leg.selection and max(map(likeness, old, sides)) < LEAST_LIKENESS:
         raise BacktestError(
             f'"{match}" has neither side of {leg.fixture}, so give --selection too.'
         )

@@ -210,7 +210,7 @@ class Journal(list[Account]):
                 yield (
                     f"Bets that this data cannot check, and that keep their file's profit: "
                     f"{_listed(lacking)}. {suggestions([leg for _, leg in lacking], matches.teams)}"
-                )
+                ).rstrip()
         yield from misread_markets(each.checked for each in self.outcomes)
         if unread := [each.bet.label for each in self.outcomes if each.bet.ending == UNREAD]:
             yield f"Open bets with an unknown result: {some(unread)}. Import again with --result."

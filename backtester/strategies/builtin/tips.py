@@ -139,7 +139,8 @@ class Tips(ColumnStrategy):
             (_OTHER_LEAGUE, fates[_OTHER_LEAGUE]),
         ):
             if legs := [each.bet.legs[0] for each in these]:
-                self.note(f"{said}: {_listed(these)}. {suggestions(legs, schedule.matches.teams)}")
+                advice = suggestions(legs, schedule.matches.teams)
+                self.note(f"{said}: {_listed(these)}. {advice}".rstrip())
         if unsettled := [each for each in fates[_UNSETTLED] if each.bet.legs[0].selection]:
             self.note(f"{_UNSETTLED}: {_listed(unsettled)}.")
         judged = [*fates[_BY_MATCH], *fates[_BY_RECORD], *fates[_UNSETTLED]]

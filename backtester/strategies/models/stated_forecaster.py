@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.predictions import TRAINED_UNTIL, learnt_by, stated_in, unread_columns
+from backtester.datasets.predictions import TRAINED_UNTIL, learnt_by, stated_in, unused_columns
 from backtester.datasets.side_table import SideTable
 from backtester.engine.schedule import Progress, Schedule
 from backtester.errors import BacktestError
@@ -69,8 +69,8 @@ class PredictionReader:
         stated, match = list(stated_in(table)), table.rows_in(self._schedule.feed.matches)
         if not len(table):
             self._note(f"{table.name} has no row with a date and two teams.")
-        if unread := unread_columns(table):
-            self._note(f"Columns that name no selection, and are not bet on: {', '.join(unread)}.")
+        if unused := unused_columns(table):
+            self._note(unused)
         if faults := list(map(str, table.rows.faults)):
             self._note(f"Rows with a fault: {len(faults):,} ({' '.join(faults[:_SHOWN])})")
         fix = "Check their dates, or map team names with --aliases."

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from backtester.datasets.teams.likeness import nearest
 from backtester.errors import BacktestError, NotKnownError
 from backtester.market.arrays import Bools, Floats
 from backtester.market.offers import Offers
@@ -176,7 +177,11 @@ class Evaluation:
             raise self._mistake(right, f'A {one.kind} is text in quotes, like "{one.labels[0]}".')
         if (place := one.place(other)) is not None:
             return np.asarray(one.places == place)
-        guess = "".join(f' Did you mean "{n}"?' for n in get_close_matches(other, one.labels, 1))
+        if one.kind == "team":
+            near = nearest(other, one.labels)
+        else:
+            near = next(iter(get_close_matches(other, one.labels, 1)), None)
+        guess = f' Did you mean "{near}"?' if near else ""
         if one.labels is WEEKDAYS:
             raise self._mistake(right, f'There is no weekday "{other}".{guess}')
         if one.kind == "league" and not guess:

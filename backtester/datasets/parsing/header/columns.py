@@ -37,10 +37,11 @@ _SHOOT_OUT_GOALS = (
 def _sided(side: str, number: int, *others: str) -> dict[str, tuple[str, ...]]:
     spellings = {
         "": "{side}team {side}teamname team{side} {side}name {side}side {side}club team{n} {side} "
-        "team{n}name teams{side}name",
+        "team{n}name teams{side}name {side}clubname",
         "_goals": "ft{s}g {s}g {side}score {side}goal goals{side} score{side} {side}teamgoals "
         "{side}teamgoal {side}teamscore {side}teamgoalcount fulltime{side}goals ft{side}goals "
-        "ft{side} {s}goal {s}goals score{n} goals{n} g{s} goals{s} scorefulltime{side}",
+        "ft{side} {s}goal {s}goals score{n} goals{n} g{s} goals{s} scorefulltime{side} "
+        "{side}clubgoals",
         "_normal_time_goals": "{side}goals90 {side}score90 {side}90 {side}goalsnormaltime "
         "{side}scorenormaltime {side}regulartimegoals {side}scoreregulartime regulartime{side} "
         "{side}scoreregular {side}scoreregulation scoreregulartime{side}",
@@ -93,6 +94,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "season": ("season",),
     **_sided("home", 1, "host", "ht", "hometeamapiid"),
     **_sided("away", 2, "visitor", "visitors", "guest", "at", "awayteamapiid"),
+    "event": ("event", "match", "fixture", "game", "eventname", "matchname", "teams", "matchup"),
     "score": ("score", "ftscore", "fulltimescore", "finalscore", "fulltime", "ft"),
     "result": ("ftr", "res", "result", "fulltimeresult"),
     "normal_time_score": ("score90", "normaltime", "regulartime", "regulartimescore"),
@@ -122,6 +124,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
 _PLAIN_PRICES = [
     f"{closing}odds_{name.replace('-', '_')}" for closing in ("", "closing_") for name in NAMES
 ]
+_OF_PRICE_ROWS = ("selection", "odds", "market", "line", "handicap", "ignored")
 # With --column, any code in capitals is a bookmaker, as in ACME_odds_home or ACMEH.
 _CHOSEN_BOOKMAKERS = (
     r"(?P<bookmaker>[A-Z\d]+?)(?P<closing>C(?!_))?(?P<price>[HDA]|AH[HA]|[<>].+|_.+)"
@@ -150,14 +153,19 @@ class Layout:
     @cached_property
     def repeats(self) -> list[tuple[int, int]]:
         """Pairs of columns with the same name, of which the first is in use."""
-        names = list(map(squash_words, self.header))
+        names = [squash_words(_spelt_out(heading)) for heading in self.header]
         first = {names[column]: column for column in self.used}
         return [(first[name], n) for n, name in enumerate(names) if first.get(name, n) != n]
 
 
+def _spelt_out(heading: str) -> str:
+    """`Home %` is not `Home`, though the two squash alike."""
+    return heading.replace("%", " percent")
+
+
 def renames(columns: Mapping[str, str] | None, others: tuple[str, ...] = ()) -> Renames:
     """A user's `--column` choices, checked."""
-    known = {squash(name): name for name in (*FIELDS, *_PLAIN_PRICES, *others)}
+    known = {squash(name): name for name in (*FIELDS, *_PLAIN_PRICES, *_OF_PRICE_ROWS, *others)}
     for field in columns or {}:
         if squash(field) not in known and not price_name(field, _CHOSEN_BOOKMAKERS):
             raise unknown("kind of column", field, known.values())
@@ -168,7 +176,7 @@ def renames(columns: Mapping[str, str] | None, others: tuple[str, ...] = ()) -> 
 def _chosen_columns(header: tuple[str, ...], chosen: Renames) -> dict[str, int]:
     """A heading is sought with its signs first, since `AH -1` and `AH +1` squash alike."""
     columns: dict[str, int] = {}
-    for form in (squash_words, squash) if chosen else ():
+    for form in (str, squash_words, squash) if chosen else ():
         headings = list(map(form, header))
         for field, name in chosen:
             if form(name) and form(name) in headings:
@@ -204,7 +212,11 @@ def _fields(names: tuple[str, ...], chosen: Mapping[str, int]) -> dict[str, int]
 def lacks(header: list[str], chosen: Renames = ()) -> list[str]:
     """What a row lacks to head a table of matches."""
     found = layout(tuple(header), chosen)
-    fields = {*found.fields, *found.known.makes}
+    fields = {
+        *found.fields,
+        *found.known.makes,
+        *(("home", "away") if "event" in found.fields else ()),
+    }
     return [f"{words} (--column {key}=NAME)" for key, words in KEYS.items() if key not in fields]
 
 
@@ -219,7 +231,7 @@ def layout(
     known = known or recognised_layout(set(map(squash, header)))
     picked = _chosen_columns(header, chosen)
     theirs = {column: field for field, column in picked.items()}
-    names = tuple(theirs.get(n) or known.our_name(heading) for n, heading in enumerate(header))
+    names = tuple(theirs.get(n) or known.our_name(_spelt_out(h)) for n, h in enumerate(header))
     fields = _fields(names, picked)
     prices = {}
     for column in sorted({*range(len(names))} - {*fields.values()} - no_prices):

@@ -3,170 +3,201 @@
 Values only ever suggest: nothing is read until the user has named it.
 """
 
-import re
 import shlex
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from itertools import combinations
-
-import numpy as np
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from operator import ne
 
 from backtester.datasets.faults import Lack, Notice
-from backtester.datasets.parsing.formats.tables import TextTable, shown, tidy
-from backtester.datasets.parsing.header.columns import KEYS, Layout, layout
+from backtester.datasets.parsing.formats.tables import HeaderTest, NothingToRead, TextTable, shown
+from backtester.datasets.parsing.header import candidates
+from backtester.datasets.parsing.header.candidates import GOALS, SAMPLE, Candidates, mostly
+from backtester.datasets.parsing.header.columns import FIELDS, KEYS, Layout, layout
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.known_layout import OWN_LAYOUT
-from backtester.datasets.parsing.values.date_spellings import spelt
-from backtester.datasets.parsing.values.numbers import number, small_numbers
+from backtester.datasets.parsing.reshaping import texts
 from backtester.datasets.reading import Renames
 from backtester.errors import BacktestError
 from backtester.market.markets.match_result import MATCH_RESULT
 
-_SAMPLE = 200  # rows
-_MOST_TRIED = 30  # columns, of which each pair may be the teams
 _MOST_NAMED = 12
-_SAYS_PRICE = re.compile(r"odd|price", re.IGNORECASE)
-_OTHER_MARKET = re.compile(
-    r"corner|card|half|handicap|prob|(?<![a-z])(ht|eh)(?![a-z])", re.IGNORECASE
-)
-_GOALS = ("home_goals", "away_goals")
 _PRICES = ("odds_home", "odds_draw", "odds_away")
 
-_Options = dict[str, int]  # the column for each name
+Proposer = Callable[[TextTable], list[Candidates]]
 
 
-def options_for_header(read: Callable[..., list[TextTable]], chosen: Renames) -> str:
-    """A sentence for a file in which no row passed as the header. `read` takes a header's test."""
+def tables_or_advice(
+    read: Callable[[HeaderTest], list[TextTable]], lacks: HeaderTest, propose: Proposer
+) -> list[TextTable]:
+    """The tables under a header that lacks nothing, or an error with the likely columns."""
     try:
-        table = read(_lacks_headings)[0].where(slice(_SAMPLE))
-    except BacktestError:
-        return ""
+        return read(lacks)
+    except NothingToRead as error:
+        try:
+            table = read(_lacks_headings)[0].where(slice(SAMPLE))
+        except BacktestError:
+            raise error from None
+        raise NothingToRead(f"{error}{advice(table, propose(table))}") from None
+
+
+def advice(table: TextTable, found: Iterable[Candidates]) -> str:
+    """The options that are sure, and then those that the user must choose, with sample values."""
+    options, choices = [], ""
+    for each in found:
+        if each.sure:
+            pairs = zip(each.names, each.columns, strict=True)
+            options += [f"{name}={shown(table.header[n])}" for name, n in pairs]
+        elif each.columns:
+            samples = (f"{shown(table.header[n])} ({_samples(table, n)})" for n in each.columns)
+            choices += f"\nFor {_unnamed(each.names)}, choose from: {listed(list(samples))}."
+    pasted = " ".join(f"--column {shlex.quote(option)}" for option in options)
+    return f" By their values, try:\n  {pasted}{choices}" if options else choices
+
+
+def for_keys(
+    table: TextTable, fields: Mapping[str, int], kickoffs: bool = True
+) -> list[Candidates]:
+    """For the date and the teams, where `fields` lacks them. A bet's date is no kick-off."""
+    free = unread(table, fields.values())
+    dates = candidates.date_columns(table, unread(table, [fields.get("odds_time")]))
+    given = {side: fields[side] for side in ("home", "away") if side in fields}
+    found, teams = [], _teams(fields)
+    if not teams:
+        others = [n for n in free if n not in dates]
+        found = [each := candidates.team_columns(table, others, given, dates if kickoffs else [])]
+        teams = [*given.values(), *each.columns] if each.sure else []
+    if "date" not in fields:
+        fitting = [n for n in dates if not kickoffs or candidates.fits_matches(table, n, teams)]
+        found.insert(0, Candidates(("date",), fitting or dates, not fitting))
+    return found
+
+
+def _teams(fields: Mapping[str, int]) -> list[int]:
+    names = ("home", "away") if {"home", "away"} <= fields.keys() else ("event",)
+    return [fields[name] for name in names if name in fields]
+
+
+def for_matches(table: TextTable, chosen: Renames) -> list[Candidates]:
     found = layout(tuple(table.header), chosen)
-    free = _unread(table, found)
-    options = _date(table, free) if "date" not in found.fields else {}
-    options |= _teams(table, found, [n for n in free if n not in options.values()])
-    if not KEYS.keys() <= {*options, *found.fields}:
-        return ""
-    free = [n for n in free if n not in options.values()]
-    if found.fields.keys().isdisjoint({*_GOALS, "score"}):
-        options |= _score(table, free)
-    if not found.prices:
-        options |= next(_prices(table, free), {})
-    return f" By their values, try:\n  {_pasted(table, options)}"
+    keys = for_keys(table, found.fields)
+    if not all(each.columns for each in keys):
+        return []
+    if "date" in found.fields and "date" not in dict(chosen):
+        keys += _doubted_date(table, found)
+    free = unread(table, found.used.union(*(each.columns for each in keys)))
+    if found.fields.keys().isdisjoint({*GOALS, "score"}):
+        keys += candidates.score_columns(table, free)
+    return keys if found.prices else keys + one_book(candidates.books(table, free))
+
+
+def one_book(books: Iterable[Candidates]) -> list[Candidates]:
+    found = list(books)
+    columns = [n for book in found for n in book.columns]
+    return [book._replace(columns=columns) for book in found[:1]]
+
+
+def check_headings(table: TextTable, chosen: Renames) -> None:
+    """Ask about a date or teams that only a heading named, where the values point elsewhere."""
+    found, named = layout(tuple(table.header), chosen), dict(chosen)
+    if found.site or found.known.names or found.known.reshape or "date" not in found.fields:
+        return  # its source is known
+    table = table.where(slice(SAMPLE))
+    doubts = [] if "date" in named else _doubted_date(table, found)
+    if named.keys().isdisjoint(("home", "away")) and "event" not in found.fields:
+        doubts += _doubted_teams(table, found)
+    if doubts:
+        what = " and ".join("date" if "date" in each.names else "teams" for each in doubts)
+        said = f"{table.name}: the headings and the values disagree on the {what} of its matches."
+        raise BacktestError(said + advice(table, doubts))
+
+
+def _doubted_date(table: TextTable, found: Layout) -> list[Candidates]:
+    date, teams = found.fields["date"], _teams(found.fields)
+    vague = squash(table.header[date]) == "timestamp"
+    others = candidates.date_columns(table, unread(table, found.used - {found.fields.get("time")}))
+    if not (others or vague):
+        return []
+    ours, fits = candidates.days(table, date), candidates.fits_matches(table, date, teams)
+    rivals = [
+        n
+        for n in others
+        if (vague or not fits or squash(table.header[n]) in {*FIELDS["date"]} - {"timestamp"})
+        and sum(map(ne, ours, candidates.days(table, n))) > len(ours) / 2
+        and candidates.fits_matches(table, n, teams)
+    ]
+    return [Candidates(("date",), [*rivals, date], True)] if rivals or (vague and not fits) else []
+
+
+def _doubted_teams(table: TextTable, found: Layout) -> list[Candidates]:
+    teams = _teams(found.fields)
+    if (
+        mostly(str.isdigit, table, teams[0])
+        or candidates.team_columns(table, teams, {}, []).columns
+    ):
+        return []
+    rivals = candidates.team_columns(table, unread(table, found.used), {}, [found.fields["date"]])
+    if not mostly(candidates.is_name, table, teams[0]):
+        return [rivals] if rivals.columns else []
+    return [rivals._replace(columns=[*rivals.columns, *teams])] if rivals.sure else []
 
 
 def column_notices(table: TextTable, found: Layout, scored: bool) -> Iterator[Notice]:
-    free = _unread(table, found)
-    named = {n for n in free if _SAYS_PRICE.search(found.names[n])}
+    free = unread(table, found.used)
+    named = {n for n in free if candidates.SAYS_PRICE.search(found.names[n])}
     if found.site and (found.prices or not free) and not named:
         return
-    table, own = table.where(slice(_SAMPLE)), found.known is OWN_LAYOUT
+    table, own = table.where(slice(SAMPLE)), found.known is OWN_LAYOUT
     if not scored and own and (free or "result" in found.fields):
-        options = _pasted(table, _score(table, free))
-        advice = f"By their values, try:\n  {options}" if options else _to_name(_GOALS)
+        fix = advice(table, candidates.score_columns(table, free)) or _to_name(GOALS)
         lacking = f"{table.name} has no scores, so its matches count as not played yet."
-        yield Notice(f"{lacking} {advice}", Lack.SCORES)
-    books = list(_prices(table, free))
+        yield Notice(lacking + fix, Lack.SCORES)
+    books = one_book(candidates.books(table, free))
     if not any(each.key.market == MATCH_RESULT.name for each in found.prices):
-        if found.prices:
-            lacking, lack = f"{table.name} has no 1X2 prices.", None
-        else:
-            lacking, lack = f"{table.name} has no prices.", Lack.PRICES
+        lacking = f"{table.name} has no {'1X2 prices' if found.prices else 'prices'}."
+        lack = None if found.prices else Lack.PRICES
         if books:
-            yield Notice(f"{lacking} By their values, try:\n  {_pasted(table, books[0])}", lack)
+            yield Notice(lacking + advice(table, books), lack)
         elif free and own and not found.prices:
-            yield Notice(f"{lacking} {_to_name(_PRICES)} Not read: {_listed(table, free)}.", lack)
+            fix = (
+                f"{_to_name(_PRICES)} For a row for each price, {_unnamed(('selection', 'odds'))}."
+            )
+            yield Notice(f"{lacking}{fix} Not read: {_headings(table, free)}.", lack)
     if like_prices := sorted(
-        named.union(found.price_names.keys() & free, *(book.values() for book in books))
+        named.union(found.price_names.keys() & free, *(book.columns for book in books))
     ):
         yield Notice(
-            f"{table.name}: not read as prices: {_listed(table, like_prices)}. Their market is not "
-            "one that we settle, a word of their names is unknown, or they lack an outcome or a "
-            "line. To bet one, name it, as in --column ACME_odds_over_2.5=NAME."
+            f"{table.name}: not read as prices: {_headings(table, like_prices)}. Their market is "
+            "not one that we settle, a word of their names is unknown, or they lack an outcome or "
+            "a line. To bet one, name it, as in --column ACME_odds_over_2.5=NAME."
         )
 
 
-def _unread(table: TextTable, found: Layout) -> list[int]:
-    return [n for n, heading in enumerate(table.header) if heading and n not in found.used]
+def unread(table: TextTable, used: Collection[int | None]) -> list[int]:
+    return [n for n, heading in enumerate(table.header) if heading and n not in used]
 
 
-def _listed(table: TextTable, columns: list[int]) -> str:
-    more = len(columns) - _MOST_NAMED
-    names = ", ".join(shown(table.header[n]) for n in columns[:_MOST_NAMED])
-    return f"{names} and {more:,} more" if more > 0 else names
+def listed(names: list[str]) -> str:
+    more, first = len(names) - _MOST_NAMED, ", ".join(names[:_MOST_NAMED])
+    return f"{first} and {more:,} more" if more > 0 else first
+
+
+def _headings(table: TextTable, columns: list[int]) -> str:
+    return listed([shown(table.header[n]) for n in columns])
+
+
+def _samples(table: TextTable, column: int) -> str:
+    return "; ".join(map(shown, [*filter(None, dict.fromkeys(texts(table, column)))][:2]))
+
+
+def _unnamed(names: tuple[str, ...]) -> str:
+    return " ".join(f"--column {name}=NAME" for name in names)
 
 
 def _to_name(names: tuple[str, ...]) -> str:
-    return f"To name their columns, pass {' '.join(f'--column {name}=NAME' for name in names)}."
-
-
-def _pasted(table: TextTable, options: _Options) -> str:
-    pairs = (f"{name}={shown(table.header[column])}" for name, column in options.items())
-    return " ".join(f"--column {shlex.quote(pair)}" for pair in pairs)
+    return f" To name their columns, pass {_unnamed(names)}."
 
 
 def _lacks_headings(row: list[str]) -> list[str]:
     names = [cell for cell in row if cell]
-    return [] if len(names) >= len(KEYS) and not any(map(_is_date, names)) else ["headings"]
-
-
-def _is_date(text: str) -> bool:
-    with suppress(ValueError, OverflowError):
-        return bool(
-            re.search(r"\d\D+\d|\d{8}", text) and np.isnan(number(text[:7])) and spelt(text)
-        )
-    return False
-
-
-def _values(table: TextTable, column: int) -> set[str]:
-    return set(map(tidy, table.distinct(column)[0])) - {""}
-
-
-def _mostly(test: Callable[[str], object], values: set[str]) -> bool:
-    return sum(bool(test(text)) for text in values) > len(values) / 2
-
-
-def _date(table: TextTable, free: list[int]) -> _Options:
-    return next(({"date": n} for n in free if _mostly(_is_date, _values(table, n))), {})
-
-
-def _teams(table: TextTable, found: Layout, free: list[int]) -> _Options:
-    """The two columns of words that have the most in common, and never agree."""
-    given = {side: found.fields[side] for side in ("home", "away") if side in found.fields}
-    words = {n: _values(table, n) for n in (*given.values(), *free)}
-    wordy = [n for n in words if _mostly(re.compile(r"[^\W\d]").search, words[n])][:_MOST_TRIED]
-    pairs = [
-        (a, b)
-        for a, b in combinations(wordy, 2)
-        if {*given.values()} <= {a, b}
-        and (words[a] & words[b] or not given)
-        and (table.cells[:, a] != table.cells[:, b]).mean() > 0.9
-    ]
-    if not pairs:
-        return {}
-    best = max(pairs, key=lambda p: (len(words[p[0]] & words[p[1]]), min(len(words[n]) for n in p)))
-    lacking = [side for side in ("home", "away") if side not in given]
-    return dict(zip(lacking, (n for n in best if n not in given.values()), strict=True))
-
-
-def _score(table: TextTable, free: list[int]) -> _Options:
-    goals = [n for n in free if _mostly(re.compile(r"\d(\.0)?").fullmatch, _values(table, n))]
-    if pair := next(((n, n + 1) for n in goals if n + 1 in goals), None):
-        return dict(zip(_GOALS, pair, strict=True))
-    is_score = re.compile(r"\d ?[-–:] ?\d(?!\d)").match
-    return next(({"score": n} for n in free if _mostly(is_score, _values(table, n))), {})
-
-
-def _prices(table: TextTable, free: list[int]) -> Iterator[_Options]:
-    """Each three neighbours that make a book."""
-    left = {n for n in free if not _OTHER_MARKET.search(table.header[n])}
-    for first in free:
-        if {*(three := [first, first + 1, first + 2])} <= left:
-            values = small_numbers(table, three)
-            books = values[(values > 0).all(axis=1)]
-            if len(books) and MATCH_RESULT.usable(books).mean() > 0.8:
-                left -= {*three}
-                if (
-                    books.argmin(axis=1) == 1
-                ).mean() > 0.1:  # the draw is hardly ever the favourite
-                    three = [first, first + 2, first + 1]
-                yield dict(zip(_PRICES, three, strict=True))
+    return (
+        [] if len(names) >= len(KEYS) and not any(map(candidates.moment, names)) else ["headings"]
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from unicodedata import normalize
 
@@ -19,11 +20,24 @@ _ALIAS_HEADS = {"alias", "aliases", "spelling", "from", "old", "oldname", "varia
 _HEADS = {*_ALIAS_HEADS, "name", "to", "new", "newname", "canonical", "team", "club"}
 _LEAGUE_HEADS = {"league", "div", "division"}
 _OTHER_HEADS = {*_LEAGUE_HEADS, "country", "source", "note", "notes", "comment"}
+# The surest first: a name may have a capital V or a dash in it.
+_BETWEEN_TEAMS = list(map(re.compile, (r" (?:v|(?i:vs|versus))\.? ", " x ", " [-–—] ", " [VX] ")))
+_AWAY_AT_HOME = re.compile(r" (?:@|at) (?=[^\W\d]|\d+\.? ?[^\W\d])")
 
 
 def team_name(text: str) -> str:
     name = normalize("NFC", tidy(text))
     return name if name.isprintable() else "".join(filter(str.isprintable, name))
+
+
+def split_event(text: str) -> tuple[str, str]:
+    """The home and away sides of "A v B" or "B @ A". Any other event is all in the first."""
+    for between in _BETWEEN_TEAMS:
+        if len(sides := between.split(text, maxsplit=1)) == 2:
+            return sides[0], sides[1]
+    if len(sides := _AWAY_AT_HOME.split(text, maxsplit=1)) == 2:
+        return sides[1], sides[0]
+    return text, ""
 
 
 def read_aliases(source: Aliases | None) -> dict[str, str]:
