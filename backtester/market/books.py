@@ -29,7 +29,9 @@ class Side:
     size: Floats  # the backer's stake that is on offer; NaN where that is not known
 
     @classmethod
-    def of(cls, price: Floats, size: Floats | None, taker: int, commission: float) -> Side:
+    def of(cls, price: Floats, size: Floats | None, taker: int, rate: Floats | float) -> Side:
+        """`rate` is the commission: one for all the quotes, or one for each."""
+        commission = np.asarray(rate)[..., None]
         same = (np.broadcast_to(v, price.shape) for v in (np.int16(taker), commission, np.nan))
         takers, rates, unknown = same
         return cls(price, takers, rates, unknown if size is None else size)
@@ -66,7 +68,9 @@ class Book:
     lay: Side | None
 
     @classmethod
-    def of(cls, market: Market, matches: int, quotes: Quotes, taker: int, rate: float) -> Book:
+    def of(
+        cls, market: Market, matches: int, quotes: Quotes, taker: int, rate: Floats | float
+    ) -> Book:
         def column(given: Array | None, otherwise: object) -> Array:
             return np.broadcast_to(np.asarray(otherwise), len(quotes)) if given is None else given
 

@@ -40,6 +40,8 @@ class Quotes:
     lay_sizes: Floats | None = None
     times: Times | None = None
     last_traded: Bools | None = None  # whether it comes from last traded prices, not from offers
+    commission: Floats | None = None  # the rate that its market states; NaN for the usual one
+    second_hand: Bools | None = None  # whether a site that compares prices gave it, not its source
 
     def __post_init__(self) -> None:
         freeze(self)

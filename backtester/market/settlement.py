@@ -24,6 +24,9 @@ def shares_won(matches: Matches, row: Ints, selection: Ints, line: Floats) -> Fl
         shares[these] = np.where(void, np.nan, share)
         if matches.score_groups is not None:
             partial = _known_in_part(matches, rows, market.tally)
+            if market.tally is GOALS and len(market.outcomes) > 2:
+                # A goal rules out 0-0, but a correct score market is only paid at full time.
+                partial &= matches.status[rows] != Status.VOID
             grids = matches.score_groups[rows[partial]]
             shares[these[partial]] = decided_shares(market, outcome, lines[partial], grids)
     return shares
@@ -36,7 +39,7 @@ def _known_in_part(matches: Matches, rows: Ints, tally: Tally) -> Bools:
     status, (home, away) = matches.status[rows], matches.tally(tally.name)
     lacking = np.isnan(home[rows] + away[rows]) | ((status == Status.PARTIAL) & (tally is GOALS))
     told = matches.score_groups[rows, MARKET_TALLIES.index(tally)].any(axis=(1, 2))
-    return np.asarray(lacking & told & (status != Status.VOID))
+    return np.asarray(lacking & told)
 
 
 def void_by_result(matches: Matches, row: Ints, selection: Ints, share: Floats) -> Bools:
@@ -51,7 +54,7 @@ def void_by_result(matches: Matches, row: Ints, selection: Ints, share: Floats) 
         if not void[these].all():
             level = (matches.status[row[these]] == Status.LEVEL) & (market.tally is GOALS)
             marked[these] = level | _known_in_part(matches, row[these], market.tally)
-    return marked & void
+    return np.asarray(marked & void & (matches.status[row] != Status.VOID))
 
 
 def risk_odds(odds: Floats, lay: Bools | bool) -> Floats:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from backtester.errors import BacktestError, NotKnownError, unknown
+from backtester.market.arrays import Floats
 from backtester.market.books import Book, best_of, first_of, mean_of
 from backtester.market.market import Market
 from backtester.market.matches import Matches
@@ -16,7 +17,12 @@ from backtester.market.quotes import Quotes
 
 PINNACLE, EXCHANGE = "PS", "BFE"
 OWN = "OWN"  # the source of prices that name no bookmaker, such as odds_home
-EXCHANGE_COMMISSION = 0.05
+# Exchanges and prediction markets. Their prices are before fees, so are not pooled with others.
+EXCHANGES = (
+    *(EXCHANGE, "BETDAQ", "MATCHBOOK", "SMARKETS"),
+    *("BETOPENLY", "KALSHI", "NOVIG", "POLYMARKET", "PROPHETX"),
+)
+EXCHANGE_COMMISSION = 0.05  # Betfair's usual rate, which stands in wherever none is stated
 PINNACLE_STALE_FROM = np.datetime64("2025-07-23")
 CONSENSUS = ("avg", "max")
 # A source that stands for the first of several to have a quote, Pinnacle only until it went stale.
@@ -73,11 +79,17 @@ class Source:
         return list(dict.fromkeys(each for code in self.codes for each in behind.get(code, [code])))
 
     def rate(self, code: str) -> float:
-        """The exchange's commission; a stated one falls on all where no source is the exchange."""
+        """An exchange's commission; a stated one falls on all where no source is an exchange."""
         if self.commission is None:
-            return EXCHANGE_COMMISSION if code == EXCHANGE else 0.0
-        exchange_here = any(EXCHANGE in FIRST_OF.get(each, [each]) for each in self.codes)
-        return self.commission if code == EXCHANGE or not exchange_here else 0.0
+            return EXCHANGE_COMMISSION if code in EXCHANGES else 0.0
+        named = {each for name in self.codes for each in FIRST_OF.get(name, [name])}
+        return self.commission if code in EXCHANGES or named.isdisjoint(EXCHANGES) else 0.0
+
+    def rates(self, code: str, quotes: Quotes) -> Floats | float:
+        """The commission on some quotes: the user's, or else their market's, or else the usual."""
+        if self.commission is not None or quotes.commission is None:
+            return self.rate(code)
+        return np.nan_to_num(quotes.commission, nan=self.rate(code))
 
     def takers(self, matches: Matches) -> tuple[str, ...]:
         """Who may be recorded as having taken a bet."""
@@ -139,55 +151,67 @@ class _Bookmaking:
         if code in FIRST_OF:
             return first_of(self.fresh(each) for each in FIRST_OF[code])
         if code == "max" and self.source.named_max:
-            return first_of([self.best_bookmaker, self.quoted(EXCHANGE)])
+            return first_of([self.best_bookmaker, best_of(self.exchanges())])
         if code in CONSENSUS and not self.matches.averaged.all():
             return first_of([self.quoted(code), *self.consensus(code)])
         return self.quoted(code)
 
     @cached_property
     def best_bookmaker(self) -> Book:
-        """The best prices of the bookmakers that the file names, without the exchange."""
-        codes = [code for code in Source(("max",)).bookmakers(self.matches) if code != EXCHANGE]
+        """The best prices of the bookmakers that the file names, without the exchanges."""
+        codes = [c for c in Source(("max",)).bookmakers(self.matches) if c not in EXCHANGES]
         return best_of([Book.empty(self.market, len(self.matches)), *map(self.fresh, codes)])
 
     def implied(self, code: str) -> Book:
         """The quotes of a bookmaker that the source stands for but does not list."""
         book = self.fresh(code)
-        if code == EXCHANGE and "max" in self.source.codes:  # only where it is the sole source
+        if code in EXCHANGES and "max" in self.source.codes:  # only where no bookmaker quotes
             return book.take(~self.best_bookmaker.priced[book.rows])
         return book
 
     def fresh(self, code: str) -> Book:
-        book = self.named(code)
         if code == PINNACLE:
-            # It was football-data's feed that went stale, and that has no times.
-            early = self.matches.kickoff[book.rows] < PINNACLE_STALE_FROM
-            return book.take(early | ~np.isnat(book.times))
-        return book
+            return self.book_of(code, map(self.not_stale, self.current(code)))
+        return self.named(code)
+
+    def not_stale(self, quotes: Quotes) -> Quotes:
+        """Pinnacle's prices went stale at football-data, which has no times, and at OddsPortal."""
+        direct = quotes.times is not None and (quotes.second_hand is None or ~quotes.second_hand)
+        return quotes.take((self.matches.kickoff[quotes.rows] < PINNACLE_STALE_FROM) | direct)
 
     def quoted(self, code: str, unaveraged: bool = False) -> Book:
+        sets = self.current(code)
+        if unaveraged:
+            sets = [quotes.take(~self.matches.averaged[quotes.rows]) for quotes in sets]
+        return self.book_of(code, sets)
+
+    def book_of(self, code: str, sets: Iterable[Quotes]) -> Book:
         market, count = self.market, len(self.matches)
         books = [Book.empty(market, count)]
-        for quotes in self.current(code):
-            if unaveraged:
-                quotes = quotes.take(~self.matches.averaged[quotes.rows])
-            terms = self.takers.index(code), self.source.rate(code)
+        for quotes in sets:
+            terms = self.takers.index(code), self.source.rates(code, quotes)
             books.append(Book.of(market, count, quotes, *terms))
         return first_of(books)
+
+    def exchanges(self, unaveraged: bool = False) -> list[Book]:
+        """Betfair's book, though it be empty, and those of the other exchanges in the data."""
+        codes = [code for code in EXCHANGES if code == EXCHANGE or code in self.takers]
+        return [self.quoted(code, unaveraged) for code in codes]
 
     def consensus(self, code: str) -> list[Book]:
         """What stands in for an average or best price that the file does not state.
 
-        Nothing is averaged into a file's own plain prices. The exchange's are before commission,
+        Nothing is averaged into a file's own plain prices. An exchange's are before commission,
         so they count only where there are no others.
         """
         codes = {key.source for key in self.matches.quotes if key.market == self.market.name}
-        apart = (OWN, EXCHANGE) if code == "avg" else (EXCHANGE,)
+        apart = (OWN, *EXCHANGES) if code == "avg" else EXCHANGES
         books = [self.quoted(each, True) for each in sorted(codes - {*CONSENSUS, *apart})]
         books.append(Book.empty(self.market, len(self.matches)))
         pooled = (
             mean_of(books, self.takers.index(code), True) if code == "avg" else best_of(books, True)
         )
         pooled = pooled.take(self.market.usable(pooled.back.price, pooled.lines))
-        *plain, exchange = (self.quoted(each, True) for each in apart)
-        return [*plain, pooled, exchange]
+        if code == "avg":
+            return [self.quoted(OWN, True), pooled, *self.exchanges(True)]
+        return [pooled, best_of(self.exchanges(True))]

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from rich.text import Text
 
 from backtester.analysis.breakdowns import Group
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.verdict import LEVEL, chance
 from backtester.datasets.site_names import LEAGUES, league_name
-from backtester.market.sources import EXCHANGE
+from backtester.market.sources import EXCHANGE_COMMISSION, EXCHANGES
 from backtester.reports.console import counted, number, signed
 from backtester.reports.report import Cell, Facts, Row, Section
 from backtester.runs.comparison import Comparison
@@ -57,14 +58,23 @@ def prices(result: RunResult) -> str:
     if settings.at:
         moment = f"{settings.at} before kick-off"
     terms = [f"{name}, {moment}"]
-    takers = (*result.bet_table.legs.names["bookmaker"], settings.odds)
-    if settings.commission is None and any(EXCHANGE in str(taker).upper() for taker in takers):
-        terms.append(f"{source.rate(EXCHANGE):.0%} commission at the exchange")
+    takers = " ".join(map(str, (*result.bet_table.legs.names["bookmaker"], settings.odds)))
+    if settings.commission is None and any(code in takers.upper() for code in EXCHANGES):
+        terms.append(f"{_rates(result)} commission at the exchange")
     for term in _TERMS:
         if (value := getattr(settings, term)) not in (None, 0, "0"):
             shown = value if isinstance(value, str) else f"{value:.12g}"
             terms.append(f"{term.replace('_', ' ')} {shown}")
     return "; ".join(terms)
+
+
+def _rates(result: RunResult) -> str:
+    """The commission that a run paid, which Betfair's markets may each state."""
+    legs = result.bet_table.legs
+    exchanges = [n for n, name in enumerate(legs.names["bookmaker"]) if name in EXCHANGES]
+    paid = legs["commission"][np.isin(legs["bookmaker"], exchanges)]
+    ends = (paid.min(), paid.max()) if len(paid) else (EXCHANGE_COMMISSION,)
+    return " to ".join(dict.fromkeys(f"{100 * rate:.3g}%" for rate in ends))
 
 
 def seal_in_words(scope: Scope) -> str:

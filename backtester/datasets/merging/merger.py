@@ -16,7 +16,7 @@ from backtester.market.matches import TEXT_COLUMNS, Matches, Status
 from backtester.market.partial_scores import combined, fits_goals, lowest_score
 from backtester.market.quotes import QuoteKey, Quotes, When
 from backtester.market.selections import MARKET_TALLIES, STATISTICS
-from backtester.market.sources import CONSENSUS, EXCHANGE, OWN
+from backtester.market.sources import CONSENSUS, EXCHANGES, OWN
 from backtester.market.table import Table
 from backtester.market.tallies import GOALS
 
@@ -156,7 +156,7 @@ def _is_history(part: Part) -> bool:
 def _made_up_averages(quotes: dict[QuoteKey, Quotes], averaged: Bools) -> tuple[str, ...]:
     single, stated = np.zeros(len(averaged), bool), averaged.copy()
     for key, each in quotes.items():
-        if key.source != EXCHANGE:  # which is never averaged
+        if key.source not in EXCHANGES:  # which are never averaged
             (stated if key.source in (OWN, *CONSENSUS) else single)[each.rows] = True
     if not (count := int((single & ~stated).sum())):
         return ()

@@ -9,7 +9,7 @@ from backtester.datasets.parsing.header.price_columns import PriceColumns, line_
 from backtester.market.file_columns import FileColumn
 from backtester.market.quotes import QuoteKey, When
 from backtester.market.selections import MARKETS
-from backtester.market.sources import CONSENSUS, EXCHANGE, OWN
+from backtester.market.sources import CONSENSUS, EXCHANGES, OWN
 
 
 @lru_cache(256)
@@ -82,4 +82,4 @@ def _makes(source: str, consensus: str, sources: set[str]) -> bool:
         return False
     if consensus == "avg" and OWN in sources:
         return source == OWN
-    return source != EXCHANGE or sources <= {EXCHANGE, *CONSENSUS}
+    return source not in EXCHANGES or sources <= {*EXCHANGES, *CONSENSUS}
