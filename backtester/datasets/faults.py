@@ -1,7 +1,7 @@
 """What was wrong with the data, and was left out or settled."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
@@ -68,6 +68,12 @@ def left_out(faults: Iterable[Fault]) -> dict[str, int]:
     """How many rows, files and quotes were left out, where any were."""
     counts = Counter(_COUNTED_AS.get(fault.kind) for fault in faults)
     return {what: counts[what] for what in _COUNTED_AS.values() if counts[what]}
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Like "a, b and 3 more"."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def by_kind(faults: Iterable[Fault]) -> dict[Kind, list[Fault]]:

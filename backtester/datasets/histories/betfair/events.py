@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.faults import Fault, Kind, Notice
+from backtester.datasets.faults import Fault, Kind, Notice, first_few
 from backtester.datasets.histories.betfair.results import EventResult
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.part import Part, fixture_table
@@ -35,12 +35,8 @@ def teams_in(event_name: str) -> tuple[str, str] | None:
 
 def passed_over(what: str, names: Sequence[str]) -> list[Notice]:
     """A notice that lists the first few names, if there are any."""
-    if not names:
-        return []
-    listed = ", ".join(map(shown, names[:_MOST_NAMED]))
-    if len(names) > _MOST_NAMED:
-        listed += f" and {len(names) - _MOST_NAMED:,} more"
-    return [Notice(f"Passed over {what}: {listed}.")]
+    listed = first_few(list(map(shown, names)), _MOST_NAMED)
+    return [Notice(f"Passed over {what}: {listed}.")] if names else []
 
 
 def part_of(

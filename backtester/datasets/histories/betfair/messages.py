@@ -15,10 +15,13 @@ from backtester.datasets.histories.betfair.runners import market_type, sided_cod
 from backtester.errors import BacktestError
 
 FOOTBALL = "1"
+SECOND, HOUR = 1000, 3_600_000  # times are in milliseconds
 TIME_BITS = 42  # hold the milliseconds from 1970 to 2109
 _Offers = list[tuple[float, float]]  # price and size
 _Levels = list[tuple[float, float, float]]  # level, price and size
 _NO_OFFER = nan, nan
+_SUBSCRIBED = ("SUB_IMAGE", "RESUB_DELTA")  # the kinds of a subscription's first message
+_IN_SEGMENTS: dict[str | None, bool] = {"SEG_START": True, "SEG_END": False}
 
 
 class Runner(msgspec.Struct, rename="camel", gc=False):
@@ -39,6 +42,8 @@ class Definition(msgspec.Struct, rename="camel", gc=False):
     market_time: datetime | None = None
     status: str = ""
     in_play: bool = False
+    version: int = 0
+    market_base_rate: Annotated[float, msgspec.Meta(ge=0, lt=100)] | None = None  # per cent
     # They are most of a file's bytes, and only the last definition's are needed.
     runners: msgspec.Raw = msgspec.Raw(b"[]")
 
@@ -80,14 +85,37 @@ class _MarketChange(msgspec.Struct, rename="camel", gc=False):
     rc: list[_RunnerChange] | None = None
 
 
-class _Message(msgspec.Struct, gc=False):
+class _Message(msgspec.Struct, rename="camel", gc=False):
+    op: str = ""
+    ct: str | None = None  # the kind of change, unless it is an ordinary one
+    segment_type: str | None = None  # of the first and last pieces of a long message
     pt: Annotated[int, msgspec.Meta(ge=0, lt=2**TIME_BITS)] = 0
     mc: list[_MarketChange] | None = None
 
 
+class _Event(msgspec.Struct):
+    name: str = ""
+
+
+class _Catalogue(msgspec.Struct, rename="camel"):
+    market_id: str
+    event: _Event | None = None
+
+
+_CATALOGUES = msgspec.json.Decoder(_Catalogue | list[_Catalogue])
 _MESSAGES = msgspec.json.Decoder(_Message, strict=False)
 _RUNNERS = msgspec.json.Decoder(list[Runner], strict=False)
 _MALFORMED = msgspec.DecodeError, UnicodeDecodeError, RecursionError
+
+
+def event_names(content: bytes, name: str) -> dict[str, str]:
+    """By market, from a catalogue that a recorder saved, since the live stream has no names."""
+    try:
+        found = _CATALOGUES.decode(content.removeprefix(BOM_UTF8))
+    except _MALFORMED as error:
+        raise BacktestError(f"{name} is not a whole market catalogue ({error}).") from None
+    listed = found if isinstance(found, list) else [found]
+    return {each.market_id: each.event.name for each in listed if each.event}
 
 
 class _Ladder:
@@ -96,11 +124,16 @@ class _Ladder:
     def __init__(self, lay: bool) -> None:
         self._best_of = min if lay else max
         self._sizes: dict[float, float] = {}
-        self._top = self._displayed = _NO_OFFER
+        self._top = _NO_OFFER
+        self._displayed: tuple[float, float] | None = None
 
     def best_after(
         self, offers: _Offers | None, levels: _Levels | None, displayed: _Levels | None
     ) -> tuple[float, float]:
+        if displayed:
+            self._displayed = _level_0(displayed, self._displayed or _NO_OFFER)
+        if self._displayed:  # it has the offers that Betfair makes from other runners' too
+            return self._displayed
         for price, size in offers or ():
             if size > 0:
                 self._sizes[price] = size
@@ -108,11 +141,9 @@ class _Ladder:
                 self._sizes.pop(price, None)
         if levels:
             self._top = _level_0(levels, self._top)
-        if displayed:
-            self._displayed = _level_0(displayed, self._displayed)
         if self._sizes:
             return (price := self._best_of(self._sizes)), self._sizes[price]
-        return self._displayed if self._top is _NO_OFFER else self._top
+        return self._top
 
 
 def _level_0(levels: _Levels, best: tuple[float, float]) -> tuple[float, float]:
@@ -125,8 +156,11 @@ def _level_0(levels: _Levels, best: tuple[float, float]) -> tuple[float, float]:
 class MarketLog:
     """What one file says of one market. Nothing in play is logged."""
 
-    def __init__(self, time: int) -> None:
+    def __init__(self, time: int, connected: bool) -> None:
         self.definition = Definition()
+        self.connected = connected  # whether the file showed a new connection before this market
+        self.heard = True  # whether the present connection has told how it stands
+        self.subscribed = True  # whether the latest subscription has it
         self.first = self.last = time
         self.wanted = True  # whether its prices are
         self.states: list[tuple[int, bool]] = []  # each time that it opened, or ceased to be open
@@ -137,26 +171,28 @@ class MarketLog:
         self._best: dict[int, tuple[float, ...]] = {}
 
     def apply(self, time: int, change: _MarketChange) -> None:
+        definition = change.market_definition
+        older = definition and definition.version < self.definition.version
+        if older and (change.img or time <= self.last):
+            # A market that was moved to another event comes twice.
+            change, definition = _MarketChange(change.id), None
         if time > self.last:  # a message that is out of order was not known any sooner
             self.last = time
         if change.img:
             self._forget()
-        if change.market_definition:
-            self._define(change.market_definition)
+        if definition:
+            self._define(definition)
+        if definition or not self.heard:
+            self.subscribed = True
+            self.mark(self.last, heard=True)
         if not (self.wanted and change.rc):
             return
         for runner in change.rc:
             number = self.numbers.setdefault((runner.id, runner.hc or 0.0), len(self.numbers))
             if runner.ltp and not self.offers:
                 self.trades.extend((self.last, number, runner.ltp))
-            if (
-                runner.atb
-                or runner.atl
-                or runner.batb
-                or runner.batl
-                or runner.bdatb
-                or runner.bdatl
-            ):
+            backs = runner.atb or runner.batb or runner.bdatb
+            if backs or runner.atl or runner.batl or runner.bdatl:
                 self._offer(number, runner)
 
     def _define(self, definition: Definition) -> None:
@@ -165,9 +201,16 @@ class MarketLog:
         self.definition = definition
         settled = definition.football and market_type(definition.code)
         self.wanted = bool(settled) and not definition.in_play
-        is_open = self.wanted and definition.status == "OPEN"
+
+    def mark(self, time: int, heard: bool) -> None:
+        """Log whether the market is known to be open from this time on."""
+        self.heard = heard
+        is_open = heard and self.wanted and self.definition.status == "OPEN"
         if is_open != bool(self.states and self.states[-1][1]):
-            self.states.append((self.last, is_open))
+            if self.states and time < self.states[-1][0]:
+                self.states.pop()  # a gap of under a second is none
+            else:
+                self.states.append((time, is_open))
 
     def _offer(self, number: int, runner: _RunnerChange) -> None:
         if number not in self._ladders:
@@ -192,18 +235,34 @@ class MarketLog:
 def replay(blocks: Iterable[bytes], name: str) -> tuple[dict[str, MarketLog], int]:
     """Each market's log under its id, and the time of the last message."""
     logs: dict[str, MarketLog] = {}
-    end = 0
+    end, connected, in_segments = 0, False, False
     for message in chain.from_iterable(_messages(blocks, name)):
-        if (time := message.pt) > end:
+        time = message.pt
+        if message.op == "connection" or message.ct in _SUBSCRIBED:
+            if not (in_segments and time):
+                _reconnect(logs.values(), end, message)
+            connected = True
+            in_segments = bool(time) and _IN_SEGMENTS.get(message.segment_type, in_segments)
+        if time > end:
             end = time
         elif message.mc and not time:
             raise BacktestError(f"{name} has a message without its time, pt.")
         for change in message.mc or ():
             if (log := logs.get(change.id)) is None:
-                log = logs[change.id] = MarketLog(time)
+                log = logs[change.id] = MarketLog(time, connected)
             if log.wanted or change.market_definition:
                 log.apply(time, change)
     return logs, end
+
+
+def _reconnect(logs: Iterable[MarketLog], end: int, message: _Message) -> None:
+    """Nothing is known of a market from the last message until the new connection tells of it."""
+    for log in logs:
+        log.mark(end + SECOND, heard=False)
+        if message.ct == "SUB_IMAGE":
+            log.subscribed = False
+        elif message.ct and log.subscribed:  # it resumes with all that changed, so the rest stands
+            log.mark(message.pt, heard=True)
 
 
 def _messages(blocks: Iterable[bytes], name: str) -> Iterator[list[_Message]]:

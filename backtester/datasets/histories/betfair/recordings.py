@@ -11,14 +11,10 @@ import numpy as np
 from backtester.datasets.archives import unpacked
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.histories.betfair.events import teams_in
-from backtester.datasets.histories.betfair.messages import MarketLog, Runner, replay
+from backtester.datasets.histories.betfair.messages import HOUR, SECOND, MarketLog, Runner, replay
 from backtester.datasets.histories.betfair.results import SettledMarket
-from backtester.datasets.histories.betfair.runners import (
-    SCORE_TYPES,
-    market_type,
-    meaning,
-)
-from backtester.datasets.histories.betfair.stream_quotes import HOUR, SECOND, LineLog, quotes_of
+from backtester.datasets.histories.betfair.runners import SCORE_TYPES, market_type, meaning
+from backtester.datasets.histories.betfair.stream_quotes import LineLog, quotes_of
 from backtester.datasets.parsing.values.team_names import team_name
 from backtester.errors import BacktestError
 from backtester.market.market import Market
@@ -37,6 +33,9 @@ class Recording(NamedTuple):
     kickoff: int
     first: int
     last: int
+    until: int  # the end of its file
+    connected: bool  # whether it begins with a new connection
+    commission: float | None
     settled: SettledMarket
 
 
@@ -113,7 +112,7 @@ class _Gatherer:
         places = {each: n for n, each in enumerate(dict.fromkeys(r.id for r in runners))}
         meanings = [meaning(code, r.name or "", places[r.id], r.hc or 0.0) for r in runners]
         kind, definition = market_type(code), log.definition
-        teams = definition.teams
+        teams, rate = definition.teams, definition.market_base_rate
         named = bool(teams or (runners and runners[0].name))
         if not teams and kind and kind.of_teams and len(runners) > 1:
             teams = teams_in(" v ".join(team_name(r.name or str(r.id)) for r in runners[:2]))
@@ -126,6 +125,9 @@ class _Gatherer:
             kickoff,
             log.first,
             log.last,
+            end,
+            log.connected,
+            None if rate is None else rate / 100,
             SettledMarket.of(code, [(m, r.status) for m, r in zip(meanings, runners, strict=True)]),
         )
         self.found.markets.append(recording)

@@ -64,9 +64,9 @@ class EventResult:
 def result_of(markets: Sequence[SettledMarket], stated: Counts | None = None) -> EventResult:
     """`stated` is a score that the file gives besides."""
     main = [market for market in markets if market.code == MATCH_ODDS]
-    if any(market.void for market in main) and not any(market.runners for market in main):
-        return EventResult(Status.VOID)
-    result = EventResult()
+    # An abandoned match has no counts, but the markets that were paid before that stand.
+    void = any(market.void for market in main) and not any(market.runners for market in main)
+    result, stated = EventResult(Status.VOID if void else Status.NORMAL), None if void else stated
     for place, tally in enumerate(MARKET_TALLIES):
         wins, fits = _evidence(markets, place)
         if tally is GOALS and stated and fits[tuple(np.minimum(stated, COUNTS[-1]))]:
@@ -78,11 +78,11 @@ def result_of(markets: Sequence[SettledMarket], stated: Counts | None = None) ->
         if not (len(wins) and fits.any()):
             continue
         home, away = np.nonzero(fits)
-        if len(home) == 1:
+        if len(home) == 1 and not void:
             result.counts[tally] = int(home[0]), int(away[0])
             continue
         result.groups[place] = grouped(wins.T, fits)
-        if tally is GOALS and np.ptp(np.sign(home - away)) == 0:
+        if tally is GOALS and not void and np.ptp(np.sign(home - away)) == 0:
             result.status, result.counts[tally] = Status.PARTIAL, lowest_score(fits)
     return result
 

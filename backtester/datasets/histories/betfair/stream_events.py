@@ -8,7 +8,13 @@ from datetime import UTC, datetime
 import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
-from backtester.datasets.histories.betfair.events import BetfairEvent, part_of, passed_over
+from backtester.datasets.histories.betfair.events import (
+    BetfairEvent,
+    part_of,
+    passed_over,
+    teams_in,
+)
+from backtester.datasets.histories.betfair.messages import HOUR, SECOND
 from backtester.datasets.histories.betfair.recordings import (
     Priced,
     QuoteBlock,
@@ -17,26 +23,30 @@ from backtester.datasets.histories.betfair.recordings import (
 )
 from backtester.datasets.histories.betfair.results import result_of
 from backtester.datasets.histories.betfair.runners import MATCH_ODDS
-from backtester.datasets.histories.betfair.stream_quotes import HOUR, SECOND
+from backtester.datasets.merging.snapshots import ended_by
 from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.values.date_spellings import uk_time
 from backtester.market.quotes import QuoteKey, Quotes, When
-from backtester.market.sources import EXCHANGE
+from backtester.market.sources import EXCHANGE, EXCHANGE_COMMISSION
 
 _NAME = "Betfair's stream"
 
 
 def parts_of(
-    found: list[Recordings], aliases: Mapping[str, str], faults: list[Fault]
+    found: list[Recordings], names: dict[str, str], aliases: Mapping[str, str], faults: list[Fault]
 ) -> list[Part]:
-    """The recordings' matches. Empties `found`, to hold no price twice, and adds to `faults`."""
+    """The recordings' matches. Empties `found`, to hold no price twice, and adds to `faults`.
+
+    `names` has the event's name for each market that has a catalogue.
+    """
     sports = sorted({name for each in found for name in each.other_sports})
     markets = sorted({name for each in found for name in each.other_markets})
     notices = [
         *passed_over("Betfair's other sports", sports),
         *passed_over("Betfair's markets that are not settled here", markets),
     ]
-    events, starts, countries = _events([m for each in found for m in each.markets], faults)
+    recordings = [_named(m, names.get(m.id, "")) for each in found for m in each.markets]
+    events, starts, countries = _events(recordings, faults)
     if not events:
         faults += [Fault(Kind.FILE, _NAME, notice.text) for notice in notices]
         return []
@@ -45,6 +55,10 @@ def parts_of(
     part = part_of(_NAME, "event", events, _quotes(blocks, events, starts), aliases)
     part = part.with_leagues([f"Betfair {country}".strip() for country in countries])
     return [replace(part, mixed=True, notices=notices)]
+
+
+def _named(market: Recording, event_name: str) -> Recording:
+    return market._replace(teams=teams, named=True) if (teams := teams_in(event_name)) else market
 
 
 def _events(
@@ -90,11 +104,21 @@ def _quotes(
     # A match's times all move as its kick-off does, so a change of the clocks alters no interval.
     shift = kickoff - np.array(starts, "datetime64[ms]").astype("datetime64[s]")
     live = set(_live_books(blocks))
+    recordings = (book.recording for block in blocks for book in block.books)
+    reconnected = dict(sorted((each.id, each.first) for each in recordings if each.connected))
     pieces: dict[QuoteKey, list[Quotes]] = defaultdict(list)
     while blocks:
         market, books, timed, closing = blocks.pop()
         rows = np.array([row_of.get(book.recording.event, -1) for book in books], np.int32)
         rows[[(len(blocks), n) not in live for n in range(len(books))]] = -1
+        # A recording says nothing of the gap between its end and a later file's new connection.
+        stops = [(b.recording.until + SECOND, reconnected.get(b.recording.id, 0)) for b in books]
+        if any(ends := [stop + SECOND - 1 if stop < again else None for stop, again in stops]):
+            timed = ended_by(timed, np.array(ends, "datetime64[ms]").astype("datetime64[s]"))
+        rates = np.array([book.recording.commission for book in books], float)
+        rates[rates == EXCHANGE_COMMISSION] = np.nan  # so that the usual rate takes no column
+        if not np.isnan(rates).all():
+            timed, closing = (replace(q, commission=rates[q.rows]) for q in (timed, closing))
         assert timed.times is not None
         own = rows[timed.rows]
         times = timed.times + shift[own]

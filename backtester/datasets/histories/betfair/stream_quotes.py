@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtester.datasets.histories.betfair.messages import TIME_BITS
+from backtester.datasets.histories.betfair.messages import HOUR, SECOND, TIME_BITS
 from backtester.datasets.histories.betfair.prices import around_last_traded, believable
 from backtester.market.arrays import Array, Floats, Ints, firsts, gather
 from backtester.market.market import Market
 from backtester.market.quotes import Quotes
 
-SECOND, HOUR = 1000, 3_600_000  # times are in milliseconds
 TRADE_STANDS = HOUR
 _MOST_REPEATS = 24 * 366
 

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from backtester.processes import TaskQueue
 
 _MESSAGE = re.compile(rb'\A\W*\{.*"op" ?: ?"(mcm|connection)"', re.DOTALL)
+_CATALOGUE = re.compile(
+    rb'\W*\{(?=.*"marketId"\s*:)(?=.*"marketName"\s*:).*"(description|event|runners)"\s*:\s*[\[{]',
+    re.DOTALL,
+)
 # An event's id has eight digits, and unlike a date does not begin with 19 or 20.
 _PACKED_NAME = re.compile(
     rf"((.*/)?{MARKET_FILE.pattern}|(?P<event>[3-9]\d{{7}}|2[1-9]\d{{6}})/(?P=event))\.bz2"
@@ -45,14 +49,20 @@ class StreamReader:
         self._bytes = 0
         self._long: list[Recordings] = []  # of the files that were read here, as they came
         self._asked_for: set[str] = set()
+        self._event_names: dict[str, str] = {}
 
     def recognises(self, member: Member) -> bool:
-        return is_named_as_stream(member.path) or bool(_MESSAGE.match(member.head))
+        known = _MESSAGE.match(member.head) or _CATALOGUE.match(member.head)
+        return bool(known) or is_named_as_stream(member.path)
 
     def add(self, member: Member) -> None:
+        from backtester.datasets.histories.betfair.messages import event_names
         from backtester.datasets.histories.betfair.recordings import read_blocks, read_files
         from backtester.processes import TaskQueue
 
+        if _CATALOGUE.match(member.head) and not _MESSAGE.match(member.head):
+            self._event_names |= event_names(member.read(), member.name)
+            return
         self._queue = self._queue or TaskQueue(read_files)
         if not member.found:
             self._asked_for.add(member.name)
@@ -83,4 +93,4 @@ class StreamReader:
         for fault in self.faults:
             if fault.kind is Kind.BAD_FILE and fault.place in self._asked_for:
                 raise BacktestError(fault.detail)
-        return parts_of(found, self._aliases, self.faults)
+        return parts_of(found, self._event_names, self._aliases, self.faults)
