@@ -138,6 +138,75 @@ def test_replies_without_football_or_without_prices(tmp_path):
     assert len(load(save(tmp_path / "bare", [event()]))) == 1
 
 
+def test_double_chances_and_each_sides_goals_are_read_whoever_is_at_home(tmp_path):
+    chances = market("double_chance", ("B or Draw", 1.8), ("A or B", 1.3), ("Draw or A", 1.25))
+    goals = market("team_totals", ("Over", 2.1, 1.5), ("Under", 1.7, 1.5), ("Over", 1.4, 0.5))
+    for outcome, team in zip(goals["outcomes"], "AAB", strict=True):
+        outcome["description"] = team
+    for sides, first, second in (("AB", "home", "away"), ("BA", "away", "home")):
+        matches = load(save(tmp_path / sides, [event(sides=sides, pinnacle=[chances, goals])]))
+        assert {key.market: str(each.prices.tolist()) for key, each in matches.quotes.items()} == {
+            "double-chance": "[[1.25, 1.8, 1.3]]" if sides == "AB" else "[[1.8, 1.25, 1.3]]",
+            f"{first}-totals": "[[2.1, 1.7]]",
+            f"{second}-totals": "[[1.4, nan]]",
+        }
+
+
+def scored(sides, time, completed=True, **goals):
+    listed = event(sides=sides)
+    del listed["bookmakers"]
+    scores = [{"name": name, "score": count} for name, count in goals.items()] or None
+    updated = scores and f"2024-08-18T{time}:00Z"
+    return listed | {"completed": completed, "scores": scores, "last_update": updated}
+
+
+def test_replies_of_scores_settle_completed_matches_and_end_no_quote(tmp_path):
+    odds = [event(sides=each, pinnacle=[h2h(sides=each)]) for each in ("BA", "CD", "EF")]
+    early = [scored("BA", "", False), scored("GH", "12:00", False, G="0", H="0")]
+    late = [scored("BA", "21:00", A="1", B="2"), scored("CD", "21:00", False, C="1", D="0")]
+    corrected = [scored("BA", "22:00", A="1", B="3"), scored("EF", "22:00")]
+    matches = load(save(tmp_path, odds, early, corrected, late))
+    assert (matches.describe(0), matches.home_goals[0], matches.away_goals[0]) == ("B v A", 3, 1)
+    assert (matches.played.sum(), len(prices(matches, hours=1))) == (1, 3)
+    assert run("home", matches, at="60m").profit == 1
+    assert load(tmp_path / "3.json").home_goals[0] == 2
+
+
+QUOTA = json.dumps({"message": "Usage quota has been reached", "error_code": "OUT_OF_CREDITS"})
+
+
+@pytest.mark.parametrize(
+    "errors", [[QUOTA], [QUOTA] * 50, ['{"message": "Too many"}'], ["<h1>502</h1>"], ['[{"id":']]
+)
+def test_an_error_in_a_log_is_passed_over_with_a_notice(write, errors):
+    early, late = (json.dumps([event(time, pinnacle=[h2h()])]) for time in ("10:00", "14:00"))
+    matches = load(write(*errors, early, *errors, late, name="log.jsonl"))
+    assert len(matches.quotes["PS", "1x2", "timed"]) == 2
+    assert f"{2 * len(errors)}, such as" in matches.notices[0]
+    assert "log.jsonl, line 1: It is" in matches.notices[0]
+
+
+def test_an_error_that_was_saved_as_a_reply_is_quoted(tmp_path):
+    save(tmp_path, [event(pinnacle=[h2h()])], json.loads(QUOTA))
+    assert "Usage quota" in load(tmp_path).notices[0]
+    with pytest.raises(BacktestError, match=r"an error from The Odds API.*Usage quota"):
+        load(tmp_path / "1.json")
+
+
+@pytest.mark.parametrize("key", ["smarkets", "matchbook", "kalshi", "polymarket", "betfair_ex_eu"])
+def test_an_exchange_is_never_free_of_charge(tmp_path, key):
+    won, exchange = [scored("AB", "21:00", A="1", B="0")], {key: [h2h(2.2)]}
+    beside = load(save(tmp_path / "beside", [event(coral=[h2h()], **exchange)], won))
+    alone = load(save(tmp_path / "alone", [event(**exchange)], won))
+    code = next(iter(alone.quotes)).source
+    for odds in ("avg", "max"):
+        assert run("home", beside, odds=odds).profit == 1
+        assert run("home", alone, odds=odds).profit == pytest.approx(1.2 * 0.95)
+    assert run("home", beside, odds=code).profit == pytest.approx(1.2 * 0.95)
+    best = (run("home", beside, odds=f"best:CL,{code}", commission=c) for c in ("2%", "20%"))
+    assert [each.profit for each in best] == pytest.approx([1.2 * 0.98, 1])
+
+
 def test_the_world_cup_is_one_backtest_at_any_time(shared):
     aliases = {"USA": "United States", "Bosnia & Herzegovina": "Bosnia and Herzegovina"}
     matches = load(shared / "data/histories/odds-api", aliases=aliases)

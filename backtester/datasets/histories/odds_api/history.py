@@ -31,6 +31,12 @@ class EventKey(NamedTuple):
     id: str
 
 
+class SavedReply(NamedTuple):
+    file: str
+    time: int
+    of_scores: bool
+
+
 class ReplyHistory:
     """A listing is an event in one reply, and a row is a quote in one listing. Times are in UTC."""
 
@@ -39,12 +45,12 @@ class ReplyHistory:
         events: list[EventKey],
         sources: list[str],
         quotes: list[Quote],
-        replies: list[tuple[str, int]],
+        replies: list[SavedReply],
         listings: Ints,
         rows: Ints,
     ) -> None:
-        self._events, self._quotes, self._files = events, quotes, [name for name, _ in replies]
-        self._taken = np.array([time for _, time in replies], "datetime64[s]")
+        self._events, self._quotes, self._replies = events, quotes, replies
+        self._taken = np.array([reply.time for reply in replies], "datetime64[s]")
         self._event, self._reply, self._start, swapped = listings
         self._listing, bookmaker, self._time, self._quote = rows
         order = np.lexsort((self._start, self._taken[self._reply], self._event))[::-1]
@@ -66,15 +72,16 @@ class ReplyHistory:
         start = np.minimum(self._start, self._kickoff[self._event])
         self._early = self._time <= start[self._listing]
 
-    def parts(self) -> list[Part]:
-        """A part for each league."""
+    def parts(self, scores: dict[int, list[int]]) -> list[Part]:
+        """A part for each league. `scores` has the goals of the events that were completed."""
         count = len(self._events)
         teams, sides = np.unique([each[1:3] for each in self._events], return_inverse=True)
         kickoff = _in_uk(self._kickoff.astype("datetime64[s]"))
         table = fixture_table(np.arange(count) + 1, teams.tolist(), sides.reshape(-1, 2), kickoff)
         usable = np.flatnonzero(self._early & self._usable[self._quote])
         whole = Part(NAME, "event", table, dict(self._timed_quotes(usable)))
-        whole = with_sides_swapped(whole, self._swapped)
+        goals = np.array([scores.get(event, [np.nan] * 2) for event in range(count)], float)
+        whole = with_sides_swapped(whole.with_columns(goals=goals), self._swapped)
         leagues = np.array([each.league for each in self._events])
         first, *others = (
             replace(whole.where(leagues == name), usual_league=name)
@@ -108,7 +115,8 @@ class ReplyHistory:
 
     def _lapse_times(self, rows: Ints) -> Times:
         listing, key = self._listing[rows], self._key[rows]
-        keys: list[set[int]] = [set() for _ in self._files]
+        # Replies of scores are a feed of their own, so that they end no quote.
+        keys = [{-1} if reply.of_scores else set[int]() for reply in self._replies]
         for places in groups(self._reply[listing]):
             keys[self._reply[listing[places[0]]]].update(key[places].tolist())
         feed = feeds(keys)
@@ -141,7 +149,7 @@ class ReplyHistory:
             source = self._sources[self._key[row] // len(self._markets)]
             prices = ", ".join(f"{price:.4g}" for price in quote.values[0])
             detail = f"{source}'s {quote.market.name} prices on {first} and {second}: {prices}."
-            faults.append(Fault(Kind.QUOTE, self._files[self._reply[listing]], detail))
+            faults.append(Fault(Kind.QUOTE, self._replies[self._reply[listing]].file, detail))
         return faults
 
 

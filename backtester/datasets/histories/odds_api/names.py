@@ -17,7 +17,6 @@ _BOOKMAKERS = {
     "skybet": "SKB",
     "williamhill": "WH",
 }
-OTHER_EXCHANGES = ("MATCHBOOK", "SMARKETS")
 _LEAGUES = {
     "epl": "E0",
     "efl_champ": "E1",

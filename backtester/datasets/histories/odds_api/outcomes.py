@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from backtester.datasets.histories.odds_api.replies import ListedOutcome
+from backtester.datasets.histories.odds_api.replies import ListedOutcome, Sides
 from backtester.market.market import Market
 from backtester.market.selections import CODES, SELECTIONS
 
 LAY = "_lay"  # ends the key of an exchange's other side
 # What stands before home, draw, away, over, under, yes or no in the names of its selections.
 _PREFIXES = {
-    **dict.fromkeys(("h2h", "h2h_3_way", "totals", "alternate_totals"), ""),
+    **dict.fromkeys(("h2h", "h2h_3_way", "totals", "alternate_totals", "double_chance"), ""),
+    **dict.fromkeys(("team_totals", "alternate_team_totals"), "{team}-"),
     **dict.fromkeys(("spreads", "alternate_spreads"), "handicap-"),
     "btts": "btts-",
     "draw_no_bet": "dnb-",
@@ -34,7 +35,7 @@ class Quote(NamedTuple):
 
 
 def quotes_of(
-    key: str, back: bytes, lay: bytes | None, sides: tuple[str, str], american: bool
+    key: str, back: bytes, lay: bytes | None, sides: Sides, american: bool
 ) -> list[Quote]:
     """A quote for each line. `sides` are taken for home and away."""
     if key not in _PREFIXES:
@@ -58,11 +59,14 @@ def quotes_of(
     return [Quote(*slot, tuple(map(tuple, values))) for slot, values in found.items()]
 
 
-def _selection(
-    key: str, outcome: ListedOutcome, sides: tuple[str, str]
-) -> tuple[Market, int, float | None]:
-    word = dict(zip(sides, ("home", "away"), strict=True)).get(outcome.name, outcome.name.lower())
-    if (code := CODES.get(_PREFIXES[key] + word)) is None:
+def _selection(key: str, outcome: ListedOutcome, sides: Sides) -> tuple[Market, int, float | None]:
+    words = {sides[0]: "home", "Draw": "draw", sides[1]: "away"}
+    either = [
+        word for name, word in words.items() if f" or {name} or " in f" or {outcome.name} or "
+    ]
+    word = "-or-".join(either) or outcome.name.lower()
+    prefix = _PREFIXES[key].format(team=words.get(outcome.description or ""))
+    if (code := CODES.get(prefix + word)) is None or (key == "double_chance") != ("-or-" in word):
         raise NotUnderstood(f"{key} with unknown outcomes")
     market, column, _ = SELECTIONS[code]
     if not market.lines:

@@ -2,19 +2,21 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from backtester.datasets.archives import Member
-from backtester.datasets.faults import Fault, Notice
-from backtester.datasets.histories.odds_api.history import NAME, EventKey, ReplyHistory
-from backtester.datasets.histories.odds_api.names import OTHER_EXCHANGES, league_name, source_code
+from backtester.datasets.faults import Fault, Notice, first_few
+from backtester.datasets.histories.odds_api.history import NAME, EventKey, ReplyHistory, SavedReply
+from backtester.datasets.histories.odds_api.names import league_name, source_code
 from backtester.datasets.histories.odds_api.outcomes import LAY, NotUnderstood, Quote, quotes_of
 from backtester.datasets.histories.odds_api.replies import (
     ListedEvent,
     Reply,
+    Sides,
     holds_replies,
     read_replies,
     seconds,
@@ -35,7 +37,10 @@ class OddsApiReader:
         self._events: dict[EventKey, int] = {}
         self._bookmakers: dict[str, int] = {}
         self._quotes: dict[Quote, int] = {}
-        self._replies: list[tuple[str, int]] = []
+        self._replies: list[SavedReply] = []
+        self._scores: dict[
+            int, tuple[int, list[int]]
+        ] = {}  # by event: when it was given, and goals
         self._listings, self._rows = array("I"), array("I")
         self._unread: Counter[str] = Counter()
         self._numbers = lru_cache(_REMEMBERED)(self._quote_numbers)
@@ -44,7 +49,7 @@ class OddsApiReader:
         return holds_replies(member)
 
     def add(self, member: Member) -> None:
-        before, replies = len(self._listings), read_replies(member)
+        before, replies = len(self._listings), read_replies(member, self.faults)
         for reply in replies:
             self._add_reply(reply, member.name)
         if len(self._listings) == before and any(reply.events for reply in replies):
@@ -54,18 +59,17 @@ class OddsApiReader:
         if not self._events:
             return []
         self._numbers.cache_clear()
-        sources = list(map(source_code, self._bookmakers))
         history = ReplyHistory(
             list(self._events),
-            sources,
+            list(map(source_code, self._bookmakers)),
             list(self._quotes),
             self._replies,
             np.frombuffer(self._listings, np.uint32).reshape(-1, 4).T,
             np.frombuffer(self._rows, np.uint32).reshape(-1, 4).T,
         )
-        self.faults = history.faults()
-        first, *others = history.parts()
-        notices = [*map(Notice, self._notices(sources)), *first.notices]
+        self.faults += history.faults()
+        first, *others = history.parts({n: goals for n, (_, goals) in self._scores.items()})
+        notices = [*map(Notice, self._notices()), *first.notices]
         return [replace(first, notices=notices), *others]
 
     def _add_reply(self, reply: Reply, name: str) -> None:
@@ -77,8 +81,13 @@ class OddsApiReader:
                 number = self._events.setdefault(pairing, len(self._events))
                 start = seconds(event.commence_time)
                 self._listings.extend((number, len(self._replies), start, swapped))
-                latest = max(latest, self._add_quotes(event, listing, swapped, reply))
-        self._replies.append((name, latest))
+                teams = event.home_team, event.away_team
+                sides, time = teams[::-1] if swapped else teams, seconds(event.last_update)
+                if goals := event.goals(sides):
+                    self._scores[number] = max(self._scores.get(number, (0, [])), (time, goals))
+                latest = max(latest, time, self._add_quotes(event, listing, sides, reply))
+        of_scores = any(event.completed is not None for event in reply.events)
+        self._replies.append(SavedReply(name, latest, of_scores))
 
     def _name(self, text: str | None) -> str:
         name = _team_name(text or "")
@@ -93,11 +102,8 @@ class OddsApiReader:
         self._unread[f"events of {event.sport_key} that are no football match"] += 1
         return None
 
-    def _add_quotes(self, event: ListedEvent, listing: int, swapped: bool, reply: Reply) -> int:
+    def _add_quotes(self, event: ListedEvent, listing: int, sides: Sides, reply: Reply) -> int:
         """Add an event's quotes, and return the time of the latest quote."""
-        sides = (
-            (event.away_team, event.home_team) if swapped else (event.home_team, event.away_team)
-        )
         latest = 0
         for bookmaker in event.bookmakers:
             source = self._bookmakers.setdefault(bookmaker.key, len(self._bookmakers))
@@ -119,7 +125,7 @@ class OddsApiReader:
         return latest
 
     def _quote_numbers(
-        self, key: str, back: bytes, lay: bytes | None, sides: tuple[str, str], american: bool
+        self, key: str, back: bytes, lay: bytes | None, sides: Sides, american: bool
     ) -> tuple[int, ...] | str:
         """The numbers of a market's quotes, or the name of a market that was not understood."""
         try:
@@ -128,19 +134,15 @@ class OddsApiReader:
             return str(fault)
         return tuple(self._quotes.setdefault(quote, len(self._quotes)) for quote in quotes)
 
-    def _notices(self, sources: list[str]) -> list[str]:
-        notices = []
+    def _notices(self) -> Iterator[str]:
         if unread := sorted(self._unread.items(), key=lambda each: (-each[1], each[0])):
-            named = ", ".join(f"{shown(what)} ({count:,})" for what, count in unread[:_NAMED])
-            if len(unread) > _NAMED:
-                named += f", and {len(unread) - _NAMED} more"
-            notices.append(f"Not read from {NAME}, and so never bet: {named}.")
-        if exchanges := [code for code in OTHER_EXCHANGES if code in sources]:
-            notices.append(
-                f"The prices of {' and '.join(exchanges)} are before commission, and count in avg "
-                "and max as they are. To bet at one, give --odds and --commission."
+            named = first_few([f"{shown(what)} ({count:,})" for what, count in unread], _NAMED)
+            yield f"Not read from {NAME}, and so never bet: {named}."
+        if self._scores:
+            yield (
+                f"The scores in {NAME} do not say whether they count extra time. "
+                "For cup ties, give a file of results after normal time instead."
             )
-        return notices
 
 
 _team_name = lru_cache(_REMEMBERED)(team_name)

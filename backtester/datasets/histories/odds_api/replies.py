@@ -10,15 +10,21 @@ from typing import NamedTuple
 import msgspec
 
 from backtester.datasets.archives import Member
+from backtester.datasets.faults import Fault, Kind
+from backtester.datasets.parsing.formats.tables import NothingToRead, shown
 from backtester.errors import BacktestError
 
 Time = str | int  # in ISO form or, when that was asked for, in Unix seconds
+Sides = tuple[str | None, str | None]
 
 _JSON = re.compile(rb"\W*[\[{]")
-_EVENT = re.compile(rb'"bookmakers"\s*:\s*\[')
+_EVENT = re.compile(rb'"bookmakers"\s*:\s*\[|"scores"\s*:\s*(\[|null)')
 _OWN_KEY = re.compile(rb'"(commence_time|last_update)"')
+_ERROR = re.compile(r'\s*\{\s*"(message|error_code)"')
+_LOGS = (".jsonl", ".ndjson")
 _WRAPPED = re.compile(r'\s*(\[\s*)?\{\s*"(\w*timestamp|data)"')
 _EMPTY = re.compile(rb'\W*\[\s*\]\s*\Z|\W*\{\s*"timestamp".*"data"\s*:\s*\[\s*\]', re.DOTALL)
+_GOALS = re.compile(r"\d\d?")
 # Nothing says which kind the prices are, but no American one lies between −100 and 100.
 _TELLING_PRICE = re.compile(r'"price"\s*:\s*"?(?:(-\d{3})|[1-9]\d?\D)')
 
@@ -28,6 +34,7 @@ class ListedOutcome(msgspec.Struct, gc=False):
     price: float | None = None
     point: float | None = None
     bet_limit: float | None = None
+    description: str | None = None  # the team, in a market of one side's goals
 
 
 class Listed(msgspec.Struct, gc=False):
@@ -44,6 +51,11 @@ class ListedBookmaker(msgspec.Struct, gc=False):
     last_update: Time | None = None
 
 
+class _Score(msgspec.Struct, gc=False):
+    name: str
+    score: str | int | None = None
+
+
 class ListedEvent(msgspec.Struct, gc=False):
     commence_time: Time
     id: str = ""
@@ -52,6 +64,16 @@ class ListedEvent(msgspec.Struct, gc=False):
     home_team: str | None = None  # an outright has none
     away_team: str | None = None
     bookmakers: list[ListedBookmaker] = []
+    # Only a reply of scores has the rest.
+    completed: bool | None = None
+    scores: list[_Score] | None = None
+    last_update: Time | None = None
+
+    def goals(self, sides: Sides) -> list[int] | None:
+        """The final score, if there is one."""
+        scores = {each.name: str(each.score) for each in self.scores or () if self.completed}
+        goals = [scores.get(side or "", "") for side in sides]
+        return list(map(int, goals)) if all(map(_GOALS.fullmatch, goals)) else None
 
 
 class _Wrapping(msgspec.Struct, gc=False):
@@ -83,22 +105,36 @@ def seconds(time: Time | None) -> int:
 
 def holds_replies(member: Member) -> bool:
     head = member.head.replace(b"\0", b"")  # of UTF-16
-    events = _JSON.match(head) and _EVENT.search(head) and _OWN_KEY.search(head)
-    return bool(events or _EMPTY.match(head))
+    is_json = _JSON.match(head) or member.path.suffix.lower() in _LOGS
+    events = is_json and _EVENT.search(head) and _OWN_KEY.search(head)
+    return bool(events or _EMPTY.match(head) or (is_json and b'"error_code"' in head))
 
 
-def read_replies(member: Member) -> list[Reply]:
-    """A file is one reply, a list of historical ones, or a reply on each line."""
-    content = member.read()
+def read_replies(member: Member, faults: list[Fault]) -> list[Reply]:
+    """A file is one reply, a list of historical ones, or a log with a reply on each line.
+
+    A log also has whatever came in place of a reply. Those lines are added to `faults`.
+    """
+    content, replies, errors = member.read(), list[Reply](), []
     try:
         text = content.decode(json.detect_encoding(content))
-        by_line = member.path.suffix.lower() in (".jsonl", ".ndjson")
-        texts = filter(str.strip, text.split("\n")) if by_line else [text]
-        return [reply for each in texts for reply in _replies(each)]
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise BacktestError(
-            f"{member.name} is not a whole reply of The Odds API: {error}. Save it again."
-        ) from None
+    except UnicodeError as error:
+        raise BacktestError(f"{member.name} is not JSON: {error}. Save it again.") from None
+    is_log = member.path.suffix.lower() in _LOGS
+    for number, line in enumerate(text.split("\n") if is_log else [text], 1):
+        try:
+            replies += _replies(line) if line.strip() else ()
+        except (msgspec.DecodeError, RecursionError) as error:
+            refused = _ERROR.match(line)
+            why = f"an error from The Odds API: {shown(line.strip())}"
+            why = why if refused else f"not a whole reply of The Odds API: {error}"
+            errors.append(Fault(Kind.ROW, f"{member.name}, line {number}", f"It is {why}."))
+    if errors and not replies:
+        raise (NothingToRead if refused else BacktestError)(
+            f"{member.name} is {why}. Save it again."
+        )
+    faults += errors
+    return replies
 
 
 def _replies(text: str) -> Iterator[Reply]:
