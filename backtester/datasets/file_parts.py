@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol
 
-from backtester.datasets.archives import Member, PastLimit, members
+from backtester.datasets.archives import Member, members
 from backtester.datasets.european_soccer_database import DatabaseReader
 from backtester.datasets.faults import Fault, Kind, too_many
 from backtester.datasets.files import FRAME, File, Frame, Progress
 from backtester.datasets.histories.betfair.streams import StreamReader, is_named_as_stream
 from backtester.datasets.histories.betfair.tables import is_runner_table, read_runner_table
 from backtester.datasets.histories.odds_api.reader import OddsApiReader
+from backtester.datasets.parsing.checks.bad_files import costing_the_file
 from backtester.datasets.parsing.formats.tables import (
     NothingToRead,
     TextTable,
@@ -69,7 +69,7 @@ def read_parts(
     for source in _unpacked(inputs, progress):
         file = source if isinstance(source, Member) else None
         found, tables = bool(file and file.found), []
-        with _costing_the_file(file.name if file else FRAME, read.faults, found, found):
+        with costing_the_file(file.name if file else FRAME, read.faults, found, found):
             if file and (reader := next((r for r in readers if r.recognises(file)), None)):
                 reader.add(file)
                 read.count += 1
@@ -79,7 +79,7 @@ def read_parts(
             read.headings.update(table.header)
             # A header alone is a list of fixtures between two rounds.
             among_others = found or len(tables) > 1 or (len(inputs) > 1 and not len(table))
-            with _costing_the_file(table.name, read.faults, found, among_others or may_be_empty):
+            with costing_the_file(table.name, read.faults, found, among_others or may_be_empty):
                 path = file.path if file else None
                 wide = partial(
                     read_part, reading=reading, path=path, found=among_others and not may_be_empty
@@ -120,20 +120,3 @@ def _unpacked(inputs: list[File | Frame], progress: Progress | None) -> Iterator
         yield from members(source, is_named_as_stream) if isinstance(source, File) else [source]
         if progress:
             progress(done, len(inputs))
-
-
-@contextmanager
-def _costing_the_file(
-    name: str, faults: list[Fault], may_be_bad: bool, may_hold_nothing: bool
-) -> Iterator[None]:
-    """Turn an error into a fault, unless the user asked for this very file."""
-    try:
-        yield
-    except NothingToRead as error:
-        if not may_hold_nothing:
-            raise
-        faults.append(Fault(Kind.FILE, name, str(error)))
-    except BacktestError as error:
-        if not may_be_bad or isinstance(error, PastLimit):
-            raise
-        faults.append(Fault(Kind.BAD_FILE, name, str(error)))

@@ -30,6 +30,7 @@ SUFFIXES = (
     *(".json", ".jsonl", ".ndjson", ".parquet", ".sqlite"),
     *(".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz"),
 )
+WAL = "-wal"  # ends the name of the file that holds an SQLite database's latest changes
 MARKET_FILE = re.compile(r"1\.\d{6,12}")  # as Betfair names one, with no suffix once unpacked
 
 
@@ -50,7 +51,7 @@ class File:
 
 def is_data_name(name: str) -> bool:
     # Excel's lock files start with ~$, and a Mac's attribute files with a dot.
-    known = name.lower().endswith(SUFFIXES) or bool(MARKET_FILE.fullmatch(name))
+    known = name.lower().removesuffix(WAL).endswith(SUFFIXES) or bool(MARKET_FILE.fullmatch(name))
     return known and not name.startswith((".", "~$"))
 
 
@@ -123,14 +124,19 @@ def _files_named(name: str) -> list[File]:
     path = os.path.expanduser(name)  # noqa: PTH111 - leaves an unknown ~user as it is
     exists = os.path.exists(path)  # noqa: PTH110 - is False for a name that no file can have
     if exists and not Path(path).is_dir():
-        return [File(Path(path), name)]
+        logs = [File(log, name + WAL) for log in _logs_of([path])]
+        return [File(Path(path), name), *logs]
     hits = [path] if exists else glob.glob(path, recursive=True)  # noqa: PTH207
     if not hits:
         raise BacktestError(f'There is no file or folder "{name}".')
     paths = [p for hit in map(Path, hits) for p in (_files_under(hit) if hit.is_dir() else [hit])]
     if not paths:
         raise BacktestError(f"{name} holds no data files ({', '.join(SUFFIXES)}).")
-    return [File(path, str(path), found=True) for path in paths]
+    return [File(path, str(path), found=True) for path in (*paths, *_logs_of(hits))]
+
+
+def _logs_of(paths: list[str]) -> list[Path]:
+    return [Path(path + WAL) for path in paths if os.path.isfile(path + WAL)]  # noqa: PTH113
 
 
 def _files_under(top: Path) -> list[Path]:

@@ -1,6 +1,7 @@
 """Other sites' and tools' files: small ones written here, and real ones."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -214,6 +215,42 @@ def test_nested_prices_are_read_in_every_market_that_we_settle(write, contents, 
     assert contents(load(tmp_path / "vale.csv")) == contents(matches)
 
 
+ONE_X_TWO = {"1": "2.00", "X": "3.50", "2": "4.00"}
+
+
+@pytest.mark.parametrize("name", ["vale.json", "vale.csv"])
+def test_live_scores_and_withdrawn_prices_are_left_out(tmp_path, name):
+    gone = {"bookmaker_name": "Gone", "1": "2.60", "X": "3.30", "2": "2.70"}
+    totals = [{"odds_over": "1.3", "odds_under": "3.5", "blocked_outcomes": ["odds_over"]}]
+    markets = {"1x2": [ONE_X_TWO, gone | {"blocked_outcomes": ["1", "X", "2"]}]}
+    live = {"live_period": "63'", "live_score_home": 1, "partial_results": "(1:0, 0:0)"}
+    records = pd.DataFrame(
+        [
+            harvested(16, "1", **markets) | live,
+            harvested(17, "1", **markets, over_under_1_5=totals),
+        ]
+    )
+    records.to_csv(tmp_path / "vale.csv", index=False)
+    records.to_json(tmp_path / "vale.json", orient="records")
+    matches = load(tmp_path / name)
+    assert matches.played.tolist() == [False, True]
+    assert {
+        key: (q.rows.tolist(), str(q.prices.tolist())) for key, q in matches.quotes.items()
+    } == {
+        ("ACME", "1x2", "closing"): ([1], "[[2.0, 3.5, 4.0]]"),
+        ("ACME", "totals", "closing"): ([1], "[[nan, 3.5]]"),
+    }
+
+
+@pytest.mark.parametrize(("year", "trusted"), [("2023", 1), ("2025", 0)])
+@pytest.mark.parametrize(("score", "at"), [(None, "usual"), ("1", "closing")])
+def test_oddsportals_pinnacle_is_not_sharp_once_it_went_stale(write, year, trusted, score, at):
+    record = harvested(23, score, **{"1x2": [ONE_X_TWO | {"bookmaker_name": "Pinnacle"}]})
+    text = json.dumps([record | {"league_name": "Vale"}]).replace("2023", year)
+    matches = load(write(text, name="vale.json"))
+    assert [len(book(matches, name, "1x2", at)) for name in ("PS", "sharp")] == [1, trusted]
+
+
 def test_a_damaged_list_of_prices_costs_its_row(write):
     records = [harvested(day, "1", btts=[{"btts_yes": "1.8"}]) for day in (14, 15, 16)]
     records[1]["btts_market"] = "[{'btts_yes'"
@@ -263,6 +300,25 @@ def test_the_european_soccer_database_gives_teams_and_leagues_their_names(tmp_pa
     assert run("home", matches, odds="B365").profit == 1
     assert contents(load(tmp_path / "csv")) == contents(matches)
     assert load(tmp_path / "csv/Match.csv").teams == ("100", "101")
+
+
+@pytest.mark.parametrize("given", ["", "matches.sqlite", "*.sqlite"])
+def test_a_database_in_wal_mode_is_read_with_its_log_and_left_as_it_was(tmp_path, given):
+    (folder := tmp_path / "data").mkdir()
+
+    def files():
+        return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+    with closing(sqlite3.connect(folder / "matches.sqlite", isolation_level=None)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("CREATE TABLE Match (date, home, away, home_goals, away_goals)")
+        for count in (1, 2):  # only the log changes, which the cache must notice
+            database.execute(f"INSERT INTO Match VALUES ('2015-09-1{count}', 'A', 'B', {count}, 0)")
+            before = files()
+            assert (len(load(folder / given)), files()) == (count, before)
+        packed = shutil.make_archive(tmp_path / "packed", "zip", folder)
+    before = files()
+    assert (len(load(folder / given)), len(load(packed)), files()) == (2, 2, before)
 
 
 def test_another_database_is_refused(tmp_path):

@@ -31,6 +31,7 @@ class KnownLayout:
     bookmakers: str = ""
     closing: bool = False  # whether it has closing prices for past matches, without saying so
     zone: str = ""  # the IANA name for its times that state no offset, or empty for UK time
+    second_hand: bool = False  # whether its prices are from a site that compares bookmakers'
     # Given the column of each field, it makes a row one match and a cell one value.
     reshape: Callable[[TextTable, Mapping[str, int]], TextTable] | None = None
     makes: tuple[str, ...] = ()  # the fields that have no column until then

@@ -39,12 +39,18 @@ class _Packed(Mapping[QuoteKey, Quotes]):
     """Quotes that are unpacked when they are read."""
 
     def __init__(
-        self, pieces: Mapping[QuoteKey, list[_Piece]], distinct: Floats, times: Times | None
+        self,
+        pieces: Mapping[QuoteKey, list[_Piece]],
+        distinct: Floats,
+        times: Times | None,
+        second_hand: bool,
     ) -> None:
         self._pieces, self._distinct, self._times = pieces, distinct, times
+        self._second_hand = second_hand
 
     def __getitem__(self, key: QuoteKey) -> Quotes:
         times = self._times if key.when == When.TIMED else None
+        marked = self._second_hand and times is not None
         quotes = [
             Quotes(
                 each.rows.astype(np.int32),
@@ -52,6 +58,7 @@ class _Packed(Mapping[QuoteKey, Quotes]):
                 None if each.lines is None else each.lines.astype(float),
                 None if each.lay is None else self._distinct.take(each.lay.T),
                 times=None if times is None else times[each.rows],
+                second_hand=np.ones(len(each.rows), bool) if marked else None,
             )
             for each in self._pieces[key]
         ]
@@ -107,7 +114,8 @@ def read_quotes(
                         None if lines is None else lines[n].take(kept).astype(np.float32),
                     )
                     pieces.setdefault(key, []).append(piece)
-    return _Packed(pieces, distinct, odds_time if timed.any() else None), faults
+    times = odds_time if timed.any() else None
+    return _Packed(pieces, distinct, times, rows.layout.known.second_hand), faults
 
 
 def _keyed(
