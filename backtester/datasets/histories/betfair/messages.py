@@ -125,25 +125,26 @@ class _Ladder:
         self._best_of = min if lay else max
         self._sizes: dict[float, float] = {}
         self._top = _NO_OFFER
+        self._best_offer: tuple[float, float] | None = None
         self._displayed: tuple[float, float] | None = None
 
     def best_after(
         self, offers: _Offers | None, levels: _Levels | None, displayed: _Levels | None
     ) -> tuple[float, float]:
-        if displayed:
-            self._displayed = _level_0(displayed, self._displayed or _NO_OFFER)
-        if self._displayed:  # it has the offers that Betfair makes from other runners' too
-            return self._displayed
-        for price, size in offers or ():
-            if size > 0:
-                self._sizes[price] = size
-            else:
-                self._sizes.pop(price, None)
+        """The displayed offers come first: they have those that Betfair makes from the others'."""
+        if offers:
+            sizes = self._sizes
+            for price, size in offers:
+                if size > 0:
+                    sizes[price] = size
+                else:
+                    sizes.pop(price, None)
+            self._best_offer = ((price := self._best_of(sizes)), sizes[price]) if sizes else None
         if levels:
             self._top = _level_0(levels, self._top)
-        if self._sizes:
-            return (price := self._best_of(self._sizes)), self._sizes[price]
-        return self._top
+        if displayed:
+            self._displayed = _level_0(displayed, self._displayed or _NO_OFFER)
+        return self._displayed or self._best_offer or self._top
 
 
 def _level_0(levels: _Levels, best: tuple[float, float]) -> tuple[float, float]:

@@ -27,10 +27,11 @@ from backtester.datasets.histories.betfair.runners import (
     type_code,
 )
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
-from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
+from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown
 from backtester.datasets.parsing.header.columns import layout, named_columns
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.part import Part
+from backtester.datasets.parsing.reshaping import texts
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import number, prices
 from backtester.datasets.parsing.values.team_names import team_name
@@ -163,8 +164,7 @@ class _Rows:
     def _texts(self, name: str) -> list[str]:
         if name not in self._columns:
             return [""] * len(self.table)
-        texts, index = self.table.distinct(self._columns[name])
-        return np.array(list(map(tidy, texts)), object)[index].tolist()  # type: ignore[no-any-return]
+        return texts(self.table, self._columns[name])
 
     def score(self, row: int) -> tuple[int, int] | None:
         home, away = (number(goals[row]) for goals in self._goals)

@@ -1,21 +1,15 @@
 """The API's keys for bookmakers and leagues, where football-data has a code for the same."""
 
-from backtester.market.sources import EXCHANGE, PINNACLE
+from backtester.datasets.parsing.price_names import bookmaker_key
+from backtester.market.sources import BOOKMAKERS, EXCHANGE
 
+# The keys that are not simply the bookmaker's name.
 _BOOKMAKERS = {
-    "bet365": "B365",
     "betfair": EXCHANGE,
     "betfair_sb_uk": "BF",
     "betfred_uk": "BFD",
-    "betmgm": "BMGM",
-    "betvictor": "BV",
-    "coral": "CL",
     "ladbrokes_uk": "LB",
     "onexbet": "1XB",
-    "paddypower": "PP",
-    "pinnacle": PINNACLE,
-    "skybet": "SKB",
-    "williamhill": "WH",
 }
 _LEAGUES = {
     "epl": "E0",
@@ -56,6 +50,8 @@ _LEAGUES = {
 def source_code(key: str) -> str:
     if key.startswith("betfair_ex_"):
         return EXCHANGE
+    if (code := bookmaker_key(key).upper()) in BOOKMAKERS:
+        return code
     return _BOOKMAKERS.get(key) or "".join(c for c in key.upper() if c.isalnum() or c == "_")
 
 
