@@ -152,6 +152,15 @@ def test_double_chances_and_each_sides_goals_are_read_whoever_is_at_home(tmp_pat
         }
 
 
+@pytest.mark.parametrize(
+    ("key", "league"),
+    [("efl_champ", "E1"), ("germany_bundesliga", "D1"), ("usa_mls", "USA"), ("fa_cup", "A Cup")],
+)
+def test_a_league_has_football_datas_code_or_else_its_title(tmp_path, key, league):
+    listed = event() | {"sport_key": f"soccer_{key}", "sport_title": "A Cup"}
+    assert load(save(tmp_path, [listed])).leagues == (league,)
+
+
 def scored(sides, time, completed=True, **goals):
     listed = event(sides=sides)
     del listed["bookmakers"]
