@@ -158,6 +158,11 @@ def test_lines_frames_and_their_csv_files_are_flattened_alike(saved, write, cont
         assert contents(load(source)) == contents(load(saved([FIRST, SECOND])))
 
 
+def test_a_frames_pairs_of_goals_are_flattened():
+    frame = pd.json_normalize(openfootball({"ft": [2, 1]})["matches"])
+    assert outcome(load(frame)) == "2-1"
+
+
 def test_an_unknown_file_lists_names_that_work_as_columns(saved):
     clubs = [{"club": {"title": "Ashwick"}, "n": 2}, {"club": {"title": "Brindle"}, "n": 1}]
     game = {"info": {"begins": "2023-09-16", "id": 4}, "state": "over", "sides": clubs}

@@ -67,6 +67,7 @@ def outcome(matches, row=0):
         (f"{GOALS},status,duration", "2,1,FINISHED,REGULAR", "2-1"),
         (f"{GOALS},status,duration", "2,1,FINISHED,EXTRA_TIME", "1-1 level"),
         (f"{GOALS},duration", "2,1,94", "2-1"),
+        (f"{GOALS},hgoalaet,agoalaet,hpen,apen", "2,3,2,3,2,3", "2-2 level"),
         (f"{GOALS},aet,leg,score_90", "3,1,1,2,1-0", "1-0"),
         (f"{GOALS},home_goals_90,away_goals_90", "3,2,2,2", "2-2"),
         (f"{GOALS},home_goals_90,away_goals_90", "3,2,,", "3-2"),

@@ -70,7 +70,9 @@ def in_our_words(
     changes = {
         column: partial(_our_word, meanings)
         for pattern, meanings in words.items()
-        for name, column in fields.items()
+        for name, column in (
+            {squash(h): n for n, h in enumerate(table.header)} | {**fields}
+        ).items()
         if re.fullmatch(pattern, name)
     }
     return with_changed(table, changes) if changes else table

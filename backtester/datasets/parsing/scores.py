@@ -68,8 +68,8 @@ def read_scores(rows: KeyedRows) -> TableScores:
     if ended.any():
         finished = ended < Ending.UNFINISHED
         goals[~finished], status[ended == Ending.VOID] = np.nan, Status.VOID
-        rest = goals - kicks
-        added = (rest[:, 0] == rest[:, 1]) & (rest[:, 0] >= 0)  # the score counts the shoot-out
+        rest = goals - kicks  # level where the score counts the shoot-out's goals
+        added = (rest[:, 0] == rest[:, 1]) & (rest[:, 0] >= 0) & ~apart
         goals[added] = rest[added]
         prolonged = (ended > Ending.NORMAL) & ~np.isnan(goals[:, 0])
         prolonged &= ~_score_stands(rows, goals, ended)

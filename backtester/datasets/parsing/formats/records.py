@@ -25,7 +25,7 @@ Row = tuple[int, list[str]]  # a line number and its cells
 
 MOST_CELLS = 100_000_000
 MOST_TITLE_ROWS = 50
-_RECORD = re.compile(r"""\{\s*["']""")
+_RECORD = re.compile(r"""\{\s*["']|\[\d+, ?\d+\]""")
 _JSON = re.compile(r'\s*((\[\s*)+[{\]]|\{\s*["}])')
 _JSON_LINE = re.compile(r"^\{.*(\})\r?$", re.MULTILINE)
 _NOT_SPACE = re.compile(r"\S")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from backtester.datasets.parsing.header.price_columns import LINE_FIELDS, PriceColumns, find_prices
+from backtester.datasets.parsing.header.recognition import recognised_layout
 from backtester.datasets.parsing.headings import squash, squash_words
-from backtester.datasets.parsing.known_layout import KnownLayout, recognised_layout
+from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.price_names import PriceName, price_name
 from backtester.datasets.reading import Renames
 from backtester.errors import unknown

@@ -1,1 +1,1 @@
-"""The layouts of other people's files: in layouts.toml, or in a module where one needs code."""
+"""The layouts of other people's files: layouts.toml, and the code that some of them need."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.known_layout import KnownLayout
 from backtester.datasets.parsing.reshaping import with_changed
 
 _FLAG = re.compile(r"^[a-z]{2,3} (?=[A-Z\dÀ-Þ])|(?<=\S) [a-z]{2,3}$")
@@ -28,19 +27,9 @@ def tidied(table: TextTable, fields: Mapping[str, int]) -> TextTable:
     return with_changed(table, {fields[n]: change for n, change in changes.items() if n in fields})
 
 
-def _sides_apart(table: TextTable, fields: Mapping[str, int]) -> TextTable:
+def sides_apart(table: TextTable, fields: Mapping[str, int]) -> TextTable:
     table = tidied(table, fields)
     header = list(table.header)
     if len(both := [n for n, heading in enumerate(header) if squash(heading) == "xg"]) == 2:
         header[both[1]] = "xG.1"  # as pandas would have it
     return replace(table, header=header)
-
-
-FIXTURES = KnownLayout(
-    "FBref's scores and fixtures",
-    lambda names: (
-        {"day", "date", "home", "away"} <= names and not names.isdisjoint({"wk", "matchreport"})
-    ),
-    {"xg": "home_xg", "xg_1": "away_xg", "season_end_year": "season"},
-    reshape=_sides_apart,
-)

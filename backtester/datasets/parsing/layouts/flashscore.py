@@ -6,10 +6,7 @@ from collections.abc import Mapping
 
 from backtester.datasets.parsing.formats.tables import TextTable
 from backtester.datasets.parsing.headings import squash
-from backtester.datasets.parsing.known_layout import KnownLayout
-from backtester.datasets.parsing.layouts.wide_odds import NAMES
 from backtester.datasets.parsing.reshaping import (
-    IN_BRACKETS,
     column_named,
     of_bookmaker,
     season_apart,
@@ -34,7 +31,7 @@ def _bookmaker_column(table: TextTable, heading: str) -> int | None:
     return None
 
 
-def _by_bookmaker(table: TextTable, fields: Mapping[str, int]) -> TextTable:
+def by_bookmaker(table: TextTable, fields: Mapping[str, int]) -> TextTable:
     table = season_apart(table, fields)
     prices: dict[str, dict[int, str]] = defaultdict(dict)
     split = []
@@ -46,13 +43,3 @@ def _by_bookmaker(table: TextTable, fields: Mapping[str, int]) -> TextTable:
                 if price.strip("0.,"):
                     prices[of_bookmaker(heading, bookmaker)][row] = price
     return with_columns(table, prices, without=split)
-
-
-FLASHSCORE = KnownLayout(
-    "a wide table from Flashscore",
-    lambda names: "bookie1x2ft" in names,
-    NAMES | {"eh_(?:home|draw|away).+": r"european_handicap_odds \g<0>"},
-    bookmakers=IN_BRACKETS,
-    closing=True,
-    reshape=_by_bookmaker,
-)
