@@ -17,6 +17,7 @@ from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import TextTable, shown
 from backtester.datasets.parsing.header.columns import layout, named_columns
 from backtester.datasets.parsing.header.suggestions import listed
+from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import teams_apart
 from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.price_names import price_name
@@ -142,7 +143,8 @@ def _rows(
     for n, key in enumerate(keys):
         *_, found, words = selections.read(n, events[n])
         marks = f"{stages[n]} {'lay' if cells.sides[n] == 'lay' else ''}"
-        rows.append(_Row((*events[n], *key), marks, found and selection_named(*found), words))
+        match = (*map(squash, events[n]), *map(str.casefold, key))
+        rows.append(_Row(match, marks, found and selection_named(*found), words))
     # An away side's handicap may be its own or the home side's. The reading that pairs them counts.
     return min(rows, list(map(_turned, rows)), key=_disorder)
 

@@ -100,6 +100,11 @@ def test_prices_of_another_period_or_market_are_named_and_not_read(write, conten
     assert "2nd half 1x2: home, To qualify: home" in " ".join(found.notices)
 
 
+def test_the_case_of_a_bookmakers_name_does_not_split_its_quote(write):
+    rows = [f"{name},{row}" for name, row in zip(("bwin", "Bwin", "BWIN"), THREE, strict=True)]
+    assert "BWIN" in {key.source for key in priced(write, "book,selection,price", rows).quotes}
+
+
 def test_a_list_of_bets_gives_no_prices(write):
     assert not priced(write, "selection,odds,stake", [f"{row},10" for row in THREE]).quotes
     assert not priced(write, "selection,odds", ["over 2.5,1.9"]).quotes

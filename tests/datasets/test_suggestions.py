@@ -102,6 +102,7 @@ def test_a_likely_spelling_is_suggested(typed, team):
     ("typed", "team"),
     [
         ("Holanda", "Scotland"),
+        ("A Server", "Ashwick"),
         ("Iceland", "Ireland"),
         ("Austria", "Australia"),
         ("Northampton", "Southampton"),

@@ -56,8 +56,9 @@ def _one_team(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
         return True
     if any(_SETS_APART.fullmatch(word) for word in set(long) - set(short)):
         return False
-    if len(short) < 2:  # with no other word to bear it out, it must be nearer
-        return any(word in long or _one_word(word, long[0]) for word in short)
+    if len(short) < 2:  # with no other word to bear it out, an initial is not enough
+        near = (_one_word(word, long[0]) and min(len(word), len(long[0])) > 3 for word in short)
+        return any(near) or any(word in long for word in short)
     return all(any(_one_word(a, b) or _contracted(a, b) for b in long) for a in short)
 
 
