@@ -16,7 +16,6 @@ from backtester.datasets.histories.betfair.tables import is_runner_table, read_r
 from backtester.datasets.histories.odds_api.reader import OddsApiReader
 from backtester.datasets.parsing.checks.bad_files import costing_the_file
 from backtester.datasets.parsing.formats.tables import (
-    NothingToRead,
     TextTable,
     parse_tables,
     read_tables,
