@@ -68,12 +68,12 @@ class Market:
         return np.where(margin, 1.0, -1.0) if margin.dtype == bool else np.clip(2.0 * margin, -1, 1)
 
     def placeholders(self, prices: Floats) -> Bools:
-        """Which prices only stand for no offer: an exchange's highest, and its lowest unless the
-        rest of a whole book agrees that the outcome is all but certain.
+        """Which prices only stand for no offer: an exchange's lowest and highest, unless the
+        rest of a whole book bears them out.
         """
         with np.errstate(divide="ignore"):
             book = (1 / prices).sum(axis=-1, keepdims=True) / self.winners
-        return np.asarray((prices == HIGHEST) | ((prices == LOWEST) & ~(book <= _SURE_BOOK)))
+        return np.asarray(((prices == LOWEST) | (prices == HIGHEST)) & ~(book <= _SURE_BOOK))
 
     def usable(
         self, prices: Floats, lines: Floats | None = None, lay: Floats | None = None

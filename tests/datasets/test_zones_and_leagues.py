@@ -91,7 +91,7 @@ def test_a_league_is_chosen_by_its_name_unless_the_data_has_its_own_of_that_name
         (1.01, 3.5, [3.5]),
         (1.01, None, []),
         (1.01, 17, [1.01, 17]),
-        (1.2, 1000, [1.2]),
+        (None, 1000, []),
     ],
 )
 def test_a_placeholder_is_no_price(yes, no, kept):
