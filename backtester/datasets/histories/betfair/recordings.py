@@ -135,17 +135,18 @@ class _Gatherer:
             return
         unknown = (r.name or r.id for r, m in zip(runners, meanings, strict=True) if m is None)
         self.found.other_markets.update(f"{runner} in {code}" for runner in unknown)
-        lines: dict[tuple[Market, float], dict[int, int]] = defaultdict(dict)
+        lines: dict[tuple[Market, float], int] = {}
+        slots = [(-1, -1)] * len(log.numbers)  # each runner's place in `lines`, and its outcome
         for runner, each in zip(runners, meanings, strict=True):
             number = log.numbers.get((runner.id, runner.hc or 0.0))
             if isinstance(each, Selection) and number is not None:
-                lines[each.market, each.line or 0.0][number] = each.outcome
+                place = lines.setdefault((each.market, each.line or 0.0), len(lines))
+                slots[number] = place, each.outcome
         traded, closed = not log.offers, _close(log, kickoff)
         changes = np.array(log.offers or log.trades).reshape(-1, 3 if traded else 6)
-        numbers = changes[:, 1].astype(int)
-        for (market, line), outcomes in lines.items():
-            changes[:, 1] = np.array([outcomes.get(n, -1) for n in log.numbers.values()])[numbers]
-            if len(own := changes[changes[:, 1] >= 0]):
+        line_of, changes[:, 1] = np.array(slots)[changes[:, 1].astype(int)].T
+        for (market, line), place in lines.items():
+            if len(own := changes[line_of == place]):
                 book = LineLog(line, kind.asian, traded, own, log.states, kickoff, end, closed)
                 priced = Priced(recording, line, (not traded, len(own)))
                 self._books[market, traded].append((priced, book))
