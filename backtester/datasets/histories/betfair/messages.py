@@ -200,8 +200,8 @@ class MarketLog:
         if definition.in_play and self.wanted:
             self._forget()
         self.definition = definition
-        settled = definition.football and market_type(definition.code)
-        self.wanted = bool(settled) and not definition.in_play
+        coming = not definition.in_play and definition.football
+        self.wanted = coming and bool(market_type(definition.code))
 
     def mark(self, time: int, heard: bool) -> None:
         """Log whether the market is known to be open from this time on."""
