@@ -70,7 +70,7 @@ def left_out(faults: Iterable[Fault]) -> dict[str, int]:
     return {what: counts[what] for what in _COUNTED_AS.values() if counts[what]}
 
 
-def first_few(names: Sequence[str], most: int) -> str:
+def first_few(names: Sequence[str], most: int = 12) -> str:
     """Like "a, b and 3 more"."""
     more = len(names) - most
     return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")

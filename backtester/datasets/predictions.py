@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from backtester.datasets.faults import first_few
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.header.candidates import books
-from backtester.datasets.parsing.header.suggestions import advice, listed, one_book
+from backtester.datasets.parsing.header.suggestions import advice, one_book
 from backtester.datasets.parsing.headings import squash, squash_words
 from backtester.datasets.parsing.price_names import price_name
 from backtester.datasets.side_table import SideTable
@@ -80,7 +81,8 @@ def unused_columns(table: SideTable) -> str:
         return ""
     free = [] if (MATCH_RESULT, None) in columns else list(map(text.header.index, others))
     likely = advice(text, one_book(books(text, free, chances=True)))
-    return f"Columns of {table.name} that were not used: {listed([*map(shown, others)])}.{likely}"
+    names = first_few([*map(shown, others)])
+    return f"Columns of {table.name} that were not used: {names}.{likely}"
 
 
 def stated_in(table: SideTable) -> Iterator[StatedProbabilities]:

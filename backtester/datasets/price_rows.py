@@ -12,11 +12,10 @@ import numpy as np
 from backtester.datasets.bets.bet_cells import BetCells
 from backtester.datasets.bets.bet_columns import MONEY, find_bet_fields
 from backtester.datasets.bets.selections import RowSelections
-from backtester.datasets.faults import Notice
+from backtester.datasets.faults import Notice, first_few
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
 from backtester.datasets.parsing.formats.tables import TextTable, shown
 from backtester.datasets.parsing.header.columns import layout, named_columns
-from backtester.datasets.parsing.header.suggestions import listed
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import teams_apart
 from backtester.datasets.parsing.part import Part
@@ -88,7 +87,7 @@ def read_price_rows(
     widen = partial(_widened, fields=fields, reading=reading)
     (wide, unknown), bad_rows = without_bad_rows(table, widen)
     part = read(wide)
-    said = f"{table.name}: prices that name no selection, and are not read: {listed(unknown)}."
+    said = f"{table.name}: prices that name no selection, and are not read: {first_few(unknown)}."
     notices = [*part.notices, Notice(said)] if unknown else part.notices
     return replace(part, faults=[*bad_rows, *part.faults], notices=notices)
 

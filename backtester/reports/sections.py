@@ -9,6 +9,7 @@ from rich.text import Text
 from backtester.analysis.breakdowns import Group
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.verdict import LEVEL, chance
+from backtester.datasets.faults import first_few
 from backtester.datasets.site_names import LEAGUES, league_name
 from backtester.market.sources import EXCHANGE_COMMISSION, EXCHANGES
 from backtester.reports.console import counted, number, signed
@@ -83,11 +84,6 @@ def seal_in_words(scope: Scope) -> str:
     return f"{scope.sealed}, so those seasons are left out"
 
 
-def _listed(names: Sequence[str], most: int) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
 def setup(results: Sequence[RunResult]) -> Facts:
     """Which data, prices and stakes the runs had. What they share is stated once."""
     rows = []
@@ -99,12 +95,12 @@ def setup(results: Sequence[RunResult]) -> Facts:
         rows.append(("Data", f"{scope.describe()}: {count}, from {scope.origin}"))
     leagues = dict.fromkeys(code for result in results for code in result.scope.seasons)
     if named := [league_name(code) for code in leagues if code in LEAGUES]:
-        rows.append(("Leagues" if named[1:] else "League", _listed(named, _MOST_LEAGUES)))
+        rows.append(("Leagues" if named[1:] else "League", first_few(named, _MOST_LEAGUES)))
     rows += (("Sealed", seal_in_words(result.scope)) for result in results if result.sealed)
     for result in results:
         rows.append(("Prices", prices(result) if has_money([result]) else _NO_PRICES))
     if columns := list(dict.fromkeys(name for result in results for name in result.columns)):
-        rows.append(("Columns", _listed(columns, _MOST_COLUMNS)))
+        rows.append(("Columns", first_few(columns, _MOST_COLUMNS)))
     if has_money(results):
         stakes = ", ".join(dict.fromkeys(result.stake for result in results))
         # The journal has no one starting bank, since money is paid in and taken out.

@@ -24,7 +24,6 @@ class KnownLayout:
     second_hand: bool = False  # whether its prices are from a site that compares bookmakers'
     # Given the column of each field, it makes a row one match and a cell one value.
     reshape: Callable[[TextTable, Mapping[str, int]], TextTable] | None = None
-    makes: tuple[str, ...] = ()  # the fields that have no column until then
     caution: str = ""  # what a user must know of such a file, to follow its name in a report
     site: bool = False  # whether it is football-data.co.uk's
     extra_league: bool = False  # and that of its extra leagues

@@ -212,12 +212,9 @@ def _fields(names: tuple[str, ...], chosen: Mapping[str, int]) -> dict[str, int]
 
 def lacks(header: list[str], chosen: Renames = ()) -> list[str]:
     """What a row lacks to head a table of matches."""
-    found = layout(tuple(header), chosen)
-    fields = {
-        *found.fields,
-        *found.known.makes,
-        *(("home", "away") if "event" in found.fields else ()),
-    }
+    fields = set(layout(tuple(header), chosen).fields)
+    if "event" in fields:
+        fields |= {"home", "away"}
     return [f"{words} (--column {key}=NAME)" for key, words in KEYS.items() if key not in fields]
 
 

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from operator import ne
 
-from backtester.datasets.faults import Lack, Notice
+from backtester.datasets.faults import Lack, Notice, first_few
 from backtester.datasets.parsing.formats.tables import HeaderTest, NothingToRead, TextTable, shown
 from backtester.datasets.parsing.header import candidates
 from backtester.datasets.parsing.header.candidates import GOALS, SAMPLE, Candidates, mostly
@@ -19,7 +19,6 @@ from backtester.datasets.reading import Renames
 from backtester.errors import BacktestError
 from backtester.market.markets.match_result import MATCH_RESULT
 
-_MOST_NAMED = 12
 _PRICES = ("odds_home", "odds_draw", "odds_away")
 
 Proposer = Callable[[TextTable], list[Candidates]]
@@ -48,7 +47,7 @@ def advice(table: TextTable, found: Iterable[Candidates]) -> str:
             options += [f"{name}={shown(table.header[n])}" for name, n in pairs]
         elif each.columns:
             samples = (f"{shown(table.header[n])} ({_samples(table, n)})" for n in each.columns)
-            choices += f"\nFor {_unnamed(each.names)}, choose from: {listed(list(samples))}."
+            choices += f"\nFor {_unnamed(each.names)}, choose from: {first_few(list(samples))}."
     pasted = " ".join(f"--column {shlex.quote(option)}" for option in options)
     return f" By their values, try:\n  {pasted}{choices}" if options else choices
 
@@ -175,13 +174,8 @@ def unread(table: TextTable, used: Collection[int | None]) -> list[int]:
     return [n for n, heading in enumerate(table.header) if heading and n not in used]
 
 
-def listed(names: list[str]) -> str:
-    more, first = len(names) - _MOST_NAMED, ", ".join(names[:_MOST_NAMED])
-    return f"{first} and {more:,} more" if more > 0 else first
-
-
 def _headings(table: TextTable, columns: list[int]) -> str:
-    return listed([shown(table.header[n]) for n in columns])
+    return first_few([shown(table.header[n]) for n in columns])
 
 
 def _samples(table: TextTable, column: int) -> str:
