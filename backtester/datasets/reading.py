@@ -19,6 +19,9 @@ Renames = tuple[tuple[str, str], ...]  # what a column is, and its name in the f
 Aliases: TypeAlias = "Input | Mapping[str, str]"
 
 
+_WINTER_ONLY = {"EST", "MST"}  # to the tz database, though people say them all year
+
+
 @dataclass(frozen=True)
 class Reading:
     columns: Renames = ()
@@ -42,7 +45,7 @@ def zone_named(name: str) -> tzinfo:
     if offset := re.fullmatch(r"(?i)(?:utc|gmt)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", name):
         ahead = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(ahead if offset[1] == "+" else -ahead)
-    zones = {each.casefold(): each for each in available_timezones()}
+    zones = {each.casefold(): each for each in available_timezones() - _WINTER_ONLY}
     if (known := zones.get(name.strip().replace(" ", "_").casefold())) is None:
         raise BacktestError(f'"{name}" is not a time zone. Write one like Europe/Berlin or UTC+2.')
     return ZoneInfo(known)

@@ -126,3 +126,18 @@ def test_a_repeat_without_prices_stays_and_is_named():
     ]
     found = matches(*rows)
     assert len(found) == 13 and any("A v C is there twice" in each for each in found.notices)
+
+
+@pytest.mark.parametrize("typed", ["premier league", "E0", "EPL"])
+def test_a_league_is_found_under_another_source_s_name_for_it(write, typed):
+    path = write(
+        "league,date,home,away,score",
+        "England Premier League,2024-08-17,Alder,Birch,2-1",
+        "Egypt Premier League,2024-08-17,Cedar,Damson,0-0",
+    )
+    assert list(load(path, league=typed).leagues) == ["England Premier League"]
+
+
+def test_a_zone_that_would_miss_summer_time_is_refused(write):
+    with pytest.raises(BacktestError, match="not a time zone"):
+        load(write("date,home,away", "2024-08-17 14:00,Alder,Birch"), zone="EST")

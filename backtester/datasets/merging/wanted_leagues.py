@@ -14,14 +14,13 @@ from backtester.market.arrays import Bools, Ints
 def of_leagues(parts: list[Part], names: list[str], skipped: set[str]) -> list[Part]:
     """A row of the same match under another name for its league is kept, under the wanted one."""
     present = {name for part in parts for name in part.leagues}
-    own, folded = {name.casefold() for name in present}, set()
+    chosen = set()
     for name in names:
-        found = name if name.casefold() in own else league_code(name) or name
-        if found.casefold() not in own:
+        if not (found := _called(name, present)):
             raise unknown("league in this data named", name, sorted(map(shown, present | skipped)))
-        folded.add(found.casefold())
+        chosen |= found
     rows = StackedRows(parts)
-    wanted = np.array([name.casefold() in folded for name in rows.leagues])
+    wanted = np.array([name in chosen for name in rows.leagues])
     if wanted.all():
         return parts
     leagues = np.split(_wanted_league(rows, wanted[rows.league]), rows.starts[1:])
@@ -30,6 +29,16 @@ def of_leagues(parts: list[Part], names: list[str], skipped: set[str]) -> list[P
         for part, league in zip(parts, leagues, strict=True)
         if (league >= 0).any()
     ]
+
+
+def _called(name: str, leagues: set[str]) -> set[str]:
+    """The leagues with this very name, or else its code, or else another name for that code."""
+    code = league_code(name)
+    return (
+        {each for each in leagues if each.casefold() == name.casefold()}
+        or {each for each in leagues if each == code}
+        or {each for each in leagues if code and league_code(each) == code}
+    )
 
 
 def _wanted_league(rows: StackedRows, wanted: Bools) -> Ints:
