@@ -35,6 +35,7 @@ _HEADINGS = {
     "(captur|scrap|fetch|snapshot|record|collect|observ|retriev|pull|creat)(?!.*id$).*",
     "stage": "(odds|price|snapshot)type phase",
 }
+_YES = ("true", "yes", "y", "1")
 _ONE_QUOTE = 60  # seconds within which a market's outcomes were taken together
 _TWICE = (
     "is a second price for its selection. Name the column that tells the two apart, with --column "
@@ -62,10 +63,21 @@ def price_row_fields(table: TextTable, reading: Reading) -> dict[str, int] | Non
         )
         for column in (n for n in fitting if n not in fields.values()):
             fields.setdefault(field, column)
+    for name, column in names.items():
+        if column not in fields.values() and _says_stage(name, table.distinct(column)[0]):
+            fields.setdefault("stage", column)
     of_bets = find_bet_fields(table.header, reading.columns).items()
     fields = {name: n for name, n in of_bets if n not in fields.values()} | fields
     is_such = "selection" in fields and not found.prices and fields.keys().isdisjoint(MONEY)
     return fields if is_such and _price_columns(table, fields) else None
+
+
+def _says_stage(heading: str, cells: list[str]) -> bool:
+    """Whether a column tells closing prices from others, by its words or as a flag."""
+    words = set(map(squash, cells)) - {""}
+    if heading in ("isclosing", "closing", "isclose"):
+        return bool(words) and words <= {*_YES, "false", "no", "n", "0"}
+    return bool(words) and words <= {"open", "opening", "close", "closing"} and words != {"open"}
 
 
 def _price_columns(table: TextTable, fields: Mapping[str, int]) -> dict[int, str]:
@@ -113,16 +125,16 @@ def _widened(
                         )
                         if name == own.name:
                             by_row[place] = cells[n]
+    unknown = list(dict.fromkeys(shown(row.words) for row in rows if not row.selection))
     if not any(len(quote) > 1 for quote in quotes):  # a list of tips, which makes no market
-        return table, []
+        return table, unknown
     wide = table.where(np.array([quote[-1] for quote in quotes], int))
     ours = {n: name for name, n in fields.items() if name in ("bookmaker", "odds_time")}
     wide = replace(wide, header=[ours.get(n, heading) for n, heading in enumerate(wide.header)])
     read = ("selection", "market", "handicap", "line", "side", "kind", "stage", "result")
     gone = [*prices, *(fields[name] for name in read if name in fields)]
-    unknown = dict.fromkeys(shown(row.words) for row in rows if not row.selection)
     wide = with_columns(wide, columns, without=gone)
-    return teams_apart(wide, layout(tuple(wide.header), reading.columns).fields), list(unknown)
+    return teams_apart(wide, layout(tuple(wide.header), reading.columns).fields), unknown
 
 
 def _rows(
@@ -137,6 +149,8 @@ def _rows(
         cells.events(),
         cells.texts("stage"),
     )
+    if "stage" in fields and "clos" in squash(table.header[fields["stage"]]):
+        stages = ["closing" if squash(flag) in _YES else "" for flag in stages]
     keys = zip(*map(cells.texts, ("date", "time", "league", "bookmaker")), strict=True)
     rows = []
     for n, key in enumerate(keys):

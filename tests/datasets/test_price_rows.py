@@ -114,3 +114,20 @@ def test_a_real_log(shared):
     found = load(shared / "data/exports/row-per-price.csv")
     assert len(found) == 76
     assert {key.when.name for key in found.quotes} == {"TIMED"}
+
+
+@pytest.mark.parametrize(
+    ("heading", "early", "late"), [("is_closing", "false", "true"), ("type", "open", "closing")]
+)
+def test_a_flag_or_a_word_under_any_heading_marks_closing_prices(write, heading, early, late):
+    def moments(*marks):
+        rows = [f"{price},{mark}" for mark in marks for price in THREE]
+        return {key.when.name for key in priced(write, f"selection,odds,{heading}", rows).quotes}
+
+    assert moments(late) == {"CLOSING"}
+    assert moments(early, late) == {"PRE_MATCH", "CLOSING"}
+
+
+def test_selections_are_named_even_where_none_is_understood(write):
+    matches = priced(write, "selection,odds", ["thuis,2.1", "gelijk,3.4"])
+    assert "are not read: thuis, gelijk" in " ".join(map(str, matches.notices))
