@@ -108,10 +108,7 @@ def _tables(source: Member | Frame, reading: Reading) -> list[TextTable]:
         read = partial(parse_tables, source.read(), source.name)
     else:
         read = partial(read_tables, source)
-    chosen = reading.columns
-    return tables_or_advice(
-        read, partial(lacks, chosen=chosen), partial(for_matches, chosen=chosen)
-    )
+    return tables_or_advice(read, lacks, for_matches, reading.columns)
 
 
 def _unpacked(inputs: list[File | Frame], progress: Progress | None) -> Iterator[Member | Frame]:

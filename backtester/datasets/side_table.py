@@ -20,7 +20,7 @@ from backtester.datasets.parsing.keyed_rows import KeyedRows, keyed_rows
 from backtester.datasets.parsing.values import dates
 from backtester.datasets.parsing.values.numbers import any_numbers
 from backtester.datasets.parsing.values.team_names import read_aliases
-from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading
+from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading, Renames
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Bools, Floats, Ints, Times
 from backtester.market.matches import Matches
@@ -140,12 +140,11 @@ def _side_table(table: TextTable, reading: Reading) -> SideTable:
 
 
 def side_tables(sources: Input | Iterable[Input], reading: Reading) -> list[SideTable]:
-    def likely(table: TextTable) -> list[Candidates]:
-        return for_keys(table, layout(tuple(table.header), reading.columns).fields)
+    def likely(table: TextTable, chosen: Renames) -> list[Candidates]:
+        return for_keys(table, layout(tuple(table.header), chosen).fields)
 
-    lacking = partial(lacks, chosen=reading.columns)
     return [
         _side_table(table, reading)
         for source in expand(as_list(sources))
-        for table in tables_or_advice(partial(read_tables, source), lacking, likely)
+        for table in tables_or_advice(partial(read_tables, source), lacks, likely, reading.columns)
     ]

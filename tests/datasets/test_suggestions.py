@@ -1,5 +1,7 @@
 """A column or a team is suggested only once it has passed a test."""
 
+import json
+
 import pandas as pd
 import pytest
 
@@ -154,3 +156,38 @@ def test_predictions_get_options_for_their_columns(write, results):
     said = refusal(lambda file: run(f"predictions:file={file}", results), path)
     assert "--column p_home=a --column p_draw=b --column p_away=c" in said
     assert run(f"predictions:file={path},columns=p_home:a+p_draw:b+p_away:c", results).bets == 3
+
+
+def test_a_column_that_numbers_the_matches_does_not_cost_the_advice(write):
+    said = refusal(load, write("date,Heim,Gast,match", *beside(1, 2, 3, 4)))
+    assert "--column home=Heim --column away=Gast" in said
+
+
+def test_ids_are_not_offered_as_goals(write):
+    said = refusal(load, write("date,Heim,Gast,h.teamId,g_id", *beside("1,2", "3,0", "2,3", "0,1")))
+    assert "goals" not in said
+
+
+def test_a_status_under_a_strange_heading_is_suggested(write):
+    rows = beside("2-1,FT", "1-1,FT", "0-0,HT", "0-0,Postponed")
+    assert "--column status=Stand" in refusal(load, write("date,Heim,Gast,score,Stand", *rows))
+    loaded = load(write("date,home,away,score,Stand", *rows))
+    assert "--column status=Stand" in " ".join(map(str, loaded.notices))
+
+
+def test_the_score_of_a_match_that_is_not_finished_is_no_result(write):
+    rows = beside("2-1,true", "0-0,false")
+    assert list(load(write("date,home,away,score,status.finished", *rows)).played) == [True, False]
+
+
+def test_items_of_a_list_can_be_named_but_are_never_chosen_for_the_user(write):
+    events = [
+        {"date": day, "title": f"{home} v {away}", "sides": [{"goals": n}, {"goals": 1}]}
+        for n, (day, home, away) in enumerate(game.split(",") for game in GAMES)
+    ]
+    path = write(json.dumps(events))
+    said = refusal(load, path)
+    assert "--column event=title\n" in said
+    assert "choose from: sides.0.goals (0; 1), sides.1.goals (1)" in said
+    named = {"event": "title", "home_goals": "sides.0.goals", "away_goals": "sides.1.goals"}
+    assert list(load(path, columns=named).home_goals) == [0, 1, 2, 3]

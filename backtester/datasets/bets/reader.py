@@ -37,7 +37,7 @@ from backtester.datasets.parsing.formats.tables import TextTable, read_tables, s
 from backtester.datasets.parsing.header.suggestions import advice, tables_or_advice
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.values.team_names import read_aliases
-from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading
+from backtester.datasets.reading import Aliases, DateOrder, OddsFormat, Reading, Renames
 from backtester.errors import BacktestError, some, unknown
 from backtester.market.selections import selection_named, share_table
 
@@ -205,14 +205,12 @@ def _table_bets(
 
 
 def _tables(source: Input | Iterable[Input], reading: Reading) -> Iterator[TextTable]:
-    def lacks(header: list[str]) -> list[str]:
+    def lacks(header: list[str], chosen: Renames) -> list[str]:
         known = betfair_statement.statement_columns(header)
-        return [] if known else lacks_for_bets(header, reading.columns)
+        return [] if known else lacks_for_bets(header, chosen)
 
     for each in expand(as_list(source)):
-        yield from tables_or_advice(
-            partial(read_tables, each), lacks, partial(for_bets, chosen=reading.columns)
-        )
+        yield from tables_or_advice(partial(read_tables, each), lacks, for_bets, reading.columns)
 
 
 def read_bets(

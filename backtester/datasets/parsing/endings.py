@@ -95,6 +95,8 @@ def stated_endings(rows: KeyedRows, scored: Bools, kicks: Floats) -> Ints:
     endings[shoot_out] = np.maximum(endings[shoot_out], Ending.SHOOT_OUT)
     extra_time = flags(rows, "extra_time")[0]
     endings[extra_time] = np.maximum(endings[extra_time], Ending.EXTRA_TIME)
+    unfinished = flags(rows, "finished")[1]
+    endings[unfinished] = np.maximum(endings[unfinished], Ending.UNFINISHED)
     return endings
 
 

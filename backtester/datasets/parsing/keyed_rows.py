@@ -11,7 +11,7 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.parsing.checks.shifted_cells import refuse_shifted_rows
 from backtester.datasets.parsing.formats.tables import NothingToRead, TextTable, shown, tidy
-from backtester.datasets.parsing.header.candidates import is_name, mostly
+from backtester.datasets.parsing.header.candidates import is_event, is_name, mostly
 from backtester.datasets.parsing.header.columns import KEYS, Layout, layout
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.reshaping import in_our_words, texts, with_columns
@@ -80,7 +80,7 @@ def keyed_rows(table: TextTable, reading: Reading) -> KeyedRows:
 
 def teams_apart(table: TextTable, fields: Mapping[str, int]) -> TextTable:
     """The table with two columns for a match like `A v B`, unless others name its teams."""
-    if "event" not in fields or not mostly(lambda t: split_event(t)[1], table, fields["event"]):
+    if "event" not in fields or not mostly(is_event, table, fields["event"]):
         return table
     if {"home", "away"} <= fields.keys() and mostly(is_name, table, fields["home"]):
         return table

@@ -166,7 +166,7 @@ def tidy(text: str) -> str:
     return "" if text.lower() in _MISSING else text
 
 
-def read_tables(source: File | Frame, lacks: HeaderTest) -> list[TextTable]:
+def read_tables(source: File | Frame, lacks: HeaderTest, opened: bool = False) -> list[TextTable]:
     """Each table that has the header: of a DataFrame, a file, its sheets or its packed files."""
     if not isinstance(source, File):
         return [
@@ -175,7 +175,7 @@ def read_tables(source: File | Frame, lacks: HeaderTest) -> list[TextTable]:
     tables, faults = [], []
     for member in members(source):
         try:
-            tables += parse_tables(member.read(), member.name, lacks)
+            tables += parse_tables(member.read(), member.name, lacks, opened)
         except NothingToRead as fault:
             faults.append(fault)
     if not tables:
@@ -183,26 +183,29 @@ def read_tables(source: File | Frame, lacks: HeaderTest) -> list[TextTable]:
     return tables
 
 
-def parse_tables(content: bytes, name: str, lacks: HeaderTest) -> list[TextTable]:
+def parse_tables(
+    content: bytes, name: str, lacks: HeaderTest, opened: bool = False
+) -> list[TextTable]:
+    """With `opened`, short lists of records in JSON get columns even if the header needs none."""
     if is_workbook(content):
         return _workbook_tables(content, name, lacks)
     if records.is_parquet(content):
         return [_table(name, {"": unnested(enumerate(records.parquet_rows(content, name)))}, lacks)]
     text = decode(content, name)
     if records.is_json(text):
-        return _json_tables(text, name, lacks)
+        return _json_tables(text, name, lacks, opened)
     readings = {mark: _csv_rows(text, mark, name) for mark in _SEPARATORS}
     if "{" in text:
         readings = {mark: unnested(rows) for mark, rows in readings.items()}
     return [_table(name, readings, lacks)]
 
 
-def _json_tables(text: str, name: str, lacks: HeaderTest) -> list[TextTable]:
+def _json_tables(text: str, name: str, lacks: HeaderTest, opened: bool) -> list[TextTable]:
     """Each list of records that has the header, unless it lies in or around another that has."""
     lists, broken = records.json_lists(text, name)
     tables: dict[Path, TextTable] = {}
     misses: list[_Miss] = []
-    for open_lists in (False, True):
+    for open_lists in (opened, not opened):
         for path in lists.paths():
             if any(path[: len(other)] == other[: len(path)] for other in tables):
                 continue

@@ -20,12 +20,14 @@ from backtester.market.markets.match_result import MATCH_RESULT
 
 SAMPLE = 1000  # rows
 SAYS_PRICE = re.compile(r"(?i)odd|price|quot")
+IN_LIST = re.compile(r"\.\d\.[^\W\d]")  # like sides.0.name
 GOALS = ("home_goals", "away_goals")
 _ENOUGH = 20  # rows, to judge an average by
 _MOST_TRIED = 30  # columns, of which each pair may be the teams
 _NOT_FULL_TIME = re.compile(r"(?i)corner|card|half|handicap|(?<![a-z])(ht|eh)(?![a-z])")
 _SAYS_HOME = re.compile(r"(?i)home|host|heim|thuis|casa|local|domicil|(?<![a-z])h(?![a-z])")
 _SAYS_AWAY = re.compile(r"(?i)away|visit|guest|gast|fuera|fora|ospit|(?<![a-z])(a|uit)(?![a-z])")
+_SAYS_ID = re.compile(r"(?i:(?<![a-z])id(?![a-z]))|(?<=[a-z])I[dD]$")
 _MEAN_GOALS = (0.8, 2.5)  # of one side, in any competition
 _LIKELIEST_DRAW = 0.39  # on average; at half-time it is likelier
 
@@ -57,8 +59,12 @@ def moment(text: str) -> datetime | None:
     return None
 
 
+def is_event(text: str) -> bool:
+    return bool(split_event(text)[1])
+
+
 def is_name(text: str) -> bool:
-    return bool(re.search(r"[^\W\d]", text)) and not split_event(text)[1]
+    return bool(re.search(r"[^\W\d]", text)) and text[0] not in "[{" and not is_event(text)
 
 
 def days(table: TextTable, column: int) -> list[date | None]:
@@ -109,7 +115,7 @@ def team_columns(
                 both_ways.update(pair)
         elif len(homes | aways) > 1.5 * max(len(meetings), min(len(table), 2)):
             one_round.update(pair)
-    events = [n for n in free if mostly(lambda text: split_event(text)[1], table, n)]
+    events = [n for n in free if mostly(is_event, table, n)]
     if events and not (both_ways or given):
         return Candidates(("event",), events)
     names = tuple(side for side in ("home", "away") if side not in given)
@@ -131,6 +137,8 @@ def score_columns(table: TextTable, free: Sequence[int]) -> list[Candidates]:
 
 
 def _may_be_goals(table: TextTable, column: int) -> bool:
+    if _SAYS_ID.search(table.header[column]):
+        return False
     counts = small_numbers(table, column)
     counts = counts[counts >= 0]
     if not len(counts) or (counts % 1).any() or (len(counts) > _ENOUGH and not counts.std()):

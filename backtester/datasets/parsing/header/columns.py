@@ -110,6 +110,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
         "statuslong",
         "statusname",
     ),
+    "finished": ("isfinished", "matchisfinished", "statusfinished", "statustypecompleted"),
     "duration": ("scoreduration", "matchduration", "decidedby", "decidedin", "resulttype"),
     "notes": ("note", "comment", "comments", "remark", "remarks"),
     "extra_time": ("aet", "afterextratime", "overtime"),

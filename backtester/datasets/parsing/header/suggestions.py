@@ -8,9 +8,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from operator import ne
 
 from backtester.datasets.faults import Lack, Notice, first_few
+from backtester.datasets.parsing.endings import Ending, ending
 from backtester.datasets.parsing.formats.tables import HeaderTest, NothingToRead, TextTable, shown
 from backtester.datasets.parsing.header import candidates
-from backtester.datasets.parsing.header.candidates import GOALS, SAMPLE, Candidates, mostly
+from backtester.datasets.parsing.header.candidates import (
+    GOALS,
+    IN_LIST,
+    SAMPLE,
+    Candidates,
+    is_event,
+    mostly,
+)
 from backtester.datasets.parsing.header.columns import FIELDS, KEYS, Layout, layout
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.known_layout import OWN_LAYOUT
@@ -21,28 +29,31 @@ from backtester.market.markets.match_result import MATCH_RESULT
 
 _PRICES = ("odds_home", "odds_draw", "odds_away")
 
-Proposer = Callable[[TextTable], list[Candidates]]
-
 
 def tables_or_advice(
-    read: Callable[[HeaderTest], list[TextTable]], lacks: HeaderTest, propose: Proposer
+    read: Callable[[HeaderTest, bool], list[TextTable]],
+    lacks: Callable[[list[str], Renames], list[str]],
+    propose: Callable[[TextTable, Renames], list[Candidates]],
+    chosen: Renames,
 ) -> list[TextTable]:
     """The tables under a header that lacks nothing, or an error with the likely columns."""
     try:
-        return read(lacks)
+        opened = any(IN_LIST.search(heading) for _, heading in chosen)
+        return read(lambda row: lacks(row, chosen), opened)
     except NothingToRead as error:
         try:
-            table = read(_lacks_headings)[0].where(slice(SAMPLE))
+            table = read(_lacks_headings, True)[0].where(slice(SAMPLE))
         except BacktestError:
             raise error from None
-        raise NothingToRead(f"{error}{advice(table, propose(table))}") from None
+        raise NothingToRead(f"{error}{advice(table, propose(table, chosen))}") from None
 
 
 def advice(table: TextTable, found: Iterable[Candidates]) -> str:
     """The options that are sure, and then those that the user must choose, with sample values."""
     options, choices = [], ""
     for each in found:
-        if each.sure:
+        # The first of a list may be the home side in one record, and the away side in the next.
+        if each.sure and not any(IN_LIST.search(table.header[n]) for n in each.columns):
             pairs = zip(each.names, each.columns, strict=True)
             options += [f"{name}={shown(table.header[n])}" for name, n in pairs]
         elif each.columns:
@@ -56,18 +67,31 @@ def for_keys(
     table: TextTable, fields: Mapping[str, int], kickoffs: bool = True
 ) -> list[Candidates]:
     """For the date and the teams, where `fields` lacks them. A bet's date is no kick-off."""
+    fields = _without_false_event(table, fields)
     free = unread(table, fields.values())
     dates = candidates.date_columns(table, unread(table, [fields.get("odds_time")]))
     given = {side: fields[side] for side in ("home", "away") if side in fields}
     found, teams = [], _teams(fields)
     if not teams:
         others = [n for n in free if n not in dates]
-        found = [each := candidates.team_columns(table, others, given, dates if kickoffs else [])]
+        outside_lists = [n for n in others if not IN_LIST.search(table.header[n])]
+        for columns in (outside_lists, others):
+            each = candidates.team_columns(table, columns, given, dates if kickoffs else [])
+            if each.columns:
+                break
+        found = [each]
         teams = [*given.values(), *each.columns] if each.sure else []
     if "date" not in fields:
         fitting = [n for n in dates if not kickoffs or candidates.fits_matches(table, n, teams)]
         found.insert(0, Candidates(("date",), fitting or dates, not fitting))
     return found
+
+
+def _without_false_event(table: TextTable, fields: Mapping[str, int]) -> Mapping[str, int]:
+    """A column headed `match` or `event` may only number them."""
+    if "event" in fields and not mostly(is_event, table, fields["event"]):
+        return {name: n for name, n in fields.items() if name != "event"}
+    return fields
 
 
 def _teams(fields: Mapping[str, int]) -> list[int]:
@@ -85,7 +109,19 @@ def for_matches(table: TextTable, chosen: Renames) -> list[Candidates]:
     free = unread(table, found.used.union(*(each.columns for each in keys)))
     if found.fields.keys().isdisjoint({*GOALS, "score"}):
         keys += candidates.score_columns(table, free)
+    keys += _statuses(table, found, free)
     return keys if found.prices else keys + one_book(candidates.books(table, free))
+
+
+def _statuses(table: TextTable, found: Layout, free: list[int]) -> list[Candidates]:
+    """Unread columns which say that some match was not played out in normal time."""
+    columns = [
+        n
+        for n in ([] if "status" in found.fields else free)
+        if mostly(lambda text: ending(text) >= Ending.NORMAL, table, n)
+        and any(len(text) > 1 and ending(text) > Ending.NORMAL for text in table.distinct(n)[0])
+    ]
+    return [Candidates(("status",), columns)] if columns else []
 
 
 def one_book(books: Iterable[Candidates]) -> list[Candidates]:
@@ -100,8 +136,13 @@ def check_headings(table: TextTable, chosen: Renames) -> None:
     if found.site or found.known.names or found.known.reshape or "date" not in found.fields:
         return  # its source is known
     table = table.where(slice(SAMPLE))
+    fields = _without_false_event(table, found.fields)
+    if len(table) and not _teams(fields):
+        said = f"{table.name} has no column for the home team, or none for the away team."
+        fix = advice(table, for_matches(table, chosen)) or _to_name(("home", "away"))
+        raise NothingToRead(said + fix)
     doubts = [] if "date" in named else _doubted_date(table, found)
-    if named.keys().isdisjoint(("home", "away")) and "event" not in found.fields:
+    if named.keys().isdisjoint(("home", "away")) and "event" not in fields:
         doubts += _doubted_teams(table, found)
     if doubts:
         what = " and ".join("date" if "date" in each.names else "teams" for each in doubts)
@@ -144,7 +185,11 @@ def column_notices(table: TextTable, found: Layout, scored: bool) -> Iterator[No
     named = {n for n in free if candidates.SAYS_PRICE.search(found.names[n])}
     if found.site and (found.prices or not free) and not named:
         return
-    table, own = table.where(slice(SAMPLE)), found.known is OWN_LAYOUT
+    own = found.known is OWN_LAYOUT
+    if scored and own and (statuses := _statuses(table, found, free)):
+        said = f"{table.name} seems to mark scores that are not final, but each counts as final."
+        yield Notice(said + advice(table, statuses))
+    table = table.where(slice(SAMPLE))
     if not scored and own and (free or "result" in found.fields):
         fix = advice(table, candidates.score_columns(table, free)) or _to_name(GOALS)
         lacking = f"{table.name} has no scores, so its matches count as not played yet."
