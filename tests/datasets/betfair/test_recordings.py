@@ -61,6 +61,18 @@ def test_nothing_is_known_of_the_gap_before_a_new_connection(record, said, again
     assert found == [EARLY, [], [], [], after, after]
 
 
+@pytest.mark.parametrize(("first", "between"), [(2880, []), (65, EARLY)])
+def test_an_image_after_a_long_silence_shows_a_new_connection(record, first, between):
+    images = image(first, (3.0, 2.5, 3.4), ct=None), image(10, (2.0, 4.0, 3.5), ct=None)
+    matches = load(record(*images, *ending()))
+    assert [backs(matches, minutes) for minutes in (first, 60, 5)] == [EARLY, between, LATE]
+
+
+def test_the_lower_version_of_a_market_revives_no_offers(record):
+    before, after = image(2880, (3.0, 2.5, 3.4), version=20), image(90, (2.0, 4.0, 3.5), version=10)
+    assert backs(load(record(before, CONNECTION, after, *ending())), 60) == []
+
+
 def test_a_market_that_a_new_image_lacks_has_no_more_offers(record):
     later = empty(200, "SUB_IMAGE"), empty(100, "RESUB_DELTA"), empty(0, "HEARTBEAT")
     matches = load(record(image(300, (3.0, 2.5, 3.4)), *later))

@@ -176,6 +176,8 @@ class MarketLog:
         older = definition and definition.version < self.definition.version
         if older and (change.img or time <= self.last):
             # A market that was moved to another event comes twice.
+            if time - self.last > HOUR:
+                return  # which vouches for no offer that old
             change, definition = _MarketChange(change.id), None
         if time > self.last:  # a message that is out of order was not known any sooner
             self.last = time
@@ -239,7 +241,9 @@ def replay(blocks: Iterable[bytes], name: str) -> tuple[dict[str, MarketLog], in
     end, connected, in_segments = 0, False, False
     for message in chain.from_iterable(_messages(blocks, name)):
         time = message.pt
-        if message.op == "connection" or message.ct in _SUBSCRIBED:
+        # flumine's recorder saves no sign of a new connection but the image that it brings.
+        resent = time - end > HOUR and any(c.img and c.id in logs for c in message.mc or ())
+        if resent or message.op == "connection" or message.ct in _SUBSCRIBED:
             if not (in_segments and time):
                 _reconnect(logs.values(), end, message)
             connected = True
@@ -262,7 +266,7 @@ def _reconnect(logs: Iterable[MarketLog], end: int, message: _Message) -> None:
         log.mark(end + SECOND, heard=False)
         if message.ct == "SUB_IMAGE":
             log.subscribed = False
-        elif message.ct and log.subscribed:  # it resumes with all that changed, so the rest stands
+        elif message.ct == "RESUB_DELTA" and log.subscribed:  # it sends all that changed
             log.mark(message.pt, heard=True)
 
 
