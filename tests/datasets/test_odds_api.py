@@ -195,6 +195,17 @@ def test_an_error_in_a_log_is_passed_over_with_a_notice(write, errors):
     assert "log.jsonl, line 1: It is" in matches.notices[0]
 
 
+@pytest.mark.parametrize("name", ["log.jsonl", "log.json", "log.txt"])
+def test_a_log_may_have_any_name_and_begin_with_many_errors(write, name):
+    errors = ['{"message": "Too many requests"}'] * 300
+    assert len(load(write(*errors, json.dumps([event(pinnacle=[h2h()])]), name=name))) == 1
+
+
+def test_another_sources_error_code_is_no_error_of_the_api(write):
+    reply = {"error_code": 0, "data": [{"date": "2024-01-06", "home": "A", "away": "B"}]}
+    assert load(write(json.dumps(reply), name="reply.json")).describe(0) == "A v B"
+
+
 def test_an_error_that_was_saved_as_a_reply_is_quoted(tmp_path):
     save(tmp_path, [event(pinnacle=[h2h()])], json.loads(QUOTA))
     assert "Usage quota" in load(tmp_path).notices[0]

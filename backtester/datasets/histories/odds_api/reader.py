@@ -38,9 +38,7 @@ class OddsApiReader:
         self._bookmakers: dict[str, int] = {}
         self._quotes: dict[Quote, int] = {}
         self._replies: list[SavedReply] = []
-        self._scores: dict[
-            int, tuple[int, list[int]]
-        ] = {}  # by event: when it was given, and goals
+        self._scores: dict[int, tuple[int, list[int]]] = {}  # by event: the time, and the goals
         self._listings, self._rows = array("I"), array("I")
         self._unread: Counter[str] = Counter()
         self._numbers = lru_cache(_REMEMBERED)(self._quote_numbers)

@@ -21,7 +21,9 @@ _JSON = re.compile(rb"\W*[\[{]")
 _EVENT = re.compile(rb'"bookmakers"\s*:\s*\[|"scores"\s*:\s*(\[|null)')
 _OWN_KEY = re.compile(rb'"(commence_time|last_update)"')
 _ERROR = re.compile(r'\s*\{\s*"(message|error_code)"')
+_OWN_ERROR = re.compile(rb'"error_code"\s*:\s*"[A-Z]+_|\A\W*\{\s*"message"\s*:\s*"[^"]*"\s*\}')
 _LOGS = (".jsonl", ".ndjson")
+_ADJACENT = ("][", "]{", "}[", "}{")  # two values with no comma between are not one JSON text
 _WRAPPED = re.compile(r'\s*(\[\s*)?\{\s*"(\w*timestamp|data)"')
 _EMPTY = re.compile(rb'\W*\[\s*\]\s*\Z|\W*\{\s*"timestamp".*"data"\s*:\s*\[\s*\]', re.DOTALL)
 _GOALS = re.compile(r"\d\d?")
@@ -107,7 +109,7 @@ def holds_replies(member: Member) -> bool:
     head = member.head.replace(b"\0", b"")  # of UTF-16
     is_json = _JSON.match(head) or member.path.suffix.lower() in _LOGS
     events = is_json and _EVENT.search(head) and _OWN_KEY.search(head)
-    return bool(events or _EMPTY.match(head) or (is_json and b'"error_code"' in head))
+    return bool(events or _EMPTY.match(head) or (is_json and _OWN_ERROR.search(head)))
 
 
 def read_replies(member: Member, faults: list[Fault]) -> list[Reply]:
@@ -120,7 +122,8 @@ def read_replies(member: Member, faults: list[Fault]) -> list[Reply]:
         text = content.decode(json.detect_encoding(content))
     except UnicodeError as error:
         raise BacktestError(f"{member.name} is not JSON: {error}. Save it again.") from None
-    is_log = member.path.suffix.lower() in _LOGS
+    first, _, rest = map(str.strip, text.partition("\n"))
+    is_log = member.path.suffix.lower() in _LOGS or first[-1:] + rest[:1] in _ADJACENT
     for number, line in enumerate(text.split("\n") if is_log else [text], 1):
         try:
             replies += _replies(line) if line.strip() else ()
