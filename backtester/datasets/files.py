@@ -124,19 +124,21 @@ def _files_named(name: str) -> list[File]:
     path = os.path.expanduser(name)  # noqa: PTH111 - leaves an unknown ~user as it is
     exists = os.path.exists(path)  # noqa: PTH110 - is False for a name that no file can have
     if exists and not Path(path).is_dir():
-        logs = [File(log, name + WAL) for log in _logs_of([path])]
-        return [File(Path(path), name), *logs]
+        return _with_log(File(Path(path), name))
     hits = [path] if exists else glob.glob(path, recursive=True)  # noqa: PTH207
     if not hits:
         raise BacktestError(f'There is no file or folder "{name}".')
     paths = [p for hit in map(Path, hits) for p in (_files_under(hit) if hit.is_dir() else [hit])]
     if not paths:
         raise BacktestError(f"{name} holds no data files ({', '.join(SUFFIXES)}).")
-    return [File(path, str(path), found=True) for path in (*paths, *_logs_of(hits))]
+    return [file for path in paths for file in _with_log(File(path, str(path), found=True))]
 
 
-def _logs_of(paths: list[str]) -> list[Path]:
-    return [Path(path + WAL) for path in paths if os.path.isfile(path + WAL)]  # noqa: PTH113
+def _with_log(file: File) -> list[File]:
+    """SQLite keeps the log beside the database itself, not beside a link to it."""
+    log = f"{os.path.realpath(file.path) if file.path.is_symlink() else file.path}{WAL}"
+    exists = os.path.isfile(log)  # noqa: PTH113 - is False for a name that is too long
+    return [file, File(Path(log), file.name + WAL, file.found)] if exists else [file]
 
 
 def _files_under(top: Path) -> list[Path]:

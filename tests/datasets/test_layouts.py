@@ -302,9 +302,13 @@ def test_the_european_soccer_database_gives_teams_and_leagues_their_names(tmp_pa
     assert load(tmp_path / "csv/Match.csv").teams == ("100", "101")
 
 
-@pytest.mark.parametrize("given", ["", "matches.sqlite", "*.sqlite"])
+@pytest.mark.parametrize(
+    "given", ["", "matches.sqlite", "*.sqlite", "../links", "../links/a.sqlite"]
+)
 def test_a_database_in_wal_mode_is_read_with_its_log_and_left_as_it_was(tmp_path, given):
     (folder := tmp_path / "data").mkdir()
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/a.sqlite").symlink_to(folder / "matches.sqlite")
 
     def files():
         return {path.name: path.read_bytes() for path in folder.iterdir()}
