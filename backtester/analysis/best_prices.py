@@ -56,8 +56,9 @@ def best_price_columns(offers: Offers, bets: Orders, stake: Floats) -> dict[str,
     legs = bets.legs if len(own) == len(bets.legs) else bets.legs.take(own)
     odds, exits = np.full((2, len(bets.legs)), np.nan)
     under = np.zeros(len(odds), bool)
-    (odds[own], exits[own]), under[own] = _average_prices(offers, legs), _underround(offers, legs)
     rate = np.full(len(odds), offers.source.rate("avg"))
+    odds[own], exits[own], rate[own] = _average_terms(offers, legs)
+    under[own] = _underround(offers, legs)
     moved = replace(bets, legs=replace(bets.legs, odds=odds, exit_odds=exits, commission=rate))
     priced = bets.over_legs(np.logical_and, ~np.isnan(odds))
     profit = np.where(priced, stake * moved.per_unit(), 0)
@@ -69,17 +70,19 @@ def best_price_columns(offers: Offers, bets: Orders, stake: Floats) -> dict[str,
     }
 
 
-def _average_prices(offers: Offers, legs: Legs) -> tuple[Floats, Floats]:
-    """Each leg's price and exit price. The price is NaN if the average lacks either."""
+def _average_terms(offers: Offers, legs: Legs) -> tuple[Floats, Floats, Floats]:
+    """Each leg's price, exit price and commission. The price is NaN if the average lacks one."""
     on: tuple[Array, ...] = legs.row, legs.selection, legs.line, legs.lay
     terms = terms_of(offers.on_offer(AVERAGE), *on)
     odds, exits = terms.after(offers.slippage, legs.lay), np.full(len(legs), np.nan)
     if (traded := ~np.isnan(legs.exit_odds)).any():
         row, selection, line, lay = (column[traded] for column in on)
         exits[traded] = exit_odds(offers, row, selection, line, lay, AVERAGE)
-    return np.where(
-        (terms.odds > 1) & (odds > 1) & (traded != np.isnan(exits)), odds, np.nan
-    ), exits
+    priced = (terms.odds > 1) & (odds > 1) & (traded != np.isnan(exits))
+    # An exchange stands in for the average where no bookmaker quotes.
+    at_exchange = terms.commission if offers.source.commission is None else offers.source.commission
+    rate = np.where(terms.commission > 0, at_exchange, offers.source.rate("avg"))
+    return np.where(priced, odds, np.nan), exits, rate
 
 
 def _underround(offers: Offers, legs: Legs) -> Bools:

@@ -222,6 +222,8 @@ def test_an_exchange_is_never_free_of_charge(tmp_path, key):
     for odds in ("avg", "max"):
         assert run("home", beside, odds=odds).profit == 1
         assert run("home", alone, odds=odds).profit == pytest.approx(1.2 * 0.95)
+    for rate, roi in ((None, 1.2 * 0.95), ("2%", 1.2 * 0.98)):
+        assert run("home", alone, odds="max", commission=rate).roi_at_average == pytest.approx(roi)
     assert run("home", beside, odds=code).profit == pytest.approx(1.2 * 0.95)
     best = (run("home", beside, odds=f"best:CL,{code}", commission=c) for c in ("2%", "20%"))
     assert [each.profit for each in best] == pytest.approx([1.2 * 0.98, 1])
