@@ -17,12 +17,12 @@ from backtester.datasets.teams.likeness import LEAST_LIKENESS, likeness
 from backtester.errors import BacktestError
 from backtester.market.selections import selection_named
 from backtester.market.settlement import risk_odds
-from backtester.market.sources import EXCHANGE_COMMISSION
+from backtester.market.sources import EXCHANGE_COMMISSION, EXCHANGES
 from backtester.runs.live.current_time import uk_time
 from backtester.runs.settings import Settings, Share
 
 GREATEST = 1e15
-_EXCHANGES = re.compile(r"(?i)bfe|betfair|smarkets|matchbook|betdaq|exchange")
+_EXCHANGES = re.compile("|".join((*EXCHANGES, "betfair", "exchange")), re.IGNORECASE)
 _BETFAIR_EXCHANGE = re.compile(r"(?i)bfe|betfair ?exchange")
 
 
