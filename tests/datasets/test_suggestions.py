@@ -191,3 +191,7 @@ def test_items_of_a_list_can_be_named_but_are_never_chosen_for_the_user(write):
     assert "choose from: sides.0.goals (0; 1), sides.1.goals (1)" in said
     named = {"event": "title", "home_goals": "sides.0.goals", "away_goals": "sides.1.goals"}
     assert list(load(path, columns=named).home_goals) == [0, 1, 2, 3]
+
+
+def test_a_column_of_the_times_at_which_matches_finished_is_no_flag(write):
+    assert load(write("date,home,away,score,finished", *beside("2-1,16:52"))).played.all()

@@ -1,42 +1,15 @@
-"""How each match ended, by the words and columns that files have for it."""
+"""How each match ended, by the columns that files have for it."""
 
 import re
-from enum import IntEnum
-from functools import lru_cache
 
 import numpy as np
 
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.keyed_rows import KeyedRows
+from backtester.datasets.parsing.values.ending_words import Ending, ending
 from backtester.datasets.parsing.values.numbers import number, small_numbers
 from backtester.market.arrays import Bools, Floats, Ints
 
-
-class Ending(IntEnum):
-    """Where a row's columns say different things, the highest counts."""
-
-    UNKNOWN = -1
-    NORMAL = 0
-    SHOOT_OUT = 1  # perhaps after extra time
-    EXTRA_TIME = 2
-    UNFINISHED = 3  # or not begun
-    VOID = 4
-
-
-_SHOOT_OUT = r"((after |on )?(pens?|penalties|(penalty )?shoot ?out)|ap|pso|pks?)"
-_WORDS = {
-    Ending.VOID: r"awa(rded|rd)?|awd|w ?o|walk ?over|forfeit\w*|default|technical( \w+)?|"
-    r"aban\w*|ab[nd]|canc?|cancel\w*|void\w*|annul\w*",
-    Ending.UNFINISHED: r"vs?|p|p ?p|ppd|pst|post\w*|susp\w*|int|interrupted|delayed|tb[acd]|ns|"
-    r"not ?(started|played|finished)|un(played|finished)|incomplete|(re)?scheduled|timed|fixture|"
-    r"upcoming|pending|live|in ?(play|progress)|paused|[12] ?h|ht|half ?time|(1st|2nd) half",
-    Ending.EXTRA_TIME: rf"({_SHOOT_OUT} )?(a ?|after )?(e ?t|extra ?time|o ?t|overtime)"
-    rf"( pen\w*| p| {_SHOOT_OUT})?",
-    Ending.SHOOT_OUT: _SHOOT_OUT,
-    Ending.NORMAL: r"|f ?t|full ?time|complete|completed|finished|final|ended|played|result|"
-    r"settled|won|lost|done|ok|(regular|regulation|normal)( ?time)?",
-}
-_FILLER = re.compile(r"^((status|match|game|finished|ft) )+")
 # Notes are free text, in which a penalty may be awarded or an abandoned match replayed.
 _NOTES = {
     Ending.VOID: r"(^|[;.] |(match|game|tie|win|result) (was )?)"
@@ -48,14 +21,6 @@ _NO_EXTRA_TIME = re.compile(r"(following|after) normal time|no extra.time")
 _SECOND_LEG = re.compile(r"(2nd|second|return)[ _-]leg|leg[ _-]?2")
 PAIR = re.compile(r"(?<!\d)(\d\d?) ?[-–—:] ?(\d\d?)(?!\d)")
 _YES, _NO = {"true", "yes", "y", "t", "x"}, {"false", "no", "n", "f"}
-
-
-@lru_cache(2**10)
-def ending(text: str) -> Ending:
-    """What a status, or the words beside a score, say."""
-    words = _FILLER.sub("", " ".join(re.findall(r"[^\W_]+", tidy(text).lower())))
-    found = (each for each, pattern in _WORDS.items() if re.fullmatch(pattern, words))
-    return next(found, Ending.UNKNOWN)
 
 
 def _flag(text: str) -> float:
@@ -95,7 +60,7 @@ def stated_endings(rows: KeyedRows, scored: Bools, kicks: Floats) -> Ints:
     endings[shoot_out] = np.maximum(endings[shoot_out], Ending.SHOOT_OUT)
     extra_time = flags(rows, "extra_time")[0]
     endings[extra_time] = np.maximum(endings[extra_time], Ending.EXTRA_TIME)
-    unfinished = flags(rows, "finished")[1]
+    unfinished = _mentions(rows, ("finished",), re.compile(r"^(false|no?|0)$"))
     endings[unfinished] = np.maximum(endings[unfinished], Ending.UNFINISHED)
     return endings
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from backtester.datasets.faults import Fault, Kind
 from backtester.datasets.parsing import endings
-from backtester.datasets.parsing.endings import PAIR, Ending, ending
+from backtester.datasets.parsing.endings import PAIR
 from backtester.datasets.parsing.formats.tables import shown, tidy
 from backtester.datasets.parsing.keyed_rows import KeyedRows
+from backtester.datasets.parsing.values.ending_words import Ending, ending
 from backtester.datasets.parsing.values.numbers import number
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Floats, Ints

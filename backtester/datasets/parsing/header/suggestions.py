@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from operator import ne
 
 from backtester.datasets.faults import Lack, Notice, first_few
-from backtester.datasets.parsing.endings import Ending, ending
 from backtester.datasets.parsing.formats.tables import HeaderTest, NothingToRead, TextTable, shown
 from backtester.datasets.parsing.header import candidates
 from backtester.datasets.parsing.header.candidates import (
@@ -23,6 +22,7 @@ from backtester.datasets.parsing.header.columns import FIELDS, KEYS, Layout, lay
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.known_layout import OWN_LAYOUT
 from backtester.datasets.parsing.reshaping import texts
+from backtester.datasets.parsing.values.ending_words import Ending, ending
 from backtester.datasets.reading import Renames
 from backtester.errors import BacktestError
 from backtester.market.markets.match_result import MATCH_RESULT
