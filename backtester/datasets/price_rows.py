@@ -14,8 +14,11 @@ from backtester.datasets.bets.bet_columns import MONEY, find_bet_fields
 from backtester.datasets.bets.selections import RowSelections
 from backtester.datasets.faults import Notice, first_few
 from backtester.datasets.parsing.checks.bad_rows import without_bad_rows
+from backtester.datasets.parsing.endings import PAIR
 from backtester.datasets.parsing.formats.tables import TextTable, shown
+from backtester.datasets.parsing.header.candidates import Candidates, date_columns, mostly
 from backtester.datasets.parsing.header.columns import layout, named_columns
+from backtester.datasets.parsing.header.suggestions import advice, unread
 from backtester.datasets.parsing.headings import squash
 from backtester.datasets.parsing.keyed_rows import teams_apart
 from backtester.datasets.parsing.part import Part
@@ -33,7 +36,7 @@ _HEADINGS = {
     "bookmaker": "bookmaker book(ie|maker)?(key|name|title)? sportsbook provider",
     "odds_time": "oddstime (odds|price)(date|time).* timestamp (last)?update.* as?of "
     "(captur|scrap|fetch|snapshot|record|collect|observ|retriev|pull|creat)(?!.*id$).*",
-    "stage": "(odds|price|snapshot)type phase",
+    "stage": "(odds|price|snapshot)type",
 }
 _YES = ("true", "yes", "y", "1")
 _ONE_QUOTE = 60  # seconds within which a market's outcomes were taken together
@@ -56,7 +59,10 @@ def price_row_fields(table: TextTable, reading: Reading) -> dict[str, int] | Non
     if not any(name in names for name in _HEADINGS["selection"].split()):
         return None
     found = layout(tuple(table.header), reading.columns)
-    fields = {name: n for name, n in found.fields.items() if name != "result"}
+    fields = dict(found.fields)
+    if "result" in fields and mostly(PAIR.match, table, fields["result"]):
+        fields["match_result"] = fields["result"]  # which is a score, and no bet's result
+    fields.pop("result", None)
     for field, patterns in _HEADINGS.items():
         fitting = (
             n for p in patterns.split() for name, n in names.items() if re.fullmatch(p, name)
@@ -77,7 +83,7 @@ def _says_stage(heading: str, cells: list[str]) -> bool:
     words = set(map(squash, cells)) - {""}
     if heading in ("isclosing", "closing", "isclose"):
         return bool(words) and words <= {*_YES, "false", "no", "n", "0"}
-    return bool(words) and words <= {"open", "opening", "close", "closing"} and words != {"open"}
+    return not words.isdisjoint(("opening", "close", "closing", "prematch", "live", "inplay"))
 
 
 def _price_columns(table: TextTable, fields: Mapping[str, int]) -> dict[int, str]:
@@ -99,8 +105,14 @@ def read_price_rows(
     widen = partial(_widened, fields=fields, reading=reading)
     (wide, unknown), bad_rows = without_bad_rows(table, widen)
     part = read(wide)
-    said = f"{table.name}: prices that name no selection, and are not read: {first_few(unknown)}."
-    notices = [*part.notices, Notice(said)] if unknown else part.notices
+    notices = list(part.notices)
+    if unknown:
+        said = f"{table.name}: prices that name no selection, and are not read: "
+        notices.append(Notice(f"{said}{first_few(unknown)}."))
+    free = unread(table, {*fields.values()} - {fields.get("time")})
+    if "odds_time" not in fields and (times := date_columns(table, free)):
+        said = f"{table.name} seems to say when its prices were taken, but that was not read."
+        notices.append(Notice(said + advice(table, [Candidates(("odds_time",), times, True)])))
     return replace(part, faults=[*bad_rows, *part.faults], notices=notices)
 
 

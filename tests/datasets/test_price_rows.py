@@ -131,3 +131,19 @@ def test_a_flag_or_a_word_under_any_heading_marks_closing_prices(write, heading,
 def test_selections_are_named_even_where_none_is_understood(write):
     matches = priced(write, "selection,odds", ["thuis,2.1", "gelijk,3.4"])
     assert "are not read: thuis, gelijk" in " ".join(map(str, matches.notices))
+
+
+def test_a_score_under_the_heading_result_is_kept(write):
+    rows = (f"2024-08-17,Alder,Birch,2-1,{price}" for price in THREE)
+    assert list(load(write("date,home,away,result,selection,odds", *rows)).home_goals) == [2]
+
+
+def test_a_phase_of_the_competition_does_not_cost_the_prices(write):
+    assert len(priced(write, "selection,odds,phase", [f"{p},Group A" for p in THREE]).quotes) == 1
+
+
+@pytest.mark.parametrize("heading", ["seen_at", "time"])
+def test_times_that_were_not_read_are_named(write, heading):
+    rows = [f"{price},2024-08-17 15:50" for price in THREE]
+    notices = priced(write, f"selection,odds,{heading}", rows).notices
+    assert f"--column odds_time=NAME, choose from: {heading} (" in " ".join(map(str, notices))
