@@ -25,6 +25,7 @@ from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.price_names import price_name
 from backtester.datasets.parsing.reshaping import texts, with_columns
 from backtester.datasets.parsing.values import dates
+from backtester.datasets.parsing.values.numbers import NO, YES
 from backtester.datasets.reading import Reading
 from backtester.market.selections import Selection, selection_named
 
@@ -38,7 +39,6 @@ _HEADINGS = {
     "(captur|scrap|fetch|snapshot|record|collect|observ|retriev|pull|creat)(?!.*id$).*",
     "stage": "(odds|price|snapshot)type",
 }
-_YES = ("true", "yes", "y", "1")
 _ONE_QUOTE = 60  # seconds within which a market's outcomes were taken together
 _TWICE = (
     "is a second price for its selection. Name the column that tells the two apart, with --column "
@@ -82,7 +82,7 @@ def _says_stage(heading: str, cells: list[str]) -> bool:
     """Whether a column tells closing prices from others, by its words or as a flag."""
     words = set(map(squash, cells)) - {""}
     if heading in ("isclosing", "closing", "isclose"):
-        return bool(words) and words <= {*_YES, "false", "no", "n", "0"}
+        return bool(words) and words <= {*YES, *NO, "1", "0"}
     return not words.isdisjoint(("opening", "close", "closing", "prematch", "live", "inplay"))
 
 
@@ -162,7 +162,7 @@ def _rows(
         cells.texts("stage"),
     )
     if "stage" in fields and "clos" in squash(table.header[fields["stage"]]):
-        stages = ["closing" if squash(flag) in _YES else "" for flag in stages]
+        stages = ["closing" if squash(flag) in (*YES, "1") else "" for flag in stages]
     keys = zip(*map(cells.texts, ("date", "time", "league", "bookmaker")), strict=True)
     rows = []
     for n, key in enumerate(keys):

@@ -9,6 +9,7 @@ from backtester.datasets.bets.recorded_bet import CASHED_OUT
 from backtester.datasets.bets.slip_words import Understood, understood, with_sides
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.headings import squash
+from backtester.datasets.parsing.values.numbers import YES
 from backtester.datasets.parsing.values.team_names import team_name
 from backtester.market.selections import selection_named
 
@@ -34,7 +35,6 @@ _USUAL = {
     *("", "0", "000", "no", "n", "false", "all", "both", "main", "full", "game", "fullgame", "90"),
     *("regular", "regulartime", "normaltime", "prematch", "pregame", "football", "soccer"),
 }
-_YES = {"yes", "y", "true", "x"}
 
 
 class RowSelections:
@@ -121,7 +121,7 @@ def _qualifier(heading: str, cell: str) -> str:
         if counts_legs:
             return "" if cell in ("1", "1.0") else "multiple"
         return f"number {cell}" if cell.isdigit() else cell
-    label = headed if squash(cell) in _YES else _words(cell)
+    label = headed if squash(cell) in YES else _words(cell)
     return " ".join(_OTHER_MARKET.findall(" ".join(label))) if len(label) <= _LONGEST_LABEL else ""
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from backtester.datasets.parsing.formats.tables import TextTable, tidy
 from backtester.datasets.parsing.keyed_rows import KeyedRows
 from backtester.datasets.parsing.values.ending_words import Ending, ending
-from backtester.datasets.parsing.values.numbers import number, small_numbers
+from backtester.datasets.parsing.values.numbers import NO, YES, number, small_numbers
 from backtester.market.arrays import Bools, Floats, Ints
 
 # Notes are free text, in which a penalty may be awarded or an abandoned match replayed.
@@ -20,16 +20,15 @@ _NOTES = {
 _NO_EXTRA_TIME = re.compile(r"(following|after) normal time|no extra.time")
 _SECOND_LEG = re.compile(r"(2nd|second|return)[ _-]leg|leg[ _-]?2")
 PAIR = re.compile(r"(?<!\d)(\d\d?) ?[-–—:] ?(\d\d?)(?!\d)")
-_YES, _NO = {"true", "yes", "y", "t", "x"}, {"false", "no", "n", "f"}
 
 
 def _flag(text: str) -> float:
     """1 for yes, 0 for no and NaN for nothing. A score of that part of the match is a yes."""
     if not (text := tidy(text).lower()):
         return np.nan
-    if text in _YES or ending(text) in (Ending.EXTRA_TIME, Ending.SHOOT_OUT):
+    if text in YES or ending(text) in (Ending.EXTRA_TIME, Ending.SHOOT_OUT):
         return 1
-    counts = [0.0] if text in _NO else list(map(number, re.split(r"[-–:]", text)))
+    counts = [0.0] if text in NO else list(map(number, re.split(r"[-–:]", text)))
     if np.isnan(counts).any():
         raise ValueError(text)
     return float(any(counts))

@@ -24,6 +24,7 @@ _DASHES = str.maketrans("−–\u2010\u2014", "----")
 _PRICE = np.dtype([("value", float), ("spelling", np.uint8)])
 _NOT_A_PRICE = -1
 _LEAST_PERCENTAGE = 25  # in the middle of a column; few markets' prices are so long
+YES, NO = {"true", "yes", "y", "t", "x"}, {"false", "no", "n", "f"}  # in a column of flags
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
