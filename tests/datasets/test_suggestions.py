@@ -195,3 +195,10 @@ def test_items_of_a_list_can_be_named_but_are_never_chosen_for_the_user(write):
 
 def test_a_column_of_the_times_at_which_matches_finished_is_no_flag(write):
     assert load(write("date,home,away,score,finished", *beside("2-1,16:52"))).played.all()
+
+
+def test_winners_are_not_offered_as_home_sides_nor_cards_as_goals(write):
+    rows = beside("2,1", "3,2", "1,1", "2,3")
+    said = refusal(load, write("date,winner,loser,yellow_1,yellow_2", *rows))
+    assert "try:" not in said
+    assert "goals" not in said

@@ -24,10 +24,13 @@ IN_LIST = re.compile(r"\.\d\.[^\W\d]")  # like sides.0.name
 GOALS = ("home_goals", "away_goals")
 _ENOUGH = 20  # rows, to judge an average by
 _MOST_TRIED = 30  # columns, of which each pair may be the teams
-_NOT_FULL_TIME = re.compile(r"(?i)corner|card|half|handicap|(?<![a-z])(ht|eh)(?![a-z])")
+_NOT_FULL_TIME = re.compile(
+    r"(?i)corner|card|yellow|amar[ei]l|gelb|offside|half|handicap|(?<![a-z])(ht|eh)(?![a-z])"
+)
 _SAYS_HOME = re.compile(r"(?i)home|host|heim|thuis|casa|local|domicil|(?<![a-z])h(?![a-z])")
 _SAYS_AWAY = re.compile(r"(?i)away|visit|guest|gast|fuera|fora|ospit|(?<![a-z])(a|uit)(?![a-z])")
 _SAYS_ID = re.compile(r"(?i:(?<![a-z])id(?![a-z]))|(?<=[a-z])I[dD]$")
+_SAYS_LOSER = re.compile(r"(?i)loser|losing")
 _MEAN_GOALS = (0.8, 2.5)  # of one side, in any competition
 _LIKELIEST_DRAW = 0.39  # on average; at half-time it is likelier
 
@@ -120,7 +123,8 @@ def team_columns(
         return Candidates(("event",), events)
     names = tuple(side for side in ("home", "away") if side not in given)
     columns = sorted((both_ways or one_round) - {*given.values()})
-    return Candidates(names, _home_first(table, columns), not both_ways)
+    by_result = any(_SAYS_LOSER.search(table.header[n]) for n in columns)
+    return Candidates(names, _home_first(table, columns), by_result or not both_ways)
 
 
 def score_columns(table: TextTable, free: Sequence[int]) -> list[Candidates]:
