@@ -15,8 +15,10 @@ from backtester.analysis.luck import upper_tail
 from backtester.analysis.metrics import prices
 from backtester.market.arrays import Floats, Ints, firsts, group_numbers, groups
 from backtester.market.money import net_odds
+from backtester.market.rows import once_for_all_rows
 from backtester.market.scenarios import Scenarios, scenarios
 from backtester.market.settlement import payout, risk_odds
+from backtester.market.table import Table
 
 _REDRAWS, _FEWEST_REDRAWS = 10_000, 1000
 _MOST_REDRAWN = 300  # singles; with more, the saddlepoint is closer to the truth than a redraw is
@@ -62,9 +64,26 @@ def _stated_bets(bets: Ledger, stakes: Floats) -> _Draws:
     return _Draws(np.column_stack([chance, 1 - chance]), np.column_stack([won, -lost]))
 
 
+@once_for_all_rows("selection", "line", "side", "odds", "commission")
+def _alike(bets: Table) -> Ints:
+    return group_numbers(*(bets[n] for n in ("selection", "line", "side", "odds", "commission")))
+
+
+def _distinct(bets: Ledger, stakes: Floats) -> tuple[Ledger, Floats, Floats | None]:
+    """One of each kind among many level singles, and how many bets each stands for."""
+    if len(bets) <= _MOST_REDRAWN or stakes.min() != stakes.max() or not bets.is_plain:
+        return bets, stakes, None
+    copies = np.bincount(kind := _alike(bets))
+    example = np.zeros(len(copies), int)
+    example[kind] = np.arange(len(kind))
+    examples = np.sort(example[copies > 0])
+    return bets.take(examples), stakes[examples], copies[kind[examples]].astype(float)
+
+
 class BreakEven:
     def __init__(self, bets: Ledger, stakes: Floats, seed: int = 0) -> None:
         """`stakes` are the bets' sizes, in the unit that their profit is to be judged in."""
+        bets, stakes, self._copies = _distinct(bets, stakes)
         legs, self._seed = bets.legs, seed
         traded = ~np.isnan(legs["exit_odds"])
         self._traded = (
@@ -119,10 +138,19 @@ class BreakEven:
         return np.repeat(np.arange(len(widths)), widths), chance, profit
 
     @cached_property
+    def _copies_of_draws(self) -> Floats:
+        if self._copies is None:
+            return np.ones(sum(len(each.chances) for each in self._draws))
+        legs = (each.scenarios.legs[:, 0] for each in self._draws if each.scenarios)
+        bets: Ints = self._legs["bet"][self._selections[0][np.concatenate(list(legs))]]
+        return self._copies[bets]
+
+    @cached_property
     def variance(self) -> float:
         """Of the total profit. Bets on one match may hedge or double each other."""
         draw, chance, profit = self._cells
-        spread = (chance * (profit - np.bincount(draw, chance * profit)[draw]) ** 2).sum()
+        squares = chance * (profit - np.bincount(draw, chance * profit)[draw]) ** 2
+        spread = squares @ self._copies_of_draws[draw]
         odds = np.multiply.reduceat(self._odds[self._multiple], self._starts)
         spread += (self._stakes[self._multiple][self._starts] ** 2 * (odds - 1)).sum()
         if self._multiple.any() and len(np.unique(self._legs["match"])) < len(self._legs):
@@ -144,14 +172,16 @@ class BreakEven:
         draw, chance, made = self._cells
         sign = -1 if lower else 1
         slack = 1e-7 * float(np.abs(made).max() + self._stakes.max(initial=0))
-        needed = sign * (profit + float(chance @ made) + self._expected_of_multiples()) - slack
+        expected = float((chance * made) @ self._copies_of_draws[draw])
+        needed = sign * (profit + expected + self._expected_of_multiples()) - slack
         if self._multiple.any():
             return (int((sign * self._histories >= needed).sum()) + 1) / (len(self._histories) + 1)
-        if len(self._legs) + len(self._traded[0]) + len(self._stated.chances) <= _MOST_REDRAWN:
+        bets = len(self._legs) + len(self._traded[0]) + len(self._stated.chances)
+        if self._copies is None and bets <= _MOST_REDRAWN:
             hits = int((sign * self._histories >= needed).sum())
             if hits >= _FEWEST_HITS:
                 return hits / _REDRAWS
-        return upper_tail(draw, chance, sign * made, needed)
+        return upper_tail(draw, chance, sign * made, needed, self._copies_of_draws)
 
     def _leg_returns(self) -> list[tuple[int, Ints, Ints, Floats]]:
         """The multiples' legs: their draws, their places in those and among themselves, and what

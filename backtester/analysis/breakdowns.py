@@ -1,5 +1,6 @@
 """A ledger's results in groups, such as by season or by market."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,9 +10,11 @@ from backtester.analysis import outlook, repeated_looks
 from backtester.analysis.break_even import BreakEven
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
-from backtester.analysis.metrics import closing_line_values, defined, fair_variances
+from backtester.analysis.metrics import closing_line_values, defined, fair_variances, market_values
 from backtester.errors import unknown
 from backtester.market.arrays import Array, Floats, Ints
+from backtester.market.rows import once_for_all_rows
+from backtester.market.table import Table
 
 BREAKDOWNS = (
     "season",
@@ -49,6 +52,11 @@ class BestGroup:
     p_value: float  # the chance of a best this good, with no edge in any group
 
 
+@once_for_all_rows("odds")
+def _price_bands(ledger: Table) -> Ints:
+    return np.digitize(ledger["odds"], _PRICE_EDGES[1:])
+
+
 def _members(ledger: Ledger, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
     """The groups' names, and pairs of a bet and a group that it counts in."""
     if by not in (*BREAKDOWNS, "strategy"):
@@ -57,15 +65,15 @@ def _members(ledger: Ledger, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
     if by == "strategy" and by not in ledger.names:
         return (), every[:0], every[:0]
     if by == "price":
-        return _PRICE_BANDS, every, np.digitize(ledger["odds"], _PRICE_EDGES[1:])
+        return _PRICE_BANDS, every, _price_bands(ledger)
     if by == "month":
         months, key = np.unique(ledger["date"].astype("datetime64[M]"), return_inverse=True)
         return tuple(map(str, months)), every, key
     if by not in _OF_LEGS:
         return ledger.names[by], every, ledger[by]
-    legs, columns = ledger.legs, _OF_LEGS[by]
-    names = legs.names[columns[0]]
-    bet, key = np.tile(legs["bet"], len(columns)), np.concatenate([legs[c] for c in columns])
+    legs, columns = ledger.leg_terms, _OF_LEGS[by]
+    names, bet = legs.names[columns[0]], legs["bet"] if ledger.leg_table else every
+    bet, key = np.tile(bet, len(columns)), np.concatenate([legs[c] for c in columns])
     if ledger.leg_table:
         bet, key = np.divmod(np.unique(bet * len(names) + key), len(names))
     return names, bet, key
@@ -79,19 +87,22 @@ def breakdown(ledger: Ledger, by: str, roi_error: float | None = None) -> list[G
     """
     names, bet, key = _members(ledger, by)
 
-    def summed(values: Array) -> Floats:
-        return np.asarray(np.bincount(key, values[bet], len(names)), float)
+    key, every = key.astype(np.intp), len(bet) == len(ledger) and not ledger.leg_table
 
-    values, stake, profit = closing_line_values(ledger), ledger["stake"], ledger["profit"]
-    bets, staked, made = summed(np.ones(len(stake))), summed(stake), summed(profit)
+    def summed(values: Array) -> Floats:
+        return np.asarray(np.bincount(key, values if every else values[bet], len(names)), float)
+
+    stake, profit = ledger["stake"], ledger["profit"]
+    bets, staked, made = np.bincount(key, minlength=len(names)), summed(stake), summed(profit)
     with np.errstate(invalid="ignore", divide="ignore"):
-        roi, clv = made / staked, summed(np.nan_to_num(values)) / summed(~np.isnan(values))
+        roi, (clv, closed) = made / staked, _means(closing_line_values(ledger), summed)
         outlooks = np.full(len(names), np.nan)
         if roi_error is not None:
             # A group has the share of the whole variance that its bets would have as singles.
             variances = fair_variances(ledger)
             errors = roi_error * stake.sum() * np.sqrt(summed(variances) / variances.sum()) / staked
-            outlooks = outlook.of_groups(ledger, bet, key, roi, errors)
+            after_margin, _ = _means(market_values(ledger), summed)
+            outlooks = outlook.from_means(bets, closed, clv, after_margin, roi, errors)
     rows = zip(names, bets, summed(profit > 0), staked, made, roi, clv, outlooks, strict=True)
     groups = [
         Group(name, int(count), int(wins), float(paid), float(won), *map(defined, shares))
@@ -99,6 +110,12 @@ def breakdown(ledger: Ledger, by: str, roi_error: float | None = None) -> list[G
         if count
     ]
     return sorted(groups, key=lambda group: -group.profit) if by == "team" else groups
+
+
+def _means(values: Floats, summed: Callable[[Array], Floats]) -> tuple[Floats, Floats]:
+    """Each group's mean of the values that are not NaN, and their number."""
+    count = summed(known := ~np.isnan(values))
+    return summed(np.where(known, values, 0)) / count, count
 
 
 def count_groups(ledger: Ledger, by: str) -> int:

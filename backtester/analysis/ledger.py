@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from backtester.market.arrays import Bools, Ints, firsts
+from backtester.market.arrays import Array, Bools, Ints, firsts
+from backtester.market.rows import Rows
 from backtester.market.table import Table
+
+
+def _is_plain(bets: Table) -> bool:
+    by_score = np.isnan(bets["exit_odds"]).all() and not bets["stated"].any()
+    return bool(by_score and np.bincount(bets["match"]).max(initial=0) <= 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +28,30 @@ class Ledger(Table):
 
     @property
     def legs(self) -> Table:
-        return self.leg_table or Table({**self.columns, "bet": np.arange(len(self))}, self.names)
+        return self.leg_table or self.adding({"bet": np.arange(len(self))})
+
+    @property
+    def leg_terms(self) -> Table:
+        """The legs, perhaps without `bet`."""
+        return self.leg_table or self
 
     @property
     def starts(self) -> Ints:
         """Each bet's first leg."""
         return firsts(self.legs["bet"])
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its bets are singles on different matches, each settled by its match's score."""
+        shared = self.columns.shared if isinstance(self.columns, Rows) else None
+        if shared and shared.cached(_is_plain):
+            return True
+        return not self.leg_table and _is_plain(self)
+
+    def adding(self, columns: Mapping[str, Array]) -> Ledger:
+        """The same bets, with some columns added or replaced."""
+        own = self.columns
+        return replace(self, columns=own | columns if isinstance(own, Rows) else {**own, **columns})
 
     def take(self, which: Bools | Ints) -> Ledger:
         """Some of the bets, which stay in order."""
@@ -36,4 +61,6 @@ class Ledger(Table):
             bet = np.repeat(np.arange(len(kept)), sizes := ends - starts)
             rows = (starts - (sizes.cumsum() - sizes))[bet] + np.arange(len(bet))
             legs = Table({**legs.take(rows).columns, "bet": bet}, legs.names)
+        if isinstance(self.columns, Rows):
+            return Ledger(self.columns.take(kept), self.names)
         return Ledger(super().take(kept).columns, self.names, legs or None)

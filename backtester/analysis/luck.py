@@ -7,20 +7,21 @@ import numpy as np
 from backtester.market.arrays import Floats, Ints, firsts
 
 
-def upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float) -> float:
+def upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float, copies: Floats) -> float:
     """P(total paid ≥ needed) by the saddlepoint method of Lugannani and Rice.
 
     It follows the redraw's skewed distribution far into the tail, in time linear in the bets.
+    `copies` says how many alike draws each draw stands for.
     """
     starts = firsts(draw)
     floor = np.minimum.reduceat(paid, starts)
-    paid, needed = paid - floor[draw], needed - float(floor.sum())
+    paid, needed = paid - floor[draw], needed - float(floor @ copies)
     most, least = np.maximum.reduceat(paid, starts), np.zeros(len(starts))
     close = 1e-7 * paid.max()
     if needed <= close:
         return 1.0
-    best_case = float(np.bincount(draw, chance * (paid >= most[draw] - close)).prod())
-    if needed >= most.sum() - close:
+    best_case = float((np.bincount(draw, chance * (paid >= most[draw] - close)) ** copies).prod())
+    if needed >= most @ copies - close:
         return best_case
     # Equal prices make the total move in steps, and reaching a step counts in full.
     unit = paid.max() / 1e6
@@ -34,7 +35,8 @@ def upper_tail(draw: Ints, chance: Floats, paid: Floats, needed: float) -> float
         whole = np.bincount(draw, weight)
         centre = np.bincount(draw, weight * paid) / whole
         spread = np.bincount(draw, weight * (paid - centre[draw]) ** 2) / whole
-        return float(np.log(whole).sum() + t * top.sum()), float(centre.sum()), float(spread.sum())
+        cumulant = (np.log(whole) + t * top) @ copies
+        return float(cumulant), float(centre @ copies), float(spread @ copies)
 
     t, low, high = 0.0, -np.inf, np.inf
     for _ in range(200):

@@ -9,8 +9,11 @@ import numpy as np
 from backtester.analysis.ledger import Ledger
 from backtester.market.arrays import Array, Floats, Times
 from backtester.market.money import net_odds
+from backtester.market.rows import once_for_all_rows
 from backtester.market.settlement import risk_odds, settle
 from backtester.market.table import Table
+
+_TERMS = ("odds", "side", "commission")
 
 
 def defined(value: float | np.floating) -> float | None:
@@ -21,20 +24,40 @@ def ratio(above: float, below: float) -> float | None:
     return float(above / below) if below else None
 
 
-def mean(values: Array) -> float | None:
-    """The mean of the values that are not NaN."""
+def mean_and_count(values: Array) -> tuple[float, int]:
+    """The mean of the values that are not NaN, or NaN without any, and their number."""
     known = values[~np.isnan(values)]
-    return ratio(known.sum(), len(known))
+    return float(known.sum() / len(known)) if len(known) else np.nan, len(known)
 
 
+def mean(values: Array) -> float | None:
+    return defined(mean_and_count(values)[0])
+
+
+@once_for_all_rows(*_TERMS)
 def prices(ledger: Table) -> Floats:
     """What a unit at risk returns if its bet wins, after commission."""
     return net_odds(risk_odds(ledger["odds"], ledger["side"] == 1), ledger["commission"])
 
 
+@once_for_all_rows(*_TERMS)
+def _winnings(ledger: Table) -> Floats:
+    return prices(ledger) - 1
+
+
 def fair_variances(ledger: Table) -> Floats:
     """The variance of each bet's profit, were it a single at break-even."""
-    return np.asarray(np.nan_to_num(ledger["stake"] ** 2 * (prices(ledger) - 1)))
+    return np.asarray(ledger["stake"] ** 2 * _winnings(ledger))
+
+
+def fair_variance(ledger: Table, stakes: Floats) -> float:
+    """Their sum, at these stakes."""
+    return float(np.einsum("i,i,i", stakes, stakes, _winnings(ledger)))
+
+
+def returns(ledger: Table, compounds: bool) -> Floats:
+    """Each bet's profit, as a share of the bank it was sized from if the plan compounds."""
+    return ledger["profit"] / ledger["cash"] if compounds else ledger["profit"]
 
 
 def winning(ledger: Table, column: str) -> Floats:
@@ -47,11 +70,19 @@ def values_by(ledger: Table, column: str) -> Floats:
     return np.asarray(prices(ledger) * winning(ledger, column) - 1)
 
 
+@once_for_all_rows(*_TERMS, "closing_probability")
 def closing_line_values(ledger: Table) -> Floats:
     """What each bet was worth by the closing line; NaN where there is no closing price."""
     return values_by(ledger, "closing_probability")
 
 
+@once_for_all_rows(*_TERMS, "market_probability")
+def market_values(ledger: Table) -> Floats:
+    """What each bet was worth by the margin-free probabilities of its own prices."""
+    return values_by(ledger, "market_probability")
+
+
+@once_for_all_rows(*_TERMS, "market_probability", "average_probability")
 def placebo_values(ledger: Table) -> Floats:
     """What each bet was worth by the market's own probabilities when it was struck.
 

@@ -3,24 +3,33 @@ number of bets allows.
 """
 
 from math import sqrt
+from typing import Any
 
 import numpy as np
 
 from backtester.analysis import metrics
 from backtester.analysis.break_even import BreakEven
 from backtester.analysis.ledger import Ledger
-from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.table import Table
 
 _SPREAD = 0.02  # the standard deviation of a strategy's true ROI about its CLV
 _ENOUGH_CLOSED = 100  # bets with a closing line, where those are under half of all
 
 
+def from_means(bets: Any, closed: Any, clv: Any, after_margin: Any, roi: Any, error: Any) -> Any:
+    """For numbers, or arrays of them. `closed` counts the bets that have a CLV."""
+    by_clv = (closed >= np.minimum(bets / 2, _ENOUGH_CLOSED)) | np.isnan(after_margin)
+    start = np.where(by_clv, clv, after_margin)
+    return start + (roi - start) * _SPREAD**2 / (_SPREAD**2 + error**2)
+
+
 def of_run(ledger: Table, roi: float, error: float) -> float | None:
     """`error` is the ROI's standard error at break-even."""
-    every = np.arange(len(ledger))
-    outlooks = of_groups(ledger, every, np.zeros_like(every), np.array([roi]), np.array([error]))
-    return metrics.defined(outlooks[0])
+    clv, closed = metrics.mean_and_count(metrics.closing_line_values(ledger))
+    after_margin = np.nan
+    if closed < _ENOUGH_CLOSED:
+        after_margin, _ = metrics.mean_and_count(metrics.market_values(ledger))
+    return metrics.defined(from_means(len(ledger), closed, clv, after_margin, roi, error))
 
 
 def of_ledger(ledger: Ledger) -> float | None:
@@ -28,23 +37,7 @@ def of_ledger(ledger: Ledger) -> float | None:
     stake = ledger["stake"]
     if not (staked := float(stake.sum())):
         return None
-    variance = float(metrics.fair_variances(ledger).sum())
-    traded = not np.isnan(ledger["exit_odds"]).all()
-    if traded or ledger.leg_table or np.bincount(ledger["match"]).max() > 1:
+    variance = metrics.fair_variance(ledger, stake)
+    if not ledger.is_plain:
         variance = BreakEven(ledger, stake).variance
     return of_run(ledger, float(ledger["profit"].sum()) / staked, sqrt(variance) / staked)
-
-
-def of_groups(ledger: Table, bet: Ints, group: Ints, roi: Floats, error: Floats) -> Floats:
-    """The outlook of each group, from pairs of a bet and its group. NaN without a market."""
-
-    def means(values: Floats) -> tuple[Floats, Array]:
-        known = np.bincount(group, ~np.isnan(values[bet]), len(roi))
-        with np.errstate(invalid="ignore"):
-            return np.bincount(group, np.nan_to_num(values[bet]), len(roi)) / known, known
-
-    clv, closed = means(metrics.closing_line_values(ledger))
-    after_margin, _ = means(metrics.values_by(ledger, "market_probability"))
-    needed = np.minimum(np.bincount(group, minlength=len(roi)) / 2, _ENOUGH_CLOSED)
-    start = np.where((closed >= needed) | np.isnan(after_margin), clv, after_margin)
-    return np.asarray(start + (roi - start) * _SPREAD**2 / (_SPREAD**2 + error**2))

@@ -6,10 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from backtester.analysis.best_prices import best_price_columns
+from backtester.analysis.best_prices import AVERAGE_PROFIT, best_price_columns
 from backtester.analysis.ledger import Ledger
 from backtester.engine.decision_columns import NO_ANSWER, ForecastColumns
-from backtester.engine.orders import OTHER_MARKET, STATED, Legs, Orders, OtherEvent, Staked
+from backtester.engine.orders import (
+    OTHER_MARKET,
+    STATED,
+    Legs,
+    Orders,
+    OtherEvent,
+    SharedLegs,
+    Staked,
+    is_charged,
+)
 from backtester.market.arrays import Array, Bools, Floats, Ints, Times, firsts, gather
 from backtester.market.books import NO_TIME, Book
 from backtester.market.chances import Chances
@@ -17,6 +26,7 @@ from backtester.market.clock import pricing_days
 from backtester.market.market import Market
 from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.offers import BENCHMARK, Offers
+from backtester.market.rows import Made, Rows, Shared, compact
 from backtester.market.selections import (
     CODES,
     MARKET_OF,
@@ -31,6 +41,7 @@ from backtester.market.settlement import risk_odds, shares_won
 from backtester.market.sources import AVERAGE, SHARP
 from backtester.market.table import Table
 
+_MONEY = ("stake", "profit", "cash")
 OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
 UNKNOWN = "unknown"  # the league and season of an event that the data lacks
 OTHER = "other"  # the market and selection of a bet whose kind we do not understand
@@ -223,16 +234,50 @@ def bet_table(
     events: Sequence[OtherEvent] = (),
 ) -> Ledger:
     """A row for each settled bet, which says whose it is if it may be any of several."""
-    settled = ~ledger.bets.void
-    bets = ledger.bets.take(settled)
-    money = {name: getattr(ledger, name)[settled] for name in ("stake", "profit", "cash")}
-    if len(bets) < len(bets.legs):
+    bets, money = ledger.bets, {name: getattr(ledger, name) for name in _MONEY}
+    if (void := bets.void).any():
+        bets, money = bets.take(~void), {name: amounts[~void] for name, amounts in money.items()}
+    if bets.are_singles and (origin := bets.legs.origin) and not strategies:
+        return _rows_of_shared(offers, bets, money, *origin)
+    if not bets.are_singles:
         money = {name: amounts[bets.owner] for name, amounts in money.items()}
     table = table_of_bets(bets, _leg_table(offers, bets.legs, money, events), strategies)
     if not offers.source.takes_best:
         return table
-    columns = best_price_columns(offers, bets, table["stake"])
-    return replace(table, columns={**table.columns, **columns})
+    return table.adding(best_price_columns(offers, bets, table["stake"]))
+
+
+def _rows_of_shared(
+    offers: Offers, bets: Orders, money: dict[str, Array], legs: SharedLegs, places: Ints
+) -> Ledger:
+    """A rule's ledger: some rows of the table of all its candidates, with its own money."""
+    shared = legs.cached(partial(_shared_table, offers), _shared_table)
+    own: dict[str, Made] = {name: compact(amounts) for name, amounts in money.items()}
+    if bets.legs.has_own_probability:
+        own["probability"] = bets.legs.probability
+    if offers.source.takes_best:
+        own[AVERAGE_PROFIT] = lambda rows: rows["stake"] * rows.derived(_unit_at_average)
+        if bets.legs.anywhere(is_charged):  # commission is netted over a run's own bets
+            own |= best_price_columns(offers, bets, money["stake"])
+    return Ledger(Rows(shared, places, own), shared.table.names)
+
+
+def _unit_at_average(shared: Table) -> Floats:
+    return shared[AVERAGE_PROFIT]
+
+
+def _shared_table(offers: Offers, legs: Legs) -> Shared:
+    table = _leg_table(offers, legs, dict.fromkeys(_MONEY, np.broadcast_to(np.nan, len(legs))), ())
+    # No ledger has a bet without a score, so the goals are whole numbers.
+    more: dict[str, Array] = {
+        n: np.nan_to_num(table[n]).astype(np.int16) for n in ("home_goals", "away_goals")
+    }
+    if offers.source.takes_best:
+        units = np.ones(len(legs))
+        more |= best_price_columns(
+            offers, Orders(legs, np.arange(len(legs)), units, np.zeros(len(legs), np.int16)), units
+        )
+    return Shared(table.with_columns(more))
 
 
 def table_of_bets(bets: Orders, legs: Table, strategies: tuple[str, ...]) -> Ledger:
@@ -250,7 +295,7 @@ def table_of_bets(bets: Orders, legs: Table, strategies: tuple[str, ...]) -> Led
         else values
         for name, values in legs.take(order[firsts(bets.owner)]).columns.items()
     }
-    own = {n: values for n, values in legs.columns.items() if n not in ("stake", "profit", "cash")}
+    own = {n: values for n, values in legs.columns.items() if n not in _MONEY}
     return Ledger(columns | owners, names, Table(own | {"bet": bets.owner}, legs.names))
 
 
@@ -333,8 +378,13 @@ def rule_accuracy(offers: Offers, legs: Legs) -> tuple[Array, Floats]:
 
     The market answers the same question: which outcome of its market or, for a lay, whether.
     """
-    if legs.stated.any():
+    if not legs.origin and legs.stated.any():
         legs = legs.take(~legs.stated)
+    work = offers.cached(_market_right, lambda: partial(_market_right, offers))
+    return legs.share[~np.isnan(legs.share)] > 0, legs.each(work)
+
+
+def _market_right(offers: Offers, legs: Legs) -> Floats:
     market_right = np.full(len(legs), np.nan)
     for each, these in by_code(legs.selection):
         market, rows = each.market, legs.row[these]
@@ -348,4 +398,4 @@ def rule_accuracy(offers: Offers, legs: Legs) -> tuple[Array, Floats]:
         share, chance = legs.share[legs.lay], legs.market_probability[legs.lay]
         both = np.array([share, -share]), np.array([1 - chance, chance])
         market_right[legs.lay] = _likeliest_came_true(*both)
-    return legs.share[~np.isnan(legs.share)] > 0, market_right
+    return market_right

@@ -1,11 +1,12 @@
 """Resampling whole slates, because the bets of one slate share a model and a market."""
 
+from functools import lru_cache
 from math import copysign, log1p, sqrt
 
 import numpy as np
 
 from backtester.analysis.luck import normal_tail
-from backtester.market.arrays import Array, Floats, Ints
+from backtester.market.arrays import Array, Floats, Ints, firsts, sums_by
 from backtester.market.table import Table
 
 RESAMPLES = 2000
@@ -16,8 +17,18 @@ _ROUNDING = 1e-12
 
 def blocks(slates: Array, most: int = _MOST_BLOCKS) -> Ints:
     """For each value, the number of its block of consecutive slates."""
-    distinct, index = np.unique(slates, return_inverse=True)
-    return index * min(len(distinct), most) // max(len(distinct), 1)
+    starts = firsts(slates)  # a slate's values mostly follow each other
+    distinct, index = np.unique(slates[starts], return_inverse=True)
+    block = index * min(len(distinct), most) // max(len(distinct), 1)
+    return block.repeat(np.diff(starts, append=len(slates)))
+
+
+@lru_cache(4)
+def _times_drawn(count: int, seed: int) -> Floats:
+    """How often each resample has each block."""
+    drawn = np.random.default_rng(seed).integers(count, size=(RESAMPLES, count))
+    cells = drawn + count * np.arange(RESAMPLES)[:, None]
+    return np.bincount(cells.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
 
 def resampled_sums(block: Ints, values: list[Array], seed: int) -> Floats | None:
@@ -25,8 +36,7 @@ def resampled_sums(block: Ints, values: list[Array], seed: int) -> Floats | None
     count = int(block.max(initial=0)) + 1
     if count < _FEWEST_BLOCKS:
         return None
-    drawn = np.random.default_rng(seed).integers(count, size=(RESAMPLES, count))
-    return np.array([np.bincount(block, each, count).take(drawn).sum(axis=1) for each in values])
+    return np.asarray(sums_by(block, count, *values)[1:] @ _times_drawn(count, seed).T)
 
 
 def ratio_interval(
@@ -48,7 +58,7 @@ def z_score(slates: Array, values: Floats) -> float | None:
         return None
     if abs(values.mean()) < _ROUNDING:
         return 0.0
-    spread = np.bincount(block, values - values.mean()).std(ddof=1) * sqrt(count)
+    spread = sums_by(block, count, values - values.mean())[1].std(ddof=1) * sqrt(count)
     t, freedom = values.sum() / max(spread, _ROUNDING), count - 1
     # Wallace's normal equivalent of Student's t, which spares every run the import of SciPy.
     return copysign(

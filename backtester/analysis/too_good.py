@@ -1,5 +1,6 @@
 """Signs that a run is too good to be true. Each check gives a sentence, or None."""
 
+from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
@@ -9,6 +10,7 @@ from backtester.analysis.break_even import BreakEven
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying, normal_tail
 from backtester.market.arrays import Array, Bools, Floats, firsts, group_numbers
+from backtester.market.rows import derived, once_for_all_rows
 from backtester.market.settlement import payout, risk_odds
 from backtester.market.table import Table
 
@@ -28,46 +30,70 @@ _LEAK = (
 )
 
 
-def profit_beyond_skill(
-    ledger: Ledger, sharp: Floats, at_close: bool, tries: int = 1, seed: int = 0
-) -> str | None:
+@dataclass(frozen=True, eq=False)
+class Skill:
+    """What the last prices known for a bet allow a skilled bettor to make of it."""
+
+    sharp: Floats | None = None  # each match's 1X2 probabilities, for bets with no closing one
+    at_close: bool = False  # whether the bets were struck at closing prices
+
+    def fair(self, legs: Table) -> Floats:
+        sharp, fair = np.full(len(legs), np.nan), 1 / metrics.prices(legs)
+        if self.sharp is not None:
+            on_1x2 = (legs["selection"] < self.sharp.shape[1]) & ~legs["stated"]
+            sharp[on_1x2] = self.sharp[legs["match"][on_1x2], legs["selection"][on_1x2]]
+        # Each is a better judge than the one before.
+        for better in (legs["market_probability"], sharp, legs["closing_probability"]):
+            fair = np.where(np.isnan(better), fair, np.where(legs["side"] == 1, 1 - better, better))
+        return fair
+
+    def chance(self, legs: Table) -> Floats:
+        fair, closed = self.fair(legs), ~np.isnan(legs["closing_probability"])
+        skill = np.where(closed | self.at_close, _SKILL_AT_CLOSE, _SKILL_BEFORE)
+        # No skill makes a bet certain. One loss of such a bet would outweigh any number of wins.
+        return np.asarray(np.clip(np.minimum(fair * (1 + skill), (1 + fair) / 2), 1e-6, 1 - 1e-6))
+
+    def profit(self, legs: Table) -> Floats:
+        """As singles, at the prices at which such skill would break even, and in standard
+        deviations. It is NaN for a leg that its match did not decide.
+        """
+        chance, judged = self.chance(legs), np.isnan(legs["exit_odds"]) & ~legs["stated"]
+        profit = np.sqrt(chance / (1 - chance)) * payout(legs["share"], 1 / chance)
+        return np.where(judged, profit, np.nan)
+
+
+def profit_beyond_skill(ledger: Ledger, skill: Skill, tries: int = 1, seed: int = 0) -> str | None:
     """Whether the bets won far more often than the last prices known for them allow.
 
-    `sharp` is a sharp bookmaker's probability of each leg, or NaN, for those with no closing one.
-    `at_close` says that they were struck at closing prices. Each bet weighs the same in standard
-    deviations, so that no staking plan or long shot can cause it or hide it.
+    Each leg weighs the same in standard deviations, so that no staking plan or long shot can cause
+    it or hide it.
     """
-    # Each leg is judged as a single, if its match decided it.
-    legs = ledger.legs
-    if not (
-        judged := ~np.isnan(legs["share"]) & np.isnan(legs["exit_odds"]) & ~legs["stated"]
-    ).any():
+    judged = ~np.isnan(profit := derived(ledger.leg_terms, skill.profit))
+    if (beyond := float(profit.sum(where=judged))) <= 0:
         return None
-    columns = {**legs.columns, "sharp_probability": sharp}
-    legs = Table(columns, legs.names).take(judged)
-    odds, share = metrics.prices(legs), legs["share"]
-    closed, fair = ~np.isnan(legs["closing_probability"]), 1 / odds
-    for by in ("market", "sharp", "closing"):  # each a better judge than the one before
-        better = metrics.winning(legs, f"{by}_probability")
-        fair = np.where(np.isnan(better), fair, better)
-    skill = np.where(closed | at_close, _SKILL_AT_CLOSE, _SKILL_BEFORE)
-    # No skill makes a bet certain. One loss of such a bet would outweigh any number of wins.
-    chance = np.clip(np.minimum(fair * (1 + skill), (1 + fair) / 2), 1e-6, 1 - 1e-6)
-    # As singles, at the prices at which such skill would break even.
-    stakes = np.sqrt(chance / (1 - chance))
-    profit = stakes * payout(share, 1 / chance)
-    if (beyond := float(profit.sum())) <= 0:
-        return None
+    legs, profit = Table(ledger.legs.columns, ledger.legs.names).take(judged), profit[judged]
+    odds, share, fair, chance = (
+        metrics.prices(legs),
+        legs["share"],
+        skill.fair(legs),
+        skill.chance(legs),
+    )
+    stakes, closed = np.sqrt(chance / (1 - chance)), ~np.isnan(legs["closing_probability"])
     terms = {"odds": risk_odds(1 / chance, legs["side"] == 1), "commission": np.zeros(len(legs))}
     singles = Ledger({**legs.columns, **terms, "stake": stakes, "profit": profit}, legs.names)
     if after_trying(BreakEven(singles, stakes, seed).tail(beyond), tries) >= BEYOND_LUCK:
         return None
     made, worth = (float((np.abs(share) * (odds * won - 1)).mean()) for won in (share > 0, fair))
-    judge = "the closing line" if at_close or closed.mean() > 0.5 else "the market's prices"
+    judge = "the closing line" if skill.at_close or closed.mean() > 0.5 else "the market's prices"
     return (
         f"At level stakes its bets made {made:+.1%}, and by {judge} they were worth {worth:+.1%}: "
         f"more than luck or skill explains. {_LEAK}"
     )
+
+
+@once_for_all_rows("odds", "side", "commission", "closing_probability", "sharp_probability")
+def _beyond_promise(legs: Table) -> Floats:
+    return metrics.closing_line_values(legs) - metrics.values_by(legs, "sharp_probability")
 
 
 def clv_beyond_skill(ledger: Ledger, tries: int = 1) -> str | None:
@@ -77,6 +103,8 @@ def clv_beyond_skill(ledger: Ledger, tries: int = 1) -> str | None:
     out the sharp prices that are mistaken, so the average prices count if they promised more.
     """
     if "sharp_probability" not in ledger:
+        return None
+    if not metrics.mean_and_count(_beyond_promise(ledger.leg_terms))[0] > _CLV_SKILL:
         return None
     legs = ledger.legs
     promised = metrics.values_by(legs, "sharp_probability")

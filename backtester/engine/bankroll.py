@@ -12,8 +12,9 @@ from operator import add, mul
 
 import numpy as np
 
+from backtester.engine.level_stakes import LevelStakes, Timetable
 from backtester.engine.limits import NO_LIMITS, ROUNDING, Cap, Limits, Places
-from backtester.engine.orders import KINDS, Orders, Staked
+from backtester.engine.orders import KINDS, Legs, Orders, Staked, is_charged
 from backtester.engine.reasons import UNPAID, UNSIZED, Reason
 from backtester.engine.settled import BankPosition, Settled, SettledSoFar
 from backtester.engine.shared_selections import OpenStakes, SharedSelections
@@ -21,7 +22,7 @@ from backtester.engine.slates import Sizing, Slate
 from backtester.engine.staking import StakingPlan
 from backtester.engine.user_code import blaming, fresh
 from backtester.errors import BacktestError
-from backtester.market.arrays import Floats, Ints, firsts, group_numbers
+from backtester.market.arrays import Bools, Floats, Ints, group_numbers
 from backtester.market.clock import Clock
 from backtester.market.settlement import after_commission
 
@@ -32,8 +33,36 @@ _NEXT_TO_NOTHING = 1e-3  # of the starting bank: 1% of that much of the usual on
 class _OutOfCashError(Exception):
     """The bank could not pay a stake, in a pass that may not refuse stakes."""
 
-    def __init__(self, by_rounding: bool = False) -> None:
-        self.by_rounding = by_rounding
+
+def _is_limited(legs: Legs) -> Bools:
+    return ~np.isnan(legs.available)
+
+
+def _is_free(legs: Legs) -> Bools:
+    return legs.free
+
+
+def _sizable(bets: Orders, plan: StakingPlan, counts: Counter[Reason]) -> Orders:
+    for place, kind in enumerate(KINDS):
+        if kind not in plan.sizes:
+            counts[UNSIZED[kind]] = int((unsized := bets.kind == place).sum())
+            bets = bets.take(~unsized)
+    if plan.needs_probability:
+        unsized = np.isnan(bets.chance(bets.legs.probability))
+        counts[Reason.NO_PROBABILITY] = int(unsized.sum())
+        bets = bets.take(~unsized)
+    return bets
+
+
+def _per_unit(bets: Orders) -> tuple[Floats, Ints | None]:
+    """Each bet's profit on a unit, and the pools in which commission is still to be charged."""
+    per_unit = bets.per_unit()
+    if not bets.legs.anywhere(is_charged):
+        return per_unit, None
+    if np.bincount(pools := bets.pools()).max() > 1:
+        return per_unit, pools
+    # No two bets are netted, so the commission does not depend on the stakes.
+    return after_commission(per_unit, bets.commission, pools), None
 
 
 @dataclass(frozen=True)
@@ -49,19 +78,77 @@ class Bankroll:
     def play(self, bets: Orders, clock: Clock) -> Staked:
         """Stake and settle the bets. The default bank grows until it pays every stake."""
         start = USUAL_BANK if self.bank is None else self.bank
-        in_one_batch = bool(vars(type(self.plan)).get("_ignores_bank"))  # a subclass may not
         with blaming(f"The staking plan {self.plan}"):
+            level = self._level(bets, clock)
+            flow = level and level.cash_flow(clock)
             while True:
-                can_grow = self.bank is None and not self.plan.compounds and start < _GREATEST_BANK
+                can_grow = self._can_grow and start < _GREATEST_BANK
+                if level and flow:
+                    returned, paid, sizes = flow
+                    least = (left := start + returned - paid[1:]).min()
+                    if least >= 0:
+                        cash = np.repeat(left + np.diff(paid), sizes)
+                        return _placed(*level, cash, start)
                 try:
+                    if flow and can_grow and least < -start * ROUNDING:
+                        raise _OutOfCashError
                     with fresh(self.plan) as plan:
-                        account = _Account(replace(self, plan=plan), bets, clock, start, can_grow)
-                        return account.play(in_one_batch)
-                except _OutOfCashError as short:
-                    if can_grow and not short.by_rounding:
-                        start *= 10
-                    else:
-                        in_one_batch = False
+                        return _Account(
+                            replace(self, plan=plan), bets, clock, start, can_grow
+                        ).play()
+                except _OutOfCashError:
+                    start *= 10
+
+    def play_without_cash(self, bets: Orders, clock: Clock) -> Staked | None:
+        """The same with NaN for the bank and the cash, if no stake depends on them."""
+        level = self._level(bets, clock) if self._can_grow else None
+        return level and _placed(*level, np.broadcast_to(np.nan, len(level.bets)), np.nan)
+
+    @property
+    def _can_grow(self) -> bool:
+        return self.bank is None and not self.plan.compounds
+
+    def _level(self, bets: Orders, clock: Clock) -> LevelStakes | None:
+        """All the stakes at once, if nothing but a lack of cash could change one."""
+        ignores_bank = vars(type(self.plan)).get("_ignores_bank")  # a subclass may not
+        if not ignores_bank or self.limits != NO_LIMITS or bets.legs.anywhere(_is_limited):
+            return None
+        if not len(bets := _sizable(bets, self.plan, counts := Counter[Reason]())):
+            return None
+        slate = Slate(Sizing(bets, self.shrink), 0, len(bets), clock.offered[:0], _none_settled)
+        stake = np.asarray(self.plan.stakes(slate, inf)) * bets.weight
+        if shared := SharedSelections.of(bets, self.plan, self.open_stakes):
+            stake = np.array(shared.staked_once(stake, slice(None), counts))
+        per_unit, pools = _per_unit(bets)
+        profit = stake * per_unit
+        if pools is not None:
+            profit = after_commission(profit, bets.commission, pools)
+        return LevelStakes(bets, stake, profit, counts)
+
+
+def _none_settled() -> Settled:
+    return Settled(np.empty(0, "datetime64[s]"), *np.empty((3, 0)))
+
+
+def _placed(
+    bets: Orders,
+    stake: Floats,
+    profit: Floats,
+    counts: Counter[Reason],
+    cash: Floats,
+    start: float,
+    least_unpaid: float = inf,
+) -> Staked:
+    """The bets that got a stake."""
+    placed, broke_below = stake > 0, start * _NEXT_TO_NOTHING
+    if passed_over := len(stake) - int(np.count_nonzero(placed)):
+        bets, stake, profit, cash = bets.take(placed), stake[placed], profit[placed], cash[placed]
+    counts[Reason.SIZED_AT_ZERO] = passed_over - sum(counts[reason] for reason in UNPAID)
+    if least_unpaid < inf:
+        broke_below = max(broke_below, float(stake.min(initial=least_unpaid)))
+    if bets.legs.anywhere(_is_free):
+        stake = np.where(bets.legs.free[bets.starts], 0, stake)
+    return Staked(bets, stake, profit, cash, start, broke_below, +counts)
 
 
 class _Account:
@@ -76,35 +163,20 @@ class _Account:
             self.limits = replace(self.limits, slate=cap)
         self.standing = bankroll.standing
         self.counts: Counter[Reason] = Counter()
-        self.bets = bets = self._sizable(bets)
+        self.bets = bets = _sizable(bets, self.plan, self.counts)
         self.start, self.cash, self.can_grow = start, start, can_grow
-        self.offered = clock.offered[bets.row]
+        self.offered, self.known, self.bounds, self.by_result, self.due_by_slate = Timetable.of(
+            bets, clock
+        )
         self.sizing = Sizing(bets, bankroll.shrink)
         self.weights: list[float] = bets.weight.tolist() if (bets.weight != 1).any() else []
-        self.limited = self.limits != NO_LIMITS or not np.isnan(bets.legs.available).all()
+        self.limited = self.limits != NO_LIMITS or bets.legs.anywhere(_is_limited)
         self.shared = SharedSelections.of(bets, self.plan, bankroll.open_stakes)
         self.least_unpaid = inf
-        self.known = bets.over_legs(np.maximum, clock.known[bets.legs.row])
-        self.by_result = np.argsort(self.known.view(np.int64), kind="stable")
         self.stakes, self.profits = array("d"), array("d")
-        per_unit, self.rates = bets.per_unit(), bets.commission
-        self.pools = bets.pools() if self.rates.any() else None
-        if self.pools is not None and np.bincount(self.pools).max() == 1:
-            # No two bets are netted, so the commission does not depend on the stakes.
-            per_unit, self.pools = after_commission(per_unit, self.rates, self.pools), None
+        (per_unit, self.pools), self.rates = _per_unit(bets), bets.commission
         self.per_unit = per_unit.data
         self.due = 0  # how many of `by_result` have been settled
-
-    def _sizable(self, bets: Orders) -> Orders:
-        for place, kind in enumerate(KINDS):
-            if kind not in self.plan.sizes:
-                self.counts[UNSIZED[kind]] = int((unsized := bets.kind == place).sum())
-                bets = bets.take(~unsized)
-        if self.plan.needs_probability:
-            unsized = np.isnan(bets.chance(bets.legs.probability))
-            self.counts[Reason.NO_PROBABILITY] = int(unsized.sum())
-            bets = bets.take(~unsized)
-        return bets
 
     def settled(self) -> Settled:
         if self.standing:
@@ -121,28 +193,10 @@ class _Account:
     def _settled(self) -> SettledSoFar:
         return SettledSoFar(self.by_result, self.known, self.sizing.odds, self.bets.void)
 
-    def play(self, in_one_batch: bool) -> Staked:
-        starts = firsts(self.offered)
-        bounds = np.append(starts, len(self.bets))
-        due = self.known[self.by_result].searchsorted(self.offered[starts], side="right")
-        if in_one_batch and len(starts) and not self.limited:
-            self.cash = inf  # all the bets are one slate, and the cash is checked afterwards
-            self._place_slates(bounds[[0, -1]], due[:1])
-            held = self._cash_before_slates(bounds, due)
-        else:
-            held = self._place_slates(bounds, due)
-
-        stake, profit = np.asarray(self.stakes), np.asarray(self.profits)
-        placed_at = np.flatnonzero(stake > 0)
-        refused = sum(self.counts[reason] for reason in UNPAID)
-        self.counts[Reason.SIZED_AT_ZERO] = len(stake) - len(placed_at) - refused
-        broke_below = self.start * _NEXT_TO_NOTHING
-        if self.least_unpaid < inf:
-            broke_below = max(broke_below, float(stake[placed_at].min(initial=self.least_unpaid)))
-        cash = np.repeat(held, np.diff(bounds))
-        stake = np.where(self.bets.legs.free[self.bets.starts], 0, stake)
-        columns = stake[placed_at], profit[placed_at], cash[placed_at]
-        return Staked(self.bets.take(placed_at), *columns, self.start, broke_below, +self.counts)
+    def play(self) -> Staked:
+        cash = np.repeat(self._place_slates(self.bounds, self.due_by_slate), np.diff(self.bounds))
+        money = np.asarray(self.stakes), np.asarray(self.profits)
+        return _placed(self.bets, *money, self.counts, cash, self.start, self.least_unpaid)
 
     def _place_slates(self, bounds: Ints, due: Ints) -> Floats:
         """Place the bets, and give the cash that was held as each slate was offered."""
@@ -160,15 +214,6 @@ class _Account:
             self.stakes.fromlist(placed)
             self.profits.fromlist(made)
         return np.asarray(held)
-
-    def _cash_before_slates(self, bounds: Ints, due: Ints) -> Floats:
-        stakes, profits = np.asarray(self.stakes), np.asarray(self.profits)
-        paid = np.append(0, stakes.cumsum())[bounds]
-        returned = np.append(0, (stakes + profits)[self.by_result].cumsum())[due]
-        left = self.start + returned - paid[1:]
-        if left.min() < 0:
-            raise _OutOfCashError(by_rounding=left.min() >= -self.start * ROUNDING)
-        return np.asarray(left + np.diff(paid))
 
     def _profits(self, stakes: list[float], first: int, end: int) -> list[float]:
         """The profit of each bet of a slate, after commission."""

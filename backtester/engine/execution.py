@@ -75,6 +75,15 @@ def strike(
 
     Each leg is on the match in `row`, and `starts` says where each bet's legs begin.
     """
+    bets, struck, counted = priced(offers, row, legs, starts)
+    counts = Counter({reason: int(np.count_nonzero(which)) for reason, which in counted.items()})
+    return bets.take(struck).in_order(offers.clock.slate), +counts
+
+
+def priced(
+    offers: Offers, row: Ints, legs: Sequence[Bet] | BetColumns, starts: Ints
+) -> tuple[Orders, Bools, dict[Reason, Bools]]:
+    """All the bets, which of them can be struck, and which count under each reason."""
     given = BetColumns.of(legs)
     code, probability, weight, own_odds, own_line, *flags = given.fields
     selection, (lay, close) = code.astype(np.int16), np.array(flags, bool)
@@ -125,12 +134,11 @@ def strike(
     taken = quoted & bets.over_legs(np.logical_and, np.isfinite(odds))
     struck = taken & bets.over_legs(np.logical_and, (odds > 1) & (terms.odds > 1))
     traded = struck & bets.over_legs(np.logical_or, terms.last_traded & ~stated)
-    counts = {
+    counted = {
         Reason.NO_QUOTE: ~quoted,
         Reason.NO_ONE_BOOKMAKER: quoted & ~taken & ~close[starts],
         Reason.NO_NAMED_BOOKMAKER: quoted & ~taken & close[starts],
         Reason.NO_GAIN: taken & ~struck,
         Reason.LAST_TRADED: traded,
     }
-    counted = Counter({reason: int(np.count_nonzero(which)) for reason, which in counts.items()})
-    return bets.take(struck).in_order(offers.clock.slate), +counted
+    return bets, struck, counted

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from backtester.market.arrays import Array, Bools, Floats, Ints, group_numbers
 from backtester.market.selections import MARKETS, MULTIPLE
 from backtester.market.settlement import risk_odds, settle
 
+T = TypeVar("T")
 SINGLE, TRADE = "single", "trade"
 KINDS = (SINGLE, TRADE, MULTIPLE)
 STATED = -1  # the taker of a bet that brought its own price
@@ -42,19 +43,102 @@ class Legs:
     stated_profit: Floats
     free: Bools  # whether its bet is a free one, whose stake is not at risk
 
+    # Legs that are taken from shared legs copy a column only when it is read.
+    _shared: ClassVar[SharedLegs | None] = None
+    _places: ClassVar[Ints]
+    has_own_probability: ClassVar[bool] = False
+
     def __len__(self) -> int:
-        return len(self.row)
+        return len(self._places if self._shared else self.row)
+
+    def __getattr__(self, name: str) -> Array:
+        if name not in _LEG_COLUMNS or self._shared is None:
+            raise AttributeError(name)
+        column: Array = getattr(self._shared.legs, name).take(self._places, 0)
+        vars(self)[name] = column
+        return column
+
+    def _view(self, shared: SharedLegs, places: Ints, **own: Array | bool) -> Legs:
+        view = object.__new__(Legs)
+        vars(view).update(own, _shared=shared, _places=places)
+        return view
 
     def take(self, which: Ints | Bools) -> Legs:
-        return Legs(**{name: column[which] for name, column in vars(self).items()})
+        if self._shared is None:
+            return Legs(**{name: getattr(self, name)[which] for name in _LEG_COLUMNS})
+        which = np.flatnonzero(which) if which.dtype == bool else cast(Ints, which)
+        places = which if self._places is self._shared.every else self._places[which]
+        view = self._view(self._shared, places)
+        return view.with_probability(self.probability[which]) if self.has_own_probability else view
+
+    def to_share(self) -> Legs:
+        """The same legs, for many runs to take their own from."""
+        shared = SharedLegs(self, np.arange(len(self)))
+        return self._view(shared, shared.every)
+
+    def with_probability(self, probability: Floats) -> Legs:
+        assert self._shared
+        return self._view(
+            self._shared, self._places, probability=probability, has_own_probability=True
+        )
+
+    @property
+    def origin(self) -> tuple[SharedLegs, Ints] | None:
+        """The shared legs that these were taken from, if any, and their places there."""
+        return (self._shared, self._places) if self._shared else None
+
+    def each(self, work: Callable[[Legs], Array]) -> Array:
+        """A value for each leg, from its own terms. For shared legs, it is worked out once."""
+        if self._shared is None:
+            return work(self)
+        return self._shared.cached(work).take(self._places, -1)
 
     @property
     def stated(self) -> Bools:
         return ~np.isnan(self.stated_profit)
 
+    def anywhere(self, test: Callable[[Legs], Bools]) -> bool:
+        """Whether any leg passes a test, which few do."""
+        if self._shared and not self._shared.cached(lambda legs: test(legs).any(), (any, test)):
+            return False
+        return bool(self.each(test).any())
+
     def winning(self, probability: Floats) -> Floats:
         """The chance that each wins, from the chance that its selection happens."""
         return np.where(self.lay, 1 - probability, probability)
+
+
+_LEG_COLUMNS = tuple(column.name for column in fields(Legs))
+
+
+@dataclass(frozen=True, eq=False)
+class SharedLegs:
+    legs: Legs
+    every: Ints  # their places
+    _cache: dict[object, Any] = field(default_factory=dict)
+
+    def cached(self, work: Callable[[Legs], T], key: object = None) -> T:
+        if (key := key or work) not in self._cache:
+            self._cache[key] = work(self.legs)
+        value: T = self._cache[key]
+        return value
+
+
+def is_charged(legs: Legs) -> Bools:
+    return np.not_equal(legs.commission, 0)
+
+
+def _is_void(legs: Legs) -> Bools:
+    return np.isnan(legs.share)
+
+
+def _per_unit(legs: Legs, starts: Ints | None = None) -> Floats:
+    """Without `starts`, each leg is a single."""
+    starts = np.arange(len(legs)) if starts is None else starts
+    profit = settle(starts, legs.share, legs.odds, legs.lay, legs.exit_odds)
+    if legs.stated.any():
+        return np.where(legs.stated[starts], legs.stated_profit[starts], profit)
+    return profit
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +152,10 @@ class Orders:
 
     def __len__(self) -> int:
         return len(self.starts)
+
+    @property
+    def are_singles(self) -> bool:
+        return len(self) == len(self.legs)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -85,7 +173,7 @@ class Orders:
     @property
     def row(self) -> Ints:
         """The match of each bet's first leg."""
-        return self.legs.row[self.starts]
+        return self.legs.row if self.are_singles else self.legs.row[self.starts]
 
     @property
     def lay(self) -> Bools:
@@ -109,18 +197,14 @@ class Orders:
 
     @cached_property
     def void(self) -> Bools:
-        return self.over_legs(np.logical_and, np.isnan(self.legs.share))
+        return self.over_legs(np.logical_and, self.legs.each(_is_void))
 
     def chance(self, probability: Floats) -> Floats:
         """The chance that each bet wins, from the chances of its legs' selections."""
         return self.over_legs(np.multiply, self.legs.winning(probability))
 
     def per_unit(self) -> Floats:
-        legs = self.legs
-        profit = settle(self.starts, legs.share, legs.odds, legs.lay, legs.exit_odds)
-        if legs.stated.any():
-            return np.where(legs.stated[self.starts], legs.stated_profit[self.starts], profit)
-        return profit
+        return self.legs.each(_per_unit) if self.are_singles else _per_unit(self.legs, self.starts)
 
     def pools(self) -> Ints:
         """Equal for bets whose winnings are netted for commission. A multiple stands alone."""
@@ -129,18 +213,26 @@ class Orders:
         return group_numbers(legs.row, legs.market, line, legs.commission, alone)
 
     def take(self, which: Ints | Bools) -> Orders:
+        if self.are_singles:
+            if which.dtype == bool and which.all():
+                return self
+            legs = self.legs.take(which)
+
+            def taken(values: Array) -> Array:
+                is_one_value = values.strides == (0,)
+                return values[: len(legs)] if is_one_value else values[which]
+
+            return Orders(legs, self.starts[: len(legs)], *map(taken, (self.weight, self.strategy)))
         starts, sizes = self.starts[which], self.sizes[which]
         new_starts = sizes.cumsum() - sizes
-        legs = np.repeat(starts - new_starts, sizes) + np.arange(sizes.sum())
-        if len(legs) == len(self.legs) and (legs[1:] > legs[:-1]).all():
-            return self
-        return Orders(self.legs.take(legs), new_starts, self.weight[which], self.strategy[which])
+        places = np.repeat(starts - new_starts, sizes) + np.arange(sizes.sum())
+        return Orders(self.legs.take(places), new_starts, self.weight[which], self.strategy[which])
 
     @classmethod
     def joined(cls, pieces: Sequence[Orders]) -> Orders:
         """End to end. Each bet's `strategy` becomes the number of its piece."""
-        columns = [vars(piece.legs) for piece in pieces]
-        legs = Legs(**{name: np.concatenate([c[name] for c in columns]) for name in columns[0]})
+        columns = ([getattr(piece.legs, name) for piece in pieces] for name in _LEG_COLUMNS)
+        legs = Legs(*map(np.concatenate, columns))
         sizes = np.concatenate([piece.sizes for piece in pieces])
         strategy = np.repeat(np.arange(len(pieces), dtype=np.int16), list(map(len, pieces)))
         return cls(
@@ -149,10 +241,14 @@ class Orders:
 
     def in_order(self, slate: Ints) -> Orders:
         """Fixture order, whatever order a strategy chose, decides which stakes are paid first."""
+        order = self.fixture_order(slate)
+        return self if (order[1:] > order[:-1]).all() else self.take(order)
+
+    def fixture_order(self, slate: Ints) -> Ints:
         row = self.row
         selection = self.legs.selection[self.starts]
         place = (slate[row] * len(slate) + row) * (int(selection.max(initial=0)) + 1) + selection
-        return self.take(np.argsort(place, kind="stable"))
+        return np.argsort(place, kind="stable")
 
 
 class OtherEvent(NamedTuple):

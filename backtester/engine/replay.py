@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from inspect import isgeneratorfunction
 from itertools import compress
@@ -14,10 +15,13 @@ import numpy as np
 
 from backtester.engine.bet_slip import BetSlip
 from backtester.engine.bets import Bet, Forecast
+from backtester.engine.candidates import Chosen
 from backtester.engine.decision_columns import BetColumns, ForecastColumns
+from backtester.engine.execution import strike
 from backtester.engine.features import feature_values
 from backtester.engine.fixture_feed import FixtureFeed
-from backtester.engine.orders import StatedBets
+from backtester.engine.orders import Orders, StatedBets
+from backtester.engine.reasons import Reason
 from backtester.engine.schedule import ModelColumns, Schedule
 from backtester.engine.schedule import Progress as Progress
 from backtester.engine.strategy import ColumnStrategy, Strategy
@@ -27,6 +31,7 @@ from backtester.market.arrays import Bools, Ints
 from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 
+_NO_FORECASTS = ForecastColumns.of([])
 _HOOKS = ("on_start", "on_result", "on_slate", "on_fixture", "on_end", "forecast")
 
 
@@ -41,6 +46,28 @@ class Decisions:
     forecast_rows: Ints
     forecasts: ForecastColumns
     stated: StatedBets | None = None
+    chosen: Chosen | None = None  # a rule's singles, which are then all its bets
+
+    def on(self, matches: Bools) -> Decisions:
+        """The forecasts of some matches, and the bets whose legs are all on those matches."""
+        sizes = np.diff(self.bet_starts, append=len(self.legs))
+        kept = np.logical_and.reduceat(matches[self.leg_rows], self.bet_starts)
+        these, forecast = np.repeat(kept, sizes), matches[self.forecast_rows]
+        return replace(
+            self,
+            leg_rows=self.leg_rows[these],
+            legs=BetColumns.of(self.legs).take(these),
+            bet_starts=sizes[kept].cumsum() - sizes[kept],
+            forecast_rows=self.forecast_rows[forecast],
+            forecasts=self.forecasts.take(forecast),
+            chosen=self.chosen and self.chosen.on(matches),
+        )
+
+    def strike(self, offers: Offers) -> tuple[Orders, Counter[Reason]]:
+        """The bets that can be struck, in fixture order, and a count of the rest by reason."""
+        if self.chosen:
+            return self.chosen.strike()
+        return strike(offers, self.leg_rows, self.legs, self.bet_starts)
 
 
 def replay(
@@ -54,10 +81,10 @@ def replay(
     """Play the matches to a fresh copy of a strategy. It bets only on the `scored` ones."""
     if isinstance(template, ColumnStrategy):
         selector = copy(template)
-        on_offer = scored & (offers.priced | selector.takes_unpriced)
-        rows, bets, stated = selector.select(offers, on_offer, seasons)
-        starts, no_forecasts = np.arange(len(rows)), ForecastColumns.of([])
-        return Decisions(selector, rows, bets, starts, rows[:0], no_forecasts, stated)
+        on_offer = scored if selector.takes_unpriced else scored & offers.priced
+        rows, bets, stated, starts, chosen = selector.select(offers, on_offer, seasons)
+        starts = np.arange(len(rows)) if starts is None else starts
+        return Decisions(selector, rows, bets, starts, rows[:0], _NO_FORECASTS, stated, chosen)
     with blaming(type(template).__name__), seeded(seed), fresh(template) as strategy:
         _start(strategy, seed)
         listed = strategy.features

@@ -7,6 +7,7 @@ from types import GeneratorType
 from typing import ClassVar, NamedTuple
 
 from backtester.engine.bets import Bet, Forecast, Multiple
+from backtester.engine.candidates import Chosen
 from backtester.engine.decision_columns import BetColumns
 from backtester.engine.features import Listed
 from backtester.engine.orders import StatedBets
@@ -85,11 +86,13 @@ class Strategy(Configurable):
 
 
 class Selected(NamedTuple):
-    """All the singles of a ColumnStrategy."""
+    """All the bets of a ColumnStrategy."""
 
-    rows: Ints  # their matches
+    rows: Ints  # the match of each leg
     bets: list[Bet] | BetColumns
     stated: StatedBets | None = None
+    starts: Ints | None = None  # each bet's first leg, unless they are all singles
+    chosen: Chosen | None = None  # in place of all the above
 
 
 class ColumnStrategy(Strategy):

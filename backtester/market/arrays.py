@@ -51,3 +51,11 @@ def groups(numbers: Ints) -> list[Ints]:
     """The places that hold each number, in the numbers' order."""
     order = np.argsort(numbers, kind="stable")
     return np.split(order, firsts(numbers[order])[1:]) if len(order) else []
+
+
+def sums_by(keys: Ints, count: int, *columns: Array) -> Floats:
+    """Each key's number of rows, and its sum of each column. It suits keys that seldom change."""
+    starts = firsts(keys)
+    sizes = np.diff(starts, append=len(keys))
+    sums = (np.add.reduceat(each, starts, dtype=float) if len(starts) else each for each in columns)
+    return np.array([np.bincount(keys[starts], each, count) for each in (sizes, *sums)], float)

@@ -35,7 +35,8 @@ class Table:
     names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return len(next(iter(self.columns.values()), ()))
+        rows = getattr(self.columns, "rows", None)  # as in rows.py, where reading would copy
+        return len(next(iter(self.columns.values()), ()) if rows is None else rows)
 
     def __contains__(self, column: str) -> bool:
         return column in self.columns

@@ -7,6 +7,7 @@ import numpy as np
 
 from backtester.analysis.ledger import Ledger
 from backtester.market.arrays import Array, Ints
+from backtester.market.rows import once_for_all_rows
 from backtester.market.table import Table
 from backtester.runs.scope import digest
 
@@ -17,9 +18,17 @@ def key_of_all(ledger: Ledger) -> str | None:
     """Equal for runs that are the same try: the same bets, at stakes in the same proportion."""
     if not len(ledger):
         return None
-    stakes, legs = (ledger["stake"] / (ledger["stake"][0] or 1)).astype(np.float32), ledger.legs
-    terms = np.where(legs["side"], -legs["odds"], legs["odds"]) + np.nan_to_num(legs["exit_odds"])
-    return digest(legs["date"], legs["selection"].astype(np.uint8), terms, stakes)
+    stakes, legs = (
+        (ledger["stake"] / (ledger["stake"][0] or 1)).astype(np.float32),
+        ledger.leg_terms,
+    )
+    return digest(legs["date"], legs["selection"].astype(np.uint8), _terms(legs), stakes)
+
+
+@once_for_all_rows("side", "odds", "exit_odds")
+def _terms(legs: Table) -> Array:
+    odds = np.where(legs["side"], -legs["odds"], legs["odds"])
+    return np.asarray(odds + np.nan_to_num(legs["exit_odds"]))
 
 
 def key_of_each(ledger: Ledger, parts: Collection[str]) -> Ints:

@@ -79,6 +79,7 @@ class RunResult(PacksStrategies):
     is_rule: bool = False  # or several with a rule among them, or what a search of rules chose
     disputable: bool = True  # whether a leak or a search could be behind a profit
     open_seasons: dict[str, Any] | None = None  # for a validation, the other seasons' main figures
+    _others: tuple[int | None, int] = None, 0  # a version of the tries, and their count then
     _growing: ClassVar[bool] = False  # whether it is looked at again and again as bets are added
 
     @cached_property
@@ -150,9 +151,7 @@ class RunResult(PacksStrategies):
 
     @property
     def returns(self) -> Floats:
-        """Each bet's profit, as a share of the bank it was sized from if the plan compounds."""
-        table = self.bet_table
-        return table["profit"] / table["cash"] if self.compounds else table["profit"]
+        return metrics.returns(self.bet_table, self.compounds)
 
     @cached_property
     def sharpe(self) -> float | None:
@@ -247,7 +246,10 @@ class RunResult(PacksStrategies):
     @property
     def tried(self) -> int:
         """The different tries that bear on it, itself included. Later runs can add to them."""
-        return max(self._contender.count_others(*self._all_tries) - self.searched, 0) + 1
+        records = self._all_tries
+        if self._others[0] != (now := records[-1].version):
+            self._others = now, self._contender.count_others(*records)
+        return max(self._others[1] - self.searched, 0) + 1
 
     @cached_property
     def suspect(self) -> list[str]:
@@ -351,9 +353,10 @@ class RunResult(PacksStrategies):
         import pandas as pd
 
         note_breakdowns([self], [what])
-        groups = map(asdict, self.groups(what))
-        frame = pd.DataFrame(groups, columns=list(breakdowns.Group.__dataclass_fields__))
-        return frame.rename(columns={"name": what}).set_index(what)
+        groups, (_, *figures) = self.groups(what), breakdowns.Group.__dataclass_fields__
+        kinds = dict.fromkeys(figures, float) | {"bets": int, "wins": int}
+        columns = {n: np.array([getattr(g, n) for g in groups], kind) for n, kind in kinds.items()}
+        return pd.DataFrame(columns, pd.Index([g.name for g in groups], name=what), copy=False)
 
     def plot(self, kind: Kind = "profit", ax: Axes | None = None) -> Axes:
         """Draw its profit, drawdown or calibration with matplotlib."""

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from itertools import count, product
 from typing import Any, Unpack, cast
 
 import numpy as np
 
 from backtester.analysis import records
+from backtester.analysis.ledger import Ledger
 from backtester.analysis.metrics import bust_date, mean
-from backtester.engine.execution import strike
 from backtester.engine.features import forget_users_features
 from backtester.engine.orders import Orders, OtherEvent
 from backtester.engine.reasons import Reason, in_words
@@ -65,7 +65,7 @@ class Choices:
     @classmethod
     def of(cls, name: str, offers: Offers, said: Decisions) -> Choices:
         """Strike what a strategy said."""
-        bets, refused = strike(offers, said.leg_rows, said.legs, said.bet_starts)
+        bets, refused = said.strike(offers)
         forecasts = Table({}, {})
         if said.forecasts:
             forecasts = records.forecast_table(offers, said.forecast_rows, said.forecasts)
@@ -126,9 +126,10 @@ class Backtest:
         )
         return cls(offers, scored, scope, settings)
 
-    @cached_property
+    @property
     def data(self) -> PricesAndScores:
-        return PricesAndScores.of(self.offers, self.scored)
+        make = partial(PricesAndScores.of, self.offers, self.scored)
+        return self.offers.cached((PricesAndScores, self.scope.fingerprint), make)
 
     def choose(self, strategy: Strategy, progress: Progress | None = None) -> Choices:
         seed, seasons = self.settings.seed, self.settings.scored_seasons
@@ -146,6 +147,14 @@ class Backtest:
         check = partial(from_later_prices, self.offers, self.scored, name)
         return self.offers.cached((from_later_prices, self.scope.fingerprint, name), check)
 
+    def ledger(self, choices: Choices, plan: StakingPlan) -> Ledger:
+        """The settled bets alone, for a study. The cash is NaN unless it decides the stakes."""
+        bankroll = self.settings.bankroll(plan)
+        if not (staked := bankroll.play_without_cash(choices.bets, self.offers.clock)):
+            with seeded(self.settings.seed):
+                staked = bankroll.play(choices.bets, self.offers.clock)
+        return records.bet_table(self.offers, staked)
+
     def stake(self, choices: Choices, plan: StakingPlan) -> RunResult:
         clock = _with_events(self.offers.clock, choices.other_events)
         with seeded(self.settings.seed):
@@ -155,17 +164,13 @@ class Backtest:
             right = choices.forecasts["right"], choices.forecasts["market_right"]
         else:
             right = records.rule_accuracy(self.offers, choices.bets.legs)
-        legs = ledger.bets.legs
-        unclosed = legs.close & np.isnan(legs.exit_odds) & ~np.isnan(legs.share)
-        others = Counter(
-            {
-                Reason.NO_SCORE: int(ledger.bets.void.sum()),
-                Reason.NO_CLOSING_PRICE: int(unclosed.sum()),
-            }
-        )
-        others[Reason.VOID_LEG] = int(
-            np.isnan(legs.share).sum() - ledger.bets.sizes @ ledger.bets.void
-        )
+        legs, void = ledger.bets.legs, ledger.bets.void
+        others = Counter({Reason.NO_SCORE: int(np.count_nonzero(void))})
+        if legs.close.any():
+            unclosed = legs.close & np.isnan(legs.exit_odds) & ~np.isnan(legs.share)
+            others[Reason.NO_CLOSING_PRICE] = int(unclosed.sum())
+        if not ledger.bets.are_singles:
+            others[Reason.VOID_LEG] = int(np.isnan(legs.share).sum() - ledger.bets.sizes @ void)
         return RunResult(
             name=choices.name,
             stake=str(plan),

@@ -17,7 +17,7 @@ from backtester.market.arrays import Bools, Floats, Ints, gather, groups
 from backtester.market.books import Book
 from backtester.market.markets.match_result import MATCH_RESULT
 from backtester.market.markets.totals import TOTALS
-from backtester.market.matches import Matches
+from backtester.market.matches import Matches, Status
 from backtester.market.offers import Offers
 from backtester.market.settlement import void_by_result
 from backtester.market.sources import SHARP
@@ -31,6 +31,7 @@ class PricesAndScores:
 
     offered: Book
     sharp: Book  # the closing line, or the sharp pre-match prices in data without one
+    at_close: bool
     scored: Bools
     home_goals: Floats
     away_goals: Floats
@@ -49,6 +50,7 @@ class PricesAndScores:
         return cls(
             offers.book(),
             sharp,
+            offers.closing,
             scored,
             matches.home_goals,
             matches.away_goals,
@@ -57,6 +59,10 @@ class PricesAndScores:
             season,
             seasons,
         )
+
+    @cached_property
+    def skill(self) -> too_good.Skill:
+        return too_good.Skill(gather(self.sharp.fair, self.sharp.main), self.at_close)
 
     @cached_property
     def misfit(self) -> str | None:
@@ -73,6 +79,8 @@ class PricesAndScores:
 
 def left_open(matches: Matches, legs: Legs) -> list[str]:
     """A reason, if how some matches ended decided that their bets were void."""
+    if matches.score_groups is None and not (matches.status == Status.LEVEL).any():
+        return []
     legs = legs.take(~legs.stated) if legs.stated.any() else legs
     marked = void_by_result(matches, legs.row, legs.selection, legs.share)
     if not len(rows := legs.row[marked & np.isnan(legs.exit_odds)]):
@@ -111,20 +119,19 @@ def reasons(
     bets: Ledger, forecasts: Table, data: PricesAndScores | None, settings: Settings, best_of: int
 ) -> list[str]:
     """A sentence or two for each. A run that is the best of many must be so much the better."""
-    legs = bets.legs
-    stated = legs.readable("bookmaker") == OWN_WORD
-    wrong_prices = [data and data.misfit, too_good.stated_prices_far_off(legs, stated)]
+    legs, wrong_prices = bets.leg_terms, [data and data.misfit]
+    if OWN_WORD in (names := legs.names["bookmaker"]):
+        stated = legs["bookmaker"] == names.index(OWN_WORD)
+        wrong_prices.append(too_good.stated_prices_far_off(legs, stated))
     if data and data.misfit:  # anything beats such prices, so look-ahead is not the likely cause
         return [reason for reason in wrong_prices if reason]
-    closing, sharp = None, np.full(len(legs), np.nan)
-    if data:
-        fair = gather(data.sharp.fair, data.sharp.main)
-        closing = fair[forecasts["match"]] if len(forecasts) else None
-        on_1x2 = (legs["selection"] < fair.shape[1]) & ~legs["stated"]
-        sharp[on_1x2] = fair[legs["match"][on_1x2], legs["selection"][on_1x2]]
+    skill = data.skill if data else too_good.Skill(at_close=settings.closing)
+    closing = (
+        skill.sharp[forecasts["match"]] if skill.sharp is not None and len(forecasts) else None
+    )
     found = [
         *wrong_prices,
-        too_good.profit_beyond_skill(bets, sharp, settings.closing, best_of, settings.seed),
+        too_good.profit_beyond_skill(bets, skill, best_of, settings.seed),
         too_good.clv_beyond_skill(bets, best_of),
         too_good.forecasts_beyond_skill(forecasts, closing, best_of),
     ]

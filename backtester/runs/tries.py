@@ -91,6 +91,7 @@ class Tries:
     by_subject: dict[Subject, dict[str, Try]] = field(default_factory=dict)
     # For each search, the keys of the bets of each rule that it listed.
     listed: dict[str, Sequence[Ints]] = field(default_factory=dict)
+    version: int = 0  # the time of the latest note
 
     def bearing_on(self, subjects: Sequence[Subject]) -> Tries:
         kept = {
@@ -121,6 +122,7 @@ def note(subject: Subject, numbers: Mapping[str | None, int], series: str = "") 
     """Count these for the rest of the process. A repeat of a key is no new try, nor is None."""
     global _latest
     _latest = max(time_ns(), _latest + 1)  # a coarse clock must not hide which came first
+    noted().version = _latest
     known = noted().by_subject.setdefault(subject, {})
     for key, number in numbers.items():
         if key:

@@ -6,20 +6,18 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import sqrt
 from numbers import Real
-from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from backtester.analysis.forecasts import Stated
-from backtester.analysis.metrics import closing_line_values
+from backtester.analysis.ledger import Ledger
+from backtester.analysis.metrics import closing_line_values, returns
 from backtester.engine.staking import StakingPlan
 from backtester.engine.user_code import blaming
 from backtester.errors import BacktestError, unknown
-from backtester.market.arrays import Floats, Ints, Times
+from backtester.market.arrays import Floats, Ints, Times, sums_by
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices
 from backtester.runs.scope import Scope
@@ -43,7 +41,7 @@ class Stages:
     @cached_property
     def of_match(self) -> Ints:
         """The first stage at which each match's result is known."""
-        return self.openings.searchsorted(self.backtest.offers.clock.known)
+        return self.openings.searchsorted(self.backtest.offers.clock.known).astype(np.int16)
 
     @cached_property
     def _backtests(self) -> dict[int, Backtest]:
@@ -75,7 +73,7 @@ class Criterion:
     needs: str = "bets"
     sign: int = 1  # −1 where lower is better
 
-    def record(self, result: RunResult, choices: Choices, stages: Stages) -> Floats:
+    def record(self, ledger: Ledger, choices: Choices, stages: Stages) -> Floats:
         """What a worker sends back about one setting: unless `figures` needs more, its figures."""
         raise NotImplementedError
 
@@ -83,21 +81,24 @@ class Criterion:
         """A row for each setting and a column for each stage; NaN where it cannot be chosen."""
         return np.array(records)
 
-    def question(self, result: RunResult) -> str | None:
+    def question(self, choices: Choices) -> str | None:
         """What a setting's figure is a score of, where that must be the same for all."""
         return None
 
 
 @dataclass(frozen=True, kw_only=True)
 class _OfBets(Criterion):
-    values: Callable[[RunResult], Floats]  # one for each bet
-    summary: Callable[[Floats], Any]
+    # Two values for each bet, of which the first is NaN for a bet that does not count.
+    values: Callable[[Ledger, StakingPlan], tuple[Floats, Floats]]
+    summary: Callable[[Floats, Floats, Floats], Floats]  # of the bets' number, and those two sums
 
-    def record(self, result: RunResult, choices: Choices, stages: Stages) -> Floats:
-        values, known = self.values(result), stages.of_match[result.bet_table["match"]]
-        known[np.isnan(values)] = len(stages)
-        so_far = (values[known <= stage] for stage in range(len(stages)))
-        return np.array([self.summary(each) if len(each) >= LEAST else np.nan for each in so_far])
+    def record(self, ledger: Ledger, choices: Choices, stages: Stages) -> Floats:
+        columns, known = self.values(ledger, stages.plan), stages.of_match.take(ledger["match"])
+        if np.isnan(columns[0].sum()):
+            known[np.isnan(columns[0])] = len(stages)
+        count, *sums = np.cumsum(sums_by(known, len(stages) + 1, *columns), axis=1)[:, :-1]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(count >= LEAST, self.summary(count, *sums), np.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,14 +107,14 @@ class _OfForecasts(Criterion):
 
     losses: Callable[[Stated], Floats]
 
-    def record(self, result: RunResult, choices: Choices, stages: Stages) -> Floats:
+    def record(self, ledger: Ledger, choices: Choices, stages: Stages) -> Floats:
         losses = np.full(len(stages.of_match), np.nan, np.float32)
-        if stated := Stated.of(result.forecast_table):
+        if stated := Stated.of(choices.forecasts):
             losses[stated.table["match"]] = self.losses(stated)
         return losses[stages.backtest.scored]
 
-    def question(self, result: RunResult) -> str | None:
-        stated = Stated.of(result.forecast_table)
+    def question(self, choices: Choices) -> str | None:
+        stated = Stated.of(choices.forecasts)
         return stated.question if stated and np.isfinite(self.losses(stated)).any() else None
 
     def figures(self, records: Sequence[Floats], stages: Stages) -> Floats:
@@ -134,7 +135,8 @@ class _OfForecasts(Criterion):
 class _OfRuns(Criterion):
     function: OwnFunction
 
-    def record(self, result: RunResult, choices: Choices, stages: Stages) -> Floats:
+    def record(self, ledger: Ledger, choices: Choices, stages: Stages) -> Floats:
+        result = stages.backtest.stake(choices, stages.plan)
         runs = (stages.run_until(stage, choices) for stage in range(len(stages) - 1))
         return np.array([*map(self._figure, runs), self._figure(result)])
 
@@ -150,24 +152,34 @@ class _OfRuns(Criterion):
         return np.nan if figure is None else float(figure)
 
 
-def _rating(returns: Floats) -> float:
-    return float(sqrt(len(returns)) * returns.mean() / max(returns.std(ddof=1), 1e-9))
+def _returns(ledger: Ledger, plan: StakingPlan) -> tuple[Floats, Floats]:
+    values = returns(ledger, plan.compounds)
+    return values, values * values
 
 
-def _clv(result: RunResult) -> Floats:
-    return closing_line_values(result.bet_table)
+def _rating(count: Floats, total: Floats, squares: Floats) -> Floats:
+    spread = np.sqrt(np.maximum(squares - total * total / count, 0) / (count - 1))
+    return np.asarray(total / np.sqrt(count) / np.maximum(spread, 1e-9))
 
 
-def _roi(result: RunResult) -> float | None:
-    return result.roi if result.bets >= LEAST else None
+def _money(ledger: Ledger, _: StakingPlan) -> tuple[Floats, Floats]:
+    return ledger["profit"], ledger["stake"]
+
+
+def _clv(ledger: Ledger, _: StakingPlan) -> tuple[Floats, Floats]:
+    return closing_line_values(ledger), np.ones(len(ledger))
+
+
+def _ratio(_: Floats, above: Floats, below: Floats) -> Floats:
+    return above / below
 
 
 _STATED = "forecasts with probabilities, on matches that the others forecast too"
-RATING = _OfBets("rating", "√K·Sharpe", "+.2f", values=attrgetter("returns"), summary=_rating)
+RATING = _OfBets("rating", "√K·Sharpe", "+.2f", values=_returns, summary=_rating)
 _BUILT_IN = (
     RATING,
-    _OfRuns("roi", "ROI", "+.1%", function=_roi),
-    _OfBets("clv", "CLV", "+.2%", "bets with a later closing price", values=_clv, summary=np.mean),
+    _OfBets("roi", "ROI", "+.1%", values=_money, summary=_ratio),
+    _OfBets("clv", "CLV", "+.2%", "bets with a later closing price", values=_clv, summary=_ratio),
     _OfForecasts("rps", "RPS", ".5f", f"1X2 {_STATED}", -1, losses=Stated.rps),
     _OfForecasts("log_loss", "log loss", ".5f", _STATED, -1, losses=Stated.log_loss),
 )

@@ -7,20 +7,23 @@ from collections.abc import Iterable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import sqrt
 from typing import Any
 
 import numpy as np
 
 from backtester.analysis import outlook
-from backtester.analysis.metrics import prices, ratio
+from backtester.analysis.metrics import defined, fair_variance, ratio, returns
 from backtester.analysis.resampling import blocks
 from backtester.engine.parameters import with_parameters
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
 from backtester.engine.user_code import blaming
 from backtester.errors import BacktestError
-from backtester.market.arrays import Floats, Ints, Times
+from backtester.market.arrays import Floats, Ints, Times, sums_by
 from backtester.market.matches import Matches
+from backtester.market.money import sharpe
+from backtester.runs.bet_keys import key_of_all
 from backtester.runs.result import RunResult
 from backtester.runs.run import Backtest, Choices, seal_for
 from backtester.runs.scope import digest
@@ -127,9 +130,13 @@ class Bench:
 
     @cached_property
     def _block(self) -> Ints:
-        block = np.zeros(len(self.matches), int)
+        block = np.zeros(len(self.matches), np.int16)
         block[self.backtest.scored] = blocks(self.backtest.offers.clock.slate[self.backtest.scored])
         return block
+
+    @cached_property
+    def _blocks(self) -> int:
+        return int(self._block.max()) + 1
 
     @cached_property
     def stages(self) -> Stages:
@@ -148,24 +155,25 @@ class Bench:
     def trial(self, setting: dict[str, Any]) -> Trial:
         try:
             choices = self.choose(setting)
-            result = self.backtest.stake(choices, self.plan)
-            record = self.criterion.record(result, choices, self.stages)
+            ledger = self.backtest.ledger(choices, self.plan)
+            record = self.criterion.record(ledger, choices, self.stages)
         except BacktestError as error:
             raise BacktestError(f"With {describe(setting)}: {error}") from error.__cause__
-        ledger, returns = result.bet_table, result.returns
-        size = ledger["stake"] / (ledger["cash"] if result.compounds else 1)
+        made, stake = returns(ledger, self.plan.compounds), ledger["stake"]
+        size = stake / ledger["cash"] if self.plan.compounds else stake
+        ratio_of_returns = defined(sharpe(made))
         return Trial(
             setting,
-            result.bets,
-            result.roi,
-            result.sharpe,
-            result.rating,
+            len(ledger),
+            ratio(float(ledger["profit"].sum()), float(stake.sum())),
+            ratio_of_returns,
+            ratio_of_returns and sqrt(len(ledger)) * ratio_of_returns,
             outlook.of_ledger(ledger),
-            result.digest,
-            np.bincount(self._block[ledger["match"]], returns, self._block.max() + 1).astype(float),
-            float(np.sqrt((size**2 * (prices(ledger) - 1)).sum())),
+            key_of_all(ledger),
+            sums_by(self._block.take(ledger["match"]), self._blocks, made)[1],
+            sqrt(fair_variance(ledger, size)),
             record,
-            self.criterion.question(result),
+            self.criterion.question(choices),
         )
 
     def attempt(self, setting: dict[str, Any]) -> Trial | str:

@@ -132,6 +132,4 @@ def test_one_lost_lay_of_a_long_shot_does_not_hide_a_leak():
     rows = [shock, *[WON] * 60]
     result = run(Knowing, weekly(*rows))
     assert result.bets == len(rows)
-    assert "look-ahead" in too_good.profit_beyond_skill(
-        result.bet_table, np.full(61, np.nan), False
-    )
+    assert "look-ahead" in too_good.profit_beyond_skill(result.bet_table, too_good.Skill())

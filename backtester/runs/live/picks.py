@@ -18,7 +18,6 @@ import numpy as np
 from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.datasets.files import Input, printable
 from backtester.datasets.loading import load
-from backtester.engine.decision_columns import BetColumns
 from backtester.engine.reasons import Reason, in_words
 from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.settled import BankPosition
@@ -121,17 +120,7 @@ def _file_of(spec: StrategySpec, strategy: Strategy) -> str:
 
 
 def _choices_on(name: str, offers: Offers, said: Decisions, which: Bools) -> Choices:
-    """The forecasts of some matches, and the bets whose legs are all on those matches."""
-    sizes = np.diff(said.bet_starts, append=len(said.legs))
-    kept = np.logical_and.reduceat(which[said.leg_rows], said.bet_starts)
-    these, starts = np.repeat(kept, sizes), sizes[kept].cumsum() - sizes[kept]
-    legs = BetColumns.of(said.legs).take(these)
-    forecast = which[said.forecast_rows]
-    forecasts = said.forecast_rows[forecast], said.forecasts.take(forecast)
-    kept_rows = said.leg_rows[these]
-    return Choices.of(
-        name, offers, Decisions(said.strategy, kept_rows, legs, starts, *forecasts, said.stated)
-    )
+    return Choices.of(name, offers, said.on(which))
 
 
 def _refused(choices: Choices) -> Choices:

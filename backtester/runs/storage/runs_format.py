@@ -132,4 +132,16 @@ def _version_5(db: Connection) -> None:
     db.executemany("UPDATE runs SET is_rule = 1 WHERE id = ?", rules)
 
 
-MIGRATIONS = [_version_1, _version_2, _version_3, _version_4, _version_5]
+def _version_6(db: Connection) -> None:
+    """Add the tables of bets that several runs take their rows from, and compressed columns."""
+    for statement in (
+        "ALTER TABLE runs ADD COLUMN shared TEXT",
+        "ALTER TABLE columns ADD COLUMN compressed INTEGER DEFAULT 0",
+        """CREATE TABLE shared_columns (shared TEXT, place INTEGER, name TEXT, dtype TEXT,
+            length INTEGER, names TEXT, data BLOB, compressed INTEGER,
+            PRIMARY KEY (shared, place))""",
+    ):
+        db.execute(statement)
+
+
+MIGRATIONS = [_version_1, _version_2, _version_3, _version_4, _version_5, _version_6]

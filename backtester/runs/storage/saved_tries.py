@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from sqlite3 import Connection
 
 import numpy as np
@@ -12,8 +13,10 @@ from backtester.datasets.home import home
 from backtester.market.arrays import Ints
 from backtester.runs.scope import digest
 from backtester.runs.storage.runs_format import FILE, MIGRATIONS
-from backtester.runs.storage.sqlite import sql_transaction
+from backtester.runs.storage.sqlite import StoreError, sql_transaction
 from backtester.runs.tries import Subject, Tries, Try, TryKind, noted
+
+_HEADER = 100  # bytes
 
 
 def write_tries(db: Connection, subjects: Sequence[Subject]) -> None:
@@ -51,7 +54,18 @@ def read_tries(db: Connection) -> Tries:
 
 
 def saved_tries() -> Tries:
-    if not (home() / FILE).exists():
+    """They are read again only when the file has changed."""
+    try:
+        with (path := home() / FILE).open("rb") as file:
+            header = file.read(_HEADER)  # which counts the file's changes
+    except (FileNotFoundError, NotADirectoryError):
         return Tries()
+    except OSError as error:
+        raise StoreError(f"Could not read {path}: {error.strerror}.") from error
+    return _tries_as_of(path, path.stat().st_mtime_ns, header)
+
+
+@lru_cache(1)
+def _tries_as_of(*_: object) -> Tries:
     with sql_transaction(FILE, MIGRATIONS, write=False) as db:
         return read_tries(db)

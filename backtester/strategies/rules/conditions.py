@@ -5,14 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from difflib import get_close_matches
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from backtester.datasets.teams.likeness import nearest
+from backtester.engine.bets import Bet
 from backtester.errors import BacktestError, NotKnownError
-from backtester.market.arrays import Bools, Floats
+from backtester.market.arrays import Array, Bools, Floats
 from backtester.market.offers import Offers
 from backtester.market.selections import selection_named
 from backtester.strategies.rules.names import WEEKDAYS, Labels, column
@@ -42,6 +43,11 @@ _ALLOWED = (
     "A condition holds features, numbers, quoted text, + - * /, comparisons, in, and, or, not, "
     "abs, min and max."
 )
+
+
+def _own_odds(offers: Offers, bet: Bet) -> Floats:
+    lines = np.full(len(offers.matches), np.nan if bet.line is None else bet.line)
+    return offers.odds(selection_named(bet.selection), lines, bet.side == "lay")
 
 
 class Evaluation:
@@ -74,9 +80,13 @@ class Evaluation:
     def _truth(self, node: ast.expr) -> Bools:
         if isinstance(node, ast.Constant) and not isinstance(node.value, bool):
             raise self._mistake(node, "This is no condition by itself. Compare something with it.")
-        return np.asarray(self._number(node) != 0)
+        value = self._number_or_truth(node)
+        return np.asarray(value if value.dtype == bool else value != 0)
 
     def _number(self, node: ast.expr) -> Floats:
+        return np.asarray(self._number_or_truth(node), float)
+
+    def _number_or_truth(self, node: ast.expr) -> Array:
         if isinstance(value := self._value(node), Labels | str):
             raise self._mistake(node, "This is text, which can be compared with ==, != or in.")
         return value
@@ -84,8 +94,11 @@ class Evaluation:
     def _value(self, node: ast.expr) -> Value:
         if isinstance(value := self._worked_out(node), Labels | str):
             return value
+        if (value := np.asarray(value)).dtype == bool:
+            return value
         value = np.asarray(value, float)
-        self.whole &= np.isfinite(value)
+        if value.ndim or not np.isfinite(value):
+            self.whole &= np.isfinite(value)
         return value
 
     def _worked_out(self, node: ast.expr) -> Any:
@@ -118,8 +131,7 @@ class Evaluation:
             case ast.Name(id="odds") if (
                 bet := self.rule.bet
             ) and "odds" not in self.offers.matches.extras:
-                lines = np.full(len(self.whole), np.nan if bet.line is None else bet.line)
-                return self.offers.odds(selection_named(bet.selection), lines, bet.side == "lay")
+                return self.offers.cached((_own_odds, bet), partial(_own_odds, self.offers, bet))
             case ast.Name() | ast.Call(func=ast.Name()):
                 return self._named(node, ast.unparse(node))
             case ast.Tuple():

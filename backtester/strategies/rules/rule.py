@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from backtester.engine.candidates import Candidates, Chosen
 from backtester.engine.parameters import OwnParameters
 from backtester.engine.strategy import ColumnStrategy, Selected
 from backtester.errors import BacktestError, unknown
@@ -84,16 +85,15 @@ class Rule(ColumnStrategy, OwnParameters):
             raise type(error)(f"{self.place}{error}") from None
         bet, notes = self._parsed.bet, evaluation.notes
         assert bet
-        if on_offer.any() and not holds[on_offer].any():
+        if on_offer.any() and not (holds & on_offer).any():
             notes = _why_never({n: v[on_offer] for n, v in evaluation.read.items()}) + notes
         if bet.line and self.text.lower().replace("_", "-").split()[1] == "handicap-away":
             said = in_words(bet.selection, bet.line, "back", "home", "away")
             notes = [*notes, f"Its line is the home side's, so this is {bet.side} {said}."]
         for text in dict.fromkeys(notes):
             self.note(text)
-        order = offers.clock.offer_order
-        rows = order[(holds & on_offer)[order]]
-        return Selected(rows, [bet] * len(rows))
+        chosen = Chosen(Candidates.of(offers, (bet,)), (holds & on_offer)[None])
+        return Selected(np.empty(0, int), [], chosen=chosen)
 
 
 def _why_never(read: Mapping[str, Floats]) -> list[str]:
