@@ -55,7 +55,7 @@ class Subject:
             data = "simulated" if scope.simulated else "real"
             years = {f"validation of {data} {n[:4]}" for ns in scope.seasons.values() for n in ns}
             return cls(name, frozenset(scope.parts | years), TryKind.VALIDATION)
-        if re.match("(back|lay) ", name, re.IGNORECASE):  # a rule, which is its own name
+        if re.match("(back|lay|dutch) ", name, re.IGNORECASE):  # a rule, which is its own name
             return cls(shape_of(name.removesuffix(WALK_FORWARD)), frozenset(scope.parts))
         return cls(re.split("[:,]", name)[0], frozenset(scope.parts))
 

@@ -9,6 +9,7 @@ from backtester.engine.strategy import Strategy
 from backtester.features.extras import PAST
 from backtester.strategies.loading.specs import name_of
 from backtester.strategies.rules.rule import Rule
+from backtester.strategies.rules.sides import TEAM, Side, at_venue
 
 
 def may_be_users(value: object) -> bool:
@@ -34,5 +35,7 @@ def named_extras(strategy: Strategy, extras: Iterable[str]) -> list[str]:
     text = (
         strategy.text if isinstance(strategy, Rule) else f"{name_of(strategy)} {strategy.features}"
     )
+    if isinstance(strategy, Rule):
+        text += "".join(f" {at_venue(text, Side(TEAM, at_home))}" for at_home in (True, False))
     names = (prefix + name for name in extras for prefix in ("", PAST))
     return [name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)]

@@ -35,7 +35,7 @@ _SPEC = re.compile(
 _RULES_FILE = re.compile(
     r"(?P<path>[^=]*?\.rules)(?::(?P<name>[^:=]+))?(?::(?P<parameters>.*))?", re.IGNORECASE
 )
-_RULE = re.compile(r"([^:=]+:\s*)?(back|lay)(\s|$)|[^:]*\sif\b", re.IGNORECASE)
+_RULE = re.compile(r"([^:=]+:\s*)?(back|lay|dutch)(\s|$)|[^:]*\sif\b", re.IGNORECASE)
 _NEXT_KEY = re.compile(r",\s*(?=[A-Za-z_][\w-]*\s*=)(?![^()]*\))")
 
 

@@ -16,8 +16,12 @@ from backtester.errors import BacktestError, NotKnownError
 from backtester.market.arrays import Array, Bools, Floats
 from backtester.market.offers import Offers
 from backtester.market.selections import selection_named
-from backtester.strategies.rules.names import WEEKDAYS, Labels, column
-from backtester.strategies.rules.parsing import Parsed, RuleError, parse
+from backtester.strategies.rules.mistakes import RuleError
+from backtester.strategies.rules.names import WEEKDAYS, Labels, of_side
+from backtester.strategies.rules.parsing import Expression, parse_expression
+from backtester.strategies.rules.selections import Variant
+from backtester.strategies.rules.sides import Side
+from backtester.strategies.rules.typed_forms import BETWEEN
 
 Value = Floats | Labels | str
 _SIGNS: dict[type, np.ufunc] = {ast.USub: np.negative, ast.UAdd: np.positive}
@@ -38,6 +42,7 @@ _COMPARISONS: dict[type, np.ufunc] = {
 }
 _EXTREMES: dict[str, Callable[[Any, Any], Any]] = {"min": np.minimum, "max": np.maximum}
 _MOST_NAMED = 40
+_NO_BET = Variant(())
 _LISTS = (ast.Tuple, ast.List, ast.Set)
 _ALLOWED = (
     "A condition holds features, numbers, quoted text, + - * /, comparisons, in, and, or, not, "
@@ -45,9 +50,17 @@ _ALLOWED = (
 )
 
 
-def _own_odds(offers: Offers, bet: Bet) -> Floats:
-    lines = np.full(len(offers.matches), np.nan if bet.line is None else bet.line)
-    return offers.odds(selection_named(bet.selection), lines, bet.side == "lay")
+def own_odds(offers: Offers, bets: tuple[Bet, ...]) -> Floats:
+    return offers.cached((own_odds, bets), partial(_own_odds, offers, bets))
+
+
+def _own_odds(offers: Offers, bets: tuple[Bet, ...]) -> Floats:
+    """A bet's price, or that of a stake that is split over several for an equal return."""
+    prices = []
+    for bet in bets:
+        lines = np.full(len(offers.matches), np.nan if bet.line is None else bet.line)
+        prices.append(offers.odds(selection_named(bet.selection), lines, bet.side == "lay"))
+    return prices[0] if len(prices) == 1 else 1 / np.sum(np.reciprocal(prices), axis=0)
 
 
 class Evaluation:
@@ -55,27 +68,34 @@ class Evaluation:
     sum has no answer, the match is left out of `whole`, whatever the rest of the condition says.
     """
 
-    def __init__(self, rule: Parsed, offers: Offers) -> None:
-        self.rule, self.offers = rule, offers
+    def __init__(self, offers: Offers, variant: Variant = _NO_BET) -> None:
+        self.offers, self.variant = offers, variant
         self.whole = np.ones(len(offers.matches), bool)
-        self.read: dict[str, Floats] = {}  # the features, as they were written
+        self.read: dict[str, Floats | Labels] = {}  # the names, as they were written
         self.notes: list[str] = []
 
-    def holds(self) -> Bools:
-        if self.rule.condition is None:
-            return self.whole
+    def holds(self, condition: Expression) -> Bools:
+        """Without regard to `whole`."""
+        self._expression = condition
         with np.errstate(all="ignore"):
-            return self._truth(self.rule.condition) & self.whole
+            return self._truth(condition.tree)
 
-    def values(self, node: ast.expr) -> Floats | Labels:
+    def numbers(self, sum_of: Expression) -> Floats:
+        """Without regard to `whole`."""
+        self._expression = sum_of
         with np.errstate(all="ignore"):
-            value = self._value(node)
+            return np.broadcast_to(self._number(sum_of.tree), len(self.whole))
+
+    def values(self, expression: Expression) -> Floats | Labels:
+        self._expression = expression
+        with np.errstate(all="ignore"):
+            value = self._value(expression.tree)
         if isinstance(value, Labels):
             return value
-        return np.where(self.whole, self._as_number(value, node), np.nan)
+        return np.where(self.whole, self._as_number(value, expression.tree), np.nan)
 
     def _mistake(self, node: ast.expr, message: str) -> RuleError:
-        return RuleError(self.rule.about(node, message))
+        return RuleError(self._expression.about(node, message))
 
     def _truth(self, node: ast.expr) -> Bools:
         if isinstance(node, ast.Constant) and not isinstance(node.value, bool):
@@ -116,8 +136,6 @@ class Evaluation:
                 return _SIGNS[type(sign)](self._number(part))
             case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _ARITHMETIC:
                 return _ARITHMETIC[type(operator)](self._number(left), self._number(right))
-            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
-                raise self._mistake(node, 'Write "and" for &, and "or" for |.')
             case ast.Compare():
                 return self._compared(node)
             case ast.Call(func=ast.Name(id="abs"), args=[part], keywords=[]):
@@ -129,9 +147,9 @@ class Evaluation:
             case ast.Call(func=ast.Name(id="extra"), args=[ast.Constant(value=str(name))]):
                 return self._named(node, name)
             case ast.Name(id="odds") if (
-                bet := self.rule.bet
+                bets := self.variant.bets
             ) and "odds" not in self.offers.matches.extras:
-                return self.offers.cached((_own_odds, bet), partial(_own_odds, self.offers, bet))
+                return self.read.setdefault("odds", own_odds(self.offers, bets))
             case ast.Name() | ast.Call(func=ast.Name()):
                 return self._named(node, ast.unparse(node))
             case ast.Tuple():
@@ -140,13 +158,12 @@ class Evaluation:
 
     def _named(self, node: ast.expr, written: str) -> Floats | Labels:
         try:
-            values = column(self.offers, written)
+            values = of_side(self.offers, written, self.variant.side)
         except NotKnownError as error:
-            raise NotKnownError(self.rule.about(node, str(error))) from None
+            raise NotKnownError(self._expression.about(node, str(error))) from None
         except BacktestError as error:
             raise self._mistake(node, str(error)) from None
-        if not isinstance(values, Labels):
-            self.read[written] = values
+        self.read[written] = values
         return values
 
     def _compared(self, node: ast.Compare) -> Bools:
@@ -159,8 +176,10 @@ class Evaluation:
             if type(operator) in _COMPARISONS:
                 tests.append(_COMPARISONS[type(operator)](self._number(left), self._number(right)))
                 continue
-            if isinstance(operator, ast.Is | ast.IsNot):
-                raise self._mistake(node, 'Write == or != in place of "is".')
+            if isinstance(right, ast.Call) and ast.unparse(right.func) == BETWEEN:
+                inside = self._between(left, right)
+                tests.append(~inside if isinstance(operator, ast.NotIn) else inside)
+                continue
             listed = isinstance(operator, ast.In | ast.NotIn) and isinstance(right, _LISTS)
             choices = right.elts if listed and isinstance(right, _LISTS) else [right]
             one, found = self._value(left), np.zeros(len(self.whole), bool)
@@ -168,6 +187,14 @@ class Evaluation:
                 found |= self._equal(one, left, self._value(choice), choice)
             tests.append(~found if isinstance(operator, ast.NotEq | ast.NotIn) else found)
         return np.asarray(reduce(np.logical_and, tests))
+
+    def _between(self, middle: ast.expr, ends: ast.Call) -> Bools:
+        if len(ends.args) != 2:
+            raise self._mistake(ends, "Write a range like: odds between 2 and 3")
+        value, first, second = map(self._number, (middle, *ends.args))
+        return np.asarray(
+            (value >= np.minimum(first, second)) & (value <= np.maximum(first, second))
+        )
 
     def _refuse_fractional_price(self, price: ast.expr, bound: ast.expr) -> None:
         """5/2 is 2.5 as a sum, and 3.5 as a price."""
@@ -208,10 +235,8 @@ class Evaluation:
         return value
 
 
-def measure(offers: Offers, text: str) -> tuple[str, Floats | Labels]:
+def measure(offers: Offers, text: str, side: Side | None = None) -> tuple[str, Floats | Labels]:
     """A feature or a sum of several, as it would stand in a comparison, and its values."""
-    rule = parse(text, with_bet=False)
-    node = rule.condition
-    assert node
-    bare = isinstance(node, ast.Name | ast.Call | ast.BinOp)
-    return text if bare else f"({text})", Evaluation(rule, offers).values(node)
+    expression = parse_expression(text)
+    bare = isinstance(expression.tree, ast.Name | ast.Call | ast.BinOp)
+    return text if bare else f"({text})", Evaluation(offers, Variant((), side)).values(expression)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+
+import numpy as np
 
 from backtester.engine.features import feature_column
 from backtester.errors import BacktestError, NotKnownError
@@ -15,6 +17,7 @@ from backtester.market.arrays import Floats, Ints
 from backtester.market.matches import Matches
 from backtester.market.offers import Offers
 from backtester.market.selections import TALLIES
+from backtester.strategies.rules.sides import AT_HOME, OPPONENT, TEAM, Side, at_venue, side_words
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _THURSDAY = 3  # the weekday of NumPy's day 0
@@ -66,6 +69,8 @@ def _unknown(name: str, choices: Sequence[str]) -> BacktestError:
         )
     if name == "odds":  # outside a rule, where there is no bet for it to belong to
         return BacktestError("Say which price, like odds_home.")
+    if name == AT_HOME:
+        return BacktestError(f"{name} needs a rule on a side, like: back team if {name}")
     words = set(name.lower().split("_"))
     near = [choice for choice in choices if set(choice.split("_")) == words]  # like home_odds
     near += [_OTHER_WORDS[name]] if name in _OTHER_WORDS else []
@@ -87,3 +92,29 @@ def column(offers: Offers, written: str) -> Floats | Labels:
     if name not in own and name not in built_in_features():
         raise _unknown(name, [*_FACTS, "odds", *own, *built_in_features()])
     return feature_column(offers, written)
+
+
+def of_side(offers: Offers, written: str, side: Side | None) -> Floats | Labels:
+    """As `column`, where the name may also be of a rule's team, the favourite or the outsider."""
+    name, bracket, settings = written.partition("(")
+    words = [] if name.removeprefix(PAST) in offers.matches.extras else side_words(name)
+    if name == AT_HOME and side and name not in offers.matches.extras:
+        return np.broadcast_to(float(side.at_home), len(offers.matches))
+    if not words or name in built_in_features() or name in _OTHER_WORDS.keys() - {TEAM}:
+        return column(offers, written)
+
+    def at(each: Side) -> Floats | Labels:
+        return column(offers, at_venue(name, each) + bracket + settings)
+
+    if words[0] in (TEAM, OPPONENT):
+        if side is None:
+            raise BacktestError(f"{name} needs a rule on a side, like: back team if {name} ...")
+        return at(side)
+    home, away = sides = [Side(words[0], at_home) for at_home in (True, False)]
+    first, second = map(at, sides)
+    is_home, is_away = home.holds(offers), away.holds(offers)
+    if isinstance(first, Labels) and isinstance(second, Labels):
+        return replace(
+            first, places=np.select([is_home, is_away], [first.places, second.places], -1)
+        )
+    return np.select([is_home, is_away], [np.asarray(first), np.asarray(second)], np.nan)

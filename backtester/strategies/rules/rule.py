@@ -7,18 +7,17 @@ from collections.abc import Mapping
 from math import isfinite
 from typing import Any, Self
 
-import numpy as np
-
-from backtester.engine.candidates import Candidates, Chosen
 from backtester.engine.parameters import OwnParameters
 from backtester.engine.strategy import ColumnStrategy, Selected
 from backtester.errors import BacktestError, unknown
-from backtester.market.arrays import Bools, Floats
+from backtester.market.arrays import Bools
 from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
 from backtester.market.wording import in_words
-from backtester.strategies.rules.conditions import Evaluation
-from backtester.strategies.rules.parsing import LONGEST, QUOTED, RuleError, marked, parse
+from backtester.strategies.rules.choice import Choice
+from backtester.strategies.rules.mistakes import RuleError, marked
+from backtester.strategies.rules.parsing import LONGEST, parse
+from backtester.strategies.rules.typed_forms import QUOTED
 
 _PARAMETER = re.compile(rf"{QUOTED}|\{{\s*([A-Za-z_]\w*)\s*\}}")
 _VALUE = re.compile(rf"{QUOTED}|\{{\w+\}}|(?<![\w.-])[+-]?\d*\.?\d+")
@@ -72,39 +71,23 @@ class Rule(ColumnStrategy, OwnParameters):
     def source(self) -> str:
         return f"{self.name}: {self.text}\n" if self.name else f"{self.text}\n"
 
-    def select(self, offers: Offers, on_offer: Bools, seasons: Seasons | None) -> Selected:
+    def choice(self, offers: Offers, on_offer: Bools) -> Choice:
         if self._parsed is None:
             lacking = next(each for each in _PARAMETER.finditer(self.text) if each[1])
             fix = f"Sweep it with --param {lacking[1]}=1,2,3, or end with :{lacking[1]}=2."
-            message = f"{self.place}The parameter {lacking[1]} has no value. {fix}"
+            message = f"The parameter {lacking[1]} has no value. {fix}"
             raise RuleError(marked(self.text, *lacking.span(), message))
-        evaluation = Evaluation(self._parsed, offers)
+        return Choice.of(self._parsed, offers, on_offer)
+
+    def select(self, offers: Offers, on_offer: Bools, seasons: Seasons | None) -> Selected:
         try:
-            holds = evaluation.holds()
+            selected = (choice := self.choice(offers, on_offer)).selected()
         except BacktestError as error:
             raise type(error)(f"{self.place}{error}") from None
-        bet, notes = self._parsed.bet, evaluation.notes
-        assert bet
-        if on_offer.any() and not (holds & on_offer).any():
-            notes = _why_never({n: v[on_offer] for n, v in evaluation.read.items()}) + notes
+        notes, (bet, *_) = choice.notes(on_offer), choice.rule.variants[0].bets
         if bet.line and self.text.lower().replace("_", "-").split()[1] == "handicap-away":
             said = in_words(bet.selection, bet.line, "back", "home", "away")
-            notes = [*notes, f"Its line is the home side's, so this is {bet.side} {said}."]
+            notes.append(f"Its line is the home side's, so this is {bet.side} {said}.")
         for text in dict.fromkeys(notes):
             self.note(text)
-        chosen = Chosen(Candidates.of(offers, (bet,)), (holds & on_offer)[None])
-        return Selected(np.empty(0, int), [], chosen=chosen)
-
-
-def _why_never(read: Mapping[str, Floats]) -> list[str]:
-    """Why a condition on these features held nowhere."""
-    if missing := [name for name, values in read.items() if np.isnan(values).all()]:
-        return [
-            f"It cannot bet, as {n} is missing for every one of these matches." for n in missing
-        ]
-    spans = "; ".join(
-        f"{name} runs from {np.nanmin(values):.4g} to {np.nanmax(values):.4g}"
-        for name, values in read.items()
-    )
-    never = "Its condition held in none of these matches."
-    return [f"{never} In them, {spans}." if spans else never]
+        return selected

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from backtester.engine.parameters import literal
 from backtester.errors import BacktestError, unknown
-from backtester.strategies.rules.parsing import QUOTED
 from backtester.strategies.rules.rule import Rule
+from backtester.strategies.rules.typed_forms import QUOTED
 
 MOST_BYTES, MOST_RULES = 2**20, 1000  # in a file
 _NAME = re.compile(r"""\s*([^:"=]+):\s*(?=[A-Za-z]+\s)""")

@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from keyword import iskeyword
 
-from backtester.engine.bets import Bet
+import numpy as np
+
 from backtester.engine.features import feature_column
 from backtester.errors import BacktestError, NotKnownError
 from backtester.features.extras import PAST
 from backtester.market.arrays import Floats
 from backtester.market.offers import Offers
-from backtester.market.selections import SIDES
 from backtester.strategies.rules.conditions import measure
 from backtester.strategies.rules.names import Labels
 from backtester.strategies.rules.parsing import parse
+from backtester.strategies.rules.selections import VERBS, Variant
+from backtester.strategies.rules.sides import AT_HOME, TEAM, Side
 
 Typed = str | Iterable[str] | None
 MOST_FEATURES, MOST_SELECTIONS = 60, 30
@@ -41,7 +44,7 @@ def _items(typed: Typed) -> list[str]:
     return list(dict.fromkeys(filter(None, items)))
 
 
-def _usual_features(offers: Offers) -> list[str]:
+def _usual_features(offers: Offers, by_side: bool) -> list[str]:
     """With the user's extra columns: each itself if it is known in time, or else its past."""
     own = {name: PAST + name for name in offers.matches.extras}
     for name in own:
@@ -49,30 +52,52 @@ def _usual_features(offers: Offers) -> list[str]:
             feature_column(offers, name)
             own[name] = name
     named = (n if n.isidentifier() and not iskeyword(n) else f'extra("{n}")' for n in own.values())
-    return [*FEATURES, *(_MOVES if offers.at != "usual" else ()), *named]
+    usual = [*FEATURES, *(_MOVES if offers.at != "usual" else ())]
+    if by_side:
+        usual = [re.sub("_home$", "_team", re.sub("_away$", "_opponent", each)) for each in usual]
+        usual.append(AT_HOME)
+    return [*usual, *named]
 
 
-def feature_columns(offers: Offers, typed: Typed) -> dict[str, Floats | Labels]:
-    """Each feature under the text that names it in a rule. A + in front adds to the usual ones."""
+def feature_columns(
+    offers: Offers, typed: Typed, by_side: bool = False
+) -> dict[str, Floats | Labels]:
+    """Each feature under the text that names it in a rule. A + in front adds to the usual ones.
+
+    With `by_side`, each match has two values: with the home side as `team`, and with the away side.
+    """
     names = _items(typed)
     if not names or any(name.startswith("+") for name in names):
-        names = [*_usual_features(offers), *(name.lstrip("+ ") for name in names)]
+        usual = _usual_features(offers, by_side)
+        names = [*usual, *(name.lstrip("+ ") for name in names)]
     if len(set(names)) > MOST_FEATURES:
         raise BacktestError(
             f"That makes {len(set(names))} features, and a search takes at most {MOST_FEATURES}. "
             "Choose some with --feature."
         )
-    return dict(measure(offers, name) for name in names)
+    return dict(_of_both_sides(offers, n) if by_side else measure(offers, n) for n in names)
 
 
-def bets_named(typed: Typed) -> dict[str, Bet]:
+def _of_both_sides(offers: Offers, name: str) -> tuple[str, Floats | Labels]:
+    (text, home), (_, away) = (measure(offers, name, Side(TEAM, each)) for each in (True, False))
+    if isinstance(home, Labels) and isinstance(away, Labels):
+        return text, replace(home, places=np.column_stack([home.places, away.places]))
+    return text, np.column_stack([np.asarray(home), np.asarray(away)])
+
+
+def bets_named(typed: Typed) -> dict[str, tuple[Variant, ...]]:
     """Each bet under the words that begin a rule. It is a back unless it says lay."""
     found = {}
     for item in _items(typed) or SELECTIONS:
-        rule = parse(item if item.split()[0].lower() in SIDES else f"back {item}")
-        if rule.condition or not (bet := rule.bet):
+        rule = parse(words := item if item.split()[0].lower() in VERBS else f"back {item}")
+        if rule.condition or rule.top or rule.probability or rule.variants[0].bets[1:]:
             raise BacktestError(f'"{item}" is more than a selection. Write one like "lay draw".')
-        found[f"{bet.side} {bet.selection}" + ("" if bet.line is None else f" {bet.line:g}")] = bet
+        (bet,), side = rule.variants[0]
+        if side:
+            words = " ".join(words.lower().split())
+        else:
+            words = f"{bet.side} {bet.selection}" + ("" if bet.line is None else f" {bet.line:g}")
+        found[words] = rule.variants
     if len(found) > MOST_SELECTIONS:
         raise BacktestError(f"A search takes at most {MOST_SELECTIONS} selections.")
     return found

@@ -154,16 +154,22 @@ def plan_search(
             f"A rule needs {min_bets:,} bets, and only {len(rows):,} matches have a price and a "
             "result. Load more, or lower --min-bets."
         )
-    gains = {n: Gains.of(offers, rows, bet, rank) for n, bet in bets_named(selections).items()}
+    bets = bets_named(selections)
+    if by_side := any(variants[0].side for variants in bets.values()):
+        gains = {n: Gains.by_side(offers, rows, variants, rank) for n, variants in bets.items()}
+    else:
+        gains = {n: Gains.of(offers, rows, only.bets[0], rank) for n, (only,) in bets.items()}
     usable = {name: each for name, each in gains.items() if each.placed.sum() >= min_bets}
     lacks = "a price and a later closing price" if rank == "clv" else "a price"
     if not usable:
         raise BacktestError(f"No selection has {lacks} in {min_bets:,} of these matches.")
     columns = {
-        name: replace(each, places=each.places[rows]) if isinstance(each, Labels) else each[rows]
-        for name, each in feature_columns(offers, features).items()
+        name: replace(each, places=each.places[rows].ravel())
+        if isinstance(each, Labels)
+        else each[rows].ravel()
+        for name, each in feature_columns(offers, features, by_side).items()
     }
-    period = opens.searchsorted(offers.clock.known[rows]).astype(np.int32)
+    period = opens.searchsorted(offers.clock.known[rows]).astype(np.int32).repeat(1 + by_side)
     space = Space.of(columns, period, conditions, min_bets)
     if space.size * len(usable) > MOST_RULES:
         raise BacktestError(f"That makes over {MOST_RULES:,} rules. Allow fewer features.")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from backtester.engine.orders import Staked
 from backtester.market.arrays import Floats, Ints, group_numbers
 from backtester.market.offers import Offers
 from backtester.market.settlement import after_commission
+from backtester.strategies.rules.selections import Variant
 
 RANKINGS = ("profit", "clv")
 _LEAST_MOVE = 0.005  # in CLV, so that prices which never move do not pass for a sure thing
@@ -55,6 +57,21 @@ class Gains:
         spread[:, table["match"][judged]] = np.array([judged, *columns])[:, judged]
         placed, gain, variance, chance, up, down = spread[:, rows]
         return cls(placed, gain, variance, chance, up, down, draw)
+
+    @classmethod
+    def by_side(cls, offers: Offers, rows: Ints, variants: Sequence[Variant], rank: str) -> Gains:
+        """Two values for each match, for its home side and its away side as `team`.
+
+        A bet that is on no side stands with the home side.
+        """
+        columns = np.zeros((len(fields(cls)) - 1, len(rows), 2), np.float32)
+        for place, ((bet,), side) in enumerate(variants):
+            *values, draw = vars(cls.of(offers, rows, bet, rank)).values()
+            columns[..., place] = np.where(side.holds(offers)[rows] if side else True, values, 0)
+        # Two sides' profits are drawn apart. That overstates their spread, so it errs towards luck.
+        draws = np.arange(2 * len(rows)) if rank == "profit" else draw.repeat(2)
+        placed, gain, variance, chance, up, down = columns.reshape(len(columns), -1)
+        return cls(placed, gain, variance, chance, up, down, draws)
 
     def redrawn(self, random: np.random.Generator, times: int) -> Floats:
         """The gains in so many histories with no edge, a column for each."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.market.arrays import Array, Floats, Ints
+from backtester.strategies.rules.sides import for_home_side, side_words
 from backtester.studies.discover.scoring import RuleSearch
 
 # Two rules are near copies if this share of the smaller one's bets are the other's too.
@@ -52,6 +53,8 @@ class Shortlist:
             if all(_count(bets & old) < NEAR_COPY * min(size, n) for old, n in taken[bet]):
                 taken[bet].append((bets, size))
                 text = " and ".join(space.axes[axis].texts[n] for axis, n in conditions)
+                if not side_words(self._bets[bet]):
+                    text = for_home_side(text)
                 rule = f"{self._bets[bet]} if {text}" if text else self._bets[bet]
                 found.append(Candidate(rule, float(scores[triple, bet])))
         return found
