@@ -59,7 +59,10 @@ def best_price_columns(offers: Offers, bets: Orders, stake: Floats) -> dict[str,
     rate = np.full(len(odds), offers.source.rate("avg"))
     odds[own], exits[own], rate[own] = _average_terms(offers, legs)
     under[own] = _underround(offers, legs)
-    moved = replace(bets, legs=replace(bets.legs, odds=odds, exit_odds=exits, commission=rate))
+    # The average stands for one bookmaker, at whose prices a dutch is split anew.
+    takers = np.zeros_like(bets.legs.takers)
+    legs = replace(bets.legs, odds=odds, exit_odds=exits, commission=rate, takers=takers)
+    moved = replace(bets, legs=legs)
     priced = bets.over_legs(np.logical_and, ~np.isnan(odds))
     profit = np.where(priced, stake * moved.per_unit(), 0)
     if rate.any():

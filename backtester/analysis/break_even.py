@@ -94,12 +94,16 @@ class BreakEven:
         # Neither a trade nor a stated profit depends on the score, and a void leg had none.
         drawn = ~traded & ~legs["stated"] & ~np.isnan(legs["share"])
         self._legs = legs = legs if drawn.all() else legs.take(drawn)
+        part = bets.part[drawn]
         bet, self._lay = legs["bet"], legs["side"] == 1
         odds = risk_odds(legs["odds"], self._lay)
         # A multiple's commission is shared among its legs, so that it breaks even when they do.
         whole = np.exp(np.bincount(bet, np.log(odds)))[bet]
         self._odds = odds ** (np.log(net_odds(whole, bets["commission"][bet])) / np.log(whole))
-        self._stakes, self._multiple = stakes[bet], np.bincount(bet)[bet] > 1
+        # A dutch is singles on one match, each of which returns what the whole bet does.
+        if (dutched := part < 1).any():
+            self._odds = np.where(dutched, prices(bets)[bet] / part, self._odds)
+        self._stakes, self._multiple = stakes[bet] * part, (np.bincount(bet)[bet] > 1) & ~dutched
         self._starts = firsts(bet[self._multiple])
 
     @cached_property

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from backtester.market.arrays import Array, Bools, Ints, firsts
+from backtester.market.arrays import Array, Bools, Floats, Ints, firsts
 from backtester.market.rows import Rows
 from backtester.market.table import Table
 
@@ -19,9 +19,10 @@ def _is_plain(bets: Table) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Ledger(Table):
-    """A row for each bet. A single's row is its leg too, so legs are kept only beside multiples.
+    """A row for each bet. A single's row is its leg too, so legs are kept only if some have more.
 
     A multiple's row has the match of its last leg, and is a back at the product of their prices.
+    A dutch's row is a back in its legs' market, at the price that each of them returns.
     """
 
     leg_table: Table | None = None  # every bet's legs, with the number of its row as `bet`
@@ -39,6 +40,12 @@ class Ledger(Table):
     def starts(self) -> Ints:
         """Each bet's first leg."""
         return firsts(self.legs["bet"])
+
+    @property
+    def part(self) -> Floats:
+        """The part of its bet's stake that each leg has, which is under 1 only in a dutch."""
+        legs = self.leg_table
+        return legs["part"] if legs and "part" in legs else np.ones(len(self.leg_terms))
 
     @property
     def is_plain(self) -> bool:

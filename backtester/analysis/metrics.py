@@ -121,12 +121,12 @@ def break_even_cut(ledger: Ledger) -> float | None:
     if (profit := float(ledger["profit"].sum())) <= 0:
         return None
     legs, starts, kept = ledger.legs, ledger.starts, ledger["stake"] * (1 - ledger["commission"])
-    lay = legs["side"] == 1
+    lay, part = legs["side"] == 1, ledger.part
 
     def made(cut: float) -> float:
         moved = np.where(lay, cut, -cut)
         odds, exit_odds = legs["odds"] * (1 + moved), legs["exit_odds"] * (1 - moved)
-        return float(kept @ settle(starts, legs["share"], odds, lay, exit_odds))
+        return float(kept @ settle(starts, legs["share"], odds, lay, exit_odds, part))
 
     # Newton's method, which for backed singles ends in one step.
     cut, now, nudge = 0.0, made(0), 1e-6

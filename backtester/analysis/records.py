@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -19,7 +20,16 @@ from backtester.engine.orders import (
     Staked,
     is_charged,
 )
-from backtester.market.arrays import Array, Bools, Floats, Ints, Times, firsts, gather
+from backtester.market.arrays import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    Times,
+    firsts,
+    gather,
+    group_numbers,
+)
 from backtester.market.books import NO_TIME, Book
 from backtester.market.chances import Chances
 from backtester.market.clock import pricing_days
@@ -29,6 +39,7 @@ from backtester.market.offers import BENCHMARK, Offers
 from backtester.market.rows import Made, Rows, Shared, compact
 from backtester.market.selections import (
     CODES,
+    DUTCH,
     MARKET_OF,
     MARKETS,
     MULTIPLE,
@@ -45,7 +56,7 @@ _MONEY = ("stake", "profit", "cash")
 OWN_WORD = "stated"  # recorded as the bookmaker of a bet that brought its own price
 UNKNOWN = "unknown"  # the league and season of an event that the data lacks
 OTHER = "other"  # the market and selection of a bet whose kind we do not understand
-SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE, OTHER), (*NAMES, "")
+SELECTION_NAMES, ANSWER_NAMES = (*NAMES, MULTIPLE, OTHER, DUTCH), (*NAMES, "")
 LEG_NAMES = {"market": (*MARKETS, MULTIPLE, OTHER), "selection": SELECTION_NAMES, "side": SIDES}
 
 
@@ -288,7 +299,9 @@ def table_of_bets(bets: Orders, legs: Table, strategies: tuple[str, ...]) -> Led
         return Ledger({**legs.columns, **owners}, names)
     # A bet is dated by the last of its legs to be played.
     order = np.lexsort((-bets.legs.row, np.isnan(bets.legs.share), bets.owner))
-    whole = _as_multiples(bets, legs)
+    whole = _of_whole_bets(bets, legs)
+    if bets.has_dutch:
+        whole["bookmaker"], names["bookmaker"] = _every_bookmaker(bets, legs)
     columns = {
         name: np.where(bets.sizes > 1, whole[name], values).astype(values.dtype)
         if name in whole
@@ -296,26 +309,35 @@ def table_of_bets(bets: Orders, legs: Table, strategies: tuple[str, ...]) -> Led
         for name, values in legs.take(order[firsts(bets.owner)]).columns.items()
     }
     own = {n: values for n, values in legs.columns.items() if n not in _MONEY}
+    if bets.has_dutch:
+        own["part"] = bets.part
     return Ledger(columns | owners, names, Table(own | {"bet": bets.owner}, legs.names))
 
 
-def _as_multiples(bets: Orders, legs: Table) -> dict[str, Array | float]:
-    """The columns in which a multiple differs from its last leg. A void leg drops out of them."""
+def _of_whole_bets(bets: Orders, legs: Table) -> dict[str, Array | float]:
+    """The columns in which a bet differs from its last leg. A void leg drops out of them."""
     chances = [name for name in legs.columns if name.endswith("probability")]
-
-    def product(values: Floats) -> Floats:
-        return bets.over_legs(np.multiply, np.where(np.isnan(bets.legs.share), 1, values))
-
+    void, dutch = np.isnan(bets.legs.share), bets.is_dutch
+    odds = np.where(void, 1, risk_odds(bets.legs.odds, bets.legs.lay))
     return {
-        "market": len(MARKETS),
-        "selection": len(NAMES),
-        "line": np.nan,
+        "market": np.where(dutch, legs["market"][bets.starts], len(MARKETS)),
+        "selection": np.where(dutch, *map(SELECTION_NAMES.index, (DUTCH, MULTIPLE))),
+        "line": np.where(dutch, legs["line"][bets.starts], np.nan),
         "side": SIDES.index("back"),
-        "odds": product(risk_odds(bets.legs.odds, bets.legs.lay)),
+        "odds": np.where(dutch, bets.odds, bets.over_legs(np.multiply, odds)),
         "commission": bets.commission,
-        **{name: product(bets.legs.winning(legs[name])) for name in chances},
+        **{n: bets.winning(np.where(void, 1, bets.legs.winning(legs[n]))) for n in chances},
         "share": np.sign(bets.per_unit()),
     }
+
+
+def _every_bookmaker(bets: Orders, legs: Table) -> tuple[Ints, tuple[str, ...]]:
+    """Who took each bet, as indexes into names. The legs of a dutch may be at several, like A+B."""
+    names, of_legs = legs.names["bookmaker"], legs["bookmaker"]
+    took = np.zeros((len(bets), len(names)), bool)
+    took[bets.owner, of_legs] = True
+    _, examples, which = np.unique(group_numbers(*took.T), return_index=True, return_inverse=True)
+    return which, tuple("+".join(compress(names, took[bet])) for bet in examples)
 
 
 def _at_lines(offers: Offers, row: Ints, selection: Ints, line: Floats) -> tuple[Floats, ...]:
@@ -373,11 +395,19 @@ def _favourite_won(offers: Offers, market: Market, row: Ints, line: Floats) -> F
     return _likeliest_came_true(shares, chances)
 
 
-def rule_accuracy(offers: Offers, legs: Legs) -> tuple[Array, Floats]:
+def rule_accuracy(offers: Offers, bets: Orders) -> tuple[Array, Floats]:
     """For a strategy whose predictions are its legs: whether each came true, and the market's.
 
     The market answers the same question: which outcome of its market or, for a lay, whether.
+    A dutch is one prediction, and the market says whether.
     """
+    if bets.has_dutch:
+        dutches, others = bets.take(bets.is_dutch & ~bets.void), bets.take(~bets.is_dutch)
+        share = dutches.over_legs(np.maximum, dutches.legs.share)
+        by_market = _says_whether(share, dutches.chance(dutches.legs.market_probability))
+        right, market_right = rule_accuracy(offers, others)
+        return np.append(right, share > 0), np.append(market_right, by_market)
+    legs = bets.legs
     if not legs.origin and legs.stated.any():
         legs = legs.take(~legs.stated)
     work = offers.cached(_market_right, lambda: partial(_market_right, offers))
@@ -396,6 +426,10 @@ def _market_right(offers: Offers, legs: Legs) -> Floats:
             market_right[these] = offers.cached((_favourite_won, market), make)[rows]
     if legs.lay.any():
         share, chance = legs.share[legs.lay], legs.market_probability[legs.lay]
-        both = np.array([share, -share]), np.array([1 - chance, chance])
-        market_right[legs.lay] = _likeliest_came_true(*both)
+        market_right[legs.lay] = _says_whether(share, 1 - chance)
     return market_right
+
+
+def _says_whether(share: Floats, winning: Floats) -> Floats:
+    """Whether the market was right about each bet, from its chance that the bet wins."""
+    return _likeliest_came_true(np.array([share, -share]), np.array([winning, 1 - winning]))

@@ -104,7 +104,7 @@ def picks(
         notice(text, style="dim")
     if record:
         said = f"Recorded {counted(len(recorded), 'pick')} in the journal."
-        if known := len(chosen) - len(recorded):
+        if known := sum(len(pick.to_place) for pick in chosen) - len(recorded):
             said += f" It already has the match of {known} more."
         notice(said, style="dim")
     if numbers := list(recorded):

@@ -249,15 +249,14 @@ class _Account:
         legs = self.bets.legs
         offer = group_numbers(legs.row, legs.selection, legs.line, legs.lay)
         bounds = [*self.bets.starts.tolist(), len(legs)]
-        backers = np.where(self.bets.lay, self.bets.odds - 1, 1)
-        return Places(self.bets.owner, legs.row, offer, legs.available, backers), bounds
+        part = self.bets.part
+        placed = np.where(self.bets.lay, self.bets.odds - 1, self.bets.over_legs(np.minimum, part))
+        return Places(self.bets.owner, part, legs.row, offer, legs.available, placed), bounds
 
     def _places(self, first: int, end: int) -> Places:
-        (bet, match, offer, available, backers), bounds = self._every_place
+        (bet, *of_legs, placed), bounds = self._every_place
         legs = slice(bounds[first], bounds[end])
-        return Places(
-            bet[legs] - first, match[legs], offer[legs], available[legs], backers[first:end]
-        )
+        return Places._make([bet[legs] - first, *(c[legs] for c in of_legs), placed[first:end]])
 
     def _pay(self, stakes: list[float]) -> list[float]:
         """Take the stakes out of the cash, refusing in fixture order those that it cannot cover."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from backtester.engine.bets import Bet
 from backtester.engine.decision_columns import BetColumns
+from backtester.engine.limits import ROUNDING
 from backtester.engine.orders import STATED, Legs, Orders
 from backtester.engine.reasons import Reason
 from backtester.market.arrays import Array, Bools, Floats, Ints, firsts
@@ -73,7 +74,8 @@ def strike(
 ) -> tuple[Orders, Counter[Reason]]:
     """The bets that can be struck, in fixture order, and a count of the rest by reason.
 
-    Each leg is on the match in `row`, and `starts` says where each bet's legs begin.
+    Each leg is on the match in `row`, and `starts` says where each bet's legs begin. Legs on
+    different matches are a multiple. Those on one are a dutch: backs in one market, at one line.
     """
     bets, struck, counted = priced(offers, row, legs, starts)
     counts = Counter({reason: int(np.count_nonzero(which)) for reason, which in counted.items()})
@@ -91,9 +93,12 @@ def priced(
     on: Sequence[Array] = row, selection, terms.line, lay
     stated = ~np.isnan(own_odds)
     listed, at_market = stated | np.isfinite(terms.odds), ~stated & (terms.odds > 1)
+    dutched = np.zeros(len(row), bool)
     if len(starts) < len(row):
         sizes = np.diff(starts, append=len(row))
-        if len(these := np.flatnonzero(at_market & np.repeat(sizes > 1, sizes))):
+        several = np.repeat(sizes > 1, sizes)
+        dutched = several & np.repeat(row[starts] == row[starts + sizes - 1], sizes)
+        if len(these := np.flatnonzero(at_market & several & ~dutched)):
             _at_one_bookmaker(offers, terms, these, starts.searchsorted(these, "right"), on)
     if "max" in offers.source.codes and len(these := np.flatnonzero(at_market & close)):
         named = terms_of(offers.on_offer(_to_trade(offers.source)), *(each[these] for each in on))
@@ -111,6 +116,8 @@ def priced(
     if close.any():
         exits[close] = exit_odds(offers, row[close], selection[close], line[close], lay[close])
     share = shares_won(offers.matches, row, selection, line)
+    if dutched.any():  # a score that is known in part must decide all its legs
+        share[dutched & np.repeat(np.isnan(np.add.reduceat(share, starts)), sizes)] = np.nan
     columns = Legs(
         row=row,
         selection=selection,
@@ -128,11 +135,14 @@ def priced(
         share=np.where(lay, 0 - share, share),
         stated_profit=np.full(len(row), np.nan),
         free=np.zeros(len(row), bool),
+        dutched=dutched,
     )
     bets = Orders(columns, starts, weight[starts], np.zeros(len(starts), np.int16))
     quoted = bets.over_legs(np.logical_and, listed & ~(_HAS_LINES[selection] & np.isnan(line)))
     taken = quoted & bets.over_legs(np.logical_and, np.isfinite(odds))
     struck = taken & bets.over_legs(np.logical_and, (odds > 1) & (terms.odds > 1))
+    if bets.has_dutch:
+        struck &= ~bets.is_dutch | (bets.odds > 1 + ROUNDING)
     traded = struck & bets.over_legs(np.logical_or, terms.last_traded & ~stated)
     counted = {
         Reason.NO_QUOTE: ~quoted,

@@ -31,15 +31,18 @@ class Places(NamedTuple):
     """Where each leg of a slate's bets puts its stake."""
 
     bet: Ints
+    part: Floats  # of its bet's stake
     match: Ints
     offer: Ints  # equal for legs that take the same money on offer
     available: Floats  # that money; NaN where it is not known
-    backers: Floats  # for each bet, the backer's stake on a unit at risk; 1 unless it is a lay
+    # For each bet, the least that a unit at risk places: a lay's backer's stake, or a dutch's
+    # smallest part.
+    placed: Floats
 
     def within(self, stakes: Floats, group: Ints, cap: Floats | float) -> Floats:
         """The stakes, scaled down so that those with a leg in one group stay within its cap."""
         same = np.unique(group, return_inverse=True)[1]
-        total, scale = np.bincount(same, stakes[self.bet])[same], np.ones(len(stakes))
+        total, scale = np.bincount(same, stakes[self.bet] * self.part)[same], np.ones(len(stakes))
         np.minimum.at(
             scale, self.bet, np.divide(cap, total, out=np.ones(len(same)), where=total > cap)
         )
@@ -84,7 +87,7 @@ class Limits:
         if self.min_stake or self.step:
             stepped = np.floor(stakes / self.step + ROUNDING) * self.step if self.step else stakes
             # An exchange's minimum is on the backer's stake, even for a lay.
-            small = (stepped * places.backers < self.min_stake * (1 - ROUNDING)) | (stepped == 0)
+            small = (stepped * places.placed < self.min_stake * (1 - ROUNDING)) | (stepped == 0)
             stakes = cut(np.where(small, 0, stakes), Reason.UNDER_MINIMUM)
             stakes = cut(np.where(small, 0, stepped), Reason.STAKE_STEP)
         return stakes

@@ -12,12 +12,13 @@ import numpy as np
 
 from backtester.engine.reasons import Reason
 from backtester.market.arrays import Array, Bools, Floats, Ints, group_numbers
-from backtester.market.selections import MARKETS, MULTIPLE
-from backtester.market.settlement import risk_odds, settle
+from backtester.market.money import net_odds
+from backtester.market.selections import DUTCH, MARKETS, MULTIPLE
+from backtester.market.settlement import after_commission, risk_odds, settle
 
 T = TypeVar("T")
 SINGLE, TRADE = "single", "trade"
-KINDS = (SINGLE, TRADE, MULTIPLE)
+KINDS = (SINGLE, TRADE, MULTIPLE, DUTCH)
 STATED = -1  # the taker of a bet that brought its own price
 OTHER_MARKET = len(MARKETS)  # markets that we do not understand are numbered from here
 _MARKET_PER_LINE = [n for n, m in enumerate(MARKETS.values()) if m.lines and not m.lines.one_market]
@@ -42,6 +43,7 @@ class Legs:
     # Its bet's profit on a unit, where a record says so and the match does not; otherwise NaN.
     stated_profit: Floats
     free: Bools  # whether its bet is a free one, whose stake is not at risk
+    dutched: Bools  # whether its bet's stake is split over outcomes of one market
 
     # Legs that are taken from shared legs copy a column only when it is read.
     _shared: ClassVar[SharedLegs | None] = None
@@ -132,10 +134,10 @@ def _is_void(legs: Legs) -> Bools:
     return np.isnan(legs.share)
 
 
-def _per_unit(legs: Legs, starts: Ints | None = None) -> Floats:
+def _per_unit(legs: Legs, starts: Ints | None = None, part: Floats | None = None) -> Floats:
     """Without `starts`, each leg is a single."""
     starts = np.arange(len(legs)) if starts is None else starts
-    profit = settle(starts, legs.share, legs.odds, legs.lay, legs.exit_odds)
+    profit = settle(starts, legs.share, legs.odds, legs.lay, legs.exit_odds, part)
     if legs.stated.any():
         return np.where(legs.stated[starts], legs.stated_profit[starts], profit)
     return profit
@@ -143,7 +145,10 @@ def _per_unit(legs: Legs, starts: Ints | None = None) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Orders:
-    """Bets as priced columns. A bet has one leg, or several that follow each other in `legs`."""
+    """Bets as priced columns. A bet has one leg, or several that follow each other in `legs`.
+
+    The whole stake of a multiple rides on each leg. That of a dutch is split over its legs.
+    """
 
     legs: Legs
     starts: Ints  # each bet's first leg
@@ -171,6 +176,45 @@ class Orders:
         return values if len(values) == len(self) else combine.reduceat(values, self.starts)
 
     @property
+    def is_dutch(self) -> Bools:
+        return self.legs.dutched[self.starts]
+
+    @property
+    def is_multiple(self) -> Bools:
+        return (self.sizes > 1) & ~self.is_dutch
+
+    @cached_property
+    def has_dutch(self) -> bool:
+        return not self.are_singles and bool(self.legs.dutched.any())
+
+    @cached_property
+    def _charged_apart(self) -> Bools:
+        """The dutches whose legs are at different firms, and so are not netted for commission."""
+        takers = self.legs.takers[:, 0]
+        elsewhere = self.over_legs(np.logical_or, takers != takers[self.starts][self.owner])
+        return np.asarray(self.is_dutch & elsewhere)
+
+    @cached_property
+    def own_commission(self) -> Floats:
+        """The rate that each leg pays by itself, and that its bet's price already allows for."""
+        return np.asarray(self.legs.commission * self._charged_apart[self.owner])
+
+    @cached_property
+    def _implied(self) -> Floats:
+        """The stake on each leg that returns 1."""
+        with np.errstate(divide="ignore"):
+            return 1 / net_odds(self.legs.odds, self.own_commission)
+
+    @cached_property
+    def part(self) -> Floats:
+        """The part of its bet's stake that each leg has."""
+        if not self.has_dutch:
+            return np.ones(len(self.legs))
+        whole = self.over_legs(np.add, self._implied)[self.owner]
+        with np.errstate(invalid="ignore"):
+            return np.where(self.legs.dutched, self._implied / whole, 1)
+
+    @property
     def row(self) -> Ints:
         """The match of each bet's first leg."""
         return self.legs.row if self.are_singles else self.legs.row[self.starts]
@@ -184,16 +228,21 @@ class Orders:
     @property
     def kind(self) -> Ints:
         """Places in KINDS."""
-        return np.where(self.sizes > 1, KINDS.index(MULTIPLE), self.legs.close[self.starts])
+        several = np.where(self.is_dutch, KINDS.index(DUTCH), KINDS.index(MULTIPLE))
+        return np.where(self.sizes > 1, several, self.legs.close[self.starts])
 
     @property
     def odds(self) -> Floats:
         """What a unit at risk returns if all goes well, before commission."""
-        return self.over_legs(np.multiply, risk_odds(self.legs.odds, self.legs.lay))
+        odds = self.over_legs(np.multiply, risk_odds(self.legs.odds, self.legs.lay))
+        if self.has_dutch:
+            return np.where(self.is_dutch, 1 / self.over_legs(np.add, self._implied), odds)
+        return odds
 
     @property
     def commission(self) -> Floats:
-        return self.over_legs(np.maximum, self.legs.commission)
+        rate = self.over_legs(np.maximum, self.legs.commission)
+        return np.where(self._charged_apart, 0, rate) if self.has_dutch else rate
 
     @cached_property
     def void(self) -> Bools:
@@ -201,16 +250,32 @@ class Orders:
 
     def chance(self, probability: Floats) -> Floats:
         """The chance that each bet wins, from the chances of its legs' selections."""
-        return self.over_legs(np.multiply, self.legs.winning(probability))
+        return self.winning(self.legs.winning(probability))
+
+    def winning(self, of_legs: Floats) -> Floats:
+        """The same from the chances that its legs win. A multiple needs all, and a dutch one."""
+        every = self.over_legs(np.multiply, of_legs)
+        if self.has_dutch:
+            return np.where(self.is_dutch, np.minimum(self.over_legs(np.add, of_legs), 1), every)
+        return every
 
     def per_unit(self) -> Floats:
-        return self.legs.each(_per_unit) if self.are_singles else _per_unit(self.legs, self.starts)
+        """Each bet's profit on a unit, before its `commission`."""
+        if self.are_singles:
+            return self.legs.each(_per_unit)
+        profit = _per_unit(self.legs, self.starts, self.part)
+        if self.has_dutch and self.own_commission.any():
+            gross = np.nan_to_num(self.part * _per_unit(self.legs))
+            firm = group_numbers(self.owner, self.legs.takers[:, 0])
+            charged = gross - after_commission(gross, self.own_commission, firm)
+            profit -= self.over_legs(np.add, charged)
+        return profit
 
     def pools(self) -> Ints:
         """Equal for bets whose winnings are netted for commission. A multiple stands alone."""
-        legs, alone = self.legs.take(self.starts), np.where(self.sizes > 1, self.starts, -1)
+        legs, alone = self.legs.take(self.starts), np.where(self.is_multiple, self.starts, -1)
         line = np.where(np.isin(legs.market, _MARKET_PER_LINE), legs.line, np.nan)
-        return group_numbers(legs.row, legs.market, line, legs.commission, alone)
+        return group_numbers(legs.row, legs.market, line, self.commission, alone)
 
     def take(self, which: Ints | Bools) -> Orders:
         if self.are_singles:

@@ -28,6 +28,7 @@ class Reason(StrEnum):
     UNSIZED_SINGLE = "not staked: the plan cannot size a single"
     UNSIZED_TRADE = "not staked: the plan cannot size a trade"
     UNSIZED_MULTIPLE = "not staked: the plan cannot size a multiple"
+    UNSIZED_DUTCH = "not staked: the plan cannot size a dutch"
 
     NO_SCORE = "void: no score"
     VOID_LEG = "void legs of multiples: no score"
@@ -39,6 +40,7 @@ UNSIZED = {
     "single": Reason.UNSIZED_SINGLE,
     "trade": Reason.UNSIZED_TRADE,
     "multiple": Reason.UNSIZED_MULTIPLE,
+    "dutch": Reason.UNSIZED_DUTCH,
 }
 # The reasons for which a staking plan itself passes a bet over.
 NOT_STAKED = frozenset({Reason.NO_PROBABILITY, Reason.SIZED_AT_ZERO, *UNSIZED.values()})

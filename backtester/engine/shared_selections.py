@@ -41,11 +41,14 @@ class SharedSelections:
             each = (frozenset(its.tolist()) for its in np.split(same_bet, bets.starts[1:]))
             same_bet = np.array([numbers.setdefault(its, len(numbers)) for its in each])
         held, own = np.zeros((2, len(bets)))
-        for bet in np.flatnonzero(bets.sizes == 1).tolist() if open_stakes else ():
-            n = bets.starts[bet]
+        # The journal has a dutch as singles, so the money on any of its outcomes counts.
+        for n, bet in enumerate(bets.owner.tolist() if open_stakes else ()):
+            if bets.sizes[bet] > 1 and not legs.dutched[n]:
+                continue
             on = int(legs.row[n]), selection_at(legs.selection[n], legs.line[n]), bool(legs.lay[n])
             stakes = open_stakes.get(on, {})
-            held[bet], own[bet] = sum(stakes.values()), stakes.get(bets.strategy[bet], 0)
+            held[bet] += sum(stakes.values())
+            own[bet] += stakes.get(bets.strategy[bet], 0)
         owner = same_bet if isinstance(plan, JointKelly) else group_numbers(same_bet, bets.strategy)
         return cls(same_bet, owner, held, own)
 

@@ -14,7 +14,7 @@ from backtester.engine.orders import KINDS, Orders
 from backtester.engine.settled import Settled
 from backtester.market.arrays import Array, Floats, Times
 from backtester.market.money import net_odds
-from backtester.market.selections import MULTIPLE, NAMES, SIDES
+from backtester.market.selections import NAMES, SIDES
 from backtester.market.settlement import risk_odds
 
 
@@ -40,16 +40,16 @@ class Sizing:
         legs = self.bets.legs
         winning = legs.winning(legs.market_probability)
         winning = np.where(np.isnan(winning), 1 / risk_odds(legs.odds, legs.lay), winning)
-        return self.bets.over_legs(np.multiply, winning)
+        return self.bets.winning(winning)
 
     @cached_property
     def selection(self) -> Array:
-        code = np.where(self.bets.sizes > 1, len(NAMES), self.bets.legs.selection[self.bets.starts])
-        return np.array([*NAMES, MULTIPLE], object)[code]
+        first = np.array(NAMES, object)[self.bets.legs.selection[self.bets.starts]]
+        return np.where(self.bets.sizes > 1, self.kind, first)
 
     @cached_property
     def line(self) -> Floats:
-        return np.where(self.bets.sizes > 1, np.nan, self.bets.legs.line[self.bets.starts])
+        return np.where(self.bets.is_multiple, np.nan, self.bets.legs.line[self.bets.starts])
 
     @cached_property
     def side(self) -> Array:
@@ -79,8 +79,8 @@ class _SlateColumn:
 class Slate:
     """The bets that are sized together, as read-only arrays.
 
-    A stake is the money at risk, so a lay and a multiple are shown as any bet is: by what a unit
-    at risk returns if it wins, and by the chance that it does.
+    A stake is the money at risk, so a lay, a multiple and a dutch are shown as any bet is: by what
+    a unit at risk returns if it wins, and by the chance that it does.
     """
 
     _sizing: Sizing

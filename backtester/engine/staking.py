@@ -18,10 +18,10 @@ from backtester.engine.slates import Slate
 from backtester.errors import BacktestError, unknown
 from backtester.market.joint_kelly import joint_kelly
 from backtester.market.money import kelly
-from backtester.market.selections import CODES, MULTIPLE
+from backtester.market.selections import CODES, DUTCH, MULTIPLE
 
 # What a trade makes depends on the closing price, of which a probability says nothing.
-_BY_RESULT = (SINGLE, MULTIPLE)
+_BY_RESULT = (SINGLE, MULTIPLE, DUTCH)
 
 
 class StakingPlan(Configurable):
@@ -108,7 +108,7 @@ class JointKelly(StakingPlan):
     fraction: float = 0.25
     needs_probability = True
     _whole_selection = True
-    sizes = (SINGLE,)  # it takes matches to be independent, and a multiple ties them together
+    sizes = (SINGLE,)  # it gives each selection a stake of its own, on independent matches
     slate_cap = 1.0
 
     def stakes(self, slate: Slate, cash: float) -> ArrayLike:

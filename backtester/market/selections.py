@@ -61,7 +61,8 @@ NAMES = tuple(selection.name for selection in SELECTIONS)
 CODES = {name: code for code, name in enumerate(NAMES)}
 MARKET_OF = np.array([list(MARKETS).index(s.market.name) for s in SELECTIONS], np.int8)
 SIDES = ("back", "lay")
-MULTIPLE = "multiple"  # stands for the selection of a bet with several legs
+# These stand for the selection of a bet with several legs: on different matches, or on one.
+MULTIPLE, DUTCH = "multiple", "dutch"
 
 MARKET_TALLIES = tuple(dict.fromkeys(market.tally for market in MARKETS.values()))
 TALLIES = _by_name([*BUILT_IN, *MARKET_TALLIES])

@@ -72,20 +72,33 @@ def payout(share: Floats, odds: Floats) -> Floats:
     return np.where(share > 0, share * (odds - 1), share)
 
 
-def settle(starts: Ints, share: Floats, odds: Floats, lay: Bools, exit_odds: Floats) -> Floats:
+def settle(
+    starts: Ints,
+    share: Floats,
+    odds: Floats,
+    lay: Bools,
+    exit_odds: Floats,
+    part: Floats | None = None,
+) -> Floats:
     """Each bet's profit on a unit at risk, before commission, from its legs along the last axis.
 
     `starts` are the bets' first legs, and `share` is of the leg's own side. A leg that was traded
     out at `exit_odds` makes the same whatever the result, and a void one returns its stake.
+    `part` is each leg's part of the stake, which is under 1 only in a dutch.
     """
     odds = risk_odds(odds, lay)
     profit = payout(share, odds)
     if (traded := ~np.isnan(exit_odds)).any():
         profit = np.where(traded, odds / risk_odds(exit_odds, lay) - 1, profit)
     profit[np.isnan(share)] = 0
-    if len(starts) < len(odds):
-        return np.multiply.reduceat(profit + 1, starts, axis=-1) - 1
-    return profit
+    if len(starts) == len(odds):
+        return profit
+    multiplied = np.multiply.reduceat(profit + 1, starts, axis=-1) - 1
+    if part is None:
+        return multiplied
+    # The parts sum to 1 only to within rounding, and a loss must be exactly the stake.
+    added = np.add.reduceat(profit * part, starts, axis=-1) / np.add.reduceat(part, starts)
+    return np.where(part[starts] < 1, added, multiplied)
 
 
 def after_commission(profit: Floats, rate: Floats, pool: Ints) -> Floats:

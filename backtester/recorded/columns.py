@@ -73,5 +73,6 @@ def as_bets(checked: Sequence[CheckedBet], row: Ints, profit: Floats, commission
         share=np.where(stated, np.sign(stated_profit), np.where(lay, 0 - share, share)),
         stated_profit=stated_profit,
         free=np.array([each.bet.is_free for each in checked], bool)[owner],
+        dutched=np.zeros(len(legs), bool),
     )
     return Orders(columns, sizes.cumsum() - sizes, weight, np.zeros(len(checked), np.int16))

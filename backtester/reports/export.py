@@ -69,7 +69,9 @@ def document(
 
 
 def _in_words(ledger: Ledger) -> list[str]:
-    """Each bet as a bettor would say it. A multiple's legs come with their matches and prices."""
+    """Each bet as a bettor would say it. A multiple's legs come with their matches and prices,
+    and a dutch's with their prices and parts of the stake.
+    """
     legs, say = ledger.legs, cache(in_words)
     lines = np.where(np.isnan(legs["line"]), np.array(None), legs["line"])
     selection, side, home, away = map(legs.readable, ("selection", "side", "home", "away"))
@@ -77,8 +79,8 @@ def _in_words(ledger: Ledger) -> list[str]:
     if not ledger.leg_table:
         return words
     told = [
-        f"{w} ({h} v {a}) at {o:.2f}"
-        for w, h, a, o in zip(words, home, away, legs["odds"], strict=True)
+        f"{part:.1%} on {w} at {o:.2f}" if part < 1 else f"{w} ({h} v {a}) at {o:.2f}"
+        for w, h, a, o, part in zip(words, home, away, legs["odds"], ledger.part, strict=True)
     ]
     bounds = pairwise([*ledger.starts.tolist(), len(legs)])
     return ["; ".join(told[a:b]) if b - a > 1 else words[a] for a, b in bounds]

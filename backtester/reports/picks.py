@@ -86,11 +86,16 @@ def _table(
     name_bookmakers = any(pick.bookmaker != str(picks.backtest.settings.source) for pick in picks)
     rows = []
     for pick in listed:
-        suffix = f" at {pick.bookmaker}" if name_bookmakers else ""
+        suffix = f" at {pick.bookmaker}" if name_bookmakers and not pick.parts else ""
         if len(picks.systems) > 1:
             suffix += f"\n{pick.strategy}"
-        for cells in _rows(pick, numbers.get(id(pick), ""), suffix, name_leagues):
-            rows.append([cells.get(header, "") for header in headers])
+        lines = list(_rows(pick, numbers, suffix, name_leagues))
+        for single in pick.parts:
+            where = f" at {single.bookmaker}" if name_bookmakers else ""
+            lines.append(
+                {"Selection": f"+ {single.legs[0].words}{where}", **_terms(single, numbers)}
+            )
+        rows += [[cells.get(header, "") for header in headers] for cells in lines]
     return Section(
         title,
         headers,
@@ -100,30 +105,34 @@ def _table(
     )
 
 
-def _rows(
-    pick: RecordedBet, number: str, suffix: str, name_leagues: bool
-) -> Iterator[dict[str, str]]:
-    """A pick's cells by heading. A multiple has a row of its own, above those of its legs."""
-    terms = {
-        "#": number,
+def _terms(pick: RecordedBet, numbers: Mapping[int, str]) -> dict[str, str]:
+    return {
+        "#": numbers.get(id(pick), ""),
         "Price": f"! {pick.odds:.2f}" if _is_poor_value(pick) else f"{pick.odds:.2f}",
         "Lowest": _limit(pick),
         "Stake": stake_text(pick),
     }
-    multiple = len(pick.legs) > 1
+
+
+def _rows(
+    pick: RecordedBet, numbers: Mapping[int, str], suffix: str, name_leagues: bool
+) -> Iterator[dict[str, str]]:
+    """A pick's cells by heading. A multiple has a row of its own, above those of its legs."""
+    terms, multiple = _terms(pick, numbers), pick.is_multiple
     if multiple:
         yield {
             "Fixture": f"Multiple of {len(pick.legs)}:",
             "Selection": f"all of these{suffix}",
             **terms,
         }
-    for leg in pick.legs:
+    for leg in pick.legs if multiple else pick.legs[:1]:
         kickoff = f"{dt.date.fromisoformat(leg.date):%a %d %b} {(leg.time or '')[:5]}".strip()
         fixture = f"{leg.league}: {leg.fixture}" if name_leagues else leg.fixture
         if multiple:
             cells = {"Fixture": f"+ {fixture}", "Selection": leg.words, "Price": f"{leg.odds:.2f}"}
         else:
-            cells = {"Fixture": fixture, "Selection": leg.words + suffix, **terms}
+            words = f"Dutch of {len(pick.parts)}:" if pick.parts else leg.words
+            cells = {"Fixture": fixture, "Selection": words + suffix, **terms}
         yield {"Kick-off": kickoff, **cells}
 
 
@@ -145,6 +154,8 @@ def _footnotes(picks: Picks) -> Iterator[str]:
         if any(pick.max_odds for pick in picks):
             lays += " Lay at no more than the price after ≤."
         yield lays
+    if any(pick.parts for pick in picks):
+        yield "Place a dutch as the singles under it. Its own row has their total stake."
     if any(pick.close for pick in picks):
         yield "To trade out, take the other side just before kick-off."
     if _has_limits(picks) and any(_limit(pick) == DASH and not pick.close for pick in picks):
@@ -181,6 +192,16 @@ def _backtest_of_each(picks: Picks) -> Section:
     return Section("Backtest of each by itself", headers, rows)
 
 
+def _legs(pick: RecordedBet) -> list[dict[str, Any]]:
+    """The legs of a dutch are placed apart, so each has terms of its own."""
+    terms = ("stake", "min_odds", "bookmaker", "commission") if pick.parts else ()
+    return [
+        leg._asdict() | {name: getattr(bet, name) for name in terms}
+        for bet in pick.to_place
+        for leg in bet.legs
+    ]
+
+
 def picks_document(picks: Picks) -> dict[str, Any]:
     run = picks.backtest
     shown = ("as_of", "kind", "bank", "history_ends", "fixtures", "passed_over", "counts")
@@ -188,7 +209,7 @@ def picks_document(picks: Picks) -> dict[str, Any]:
         "strategy": run.name,
         "stake": run.stake,
         **{name: getattr(picks, name) for name in (*shown, "unmatched", "notices")},
-        "picks": [pick_row(p) | {"legs": [leg._asdict() for leg in p.legs]} for p in picks],
+        "picks": [pick_row(p) | {"legs": _legs(p)} for p in picks],
         "backtest": run.to_dict(),
         "systems": [
             {"name": each.name}

@@ -13,13 +13,14 @@ from backtester.analysis.verdict import FEW_BETS
 from backtester.engine.bankroll import USUAL_BANK
 from backtester.engine.orders import TRADE
 from backtester.engine.reasons import UNSIZED, Reason
-from backtester.market.selections import MULTIPLE
+from backtester.market.selections import DUTCH, MULTIPLE
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM, Source
 from backtester.market.table import Table
 
 _OTHER_PLANS = {
     TRADE: "A trade's profit does not follow from a probability: use fixed, percent or to-win.",
     MULTIPLE: "kelly sizes one by the product of its legs' probabilities.",
+    DUTCH: "kelly sizes one by the sum of its outcomes' probabilities.",
 }
 
 

@@ -18,11 +18,12 @@ from backtester.analysis.drawdowns import Drawdowns, Risk, risk, worst_spells
 from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
+from backtester.analysis.records import SELECTION_NAMES
 from backtester.analysis.verdict import Verdict
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
-from backtester.market.selections import NAMES
+from backtester.market.selections import MULTIPLE
 from backtester.market.table import Table
 from backtester.runs import money_notes, summaries, suspicion, tries
 from backtester.runs.bet_keys import key_of_all, key_of_each
@@ -122,7 +123,8 @@ class RunResult(PacksStrategies):
         """The headings, in the data's files, of the prices that were bet."""
         bets = self.bet_table
         if "max" in self.settings.source.codes:  # its multiples and trades go to named bookmakers
-            bets = bets.take((bets["selection"] < len(NAMES)) & np.isnan(bets["exit_odds"]))
+            multiple = bets["selection"] == SELECTION_NAMES.index(MULTIPLE)
+            bets = bets.take(~multiple & np.isnan(bets["exit_odds"]))
         return columns_bet(self.scope.columns, bets)
 
     @property

@@ -163,7 +163,7 @@ class Backtest:
         if len(choices.forecasts):
             right = choices.forecasts["right"], choices.forecasts["market_right"]
         else:
-            right = records.rule_accuracy(self.offers, choices.bets.legs)
+            right = records.rule_accuracy(self.offers, choices.bets)
         legs, void = ledger.bets.legs, ledger.bets.void
         others = Counter({Reason.NO_SCORE: int(np.count_nonzero(void))})
         if legs.close.any():

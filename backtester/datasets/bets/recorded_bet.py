@@ -6,7 +6,7 @@ import datetime as dt
 from math import prod
 from typing import Literal, NamedTuple
 
-from backtester.market.selections import MULTIPLE
+from backtester.market.selections import DUTCH, MULTIPLE
 from backtester.market.wording import in_words
 
 Dated = Literal["match", "placed", "settled"]
@@ -64,7 +64,10 @@ class Leg(NamedTuple):
 
 
 class RecordedBet(NamedTuple):
-    """A multiple has the match of its first leg, and is a back at the product of their prices."""
+    """A multiple has the match of its first leg, and is a back at the product of their prices.
+
+    A dutch is a pick whose legs are placed, and recorded in the journal, as singles.
+    """
 
     legs: tuple[Leg, ...]
     stake: float  # the money at risk: a lay's liability, and nothing for a free bet
@@ -73,7 +76,7 @@ class RecordedBet(NamedTuple):
     state: str
     strategy: str = ""  # the system that it belongs to
     probability: float | None = None  # that the selection happens
-    slip_odds: float | None = None  # a multiple's one price, where its legs have none
+    slip_odds: float | None = None  # a dutch's price, or a multiple's where its legs have none
     free_stake: float = 0.0  # the face value of a free bet
 
     # How it ended, by its own record.
@@ -103,6 +106,13 @@ class RecordedBet(NamedTuple):
     account: int = 0
     recorded: str = ""
 
+    parts: tuple[RecordedBet, ...] = ()  # of a dutch: a single for each leg
+
+    @property
+    def to_place(self) -> tuple[RecordedBet, ...]:
+        """The bets that a bookmaker is given."""
+        return self.parts or (self,)
+
     @property
     def date(self) -> dt.date:
         return dt.date.fromisoformat(self.legs[0].date)
@@ -126,10 +136,12 @@ class RecordedBet(NamedTuple):
 
     @property
     def is_multiple(self) -> bool:
-        return len(self.legs) > 1
+        return len(self.legs) > 1 and not self.parts
 
     @property
     def selection(self) -> str:
+        if self.parts:
+            return DUTCH
         return MULTIPLE if self.is_multiple else self.legs[0].selection or self.words
 
     @property
@@ -151,7 +163,7 @@ class RecordedBet(NamedTuple):
 
     @property
     def odds(self) -> float | None:
-        if not self.is_multiple:
+        if len(self.legs) == 1:
             return self.legs[0].odds
         return self.slip_odds or prod(leg.risk_odds or 0 for leg in self.legs) or None
 
@@ -179,7 +191,7 @@ class RecordedBet(NamedTuple):
     @property
     def winnings(self) -> float | None:
         """The profit of a win, before commission."""
-        odds = self.odds if self.is_multiple else self.legs[0].risk_odds
+        odds = self.odds if len(self.legs) > 1 else self.legs[0].risk_odds
         return odds and (self.stake or self.free_stake) * (odds - 1)
 
     @property
@@ -214,6 +226,11 @@ class RecordedBet(NamedTuple):
 
     @property
     def legs_in_words(self) -> str:
+        if self.parts:
+            return "; ".join(
+                f"{each.stake:,.2f} on {each.selection_in_words} at {each.odds:.2f}"
+                for each in self.parts
+            )
         prices = (f" at {leg.odds:.2f}" if leg.odds else "" for leg in self.legs)
         pairs = zip(self.legs, prices, strict=True)
         return "; ".join(f"{leg.fixture}: {leg.words}{price}" for leg, price in pairs)
@@ -232,4 +249,6 @@ class RecordedBet(NamedTuple):
         price = f" at {self.odds:.2f}" if self.odds else ""
         if self.is_multiple:
             return f"{self.date} {stake}{price} on {self.legs_in_words}"
+        if self.parts:
+            return f"{self.date} {self.legs[0].fixture}: {stake}{price}, as {self.legs_in_words}"
         return f"{self.date} {self.legs[0].fixture}: {stake} on {self.selection_in_words}{price}"

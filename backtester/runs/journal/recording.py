@@ -71,6 +71,7 @@ def record(picks: Picks) -> dict[int, RecordedBet]:
     """Write picks to the journal.
 
     A strategy's first picks on a match stand, even if later prices make it choose otherwise.
+    A dutch is recorded as a single on each of its outcomes.
 
     Args:
         picks: The result of `picks`.
@@ -95,7 +96,8 @@ def record(picks: Picks) -> dict[int, RecordedBet]:
             if unrecorded := _new_picks(by_system[system.name], earlier):
                 accounts[system.name] = _account(db, system, picks.kind)
                 fresh.update(unrecorded)
-        new = dict(enumerate((pick for pick in picks if pick in fresh), start=next_number(db)))
+        bets = (bet for pick in picks if pick in fresh for bet in pick.to_place)
+        new = dict(enumerate(bets, start=next_number(db)))
         recorded = now()
         added = [
             pick._replace(id=number, account=accounts[pick.strategy], recorded=recorded)

@@ -22,7 +22,8 @@ LIVE = "live"
 # The systems of bets that were imported or added without one.
 IMPORTED_SYSTEM, OWN_SYSTEM = "imported", "own"
 _encode = json.JSONEncoder(check_circular=False).encode
-_COLUMNS = [name for name in RecordedBet._fields[1:] if name != "strategy"]  # but for the legs
+_FIELDS = RecordedBet._fields[:-1]  # without `parts`, since a dutch is stored as its singles
+_COLUMNS = [name for name in _FIELDS[1:] if name != "strategy"]  # but for the legs
 _columns_of = itemgetter(*map(RecordedBet._fields.index, _COLUMNS))
 
 
@@ -41,7 +42,7 @@ def now() -> str:
 
 def read_versions(db: Database, change: int | None = None) -> dict[int, list[Version]]:
     """Each bet's versions by its number, oldest first: those that stand, or one change's."""
-    columns = (name if name == "strategy" else f"bets.{name}" for name in RecordedBet._fields)
+    columns = (name if name == "strategy" else f"bets.{name}" for name in _FIELDS)
     query = f"""SELECT change, {", ".join(columns)} FROM bets
         JOIN changes ON changes.id = change JOIN accounts ON accounts.id = account
         WHERE {"change = ?" if change else "undone = ?"} ORDER BY bets.id, change"""
@@ -49,7 +50,7 @@ def read_versions(db: Database, change: int | None = None) -> dict[int, list[Ver
     every = json.loads(f"[{','.join(row[1] for row in rows)}]")
     versions = defaultdict(list)
     for row, legs in zip(rows, every, strict=True):
-        bet = RecordedBet._make((tuple(map(Leg._make, legs)), *row[2:]))
+        bet = RecordedBet._make((tuple(map(Leg._make, legs)), *row[2:], ()))
         versions[bet.id].append(Version(row[0], bet))
     return versions
 

@@ -10,7 +10,7 @@ import numpy as np
 from backtester.analysis.metrics import defined
 from backtester.analysis.records import bookmakers
 from backtester.datasets.bets.recorded_bet import ADVISED, Leg, RecordedBet
-from backtester.engine.orders import Legs, Staked
+from backtester.engine.orders import Legs, Orders, Staked
 from backtester.engine.slates import Sizing
 from backtester.market.arrays import Bools
 from backtester.market.offers import Offers
@@ -25,7 +25,7 @@ COLUMNS = [
 
 
 def pick_row(pick: RecordedBet) -> dict[str, Any]:
-    legs = pick.legs_in_words if pick.is_multiple else None
+    legs = pick.legs_in_words if len(pick.legs) > 1 else None
     return {name: getattr(pick, name) for name in COLUMNS} | {"legs": legs}
 
 
@@ -47,6 +47,22 @@ def _leg(offers: Offers, legs: Legs, at: int) -> Leg:
     )
 
 
+def _single(dutch: RecordedBet, bets: Orders, at: int, leg: Leg, bookmaker: str) -> RecordedBet:
+    """The leg of a dutch at a place, with its part of the stake and of the probability."""
+    part, lowest = float(bets.part[at]), None
+    if dutch.worst_odds:  # were all the dutch's prices to fall in step
+        lowest = 1 + (dutch.worst_odds / part - 1) / (1 - float(bets.own_commission[at]))
+    return dutch._replace(
+        legs=(leg,),
+        stake=dutch.stake * part,
+        commission=float(bets.legs.commission[at]),
+        bookmaker=bookmaker,
+        probability=dutch.probability and dutch.probability * part,
+        advised_odds=leg.odds,
+        worst_odds=lowest,
+    )
+
+
 def picks_in(
     offers: Offers, ledger: Staked, strategies: Sequence[str], early: Bools, shrink: float
 ) -> list[RecordedBet]:
@@ -55,7 +71,7 @@ def picks_in(
     taker, takers = bookmakers(offers, bets.legs.takers)
     winning = Sizing(bets, shrink).probability
     commission = bets.commission
-    lays = bets.lay
+    lays, is_dutch, odds = bets.lay, bets.is_dutch, bets.odds
     with np.errstate(divide="ignore"):
         break_even = risk_odds(1 + (1 / winning - 1) / (1 - commission), lays)
     break_even[bets.legs.close[bets.starts]] = np.nan  # a probability says nothing of a trade
@@ -73,5 +89,9 @@ def picks_in(
             worst_odds=defined(break_even[at]),
             early=bool(early[bets.legs.row[places]].any()),
         )
+        if is_dutch[at]:
+            pairs = zip(places, legs, strict=True)
+            parts = tuple(_single(pick, bets, n, leg, takers[taker[n]]) for n, leg in pairs)
+            pick = pick._replace(parts=parts, slip_odds=float(odds[at]))
         found.append(pick._replace(advised_odds=pick.odds))
     return found
