@@ -12,6 +12,7 @@ from backtester.reports.formats import to_csv
 from backtester.reports.report import Facts, Note, Passage, Report, Row, Section, Topic
 from backtester.runs.live.pick import COLUMNS, pick_row
 from backtester.runs.live.picks import LIVE, Picks
+from backtester.runs.live.triggers import values_in_words
 
 _MOST_NAMED = 20
 _LAST_NOTES = 2  # the earlier ones are about seasons that are over
@@ -51,6 +52,7 @@ def picks_report(picks: Picks, recorded: Mapping[int, RecordedBet]) -> Report:
         Passage([_table("", ready, picks, numbers)], Topic.SUMMARY),
         Passage([_table(early_title, early, picks, numbers)], Topic.SUMMARY),
         Passage([Note(line) for line in _footnotes(picks)], Topic.SUMMARY),
+        Passage([_why(picks)], Topic.SUMMARY),
         Passage(_backtest(picks), Topic.LUCK),
     ]
     if len(picks.systems) > 1:
@@ -136,6 +138,18 @@ def _rows(
         yield {"Kick-off": kickoff, **cells}
 
 
+def _why(picks: Picks) -> Section:
+    """What the names of each rule stood for in the matches that the rule picked."""
+    rows = []
+    for pick, values in zip(picks, picks.values, strict=True):
+        # A dutch has one set of values for all its legs.
+        for leg, its in zip(pick.legs, values, strict=False):
+            bet = leg.words if len(values) == len(pick.legs) else "dutch"
+            if its:
+                rows.append((leg.fixture, bet, values_in_words(its)))
+    return Section("Why", ("Fixture", "Selection", "Values"), rows, text_columns=3)
+
+
 def _footnotes(picks: Picks) -> Iterator[str]:
     offered = counted(picks.fixtures, "fixture")
     if picks:
@@ -209,7 +223,10 @@ def picks_document(picks: Picks) -> dict[str, Any]:
         "strategy": run.name,
         "stake": run.stake,
         **{name: getattr(picks, name) for name in (*shown, "unmatched", "notices")},
-        "picks": [pick_row(p) | {"legs": _legs(p)} for p in picks],
+        "picks": [
+            pick_row(pick) | {"legs": _legs(pick), "values": values}
+            for pick, values in zip(picks, picks.values, strict=True)
+        ],
         "backtest": run.to_dict(),
         "systems": [
             {"name": each.name}
@@ -221,5 +238,5 @@ def picks_document(picks: Picks) -> dict[str, Any]:
 
 def picks_csv(picks: Picks) -> str:
     if not picks:
-        return ",".join(COLUMNS) + "\n"
-    return to_csv(list(map(pick_row, picks)))
+        return ",".join([*COLUMNS, "values"]) + "\n"
+    return to_csv(picks.rows())

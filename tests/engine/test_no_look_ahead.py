@@ -154,6 +154,10 @@ RULES = [
     "back away if losing_run_away >= 1 and odds_away > 2 or place_gap > 5 and not promoted_home",
     "lay draw if form_shots_home(10) + past_home_mood > 12 + news and move_home <= 0",
     "back over 2.5 if over_share_home(8) > chance_over or h2h_last_scored_gap > lineup_late",
+    "back team if place_team < place_opponent and not at_home or form_points_favourite > 2",
+    "lay outsider +0.5 if odds_outsider between 3 and 6 top 2 by elo_gap + lineup_late",
+    "back favourite top 3 per day by -odds with probability chance_favourite ** 0.8",
+    "back dnb-team if odds < 2 top 2 per day by form_points_team as multiple",
 ]
 WHEN = st.sampled_from(["usual", "closing", "24h"])
 

@@ -185,3 +185,14 @@ def test_the_command_reports_and_saves(backtest):
 def test_what_cannot_be_searched_is_refused(options, message):
     with pytest.raises(BacktestError, match=message):
         discover(league(), **options)
+
+
+@pytest.mark.parametrize("selection", ["team", "favourite", "lay outsider"])
+def test_a_rule_on_a_side_gives_in_run_the_bets_that_it_was_scored_on(selection):
+    features = ["odds_team", "place_opponent", "at_home"]
+    found = discover(league(), features=features, selections=selection, min_bets=30, top=3)
+    assert found.rules
+    for each in found.rules:
+        again = run(each.rule, league())
+        assert selection in each.rule
+        assert (each.bets, each.profit) == (again.bets, pytest.approx(again.profit))

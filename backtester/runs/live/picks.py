@@ -36,6 +36,7 @@ from backtester.runs.closing_only import for_prices
 from backtester.runs.live.current_time import Moment
 from backtester.runs.live.open_fixtures import READING, OpenFixtures, open_fixtures
 from backtester.runs.live.pick import COLUMNS, pick_row, picks_in
+from backtester.runs.live.triggers import Values, triggers, values_in_words
 from backtester.runs.result import RunResult
 from backtester.runs.run import (
     Backtest,
@@ -73,6 +74,7 @@ class Picks:
     """The bets to place now. Iterate over it, or take `to_frame()`."""
 
     bets: list[RecordedBet]
+    values: list[list[Values]]  # for each bet of a rule, what its names stood for in each match
     as_of: dt.datetime  # in the UK
     kind: str  # LIVE, BACKDATED or SIMULATED
     bank: float
@@ -95,10 +97,16 @@ class Picks:
         title = f"{len(self)} picks of {self.backtest.name}, as of {self.as_of}"
         return "\n".join([title, *map(str, self), *self.notices])
 
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            pick_row(pick) | {"values": "; ".join(filter(None, map(values_in_words, values)))}
+            for pick, values in zip(self.bets, self.values, strict=True)
+        ]
+
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(list(map(pick_row, self)), columns=COLUMNS)
+        return pd.DataFrame(self.rows(), columns=[*COLUMNS, "values"])
 
 
 def _early(offers: Offers, view: OpenFixtures) -> Bools:
@@ -201,7 +209,7 @@ def picks(
         known: As for `load`, for the fixtures.
 
     Returns:
-        `Picks`, with `bets`, `notices`, `unmatched`, `backtest` and `to_frame()`.
+        `Picks`, with `bets`, `values`, `notices`, `unmatched`, `backtest` and `to_frame()`.
     """
     if not isinstance(matches, Matches) or isinstance(fixtures, Matches):
         raise BacktestError("picks takes history from load(), and fixtures as files or DataFrames.")
@@ -279,6 +287,7 @@ def picks(
     notices += [*doubts, *unsaved]
     return Picks(
         bets=bets,
+        values=triggers(ledger, [each for each, _ in loaded], offers, coming),
         as_of=dt.datetime.fromisoformat(str(view.now)),
         kind=SIMULATED if matches.truth is not None else LIVE if as_of is None else BACKDATED,
         bank=ledger.start,

@@ -122,12 +122,12 @@ class Choice:
         hints = [] if self.offers.closing else [_NO_MOVES.format(name=name) for name in unmoved]
         return [f"{never} In them, {spans}." if spans else never, *hints[:1]]
 
-    def values(self, row: int, selection: str) -> dict[str, float | str]:
-        """What the rule's names stood for in a match where it bet on a selection."""
+    def values(self, row: int, selections: set[str]) -> dict[str, float | str]:
+        """What the rule's names stood for in a match where it bet on some selections."""
         on_it = (
             evaluation
             for its, evaluation in zip(self.holds, self.evaluations, strict=True)
-            if its[row] and selection in (bet.selection for bet in evaluation.variant.bets)
+            if its[row] and selections == {bet.selection for bet in evaluation.variant.bets}
         )
         read = next(on_it, self.evaluations[0]).read
         return {
