@@ -158,6 +158,7 @@ RULES = [
     "lay outsider +0.5 if odds_outsider between 3 and 6 top 2 by elo_gap + lineup_late",
     "back favourite top 3 per day by -odds with probability chance_favourite ** 0.8",
     "back dnb-team if odds < 2 top 2 per day by form_points_team as multiple",
+    "dutch team, draw if odds > 1.3 top 2 by form_points_team with probability 1.1 / odds",
 ]
 WHEN = st.sampled_from(["usual", "closing", "24h"])
 
