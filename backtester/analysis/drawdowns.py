@@ -8,7 +8,8 @@ import numpy as np
 
 from backtester.analysis import metrics
 from backtester.analysis.resampling import blocks
-from backtester.market.arrays import firsts
+from backtester.engine.staking import Progression
+from backtester.market.arrays import Floats, firsts
 from backtester.market.table import Table
 
 
@@ -92,5 +93,31 @@ def risk(ledger: Table, start: float, compounds: bool, seed: int = 0) -> Risk | 
         bank[np.minimum.accumulate(bank, axis=1) <= 0] = 0  # a bust is final
         found.append([bank[:, -1], metrics.drawdowns(bank, start).max(axis=1), bank.min(axis=1)])
     final, fall, lowest = np.concatenate(found, axis=1)
+    return _spread(final, fall, lowest, start)
+
+
+def progression_risk(level: Table, start: float, plan: Progression, seed: int = 0) -> Risk:
+    """Play the plan anew on each history of the slates, which are given at level stakes.
+
+    A history ends at the first slate that its bank cannot pay for.
+    """
+    slate = np.unique(level["offered"], return_inverse=True)[1]
+    stakes, profits = (plan.first * np.bincount(slate, level[n]) for n in ("stake", "profit"))
+    random, step = np.random.default_rng(seed), np.zeros(_HISTORIES, int)
+    bank, peak, lowest = np.full((3, _HISTORIES), float(start))
+    fall, playing = np.zeros(_HISTORIES), np.ones(_HISTORIES, bool)
+    for _ in stakes:
+        drawn, units = random.integers(len(stakes), size=_HISTORIES), plan.units(step)
+        playing &= units * stakes[drawn] <= bank
+        if not playing.any():
+            break
+        bank = bank + playing * units * profits[drawn]
+        step = plan.after(step, profits[drawn])
+        peak, lowest = np.maximum(peak, bank), np.minimum(lowest, bank)
+        fall = np.maximum(fall, 1 - bank / peak)
+    return _spread(bank, fall, np.where(playing, lowest, 0), start)
+
+
+def _spread(final: Floats, fall: Floats, lowest: Floats, start: float) -> Risk:
     spread = (tuple(np.percentile(values, (5, 50, 95)).tolist()) for values in (final, fall))
     return Risk(next(spread), next(spread), float((lowest <= start / 2).mean()))

@@ -52,6 +52,7 @@ class Verdict:
     suspect: Sequence[str] = ()
     lost: float = 0.0  # the share of the bank that is gone
     disputable: bool = True  # whether a leak or a search could be behind the profit
+    at_level_stakes: bool = False  # whether the evidence is of its picks, and not of its stakes
 
     def _is_unlikely(self, p: float | None) -> bool:
         return p is not None and after_trying(p, max(self.compared, self.tried)) < LEVEL
@@ -79,6 +80,17 @@ class Verdict:
 
     @property
     def headline(self) -> Headline:
+        grade, sentence = self._of_evidence
+        if not self.at_level_stakes or self.suspect:
+            return Headline(grade, sentence)
+        if self.lost >= _RUINOUS and grade != "ruinous":
+            return Headline("ruinous", f"It lost {self.lost:.0%} of its bank, whatever its edge.")
+        if grade == "ruinous":
+            return Headline(grade, sentence)
+        return Headline(grade, f"At level stakes: {sentence[0].lower()}{sentence[1:]}")
+
+    @property
+    def _of_evidence(self) -> Headline:
         found, few = self.evidence, self.evidence.bets < FEW_BETS
         if self.suspect:
             return Headline(SUSPECT, warning(self.suspect))
@@ -125,6 +137,11 @@ class Verdict:
     def outlook(self) -> float | None:
         return None if self.headline.grade in (SUSPECT, DISPUTED) else self.evidence.outlook
 
+    @property
+    def roi_in_words(self) -> str:
+        found, name = self.evidence, "ROI at level stakes" if self.at_level_stakes else "ROI"
+        return f"{name} {found.roi:+.1%}{span(found.roi_low, found.roi_high)}"
+
     def __str__(self) -> str:
         found, sentences = self.evidence, [self.headline.sentence]
         if found.roi is None:
@@ -132,7 +149,7 @@ class Verdict:
         if self.suspect or found.riskless:  # the chance of luck then means nothing
             return " ".join([*sentences, f"ROI {found.roi:+.1%}.", self._closing_line()])
         sentences += [
-            f"ROI {found.roi:+.1%}{span(found.roi_low, found.roi_high)}.",
+            f"{self.roi_in_words}.",
             f"The chance of doing this well with no edge is {self._chances()}.",
             self._closing_line(),
         ]

@@ -76,7 +76,8 @@ SeasonsOption = Annotated[
     option("The seasons to bet on, like 2015 or 2010-2016. Earlier ones are history.", "YEARS"),
 ]
 _PLANS = (
-    "fixed:AMOUNT, kelly:FRACTION, unit-kelly, joint-kelly:FRACTION, percent:P, to-win:AMOUNT "
+    "fixed:AMOUNT, kelly:FRACTION, unit-kelly, joint-kelly:FRACTION, percent:P, to-win:AMOUNT, "
+    "martingale:FIRST, fibonacci:FIRST "
     "or FILE.py."
 )
 Stake = Annotated[str, Option(help=_PLANS, metavar="PLAN")]

@@ -19,7 +19,7 @@ from backtester.engine.reasons import UNPAID, UNSIZED, Reason
 from backtester.engine.settled import BankPosition, Settled, SettledSoFar
 from backtester.engine.shared_selections import OpenStakes, SharedSelections
 from backtester.engine.slates import Sizing, Slate
-from backtester.engine.staking import StakingPlan
+from backtester.engine.staking import Fixed, StakingPlan
 from backtester.engine.user_code import blaming, fresh
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Floats, Ints, group_numbers
@@ -76,7 +76,10 @@ class Bankroll:
     open_stakes: OpenStakes = field(default_factory=dict)
 
     def play(self, bets: Orders, clock: Clock) -> Staked:
-        """Stake and settle the bets. The default bank grows until it pays every stake."""
+        """Stake and settle the bets.
+
+        The default bank grows until it pays every stake, but not for stakes that follow results.
+        """
         start = USUAL_BANK if self.bank is None else self.bank
         with blaming(f"The staking plan {self.plan}"):
             level = self._level(bets, clock)
@@ -104,6 +107,11 @@ class Bankroll:
         level = self._level(bets, clock) if self._can_grow else None
         return level and _placed(*level, np.broadcast_to(np.nan, len(level.bets)), np.nan)
 
+    def play_level(self, bets: Orders, clock: Clock) -> Staked:
+        """A unit on every bet that the plan can size, whatever the plan and the limits say."""
+        staked = Bankroll(Fixed()).play(_sizable(bets, self.plan, Counter()), clock)
+        return replace(staked, cash=np.ones(len(staked.cash)))  # so that no return compounds
+
     @property
     def _can_grow(self) -> bool:
         return self.bank is None and not self.plan.compounds
@@ -127,7 +135,8 @@ class Bankroll:
 
 
 def _none_settled() -> Settled:
-    return Settled(np.empty(0, "datetime64[s]"), *np.empty((3, 0)))
+    times, money = np.empty(0, "datetime64[s]"), np.empty(0)
+    return Settled(times, money, money, money, times)
 
 
 def _placed(
@@ -173,6 +182,8 @@ class _Account:
         self.limited = self.limits != NO_LIMITS or bets.legs.anywhere(_is_limited)
         self.shared = SharedSelections.of(bets, self.plan, bankroll.open_stakes)
         self.least_unpaid = inf
+        self.follows_results = False
+        self.unpaid_since_paid = inf  # the least stake refused since the last slate with a bet
         self.stakes, self.profits = array("d"), array("d")
         (per_unit, self.pools), self.rates = _per_unit(bets), bets.commission
         self.per_unit = per_unit.data
@@ -183,6 +194,11 @@ class _Account:
             return self.standing.settled
         return self._settled.first(self.due, self.stakes, self.profits)
 
+    def _settled_for_plan(self) -> Settled:
+        if len(settled := self.settled()):
+            self.follows_results, self.can_grow = True, False
+        return settled
+
     def _stopped(self) -> bool:
         settled, start = self.settled(), self.start
         if self.standing:  # the bank as it was before those bets
@@ -191,12 +207,18 @@ class _Account:
 
     @cached_property
     def _settled(self) -> SettledSoFar:
-        return SettledSoFar(self.by_result, self.known, self.sizing.odds, self.bets.void)
+        return SettledSoFar(
+            self.by_result, self.known, self.offered, self.sizing.odds, self.bets.void
+        )
 
     def play(self) -> Staked:
         cash = np.repeat(self._place_slates(self.bounds, self.due_by_slate), np.diff(self.bounds))
         money = np.asarray(self.stakes), np.asarray(self.profits)
-        return _placed(self.bets, *money, self.counts, cash, self.start, self.least_unpaid)
+        staked = _placed(self.bets, *money, self.counts, cash, self.start, self.least_unpaid)
+        if not self.follows_results:
+            return staked
+        stalled = self.start + sum(self.profits) < self.unpaid_since_paid < inf
+        return replace(staked, follows_results=True, stalled=stalled)
 
     def _place_slates(self, bounds: Ints, due: Ints) -> Floats:
         """Place the bets, and give the cash that was held as each slate was offered."""
@@ -224,7 +246,7 @@ class _Account:
         return made
 
     def _size(self, first: int, end: int) -> list[float]:
-        slate = Slate(self.sizing, first, end, self.offered, self.settled)
+        slate = Slate(self.sizing, first, end, self.offered, self._settled_for_plan)
         asked = self.plan.stakes(slate, self.cash)
         count = end - first
         stakes = [asked] if isinstance(asked, (float, int)) else np.ravel(asked).tolist()
@@ -266,6 +288,8 @@ class _Account:
             return [0.0] * len(stakes)
         if (total := sum(stakes)) <= self.cash:
             self.cash -= total
+            if total:
+                self.unpaid_since_paid = inf
             return stakes
         slack, left = self.cash * ROUNDING, self.cash
         for index, stake in enumerate(stakes):
@@ -279,5 +303,8 @@ class _Account:
                 stakes[index] = 0.0
                 self.counts[Reason.NO_CASH] += 1
                 self.least_unpaid = min(self.least_unpaid, stake)
+                self.unpaid_since_paid = min(self.unpaid_since_paid, stake)
+        if left < self.cash:
+            self.unpaid_since_paid = inf
         self.cash = left
         return stakes

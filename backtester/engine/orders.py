@@ -342,3 +342,5 @@ class Staked:
     start: float
     broke_below: float  # a bank under this can pay for no more of the plan's stakes
     counts: Counter[Reason]  # the bets refused, cut or not staked, by reason
+    follows_results: bool = False  # whether the plan read earlier results
+    stalled: bool = False  # whether such a plan ended on a stake that the bank could never pay

@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from math import inf
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from backtester.engine.orders import KINDS, SINGLE
 from backtester.engine.parameters import Configurable, configured, defaults
+from backtester.engine.settled import Settled
 from backtester.engine.slates import Slate
 from backtester.errors import BacktestError, unknown
 from backtester.market.joint_kelly import joint_kelly
@@ -22,6 +23,9 @@ from backtester.market.selections import CODES, DUTCH, MULTIPLE
 
 # What a trade makes depends on the closing price, of which a probability says nothing.
 _BY_RESULT = (SINGLE, MULTIPLE, DUTCH)
+_LAST_STEP = 200  # of a progression: beyond any bank, and within a float
+_LEVEL = 1e-9  # a slate's profit under this is rounding
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class StakingPlan(Configurable):
@@ -118,6 +122,68 @@ class JointKelly(StakingPlan):
         return cash * self.fraction * shares
 
 
+class _Steps:
+    """A progression's step after each slate. A slate counts with the results known so far."""
+
+    def __init__(self, plan: Progression) -> None:
+        self._after, self._read = plan.after, 0
+        self._places: dict[object, int] = {}  # of the slates, by the time of their offer
+        self._profits: list[float] = []
+        self._steps = [0]
+
+    def now(self, settled: Settled) -> int:
+        new, self._read = slice(self._read, None), len(settled)
+        for offered, profit in zip(settled.offered[new].tolist(), settled.profit[new], strict=True):
+            if (place := self._places.setdefault(offered, len(self._places))) == len(self._profits):
+                self._profits.append(0.0)
+            self._profits[place] += profit
+            del self._steps[place + 1 :]
+        for profit in self._profits[len(self._steps) - 1 :]:
+            self._steps.append(int(self._after(self._steps[-1], profit)))
+        return self._steps[-1]
+
+
+@dataclass(frozen=True)
+class Progression(StakingPlan):
+    """Goes a step up after a slate that lost, and back after one that won."""
+
+    first: float = 1
+    compounds = False
+    steps_back: ClassVar[int]
+
+    def units(self, step: Any) -> Any:
+        """The multiple of the first stake at a step, or at an array of steps."""
+        raise NotImplementedError
+
+    def after(self, step: Any, profit: Any) -> Any:
+        """The step that follows a slate's profit, for numbers or arrays."""
+        moved = step + (profit < -_LEVEL) - self.steps_back * (profit > _LEVEL)
+        return np.minimum(np.maximum(moved, 0), _LAST_STEP)
+
+    @cached_property
+    def _steps(self) -> _Steps:
+        return _Steps(self)
+
+    def stakes(self, slate: Slate, cash: float) -> float:
+        return self.first * float(self.units(self._steps.now(slate.settled)))
+
+
+@dataclass(frozen=True)
+class Martingale(Progression):
+    steps_back = _LAST_STEP
+
+    def units(self, step: Any) -> Any:
+        return 2.0**step
+
+
+@dataclass(frozen=True)
+class Fibonacci(Progression):
+    steps_back = 2
+
+    def units(self, step: Any) -> Any:
+        return np.round(_GOLDEN_RATIO ** (step + 1) / 5**0.5)  # Binet's formula
+
+
 PLANS: dict[str, type[StakingPlan]] = {
     "fixed": Fixed,
     "kelly": Kelly,
@@ -125,6 +191,8 @@ PLANS: dict[str, type[StakingPlan]] = {
     "joint-kelly": JointKelly,
     "percent": Percent,
     "to-win": ToWin,
+    "martingale": Martingale,
+    "fibonacci": Fibonacci,
 }
 _GREATEST = {"kelly": 1, "joint-kelly": 1, "percent": 100}
 

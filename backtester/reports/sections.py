@@ -12,7 +12,7 @@ from backtester.analysis.verdict import LEVEL, chance
 from backtester.datasets.faults import first_few
 from backtester.datasets.site_names import LEAGUES, league_name
 from backtester.market.sources import EXCHANGE_COMMISSION, EXCHANGES
-from backtester.reports.console import counted, number, signed
+from backtester.reports.console import DASH, counted, number, signed
 from backtester.reports.report import Cell, Facts, Row, Section
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
@@ -21,6 +21,8 @@ from backtester.runs.scope import Scope
 _MOST_COLUMNS, _MOST_LEAGUES = 12, 6
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
 _MOST_PAIRS = 15
+_REPLAYED = "A progression is played anew in each history, and a bust counts as losing half."
+_NOT_REPLAYED = "has no figures: its stakes follow results, so they would differ in each history."
 _SOURCE_NAMES = {"avg": "average", "max": "max (the best of all bookmakers)"}
 _TERMS = (
     "commission",
@@ -215,6 +217,9 @@ def risk(results: Comparison, nominal_banks: bool) -> Section:
     rows: list[Row] = []
     assumptions = []
     for label, result in zip(results.labels, results, strict=True):
+        if result.level_table is not None:
+            assumptions.append(_REPLAYED if result.risk else f"{label} {_NOT_REPLAYED}")
+            rows += [] if result.risk else [(label, *[DASH] * 7)]
         if (has_nominal_bank(result) and not nominal_banks) or not (spread := result.risk):
             continue
         banks = [f"{bank:,.0f}" if bank < 1e7 else f"{bank:.1e}" for bank in spread.final_bank]
@@ -243,7 +248,7 @@ def risk(results: Comparison, nominal_banks: bool) -> Section:
         "Over 1,000 histories of the same slates, drawn at random. Low and high are the 5th and "
         "95th percentiles. They take this run's ROI, lucky or not, as the true one."
     )
-    return Section("Risk", headers, rows, " ".join([caption, *assumptions]))
+    return Section("Risk", headers, rows, " ".join([caption, *dict.fromkeys(assumptions)]))
 
 
 def vote(results: Comparison) -> Section:

@@ -185,7 +185,7 @@ def best_run(results: Comparison) -> str:
         return "No run placed a bet." if has_money(results) else ""
     if run.suspect or not run.bets:
         return "No run that placed a bet can be trusted."
-    figures = f"ROI {run.roi:+.1%}{verdict.span(run.roi_low, run.roi_high)} on {run.bets:,} bets"
+    figures = f"{run._verdict.roi_in_words} on {run.evidence.bets:,} bets"
     ground = "" if place == results.by_profit[0] else " by its forecasts"
     return f"Best of {len(results)}{ground}: {label}, with {figures}. {run.headline}"
 

@@ -97,7 +97,9 @@ class Comparison(tuple[RunResult, ...]):
         ]
 
     def _tier(self, place: int) -> tuple[bool, bool]:
-        return bool(self[place].bets and not self[place].suspect), self[place].bets >= FEW_BETS
+        return bool(self[place].bets and not self[place].suspect), len(
+            self[place].judged_table
+        ) >= FEW_BETS
 
     @property
     def by_profit(self) -> list[int]:
@@ -155,7 +157,7 @@ class Comparison(tuple[RunResult, ...]):
             ]
             for other, result in rivals[1:]:
                 leader, best = rivals[0]
-                if gap := roi_gap(best.bet_table, result.bet_table, best.settings.seed):
+                if gap := roi_gap(best.judged_table, result.judged_table, best.settings.seed):
                     p_value = after_trying(gap[1], comb(len(rivals), 2))
                     found.append(Difference(leader, other, gap[0], p_value))
         return found

@@ -39,6 +39,16 @@ def on_default_bank(bets: Table, start: float) -> Iterator[str]:
         )
 
 
+def on_following_results(bets: Table, level: Table) -> Iterator[str]:
+    if len(bets):
+        yield (
+            "Its stakes follow earlier results, which can hide a loss until the bank is gone. The "
+            f"largest was {bets['stake'].max():,.2f}. So √K·Sharpe, the outlook and every test of "
+            f"luck go by all {len(level):,} picks at level stakes, which return "
+            f"{level['profit'].sum() / level['stake'].sum():+.1%}."
+        )
+
+
 def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str]:
     if lacks_probability(bets, counts):
         yield f"It gives no probability, which {plan} needs to size a bet."

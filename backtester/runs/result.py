@@ -14,12 +14,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from backtester.analysis import best_prices, breakdowns, evidence, metrics, portfolio
-from backtester.analysis.drawdowns import Drawdowns, Risk, risk, worst_spells
+from backtester.analysis.drawdowns import Drawdowns, Risk, progression_risk, risk, worst_spells
 from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
 from backtester.analysis.records import SELECTION_NAMES
 from backtester.analysis.verdict import Verdict
+from backtester.engine.limits import NO_LIMITS
+from backtester.engine.staking import PLANS, Progression, parse_plan
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
@@ -48,7 +50,7 @@ _FIGURES = (
     *("roi_low", "roi_high", "p_value", "compared", "p_compared", "tried", "p_tried"),
     *("bets_to_settle", "clv", "clv_low", "clv_high", "clv_coverage", "break_even_cut"),
     *("claimed_edge", "clv_placebo", "margin", "outlook", "grade", "sealed", "validation"),
-    *("roi_at_average", "underround_bets"),
+    *("roi_at_average", "underround_bets", "level_roi"),
 )
 
 
@@ -69,6 +71,7 @@ class RunResult(PacksStrategies):
     notes: list[str]  # the strategy's own
     bet_table: Ledger
     forecast_table: Table
+    level_table: Ledger | None = None  # every pick at level stakes, if its stakes follow results
     strategy: Strategy | None = None  # as the run left it; not kept with a saved run
     members: Sequence[Strategy] = ()  # the same, for several on one bank
     id: int | None = None  # once saved
@@ -83,10 +86,20 @@ class RunResult(PacksStrategies):
     _others: tuple[int | None, int] = None, 0  # a version of the tries, and their count then
     _growing: ClassVar[bool] = False  # whether it is looked at again and again as bets are added
 
+    @property
+    def judged_table(self) -> Ledger:
+        """The bets that luck is tested on, at stakes that owe nothing to earlier results."""
+        return self.bet_table if self.level_table is None else self.level_table
+
+    @property
+    def level_roi(self) -> float | None:
+        """The ROI of all its picks at level stakes, if it is judged by that."""
+        return None if self.level_table is None else self.evidence.roi
+
     @cached_property
     def digest(self) -> str | None:
         """Equal for runs that are the same try."""
-        return key_of_all(self.bet_table)
+        return key_of_all(self.judged_table)
 
     @cached_property
     def forecast_digest(self) -> str | None:
@@ -153,7 +166,7 @@ class RunResult(PacksStrategies):
 
     @property
     def returns(self) -> Floats:
-        return metrics.returns(self.bet_table, self.compounds)
+        return metrics.returns(self.judged_table, self.compounds)
 
     @cached_property
     def sharpe(self) -> float | None:
@@ -162,7 +175,7 @@ class RunResult(PacksStrategies):
     @property
     def rating(self) -> float | None:
         """√K·Sharpe, over K bets."""
-        return None if self.sharpe is None else sqrt(self.bets) * self.sharpe
+        return None if self.sharpe is None else sqrt(len(self.judged_table)) * self.sharpe
 
     @cached_property
     def equity(self) -> tuple[Times, Floats]:
@@ -175,7 +188,7 @@ class RunResult(PacksStrategies):
 
     @property
     def clv(self) -> float | None:
-        return metrics.mean(metrics.closing_line_values(self.bet_table))
+        return metrics.mean(metrics.closing_line_values(self.judged_table))
 
     @property
     def break_even_cut(self) -> float | None:
@@ -208,7 +221,7 @@ class RunResult(PacksStrategies):
 
     @cached_property
     def evidence(self) -> evidence.Evidence:
-        return evidence.weigh(self.bet_table, self.compounds, self.settings.seed, self._growing)
+        return evidence.weigh(self.judged_table, self.compounds, self.settings.seed, self._growing)
 
     @cached_property
     def scores(self) -> Scores:
@@ -230,7 +243,7 @@ class RunResult(PacksStrategies):
 
     @cached_property
     def _contender(self) -> tries.Contender:
-        bets_in = partial(key_of_each, self.bet_table)
+        bets_in = partial(key_of_each, self.judged_table)
         return tries.Contender(self.subject, self.digest, self.is_rule, bets_in)
 
     @cached_property
@@ -274,7 +287,7 @@ class RunResult(PacksStrategies):
     @property
     def _verdict(self) -> Verdict:
         terms = self.compared, self.tried, self.suspect, self._lost, self.disputable
-        return Verdict(self.evidence, *terms)
+        return Verdict(self.evidence, *terms, at_level_stakes=self.level_table is not None)
 
     @property
     def verdict(self) -> str:
@@ -337,18 +350,30 @@ class RunResult(PacksStrategies):
 
     @cached_property
     def risk(self) -> Risk | None:
-        return risk(self.bet_table, self.start_bank, self.compounds, self.settings.seed)
+        """None if stakes follow results by a plan or limits that cannot be played again."""
+        start, seed = self.start_bank, self.settings.seed
+        if self.level_table is None:
+            return risk(self.bet_table, start, self.compounds, seed)
+        plan = parse_plan(self.stake) if self.stake.partition(":")[0] in PLANS else None
+        if isinstance(plan, Progression) and self.settings.bankroll(plan).limits == NO_LIMITS:
+            return progression_risk(self.level_table, start, plan, seed)
+        return None
 
     def groups(self, what: str) -> list[breakdowns.Group]:
         """The rows of a breakdown. Whoever shows them must call `note_breakdowns` too."""
-        trusted = self.outlook is not None
-        return breakdowns.breakdown(self.bet_table, what, self.roi_error if trusted else None)
+        error = None if self.outlook is None else self.roi_error
+        judged = breakdowns.breakdown(self.judged_table, what, error)
+        if self.level_table is None:
+            return judged
+        outlooks = {group.name: group.outlook for group in judged}
+        staked = breakdowns.breakdown(self.bet_table, what)
+        return [replace(group, outlook=outlooks.get(group.name)) for group in staked]
 
     def best_group(self, what: str) -> breakdowns.BestGroup | None:
         """A breakdown's best row, with its chance by luck. A suspect run has none."""
         if self.suspect:
             return None
-        return breakdowns.best_group(self.bet_table, what, self.settings.seed, self._growing)
+        return breakdowns.best_group(self.judged_table, what, self.settings.seed, self._growing)
 
     def by(self, what: str) -> pd.DataFrame:
         """Results by season, month, league, team, market, selection, side, bookmaker or price."""
@@ -381,6 +406,8 @@ class RunResult(PacksStrategies):
     def cautions(self) -> list[str]:
         """What must be known beside its figures, however brief the report."""
         said = [f"The bank went bust on {self.bust}."] if self.bust else []
+        if self.level_table is not None:
+            said += money_notes.on_following_results(self.bet_table, self.level_table)
         if self.settings.bank is None:
             said += money_notes.on_default_bank(self.bet_table, self.start_bank)
         said += money_notes.on_stakes(self.bet_table, self.counts, self.stake)

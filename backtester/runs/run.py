@@ -148,18 +148,31 @@ class Backtest:
         return self.offers.cached((from_later_prices, self.scope.fingerprint, name), check)
 
     def ledger(self, choices: Choices, plan: StakingPlan) -> Ledger:
-        """The settled bets alone, for a study. The cash is NaN unless it decides the stakes."""
+        """The settled bets alone, for a study. The cash is NaN unless it decides the stakes.
+
+        Stakes that follow results say nothing of the picks, so level stakes take their place.
+        """
         bankroll = self.settings.bankroll(plan)
         if not (staked := bankroll.play_without_cash(choices.bets, self.offers.clock)):
             with seeded(self.settings.seed):
                 staked = bankroll.play(choices.bets, self.offers.clock)
+        if staked.follows_results:
+            staked = bankroll.play_level(choices.bets, self.offers.clock)
         return records.bet_table(self.offers, staked)
 
     def stake(self, choices: Choices, plan: StakingPlan) -> RunResult:
         clock = _with_events(self.offers.clock, choices.other_events)
+        bankroll = self.settings.bankroll(plan)
         with seeded(self.settings.seed):
-            ledger = self.settings.bankroll(plan).play(choices.bets, clock)
+            ledger = bankroll.play(choices.bets, clock)
         table = records.bet_table(self.offers, ledger, choices.part_names, choices.other_events)
+        level = None
+        if ledger.follows_results:
+            staked = bankroll.play_level(choices.bets, clock)
+            level = records.bet_table(self.offers, staked, choices.part_names, choices.other_events)
+        bust = bust_date(table, ledger.start, ledger.broke_below)
+        if ledger.stalled:
+            bust = bust or table["date"].max().item().date()
         if len(choices.forecasts):
             right = choices.forecasts["right"], choices.forecasts["market_right"]
         else:
@@ -178,7 +191,7 @@ class Backtest:
             scope=self.scope,
             start_bank=ledger.start,
             compounds=plan.compounds,
-            bust=bust_date(table, ledger.start, ledger.broke_below),
+            bust=bust,
             accuracy=mean(right[0]),
             market_accuracy=mean(right[1]),
             counts=in_words(choices.refused + ledger.counts + others),
@@ -189,6 +202,7 @@ class Backtest:
             ],
             bet_table=table,
             forecast_table=choices.forecasts,
+            level_table=level,
             strategy=choices.strategy,
             members=[part.strategy for part in choices.parts if part.strategy],
             doubts=choices.doubts + left_open(self.offers.matches, legs) + self._leaks(choices),

@@ -22,7 +22,9 @@ from backtester.runs.storage.runs_format import FILE, MIGRATIONS
 from backtester.runs.storage.saved_tables import (
     delete_tables,
     read_ledger,
+    read_level,
     read_table,
+    write_level,
     write_shared,
     write_tables,
 )
@@ -63,6 +65,8 @@ def save_runs(results: Sequence[RunResult]) -> None:
             insert = f"INSERT INTO runs ({', '.join(row)}) VALUES (:{', :'.join(row)})"
             ids.append(run := db.execute(insert, row).lastrowid or 0)
             write_tables(db, run, result.bet_table, result.forecast_table, shared)
+            if result.level_table is not None:
+                write_level(db, run, result.level_table)
         write_tries(db, [result.subject for result in results])
     for result, run in zip(results, ids, strict=True):
         result.id = run
@@ -96,6 +100,7 @@ def saved_run(run: int) -> RunResult:
             notes=json.loads(row["notes"]),
             bet_table=read_ledger(db.conn, run),
             forecast_table=read_table(db.conn, run, "forecasts"),
+            level_table=read_level(db.conn, run),
             id=run,
         )
     result.evidence = replace(result.evidence, p_value=row["p_value"])  # as it was drawn then
@@ -148,7 +153,9 @@ def _contender(db: Database, row: dict[str, Any]) -> tries.Contender:
         tries.Subject.of(row["name"], Scope(**json.loads(row["scope"]))),
         row["digest"] or key_of_all(read_ledger(db.conn, row["id"])),
         bool(row["is_rule"]),
-        lambda parts: key_of_each(read_ledger(db.conn, row["id"]), parts),
+        lambda parts: key_of_each(
+            read_level(db.conn, row["id"]) or read_ledger(db.conn, row["id"]), parts
+        ),
     )
 
 

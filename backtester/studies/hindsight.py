@@ -63,9 +63,7 @@ def judge_best(best: RunResult, trials: Sequence[Trial], criterion: Criterion) -
         return found
     z = (best.returns - best.returns.mean()) / best.returns.std()
     sharpes = [t.sharpe for t in distinct if t.sharpe is not None and t.bets >= LEAST]
-    variance = float(np.var(sharpes, ddof=1)) if len(sharpes) > 1 else 1 / best.bets
+    variance = float(np.var(sharpes, ddof=1)) if len(sharpes) > 1 else 1 / len(z)
     moments = float((z**3).mean()), float((z**4).mean())
-    deflated = overfitting.deflated_sharpe(
-        best.sharpe, best.bets, *moments, len(distinct), variance
-    )
+    deflated = overfitting.deflated_sharpe(best.sharpe, len(z), *moments, len(distinct), variance)
     return replace(found, deflated_sharpe=deflated)

@@ -102,7 +102,10 @@ class Sweep:
     def caveats(self) -> list[str]:
         """What was left out, and those of the best setting that the headline's run lacks."""
         given = self.walk_forward.caveats if self.walk_forward else []
-        return self.left_out + [caveat for caveat in self.best.caveats if caveat not in given]
+        own = [caveat for caveat in self.best.caveats if caveat not in given]
+        if self.best.level_table is not None:
+            own.append("The settings are listed, chosen and tested at level stakes.")
+        return self.left_out + own
 
     def outlook_of(self, trial: Trial) -> float | None:
         """Where the best setting cannot be trusted, nor can the others."""

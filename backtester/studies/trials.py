@@ -50,7 +50,10 @@ def season_figures(
     (names, named), ledger = matches.seasons(), result.bet_table
     its = ledger.take(matches.season[ledger["match"]] == year)
     profit, staked = float(its["profit"].sum()), float(its["stake"].sum())
-    expected = None if result.outlook is None else outlook.of_ledger(its)
+    judged = its
+    if (level := result.level_table) is not None:
+        judged = level.take(matches.season[level["match"]] == year)
+    expected = None if result.outlook is None else outlook.of_ledger(judged)
     name = names[named[matches.season == year].max()]
     return name, len(its), profit, ratio(profit, staked), expected
 

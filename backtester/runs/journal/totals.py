@@ -167,7 +167,8 @@ class Journal(list[Account]):
         """What `picks` stakes by. A struck bet counts from the day of its match."""
         table = self._ever_struck.table
         table = table.take(table["stake"] > 0)
-        settled = Settled(table["date"], table["stake"], prices(table), table["profit"])
+        money = table["stake"], prices(table), table["profit"]
+        settled = Settled(table["date"], *money, table["offered"])
         open_bets = [each.bet for each in self._ever_struck.having(OPEN)]
         return BankPosition(self.bank.cash if self.bank else None, open_bets, settled)
 

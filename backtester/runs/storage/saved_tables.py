@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Any
 from weakref import WeakValueDictionary
@@ -65,9 +65,16 @@ def write_tables(
         db.execute("UPDATE runs SET shared = ? WHERE id = ?", [keys[rows.shared], run])
         steps = np.diff(rows.rows, prepend=0).astype(np.int32)
         bets = Table({_STEPS: steps, **{name: rows[name] for name in rows.own}})
-    for part, table in {"bets": bets, "legs": ledger.leg_table, "forecasts": forecasts}.items():
+    parts = {"bets": bets, "legs": ledger.leg_table, "forecasts": forecasts}
+    write_parts(db, run, parts, compress=bets is not ledger)
+
+
+def write_parts(
+    db: Connection, run: int, parts: Mapping[str, Table | None], compress: bool = True
+) -> None:
+    for part, table in parts.items():
         if table is not None:
-            columns = ((run, part, *each) for each in _stored(table, compress=bets is not ledger))
+            columns = ((run, part, *each) for each in _stored(table, compress))
             db.executemany("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", columns)
 
 
@@ -107,6 +114,16 @@ def read_ledger(db: Connection, run: int) -> Ledger:
         shared = _in_use[key] = Shared(_loaded(db.execute(query, [key]), run))
     own = {name: compact(values) for name, values in bets.without([_STEPS]).columns.items()}
     return Ledger(Rows(shared, bets[_STEPS].cumsum(), own), shared.table.names)
+
+
+def write_level(db: Connection, run: int, level: Ledger) -> None:
+    write_parts(db, run, {"level bets": level, "level legs": level.leg_table})
+
+
+def read_level(db: Connection, run: int) -> Ledger | None:
+    if not (bets := read_table(db, run, "level bets")):
+        return None
+    return Ledger(bets.columns, bets.names, read_table(db, run, "level legs") or None)
 
 
 def delete_tables(db: Connection, runs: Iterable[int]) -> None:
