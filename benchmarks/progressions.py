@@ -34,7 +34,8 @@ def history(random, bets):
     days = pd.date_range("1985-08-03", periods=bets, freq="7D").strftime("%d/%m/%Y")
     sides = {"Div": "E0", "Date": days, "HomeTeam": "Ayr", "AwayTeam": "Bury"}
     prices = {"B365H": odds, "B365D": rest, "B365A": rest}
-    return load(pd.DataFrame(sides | prices | {"FTHG": 1 * won, "FTAG": 1 * ~won}))
+    goals = {"FTHG": 1 * won, "FTAG": ~won * (np.arange(bets) % 2)}
+    return load(pd.DataFrame(sides | prices | goals))
 
 
 def shares(histories, bets, seed=0):

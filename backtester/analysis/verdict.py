@@ -138,16 +138,22 @@ class Verdict:
         return None if self.headline.grade in (SUSPECT, DISPUTED) else self.evidence.outlook
 
     @property
+    def _roi_name(self) -> str:
+        return "ROI at level stakes" if self.at_level_stakes else "ROI"
+
+    @property
     def roi_in_words(self) -> str:
-        found, name = self.evidence, "ROI at level stakes" if self.at_level_stakes else "ROI"
-        return f"{name} {found.roi:+.1%}{span(found.roi_low, found.roi_high)}"
+        found = self.evidence
+        return f"{self._roi_name} {found.roi:+.1%}{span(found.roi_low, found.roi_high)}"
 
     def __str__(self) -> str:
         found, sentences = self.evidence, [self.headline.sentence]
         if found.roi is None:
             return sentences[0]
         if self.suspect or found.riskless:  # the chance of luck then means nothing
-            return " ".join([*sentences, f"ROI {found.roi:+.1%}.", self._closing_line()])
+            return " ".join(
+                [*sentences, f"{self._roi_name} {found.roi:+.1%}.", self._closing_line()]
+            )
         sentences += [
             f"{self.roi_in_words}.",
             f"The chance of doing this well with no edge is {self._chances()}.",

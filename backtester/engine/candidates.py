@@ -25,6 +25,7 @@ class Candidates:
     cells: Ints  # the place of each order in a flattened table
     can_be_struck: Bools
     counted: dict[Reason, Bools]
+    bets: tuple[Bet, ...]
 
     @classmethod
     def of(cls, offers: Offers, bets: tuple[Bet, ...]) -> Candidates:
@@ -42,7 +43,7 @@ class Candidates:
         }
         weight, strategy = (np.broadcast_to(each, len(orders)) for each in (1.0, np.int16(0)))
         orders = Orders(orders.legs.to_share(), orders.starts, weight, strategy)
-        return cls(orders, cells, struck.reshape(shape), counted)
+        return cls(orders, cells, struck.reshape(shape), counted, bets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,11 @@ class Chosen:
 
     def on(self, matches: Bools) -> Chosen:
         return replace(self, marked=self.marked & matches)
+
+    def singles(self) -> tuple[Ints, BetColumns]:
+        """Each one's match, and its terms."""
+        which, row = np.nonzero(self.marked)
+        return row, BetColumns(BetColumns.of(self.among.bets).fields[:, which])
 
     def strike(self) -> tuple[Orders, Counter[Reason]]:
         """The bets that can be struck, in fixture order, and a count of the rest by reason."""

@@ -25,6 +25,10 @@ from backtester.market.sources import Source
 _HAS_LINES = np.array([selection.market.lines is not None for selection in SELECTIONS])
 
 
+def lacks_line(selection: Ints, line: Floats) -> Bools:
+    return np.asarray(_HAS_LINES[selection] & np.isnan(line))
+
+
 def _to_trade(source: Source) -> Source:
     """A file's own `max` has stale and mistaken prices, on which a trade would gain twice."""
     return replace(source, named_max="max" in source.codes)
@@ -138,7 +142,7 @@ def priced(
         dutched=dutched,
     )
     bets = Orders(columns, starts, weight[starts], np.zeros(len(starts), np.int16))
-    quoted = bets.over_legs(np.logical_and, listed & ~(_HAS_LINES[selection] & np.isnan(line)))
+    quoted = bets.over_legs(np.logical_and, listed & ~lacks_line(selection, line))
     taken = quoted & bets.over_legs(np.logical_and, np.isfinite(odds))
     struck = taken & bets.over_legs(np.logical_and, (odds > 1) & (terms.odds > 1))
     if bets.has_dutch:

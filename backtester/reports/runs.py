@@ -184,6 +184,8 @@ def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -
 
     yield Passage([summary.open_and_sealed(results, order)], Topic.SUMMARY)
 
+    yield Passage([summary.strike_rates(results, order)], Topic.SUMMARY)
+
     notes = summary.footnotes(results)
     # In the terminal, --details has just given these with each run's verdict.
     if len(results) > 1 and (contents.for_page or not contents.details):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
 
 from backtester.analysis import verdict
+from backtester.analysis.strike_rates import StrikeRate, odds_span
 from backtester.engine.reasons import NOT_STAKED
 from backtester.reports.console import DASH, number, plain, signed
 from backtester.reports.report import Cell, Note, Row, Section
@@ -65,6 +66,28 @@ def _main_figures(result: RunResult) -> list[Cell]:
         signed(result.outlook, ".1%"),
         plain(result.grade, "bold red" if result.grade in _ALARMING else ""),
     ]
+
+
+def strike_rates(results: Comparison, order: Sequence[int]) -> Section:
+    """The picks of the strategies that found no price, which no staking plan changes."""
+    names = results.names
+    rows = dict.fromkeys(
+        (names[place], bet, *_strike_figures(rate))
+        for place in order
+        for bet, rate in results[place].strikes_by_selection.items()
+    )
+    headers = ("Strategy", "Bet", "Matches", "Strike\nrate", "Break-even\nprice", "\n95% interval")
+    caption = "A back needs more than that price, and a lay less. Pushes are left out of the rate."
+    return Section("Picks without a price", headers, list(rows), caption, text_columns=2)
+
+
+def _strike_figures(rate: StrikeRate) -> tuple[str, ...]:
+    return (
+        f"{rate.strike_matches:,}",
+        number(rate.strike_rate, ".1%"),
+        number(rate.break_even_odds, ".2f"),
+        odds_span(rate.break_even_odds_low, rate.break_even_odds_high) or DASH,
+    )
 
 
 def open_and_sealed(results: Comparison, order: Sequence[int]) -> Section:
@@ -185,7 +208,7 @@ def best_run(results: Comparison) -> str:
         return "No run placed a bet." if has_money(results) else ""
     if run.suspect or not run.bets:
         return "No run that placed a bet can be trusted."
-    figures = f"{run._verdict.roi_in_words} on {run.evidence.bets:,} bets"
+    figures = f"{run.roi_in_words} on {run.evidence.bets:,} bets"
     ground = "" if place == results.by_profit[0] else " by its forecasts"
     return f"Best of {len(results)}{ground}: {label}, with {figures}. {run.headline}"
 
@@ -205,7 +228,7 @@ def verdicts(results: Comparison, order: Sequence[int]) -> Iterator[list[Note]]:
 
 def _verdict_lines(result: RunResult, priced: bool) -> list[str]:
     lines = []
-    if result.suspect or (priced and not result.lacks_probability):
+    if result.suspect or result.unpriced_table or (priced and not result.lacks_probability):
         lines.append(result.verdict)
     lines += result.remarks
     passed_over = {reason: n for reason, n in result.counts.items() if reason in NOT_STAKED}

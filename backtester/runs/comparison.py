@@ -104,7 +104,10 @@ class Comparison(tuple[RunResult, ...]):
     @property
     def by_profit(self) -> list[int]:
         """The runs' places, best first: by √K·Sharpe, with suspects and those of few bets last."""
-        merits = [(*self._tier(n), run.rating or 0, run.roi or 0) for n, run in enumerate(self)]
+        merits = [
+            (*self._tier(n), run.rating or 0, not run.bust, run.roi or 0)
+            for n, run in enumerate(self)
+        ]
         return sorted(range(len(self)), key=merits.__getitem__, reverse=True)
 
     @cached_property

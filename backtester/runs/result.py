@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from backtester.analysis import best_prices, breakdowns, evidence, metrics, portfolio
+from backtester.analysis import best_prices, breakdowns, evidence, metrics, portfolio, strike_rates
 from backtester.analysis.drawdowns import Drawdowns, Risk, progression_risk, risk, worst_spells
 from backtester.analysis.forecasts import Scores, Stated, score
 from backtester.analysis.ledger import Ledger
@@ -72,6 +72,7 @@ class RunResult(PacksStrategies):
     bet_table: Ledger
     forecast_table: Table
     level_table: Ledger | None = None  # every pick at level stakes, if its stakes follow results
+    unpriced_table: Table | None = None  # its picks, if none of them has a price
     strategy: Strategy | None = None  # as the run left it; not kept with a saved run
     members: Sequence[Strategy] = ()  # the same, for several on one bank
     id: int | None = None  # once saved
@@ -99,6 +100,8 @@ class RunResult(PacksStrategies):
     @cached_property
     def digest(self) -> str | None:
         """Equal for runs that are the same try."""
+        if picks := self.unpriced_table:
+            return digest(*(picks[name] for name in ("date", "selection", "line", "side", "share")))
         return key_of_all(self.judged_table)
 
     @cached_property
@@ -227,14 +230,24 @@ class RunResult(PacksStrategies):
     def scores(self) -> Scores:
         return score(self.forecast_table, self.settings.seed)
 
+    @cached_property
+    def strikes(self) -> strike_rates.StrikeRate:
+        return strike_rates.strike_rate(self.unpriced_table or Table({}, {}))
+
+    @property
+    def strikes_by_selection(self) -> dict[str, strike_rates.StrikeRate]:
+        return strike_rates.by_selection(self.unpriced_table or Table({}, {}))
+
     def __getattr__(self, name: str) -> Any:
-        """The fields of `evidence`, `scores` and `drawdowns`, such as `p_value` and `rps`."""
+        """The fields of `evidence`, `scores`, `drawdowns` and `strikes`, such as `p_value`."""
         if name in evidence.Evidence.__dataclass_fields__:
             return getattr(self.evidence, name)
         if name in Scores.__dataclass_fields__:
             return getattr(self.scores, name)
         if name in Drawdowns.__dataclass_fields__:
             return getattr(self.drawdowns, name)
+        if name in strike_rates.StrikeRate.__dataclass_fields__:
+            return getattr(self.strikes, name)
         raise AttributeError(f'A result has no "{name}". Its figures are: {", ".join(_FIGURES)}.')
 
     @cached_property
@@ -292,16 +305,27 @@ class RunResult(PacksStrategies):
     @property
     def verdict(self) -> str:
         """Whether the profit is luck, in plain words."""
+        if self.unpriced_table and not self.suspect:
+            return strike_rates.in_words(self.unpriced_table)
         return str(self._verdict)
+
+    @property
+    def roi_in_words(self) -> str:
+        """The ROI that is judged, with its interval."""
+        return self._verdict.roi_in_words
 
     @property
     def headline(self) -> str:
         """The verdict's first sentence."""
+        if self.unpriced_table and not self.suspect:
+            return self.verdict.partition(". ")[0] + "."
         return self._verdict.headline.sentence
 
     @property
     def grade(self) -> str:
         """The verdict in a few words, like "beyond luck"."""
+        if self.unpriced_table and not self.suspect:
+            return "no price"
         if not self.suspect and (self.bust or self.lacks_probability):
             return "bust" if self.bust else "no probability"
         return self._verdict.headline.grade
@@ -435,7 +459,7 @@ class RunResult(PacksStrategies):
 
     def to_dict(self) -> dict[str, Any]:
         figures = {name: getattr(self, name) for name in _FIGURES} | asdict(self.scores)
-        figures |= asdict(self.drawdowns)
+        figures |= asdict(self.drawdowns) | asdict(self.strikes)
         figures |= {name: str(day) for name, day in figures.items() if isinstance(day, dt.date)}
         words = {
             "suspect": self.suspect,
@@ -444,6 +468,8 @@ class RunResult(PacksStrategies):
         }
         if self.validation:
             figures["open_seasons"] = self.open_seasons
+        if rates := self.strikes_by_selection:
+            figures["strike_rates"] = [{"bet": bet} | asdict(rate) for bet, rate in rates.items()]
         if self.parts:
             figures["parts"] = list(map(asdict, self.parts))
             figures["overlaps"] = list(map(asdict, self.overlaps))

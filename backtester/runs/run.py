@@ -11,7 +11,7 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from backtester.analysis import records
+from backtester.analysis import records, strike_rates
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.metrics import bust_date, mean
 from backtester.engine.features import forget_users_features
@@ -61,6 +61,7 @@ class Choices:
     forecasts: Table
     parts: Sequence[Choices] = ()  # where it is those of several strategies
     other_events: Sequence[OtherEvent] = ()  # of its recorded bets that are on no match
+    unpriced: Table | None = None  # its picks, if none of them has a price
 
     @classmethod
     def of(cls, name: str, offers: Offers, said: Decisions) -> Choices:
@@ -70,7 +71,10 @@ class Choices:
         if said.forecasts:
             forecasts = records.forecast_table(offers, said.forecast_rows, said.forecasts)
         if not said.stated:
-            return cls(name, said.strategy, bets, refused, forecasts)
+            unpriced = None
+            if not len(bets) and refused[Reason.NO_QUOTE]:
+                unpriced = strike_rates.pick_table(offers.matches, said.unquoted(offers)) or None
+            return cls(name, said.strategy, bets, refused, forecasts, unpriced=unpriced)
         stated, events = said.stated
         bets = Orders.joined([bets, stated]).in_order(_with_events(offers.clock, events).slate)
         bets.strategy[:] = 0
@@ -87,7 +91,11 @@ class Choices:
             events += part.other_events
         bets = Orders.joined(pieces).in_order(_with_events(clock, events).slate)
         refused: Counter[Reason] = sum((part.refused for part in parts), Counter())
-        return cls(TOGETHER, None, bets, refused, Table({}, {}), parts, events)
+        unpriced = None
+        if not len(bets) and (picks := [part.unpriced for part in parts if part.unpriced]):
+            columns = {name: np.concatenate([p[name] for p in picks]) for name in picks[0].columns}
+            unpriced = Table(columns, picks[0].names)
+        return cls(TOGETHER, None, bets, refused, Table({}, {}), parts, events, unpriced)
 
     @property
     def part_names(self) -> tuple[str, ...]:
@@ -203,6 +211,7 @@ class Backtest:
             bet_table=table,
             forecast_table=choices.forecasts,
             level_table=level,
+            unpriced_table=choices.unpriced,
             strategy=choices.strategy,
             members=[part.strategy for part in choices.parts if part.strategy],
             doubts=choices.doubts + left_open(self.offers.matches, legs) + self._leaks(choices),

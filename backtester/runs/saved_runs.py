@@ -25,6 +25,7 @@ from backtester.runs.storage.saved_tables import (
     read_level,
     read_table,
     write_level,
+    write_parts,
     write_shared,
     write_tables,
 )
@@ -65,6 +66,7 @@ def save_runs(results: Sequence[RunResult]) -> None:
             insert = f"INSERT INTO runs ({', '.join(row)}) VALUES (:{', :'.join(row)})"
             ids.append(run := db.execute(insert, row).lastrowid or 0)
             write_tables(db, run, result.bet_table, result.forecast_table, shared)
+            write_parts(db, run, {"unpriced": result.unpriced_table})
             if result.level_table is not None:
                 write_level(db, run, result.level_table)
         write_tries(db, [result.subject for result in results])
@@ -101,6 +103,7 @@ def saved_run(run: int) -> RunResult:
             bet_table=read_ledger(db.conn, run),
             forecast_table=read_table(db.conn, run, "forecasts"),
             level_table=read_level(db.conn, run),
+            unpriced_table=read_table(db.conn, run, "unpriced") or None,
             id=run,
         )
     result.evidence = replace(result.evidence, p_value=row["p_value"])  # as it was drawn then

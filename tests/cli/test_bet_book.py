@@ -234,6 +234,12 @@ def test_a_progression_goes_on_from_the_struck_bets(backtest):
     assert [pick["stake"] for pick in week["picks"]] == [4, 4, 4]
 
 
+@pytest.mark.parametrize(("plan", "stake"), [("martingale:5", 20), ("fibonacci:5", 10)])
+def test_a_built_in_progression_goes_on_from_the_journals_lost_slates(backtest, plan, stake):
+    week = week_after_losing_30(backtest, f"--stake={plan}")
+    assert [pick["stake"] for pick in week["picks"]] == [stake] * 3
+
+
 def test_recorded_picks_show_the_numbers_that_confirm_takes(backtest):
     write_league()
     backtest("journal", "add", "E v F", "home", "--odds=2", "--stake=1")

@@ -188,7 +188,16 @@ def returned(leg):
 
 @given(
     st.sampled_from(
-        ["fixed:7", "to-win:9", "kelly:1", "unit-kelly", "percent:30", "joint-kelly:1"]
+        [
+            "fixed:7",
+            "to-win:9",
+            "kelly:1",
+            "unit-kelly",
+            "percent:30",
+            "joint-kelly:1",
+            "martingale:3",
+            "fibonacci:3",
+        ]
     ),
     st.fixed_dictionaries(
         {"seed": st.integers(0, 9999), "closing": st.booleans()},

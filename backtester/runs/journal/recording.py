@@ -45,7 +45,7 @@ def _account(db: Database, system: System, kind: str) -> int:
     return account_number(
         db,
         key | {"file": system.file},
-        **{f"backtest_{name}": getattr(run, name) for name in BACKTEST},
+        **{f"backtest_{name}": getattr(run.evidence, name) for name in BACKTEST},
         backtest_data=run.scope.describe(),
         settings=json.dumps(asdict(run.settings), default=np.generic.item),
     )

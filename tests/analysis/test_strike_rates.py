@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from backtester import Bet, report, run, saved_run, write_html
+from tests.small import DREW, LOST, WON, always, weekly
+
+
+@pytest.fixture
+def four():
+    """Totals of 1, 2, 3 and 3 goals."""
+    return weekly(WON, DREW, LOST, LOST)
+
+
+@pytest.mark.parametrize(
+    ("side", "selection", "line", "rate", "price"),
+    [
+        ("back", "btts-yes", None, 3 / 4, 4 / 3),
+        ("lay", "btts-yes", None, 1 / 4, 4 / 3),
+        ("back", "over", 2, 2 / 3, 3 / 2),
+        ("back", "over", 2.25, 2 / 3.5, 3.5 / 2),
+        ("lay", "over", 1.75, 1 / 3.5, 3.5 / 2.5),
+    ],
+)
+def test_picks_without_a_price_have_a_strike_rate_and_a_price_that_breaks_even(
+    four, side, selection, line, rate, price
+):
+    for strategy in (
+        f"{side} {selection} {line or ''}",
+        always(Bet(selection, line=line, side=side)),
+    ):
+        result = run(strategy, four)
+        assert (result.bets, result.strike_matches, result.grade) == (0, 4, "no price")
+        assert (result.strike_rate, result.break_even_odds) == pytest.approx((rate, price))
+        assert result.break_even_odds_low < price < result.break_even_odds_high
+    priced = run(always(Bet(selection, line=line, side=side, odds=price)), four)
+    assert (priced.profit, priced.strike_rate) == (pytest.approx(0), None)
+
+
+def test_the_interval_is_wilsons(four):
+    result = run("back btts-yes", four)
+    assert (result.strike_rate_low, result.strike_rate_high) == pytest.approx(
+        (0.3006, 0.9544), 1e-3
+    )
+
+
+def test_a_selection_that_never_came_in_has_no_price(four):
+    result = run("back over 5.5", four)
+    assert (result.strike_rate, result.break_even_odds) == (0, None)
+    assert "no price breaks even" in result.verdict
+
+
+def test_a_pick_at_the_main_line_has_no_rate_where_no_line_is_quoted(four):
+    assert run(always(Bet("handicap-home")), four).grade == "no bets"
+
+
+def test_backs_and_lays_are_given_apart(four):
+    found = run(["back btts-yes", "lay over 2.5"], four, together=True).to_dict()
+    rates = {each["bet"]: each["strike_rate"] for each in found["strike_rates"]}
+    assert (found["strike_rate"], rates) == (None, {"back btts-yes": 0.75, "lay over 2.5": 0.5})
+
+
+def test_a_run_with_bets_has_no_strike_rate(four):
+    result = run(always(Bet("home"), Bet("btts-yes")), four)
+    assert (result.bets, result.strike_rate, result.strikes_by_selection) == (4, None, {})
+
+
+def test_a_run_without_prices_is_saved_whole_and_counts_as_a_try(four):
+    result = run("back btts-yes", four, save=True)
+    assert json.dumps(saved_run(result.id).to_dict()) == json.dumps(result.to_dict())
+    run("back btts-yes", four)
+    assert run("back home", four).tried == 2
+
+
+def test_the_report_and_the_page_show_the_rate_and_the_price(four, capsys, tmp_path):
+    report(result := run("back btts-yes", four))
+    write_html(result, tmp_path / "page.html")
+    for shown in (capsys.readouterr().out, (tmp_path / "page.html").read_text("utf-8")):
+        assert all(words in shown for words in ("Picks without a price", "75.0%", "1.33"))
