@@ -73,7 +73,7 @@ class Decisions:
         """The singles that have no price, but a line if they need one, and run to their results."""
         if self.chosen:
             rows, given = self.chosen.singles()
-            starts = np.arange(len(rows))
+            starts: Ints = np.arange(len(rows))
         else:
             rows, given, starts = self.leg_rows, BetColumns.of(self.legs), self.bet_starts
         bets, _, counted = priced(offers, rows, given, starts)
