@@ -8,7 +8,7 @@ from backtester.analysis.break_even import BreakEven
 from backtester.analysis.metrics import break_even_cut
 from backtester.market.matches import Status
 from backtester.reports.export import bet_columns
-from backtester.reports.picks import picks_document
+from backtester.reports.picks import picks_document, picks_report
 from backtester.runs.journal import journal, record
 from tests.engine.test_kinds_of_bet import NAN, quoted
 from tests.small import DREW, LOST, WON, always, matches, prices, weekly
@@ -103,6 +103,37 @@ def test_a_dutch_is_judged_as_the_double_chance_that_it_is():
     ours, theirs = (BreakEven(r.bet_table, r.bet_table["stake"]) for r in (dutch, built))
     assert ours.variance == pytest.approx(theirs.variance, rel=0.01)
     assert ours.tail(25) == pytest.approx(theirs.tail(25), rel=0.03)
+
+
+@pytest.mark.parametrize("outcomes", ["home, away", "score-1-0, score-2-0, score-2-1"])
+@pytest.mark.parametrize("bets", [50, 350])
+def test_dutches_at_break_even_are_called_an_edge_once_in_twenty(outcomes, bets):
+    ledger = run(f"dutch {outcomes}", simulate(seasons=1)).bet_table.take(np.arange(bets))
+    odds, random = ledger["odds"], np.random.default_rng(0)
+    profits = ((random.random((10_000, bets)) < 1 / odds) * odds - 1).sum(axis=1)
+    p_value = BreakEven(ledger, ledger["stake"]).tail(np.quantile(profits, 0.95))
+    assert p_value == pytest.approx(0.05, abs=0.01)
+
+
+def test_a_dutch_that_never_loses_at_usual_prices_is_suspect_and_an_arbitrage_is_not():
+    assert run(EITHER, matches(*[WON, WON, LOST] * 60)).suspect
+    rows = [WON, WON, DREW, LOST] * 45
+    sure = matches(*(row | prices("BW", 1.8, 4.4, 5) for row in rows))
+    assert run("dutch home, draw, away", sure, odds="best:B365,BW").grade == "arbitrage"
+
+
+def test_a_pick_says_what_to_place_on_each_outcome_and_where():
+    played = weekly(BEST, {"HomeTeam": "Home 00", "AwayTeam": "Away 00"} | BEST)
+    chosen = picks(EITHER, played, as_of="2023-08-11 18:00", stake="fixed:14", odds="best:B365,BW")
+    assert chosen.to_frame()["legs"].tolist() == [
+        "10.00 on Home 00 at 2.00 (B365); 4.00 on Away 00 at 5.00 (BW)"
+    ]
+    table = picks_report(chosen, record(chosen)).passages[1].blocks[0]
+    assert [[row[0], *row[3:]] for row in table.rows] == [
+        ["", "Dutch of 2:", "1.43", "14.00"],
+        ["1", "+ Home 00 at B365", "2.00", "10.00"],
+        ["2", "+ Away 00 at BW", "5.00", "4.00"],
+    ]
 
 
 def test_a_saved_dutch_opens_whole():

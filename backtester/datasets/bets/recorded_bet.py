@@ -229,6 +229,7 @@ class RecordedBet(NamedTuple):
         if self.parts:
             return "; ".join(
                 f"{each.stake:,.2f} on {each.selection_in_words} at {each.odds:.2f}"
+                + ("" if each.bookmaker == self.bookmaker else f" ({each.bookmaker})")
                 for each in self.parts
             )
         prices = (f" at {leg.odds:.2f}" if leg.odds else "" for leg in self.legs)
