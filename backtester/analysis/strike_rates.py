@@ -8,10 +8,10 @@ from math import isnan, sqrt
 import numpy as np
 
 from backtester.analysis.records import SELECTION_NAMES
-from backtester.engine.orders import Legs
+from backtester.engine.orders import Orders
 from backtester.market.arrays import group_numbers, groups
 from backtester.market.matches import Matches
-from backtester.market.selections import SIDES
+from backtester.market.selections import DUTCH, SIDES
 from backtester.market.table import Table
 
 _Z = 1.96
@@ -30,16 +30,17 @@ class StrikeRate:
     break_even_odds_high: float | None = None
 
 
-def pick_table(matches: Matches, legs: Legs) -> Table:
-    """A row for each of the singles that has a result."""
-    legs = legs.take(~np.isnan(legs.share))
+def pick_table(matches: Matches, bets: Orders) -> Table:
+    """A row for each of the singles and dutches that has a result."""
+    bets = bets.take(~bets.void)
+    legs = bets.legs.take(bets.starts)
     columns = {
         "date": matches.kickoff[legs.row],
         "match": legs.row,
-        "selection": legs.selection,
+        "selection": np.where(legs.dutched, SELECTION_NAMES.index(DUTCH), legs.selection),
         "line": legs.line,
         "side": legs.lay.astype(np.int8),
-        "share": legs.share,
+        "share": bets.over_legs(np.maximum, bets.legs.share),
     }
     return Table(columns, {"selection": SELECTION_NAMES, "side": SIDES})
 

@@ -20,7 +20,7 @@ from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.execution import lacks_line, priced, strike
 from backtester.engine.features import feature_values
 from backtester.engine.fixture_feed import FixtureFeed
-from backtester.engine.orders import Legs, Orders, StatedBets
+from backtester.engine.orders import Orders, StatedBets
 from backtester.engine.reasons import Reason
 from backtester.engine.schedule import ModelColumns, Schedule
 from backtester.engine.schedule import Progress as Progress
@@ -69,16 +69,18 @@ class Decisions:
             return self.chosen.strike()
         return strike(offers, self.leg_rows, self.legs, self.bet_starts)
 
-    def unquoted(self, offers: Offers) -> Legs:
-        """The singles that have no price, but a line if they need one, and run to their results."""
+    def unquoted(self, offers: Offers) -> Orders:
+        """The singles and dutches that have no price, but a line if they need one."""
         if self.chosen:
             rows, given = self.chosen.singles()
             starts: Ints = np.arange(len(rows))
         else:
             rows, given, starts = self.leg_rows, BetColumns.of(self.legs), self.bet_starts
         bets, _, counted = priced(offers, rows, given, starts)
-        legs = bets.take(counted[Reason.NO_QUOTE] & (bets.sizes == 1) & (bets.weight > 0)).legs
-        return legs.take(~legs.close & ~lacks_line(legs.selection, legs.line))
+        bets = bets.take(counted[Reason.NO_QUOTE] & ~bets.is_multiple & (bets.weight > 0))
+        legs = bets.legs
+        left_out = legs.close | lacks_line(legs.selection, legs.line)
+        return bets.take(~left_out[bets.starts])
 
 
 def replay(

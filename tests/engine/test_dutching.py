@@ -42,6 +42,11 @@ def test_a_dutch_needs_every_price_and_a_gain():
     assert run(EITHER, played, slippage=0.3).counts == no_gain
 
 
+def test_a_dutch_without_prices_has_a_strike_rate():
+    result = run("dutch score-1-0, score-1-1", weekly(WON, DREW, LOST, WON))
+    assert (result.strike_rate, result.break_even_odds) == pytest.approx((3 / 4, 4 / 3))
+
+
 def test_a_dutch_is_void_unless_the_data_decides_every_outcome():
     played = quoted(matches(DREW), "correct-score", [[9.0] * 6 + [NAN] * 13])
     level = played.with_columns(status=np.array([Status.LEVEL]))
