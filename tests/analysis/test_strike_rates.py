@@ -3,7 +3,7 @@ import json
 import pytest
 
 from backtester import Bet, report, run, saved_run, write_html
-from tests.small import DREW, LOST, WON, always, weekly
+from tests.small import DREW, LOST, WON, always, matches, weekly
 
 
 @pytest.fixture
@@ -52,6 +52,11 @@ def test_a_selection_that_never_came_in_has_no_price(four):
 
 def test_a_pick_at_the_main_line_has_no_rate_where_no_line_is_quoted(four):
     assert run(always(Bet("handicap-home")), four).grade == "no bets"
+
+
+def test_a_rule_ranks_its_picks_even_if_none_has_a_price():
+    result = run("back btts-yes top 1 by odds_home", matches(WON, DREW | {"B365H": 2.05}))
+    assert (result.strike_matches, result.strike_rate) == (1, 1)
 
 
 def test_backs_and_lays_are_given_apart(four):
