@@ -10,6 +10,7 @@ import numpy as np
 from backtester.datasets.faults import Fault, Kind, notices
 from backtester.datasets.parsing.formats.tables import shown
 from backtester.datasets.parsing.headings import squash
+from backtester.datasets.restated_results import restates_result
 from backtester.datasets.side_table import SideTable
 from backtester.errors import BacktestError, unknown
 from backtester.market.arrays import Floats, Ints, Times, gather
@@ -30,6 +31,17 @@ class _ExtraColumn:
     heading: str
     values: Floats
     known: Stage | Times
+    labels: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _TextColumn:
+    name: str
+    heading: str
+    table: SideTable
+    rows: Ints
+    when: str
+    is_stated: bool  # whether `when` was said of this very column, and not of all
 
 
 def with_extras(
@@ -43,15 +55,32 @@ def with_extras(
     extras: dict[str, Extra] = {}
     faults: list[Fault] = []
     said: list[str] = []
+    texts: list[_TextColumn] = []
     matched = False
     for table in tables:
         rows = table.rows_in(matches)
         matched |= bool((rows >= 0).any())
         faults += table.rows.faults + _unmatched(table, rows, matches)
-        for column in _columns(table, gather(matches.date, rows, "NaT"), chosen, said):
+        for column in _columns(table, rows, matches, chosen):
+            if isinstance(column, _TextColumn):
+                texts.append(column)
+                continue
             extras[column.name] = _placed(
                 column, table, rows, extras.get(column.name), len(matches)
             )
+    unusable: set[str] = set()
+    for text in texts:
+        try:
+            if text.name not in unusable:
+                extras[text.name] = _placed_text(text, extras.get(text.name), matches, said)
+        except BacktestError as error:
+            # Files often have remarks that nobody means to bet on, which must not stop a load.
+            if text.is_stated:
+                raise
+            if text.name in extras and extras[text.name].labels is not None:
+                del extras[text.name]
+            unusable.add(text.name)
+            said.append(f'The text column "{shown(text.heading)}" is left out. {error}')
     if not matched:
         why = f" {faults[0].place}: {faults[0].detail}" if faults else ""
         raise BacktestError(f"No row of {tables[0].name} belongs to any of the matches.{why}")
@@ -68,13 +97,13 @@ def feature_name(heading: str) -> str:
 
 
 def _columns(
-    table: SideTable, days: Times, chosen: Mapping[str, str], said: list[str]
-) -> Iterator[_ExtraColumn]:
+    table: SideTable, rows: Ints, matches: Matches, chosen: Mapping[str, str]
+) -> Iterator[_ExtraColumn | _TextColumn]:
+    days = gather(matches.date, rows, "NaT")
     header, fields = table.rows.table.header, table.rows.layout.fields
     skipped = {squash(header[fields[name]]) for name in _NOT_VALUES if name in fields}
     skipped |= {squash(name) for name in (*_WHEN, *chosen.values())}
     names: dict[str, str] = {}
-    wordy = []
     for heading in table.columns:
         stated = _STATED.fullmatch(heading)
         name = feature_name(stated[1] if stated else heading)
@@ -84,24 +113,40 @@ def _columns(
             raise BacktestError(
                 f'{table.name} has two columns named "{shown(name)}". Rename one of them.'
             )
+        names[name] = heading
+        own = chosen.get(name) or (stated and stated[2]) or table.find(f"{name}_known")
+        when = own or table.find(*_WHEN) or chosen.get("*", "after")
         try:
             values = table.numbers(heading)
         except BacktestError:
-            if name in chosen or _mostly_numbers(table.texts(heading)):
+            if _mostly_numbers(table.texts(heading)):
                 raise
-            wordy.append(shown(heading))
-            continue
-        names[name] = heading
-        when = chosen.get(name) or (stated and stated[2]) or table.find(f"{name}_known", *_WHEN)
-        yield _ExtraColumn(
-            name, heading, values, _known(table, when or chosen.get("*", "after"), values, days)
-        )
+            yield _TextColumn(name, heading, table, rows, when, bool(own))
+        else:
+            yield _ExtraColumn(name, heading, values, _known(table, when, values, days))
     if not names:
-        raise BacktestError(f"{table.name} has no column of numbers beside the date and the teams.")
-    if wordy:
-        said.append(
-            f"{table.name}: these columns are not numbers, and are left out: {', '.join(wordy)}."
+        raise BacktestError(f"{table.name} has no column of values beside the date and the teams.")
+
+
+def _placed_text(
+    text: _TextColumn, earlier: Extra | None, matches: Matches, said: list[str]
+) -> Extra:
+    table, name, cells = text.table, text.name, text.table.texts(text.heading)
+    if earlier and earlier.labels is None:
+        raise BacktestError(
+            f'"{name}" is text in {table.name}, and numbers in another file. Rename one of them.'
         )
+    read = Extra.of_texts(cells, earlier.labels or () if earlier else ())
+    known = _known(table, text.when, read.values, gather(matches.date, text.rows, "NaT"))
+    after = isinstance(known, str) and known == "after"
+    if not (text.is_stated or after) and restates_result(name, cells, text.rows, matches):
+        known = "after"
+        said.append(
+            f'{table.name}: "{shown(text.heading)}" restates the results, so it is known only '
+            f"after the match. If it did come first, say so: --known {name}=at-offer."
+        )
+    column = _ExtraColumn(name, text.heading, read.values, known, read.labels)
+    return _placed(column, table, text.rows, earlier, len(matches))
 
 
 def _mostly_numbers(texts: list[str]) -> bool:
@@ -156,10 +201,10 @@ def _placed(
         )
         raise table.error(row, column.heading, fault)
     if stage is not None:
-        return Extra(values, stage)
+        return Extra(values, stage, column.labels)
     times = cast("Times", extra.known).copy()
     np.fmax.at(times, rows[given], cast("Times", column.known)[given])
-    return Extra(values, times)
+    return Extra(values, times, column.labels)
 
 
 def _unmatched(table: SideTable, rows: Ints, matches: Matches) -> list[Fault]:

@@ -11,7 +11,9 @@ from backtester.errors import BacktestError
 from backtester.features.extras import PAST, PastExtra, at_offer
 from backtester.features.feature import ColumnFeature, Feature
 from backtester.features.settings import built_in_feature
+from backtester.features.texts import own_text
 from backtester.market.arrays import Floats
+from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.offers import Offers
 
 Listed = str | type[Feature] | Feature
@@ -46,10 +48,15 @@ def _compute(offers: Offers, template: type[Feature] | Feature) -> dict[str, Flo
 
 
 def feature_column(offers: Offers, written: str) -> Floats:
-    """An extra column or a built-in feature, like `form_scored_home(10)`, at each offer."""
+    """An extra column or a built-in feature, like `form_scored_home(10)`, at each offer.
+
+    The values of a column of text are indexes into its `text_labels`.
+    """
     extras = offers.matches.extras
     if written in extras:
         return at_offer(written, extras[written], offers.clock.offered, offers.closing)
+    if written in TEXT_COLUMNS:
+        return own_text(offers, written).known_by(offers.clock.offered)
     kept: dict[str, Floats] = offers.cached(_BUILT_IN, dict)
     if written not in kept:
         feature: Feature
@@ -58,7 +65,7 @@ def feature_column(offers: Offers, written: str) -> Floats:
         elif column.partition("(")[0] in extras:
             raise BacktestError(f"An extra column has no settings. Leave them out of {written}.")
         else:
-            feature, name = built_in_feature(written, extras)
+            feature, name = built_in_feature(written, [*extras, *TEXT_COLUMNS])
         columns = _compute(offers, feature)
         kept |= {written.replace(name, each, 1): values for each, values in columns.items()}
     return kept[written]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import repeat
 from typing import Any
@@ -27,8 +27,14 @@ def _pick(values: Sequence[Any] | Array, index: Ints) -> list[Any]:
 
 
 class FixtureFeed(Lookup):
-    def __init__(self, offers: Offers, names: Sequence[str] = (), table: Floats | None = None):
-        super().__init__(offers, names, table)
+    def __init__(
+        self,
+        offers: Offers,
+        names: Sequence[str] = (),
+        table: Floats | None = None,
+        labels: Mapping[str, Sequence[str]] | None = None,
+    ):
+        super().__init__(offers, names, table, labels or {})
         self._fixtures = Pages(offers.clock.offer_order, self.fixtures)
         self._results = Pages(offers.clock.result_order, self._build_results)
 

@@ -27,6 +27,7 @@ from backtester.engine.schedule import Progress as Progress
 from backtester.engine.strategy import ColumnStrategy, Strategy
 from backtester.engine.user_code import blaming, changed_on_class, fresh, seeded
 from backtester.errors import BacktestError
+from backtester.features.texts import text_labels
 from backtester.market.arrays import Bools, Ints
 from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
@@ -102,7 +103,7 @@ def replay(
         _start(strategy, seed)
         listed = strategy.features
         feed = (
-            FixtureFeed(offers, *feature_values(offers, listed))
+            FixtureFeed(offers, *feature_values(offers, listed), text_labels(offers, listed))
             if listed
             else FixtureFeed.plain(offers)
         )

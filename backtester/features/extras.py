@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from backtester.errors import NotKnownError
+from backtester.errors import BacktestError, NotKnownError
 from backtester.features.feature import ColumnFeature
 from backtester.features.records.history import OVERALL, VENUE, FormHistory
 from backtester.market.arrays import Floats, Times, gather
@@ -20,11 +20,12 @@ _MATCHES = 5
 def at_offer(name: str, extra: Extra, offered: Times, closing: bool) -> Floats:
     """The column as a feature, or an error where fixtures are offered before it is known."""
     known = extra.known if isinstance(extra.known, str) else None
+    numbers = extra.labels is None
     if known == "after":
+        fix = f'Use "{PAST}{name}" for its recent average, or say' if numbers else "Otherwise say"
         raise NotKnownError(
             f'The extra column "{name}" is not known yet when a fixture is offered, only after the '
-            f'match. Use "{PAST}{name}" for its recent average, or say when it is known: '
-            f"--known {name}=at-offer."
+            f"match. {fix} when it is known: --known {name}=at-offer."
         )
     if known == "at-kickoff" and not closing:
         raise NotKnownError(
@@ -33,10 +34,12 @@ def at_offer(name: str, extra: Extra, offered: Times, closing: bool) -> Floats:
         )
     values = extra.known_by(offered)
     if np.isnan(values).all() and not np.isnan(extra.values).all():
-        fix = "" if closing else "Add --closing to bet at kick-off. "
+        fix = "" if closing else " Add --closing to bet at kick-off."
+        if numbers:
+            fix += f' "{PAST}{name}" is its recent average.'
         raise NotKnownError(
             f'By its stated times, no value of the extra column "{name}" is known yet when its '
-            f'fixture is offered. {fix}"{PAST}{name}" is its recent average.'
+            f"fixture is offered.{fix}"
         )
     return values
 
@@ -61,6 +64,8 @@ class PastExtra(ColumnFeature):
         ]
         for name in dict.fromkeys([column, *self._twins]):
             if name in matches.extras:
+                if matches.extras[name].labels is not None:
+                    raise BacktestError(f'The extra column "{name}" is text, so it has no average.')
                 refuse_season_long(matches, name)
 
     def columns(self, offers: Offers) -> Sequence[Floats]:

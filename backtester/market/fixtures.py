@@ -108,7 +108,7 @@ class _Match:
         return quote
 
     @property
-    def features(self) -> Mapping[str, float]:
+    def features(self) -> Mapping[str, Any]:
         """The features that the strategy lists, as they stood when the fixture was offered."""
         return self.link._lookup.features(self.id)
 
@@ -186,7 +186,7 @@ class Result(_Match, _ResultFields):
         return self.link._lookup.closing(self.id)
 
     @property
-    def extras(self) -> Mapping[str, float]:
+    def extras(self) -> Mapping[str, Any]:
         """The user's extra columns, as far as they are known by now."""
         return self.link._lookup.extras(self.id)
 

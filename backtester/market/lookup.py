@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from math import nan
 from typing import Any, NoReturn, cast
@@ -15,6 +15,7 @@ from backtester.market.arrays import Bools, Floats, Ints, gather
 from backtester.market.books import Book
 from backtester.market.clock import At, price_times, seconds_before
 from backtester.market.markets.match_result import Odds
+from backtester.market.matches import Extra
 from backtester.market.offers import Offers
 from backtester.market.prices import terms_of
 from backtester.market.season_long import refuse_season_long
@@ -22,7 +23,11 @@ from backtester.market.selections import CODES, market_named, selection_named
 from backtester.market.sources import source_to_read
 
 
-class _Features(dict[str, float]):
+def _text(value: float, labels: Sequence[str]) -> str:
+    return labels[int(value)] if value == value else ""
+
+
+class _Features(dict[str, Any]):
     def __missing__(self, name: str) -> NoReturn:
         raise BacktestError(
             f'The feature "{name}" is not among those that the strategy lists. '
@@ -30,20 +35,23 @@ class _Features(dict[str, float]):
         )
 
 
-class _Extras(Mapping[str, float]):
+class _Extras(Mapping[str, Any]):
     """One match's extra values. A column is fetched, and so checked, only when it is read."""
 
-    def __init__(self, names: Collection[str], column: Callable[[str], Floats], row: int) -> None:
-        self._names, self._column, self._row = names, column, row
+    def __init__(
+        self, extras: Mapping[str, Extra], column: Callable[[str], Floats], row: int
+    ) -> None:
+        self._extras, self._column, self._row = extras, column, row
 
-    def __getitem__(self, name: str) -> float:
-        return self._column(name).item(self._row)
+    def __getitem__(self, name: str) -> Any:
+        value, labels = self._column(name).item(self._row), self._extras[name].labels
+        return value if labels is None else _text(value, labels)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        return iter(self._extras)
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self._extras)
 
     def __repr__(self) -> str:
         return repr(dict(self))
@@ -53,12 +61,19 @@ class Lookup:
     """Finds a fixture's other prices and its features. It holds every match, results included, so
     a strategy must never be given one.
 
-    `names` are a strategy's features, and `table` has their values for each match.
+    `names` are a strategy's features, and `table` has their values for each match. The values of
+    a feature of text are indexes into its `labels`.
     """
 
-    def __init__(self, offers: Offers, names: Sequence[str], table: Floats | None) -> None:
+    def __init__(
+        self,
+        offers: Offers,
+        names: Sequence[str],
+        table: Floats | None,
+        labels: Mapping[str, Sequence[str]],
+    ) -> None:
         self.offers, self.matches = offers, offers.matches
-        self.names, self.table = tuple(names), table
+        self.names, self.table, self.labels = tuple(names), table, labels
         self._quotes = offers.cached("quotes", lambda: cache(self._quote_column))
         self._prices = offers.cached("prices", lambda: cache(self._price_column))
         self._chances = offers.cached("chances", lambda: cache(self._chance_column))
@@ -116,12 +131,15 @@ class Lookup:
         book = self.offers.benchmark()
         return gather(book.fair, book.main)
 
-    def features(self, row: int) -> Mapping[str, float]:
+    def features(self, row: int) -> Mapping[str, Any]:
         if self.table is None:
             return _Features()
-        return _Features(zip(self.names, self.table[row].tolist(), strict=True))
+        found = _Features(zip(self.names, self.table[row].tolist(), strict=True))
+        for name, labels in self.labels.items():
+            found[name] = _text(found[name], labels)
+        return found
 
-    def extras(self, row: int) -> Mapping[str, float]:
+    def extras(self, row: int) -> Mapping[str, Any]:
         return _Extras(self.matches.extras, self._extras, row)
 
     def _extra_column(self, name: str) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
@@ -20,9 +20,9 @@ from backtester.market.table import Column, Table
 if TYPE_CHECKING:
     import pandas as pd
 
-# The text that is kept about each match. An entry like `"referee": ("ref", "official")` reads that
-# column, under its own name or those headings, into the matches and into every run's ledger.
-TEXT_COLUMNS: dict[str, tuple[str, ...]] = {}
+# The text that is kept about each match. An entry reads that column, under its own name or these
+# headings, into the matches and into every run's ledger, and makes it a feature.
+TEXT_COLUMNS: dict[str, tuple[str, ...]] = {"referee": ("referee_name", "match_referee")}
 
 
 class Status(IntEnum):
@@ -40,9 +40,20 @@ class Extra:
 
     values: Floats
     known: Literal["at-offer", "at-kickoff", "after"] | Times = "after"
+    labels: tuple[str, ...] | None = None  # of a column of text, whose values are indexes into them
 
     def __post_init__(self) -> None:
         freeze(self)
+
+    @classmethod
+    def of_texts(cls, texts: Iterable[str], labels: Iterable[str] = ()) -> Extra:
+        """Texts that differ only in case are one label. New labels follow those that are given."""
+        found = {label.casefold(): (place, label) for place, label in enumerate(labels)}
+        values = [
+            found.setdefault(text.casefold(), (len(found), text))[0] if text else np.nan
+            for text in texts
+        ]
+        return cls(np.array(values, float), labels=tuple(label for _, label in found.values()))
 
     def known_by(self, moments: Times) -> Floats:
         """The values, without those whose stated time is later than each match's moment."""
@@ -184,7 +195,9 @@ class Matches:
         keep = np.array(keep, bool)
         quotes = of_matches(self.quotes, keep)
         extras = {
-            name: Extra(e.values[keep], e.known if isinstance(e.known, str) else e.known[keep])
+            name: Extra(
+                e.values[keep], e.known if isinstance(e.known, str) else e.known[keep], e.labels
+            )
             for name, e in self.extras.items()
         }
         return replace(self, table=self.table.take(keep), quotes=quotes, extras=extras)

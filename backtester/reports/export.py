@@ -17,6 +17,7 @@ from backtester.analysis.ledger import Ledger
 from backtester.datasets.files import printable
 from backtester.datasets.overwriting import write_files
 from backtester.errors import BacktestError
+from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.table import Table
 from backtester.market.wording import in_words
 from backtester.reports.formats import as_text, check_suffix
@@ -102,11 +103,16 @@ def bet_columns(ledger: Ledger, text: Any = str) -> dict[str, list[Any]]:
 
 
 def _bet_rows(results: Comparison, text: Callable[[str], str]) -> Iterator[Sequence[Any]]:
-    yield ("strategy", "plan", *_BET_COLUMNS, "bet")
+    texts = [name for name in TEXT_COLUMNS if any(name in r.bet_table.columns for r in results)]
+    yield ("strategy", "plan", *_BET_COLUMNS, "bet", *texts)
     for result in results:
         table, plan = result.bet_table, text(result.stake)
         whose = table.readable("strategy") if result.parts else [result.name] * len(table)
-        bets = zip(whose, *bet_columns(table, text).values(), strict=True)
+        about = (
+            map(cache(text), table.readable(name)) if name in table.columns else [""] * len(table)
+            for name in texts
+        )
+        bets = zip(whose, *bet_columns(table, text).values(), *about, strict=True)
         yield from ((text(name), plan, *bet) for name, *bet in bets)
 
 

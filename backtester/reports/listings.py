@@ -7,8 +7,9 @@ from typing import Any
 from backtester.analysis.verdict import chance
 from backtester.engine.parameters import defaults
 from backtester.features.feature import built_in_features
-from backtester.features.records.counted import COUNTS, EVENTS
+from backtester.features.records.counted import COUNTS, EVENTS, MATCH_EVENTS, TOTALS
 from backtester.features.settings import settings_of
+from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.seasons import Seasons
 from backtester.reports.console import DASH, signed
 from backtester.reports.report import Note, Passage, Report, Section
@@ -19,9 +20,12 @@ _LEGEND = {
     "SIDE": "home, away, or gap for home minus away",
     "COUNT": ", ".join(COUNTS),
     "EVENT": ", ".join(EVENTS),
+    "TOTAL": f"{', '.join(TOTALS)}; of both sides, or with home_ or away_ in front",
+    "OUTCOME": ", ".join(MATCH_EVENTS),
     "SELECTION": "any selection, with _ for -, like home, over, btts_yes or score_2_1",
     "Before form, last, a run or a share": "venue_ for this venue only, or h2h_ for past meetings",
     "Settings go in brackets": "form_scored_home(10), venue_over_share_away(8, line=3.5)",
+    "Text, to compare with ==, != or in": f"{', '.join(TEXT_COLUMNS)}, and extra columns of text",
     "A rule can also name": "odds (its own bet's), league, season, home, away, month, weekday "
     "and your extra columns",
 }

@@ -14,6 +14,7 @@ from backtester.engine.features import Listed, feature_values
 from backtester.engine.user_code import seeded
 from backtester.errors import BacktestError
 from backtester.features.feature import Feature
+from backtester.features.texts import text_labels
 from backtester.market.matches import Matches
 from backtester.market.table import Table
 from backtester.runs.run import Backtest, seal_on
@@ -48,13 +49,17 @@ def known_at_offers(
     backtest = Backtest.of(matches, settings, None)
     offers, rows = backtest.offers, np.flatnonzero(backtest.scored)
     with seeded(settings.seed):
-        names, values = feature_values(offers, [*_PRICES, *_loaded(features)])
+        listed = [*_PRICES, *_loaded(features)]
+        names, values = feature_values(offers, listed)
     for name in set(names) & {*_BEFORE, *_AFTER}:
         raise BacktestError(f'The table has its own "{name}". Give that feature another name.')
     known = np.where(matches.played, offers.clock.known, _AFTER["result_known"])[rows]
     about = about_matches(offers, rows, {"result_known": known})
     columns = {name: about[name] for name in _BEFORE}
     columns |= zip(names, values[rows].T, strict=True)
+    labels = {name: (*each, "") for name, each in text_labels(offers, listed).items()}
+    for name, each in labels.items():
+        columns[name] = np.nan_to_num(columns[name], nan=len(each) - 1).astype(np.int32)
     columns |= {name: about[name] for name in _AFTER}
     if (seal := seal_on(matches)) and (sealed := seal.holds(matches)[rows]).any():
         columns |= {name: np.where(sealed, blank, columns[name]) for name, blank in _AFTER.items()}
@@ -62,7 +67,7 @@ def known_at_offers(
         # pandas and spreadsheets write midnight as a date alone, which would cover that day's play.
         begins_play = np.isin(columns[name], matches.date)
         columns[name] = np.where(begins_play, columns[name] - np.timedelta64(1, "s"), columns[name])
-    return Table(columns, about.names)
+    return Table(columns, {**about.select(_BEFORE).names, **labels})
 
 
 def feature_table(

@@ -12,6 +12,7 @@ import numpy as np
 
 from backtester.engine.features import Listed, feature_values
 from backtester.errors import BacktestError
+from backtester.features.texts import refuse_text
 from backtester.learning.genetic import Evolution, Individual, Memory, evolve
 from backtester.market.arrays import Bools, Ints
 from backtester.market.matches import Matches
@@ -106,6 +107,7 @@ def every_match(
     offers: Offers, features: Iterable[Listed]
 ) -> tuple[tuple[str, ...], Sample, Bools]:
     """The features' names, a row for each match, and which rows have a score and every feature."""
+    refuse_text(offers, features)
     names, table = feature_values(offers, features)
     if not names:
         raise BacktestError("Evolution needs at least one feature.")

@@ -45,12 +45,11 @@ def test_values_join_by_date_and_teams_and_are_known_only_after(extras):
     matches = extras(
         f"{KEYS},Players Missing,note", f"{SECOND.upper()},3,fine", "2022-08-14,Leeds Utd,Hull,1,"
     )
-    ((name, extra),) = matches.extras.items()
-    assert (name, extra.known) == ("players_missing", "after")
-    np.testing.assert_equal(extra.values, [np.nan, 3])
-    assert "left out: note" in matches.notices[0]
+    known = {name: extra.known for name, extra in matches.extras.items()}
+    assert known == {"players_missing": "after", "note": "after"}
+    np.testing.assert_equal(matches.extras["players_missing"].values, [np.nan, 3])
     assert (
-        'line 3: Leeds Utd v Hull on 2022-08-14; no team is named "Leeds Utd"' in matches.notices[1]
+        'line 3: Leeds Utd v Hull on 2022-08-14; no team is named "Leeds Utd"' in matches.notices[0]
     )
 
 
@@ -106,7 +105,7 @@ def test_number_spellings(extras, cells, values):
         ([f"{KEYS},x", f"{FIRST},1"], "at-ofer", 'Did you mean "at-offer"'),
         ([f"{KEYS},x", "2021-01-01,Leeds,Hull,1"], None, "did not meet"),
         ([f"{KEYS},x", "01/02/2021,Leeds,Hull,1"], None, "--date-order"),
-        ([KEYS, FIRST], None, "no column of numbers"),
+        ([KEYS, FIRST], None, "no column of values"),
     ],
 )
 def test_extras_that_cannot_be_trusted_are_refused(extras, lines, known, message):

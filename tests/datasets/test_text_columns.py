@@ -11,7 +11,7 @@ from backtester import load
 DECLARATION = """
 import json, sys
 from backtester.market.matches import TEXT_COLUMNS
-TEXT_COLUMNS["referee"] = ("Match Official",)
+TEXT_COLUMNS["referee"] += ("Match Official",)
 from backtester import load, run, saved_run
 """
 HEADER = "date,home,away,home_goals,away_goals,odds_home,odds_draw,odds_away"
@@ -59,5 +59,5 @@ def test_the_order_of_files_does_not_choose_between_two_texts(tmp_path):
     assert chosen == ["Dean", "Dean"]
 
 
-def test_text_that_is_not_declared_is_not_read(folder):
-    assert "referee" not in load(folder).to_frame()
+def test_a_heading_that_is_not_declared_is_not_read(folder):
+    assert list(load(folder).to_frame().referee) == ["M Dean", "", ""]

@@ -38,8 +38,14 @@ def league():
         "news": Extra(values[0], "at-offer"),
         "home_mood": Extra(values[1], "after"),
         "lineup_late": Extra(values[2], stated),
+        "weather": Extra((values[0] > 0.5) * 1.0, "at-offer", ("dry", "rain")),
     }
-    return replace(matches, extras=extras)
+    random = np.random.default_rng(1)
+    columns = {"referee": random.integers(9, size=len(matches))}
+    for name in ("home_red_cards", "away_red_cards", "home_yellow_cards", "away_yellow_cards"):
+        columns[name] = random.poisson(1, len(matches)).astype(float)
+    table = matches.table.with_columns(columns, referee=["", *"ABCDEFGH"])
+    return replace(matches, table=table, extras=extras)
 
 
 def moment(when):
@@ -73,8 +79,10 @@ def scrambled(matches, instant, when, seed):
         )
 
     counts = matches.table.select(["home_goals", "away_goals", *matches.statistics]).columns
+    columns = {name: scramble(each, unknown) for name, each in counts.items()}
+    unnamed = matches.date - np.timedelta64(3, "D") > instant
     return replace(
-        matches.with_columns(**{name: scramble(each, unknown) for name, each in counts.items()}),
+        matches.with_columns(**columns, referee=scramble(matches.table["referee"], unnamed)),
         quotes=LazyQuotes(matches.quotes, quotes),
         extras={
             k: replace(e, values=scramble(e.values, hidden(e))) for k, e in matches.extras.items()
@@ -154,6 +162,7 @@ RULES = [
     "back away if losing_run_away >= 1 and odds_away > 2 or place_gap > 5 and not promoted_home",
     "lay draw if form_shots_home(10) + past_home_mood > 12 + news and move_home <= 0",
     "back over 2.5 if over_share_home(8) > chance_over or h2h_last_scored_gap > lineup_late",
+    "back home if referee != 'A' and weather == 'dry' and referee_cards > league_cards",
     "back team if place_team < place_opponent and not at_home or form_points_favourite > 2",
     "lay outsider +0.5 if odds_outsider between 3 and 6 top 2 by elo_gap + lineup_late",
     "back favourite top 3 per day by -odds with probability chance_favourite ** 0.8",
@@ -181,6 +190,19 @@ def test_no_feature_of_a_record_or_a_price_looks_ahead(row, when, seed):
     offers = Offers.of(league(), "max", moment(when))
     instant = offers.clock.offered[row]
     after = Offers.of(scrambled(league(), instant, when, seed), "max", moment(when))
+    before = feature_values(offers, names)[1][offers.clock.offered <= instant]
+    np.testing.assert_array_equal(feature_values(after, names)[1], before)
+
+
+@pytest.mark.parametrize("when", ["usual", "closing", "24h", "4d"])
+@pytest.mark.parametrize("row", [3, 25, 380, 395, 415, 750, 1140, 1400])
+def test_no_feature_of_a_matchs_context_looks_ahead(row, when):
+    """The rows include a league's first rounds, where its later fixtures would tell its size."""
+    context = "hour|league_.*|referee_.*|(games_left|points_from|(form|last)_(red|yellow))_.*"
+    names = ["referee", "weather", *(n for n in built_in_features() if re.fullmatch(context, n))]
+    offers = Offers.of(league(), "max", moment(when))
+    instant = offers.clock.offered[row]
+    after = Offers.of(scrambled(league(), instant, when, row), "max", moment(when))
     before = feature_values(offers, names)[1][offers.clock.offered <= instant]
     np.testing.assert_array_equal(feature_values(after, names)[1], before)
 

@@ -11,7 +11,16 @@ import numpy as np
 from backtester.market.arrays import Array, Floats
 from backtester.market.offers import Offers
 
-_STATISTICS = ("shots", "shots_on_target", "corners", "cards", "fouls", "xg")
+_STATISTICS = (
+    "shots",
+    "shots_on_target",
+    "corners",
+    "cards",
+    "yellow_cards",
+    "red_cards",
+    "fouls",
+    "xg",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,4 +74,23 @@ EVENTS: dict[str, Counted] = {
 LINE_EVENTS: dict[str, Counted] = {
     "over": lambda each: each.scored + each.conceded > each.line,
     "under": lambda each: each.scored + each.conceded < each.line,
+}
+
+
+def _of_both_sides(entries: Entries, name: str) -> Floats:
+    return entries.tally(name) + entries.tally(name, against=True)
+
+
+# What is counted in a whole match, and what may happen in one, as read from its host's entry.
+TOTALS = ("goals", *_STATISTICS)
+MATCH_COUNTS: dict[str, Counted] = {
+    **{name: partial(_of_both_sides, name=name) for name in TOTALS},
+    **{f"home_{name}": partial(Entries.tally, name=name) for name in TOTALS},
+    **{f"away_{name}": partial(Entries.tally, name=name, against=True) for name in TOTALS},
+}
+MATCH_EVENTS: dict[str, Counted] = {
+    "home_win": EVENTS["winning"],
+    "draw": EVENTS["drawing"],
+    "away_win": EVENTS["losing"],
+    "btts": EVENTS["btts"],
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from backtester.features.records.counted import COUNTS, Entries
 from backtester.features.records.history import ANY_LEAGUE, MEETINGS, OVERALL, VENUE, FormHistory
 from backtester.features.records.sides import SideFeature, for_sides
 from backtester.features.result_index import ResultIndex
-from backtester.market.arrays import Floats, groups
+from backtester.market.arrays import Floats, Ints, groups
 from backtester.market.offers import Offers
 
 _TOTALS = ("played", "points", "scored", "conceded", "goal_difference")
@@ -33,6 +33,17 @@ class SeasonSoFar(SideFeature):
         )
 
 
+def entries_in_tables(index: ResultIndex) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
+    """For each division: its matches' rows, each match's moment and two clubs, and a table of each
+    club's last entry at each moment, or −1. The moments are those at which fixtures are offered.
+    """
+    for rows in groups(index.division):
+        clubs, club = np.unique(index.spell[rows], return_inverse=True)
+        moments, moment = np.unique(index.known[rows], return_inverse=True)
+        latest = index.by_spell.latest(clubs.repeat(len(moments)), np.tile(moments, len(clubs)))
+        yield rows, moment, club.reshape(-1, 2), latest.reshape(len(clubs), -1).T
+
+
 def sides_above(offers: Offers) -> Floats:
     """For each match and each of its sides, how many that have played stand higher in the table."""
     index, entries = ResultIndex.of(offers), Entries(offers)
@@ -40,12 +51,9 @@ def sides_above(offers: Offers) -> Floats:
     merit = FormHistory(np.arange(len(gains)), FormHistory.of(offers, OVERALL, True).earlier)
     merits = np.append(merit.total(gains) if len(gains) else gains, -np.inf)
     above = np.empty(index.spell.shape)
-    for rows in groups(index.division):
-        clubs, club = np.unique(index.spell[rows], return_inverse=True)
-        moments, moment = np.unique(index.known[rows], return_inverse=True)
-        latest = index.by_spell.latest(clubs.repeat(len(moments)), np.tile(moments, len(clubs)))
-        tables = merits[latest].reshape(len(clubs), -1).T[moment]
-        own = np.take_along_axis(tables, club.reshape(-1, 2), axis=1)
+    for rows, moment, sides, latest in entries_in_tables(index):
+        tables = merits[latest][moment]
+        own = np.take_along_axis(tables, sides, axis=1)
         own[np.isinf(own)] = 0
         above[rows] = (tables[:, None] > own[:, :, None]).sum(axis=2)
     return above

@@ -17,6 +17,12 @@ MOST_MATCHES = 1000
 _USUAL = {"form_points": 1.35, "form_scored": 1.3, "form_conceded": 1.3}  # in an average match
 
 
+def whole_matches(matches: float) -> int:
+    if not (1 <= matches <= MOST_MATCHES and matches == int(matches)):
+        raise BacktestError(f"Give from 1 to {MOST_MATCHES:,} whole matches, not {matches}.")
+    return int(matches)
+
+
 class _Summary(SideFeature):
     wording: str  # of its names, with {} for what is counted
     counted: Mapping[str, Counted]
@@ -49,9 +55,7 @@ class Form(_Summary):
     wording, counted = "form_{}", COUNTS
 
     def __init__(self, matches: int = 6) -> None:
-        if not (1 <= matches <= MOST_MATCHES and matches == int(matches)):
-            raise BacktestError(f"Give from 1 to {MOST_MATCHES:,} whole matches, not {matches}.")
-        self.matches = int(matches)
+        self.matches = whole_matches(matches)
 
     def summary(self, history: FormHistory, values: Array, usual: float | None) -> Floats:
         total = history.total(np.nan_to_num(values), self.matches)

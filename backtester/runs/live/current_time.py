@@ -9,7 +9,7 @@ import numpy as np
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Times
 from backtester.market.clock import result_times
-from backtester.market.matches import Extra, Matches
+from backtester.market.matches import Matches
 
 Moment = str | dt.date | np.datetime64
 # A match without a time is taken to begin at noon, before which hardly any does.
@@ -46,7 +46,7 @@ def known_at(matches: Matches, now: np.datetime64) -> Matches:
     return replace(
         matches.with_columns(**columns),
         extras={
-            name: Extra(extra.known_by(np.asarray(now)), extra.known)
+            name: replace(extra, values=extra.known_by(np.asarray(now)))
             for name, extra in matches.extras.items()
         },
     )

@@ -122,6 +122,7 @@ def _extras(history: Matches, rows: Ints, count: int) -> dict[str, Extra]:
         name: Extra(
             moved(extra.values, np.nan),
             extra.known if isinstance(extra.known, str) else moved(extra.known, "NaT"),
+            extra.labels,
         )
         for name, extra in history.extras.items()
     }

@@ -15,6 +15,7 @@ from backtester.engine.decision_columns import BetColumns
 from backtester.engine.schedule import ModelColumns, Progress, Schedule
 from backtester.engine.strategy import Strategy
 from backtester.errors import BacktestError
+from backtester.features.texts import refuse_text
 from backtester.market.arrays import Array, Bools, Floats, Ints
 from backtester.market.fixtures import Fixture
 from backtester.strategies.models import estimators, notes
@@ -256,6 +257,7 @@ class ModelStrategy(Strategy):
     def _take_schedule(self, schedule: Schedule) -> None:
         if self.window is not None and self.window < 0:
             raise BacktestError(f"window is a number of seasons, or none, not {self.window}.")
+        refuse_text(schedule.feed.offers, schedule.feed.labels)
         self._replay_schedule, self._model_log = schedule, ModelLog(self.models_kept)
         self._forecaster = self._make_forecaster(schedule)
         self._stake_calibrator = Calibrator(

@@ -164,6 +164,8 @@ class Evaluation:
         except BacktestError as error:
             raise self._mistake(node, str(error)) from None
         self.read[written] = values
+        if isinstance(values, Labels):
+            self.whole &= values.places >= 0
         return values
 
     def _compared(self, node: ast.Compare) -> Bools:
@@ -213,7 +215,8 @@ class Evaluation:
         if not isinstance(one, Labels):
             return np.asarray(self._as_number(one, left) == self._as_number(other, right))
         if not isinstance(other, str):
-            raise self._mistake(right, f'A {one.kind} is text in quotes, like "{one.labels[0]}".')
+            like = f', like "{one.labels[0]}"' if one.labels else ""
+            raise self._mistake(right, f"A {one.kind} is text in quotes{like}.")
         if (place := one.place(other)) is not None:
             return np.asarray(one.places == place)
         if one.kind == "team":

@@ -13,8 +13,9 @@ from backtester.engine.features import feature_column
 from backtester.errors import BacktestError, NotKnownError
 from backtester.features.extras import PAST
 from backtester.features.feature import built_in_features
+from backtester.features.texts import text_labels
 from backtester.market.arrays import Floats, Ints
-from backtester.market.matches import Matches
+from backtester.market.matches import TEXT_COLUMNS, Matches
 from backtester.market.offers import Offers
 from backtester.market.selections import TALLIES
 from backtester.strategies.rules.sides import AT_HOME, OPPONENT, TEAM, Side, at_venue, side_words
@@ -32,7 +33,7 @@ _KNOWN_LATER = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """A column of text: each match's place among some labels."""
+    """A column of text: each match's place among some labels, or −1 where it has none."""
 
     kind: str
     labels: Sequence[str]
@@ -86,12 +87,15 @@ def column(offers: Offers, written: str) -> Floats | Labels:
     name, extras = written.partition("(")[0], offers.matches.extras
     if written in _FACTS and written not in extras:
         return _FACTS[written](offers.matches)
-    if name in _FACTS and name not in extras:
+    if name in (*_FACTS, *TEXT_COLUMNS) and name != written and name not in extras:
         raise BacktestError(f"{name} has no settings, so leave out the brackets.")
-    own = [*extras, *(PAST + extra for extra in extras)]
+    own = [*TEXT_COLUMNS, *extras, *(PAST + extra for extra in extras)]
     if name not in own and name not in built_in_features():
         raise _unknown(name, [*_FACTS, "odds", *own, *built_in_features()])
-    return feature_column(offers, written)
+    values = feature_column(offers, written)
+    if (labels := text_labels(offers, written).get(written)) is None:
+        return values
+    return Labels(written, labels, np.nan_to_num(values, nan=-1).astype(np.int32))
 
 
 def of_side(offers: Offers, written: str, side: Side | None) -> Floats | Labels:

@@ -13,6 +13,7 @@ import numpy as np
 from backtester.engine.features import feature_column
 from backtester.errors import BacktestError, NotKnownError
 from backtester.features.extras import PAST
+from backtester.features.texts import text_labels
 from backtester.market.arrays import Floats
 from backtester.market.offers import Offers
 from backtester.strategies.rules.conditions import measure
@@ -20,6 +21,7 @@ from backtester.strategies.rules.names import Labels
 from backtester.strategies.rules.parsing import parse
 from backtester.strategies.rules.selections import VERBS, Variant
 from backtester.strategies.rules.sides import AT_HOME, TEAM, Side
+from backtester.studies.discover.space import MOST_LABELS
 
 Typed = str | Iterable[str] | None
 MOST_FEATURES, MOST_SELECTIONS = 60, 30
@@ -51,6 +53,9 @@ def _usual_features(offers: Offers, by_side: bool) -> list[str]:
         with suppress(NotKnownError):
             feature_column(offers, name)
             own[name] = name
+    for name, labels in text_labels(offers, list(own)).items():
+        if own[name] != name or len(labels) > MOST_LABELS:  # text has no past mean
+            del own[name]
     named = (n if n.isidentifier() and not iskeyword(n) else f'extra("{n}")' for n in own.values())
     usual = [*FEATURES, *(_MOVES if offers.at != "usual" else ())]
     if by_side:

@@ -39,13 +39,17 @@ def _axis(bins: Ints, size: int, ranges: Mapping[str, tuple[int, int]], **more: 
     return Axis(bins.astype(np.uint8), size, [*ranges], np.array([*ranges.values()]), **more)
 
 
-def _of_labels(name: str, column: Labels) -> list[Axis]:
-    present, bins = np.unique(column.places, return_inverse=True)
+def _of_labels(name: str, column: Labels, fewest: int) -> list[Axis]:
+    found, which, counts = np.unique(column.places, return_inverse=True, return_counts=True)
+    kept = found >= 0
+    if kept.sum() > MOST_LABELS and (common := kept & (counts >= fewest)).any():
+        kept = common  # the others could never make enough bets
+    present, bins = found[kept], np.where(kept, kept.cumsum() - 1, kept.sum())[which]
     if len(present) > MOST_LABELS:
         raise BacktestError(f"{name} has {len(present):,} values. Search at most {MOST_LABELS}.")
     labels = (json.dumps(column.labels[place], ensure_ascii=False) for place in present.tolist())
     ranges = {f"{name} == {label}": (n, n + 1) for n, label in enumerate(labels)}
-    return [_axis(bins, len(present), ranges)] if len(present) > 1 else []
+    return [_axis(bins, len(present), ranges)] if ranges and len(found) > 1 else []
 
 
 def _of_numbers(name: str, values: Floats, period: Ints, fewest: int) -> list[Axis]:
@@ -92,7 +96,7 @@ class Space:
         cls, columns: Mapping[str, Floats | Labels], period: Ints, conditions: int, fewest: int
     ) -> Space:
         made = {
-            name: _of_labels(name, values)
+            name: _of_labels(name, values, fewest)
             if isinstance(values, Labels)
             else _of_numbers(name, values, period, fewest)
             for name, values in columns.items()
