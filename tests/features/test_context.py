@@ -188,6 +188,7 @@ def test_picks_from_one_fixture_see_what_the_backtest_saw(week):
 
     rows = frame(*season(2021, 8, 14), *season(2022, 6, 10)).assign(Time="15:00")
     rows["Referee"] = ["Dean", "Webb"] * (len(rows) // 2)
+    rows["Season"] = rows.Date.str[-4:]
     known = 56 + 3 * week
     coming, day = rows[known : known + 1], pd.to_datetime(rows.Date[known], dayfirst=True)
     run(Watcher, load(rows))
