@@ -22,10 +22,10 @@ def at_offer(name: str, extra: Extra, offered: Times, closing: bool) -> Floats:
     known = extra.known if isinstance(extra.known, str) else None
     numbers = extra.labels is None
     if known == "after":
-        fix = f'Use "{PAST}{name}" for its recent average, or say' if numbers else "Otherwise say"
+        fix = f'Use "{PAST}{name}" for its recent average, or' if numbers else "If it comes first,"
         raise NotKnownError(
             f'The extra column "{name}" is not known yet when a fixture is offered, only after the '
-            f"match. {fix} when it is known: --known {name}=at-offer."
+            f"match. {fix} say when it is known: --known {name}=at-offer."
         )
     if known == "at-kickoff" and not closing:
         raise NotKnownError(
