@@ -216,7 +216,7 @@ def test_picks_take_a_rule():
 
 def test_the_shipped_systems_run(backtest):
     printed = backtest("run", SYSTEMS, "--demo", "--seasons", "2024", "--format", "json").out
-    assert len(json.loads(printed)["strategies"]) == 12
+    assert len(json.loads(printed)["strategies"]) == 22
 
 
 def test_a_rule_needs_no_heavy_library():
