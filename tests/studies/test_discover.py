@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backtester import BacktestError, discover, run, saved_run, simulate
+from backtester import BacktestError, discover, load, run, saved_run, simulate
 from backtester.runs.run import Backtest, Settings
 from backtester.studies.discover.discovery import plan_search
 from backtester.studies.discover.scoring import PENALTY
 from backtester.studies.discover.thresholds import roundest, thresholds
 from tests.planted import fair, is_found, planted
+from tests.small import DREW, frame
 
 FEW = ["odds_home", "losing_run_away", "form_shots_home(4)", "weekday"]
 
@@ -187,7 +188,7 @@ def test_what_cannot_be_searched_is_refused(options, message):
         discover(league(), **options)
 
 
-@pytest.mark.parametrize("selection", ["team", "favourite", "lay outsider"])
+@pytest.mark.parametrize("selection", ["team", "favourite", "lay outsider", "away outsider"])
 def test_a_rule_on_a_side_gives_in_run_the_bets_that_it_was_scored_on(selection):
     features = ["odds_team", "place_opponent", "at_home"]
     found = discover(league(), features=features, selections=selection, min_bets=30, top=3)
@@ -196,3 +197,30 @@ def test_a_rule_on_a_side_gives_in_run_the_bets_that_it_was_scored_on(selection)
         again = run(each.rule, league())
         assert selection in each.rule
         assert (each.bets, each.profit) == (again.bets, pytest.approx(again.profit))
+
+
+@pytest.mark.parametrize("selections", [["draw"], ["draw", "team"]])
+@pytest.mark.parametrize("feature", ["team_news", "goals_in_favourite", "coach_favourite"])
+def test_a_rule_on_no_side_keeps_the_names_that_it_was_scored_on(feature, selections):
+    rows = frame(*[DREW, {}] * 30)
+    own = {
+        "team_news": [1, 0] * 30,
+        "goals_in_home": [1, 0] * 30,
+        "goals_in_away": [0, 1] * 30,
+        "coach_home": ["Ann", "Bo"] * 30,
+        "coach_away": ["Cy", "Di"] * 30,
+    }
+    extra = rows[["Date", "HomeTeam", "AwayTeam"]].assign(**own)
+    loaded = load(rows, extra=extra, known=dict.fromkeys(own, "at-offer"), date_order="dmy")
+    best = discover(loaded, features=[feature], selections=selections, min_bets=10).rules[0]
+    assert best.rule.startswith(f"back draw if {feature} ")
+    assert (best.bets, best.profit) == (30, 75)
+
+
+def test_a_search_reads_each_sides_own_column_of_text():
+    rows = frame(*[{"FTAG": 2}, DREW] * 30)
+    own = {"coach_home": ["Ann", "Bo"] * 30, "coach_away": ["Cy", "Di"] * 30}
+    extra = rows[["Date", "HomeTeam", "AwayTeam"]].assign(**own)
+    loaded = load(rows, extra=extra, known=dict.fromkeys(own, "at-offer"), date_order="dmy")
+    best = discover(loaded, features=["coach_team"], selections="team", min_bets=10).rules[0]
+    assert (best.rule, best.profit) == ('back team if coach_team == "Cy"', 90)

@@ -194,9 +194,10 @@ class Evaluation:
         if len(ends.args) != 2:
             raise self._mistake(ends, "Write a range like: odds between 2 and 3")
         value, first, second = map(self._number, (middle, *ends.args))
-        return np.asarray(
-            (value >= np.minimum(first, second)) & (value <= np.maximum(first, second))
-        )
+        if ast.unparse(middle) == "month" and np.all(first > second):  # from 11 to 2 is the winter
+            return np.asarray((first <= value) | (value <= second))
+        low, high = np.minimum(first, second), np.maximum(first, second)
+        return np.asarray((low <= value) & (value <= high))
 
     def _refuse_fractional_price(self, price: ast.expr, bound: ast.expr) -> None:
         """5/2 is 2.5 as a sum, and 3.5 as a price."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
@@ -19,9 +19,11 @@ from backtester.market.matches import TEXT_COLUMNS, Matches
 from backtester.market.offers import Offers
 from backtester.market.selections import TALLIES
 from backtester.strategies.rules.sides import AT_HOME, OPPONENT, TEAM, Side, at_venue, side_words
+from backtester.strategies.rules.typed_forms import QUOTED
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _THURSDAY = 3  # the weekday of NumPy's day 0
+_LINE = re.compile(rf"({QUOTED})|(?<!\w)[+-]?\d*\.?\d+")
 _COUNTS = "|".join(TALLIES)
 _KNOWN_LATER = re.compile(
     rf"((home|away|total)_)?({_COUNTS}|score)(_home|_away)?|(final|half_time)_(score|result)"
@@ -98,27 +100,59 @@ def column(offers: Offers, written: str) -> Floats | Labels:
     return Labels(written, labels, np.nan_to_num(values, nan=-1).astype(np.int32))
 
 
+def _side_word(name: str, extras: Collection[str]) -> str | None:
+    """Whose value a name stands for, unless it is a column's own name, like `team_news`."""
+    is_own = name.removeprefix(PAST) in extras or name in built_in_features()
+    if is_own or name in _OTHER_WORDS.keys() - {TEAM}:
+        return None
+    return next(iter(side_words(name)), None)
+
+
+def _at_venue(offers: Offers, written: str, side: Side) -> Floats | Labels:
+    name, bracket, settings = written.partition("(")
+    if (name := at_venue(name, side)).endswith("handicap_away"):
+        # The line is the side's own, and a feature's is the home side's.
+        settings = _LINE.sub(lambda found: found[1] or f"{0 - float(found[0]):g}", settings)
+    return column(offers, name + bracket + settings)
+
+
+def of_venues(written: str, home: Floats | Labels, away: Floats | Labels) -> Floats | Labels:
+    """A name's values at both venues, as two for each match."""
+    if not (isinstance(home, Labels) or isinstance(away, Labels)):
+        return np.column_stack([home, away])
+    if not (isinstance(home, Labels) and isinstance(away, Labels)):
+        raise BacktestError(f"{written} is text for one side, and a number for the other.")
+    labels = {label: n for n, label in enumerate(dict.fromkeys([*home.labels, *away.labels]))}
+    places = [np.array([*map(labels.get, each.labels), -1])[each.places] for each in (home, away)]
+    return Labels(home.kind, tuple(labels), np.column_stack(places))
+
+
 def of_side(offers: Offers, written: str, side: Side | None) -> Floats | Labels:
     """As `column`, where the name may also be of a rule's team, the favourite or the outsider."""
-    name, bracket, settings = written.partition("(")
-    words = [] if name.removeprefix(PAST) in offers.matches.extras else side_words(name)
-    if name == AT_HOME and side and name not in offers.matches.extras:
+    name, extras = written.partition("(")[0], offers.matches.extras
+    if name == AT_HOME and side and name not in extras:
         return np.broadcast_to(float(side.at_home), len(offers.matches))
-    if not words or name in built_in_features() or name in _OTHER_WORDS.keys() - {TEAM}:
+    if not (word := _side_word(name, extras)):
         return column(offers, written)
-
-    def at(each: Side) -> Floats | Labels:
-        return column(offers, at_venue(name, each) + bracket + settings)
-
-    if words[0] in (TEAM, OPPONENT):
+    if word in (TEAM, OPPONENT):
         if side is None:
             raise BacktestError(f"{name} needs a rule on a side, like: back team if {name} ...")
-        return at(side)
-    home, away = sides = [Side(words[0], at_home) for at_home in (True, False)]
-    first, second = map(at, sides)
-    is_home, is_away = home.holds(offers), away.holds(offers)
-    if isinstance(first, Labels) and isinstance(second, Labels):
-        return replace(
-            first, places=np.select([is_home, is_away], [first.places, second.places], -1)
-        )
-    return np.select([is_home, is_away], [np.asarray(first), np.asarray(second)], np.nan)
+        return _at_venue(offers, written, side)
+    sides = [Side(word, at_home) for at_home in (True, False)]
+    both = of_venues(written, *(_at_venue(offers, written, each) for each in sides))
+    where = [each.holds(offers) for each in sides]
+    if isinstance(both, Labels):
+        return replace(both, places=np.select(where, list(both.places.T), -1))
+    return np.select(where, list(both.T), np.nan)
+
+
+def for_home_side(condition: str, extras: Collection[str]) -> str:
+    """A condition on `team`, as it reads where the team is the home side."""
+
+    def rewritten(found: re.Match[str]) -> str:
+        if (name := found[0]) == AT_HOME and name not in extras:
+            return "1"
+        is_of_team = not found[1] and _side_word(name, extras) in (TEAM, OPPONENT)
+        return at_venue(name, Side(TEAM, at_home=True)) if is_of_team else name
+
+    return re.sub(rf"({QUOTED})|\w+", rewritten, condition)

@@ -19,7 +19,7 @@ DEEPEST = 100  # levels of the syntax tree
 # The clauses, in the order in which they come.
 _CLAUSES = {
     "if": r"if\b",
-    "top": r"top\s+(?P<count>[-+.\d]+)(?P<per_day>\s+(?:per|a|each)\s+day)?(?P<by>\s+by\b)?",
+    "top": r"top\s+(?P<count>-?[.\d]+)(?P<per_day>\s+(?:per|a|each)\s+day)?(?P<by>\s+by\b)?",
     "multiple": r"as\s+(?:an?\s+)?(?:multiple|accumulator|acca)\b",
     "probability": r"with\s+probability\b",
 }

@@ -20,6 +20,9 @@ from backtester.strategies.rules.parsing import LONGEST, parse
 from backtester.strategies.rules.typed_forms import QUOTED
 
 _PARAMETER = re.compile(rf"{QUOTED}|\{{\s*([A-Za-z_]\w*)\s*\}}")
+# A parameter's text is quoted after any of these. Elsewhere it is a selection or a feature.
+_BEFORE_TEXT = re.compile(r"\bif\b(?!.*\b(by|probability)\s+-?$)|=\s*$", re.IGNORECASE)
+_HANDICAP_AWAY = re.compile(r"\bhandicap[ _-]+away\b", re.IGNORECASE)
 _VALUE = re.compile(rf"{QUOTED}|\{{\w+\}}|(?<![\w.-])[+-]?\d*\.?\d+")
 
 
@@ -55,8 +58,8 @@ class Rule(ColumnStrategy, OwnParameters):
         if found[1] not in self.values:
             return found[0]
         value = self.values[found[1]]
-        in_condition = re.search(r"\bif\b", found.string[: found.start()], re.IGNORECASE)
-        return repr(value) if isinstance(value, str) and in_condition else str(value)
+        is_text = isinstance(value, str) and _BEFORE_TEXT.search(found.string[: found.start()])
+        return repr(value) if is_text else str(value)
 
     def with_values(self, values: Mapping[str, Any]) -> Self:
         return type(self)(self.template, self.name, {**self.values, **values}, self.place)
@@ -84,10 +87,11 @@ class Rule(ColumnStrategy, OwnParameters):
             selected = (choice := self.choice(offers, on_offer)).selected()
         except BacktestError as error:
             raise type(error)(f"{self.place}{error}") from None
-        notes, (bet, *_) = choice.notes(on_offer), choice.rule.variants[0].bets
-        if bet.line and self.text.lower().replace("_", "-").split()[1] == "handicap-away":
-            said = in_words(bet.selection, bet.line, "back", "home", "away")
-            notes.append(f"Its line is the home side's, so this is {bet.side} {said}.")
+        notes = choice.notes(on_offer)
+        for bet in choice.rule.variants[0].bets:
+            if bet.line and bet.selection == "handicap-away" and _HANDICAP_AWAY.search(self.text):
+                said = in_words(bet.selection, bet.line, "back", "home", "away")
+                notes.append(f"Its line is the home side's, so this is {bet.side} {said}.")
         for text in dict.fromkeys(notes):
             self.note(text)
         return selected

@@ -9,13 +9,29 @@ from backtester.engine.bets import Bet
 from backtester.errors import BacktestError
 from backtester.market.selections import CODES, SIDES, selection_named
 from backtester.strategies.rules.mistakes import EXAMPLE, RuleError, marked
-from backtester.strategies.rules.sides import OPPONENT, TEAM, Side, at_venue, side_words
+from backtester.strategies.rules.sides import (
+    FAVOURITE,
+    OPPONENT,
+    OUTSIDER,
+    TEAM,
+    VENUES,
+    Side,
+    at_venue,
+    side_words,
+)
 
 DUTCH = "dutch"
 VERBS = (*SIDES, DUTCH)
 _WHOM = 'The condition says whom: back team if team == "Roma".'
 _FILLERS = {"the", "goals", "to", "win"}  # as in "back the favourite to win"
-_SPELLINGS = {"favorite": "favourite", "underdog": "outsider"}
+_SPELLINGS = {
+    r"\b(favou?rite|fav)s?\b": FAVOURITE,
+    r"\b(underdog|outsider)s?\b": OUTSIDER,
+    r"^(home|away)-(?:team|side)s?\b": r"\1",
+    r"^(both-teams-score|btts)(-yes)?$": "btts-yes",
+    r"^(both-teams-score-no|both-teams-not-score)$": "btts-no",
+    r"^\d-\d$": r"score-\g<0>",
+}
 _LINE = re.compile(r"[+-]?\d*\.?\d+")
 _Word = re.Match[str]
 
@@ -29,7 +45,9 @@ class Variant(NamedTuple):
 
 def _name(words: list[_Word]) -> str:
     name = "-".join(word[0].lower() for word in words).replace("_", "-")
-    return re.sub("|".join(_SPELLINGS), lambda found: _SPELLINGS[found[0]], name)
+    for typed, known in _SPELLINGS.items():
+        name = re.sub(typed, known, name)
+    return name
 
 
 def _named_by(words: list[_Word]) -> int:
@@ -88,10 +106,13 @@ def variants_of(text: str, end: int) -> tuple[Variant, ...]:
             picks[-1].append(word)
     if not all(picks):
         raise RuleError(marked(text, end, end, f"Say what to {verb}, like: {verb} home"))
+    venues: tuple[str, ...] = VENUES
+    if re.fullmatch(f"(home|away)-({FAVOURITE}|{OUTSIDER})", _name(picks[0][:2])) and picks[0][1:]:
+        venues = (picks[0].pop(0)[0].lower(),)  # as in "back the home favourite"
     named = [word for each in picks for word in side_words(_name(each))]
     if named[:1] == [OPPONENT] or (TEAM in named and not {*named} <= {TEAM, OPPONENT}):
         raise RuleError(marked(text, first.end() + 1, end, "Bet on team, favourite or outsider."))
-    sides = [Side(named[0], at_home) for at_home in (True, False)] if named else [None]
+    sides = [Side(named[0], venue == "home") for venue in venues] if named else [None]
     variants = [
         Variant(tuple(_bet(text, verb, each, side) for each in picks), side) for side in sides
     ]

@@ -9,7 +9,6 @@ import numpy as np
 
 from backtester.market.arrays import Bools, gather
 from backtester.market.offers import Offers
-from backtester.strategies.rules.typed_forms import QUOTED
 
 TEAM, OPPONENT, FAVOURITE, OUTSIDER = "team", "opponent", "favourite", "outsider"
 AT_HOME = "at_home"
@@ -55,14 +54,3 @@ def at_venue(name: str, side: Side) -> str:
         for mark in "-_":
             name = name.replace(typed.replace("?", mark), known.replace("?", mark))
     return name.replace("away-or-home", "home-or-away")
-
-
-def for_home_side(condition: str) -> str:
-    """A condition on `team`, as it reads where the team is the home side."""
-
-    def rewritten(found: re.Match[str]) -> str:
-        if found[1]:
-            return found[1]
-        return "1" if found[0] == AT_HOME else at_venue(found[0], Side(TEAM, at_home=True))
-
-    return re.sub(rf"({QUOTED})|\w+", rewritten, condition)

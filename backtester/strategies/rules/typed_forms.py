@@ -6,7 +6,9 @@ QUOTED = r""""[^"]*"|'[^']*'"""
 BETWEEN = "between"  # `x between 2 and 3` becomes `x in between(2, 3)`
 _KEYWORDS = ("and", "or", "not", "in", "if", "by", "probability")
 _OPERAND = r"[+-]?[\w.%]+(?:\([^()]*\))?"
+_NUMBER = r"\d*\.?\d+%?"
 _REWRITES = {
+    rf"(?i)\b(?:between|in)\s+({_NUMBER})\s*(?:-|to\b)\s*({_NUMBER})": (r"between \1 and \2"),
     rf"(?i)\bbetween\s+({_OPERAND})\s+and\s+({_OPERAND})": rf"in {BETWEEN}(\1, \2)",
     r"(?i)\b(and|or|not|in)\b": lambda found: found[0].lower(),
     r"=>|≥": ">=",
@@ -16,7 +18,10 @@ _REWRITES = {
     r"(?i)\bis\b": "==",
     r"\s*&&?\s*": " and ",
     r"\s*\|\|?\s*": " or ",
-    r"(?<![\w.])(\d*\.?\d+)%(?=\s*($|[),<>=]|and\b|or\b))": lambda n: f"{float(n[1]) / 100:.12g}",
+    # Before another number, a name or a bracket, % gives a remainder.
+    r"(?<![\w.])(\d*\.?\d+) ?%(?!\s*(?!(and|or|not|in)\b)[\w.(])": (
+        lambda found: f"{float(found[1]) / 100:.12g}"
+    ),
 }
 _TOKEN = re.compile(r"(\w*)\(|\)|(?<![<>=!])=(?!=)")
 

@@ -5,10 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from keyword import iskeyword
-
-import numpy as np
 
 from backtester.engine.features import feature_column
 from backtester.errors import BacktestError, NotKnownError
@@ -17,7 +14,7 @@ from backtester.features.texts import text_labels
 from backtester.market.arrays import Floats
 from backtester.market.offers import Offers
 from backtester.strategies.rules.conditions import measure
-from backtester.strategies.rules.names import Labels
+from backtester.strategies.rules.names import Labels, of_venues
 from backtester.strategies.rules.parsing import parse
 from backtester.strategies.rules.selections import VERBS, Variant
 from backtester.strategies.rules.sides import AT_HOME, TEAM, Side
@@ -85,9 +82,7 @@ def feature_columns(
 
 def _of_both_sides(offers: Offers, name: str) -> tuple[str, Floats | Labels]:
     (text, home), (_, away) = (measure(offers, name, Side(TEAM, each)) for each in (True, False))
-    if isinstance(home, Labels) and isinstance(away, Labels):
-        return text, replace(home, places=np.column_stack([home.places, away.places]))
-    return text, np.column_stack([np.asarray(home), np.asarray(away)])
+    return text, of_venues(text, home, away)
 
 
 def bets_named(typed: Typed) -> dict[str, tuple[Variant, ...]]:

@@ -300,7 +300,7 @@ def discover(
         raise BacktestError("Bets at closing prices have no CLV to rank by. Leave out --closing.")
     search, bets, notes = plan_search(backtest, features, selections, conditions, rank, min_bets)
     scores, winners, by_luck = _scored(search, jobs, scheduler, progress)
-    shortlist = Shortlist(search, bets, scores, winners)
+    shortlist = Shortlist(search, bets, scores, winners, matches.extras)
 
     listed, evaluated = shortlist.best(search.periods - 1, top), search.space.size * len(bets)
     runs = [backtest.stake(backtest.choose(Rule(rule)), plan) for rule, _ in listed]

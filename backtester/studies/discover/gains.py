@@ -65,7 +65,8 @@ class Gains:
         A bet that is on no side stands with the home side.
         """
         columns = np.zeros((len(fields(cls)) - 1, len(rows), 2), np.float32)
-        for place, ((bet,), side) in enumerate(variants):
+        for (bet,), side in variants:
+            place = int(side is not None and not side.at_home)
             *values, draw = vars(cls.of(offers, rows, bet, rank)).values()
             columns[..., place] = np.where(side.holds(offers)[rows] if side else True, values, 0)
         # Two sides' profits are drawn apart. That overstates their spread, so it errs towards luck.

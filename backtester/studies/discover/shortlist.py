@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from backtester.market.arrays import Array, Floats, Ints
-from backtester.strategies.rules.sides import for_home_side, side_words
+from backtester.strategies.rules.names import for_home_side
+from backtester.strategies.rules.sides import side_words
 from backtester.studies.discover.scoring import RuleSearch
 
 # Two rules are near copies if this share of the smaller one's bets are the other's too.
@@ -28,9 +29,15 @@ def _count(packed: Array) -> int:
 
 class Shortlist:
     def __init__(
-        self, search: RuleSearch, bets: Sequence[str], scores: Floats, winners: Ints
+        self,
+        search: RuleSearch,
+        bets: Sequence[str],
+        scores: Floats,
+        winners: Ints,
+        extras: Collection[str],
     ) -> None:
-        """`scores` and `winners` are those of `RuleSearch.real`."""
+        """`scores` and `winners` are those of `RuleSearch.real`. `extras` names columns."""
+        self._extras = extras
         self._search, self._bets, self._scores, self._winners = search, bets, scores, winners
         self.first_period = int(search.period.min())  # that has any result to go by
         axes = search.space.axes
@@ -54,7 +61,7 @@ class Shortlist:
                 taken[bet].append((bets, size))
                 text = " and ".join(space.axes[axis].texts[n] for axis, n in conditions)
                 if not side_words(self._bets[bet]):
-                    text = for_home_side(text)
+                    text = for_home_side(text, self._extras)
                 rule = f"{self._bets[bet]} if {text}" if text else self._bets[bet]
                 found.append(Candidate(rule, float(scores[triple, bet])))
         return found

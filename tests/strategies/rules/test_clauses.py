@@ -9,8 +9,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backtester import BacktestError, Bet, Multiple, Strategy, compare, picks, run, simulate, sweep
-from tests.small import LOST, matches, prices
+from backtester import (
+    BacktestError,
+    Bet,
+    Multiple,
+    Strategy,
+    compare,
+    load,
+    picks,
+    run,
+    simulate,
+    sweep,
+)
+from tests.small import LOST, frame, matches, prices
 
 
 @cache
@@ -71,6 +82,39 @@ def test_a_handicap_on_a_side_is_that_sides_own():
         ("handicap-home", 0.5),
         ("handicap-away", -0.5),
     }
+
+
+@pytest.mark.parametrize("side", ["team", "outsider"])
+@pytest.mark.parametrize("settings", ["0.5", "line=+0.5, source='avg'"])
+def test_the_line_of_a_sides_handicap_price_is_its_own_too(side, settings):
+    rule = f"back {side} +0.5"
+    same_bets(f"{rule} if odds_handicap_{side}({settings}) == odds", rule)
+
+
+@pytest.mark.parametrize("rule", ["back handicap away -1.5", "back the handicap-away -1.5"])
+def test_the_home_sides_line_on_the_away_side_is_explained_however_it_is_spelt(rule):
+    result = run(rule, matches({"AHh": -1.5, "B365AHH": 2.0, "B365AHA": 1.9}))
+    assert result.notes == ["Its line is the home side's, so this is back away +1.5."]
+
+
+def with_columns(**columns):
+    """A home favourite, an away favourite, and level prices."""
+    books = (1.5, 4, 6), (5, 4, 1.7), (2.7, 3.2, 2.7)
+    rows = frame(*(prices("B365", *book) for book in books))
+    own = rows[["Date", "HomeTeam", "AwayTeam"]].assign(**columns)
+    return load(rows, extra=own, known="at-offer", date_order="dmy")
+
+
+def test_a_column_of_text_for_each_venue_is_read_for_the_favourite():
+    coached = with_columns(coach_home=["Ann", "Bo", "Cy"], coach_away=["Di", "Ed", "Flo"])
+    assert list(run('back draw if coach_favourite == "Ed"', coached).ledger.home) == ["Home 01"]
+    assert list(run('back draw if coach_favourite != "Bo"', coached).ledger.odds) == [4, 4]
+
+
+def test_a_column_may_be_named_with_the_words_of_a_rule():
+    own = with_columns(top=[0, 1, 0], team_news=[1, 1, 0], is_in=[0, 1, 1])
+    found = run("back home if top + 1 > 1 and team_news and is_in is 1", own)
+    assert list(found.ledger.home) == ["Home 01"]
 
 
 def test_top_takes_the_highest_of_each_slate_and_ties_go_in_its_order():
@@ -146,6 +190,20 @@ def test_a_probability_lets_kelly_stake():
         ("back home if weekday is “Sat”", 'back home if weekday == "Sat"'),
         ("back home if (elo_gap(k=30) > 0) = 1", "back home if elo_gap(k=30) > 0"),
         ('back home if home != "A = B AND top 3"', "back home"),
+        ("back the home team", "back home"),
+        ("back favourites", "back favourite"),
+        ("back the home favourite", "back favourite if at_home"),
+        ("lay away underdogs +0.5", "lay outsider +0.5 if not at_home"),
+        ("back both teams to score", "back btts-yes"),
+        ("back both teams not to score", "back btts-no"),
+        ("lay 0-0", "lay score-0-0"),
+        ("back home if chance_home > 40% + 0.05", "back home if chance_home > 0.4 + 0.05"),
+        ("back home if chance_home - 5% - 0.1 > 0.3", "back home if chance_home > 0.45"),
+        ("back home if 25 % month == 1", "back home if month in (2, 3, 4, 6, 8, 12)"),
+        ("back home if month between 11 and 8", "back home if month not in (9, 10)"),
+        ("back home if place_home not in 1-4", "back home if place_home > 4"),
+        ("back home if odds between 2 to 3", "back home if 2 <= odds <= 3"),
+        ("back home if odds < 3 top 2 by {x}:x=elo_gap", "back home if odds < 3 top 2 by elo_gap"),
         ("back home TOP 2 BY odds as an acca", "back home top 2 by odds as multiple"),
     ],
 )
