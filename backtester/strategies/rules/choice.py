@@ -21,6 +21,10 @@ _NO_MOVES = (
     "Prices have not moved yet when they open, so {name} is 0. Add --closing to bet after the "
     "move, or --at with a history of prices."
 )
+_BY_KICKOFF = (
+    "At these prices each kick-off time is a slate of its own, and a later one is not known yet. "
+    "So top compares only matches that begin together."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +103,8 @@ class Choice:
 
     def notes(self, on_offer: Bools) -> list[str]:
         said = [note for evaluation in self.evaluations for note in evaluation.notes]
+        if self.rule.top and self.offers.at not in ("usual", "open"):
+            said.append(_BY_KICKOFF)
         return self._why_never(on_offer) + said if on_offer.any() and not self.holds.any() else said
 
     def _why_never(self, on_offer: Bools) -> list[str]:

@@ -143,7 +143,7 @@ def of_side(offers: Offers, written: str, side: Side | None) -> Floats | Labels:
     where = [each.holds(offers) for each in sides]
     if isinstance(both, Labels):
         return replace(both, places=np.select(where, list(both.places.T), -1))
-    return np.select(where, list(both.T), np.nan)
+    return np.asarray(np.select(where, list(both.T), np.nan))
 
 
 def for_home_side(condition: str, extras: Collection[str]) -> str:

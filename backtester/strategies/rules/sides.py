@@ -13,7 +13,9 @@ from backtester.market.offers import Offers
 TEAM, OPPONENT, FAVOURITE, OUTSIDER = "team", "opponent", "favourite", "outsider"
 AT_HOME = "at_home"
 VENUES = ("home", "away")
-_SIDE_WORD = re.compile(rf"(?<![a-z])({TEAM}|{OPPONENT}|{FAVOURITE}|{OUTSIDER})(?![a-z])")
+_SPELLINGS = {word: word for word in (TEAM, OPPONENT, FAVOURITE, OUTSIDER)}
+_SPELLINGS |= {"favorite": FAVOURITE, "fav": FAVOURITE, "underdog": OUTSIDER}
+_SIDE_WORD = re.compile(rf"(?<![a-z])({'|'.join(_SPELLINGS)})(?![a-z])")
 
 
 class Side(NamedTuple):
@@ -44,12 +46,12 @@ def favourite_at(offers: Offers, home: bool) -> Bools:
 
 def side_words(name: str) -> list[str]:
     """Those in the name of a selection or a feature, like `dnb-team` or `place_opponent`."""
-    return _SIDE_WORD.findall(name)
+    return [_SPELLINGS[word] for word in _SIDE_WORD.findall(name)]
 
 
 def at_venue(name: str, side: Side) -> str:
     """The same name with home and away for those words."""
-    name = _SIDE_WORD.sub(lambda word: side.venue_of(word[0]), name)
+    name = _SIDE_WORD.sub(lambda word: side.venue_of(_SPELLINGS[word[0]]), name)
     for typed, known in (("away?or?draw", "draw?or?away"), ("draw?or?home", "home?or?draw")):
         for mark in "-_":
             name = name.replace(typed.replace("?", mark), known.replace("?", mark))

@@ -135,6 +135,14 @@ def test_top_per_day_takes_as_many_on_each_day():
     assert list(run("back home top 1 by odds", weekend).ledger.odds) == [3]
 
 
+def test_top_at_closing_prices_says_that_it_compares_matches_that_begin_together():
+    times = (prices("B365C", 2, 3.5, 4) | {"Time": time} for time in ("12:30", "15:00", "15:00"))
+    saturday, rule = matches(*times), "back home top 1 by odds"
+    early, late = (run(rule, saturday, closing=closing) for closing in (False, True))
+    assert (early.bets, early.notes, late.bets) == (1, [], 2)
+    assert "begin together" in late.notes[0]
+
+
 class Shortest(Strategy):
     size = 3
     under = 2.0
@@ -191,6 +199,8 @@ def test_a_probability_lets_kelly_stake():
         ("back home if (elo_gap(k=30) > 0) = 1", "back home if elo_gap(k=30) > 0"),
         ('back home if home != "A = B AND top 3"', "back home"),
         ("back the home team", "back home"),
+        ("back underdog if odds_favorite > 2", "back outsider if odds_favourite > 2"),
+        ("back draw if place_underdog < 4", "back draw if place_outsider < 4"),
         ("back favourites", "back favourite"),
         ("back the home favourite", "back favourite if at_home"),
         ("lay away underdogs +0.5", "lay outsider +0.5 if not at_home"),
