@@ -96,22 +96,26 @@ def risk(ledger: Table, start: float, compounds: bool, seed: int = 0) -> Risk | 
     return _spread(final, fall, lowest, start)
 
 
-def progression_risk(level: Table, start: float, plan: Progression, seed: int = 0) -> Risk:
+def progression_risk(
+    level: Table, start: float, plan: Progression, max_stake: float, seed: int = 0
+) -> Risk:
     """Play the plan anew on each history of the slates, which are given at level stakes.
 
     A history ends at the first slate that its bank cannot pay for.
     """
     slate = np.unique(level["offered"], return_inverse=True)[1]
-    stakes, profits = (plan.first * np.bincount(slate, level[n]) for n in ("stake", "profit"))
+    stakes, profits = (np.bincount(slate, level[name]) for name in ("stake", "profit"))
+    most = max_stake / level["stake"].max()  # which is exact unless the bets have unequal weights
     random, step = np.random.default_rng(seed), np.zeros(_HISTORIES, int)
     bank, peak, lowest = np.full((3, _HISTORIES), float(start))
     fall, playing = np.zeros(_HISTORIES), np.ones(_HISTORIES, bool)
     for _ in stakes:
-        drawn, units = random.integers(len(stakes), size=_HISTORIES), plan.units(step)
-        playing &= units * stakes[drawn] <= bank
+        drawn = random.integers(len(stakes), size=_HISTORIES)
+        size = np.minimum(plan.first * plan.units(step), most)
+        playing &= size * stakes[drawn] <= bank
         if not playing.any():
             break
-        bank = bank + playing * units * profits[drawn]
+        bank = bank + playing * size * profits[drawn]
         step = plan.after(step, profits[drawn])
         peak, lowest = np.maximum(peak, bank), np.minimum(lowest, bank)
         fall = np.maximum(fall, 1 - bank / peak)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from backtester.analysis.evidence import Evidence
@@ -53,6 +53,7 @@ class Verdict:
     lost: float = 0.0  # the share of the bank that is gone
     disputable: bool = True  # whether a leak or a search could be behind the profit
     at_level_stakes: bool = False  # whether the evidence is of its picks, and not of its stakes
+    bust: bool = False
 
     def _is_unlikely(self, p: float | None) -> bool:
         return p is not None and after_trying(p, max(self.compared, self.tried)) < LEVEL
@@ -80,14 +81,16 @@ class Verdict:
 
     @property
     def headline(self) -> Headline:
-        grade, sentence = self._of_evidence
+        """Where the picks are judged at level stakes, what the plan did to the bank comes first."""
         if not self.at_level_stakes or self.suspect:
-            return Headline(grade, sentence)
-        if self.lost >= _RUINOUS and grade != "ruinous":
-            return Headline("ruinous", f"It lost {self.lost:.0%} of its bank, whatever its edge.")
-        if grade == "ruinous":
-            return Headline(grade, sentence)
-        return Headline(grade, f"At level stakes: {sentence[0].lower()}{sentence[1:]}")
+            return self._of_evidence
+        grade, sentence = replace(self, lost=0)._of_evidence
+        sentence = f"At level stakes: {sentence[0].lower()}{sentence[1:]}"
+        if self.bust:
+            return Headline("bust", f"It went bust. {sentence}")
+        if round(self.lost, 2) > 0:
+            sentence = f"It lost {self.lost:.0%} of its bank. {sentence}"
+        return Headline("ruinous" if self.lost >= _RUINOUS else grade, sentence)
 
     @property
     def _of_evidence(self) -> Headline:
@@ -135,7 +138,7 @@ class Verdict:
 
     @property
     def outlook(self) -> float | None:
-        return None if self.headline.grade in (SUSPECT, DISPUTED) else self.evidence.outlook
+        return None if self._of_evidence.grade in (SUSPECT, DISPUTED) else self.evidence.outlook
 
     @property
     def _roi_name(self) -> str:
@@ -151,9 +154,7 @@ class Verdict:
         if found.roi is None:
             return sentences[0]
         if self.suspect or found.riskless:  # the chance of luck then means nothing
-            return " ".join(
-                [*sentences, f"{self._roi_name} {found.roi:+.1%}.", self._closing_line()]
-            )
+            return f"{sentences[0]} {self._roi_name} {found.roi:+.1%}. {self._closing_line()}"
         sentences += [
             f"{self.roi_in_words}.",
             f"The chance of doing this well with no edge is {self._chances()}.",

@@ -89,7 +89,7 @@ def saved_runs_report(runs: Sequence[Mapping[str, Any]]) -> Report:
         (
             str(run["id"]),
             run["saved"][:10],
-            f"{run['name']} at {run['stake']}",
+            f"{run['name']} at {run['stake']}{', bust' if run['bust'] else ''}",
             f"{run['data']}, validation" if run["validation"] else run["data"],
             f"{run['bets']:,}",
             signed(run["roi"], ".1%"),

@@ -22,7 +22,10 @@ _MOST_COLUMNS, _MOST_LEAGUES = 12, 6
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
 _MOST_PAIRS = 15
 _REPLAYED = "A progression is played anew in each history, and a bust counts as losing half."
-_NOT_REPLAYED = "has no figures: its stakes follow results, so they would differ in each history."
+_NOT_REPLAYED = (
+    "has no figures, since its stakes follow results. Only martingale and fibonacci can be played "
+    "anew, under no limit but --max-stake."
+)
 _SOURCE_NAMES = {"avg": "average", "max": "max (the best of all bookmakers)"}
 _TERMS = (
     "commission",
@@ -206,8 +209,9 @@ def _best_row(result: RunResult, what: str) -> str:
     if (best := result.best_group(what)) is None or best.profit <= 0:
         return ""
     answer = "more than luck gives" if best.p_value < LEVEL else "no more than luck gives"
+    row = "row" if result.level_table is None else "row at level stakes"
     return (
-        f"The best row, {best.name}, is {answer} among {best.among:,}: with no edge in any, the "
+        f"The best {row}, {best.name}, is {answer} among {best.among:,}: with no edge in any, the "
         f"chance of a best this good is {chance(best.p_value)}."
     )
 

@@ -97,9 +97,8 @@ class Comparison(tuple[RunResult, ...]):
         ]
 
     def _tier(self, place: int) -> tuple[bool, bool]:
-        return bool(self[place].bets and not self[place].suspect), len(
-            self[place].judged_table
-        ) >= FEW_BETS
+        run = self[place]
+        return bool(run.bets and not run.suspect), len(run.judged_table) >= FEW_BETS
 
     @property
     def by_profit(self) -> list[int]:

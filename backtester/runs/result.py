@@ -20,7 +20,8 @@ from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
 from backtester.analysis.records import SELECTION_NAMES
 from backtester.analysis.verdict import Verdict
-from backtester.engine.limits import NO_LIMITS
+from backtester.engine.limits import Limits
+from backtester.engine.reasons import Reason
 from backtester.engine.staking import PLANS, Progression, parse_plan
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
@@ -207,11 +208,11 @@ class RunResult(PacksStrategies):
 
     @property
     def roi_at_average(self) -> float | None:
-        return best_prices.roi_at_average(self.bet_table)
+        return best_prices.roi_at_average(self.judged_table)
 
     @property
     def underround_bets(self) -> int | None:
-        return best_prices.underround_bets(self.bet_table)
+        return best_prices.underround_bets(self.judged_table)
 
     @property
     def parts(self) -> list[breakdowns.Group]:
@@ -282,7 +283,7 @@ class RunResult(PacksStrategies):
     @cached_property
     def suspect(self) -> list[str]:
         """The reasons not to trust the run; usually none."""
-        tables = self.bet_table, self.forecast_table
+        tables = self.judged_table, self.forecast_table
         return [*self.doubts, *suspicion.reasons(*tables, self.data, self.settings, self.best_of)]
 
     @property
@@ -300,7 +301,8 @@ class RunResult(PacksStrategies):
     @property
     def _verdict(self) -> Verdict:
         terms = self.compared, self.tried, self.suspect, self._lost, self.disputable
-        return Verdict(self.evidence, *terms, at_level_stakes=self.level_table is not None)
+        at_level_stakes = self.level_table is not None
+        return Verdict(self.evidence, *terms, at_level_stakes=at_level_stakes, bust=bool(self.bust))
 
     @property
     def verdict(self) -> str:
@@ -370,7 +372,11 @@ class RunResult(PacksStrategies):
 
     @cached_property
     def drawdowns(self) -> Drawdowns:
-        return worst_spells(self.bet_table, self.start_bank, self.compounds)
+        spells = worst_spells(self.bet_table, self.start_bank, self.compounds)
+        if self.level_table is not None and self.counts.get(Reason.NO_CASH):
+            # Had the refused stakes been paid, all the later stakes would have been different.
+            return replace(spells, bank_needed=None)
+        return spells
 
     @cached_property
     def risk(self) -> Risk | None:
@@ -379,9 +385,12 @@ class RunResult(PacksStrategies):
         if self.level_table is None:
             return risk(self.bet_table, start, self.compounds, seed)
         plan = parse_plan(self.stake) if self.stake.partition(":")[0] in PLANS else None
-        if isinstance(plan, Progression) and self.settings.bankroll(plan).limits == NO_LIMITS:
-            return progression_risk(self.level_table, start, plan, seed)
-        return None
+        if not isinstance(plan, Progression):
+            return None
+        limits = self.settings.bankroll(plan).limits
+        if limits != Limits(max_stake=limits.max_stake):
+            return None
+        return progression_risk(self.level_table, start, plan, limits.max_stake, seed)
 
     def groups(self, what: str) -> list[breakdowns.Group]:
         """The rows of a breakdown. Whoever shows them must call `note_breakdowns` too."""
@@ -436,7 +445,7 @@ class RunResult(PacksStrategies):
             said += money_notes.on_default_bank(self.bet_table, self.start_bank)
         said += money_notes.on_stakes(self.bet_table, self.counts, self.stake)
         said += money_notes.on_prices(
-            self.bet_table, self.counts, self.settings.source, bool(self.settings.at)
+            self.judged_table, self.counts, self.settings.source, bool(self.settings.at)
         )
         if isinstance(self._saved_tries, StoreError):
             said.append(f"The verdict does not allow for earlier tries. {self._saved_tries}")
@@ -498,7 +507,7 @@ def note_breakdowns(results: Iterable[RunResult], names: Iterable[str]) -> None:
     """Count the rows of breakdowns as tries against later runs, and keep those of saved runs."""
     to_save = []
     for result, what in product(results, names):
-        if result.digest and (rows := breakdowns.count_groups(result.bet_table, what)) > 1:
+        if result.digest and (rows := breakdowns.count_groups(result.judged_table, what)) > 1:
             subject = replace(result.subject, kind=tries.TryKind.BREAKDOWN)
             tries.note(subject, {digest(result.digest, what): rows})
             to_save += [subject] if result.id else []

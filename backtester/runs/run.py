@@ -174,10 +174,10 @@ class Backtest:
         with seeded(self.settings.seed):
             ledger = bankroll.play(choices.bets, clock)
         table = records.bet_table(self.offers, ledger, choices.part_names, choices.other_events)
-        level = None
+        judged, level = ledger, None
         if ledger.follows_results:
-            staked = bankroll.play_level(choices.bets, clock)
-            level = records.bet_table(self.offers, staked, choices.part_names, choices.other_events)
+            judged = bankroll.play_level(choices.bets, clock)
+            level = records.bet_table(self.offers, judged, choices.part_names, choices.other_events)
         bust = bust_date(table, ledger.start, ledger.broke_below)
         if ledger.stalled:
             bust = bust or table["date"].max().item().date()
@@ -192,6 +192,7 @@ class Backtest:
             others[Reason.NO_CLOSING_PRICE] = int(unclosed.sum())
         if not ledger.bets.are_singles:
             others[Reason.VOID_LEG] = int(np.isnan(legs.share).sum() - ledger.bets.sizes @ void)
+        unsettled = left_open(self.offers.matches, judged.bets.legs)
         return RunResult(
             name=choices.name,
             stake=str(plan),
@@ -214,7 +215,7 @@ class Backtest:
             unpriced_table=choices.unpriced,
             strategy=choices.strategy,
             members=[part.strategy for part in choices.parts if part.strategy],
-            doubts=choices.doubts + left_open(self.offers.matches, legs) + self._leaks(choices),
+            doubts=choices.doubts + unsettled + self._leaks(choices),
             data=self.data,
             is_rule=any(isinstance(each.strategy, Rule) for each in (choices, *choices.parts)),
         )

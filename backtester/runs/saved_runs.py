@@ -134,7 +134,7 @@ def saved_source(run: int) -> str:
 
 def saved_runs() -> list[dict[str, Any]]:
     """The headline figures of every saved run, oldest first. `p_tried` allows for all tries."""
-    shown = ("id", "saved", "name", "stake", "data", *_FIGURES)
+    shown = ("id", "saved", "name", "stake", "data", *_FIGURES, "bust")
     select = ", ".join((*shown, "scope", "searched", "digest", "is_rule"))
     listed = []
     with transaction(FILE, MIGRATIONS, write=False) as db:

@@ -1,9 +1,14 @@
 import numpy as np
 import pytest
 
-from backtester import Bet, compare, run, saved_run, simulate, sweep
+from backtester import Bet, compare, picks, run, saved_run, simulate, sweep
+from backtester.reports.listings import saved_runs_report
+from backtester.reports.sections import by
+from backtester.runs.saved_runs import saved_runs
 from benchmarks.progressions import QuitAhead, history, shares
-from tests.small import DREW, LOST, WON, always, matches, weekly
+from tests.small import DREW, LOST, WON, always, matches, prices, weekly
+
+GOOD = [WON, WON, DREW, WON, LOST]  # 60% at a price of 2
 
 
 def stakes(plan, *rows, strategy="home", **options):
@@ -88,3 +93,55 @@ def test_break_even_histories_are_called_an_edge_no_more_often_than_at_level_sta
     found = shares(20, 40)
     assert found["martingale"][0] > 0.7  # end in profit
     assert max(each[-1] for each in found.values()) == found["fixed"][-1] <= 0.15
+
+
+def test_the_verdict_on_good_picks_opens_with_the_plans_bust():
+    rows = [*GOOD * 6, *[LOST] * 6, *GOOD * 40]
+    result = run("home", weekly(*rows), stake="martingale", bank=30)
+    assert result.profit < 0 < result.level_roi
+    assert result.headline == "It went bust. At level stakes: unlikely to be luck."
+    assert result.bank_needed is None
+
+
+def test_the_verdict_on_good_picks_opens_with_the_plans_loss():
+    result = run("home", weekly(*GOOD * 45, *[LOST] * 8), stake="martingale")
+    assert result.headline == "It lost 38% of its bank. At level stakes: unlikely to be luck."
+
+
+def test_a_plan_that_stops_early_does_not_hide_that_the_picks_are_too_good():
+    result = run("home", weekly(*[WON] * 150), stake=QuitAhead)
+    assert (result.bets, result.grade) == (5, "suspect")
+
+
+def test_ruin_gives_disputed_picks_no_outlook():
+    drifted = prices("PSC", 2.02, 3.6, 4.1)
+    rows = [*GOOD * 45, *[LOST] * 8]
+    level, chasing = compare(
+        "home", weekly(*(row | drifted for row in rows)), stake=["fixed", "martingale"], bank=550
+    )
+    assert (level.grade, chasing.grade, chasing.outlook) == ("disputed", "ruinous", None)
+
+
+def test_the_risk_of_a_martingale_heeds_the_maximum_stake():
+    played = weekly(*[LOST, WON] * 150)
+    capped = run("home", played, stake="martingale", bank=100, max_stake=1).risk
+    assert capped.chance_of_halving < 0.02
+    assert run("home", played, stake="martingale", max_slate=5).risk is None
+
+
+def test_the_best_row_of_a_progressions_breakdown_is_said_to_be_at_level_stakes():
+    result = run("home", weekly(*[LOST] * 10, *[WON] * 4), stake="martingale")
+    assert "The best row at level stakes, 2023-10," in by(result, "home", "month").caption
+
+
+def test_the_list_of_saved_runs_shows_a_bust():
+    result = run("home", weekly(*[WON] * 5, *[LOST] * 4), stake="martingale", bank=9, save=True)
+    (row,) = saved_runs_report(saved_runs()).passages[0].blocks[0].rows
+    assert (result.grade, row[2]) == ("bust", "home at martingale:1, bust")
+
+
+def test_picks_say_that_a_progression_does_not_go_on_from_the_backtest():
+    again = {"HomeTeam": "Home 00", "AwayTeam": "Away 00"}
+    chosen = picks("home", weekly(LOST, LOST, again), stake="martingale", as_of="2023-08-18 18:00")
+    assert [pick.stake for pick in chosen] == [1]
+    assert "bets that you confirmed in the journal, of every system: 0." in chosen.notices[-1]

@@ -284,6 +284,11 @@ def picks(
     ledger = bankroll.play(chosen.bets, clock)
     bets = picks_in(offers, ledger, chosen.part_names, _early(offers, view), bankroll.shrink)
     notices = [*view.notices, *_unsized(now, plan), *_cautions(bets, settings, book)]
+    if backtest.level_table is not None:
+        notices.append(
+            f"{plan} goes by the settled bets that you confirmed in the journal, of every system: "
+            f"{len(book.settled) if book else 0:,}."
+        )
     notices += [*doubts, *unsaved]
     return Picks(
         bets=bets,
