@@ -48,6 +48,8 @@ def many_rules(home):
 
 
 def main():
+    with tempfile.TemporaryDirectory() as home:
+        many_rules(Path(home))  # first, as a child's peak memory starts from that of this process
     matches = load(site())
     rule = "back away if losing_run_away >= 2 and odds_away > 3"
     assert run(rule, matches).profit == run(AwayDogs, matches).profit
@@ -57,8 +59,6 @@ def main():
     took = seconds(lambda: feature_columns(Offers.of(replace(matches)), None), 3)
     show(f"The {len(FEATURES)} usual features of a search", took)
     changed_rules(matches)
-    with tempfile.TemporaryDirectory() as home:
-        many_rules(Path(home))
 
 
 if __name__ == "__main__":
