@@ -57,7 +57,7 @@ def _price_bands(ledger: Table) -> Ints:
     return np.digitize(ledger["odds"], _PRICE_EDGES[1:])
 
 
-def _members(ledger: Ledger, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
+def members(ledger: Ledger, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
     """The groups' names, and pairs of a bet and a group that it counts in."""
     if by not in (*BREAKDOWNS, "strategy"):
         raise unknown("breakdown by", by, BREAKDOWNS)
@@ -85,7 +85,7 @@ def breakdown(ledger: Ledger, by: str, roi_error: float | None = None) -> list[G
 
     The groups have an outlook if the standard error of the whole ledger's ROI is given.
     """
-    names, bet, key = _members(ledger, by)
+    names, bet, key = members(ledger, by)
 
     key, every = key.astype(np.intp), len(bet) == len(ledger) and not ledger.leg_table
 
@@ -119,7 +119,7 @@ def _means(values: Floats, summed: Callable[[Array], Floats]) -> tuple[Floats, F
 
 
 def count_groups(ledger: Ledger, by: str) -> int:
-    return int(np.count_nonzero(np.bincount(_members(ledger, by)[2])))
+    return int(np.count_nonzero(np.bincount(members(ledger, by)[2])))
 
 
 def best_group(ledger: Ledger, by: str, seed: int = 0, growing: bool = False) -> BestGroup | None:
@@ -127,7 +127,7 @@ def best_group(ledger: Ledger, by: str, seed: int = 0, growing: bool = False) ->
 
     `growing` says that the ledger is looked at again and again as bets are added to it.
     """
-    names, bet, key = _members(ledger, by)
+    names, bet, key = members(ledger, by)
     profit = np.where(ledger["stake"] > 0, ledger["profit"], 0)  # a free bet cannot lose
     spreads = np.sqrt(np.bincount(key, fair_variances(ledger)[bet], len(names)))
     if len(rivals := np.flatnonzero(spreads)) < 2:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import compress
 from math import isnan, sqrt
 
 import numpy as np
 
-from backtester.analysis.records import SELECTION_NAMES
+from backtester.analysis.breakdowns import members
+from backtester.analysis.ledger import Ledger
+from backtester.analysis.records import LEG_NAMES, SELECTION_NAMES, about_matches
 from backtester.engine.orders import Orders
-from backtester.market.arrays import group_numbers, groups
-from backtester.market.matches import Matches
-from backtester.market.selections import DUTCH, SIDES
+from backtester.market.arrays import Array, Ints, group_numbers, groups
+from backtester.market.offers import Offers
+from backtester.market.selections import DUTCH, NAMES, SIDES
 from backtester.market.table import Table
 
 _Z = 1.96
@@ -30,19 +33,37 @@ class StrikeRate:
     break_even_odds_high: float | None = None
 
 
-def pick_table(matches: Matches, bets: Orders) -> Table:
+def pick_table(offers: Offers, bets: Orders) -> Table:
     """A row for each of the singles and dutches that has a result."""
     bets = bets.take(~bets.void)
-    legs = bets.legs.take(bets.starts)
-    columns = {
-        "date": matches.kickoff[legs.row],
-        "match": legs.row,
+    if not len(bets):
+        return Table({})
+    legs, (wording, names) = bets.legs.take(bets.starts), _named(bets)
+    columns: dict[str, Array] = {
+        "wording": wording,
+        "market": legs.market,
         "selection": np.where(legs.dutched, SELECTION_NAMES.index(DUTCH), legs.selection),
         "line": legs.line,
         "side": legs.lay.astype(np.int8),
         "share": bets.over_legs(np.maximum, bets.legs.share),
     }
-    return Table(columns, {"selection": SELECTION_NAMES, "side": SIDES})
+    return about_matches(offers, legs.row, columns, **LEG_NAMES, wording=names)
+
+
+def _named(bets: Orders) -> tuple[Ints, tuple[str, ...]]:
+    """Each bet as an index into names like "back over 3.5" and "dutch score-1-0, score-2-0"."""
+    legs = bets.legs
+    outcomes = np.zeros((len(NAMES), len(bets)), bool)
+    outcomes[legs.selection, bets.owner] = True
+    line, lay = legs.line[bets.starts], legs.lay[bets.starts]
+    same = group_numbers(lay, *~outcomes[np.unique(legs.selection)], line)
+    _, examples, which = np.unique(same, return_index=True, return_inverse=True)
+    names = []
+    for bet in examples:
+        verb = DUTCH if bets.sizes[bet] > 1 else SIDES[int(lay[bet])]
+        at = "" if isnan(line[bet]) else f" {line[bet]:g}"
+        names.append(f"{verb} {', '.join(name + at for name in compress(NAMES, outcomes[:, bet]))}")
+    return which, tuple(names)
 
 
 def _wilson(rate: float, count: float) -> tuple[float, float]:
@@ -55,7 +76,7 @@ def strike_rate(picks: Table) -> StrikeRate:
     """Of all the picks together. Backs and lays have no one price, so a mix has no figures."""
     if not len(picks):
         return StrikeRate()
-    share, lay = picks["share"], picks["side"] == 1
+    share, lay = picks["share"], picks.readable("side") == "lay"
     matches, decided = len(np.unique(picks["match"])), float(np.abs(share).sum())
     if not decided or lay.any() != lay.all():
         return StrikeRate(matches)
@@ -65,15 +86,20 @@ def strike_rate(picks: Table) -> StrikeRate:
     return StrikeRate(matches, rate, low, high, *(1 / p if p else None for p in happens))
 
 
-def by_selection(picks: Table) -> dict[str, StrikeRate]:
-    """The same for each bet that was picked, like "back over 3.5"."""
-    found = {}
-    if len(picks):
-        for these in groups(group_numbers(picks["side"], picks["selection"], picks["line"])):
-            own = picks.take(these)
-            name = " ".join(own.names[column][own[column][0]] for column in ("side", "selection"))
-            found[name if isnan(line := own["line"][0]) else f"{name} {line:g}"] = strike_rate(own)
-    return found
+def breakdown(picks: Table, by: str) -> dict[str, StrikeRate]:
+    """The same for each group. By selection, the groups are bets like "back over 3.5".
+
+    Teams come with the highest rate first.
+    """
+    if not len(picks) or by in ("bookmaker", "price"):
+        return {}
+    if by == "selection":
+        picks = picks.with_columns({by: picks["wording"]}, selection=picks.names["wording"])
+    names, pick, key = members(Ledger(picks.columns, picks.names), by)
+    rates = [(names[key[its[0]]], strike_rate(picks.take(pick[its]))) for its in groups(key)]
+    if by == "team":
+        rates.sort(key=lambda each: -(each[1].strike_rate or 0))
+    return dict(rates)
 
 
 def odds_span(low: float | None, high: float | None) -> str:
@@ -82,10 +108,14 @@ def odds_span(low: float | None, high: float | None) -> str:
     return f"{low:.2f} or more" if high is None else f"{low:.2f} to {high:.2f}"
 
 
+def headline(picks: Table) -> str:
+    count = strike_rate(picks).strike_matches
+    matches = f"{count:,} match{'es' if count > 1 else ''}"
+    return f"The data has no price for its picks, on {matches}, so there is no profit to judge."
+
+
 def in_words(picks: Table) -> str:
-    found = strike_rate(picks)
-    matches = f"{found.strike_matches:,} match{'es' if found.strike_matches > 1 else ''}"
-    said = f"The data has no price for its picks, on {matches}, so there is no profit to judge."
+    found, said = strike_rate(picks), headline(picks)
     if found.strike_rate is None:
         if not picks["share"].any():
             return f"{said} Every pick was a push."
@@ -97,7 +127,7 @@ def in_words(picks: Table) -> str:
     if found.break_even_odds is None:
         return f"{said} The selection never came in, so no price breaks even."
     interval = odds_span(found.break_even_odds_low, found.break_even_odds_high)
-    needs = "a lay needs less" if picks["side"][0] else "a back needs more"
+    needs = "a lay needs less" if picks.readable("side")[0] == "lay" else "a back needs more"
     return (
         f"{said} It breaks even at a price of {found.break_even_odds:.2f} (95%: {interval}) before "
         f"commission, and {needs}. That is no sign of an edge: bookmakers' prices follow the same "

@@ -45,7 +45,8 @@ def document(
         entry = result.to_dict()
         entry |= {"settings": asdict(result.settings), "columns": result.columns}
         for what in by:
-            entry[f"by_{what}"] = list(map(asdict, result.groups(what)))
+            rates = [{"name": name} | asdict(r) for name, r in result.strikes_by(what).items()]
+            entry[f"by_{what}"] = rates or list(map(asdict, result.groups(what)))
             best = result.best_group(what)
             entry.setdefault("best_rows", {})[what] = best and asdict(best)
         if details:

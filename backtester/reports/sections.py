@@ -8,6 +8,7 @@ from rich.text import Text
 
 from backtester.analysis.breakdowns import Group
 from backtester.analysis.records import OWN_WORD
+from backtester.analysis.strike_rates import StrikeRate, odds_span
 from backtester.analysis.verdict import LEVEL, chance
 from backtester.datasets.faults import first_few
 from backtester.datasets.site_names import LEAGUES, league_name
@@ -18,6 +19,7 @@ from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope
 
+STRIKE_HEADERS = ("Matches", "Strike\nrate", "Break-even\nprice", "\n95% interval")
 _MOST_COLUMNS, _MOST_LEAGUES = 12, 6
 _NO_PRICES = "none for 1X2, so no fixture is bet on"
 _MOST_PAIRS = 15
@@ -135,6 +137,15 @@ def money_cells(part: Any) -> list[Cell]:
     return [f"{part.bets:,}", signed(part.profit, ",.2f"), *shares]
 
 
+def strike_cells(rate: StrikeRate) -> tuple[str, ...]:
+    return (
+        f"{rate.strike_matches:,}",
+        number(rate.strike_rate, ".1%"),
+        number(rate.break_even_odds, ".2f"),
+        odds_span(rate.break_even_odds_low, rate.break_even_odds_high) or DASH,
+    )
+
+
 def timing(results: Comparison) -> Section:
     """When to bet, for runs at different times before kick-off."""
     rows: list[Row] = [
@@ -177,26 +188,28 @@ def tally(counts: Mapping[str, int]) -> str:
 
 def by(result: RunResult, label: str, what: str, most_teams: int | None = None) -> Section:
     """A breakdown of the run's bets. With `most_teams`, only the best and worst teams."""
-    groups, caption = result.groups(what), ""
+    rows: list[Row]
+    if rates := result.strikes_by(what):
+        rows = [(_group_name(what, name), *strike_cells(rate)) for name, rate in rates.items()]
+        headers: tuple[str, ...] = STRIKE_HEADERS
+        on_luck = "The intervals do not allow for picking one row out of many."
+    else:
+        rows = [(_group_name(what, g.name), *_group_cells(g)) for g in result.groups(what)]
+        headers = ("Bets", "Wins", "Staked", "Profit", "ROI", "CLV", "Outlook")
+        on_luck = _best_row(result, what)
+    caption = ""
     if what == "team":
         caption = "A bet counts for both teams."
-        if most_teams and len(groups) > most_teams:
-            caption += f" These are the best and worst of {len(groups):,}."
-            groups = groups[: most_teams // 2] + groups[-most_teams // 2 :]
-    rows: list[Row] = [
-        (
-            _group_name(what, g.name),
-            f"{g.bets:,}",
-            f"{g.wins:,}",
-            f"{g.staked:,.2f}",
-            amount(g.profit),
-            *roi_cells(g),
-        )
-        for g in groups
-    ]
-    headers = (what.capitalize(), "Bets", "Wins", "Staked", "Profit", "ROI", "CLV", "Outlook")
-    caption = f"{caption} {_best_row(result, what)}".strip()
-    return Section(f"{label}, by {what}", headers, rows, caption)
+        if most_teams and len(rows) > most_teams:
+            caption += f" These are the best and worst of {len(rows):,}."
+            rows = rows[: most_teams // 2] + rows[-most_teams // 2 :]
+    caption = f"{caption} {on_luck}".strip()
+    return Section(f"{label}, by {what}", (what.capitalize(), *headers), rows, caption)
+
+
+def _group_cells(group: Group) -> list[Cell]:
+    counts = f"{group.bets:,}", f"{group.wins:,}", f"{group.staked:,.2f}"
+    return [*counts, amount(group.profit), *roi_cells(group)]
 
 
 def _group_name(what: str, name: str) -> str:

@@ -6,11 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
 
 from backtester.analysis import verdict
-from backtester.analysis.strike_rates import StrikeRate, odds_span
 from backtester.engine.reasons import NOT_STAKED
 from backtester.reports.console import DASH, number, plain, signed
 from backtester.reports.report import Cell, Note, Row, Section
-from backtester.reports.sections import amount, has_money, has_nominal_bank, is_journal, tally
+from backtester.reports.sections import (
+    STRIKE_HEADERS,
+    amount,
+    has_money,
+    has_nominal_bank,
+    is_journal,
+    strike_cells,
+    tally,
+)
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 
@@ -72,22 +79,13 @@ def strike_rates(results: Comparison, order: Sequence[int]) -> Section:
     """The picks of the strategies that found no price, which no staking plan changes."""
     names = results.names
     rows = dict.fromkeys(
-        (names[place], bet, *_strike_figures(rate))
+        (names[place], bet, *strike_cells(rate))
         for place in order
-        for bet, rate in results[place].strikes_by_selection.items()
+        for bet, rate in results[place].strikes_by("selection").items()
     )
-    headers = ("Strategy", "Bet", "Matches", "Strike\nrate", "Break-even\nprice", "\n95% interval")
+    headers = ("Strategy", "Bet", *STRIKE_HEADERS)
     caption = "A back needs more than that price, and a lay less. Pushes are left out of the rate."
     return Section("Picks without a price", headers, list(rows), caption, text_columns=2)
-
-
-def _strike_figures(rate: StrikeRate) -> tuple[str, ...]:
-    return (
-        f"{rate.strike_matches:,}",
-        number(rate.strike_rate, ".1%"),
-        number(rate.break_even_odds, ".2f"),
-        odds_span(rate.break_even_odds_low, rate.break_even_odds_high) or DASH,
-    )
 
 
 def open_and_sealed(results: Comparison, order: Sequence[int]) -> Section:

@@ -102,7 +102,7 @@ class RunResult(PacksStrategies):
     def digest(self) -> str | None:
         """Equal for runs that are the same try."""
         if picks := self.unpriced_table:
-            return digest(*(picks[name] for name in ("date", "selection", "line", "side", "share")))
+            return digest(picks["date"], picks["share"], *picks.names["wording"])
         return key_of_all(self.judged_table)
 
     @cached_property
@@ -233,11 +233,11 @@ class RunResult(PacksStrategies):
 
     @cached_property
     def strikes(self) -> strike_rates.StrikeRate:
-        return strike_rates.strike_rate(self.unpriced_table or Table({}, {}))
+        return strike_rates.strike_rate(self.unpriced_table or Table({}))
 
-    @property
-    def strikes_by_selection(self) -> dict[str, strike_rates.StrikeRate]:
-        return strike_rates.by_selection(self.unpriced_table or Table({}, {}))
+    def strikes_by(self, what: str) -> dict[str, strike_rates.StrikeRate]:
+        """A breakdown of picks without a price. As for `groups`, call `note_breakdowns` too."""
+        return strike_rates.breakdown(self.unpriced_table or Table({}), what)
 
     def __getattr__(self, name: str) -> Any:
         """The fields of `evidence`, `scores`, `drawdowns` and `strikes`, such as `p_value`."""
@@ -320,7 +320,7 @@ class RunResult(PacksStrategies):
     def headline(self) -> str:
         """The verdict's first sentence."""
         if self.unpriced_table and not self.suspect:
-            return self.verdict.partition(". ")[0] + "."
+            return strike_rates.headline(self.unpriced_table)
         return self._verdict.headline.sentence
 
     @property
@@ -413,6 +413,8 @@ class RunResult(PacksStrategies):
         import pandas as pd
 
         note_breakdowns([self], [what])
+        if rates := self.strikes_by(what):
+            return pd.DataFrame(map(asdict, rates.values()), pd.Index(list(rates), name=what))
         groups, (_, *figures) = self.groups(what), breakdowns.Group.__dataclass_fields__
         kinds = dict.fromkeys(figures, float) | {"bets": int, "wins": int}
         columns = {n: np.array([getattr(g, n) for g in groups], kind) for n, kind in kinds.items()}
@@ -477,7 +479,7 @@ class RunResult(PacksStrategies):
         }
         if self.validation:
             figures["open_seasons"] = self.open_seasons
-        if rates := self.strikes_by_selection:
+        if rates := self.strikes_by("selection"):
             figures["strike_rates"] = [{"bet": bet} | asdict(rate) for bet, rate in rates.items()]
         if self.parts:
             figures["parts"] = list(map(asdict, self.parts))
@@ -507,7 +509,8 @@ def note_breakdowns(results: Iterable[RunResult], names: Iterable[str]) -> None:
     """Count the rows of breakdowns as tries against later runs, and keep those of saved runs."""
     to_save = []
     for result, what in product(results, names):
-        if result.digest and (rows := breakdowns.count_groups(result.judged_table, what)) > 1:
+        rows = len(result.strikes_by(what)) or breakdowns.count_groups(result.judged_table, what)
+        if result.digest and rows > 1:
             subject = replace(result.subject, kind=tries.TryKind.BREAKDOWN)
             tries.note(subject, {digest(result.digest, what): rows})
             to_save += [subject] if result.id else []

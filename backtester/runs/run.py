@@ -73,7 +73,7 @@ class Choices:
         if not said.stated:
             unpriced = None
             if not len(bets) and refused[Reason.NO_QUOTE]:
-                unpriced = strike_rates.pick_table(offers.matches, said.unquoted(offers)) or None
+                unpriced = strike_rates.pick_table(offers, said.unquoted(offers)) or None
             return cls(name, said.strategy, bets, refused, forecasts, unpriced=unpriced)
         stated, events = said.stated
         bets = Orders.joined([bets, stated]).in_order(_with_events(offers.clock, events).slate)
@@ -93,8 +93,7 @@ class Choices:
         refused: Counter[Reason] = sum((part.refused for part in parts), Counter())
         unpriced = None
         if not len(bets) and (picks := [part.unpriced for part in parts if part.unpriced]):
-            columns = {name: np.concatenate([p[name] for p in picks]) for name in picks[0].columns}
-            unpriced = Table(columns, picks[0].names)
+            unpriced = Table.join(picks, picks[0].columns)
         return cls(TOGETHER, None, bets, refused, Table({}, {}), parts, events, unpriced)
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from backtester.analysis.luck import after_trying
 from backtester.analysis.metrics import defined
 from backtester.analysis.verdict import LEVEL, chance, dispute, warning
 from backtester.engine.orders import Orders
+from backtester.engine.parameters import with_parameters
 from backtester.engine.replay import Progress
 from backtester.errors import BacktestError
 from backtester.market.arrays import Floats
@@ -28,6 +30,7 @@ from backtester.runs.run import Choices, PlanSpec, StrategySpec, seal_on
 from backtester.runs.saved_runs import save_runs
 from backtester.runs.settings import Keywords, Settings, shows_settings
 from backtester.strategies.loading.specs import name_of, source_of
+from backtester.strategies.rules.rule import Rule
 from backtester.studies.criteria import LEAST, RATING, Criterion, OwnFunction
 from backtester.studies.grid import Grid, describe, settings_of, shown
 from backtester.studies.hindsight import RESAMPLES, Hindsight, distinct_bets, judge_best
@@ -255,6 +258,21 @@ def _check_comparable(trials: Sequence[Trial], criterion: Criterion) -> None:
         )
 
 
+def _check_priced(bench: Bench, trials: Sequence[Trial]) -> None:
+    if not (unpriced := [trial.setting for trial in trials if trial.unpriced]):
+        return
+    example = ""
+    if isinstance(bench.strategy, Rule):
+        rules = (name_of(with_parameters(bench.strategy, each)) for each in unpriced[:2])
+        example = f", like: backtest run {shlex.join(rules)}"
+    raise BacktestError(
+        f"The data has no {bench.settings.source} price for the picks of "
+        f"{name_of(bench.strategy)}, so there is no profit to choose a setting by. Nor would the "
+        "best strike rate do, since prices fall as it rises. For each setting's strike rate and "
+        f"break-even price, run the settings side by side{example or '.'}"
+    )
+
+
 @shows_settings
 def sweep(
     strategy: StrategySpec,
@@ -307,6 +325,8 @@ def sweep(
     by_stage = criterion.figures([trial.record for trial in trials], bench.stages)
     figures, name = list(map(defined, by_stage[:, -1])), name_of(bench.strategy)
     top, figure = _ranked(trials, figures, criterion)[0]
+    if figure is None and not top.bets:
+        _check_priced(bench, trials)
     if figure is None and criterion is not RATING:
         raise BacktestError(
             f"No setting of {name} can be chosen by {criterion.title}, which needs {LEAST} "

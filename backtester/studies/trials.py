@@ -71,6 +71,7 @@ class Trial:
     fair_spread: float  # the standard deviation of their total, were every bet at break-even
     record: Floats  # as the sweep's criterion made it
     question: str | None = None  # what it forecast, if the criterion scores that
+    unpriced: bool = False  # whether it made picks, of which none has a price
 
     @property
     def fingerprint(self) -> str:
@@ -177,6 +178,7 @@ class Bench:
             sqrt(fair_variance(ledger, size)),
             record,
             self.criterion.question(choices),
+            choices.unpriced is not None,
         )
 
     def attempt(self, setting: dict[str, Any]) -> Trial | str:

@@ -1,8 +1,13 @@
 import json
+import re
 
 import pytest
 
-from backtester import Bet, report, run, saved_run, write_html
+from backtester import Bet, report, run, saved_run, sweep, write_html
+from backtester.errors import BacktestError
+from backtester.reports.export import document
+from backtester.reports.sections import by
+from backtester.runs.comparison import Comparison
 from tests.small import DREW, LOST, WON, always, matches, weekly
 
 
@@ -67,7 +72,7 @@ def test_backs_and_lays_are_given_apart(four):
 
 def test_a_run_with_bets_has_no_strike_rate(four):
     result = run(always(Bet("home"), Bet("btts-yes")), four)
-    assert (result.bets, result.strike_rate, result.strikes_by_selection) == (4, None, {})
+    assert (result.bets, result.strike_rate, result.strikes_by("selection")) == (4, None, {})
 
 
 def test_a_run_without_prices_is_saved_whole_and_counts_as_a_try(four):
@@ -82,3 +87,42 @@ def test_the_report_and_the_page_show_the_rate_and_the_price(four, capsys, tmp_p
     write_html(result, tmp_path / "page.html")
     for shown in (capsys.readouterr().out, (tmp_path / "page.html").read_text("utf-8")):
         assert all(words in shown for words in ("Picks without a price", "75.0%", "1.33"))
+
+
+def test_a_breakdown_gives_each_groups_strike_rate_and_counts_as_tries(capsys):
+    played = weekly(WON, DREW, LOST, LOST, WON, DREW)  # four in August
+    result = run("back btts-yes", played, save=True)
+    report(result, by="month")
+    assert re.search(r"2023-08 +4 +75.0% +1.33", capsys.readouterr().out)
+    assert saved_run(result.id).by("month")["strike_rate"].tolist() == [0.75, 0.5]
+    rows = document(Comparison.of(result), ["month"])["strategies"][0]["by_month"]
+    assert {row["name"]: row["strike_matches"] for row in rows} == {"2023-08": 4, "2023-09": 2}
+    assert run("back home", played).tried == 4
+
+
+def test_different_dutches_are_given_apart_by_their_outcomes(four):
+    rules = ["dutch score-1-0, score-1-1", "dutch score-1-0, score-2-0"]
+    rates = run(rules, four, together=True).strikes_by("selection")
+    assert [(bet, rate.strike_rate) for bet, rate in rates.items()] == [
+        (rules[0], 0.5),
+        (rules[1], 0.25),
+    ]
+
+
+def test_a_ranked_dutch_without_prices_has_a_strike_rate():
+    rule = "dutch score-1-1, score-2-0 top 1 by odds_home"
+    result = run(rule, matches(WON, DREW | {"B365H": 2.05}))
+    assert (result.strike_matches, result.strike_rate) == (1, 1)
+
+
+def test_a_sweep_without_prices_gives_the_command_for_strike_rates(four):
+    with pytest.raises(BacktestError, match="no avg price") as refused:
+        sweep("back btts-yes if odds_home < {most}", four, {"most": [1.1, 2.5, 3]}, jobs=1)
+    assert str(refused.value).endswith(
+        "backtest run 'back btts-yes if odds_home < 2.5' 'back btts-yes if odds_home < 3'"
+    )
+
+
+def test_a_table_of_many_teams_keeps_the_highest_and_lowest_strike_rates(four):
+    table = by(run("back btts-yes", four), "btts", "team", most_teams=2)
+    assert [row[2] for row in table.rows] == ["100.0%", "0.0%"]

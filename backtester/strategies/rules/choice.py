@@ -63,7 +63,7 @@ class Choice:
             priced = candidates.can_be_struck.reshape(len(variants), parts, -1).all(axis=1)
             if parts > 1:
                 priced &= np.array([own_odds(self.offers, each.bets) for each in variants]) > 1
-            if parts == 1 and not (marked & priced).any():
+            if not (marked & priced).any():
                 priced = marked  # nothing can be bet, so the best picks get a strike rate
             variant, row = ranking.best(self.offers, top, marked & priced, self.merit)
             marked = np.zeros_like(marked)

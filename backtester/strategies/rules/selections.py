@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from backtester.engine.bets import Bet
 from backtester.errors import BacktestError
-from backtester.market.selections import CODES, SIDES, selection_named
+from backtester.market.selections import CODES, DUTCH, SIDES, selection_named
 from backtester.strategies.rules.mistakes import EXAMPLE, RuleError, marked
 from backtester.strategies.rules.sides import (
     FAVOURITE,
@@ -20,7 +20,6 @@ from backtester.strategies.rules.sides import (
     side_words,
 )
 
-DUTCH = "dutch"
 VERBS = (*SIDES, DUTCH)
 _WHOM = 'The condition says whom: back team if team == "Roma".'
 _FILLERS = {"the", "goals", "to", "win"}  # as in "back the favourite to win"
