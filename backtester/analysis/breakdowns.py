@@ -87,10 +87,10 @@ def breakdown(ledger: Ledger, by: str, roi_error: float | None = None) -> list[G
     """
     names, bet, key = members(ledger, by)
 
-    key, every = key.astype(np.intp), len(bet) == len(ledger) and not ledger.leg_table
+    key, is_all = key.astype(np.intp), len(bet) == len(ledger) and not ledger.leg_table
 
     def summed(values: Array) -> Floats:
-        return np.asarray(np.bincount(key, values if every else values[bet], len(names)), float)
+        return np.asarray(np.bincount(key, values if is_all else values[bet], len(names)), float)
 
     stake, profit = ledger["stake"], ledger["profit"]
     bets, staked, made = np.bincount(key, minlength=len(names)), summed(stake), summed(profit)

@@ -92,9 +92,10 @@ class Bankroll:
                     if least >= 0:
                         cash = np.repeat(left + np.diff(paid), sizes)
                         return _placed(*level, cash, start)
+                    if can_grow and least < -start * ROUNDING:
+                        start *= 10
+                        continue
                 try:
-                    if flow and can_grow and least < -start * ROUNDING:
-                        raise _OutOfCashError
                     with fresh(self.plan) as plan:
                         return _Account(
                             replace(self, plan=plan), bets, clock, start, can_grow

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from backtester.engine.bets import Bet
 from backtester.engine.candidates import Candidates, Chosen
 from backtester.engine.decision_columns import BetColumns
 from backtester.engine.strategy import Selected
@@ -90,7 +91,7 @@ class Choice:
         """Bets of `size` legs each. `bet` has each leg's place among all the variants' bets."""
         every = BetColumns.of([each for variant in self.rule.variants for each in variant.bets])
         fields = every.fields[:, bet]
-        fields[1] = probability
+        fields[Bet._fields.index("probability")] = probability
         return Selected(row, BetColumns(fields), starts=np.arange(0, len(row), size))
 
     def _check_probabilities(self, marked: Bools) -> None:

@@ -20,9 +20,10 @@ DEEPEST = 100  # levels of the syntax tree
 _CLAUSES = {
     "if": r"if\b",
     "top": r"top\s+(?P<count>-?[.\d]+)(?P<per_day>\s+(?:per|a|each)\s+day)?(?P<by>\s+by\b)?",
-    "multiple": r"as\s+(?:an?\s+)?(?:multiple|accumulator|acca)\b",
+    "multiple": r"as\s+(?:an?\s+)?(?:multiple|accumulator|acca|(?P<named>double|treble))\b",
     "probability": r"with\s+probability\b",
 }
+_SIZES = {"double": "2", "treble": "3"}
 _CLAUSE = re.compile(
     rf"{QUOTED}|(?<![\w-])(?:{'|'.join(f'(?P<{n}>{each})' for n, each in _CLAUSES.items())})\s*",
     re.IGNORECASE,
@@ -123,13 +124,17 @@ def _top(text: str, found: re.Match[str], end: int, as_multiple: bool) -> Top:
 
 
 def parse(text: str) -> Parsed:
-    clauses = _clauses(text := _checked(text))
+    text = re.sub(r"(?i)\b(if|when|where)\b", "if", _checked(text), count=1)
+    clauses = _clauses(text)
     variants = variants_of(text, min((c.start() for c, _ in clauses.values()), default=len(text)))
     if "multiple" in clauses:
         found, end = clauses["multiple"]
         if "top" not in clauses or variants[0].bets[1:] or text[found.end() : end]:
             message = "A multiple is of backs or lays, like: back home top 3 by -odds as multiple"
             raise RuleError(marked(text, found.start(), end, message))
+        size = _SIZES.get((found["named"] or "").lower())
+        if size and size != clauses["top"][0]["count"]:
+            raise RuleError(marked(text, *found.span("named"), f"That takes top {size}."))
     condition, probability = (
         _expression(text, clauses[name][0].end(), clauses[name][1]) if name in clauses else None
         for name in ("if", "probability")

@@ -21,7 +21,7 @@ from backtester.strategies.rules.typed_forms import QUOTED
 
 _PARAMETER = re.compile(rf"{QUOTED}|\{{\s*([A-Za-z_]\w*)\s*\}}")
 # A parameter's text is quoted after any of these. Elsewhere it is a selection or a feature.
-_BEFORE_TEXT = re.compile(r"\bif\b(?!.*\b(by|probability)\s+-?$)|=\s*$", re.IGNORECASE)
+_BEFORE_TEXT = re.compile(r"\b(if|when|where)\b(?!.*\b(by|probability)\s+-?$)|=\s*$", re.IGNORECASE)
 _HANDICAP_AWAY = re.compile(r"\bhandicap[ _-]+away\b", re.IGNORECASE)
 _VALUE = re.compile(rf"{QUOTED}|\{{\w+\}}|(?<![\w.-])[+-]?\d*\.?\d+")
 

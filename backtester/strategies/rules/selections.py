@@ -117,4 +117,7 @@ def variants_of(text: str, end: int) -> tuple[Variant, ...]:
     ]
     if verb == DUTCH:
         _check_dutch(variants[0].bets, text, end)
+        if {TEAM, OPPONENT} <= {*named} and {*variants[0].bets} == {*variants[-1].bets}:
+            message = "That is the same bet for either team. Name home and away."
+            raise RuleError(marked(text, first.end() + 1, end, message))
     return tuple(variants)

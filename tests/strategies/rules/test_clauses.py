@@ -186,6 +186,8 @@ def test_a_probability_lets_kelly_stake():
     ("typed", "plain"),
     [
         ("back the draw", "back draw"),
+        ("back home when odds < 2", "back home if odds < 2"),
+        ("back home top 2 by odds as a double", "back home top 2 by odds as multiple"),
         ("Back the Favorite to win", "back favourite"),
         ("lay underdog", "lay outsider"),
         ("back over 2.5 goals", "back over 2.5"),
@@ -233,6 +235,8 @@ def test_what_people_type_is_read_where_it_can_mean_one_thing(typed, plain):
         ("back home as multiple", "top 3 by -odds as multiple"),
         ("back home top 3 by odds if odds < 2", "in this order"),
         ("back home top 3 by league", "This is text"),
+        ("back home top 2 by odds as a treble", "takes top 3"),
+        ("dutch team, opponent", "same bet for either team"),
         ("dutch home", "two or more outcomes of one market"),
         ("dutch home, over 2.5", "two or more outcomes of one market"),
         ("dutch home, home", "two or more outcomes of one market"),

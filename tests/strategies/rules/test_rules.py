@@ -104,7 +104,7 @@ def test_it_says_why_it_could_not_bet():
         ("bak home if odds < 2", "bak", "begins with back or lay"),
         ("back hom if odds < 2", "hom", 'Did you mean "home"'),
         ("back home if odds_btts-yes > 2", "odds_btts", "Write _ for the -"),
-        ("back home when odds < 2", "when", 'then comes "if"'),
+        ("back home provided odds < 2", "provided", 'then comes "if"'),
         ("back over 2.6", "2.6", "in quarters"),
         ('back home if home != "Köln" and los_run_away', "los_run_away", '"losing_run_away"'),
         ("back home if home_odds < 2", "home_odds", 'Did you mean "odds_home"'),
