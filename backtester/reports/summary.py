@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
 
 from backtester.analysis import verdict
+from backtester.analysis.strike_rates import StrikeRate
 from backtester.engine.reasons import NOT_STAKED
 from backtester.reports.console import DASH, number, plain, signed
 from backtester.reports.report import Cell, Note, Row, Section
@@ -78,11 +79,12 @@ def _main_figures(result: RunResult) -> list[Cell]:
 def strike_rates(results: Comparison, order: Sequence[int]) -> Section:
     """The picks of the strategies that found no price, which no staking plan changes."""
     names = results.names
-    rows = dict.fromkeys(
-        (names[place], bet, *strike_cells(rate))
-        for place in order
-        for bet, rate in results[place].strikes_by("selection").items()
-    )
+    rows: dict[Row, None] = {}
+    for place in order:
+        rates = results[place].strikes_by("selection")
+        if opened := (results[place].open_seasons or {}).get("strikes"):
+            rates["all, in the open seasons"] = StrikeRate(**opened)
+        rows |= {(names[place], bet, *strike_cells(rate)): None for bet, rate in rates.items()}
     headers = ("Strategy", "Bet", *STRIKE_HEADERS)
     caption = "A back needs more than that price, and a lay less. Pushes are left out of the rate."
     return Section("Picks without a price", headers, list(rows), caption, text_columns=2)
@@ -92,7 +94,8 @@ def open_and_sealed(results: Comparison, order: Sequence[int]) -> Section:
     """Each validation, under the same strategy's run on the open seasons."""
     rows: list[Row] = []
     for place in order:
-        if opened := (result := results[place]).open_seasons:
+        result = results[place]
+        if (opened := result.open_seasons) and (opened["bets"] or not result.unpriced_table):
             sealed = {name: getattr(result, name) for name in ("bets", "roi", "clv", "outlook")}
             for name, seasons, each in (
                 (results.labels[place], "open", opened),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Unpack
 
 from backtester.engine.replay import Progress
@@ -51,6 +51,8 @@ def validate_all(
         after = entries.run(matches, settings, on_sealed, second)
         for result, earlier in zip(after, before, strict=False):
             figures = {name: getattr(earlier, name) for name in _BESIDE}
+            if earlier.unpriced_table:
+                figures["strikes"] = asdict(earlier.strikes)
             result.open_seasons = {"data": earlier.scope.describe(), **figures}
         for result, (strategies, plan) in zip(after, entries.of_each_run(), strict=True):
             # On seasons that nobody has seen, only a leak is left to dispute a profit.

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from backtester import Bet, report, run, saved_run, sweep, write_html
+from backtester import Bet, report, run, saved_run, seal, sweep, validate, write_html
 from backtester.errors import BacktestError
 from backtester.reports.export import document
 from backtester.reports.sections import by
@@ -126,3 +126,13 @@ def test_a_sweep_without_prices_gives_the_command_for_strike_rates(four):
 def test_a_table_of_many_teams_keeps_the_highest_and_lowest_strike_rates(four):
     table = by(run("back btts-yes", four), "btts", "team", most_teams=2)
     assert [row[2] for row in table.rows] == ["100.0%", "0.0%"]
+
+
+def test_a_validation_sets_the_open_seasons_strike_rate_beside_its_own(capsys):
+    seal("2024-")
+    played = matches(WON, DREW, DREW | {"Date": "17/08/2024"})
+    report(saved_run(validate("back btts-yes", played).id))
+    shown = capsys.readouterr().out
+    assert re.search(r"back btts-yes +1 +100.0%", shown)
+    assert re.search(r"all, in the open.* 2 +50.0%", shown)
+    assert "Open and sealed seasons" not in shown
