@@ -133,7 +133,7 @@ def test_footystats_final_points_are_refused_and_its_pre_match_figures_are_not(s
     path = shared / "data/exports/footystats-finished.csv"
     matches = load(path, extra=pd.read_csv(path).filter(regex="^(?!.*timings)"))
     refused = set()
-    for name in matches.extras:
+    for name in (name for name, extra in matches.extras.items() if extra.labels is None):
         try:
             feature_table(matches, f"past_{name}")
         except BacktestError:
