@@ -128,6 +128,13 @@ class Verdict:
         return Headline("no edge seen", "No sign of an edge in profit.")
 
     @property
+    def shows_edge(self) -> bool:
+        """Whether its profit or its CLV is beyond luck, and nothing speaks against that."""
+        if self._of_evidence.grade in (SUSPECT, DISPUTED):
+            return False
+        return bool(self.evidence.riskless or self._beyond_luck or self._beats_the_close)
+
+    @property
     def is_promising(self) -> bool:
         """Whether it is worth validating: it would pass as a first try, or its outlook is good."""
         if self.suspect or self.evidence.riskless:
@@ -165,10 +172,11 @@ class Verdict:
         if found.bets < FEW_BETS:
             bets = f"{found.bets} bets show" if found.bets > 1 else "One bet shows"
             sentences.append(f"{bets} very little, and any interval here is too narrow.")
-        sentences.append(
-            f"It takes about {found.bets_to_settle:,} such bets to show an edge of "
-            f"{found.edge_to_settle:.1%}."
-        )
+        if not self._loses:
+            sentences.append(
+                f"It takes about {found.bets_to_settle:,} such bets to show an edge of "
+                f"{found.edge_to_settle:.1%}."
+            )
         return " ".join(sentences)
 
     def _chances(self) -> str:

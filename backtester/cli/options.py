@@ -188,7 +188,7 @@ class BettingOptions:
         None
     )
     max_slate: Annotated[
-        Text, option("The most on one slate. For kelly, 25% by default.", "CAP")
+        Text, option("The most on one round of fixtures. For kelly, 25% by default.", "CAP")
     ] = None
 
     stop_loss: Annotated[

@@ -36,7 +36,7 @@ class ReportOptions:
         ),
     ] = None
     risk: Annotated[
-        bool, option("The spread of bank and drawdown over resampled slates.", None, "--risk")
+        bool, option("How bank and drawdown could have varied by luck.", None, "--risk")
     ] = False
     vote: Annotated[bool, option("Rank the runs by a vote of their metrics.", None, "--vote")] = (
         False

@@ -58,5 +58,7 @@ class BetSlip:
         slate = np.repeat(np.arange(len(self.slate_ends)), np.diff(self.slate_ends, prepend=0))
         if (late := ~on_offer[rows] | (offers.clock.slate[rows] != slate)).any():
             sides = offers.matches.describe(rows[late.argmax()])
-            raise BacktestError(f"It bet on {sides}, which was not on offer in that slate.")
+            raise BacktestError(
+                f"It bet on {sides}, which was not on offer in that round of fixtures."
+            )
         return rows

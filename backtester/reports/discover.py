@@ -57,8 +57,11 @@ def _hindsight(found: Discovery) -> Section:
         for number, each in enumerate(found.rules, 1)
     ]
     title = "The best in hindsight, which nobody could have known in time"
-    caption = "Placebo is the CLV by the market's own probabilities. By luck allows for the search."
-    headers = ("Rule", "Bets", "ROI", "CLV", "Placebo", "Outlook", "By luck")
+    caption = (
+        "Price alone is the CLV that these prices had when struck, whatever was picked. By luck "
+        "allows for the search."
+    )
+    headers = ("Rule", "Bets", "ROI", "CLV", "Price alone", "Outlook", "By luck")
     return Section(title, headers, rows, caption)
 
 

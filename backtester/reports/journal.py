@@ -68,7 +68,7 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
         more = "More: --all, --details, --by bookmaker, --since 2024-03, --html FILE"
         summary.append(Note(more, "dim"))
     passages.append(Passage(summary, Topic.SUMMARY))
-    return Report("Betting journal", passages)
+    return Report("Betting journal", passages, [account.strategy for account in journal])
 
 
 def _balance_chart(journal: Journal) -> list[MoneyChart | Note]:

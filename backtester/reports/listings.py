@@ -101,4 +101,4 @@ def saved_runs_report(runs: Sequence[Mapping[str, Any]]) -> Report:
     headers = ("ID", "Saved", "Run", "Data", "Bets", "ROI", "Outlook", "By luck")
     caption = "By luck is the chance of doing as well with no edge, in all your tries."
     table = Section("", headers, rows, caption, text_columns=4, unwrapped_columns=2)
-    return Report("Saved runs", [Passage([table])])
+    return Report("Saved runs", [Passage([table])], [run["name"] for run in runs])

@@ -57,7 +57,9 @@ def picks_report(picks: Picks, recorded: Mapping[int, RecordedBet]) -> Report:
     ]
     if len(picks.systems) > 1:
         passages.append(Passage([_backtest_of_each(picks)]))
-    return Report(f"Picks of {picks.backtest.name}", passages)
+    return Report(
+        f"Picks of {picks.backtest.name}", passages, [each.name for each in picks.systems]
+    )
 
 
 def _setup(picks: Picks) -> Facts:

@@ -136,3 +136,4 @@ class Report:
 
     title: str
     passages: Sequence[Passage]
+    names: Sequence[str] = ()  # of its strategies, so that the terminal can label the long rules

@@ -29,7 +29,7 @@ class Contents:
     risk: bool = False
     vote: bool = False
     chart: bool | None = None
-    # A page puts the best run first, and adds the bets, every team and the calibration chart.
+    # A page ranks the runs, and adds the bets, every team and the calibration chart.
     for_page: bool = False
 
 
@@ -53,7 +53,7 @@ def report(
         by: One or more breakdowns to add: "season", "month", "league", "team", "market",
             "selection", "side", "bookmaker" or "price".
         details: Add every breakdown, each run's whole verdict, its forecast scores and the risk.
-        risk: Add the spread of bank and drawdown over resampled slates.
+        risk: Add the spread of bank and drawdown over resampled rounds of fixtures.
         vote: Add a ranking of the runs by a vote of their metrics.
         chart: Whether to draw the profit over time. By default it is drawn where there is one
             staking plan, or with `details`.
@@ -104,7 +104,7 @@ def run_report(results: Comparison, contents: Contents) -> Report:
 
     names = dict.fromkeys(results[place].name for place in order)
     kind = "Validation" if all(result.validation for result in results) else "Backtest"
-    return Report(f"{kind} of {', '.join(names)}", passages)
+    return Report(f"{kind} of {', '.join(names)}", passages, sections.strategy_names(results))
 
 
 def _tables(tables: Iterable[Section], contents: Contents, run: str = "") -> list[Passage]:
@@ -173,7 +173,7 @@ def _luck(results: Comparison, order: Sequence[int]) -> Iterator[Passage]:
     for paragraph in summary.verdicts(results, order):
         yield Passage(paragraph, Topic.LUCK)
     if differences := [Note(str(difference)) for difference in results.differences]:
-        yield Passage([Note("On the same slates", "bold"), *differences], Topic.LUCK)
+        yield Passage([Note("Over the same dates", "bold"), *differences], Topic.LUCK)
 
 
 def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -> Iterator[Passage]:
@@ -197,6 +197,6 @@ def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -
     if len(results) == 1:
         for paragraph in summary.verdicts(results, order):
             yield Passage(paragraph, Topic.HEADLINE)
-    elif best := summary.best_run(results):
+    elif best := summary.conclusion(results):
         yield Passage([Note(best, "bold")], Topic.HEADLINE)
-    yield Passage(list(map(Note, results[results.ranking[0]].advice)), Topic.HEADLINE)
+    yield Passage(list(map(Note, results[summary.leader(results)].advice)), Topic.HEADLINE)

@@ -43,6 +43,16 @@ _TERMS = (
 )
 
 
+def _in_bettors_words(key: str) -> str:
+    """The name of a setting or of a count, which Python and JSON keep as it is."""
+    return key.replace("slate", "round")
+
+
+def strategy_names(results: Sequence[RunResult]) -> list[str]:
+    """The names of the runs, or of their strategies where several shared a bank."""
+    return [n for result in results for n in result.bet_table.names.get("strategy", [result.name])]
+
+
 def is_journal(result: RunResult) -> bool:
     """Whether the result is of the journal's bets, and not of a backtest."""
     return result.settings.odds == OWN_WORD
@@ -72,7 +82,7 @@ def prices(result: RunResult) -> str:
     for term in _TERMS:
         if (value := getattr(settings, term)) not in (None, 0, "0"):
             shown = value if isinstance(value, str) else f"{value:.12g}"
-            terms.append(f"{term.replace('_', ' ')} {shown}")
+            terms.append(f"{_in_bettors_words(term.replace('_', ' '))} {shown}")
     return "; ".join(terms)
 
 
@@ -91,6 +101,16 @@ def seal_in_words(scope: Scope) -> str:
     return f"{scope.sealed}, so those seasons are left out"
 
 
+def _left_out(result: RunResult) -> str:
+    scope, said = result.scope, []
+    if scope.unpriced and has_money([result]):
+        said.append(f"{counted(scope.unpriced, 'fixture')} with no price")
+    if scope.left_out:
+        each = (counted(n, what.removesuffix("s"), what) for what, n in scope.left_out.items())
+        said.append(f'{", ".join(each)} (see "backtest data --dropped")')
+    return "; ".join(said)
+
+
 def setup(results: Sequence[RunResult]) -> Facts:
     """Which data, prices and stakes the runs had. What they share is stated once."""
     rows = []
@@ -103,6 +123,7 @@ def setup(results: Sequence[RunResult]) -> Facts:
     leagues = dict.fromkeys(code for result in results for code in result.scope.seasons)
     if named := [league_name(code) for code in leagues if code in LEAGUES]:
         rows.append(("Leagues" if named[1:] else "League", first_few(named, _MOST_LEAGUES)))
+    rows += (("Left out", text) for text in map(_left_out, results) if text)
     rows += (("Sealed", seal_in_words(result.scope)) for result in results if result.sealed)
     for result in results:
         rows.append(("Prices", prices(result) if has_money([result]) else _NO_PRICES))
@@ -121,9 +142,13 @@ def has_money(results: Sequence[RunResult]) -> bool:
     return any(result.scope.has_prices or result.bets for result in results)
 
 
-def amount(value: float | None) -> Text:
+def money_format(value: float | None) -> str:
     size = abs(value or 0)
-    return signed(value, ",.2f" if size < 1e3 else ",.0f" if size < 1e9 else ".2e")
+    return ",.2f" if size < 1e3 else ",.0f" if size < 1e9 else ".2e"
+
+
+def amount(value: float | None) -> Text:
+    return signed(value, money_format(value))
 
 
 def roi_cells(figures: RunResult | Group) -> list[Cell]:
@@ -183,7 +208,7 @@ def together(result: RunResult, label: str) -> list[Section]:
 
 
 def tally(counts: Mapping[str, int]) -> str:
-    return "; ".join(f"{n:,} {reason}" for reason, n in counts.items())
+    return "; ".join(f"{n:,} {_in_bettors_words(reason)}" for reason, n in counts.items())
 
 
 def by(result: RunResult, label: str, what: str, most_teams: int | None = None) -> Section:
@@ -262,8 +287,8 @@ def risk(results: Comparison, nominal_banks: bool) -> Section:
         "Lose\nhalf",
     )
     caption = (
-        "Over 1,000 histories of the same slates, drawn at random. Low and high are the 5th and "
-        "95th percentiles. They take this run's ROI, lucky or not, as the true one."
+        "Over 1,000 histories of the same rounds of fixtures, drawn at random. Low and high are "
+        "the 5th and 95th percentiles. They take this run's ROI, lucky or not, as the true one."
     )
     return Section("Risk", headers, rows, " ".join([caption, *dict.fromkeys(assumptions)]))
 

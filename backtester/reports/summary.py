@@ -9,6 +9,7 @@ from backtester.analysis import verdict
 from backtester.analysis.strike_rates import StrikeRate
 from backtester.engine.reasons import NOT_STAKED
 from backtester.reports.console import DASH, number, plain, signed
+from backtester.reports.labels import is_rule
 from backtester.reports.report import Cell, Note, Row, Section
 from backtester.reports.sections import (
     STRIKE_HEADERS,
@@ -16,11 +17,14 @@ from backtester.reports.sections import (
     has_money,
     has_nominal_bank,
     is_journal,
+    money_format,
     strike_cells,
     tally,
 )
 from backtester.runs.comparison import Comparison
+from backtester.runs.money_notes import is_on_best_prices
 from backtester.runs.result import RunResult
+from backtester.strategies.models.notes import without_routine
 
 _NAME_WIDTH = 20
 _ALARMING = (verdict.SUSPECT, verdict.DISPUTED, "bust")
@@ -35,7 +39,7 @@ def _by_plan(results: Comparison, order: Sequence[int]) -> dict[str, list[tuple[
     for place in order:
         result = results[place]
         name = labels[place] if repeated[names[place], result.stake] > 1 else names[place]
-        if len(name) > _NAME_WIDTH:  # a parameter on each line
+        if len(name) > _NAME_WIDTH and not is_rule(name):  # a parameter on each line
             name = re.sub(r"[:,](?=\w+=)", "\n ", name)
         plans.setdefault(result.stake, []).append((name, result))
     return plans
@@ -109,20 +113,21 @@ def open_and_sealed(results: Comparison, order: Sequence[int]) -> Section:
 
 
 def drawdowns(results: Comparison, order: Sequence[int]) -> Section:
-    """Each run's profit, largest drawdown, longest losing run and the bank that it needed."""
+    """Each run's profit, strike rate, largest drawdown, longest losing run and the bank needed."""
     by_plan = {
         plan: [(name, *_drawdown_figures(result)) for name, result in runs if result.bets]
         for plan, runs in _by_plan(results, order).items()
     }
     headers = (
         "Strategy",
-        "\nProfit",
+        "Profit",
+        "Strike\nrate",
         "Mean\nprice",
-        "Drawdown\nin units",
+        "Drawdown",
         "Of\npeak",
-        "\nFrom",
-        "\nTo",
-        "Losing run\n(expected)",
+        "From",
+        "To",
+        "Losing run\n(usual)",
         "Bank\nneeded",
     )
     caption = ""
@@ -133,10 +138,12 @@ def drawdowns(results: Comparison, order: Sequence[int]) -> Section:
 
 def _drawdown_figures(result: RunResult) -> list[Cell]:
     spells = result.drawdowns
+    decided = int((result.bet_table["profit"] != 0).sum())  # pushes are left out
     return [
         amount(result.profit),
+        number(result.wins / decided if decided else None, ".1%"),
         number(spells.average_odds, ".2f"),
-        number(spells.worst_fall, ",.1f" if (spells.worst_fall or 0) < 1e7 else ".1e"),
+        number(spells.worst_fall, money_format(spells.worst_fall)),
         DASH if has_nominal_bank(result) else number(result.max_drawdown, ".0%"),
         number(spells.fall_from, "%Y-%m"),
         number(spells.fall_to, "%Y-%m"),
@@ -145,31 +152,31 @@ def _drawdown_figures(result: RunResult) -> list[Cell]:
     ]
 
 
-def _left_out(counts: Mapping[str, int]) -> str:
-    each = (f"{n:,} {what if n > 1 else what.removesuffix('s')}" for what, n in counts.items())
-    return f'Left out of the data: {", ".join(each)}. See "backtest data --dropped".'
+def _subject(results: Comparison, places: set[int]) -> str:
+    """The fewest words for some of the runs: "All", "All at" a plan, or names and labels."""
+    runs = dict(enumerate(results))
+    if len(places) > 1:
+        if places == runs.keys():
+            return "All"
+        plan = runs[min(places)].stake
+        if places == {place for place, run in runs.items() if run.stake == plan}:
+            return f"All at {plan}"
+    names, labels = results.names, results.labels
+    in_part = {names[place] for place in runs.keys() - places}
+    each = (labels[n] if names[n] in in_part else names[n] for n in sorted(places))
+    return ", ".join(dict.fromkeys(each))
 
 
 def _attributed(results: Comparison, texts_by_run: Sequence[Sequence[str]]) -> list[str]:
-    """Each distinct text once, after the labels of the runs that it applies to.
-
-    A strategy's name stands for all of its runs.
-    """
-    places_by_text: dict[str, list[int]] = {}
+    """Each distinct text once, in one paragraph with the others that apply to the same runs."""
+    places_by_text: dict[str, set[int]] = {}
     for place, texts in enumerate(texts_by_run):
         for text in texts:
-            places_by_text.setdefault(text, []).append(place)
-    names, labels = results.names, results.labels
-    all_runs = Counter(names)
-    lines = []
+            places_by_text.setdefault(text, set()).add(place)
+    paragraphs: dict[str, list[str]] = {}
     for text, places in places_by_text.items():
-        runs = Counter(names[place] for place in places)
-        subjects = (
-            names[place] if runs[names[place]] == all_runs[names[place]] else labels[place]
-            for place in places
-        )
-        lines.append(f"{', '.join(dict.fromkeys(subjects))}: {text}")
-    return lines
+        paragraphs.setdefault(_subject(results, places), []).append(text)
+    return [f"{subject}: {' '.join(texts)}" for subject, texts in paragraphs.items()]
 
 
 def _refusals(result: RunResult) -> list[str]:
@@ -179,39 +186,61 @@ def _refusals(result: RunResult) -> list[str]:
 
 
 def footnotes(results: Comparison) -> list[str]:
-    """What was left out, unpriced, refused or cut."""
-    scopes = [result.scope for result in results]
-    lines = list(dict.fromkeys(_left_out(scope.left_out) for scope in scopes if scope.left_out))
-    if has_money(results):
-        lines += dict.fromkeys(f"Unpriced fixtures: {s.unpriced:,}." for s in scopes if s.unpriced)
-        lines += _attributed(results, [_refusals(result) for result in results])
-    return lines + results.mismatches
+    """What was refused or cut, and how the runs' terms differ."""
+    refusals = [_refusals(result) for result in results] if has_money(results) else []
+    return _attributed(results, refusals) + results.mismatches
 
 
-def _warnings(result: RunResult) -> list[str]:
+def _warnings(result: RunResult, leads: bool) -> list[str]:
     lines = [verdict.warning(result.suspect)] if result.suspect else []
-    lines += result.cautions
+    for caution in result.cautions:
+        if not is_on_best_prices(caution):
+            lines.append(caution)
+        elif any(_standing(result)):
+            # Runs share the warning. The figures matter where the conclusion could rest on them.
+            warning, figures = caution.split(". ", 1)
+            lines += [f"{warning}.", figures] if leads or result.shows_edge else [f"{warning}."]
     if len(result.notes) > _MOST_NOTES:
         return [*lines, f"It left {len(result.notes):,} notes, which --details shows."]
-    return lines + result.notes
+    return lines + list(filter(None, map(without_routine, result.notes)))
 
 
 def caveats(results: Comparison) -> list[str]:
     """The warnings that belong beside the main table when the whole verdicts are not shown."""
-    return _attributed(results, [_warnings(result) for result in results])
+    best = leader(results)
+    return _attributed(results, [_warnings(run, n == best) for n, run in enumerate(results)])
 
 
-def best_run(results: Comparison) -> str:
-    """One sentence on the best run, which need not be the one with the highest ROI."""
-    place = results.ranking[0]
-    run, label = results[place], results.labels[place]
+def _standing(result: RunResult) -> tuple[bool, bool]:
+    """Whether a run shows an edge, and whether it made a profit that can be trusted."""
+    gained = result.profit > 0 and (result.evidence.roi or 0) > 0
+    return result.shows_edge, gained and not result.suspect
+
+
+def leader(results: Comparison) -> int:
+    """The place of the best run with an edge and a profit, or else with one of the two."""
+    return max(results.ranking, key=lambda place: _standing(results[place]))
+
+
+def conclusion(results: Comparison) -> str:
+    """The best run, or that none shows an edge. A run that lost is never called best."""
     if not any(result.bets for result in results):
         return "No run placed a bet." if has_money(results) else ""
-    if run.suspect or not run.bets:
+    if not any(result.bets and not result.suspect for result in results):
         return "No run that placed a bet can be trusted."
-    figures = f"{run.roi_in_words} on {run.evidence.bets:,} bets"
-    ground = "" if place == results.by_profit[0] else " by its forecasts"
-    return f"Best of {len(results)}{ground}: {label}, with {figures}. {run.headline}"
+    place = leader(results)
+    run, label = results[place], results.labels[place]
+    none = "Neither run" if len(results) == 2 else f"None of the {len(results)} runs"
+    if any(result.suspect for result in results):
+        none = "No run that can be trusted"
+    edge, profit = _standing(run)
+    if not edge and not profit:
+        return f"{none} shows an edge."
+    said = f"{label}, with {run.roi_in_words} on {run.evidence.bets:,} bets. {run.headline}"
+    if not edge or not profit:
+        return f"{none} shows {'both an edge and a profit' if edge else 'an edge'}. Nearest: {said}"
+    by_profit = next(n for n in results.by_profit if all(_standing(results[n])))
+    return f"Best of {len(results)}{'' if place == by_profit else ' by its forecasts'}: {said}"
 
 
 def verdicts(results: Comparison, order: Sequence[int]) -> Iterator[list[Note]]:
@@ -237,7 +266,7 @@ def _verdict_lines(result: RunResult, priced: bool) -> list[str]:
         lines.append(f"Picks: {tally(passed_over)}.")
     if result.accuracy is not None and result.market_accuracy is not None:
         lines.append(
-            f"Its accuracy is {result.accuracy:.1%}, where the market's favourite answer to "
-            f"the same question has {result.market_accuracy:.1%}."
+            f"Its accuracy is {result.accuracy:.1%}. Going by the odds alone gets "
+            f"{result.market_accuracy:.1%}."
         )
     return lines

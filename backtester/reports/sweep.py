@@ -43,7 +43,7 @@ def sweep_report(sweep: Sweep) -> Report:
         Passage([_hindsight(sweep)]),
         Passage(_verdict(sweep), Topic.LUCK),
     ]
-    return Report(f"Sweep of {sweep.best.name}", passages)
+    return Report(f"Sweep of {sweep.best.name}", passages, [sweep.best.name])
 
 
 def _walk_forward(sweep: Sweep) -> list[Block]:
@@ -84,9 +84,9 @@ def _hindsight(sweep: Sweep) -> Section:
 def _verdict(sweep: Sweep) -> list[Block]:
     found, verdict = sweep.hindsight, sweep.verdict
     if found.survivors and not sweep.best.suspect:
-        verdict += f" Settings that pass the step-down test: {found.survivors:,}."
+        verdict += f" Settings that do better than luck explains: {found.survivors:,}."
     tests = (
-        ("SPA p-value", found.spa_p_value, "an edge needs under 0.05"),
+        ("Chance by luck", found.spa_p_value, "an edge needs under 0.05"),
         ("Deflated Sharpe", found.deflated_sharpe, "an edge needs over 0.95"),
         ("Probability of overfitting", found.overfitting, "0.5 is choosing at random"),
     )

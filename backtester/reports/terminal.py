@@ -2,13 +2,13 @@
 
 from typing import assert_never
 
-from rich import box
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from backtester.reports.console import out, plain
+from backtester.reports.labels import labelled
 from backtester.reports.report import (
     BetListing,
     Block,
@@ -19,6 +19,7 @@ from backtester.reports.report import (
     Report,
     Section,
 )
+from backtester.reports.terminal_tables import fitted
 
 _COLOURS = ("blue", "red", "green", "magenta", "cyan")
 _MARKS = "•x+o*"  # so that curves can be told apart without colour
@@ -27,7 +28,7 @@ _CHART_HEIGHT, _WIDEST_CHART, _TICKS = 14, 120, 5
 
 def print_report(report: Report, console: Console = out) -> None:
     """Print the passages in order, with a blank line between them."""
-    passages = [passage.shown for passage in report.passages if passage.shown]
+    passages = [passage.shown for passage in labelled(report).passages if passage.shown]
     for place, blocks in enumerate(passages):
         if place:
             console.print()
@@ -39,12 +40,16 @@ def print_block(block: Block, console: Console = out) -> None:
     match block:
         case Note():
             _print_note(block, console)
+        case Facts() if any(2 * len(name) > console.width for name, _ in block.rows):
+            for name, text in block.rows:
+                _print_note(Note(text, label=name), console)
         case Facts():
             console.print(_grid(block))
         case Section():
             if block.title:
                 console.print(plain(block.title, "bold"))
-            console.print(_table(block))
+            for part in fitted(block, console.width):
+                console.print(part)
             if block.caption:
                 console.print(plain(block.caption, "dim"))
         case MoneyChart():
@@ -74,21 +79,6 @@ def _grid(facts: Facts) -> Table:
     return grid
 
 
-def _table(section: Section) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0, pad_edge=False)
-    for column, header in enumerate(section.headers):
-        wraps = section.unwrapped_columns <= column < section.text_columns
-        table.add_column(
-            plain(header),
-            justify="left" if section.is_text(column) else "right",
-            overflow="fold",
-            no_wrap=not wraps,
-        )
-    for row in section.rows:
-        table.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
-    return table
-
-
 def _chart(chart: MoneyChart, width: int) -> Text:
     """The first few curves, one for each colour."""
     # Imported here, since most commands draw nothing.
@@ -113,4 +103,6 @@ def _chart(chart: MoneyChart, width: int) -> Text:
     ticks = np.linspace(first, last, _TICKS).round().astype("datetime64[D]")
     plotext.xticks(ticks.astype(int).tolist(), [str(tick) for tick in ticks])
     drawing = Text.from_ansi(plotext.build().rstrip("\n"))
+    if len(curves) == 1:
+        return plain(chart.title, "bold") + plain(f": {curves[0].name}\n") + drawing
     return plain(f"{chart.title}\n", "bold") + drawing + "\n" + legend

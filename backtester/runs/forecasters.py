@@ -41,7 +41,7 @@ class ForecastGap:
         score, gap, p_value = "RPS", self.rps_gap, self.rps_p_value
         if gap is None:
             score, gap, p_value = "log loss", self.log_loss_gap, self.log_loss_p_value
-        judged = "on too few slates to tell"
+        judged = "on too few rounds of fixtures to tell"
         if p_value is not None:
             real = "more than luck explains" if p_value < LEVEL else "within luck"
             judged = f"{real} (chance {chance(p_value)})"

@@ -17,6 +17,7 @@ from backtester.market.selections import DUTCH, MULTIPLE
 from backtester.market.sources import PINNACLE, PINNACLE_STALE_FROM, Source
 from backtester.market.table import Table
 
+_RESTS_ON = "It rests on"
 _OTHER_PLANS = {
     TRADE: "A trade's profit does not follow from a probability: use fixed, percent or to-win.",
     MULTIPLE: "kelly sizes one by the product of its legs' probabilities.",
@@ -33,9 +34,8 @@ def lacks_probability(bets: Table, counts: Mapping[str, int]) -> bool:
 def on_default_bank(bets: Table, start: float) -> Iterator[str]:
     if start > USUAL_BANK and len(bets):
         yield (
-            f"The bank grew from the usual {USUAL_BANK:,.0f} to {start:,.0f} to pay for every bet, "
-            f"and the drawdown is a share of that. The largest stake was "
-            f"{bets['stake'].max():,.2f}. Give --bank to see what your own would have done."
+            f"The bank grew from {USUAL_BANK:,.0f} to {start:,.0f} to pay for every bet. The "
+            f"largest stake was {bets['stake'].max():,.2f}. Give --bank to use your own."
         )
 
 
@@ -90,11 +90,11 @@ def _on_best_prices(bets: Ledger, source: Source) -> Iterator[str]:
     """The sentences that go with a profit or a positive CLV at the best of several prices."""
     if "max" in source.codes:
         yield (
-            "It rests on max prices, which need an account with every bookmaker, may be stale or "
+            f"{_RESTS_ON} max prices, which need an account with every bookmaker, may be stale or "
             "mistaken, and get winners limited."
         )
     else:
-        yield f"It rests on the best prices of {', '.join(source.codes)}."
+        yield f"{_RESTS_ON} the best prices of {', '.join(source.codes)}."
     if (under := underround_bets(bets)) is None:
         yield "It was saved without the average prices: run it again to see its return at those."
         return
@@ -108,6 +108,10 @@ def _on_best_prices(bets: Ledger, source: Source) -> Iterator[str]:
             f"and {average.own_roi:+.1%} as struck."
         )
     yield f"Bets on books that sum to under 1: {under:,} of {len(bets):,}."
+
+
+def is_on_best_prices(note: str) -> bool:
+    return note.startswith(_RESTS_ON)
 
 
 def on_prices(

@@ -333,6 +333,11 @@ class RunResult(PacksStrategies):
         return self._verdict.headline.grade
 
     @property
+    def shows_edge(self) -> bool:
+        """Whether its profit or its CLV is beyond luck, after all that was tried."""
+        return self._verdict.shows_edge
+
+    @property
     def outlook(self) -> float | None:
         """The ROI to expect from now on. A suspect or disputed run has none."""
         return self._verdict.outlook

@@ -142,7 +142,7 @@ class Settings:
             _amount("The maximum stake", self.max_stake, inf),
             _amount("The stake step", self.stake_step, 0),
             _cap("The cap on a match", self.max_match),
-            _cap("The cap on a slate", self.max_slate),
+            _cap("The cap on a round of fixtures", self.max_slate),
             _cap("The stop-loss", self.stop_loss),
         )
         if limits.min_stake > limits.max_stake:

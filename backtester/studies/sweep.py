@@ -85,13 +85,15 @@ class Sweep:
             return "It placed no bets, so there is no profit to judge."
         p = self.hindsight.best_p_value
         if p is None:
-            return "There are too few slates to tell the best setting from luck."
+            return "There are too few rounds of fixtures to tell the best setting from luck."
         p = max(p, 1 / RESAMPLES)
         # The test has allowed for these settings, but not for what else was tried.
         sweeps = round(self.best.tried / self.best.best_of)
         after = after_trying(p, sweeps)
         answer = "unlikely to be luck" if after < LEVEL else "what luck alone could give"
-        others = f"; {chance(after)} after {self.best.tried:,} tries in all" if sweeps > 1 else ""
+        others = ""
+        if chance(after) != chance(p):
+            others = f"; {chance(after)} after {self.best.tried:,} tries in all"
         best = f"best of {len(self.trials):,} settings"
         if self.criterion.name != RATING.name:
             best = f"betting result of the {best} by {self.criterion.title}"

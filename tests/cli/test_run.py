@@ -45,7 +45,7 @@ def test_the_table_fits_80_columns_and_says_what_was_run(backtest):
         "fixed:2, kelly:0.25",
         "√K·Sharpe",
         "no probability",
-        "Unpriced fixtures: 1",
+        "Left out  1 fixture with no price",
         "Profit at fixed:2",
         "by season",
         "confusion",

@@ -153,9 +153,9 @@ def test_dates_that_a_spreadsheet_swapped_are_put_back(tmp_path, swapped):
     assert ("swapped" in " ".join(matches.notices)) == swapped
 
 
-def test_the_count_stands_under_the_table_and_is_saved_with_the_run(write, backtest, tmp_path):
+def test_the_count_is_in_the_report_and_is_saved_with_the_run(write, backtest, tmp_path):
     path = write(HEAD, *edited(3, ",2,1,", ",x,1,"))
-    line = "Left out of the data: 1 row."
+    line = "1 row (see "
     assert line in backtest("run", "home", "--data", path, "--html", tmp_path / "a.html").out
     assert line in (tmp_path / "a.html").read_text(encoding="utf-8")
     assert line in backtest("show", "1").out

@@ -27,12 +27,9 @@ def markup(page):
     return re.sub(r"<script.*?</script>", "", page, flags=re.DOTALL)
 
 
-def test_the_page_leads_with_the_best_run_and_asks_the_network_for_nothing(page, results):
-    best = max(results, key=lambda result: result.rating * (result.bets >= 100) or -9)
-    assert (
-        f"Best of 6: {best.name} at {best.stake}, with ROI {best.roi:+.1%}"
-        in page.split("<table")[0]
-    )
+def test_the_page_leads_with_the_conclusion_and_asks_the_network_for_nothing(page, results):
+    assert not any(result.shows_edge for result in results)
+    assert "None of the 6 runs shows an edge." in page.split("<table")[0]
     for text in (
         "Bank at fixed:1",
         "by season",

@@ -11,15 +11,15 @@ from tests.small import DREW, LOST, WON, always, weekly
 DEMO = "run ga cost-sensitive svm favourite --demo --stake fixed:1 --stake kelly"
 
 
-def test_the_demo_fits_a_screen_and_ends_with_the_table_and_the_best_run(backtest):
+def test_the_demo_fits_a_screen_and_ends_with_the_table_and_the_conclusion(backtest):
     printed = backtest(*DEMO.split())
     lines = (printed.err + printed.out).splitlines()
     assert len(lines) <= 45
     assert max(map(len, lines)) <= 80
     table, sentence = printed.out.split("\n\n")[-2:]
     assert " ".join(table.split()).startswith("Strategy Bets ROI √K·Sharpe Accuracy CLV Outlook")
-    assert sentence.startswith("Best of 8")
-    assert "Unpriced" not in printed.out
+    assert sentence == "None of the 8 runs shows an edge.\n"
+    assert "Left out" not in printed.out
     assert "The chance of doing" not in printed.out
 
 

@@ -152,6 +152,9 @@ def test_on_real_seasons_that_chose_no_constant_each_model_keeps_its_place(share
 
 
 def test_a_run_on_the_seasons_that_chose_the_settings_says_so():
-    whole, later = (run("elo", simulate(), seasons=seasons).notes for seasons in (None, "2019-"))
+    league = simulate()
+    real = replace(league, table=league.table.select(set(league.table.columns) - {"truth"}))
+    whole, later = (run("elo", real, seasons=seasons).notes for seasons in (None, "2019-"))
+    assert "flatters" not in " ".join(run("elo", league).notes)
     assert "flatters" in " ".join(whole)
     assert "flatters" not in " ".join(later)

@@ -108,7 +108,11 @@ def test_a_file_with_a_neighbour_runs_on_dask(tmp_path):
 def test_the_command_reports_both_and_counts_every_setting_as_a_try(backtest):
     command = ("sweep", "strategies/short_home.py", "--param", "max_odds=1.5,2,2.5", "--demo")
     printed = backtest(*command).out
-    assert printed.index("would have earned") < printed.index("hindsight") < printed.index("SPA")
+    assert (
+        printed.index("would have earned")
+        < printed.index("hindsight")
+        < printed.index("Chance by luck")
+    )
     found = json.loads(backtest(*command, "--format=json").out)
     assert (found["best"]["tried"], found["walk_forward"]["tried"]) == (4, 1)
     assert backtest(*command, "--format=csv").out.startswith("max_odds,bets,roi")

@@ -36,12 +36,13 @@ TERMS = {
     "shows an edge much sooner than profit does.",
     "Outlook": "The ROI to expect from now on: the CLV, moved towards the ROI as far as the number "
     "of bets allows.",
-    "Best run": "The one with the highest √K·Sharpe, among those that can be trusted and have "
-    "enough bets. Of two that forecast the same matches, it is the better forecaster.",
-    "Drawdown": "The largest fall of the bank from a peak.",
+    "Best run": "The one with the highest √K·Sharpe, among those that show an edge and made a "
+    "profit. Of two that forecast the same matches, it is the better forecaster.",
+    "Strike rate": "The share of the bets that won, leaving out those whose stake came back.",
+    "Drawdown": "The largest fall of the bank from a peak, in money.",
     "Losing run": "The most losses in a row, beside the longest to expect at the market's chances.",
     "Bank needed": "The least starting bank that would have paid every stake, with hindsight.",
-    "Slate": "The fixtures that were on offer together, such as a weekend's.",
+    "Round": "The fixtures that were on offer together, such as a weekend's.",
     "Tries": "Everything else that was tested. The best of many looks good by luck alone.",
     "Calibration": "Whether things happened as often as a forecast said they would.",
     "RPS and log loss": "Scores for probabilities. Lower is better.",

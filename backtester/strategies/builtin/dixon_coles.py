@@ -13,7 +13,7 @@ _RESULT = ("1x2",)
 
 
 class DixonColes(ModelStrategy):
-    """Fits each league's attacks and defences before every slate, with old matches counting less,
+    """Fits each league's attacks and defences before every round, with old matches counting less,
     and backs the edges that its grid of scores shows, in 1X2 or in any market of goals.
     """
 

@@ -188,7 +188,8 @@ class ModelStrategy(Strategy):
 
     def on_end(self) -> None:
         schedule = self._replay_schedule
-        if self._tuned_on_real_seasons and self._saw_a_price:
+        is_real = schedule.feed.matches.truth is None
+        if self._tuned_on_real_seasons and is_real and self._saw_a_price:
             first_season = schedule.feed.matches.season[schedule.on_offer].min()
             if first_season < notes.FIRST_UNSEEN_SEASON:
                 self.note(notes.FLATTERED)

@@ -1,5 +1,7 @@
 """What a model's report says about how its run went."""
 
+import re
+
 import numpy as np
 
 from backtester.engine.schedule import Schedule
@@ -14,6 +16,7 @@ FLATTERED = (
     f"For a fair test, use --seasons {FIRST_UNSEEN_SEASON}-."
 )
 NO_EDGE = "It saw no edge at these prices. The best ones, --odds max, leave more room."
+_ROUTINE = re.compile(r"It stakes on calibrated probabilities[^;]*; its forecasts are raw\.")
 _TOO_GOOD = (
     "It gives no probability to stake on, so Kelly stakes nothing, for {count:,} of the fixtures "
     "from {first}: the earlier forecasts that calibrate it beat the market by more than luck or "
@@ -51,6 +54,11 @@ def _staking(calibrated: bool, first_staked: str | None, first_offered: str) -> 
         return "It has too few past forecasts yet to calibrate probabilities to stake on."
     since = f" from {first_staked}" if first_staked > first_offered else ""
     return f"It stakes on calibrated probabilities{since}; its forecasts are raw."
+
+
+def without_routine(note: str) -> str:
+    """A note without its sentence on calibrated staking, which is usual and is no caution."""
+    return _ROUTINE.sub("", note).strip()
 
 
 def _market(sheet: AnswerSheet) -> str:

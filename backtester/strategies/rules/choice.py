@@ -23,7 +23,7 @@ _NO_MOVES = (
     "move, or --at with a history of prices."
 )
 _BY_KICKOFF = (
-    "At these prices each kick-off time is a slate of its own, and a later one is not known yet. "
+    "At these prices each kick-off time is a round of its own, and a later one is not known yet. "
     "So top compares only matches that begin together."
 )
 
