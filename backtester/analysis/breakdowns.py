@@ -2,19 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from backtester.analysis import outlook, repeated_looks
 from backtester.analysis.break_even import BreakEven
+from backtester.analysis.groupings import Grouping
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
 from backtester.analysis.metrics import closing_line_values, defined, fair_variances, market_values
-from backtester.errors import unknown
-from backtester.market.arrays import Array, Floats, Ints
-from backtester.market.rows import once_for_all_rows
-from backtester.market.table import Table
+from backtester.market.arrays import Array, Floats
 
 BREAKDOWNS = (
     "season",
@@ -27,9 +24,6 @@ BREAKDOWNS = (
     "bookmaker",
     "price",
 )
-_OF_LEGS = {"team": ("home", "away"), "league": ("league",), "bookmaker": ("bookmaker",)}
-_PRICE_EDGES = (1, 1.5, 2, 3, 5, 10)
-_PRICE_BANDS = (*(f"{a} to {b}" for a, b in pairwise(_PRICE_EDGES)), f"{_PRICE_EDGES[-1]} and up")
 
 
 @dataclass(frozen=True)
@@ -52,41 +46,12 @@ class BestGroup:
     p_value: float  # the chance of a best this good, with no edge in any group
 
 
-@once_for_all_rows("odds")
-def _price_bands(ledger: Table) -> Ints:
-    return np.digitize(ledger["odds"], _PRICE_EDGES[1:])
-
-
-def members(ledger: Ledger, by: str) -> tuple[tuple[str, ...], Ints, Ints]:
-    """The groups' names, and pairs of a bet and a group that it counts in."""
-    if by not in (*BREAKDOWNS, "strategy"):
-        raise unknown("breakdown by", by, BREAKDOWNS)
-    every = np.arange(len(ledger))
-    if by == "strategy" and by not in ledger.names:
-        return (), every[:0], every[:0]
-    if by == "price":
-        return _PRICE_BANDS, every, _price_bands(ledger)
-    if by == "month":
-        months, key = np.unique(ledger["date"].astype("datetime64[M]"), return_inverse=True)
-        return tuple(map(str, months)), every, key
-    if by not in _OF_LEGS:
-        return ledger.names[by], every, ledger[by]
-    legs, columns = ledger.leg_terms, _OF_LEGS[by]
-    names, bet = legs.names[columns[0]], legs["bet"] if ledger.leg_table else every
-    bet, key = np.tile(bet, len(columns)), np.concatenate([legs[c] for c in columns])
-    if ledger.leg_table:
-        bet, key = np.divmod(np.unique(bet * len(names) + key), len(names))
-    return names, bet, key
-
-
-def breakdown(ledger: Ledger, by: str, roi_error: float | None = None) -> list[Group]:
-    """The groups that have bets. A bet counts once for each team, league and bookmaker of its
-    legs. Teams come with the most profit first.
+def breakdown(ledger: Ledger, by: Grouping, roi_error: float | None = None) -> list[Group]:
+    """The groups that have bets. Ranked groups come with the most profit first.
 
     The groups have an outlook if the standard error of the whole ledger's ROI is given.
     """
-    names, bet, key = members(ledger, by)
-
+    names, bet, key = by.names, by.bet, by.key
     key, is_all = key.astype(np.intp), len(bet) == len(ledger) and not ledger.leg_table
 
     def summed(values: Array) -> Floats:
@@ -109,7 +74,7 @@ def breakdown(ledger: Ledger, by: str, roi_error: float | None = None) -> list[G
         for name, count, wins, paid, won, *shares in rows
         if count
     ]
-    return sorted(groups, key=lambda group: -group.profit) if by == "team" else groups
+    return sorted(groups, key=lambda group: -group.profit) if by.is_ranked else groups
 
 
 def _means(values: Floats, summed: Callable[[Array], Floats]) -> tuple[Floats, Floats]:
@@ -118,16 +83,14 @@ def _means(values: Floats, summed: Callable[[Array], Floats]) -> tuple[Floats, F
     return summed(np.where(known, values, 0)) / count, count
 
 
-def count_groups(ledger: Ledger, by: str) -> int:
-    return int(np.count_nonzero(np.bincount(members(ledger, by)[2])))
-
-
-def best_group(ledger: Ledger, by: str, seed: int = 0, growing: bool = False) -> BestGroup | None:
+def best_group(
+    ledger: Ledger, by: Grouping, seed: int = 0, growing: bool = False
+) -> BestGroup | None:
     """The group whose profit is hardest to put down to luck; None with under two groups.
 
     `growing` says that the ledger is looked at again and again as bets are added to it.
     """
-    names, bet, key = members(ledger, by)
+    names, bet, key = by.names, by.bet, by.key
     profit = np.where(ledger["stake"] > 0, ledger["profit"], 0)  # a free bet cannot lose
     spreads = np.sqrt(np.bincount(key, fair_variances(ledger)[bet], len(names)))
     if len(rivals := np.flatnonzero(spreads)) < 2:

@@ -8,7 +8,7 @@ from math import isnan, sqrt
 
 import numpy as np
 
-from backtester.analysis.breakdowns import members
+from backtester.analysis.groupings import Grouping
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.records import LEG_NAMES, SELECTION_NAMES, about_matches
 from backtester.engine.orders import Orders
@@ -86,18 +86,16 @@ def strike_rate(picks: Table) -> StrikeRate:
     return StrikeRate(matches, rate, low, high, *(1 / p if p else None for p in happens))
 
 
-def breakdown(picks: Table, by: str) -> dict[str, StrikeRate]:
-    """The same for each group. By selection, the groups are bets like "back over 3.5".
+def as_ledger(picks: Table) -> Ledger:
+    """The picks, to be grouped as bets are. They have no price."""
+    return Ledger({**picks.columns, "odds": np.full(len(picks), np.nan)}, picks.names)
 
-    Teams come with the highest rate first.
-    """
-    if not len(picks) or by in ("bookmaker", "price"):
-        return {}
-    if by == "selection":
-        picks = picks.with_columns({by: picks["wording"]}, selection=picks.names["wording"])
-    names, pick, key = members(Ledger(picks.columns, picks.names), by)
-    rates = [(names[key[its[0]]], strike_rate(picks.take(pick[its]))) for its in groups(key)]
-    if by == "team":
+
+def breakdown(picks: Table, by: Grouping) -> dict[str, StrikeRate]:
+    """The same for each group. Ranked groups come with the highest rate first."""
+    each = groups(by.key) if by.size else []
+    rates = [(by.names[by.key[its[0]]], strike_rate(picks.take(by.bet[its]))) for its in each]
+    if by.is_ranked:
         rates.sort(key=lambda each: -(each[1].strike_rate or 0))
     return dict(rates)
 

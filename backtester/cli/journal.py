@@ -141,7 +141,9 @@ def _print(settled: "Journal", output: ReportOptions, everything: bool) -> None:
         print_report(report.journal_report(settled, output.contents, everything))
     elif output.format is Format.JSON:
         as_run = Comparison.of(settled.result)
-        runs = export.document(as_run, output.groups or _BY, output.details, output.risk)
+        runs = export.document(
+            as_run, output.groups or _BY, output.details, output.risk, grid=output.crossed
+        )
         run = runs["strategies"][0]
         indented = len(settled.outcomes) <= _MOST_INDENTED
         sys.stdout.write(to_json(report.document(settled) | {"report": run}, indented))

@@ -14,10 +14,12 @@ from backtester.cli.options import Force, Format, FormatOption, option
 from backtester.errors import BacktestError
 
 if TYPE_CHECKING:
+    from backtester.market.matches import Matches
     from backtester.reports.report import Report
     from backtester.reports.runs import Contents
     from backtester.runs.comparison import Comparison
     from backtester.runs.result import RunResult
+    from backtester.runs.settings import Settings
 
 T = TypeVar("T")
 Save = Annotated[bool, Option(help="Keep the run, for show and compare.")]
@@ -31,9 +33,13 @@ class ReportOptions:
     by: Annotated[
         list[str] | None,
         option(
-            "Results by season, month, league, team, market, selection, side, bookmaker or price.",
+            "Results by season, month, month_of_year, league, team, market, selection, side, "
+            "bookmaker, price, or any feature or expression of a rule. Cut numbers with odds:2,3.",
             "WHAT",
         ),
+    ] = None
+    grid: Annotated[
+        str | None, option("Results by two of those at once, like league,season.", "A,B")
     ] = None
     risk: Annotated[
         bool, option("How bank and drawdown could have varied by luck.", None, "--risk")
@@ -53,25 +59,29 @@ class ReportOptions:
 
     @property
     def groups(self) -> list[str]:
-        named = [what.strip().lower() for typed in self.by or () for what in typed.split(",")]
-        return ["strategy" if what == "system" else what for what in named]
+        from backtester.runs.breakdown_by import each_of
+
+        return each_of(self.by or ())
+
+    @property
+    def crossed(self) -> str:
+        from backtester.runs.breakdown_by import grid_of
+
+        return "" if self.grid is None else grid_of(self.grid)
 
     @property
     def contents(self) -> "Contents":
         from backtester.reports.runs import Contents
 
-        return Contents(self.groups, self.details, self.risk, self.vote, self.chart)
+        return Contents(self.groups, self.details, self.risk, self.vote, self.chart, self.crossed)
 
     def checked(self) -> "ReportOptions":
         """Refuse now what would fail, or do harm, after a long run, and fix where files go."""
-        from backtester.analysis.breakdowns import BREAKDOWNS
         from backtester.datasets.overwriting import absolute, check_writable
-        from backtester.errors import unknown
         from backtester.reports.export import bets_writer
         from backtester.reports.formats import check_page_name
 
-        for what in set(self.groups) - {*BREAKDOWNS, "strategy"}:
-            raise unknown("breakdown by", what, BREAKDOWNS)
+        by, grid = self.groups, self.crossed or None
         bets, html = (path and absolute(path) for path in (self.bets, self.html))
         if bets and bets == html:
             raise BacktestError(f"--bets and --html both name {self.bets}. Give each its own file.")
@@ -81,7 +91,16 @@ class ReportOptions:
         if html:
             check_writable(html, "page", self.force)
             check_page_name(html)
-        return replace(self, bets=bets, html=html)
+        return replace(self, bets=bets, html=html, by=by, grid=grid)
+
+    def check_breakdowns(self, matches: "Matches", settings: "Settings") -> None:
+        """Refuse a breakdown that these matches cannot give, before a try is spent on the run."""
+        from backtester.runs.breakdown_by import check
+        from backtester.runs.closing_only import for_prices
+        from backtester.runs.run import offers_of
+
+        if asked := [*self.groups, *filter(None, [self.grid])]:
+            check(asked, offers_of(matches, for_prices(settings, matches)))
 
     def show(self, results: "Comparison") -> None:
         with printing_last(self._print, results):
@@ -94,7 +113,9 @@ class ReportOptions:
             self.format,
             results,
             lambda runs: _run_report(runs, self.contents),
-            lambda runs: document(runs, self.groups, self.details, self.risk, self.vote),
+            lambda runs: document(
+                runs, self.groups, self.details, self.risk, self.vote, self.crossed
+            ),
             lambda runs: [{"matches": run.matches} | run.to_dict() for run in runs],
         )
 
@@ -108,9 +129,8 @@ class ReportOptions:
         finally:
             if self.html:
                 from backtester.reports.html.page import write_page
-                from backtester.reports.runs import WHOLE_PAGE
 
-                write_page(report(WHOLE_PAGE), self.html, force=self.force)
+                write_page(report(self.contents.whole_page), self.html, force=self.force)
 
 
 def _run_report(results: "Comparison", contents: "Contents") -> "Report":

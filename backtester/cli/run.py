@@ -58,6 +58,7 @@ def run(
 
     output = output.checked()
     matches, timings = data.load(), timings_of(at, betting.settings() | {"seasons": seasons})
+    output.check_breakdowns(matches, timings[0])
     # What a strategy prints must not end up in the JSON.
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
         results = compare_all(_entries(strategies, stake, together), matches, timings, progress)
@@ -89,6 +90,7 @@ def validate(
 
     output = output.checked()
     matches, timings = data.load(), timings_of(at, betting.settings() | {"seasons": seasons})
+    output.check_breakdowns(matches, timings[0])
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
         results = validate_all(_entries(strategies, stake, together), matches, timings, progress)
     saved_notice(results)

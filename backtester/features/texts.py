@@ -7,8 +7,10 @@ from functools import partial
 import numpy as np
 
 from backtester.errors import BacktestError
+from backtester.market.arrays import Floats, Times
 from backtester.market.matches import TEXT_COLUMNS, Extra, Matches
 from backtester.market.offers import Offers
+from backtester.market.table import Table
 
 # Files do not say when a referee was named. Pre-match prices are collected at most this long
 # before the day of the match, and the fixtures file that has those prices has the referees too.
@@ -21,11 +23,21 @@ def own_text(offers: Offers, name: str) -> Extra:
 
 
 def _own_text(matches: Matches, name: str) -> Extra:
-    named = (matches.date - _NAMED_BEFORE).astype("datetime64[s]")
-    if name not in matches.table:
-        return Extra(np.full(len(matches), np.nan), named, ())
-    spellings = Extra.of_texts(matches.table.names[name])
-    return replace(spellings, values=spellings.values[matches.table[name]], known=named)
+    return _text(matches.table, matches.date, name)
+
+
+def _text(table: Table, days: Times, name: str) -> Extra:
+    named = (days - _NAMED_BEFORE).astype("datetime64[s]")
+    if name not in table:
+        return Extra(np.full(len(table), np.nan), named, ())
+    spellings = Extra.of_texts(table.names[name])
+    return replace(spellings, values=spellings.values[table[name]], known=named)
+
+
+def text_of_bets(bets: Table, name: str) -> tuple[tuple[str, ...], Floats]:
+    """The labels of one of TEXT_COLUMNS, and each bet's index into them at the bet's offer."""
+    text = _text(bets, bets["date"], name)
+    return text.labels or (), text.known_by(bets["offered"])
 
 
 def text_labels(offers: Offers, features: Iterable[object]) -> dict[str, tuple[str, ...]]:

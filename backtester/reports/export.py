@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from backtester.analysis.breakdowns import BREAKDOWNS
 from backtester.analysis.forecasts import calibration
 from backtester.analysis.ledger import Ledger
 from backtester.datasets.files import printable
@@ -21,8 +20,9 @@ from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.table import Table
 from backtester.market.wording import in_words
 from backtester.reports.formats import as_text, check_suffix
+from backtester.runs.breakdown_by import By, listed, with_usual
 from backtester.runs.comparison import Comparison
-from backtester.runs.result import note_breakdowns
+from backtester.runs.result import RunResult, note_breakdowns
 
 _MOST_SHEET_ROWS = 2**20
 _BET_COLUMNS = (
@@ -38,17 +38,16 @@ def document(
     details: bool = False,
     risk: bool = False,
     vote: bool = False,
+    grid: str = "",
 ) -> dict[str, Any]:
-    strategies, by = [], BREAKDOWNS if details else by
-    note_breakdowns(results, by)
+    strategies, by = [], with_usual(by) if details else by
+    note_breakdowns(results, filter(None, [*by, grid]))
     for result in results:
         entry = result.to_dict()
         entry |= {"settings": asdict(result.settings), "columns": result.columns}
-        for what in by:
-            rates = [{"name": name} | asdict(r) for name, r in result.strikes_by(what).items()]
-            entry[f"by_{what}"] = rates or list(map(asdict, result.groups(what)))
-            best = result.best_group(what)
-            entry.setdefault("best_rows", {})[what] = best and asdict(best)
+        entry |= _breakdowns(result, by, grid)
+        if len(results) == 1 and result.is_rule and not result.parts:
+            entry["conditions"] = [each.to_dict() for each in result.shown_conditions()]
         if details:
             entry["calibration"] = [asdict(band) for band in calibration(result.forecast_table)]
         if risk or details:
@@ -68,6 +67,28 @@ def document(
         **({"vote": results.vote} if vote else {}),
         "mismatches": results.mismatches,
     }
+
+
+def _rows(result: RunResult, what: str) -> list[dict[str, Any]]:
+    rates = [{"name": name} | asdict(rate) for name, rate in result.strikes_by(what).items()]
+    return rates or list(map(asdict, result.groups(what)))
+
+
+def _breakdowns(result: RunResult, by: Sequence[str], grid: str) -> dict[str, Any]:
+    """A breakdown goes by its name, and by its cuts too if an earlier one has that name."""
+    named: dict[str, str] = {}
+    for what in sorted(by, key=lambda what: bool(By.of(what).cuts)):
+        name = By.of(what).name
+        named[what if name in named else name] = what
+    found: dict[str, Any] = {f"by_{name}": _rows(result, what) for name, what in named.items()}
+    if grid:
+        cells, sides = result.grouping(grid).cells, [each.name for each in listed(grid)]
+        named["grid"], rows = grid, _rows(result, grid)
+        found["grid"] = [dict(zip(sides, cells[row["name"]], strict=True)) | row for row in rows]
+    best = {name: result.best_group(what) for name, what in named.items()}
+    return found | (
+        {"best_rows": {n: row and asdict(row) for n, row in best.items()}} if best else {}
+    )
 
 
 def _in_words(ledger: Ledger) -> list[str]:

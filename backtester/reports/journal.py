@@ -8,7 +8,7 @@ import numpy as np
 from backtester.analysis.verdict import span
 from backtester.errors import some
 from backtester.recorded.checking import OPEN, SETTLED, difference
-from backtester.reports import sections
+from backtester.reports import breakdowns
 from backtester.reports.console import number, signed
 from backtester.reports.journal_accounts import LATEST_SHOWN, account_passages
 from backtester.reports.journal_bets import BET_HEADERS, bet_rows, bet_table
@@ -21,7 +21,7 @@ from backtester.reports.report import (
     Section,
     Topic,
 )
-from backtester.reports.runs import Contents, run_report
+from backtester.reports.runs import Contents, grid_passages, run_report
 from backtester.runs.comparison import Comparison
 from backtester.runs.journal.accounts import Account
 from backtester.runs.journal.stored import LIVE
@@ -38,7 +38,7 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
     `every_bet` lists all the bets, account by account. A page has a list of its own.
     """
     lists_accounts = (every_bet or contents.details) and not contents.for_page
-    lists_latest = not (every_bet or contents.details or contents.by)
+    lists_latest = not (every_bet or contents.details or contents.by or contents.grid)
     as_a_run = bool(contents.details or contents.risk or contents.chart)
 
     passages: list[Passage] = []
@@ -55,8 +55,10 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
         passages += run_report(Comparison.of(journal.result), contents).passages
     else:
         passages += [
-            Passage([sections.by(journal.result, "Struck bets", what)]) for what in contents.by
+            Passage([breakdowns.by(journal.result, "Struck bets", what)]) for what in contents.by
         ]
+        if contents.grid:
+            passages += grid_passages(journal.result, "Struck bets", contents)
     if lists_latest:
         passages.append(Passage([_latest(journal)]))
 

@@ -7,30 +7,43 @@ from pathlib import Path
 import numpy as np
 from rich.console import Console
 
-from backtester.analysis.breakdowns import BREAKDOWNS
 from backtester.analysis.metrics import closing_line_values
-from backtester.reports import charts, forecasts, sections, summary
+from backtester.reports import breakdowns, charts, forecasts, sections, summary
 from backtester.reports.console import out
 from backtester.reports.export import bet_columns
 from backtester.reports.report import BetListing, Block, Note, Passage, Report, Section, Topic
 from backtester.reports.terminal import print_report
+from backtester.runs import breakdown_by
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult, note_breakdowns
 
 _MOST_TEAMS = 20
+_FEW = 4  # conditions, whose table leaves room on a screen for a chart
+_GRID_COLUMNS = 4  # that fit a terminal
 
 
 @dataclass(frozen=True)
 class Contents:
-    """What a report holds beside its summary. `report` explains the first five fields."""
+    """What a report holds beside its summary. `report` explains the first six fields."""
 
     by: Sequence[str] = ()
     details: bool = False
     risk: bool = False
     vote: bool = False
     chart: bool | None = None
+    grid: str = ""
     # A page ranks the runs, and adds the bets, every team and the calibration chart.
     for_page: bool = False
+
+    @property
+    def whole_page(self) -> "Contents":
+        """Everything, with the breakdowns and the grid that were asked for."""
+        return replace(WHOLE_PAGE, by=self.by, grid=self.grid)
+
+    def asking(self, by: Sequence[str] | str, grid: Sequence[str] | str) -> "Contents":
+        """The same with breakdowns and a grid, as a user typed them."""
+        crossed = breakdown_by.grid_of(grid) if grid else ""
+        return replace(self, by=breakdown_by.each_of(by), grid=crossed)
 
 
 WHOLE_PAGE = Contents(details=True, for_page=True)
@@ -40,6 +53,7 @@ def report(
     results: RunResult | Iterable[RunResult],
     *,
     by: Sequence[str] | str = (),
+    grid: Sequence[str] | str = (),
     details: bool = False,
     risk: bool = False,
     vote: bool = False,
@@ -50,33 +64,40 @@ def report(
 
     Args:
         results: One result of `run`, or several, such as those of `compare`.
-        by: One or more breakdowns to add: "season", "month", "league", "team", "market",
-            "selection", "side", "bookmaker" or "price".
+        by: One or more breakdowns to add, like "season", "weekday", "elo_gap" or "odds:1.5,2,3".
+        grid: Two breakdowns to cross, like `("league", "season")`.
         details: Add every breakdown, each run's whole verdict, its forecast scores and the risk.
         risk: Add the spread of bank and drawdown over resampled rounds of fixtures.
         vote: Add a ranking of the runs by a vote of their metrics.
-        chart: Whether to draw the profit over time. By default it is drawn where there is one
-            staking plan, or with `details`.
+        chart: Whether to draw the profit over time. By default it is drawn with `details`, or
+            where there is one staking plan, but not for a rule of over four conditions.
         console: The Rich console to print on. By default, standard output.
     """
-    contents = Contents([by] if isinstance(by, str) else by, details, risk, vote, chart)
+    contents = Contents((), details, risk, vote, chart).asking(by, grid)
     print_report(run_report(Comparison.of(results), contents), console)
 
 
 def write_html(
-    results: RunResult | Iterable[RunResult], path: str | Path, *, force: bool = False
+    results: RunResult | Iterable[RunResult],
+    path: str | Path,
+    *,
+    by: Sequence[str] | str = (),
+    grid: Sequence[str] | str = (),
+    force: bool = False,
 ) -> None:
     """Write the whole report as one page, with charts, every breakdown and the bets.
 
     Args:
         results: One result of `run`, or several, such as those of `compare`.
         path: The file to write. The page needs no other file, and no network.
+        by: Breakdowns to add to the usual ones, as for `report`.
+        grid: Two breakdowns to cross, as for `report`.
         force: Replace any file at `path`. Without it, only a page that backtest wrote, and that
             nobody has changed, is replaced.
     """
     from backtester.reports.html.page import write_page
 
-    write_page(run_report(Comparison.of(results), WHOLE_PAGE), path, force=force)
+    write_page(run_report(Comparison.of(results), WHOLE_PAGE.asking(by, grid)), path, force=force)
 
 
 def run_report(results: Comparison, contents: Contents) -> Report:
@@ -85,7 +106,8 @@ def run_report(results: Comparison, contents: Contents) -> Report:
     several = len(results) > 1
 
     passages = [Passage([sections.setup(results)], Topic.SETUP)]
-    if contents.chart or (contents.chart is None and roomy):
+    is_long_rule = not (several or contents.details) and len(results[0].without_each) > _FEW
+    if contents.chart or (contents.chart is None and roomy and not is_long_rule):
         drawn = charts.money_charts(results, order, of_bank=contents.for_page)
         passages += [Passage([chart], Topic.BANK) for chart in drawn]
     passages += _tables([sections.timing(results)], contents)
@@ -120,16 +142,28 @@ def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -
     for label, result in runs:
         if contents.for_page and result.bets:
             yield Passage([_bet_list(result, label)], Topic.BREAKDOWNS, label)
+        if result.parts:
+            yield from _tables([breakdowns.by(result, label, "strategy")], contents, label)
         yield from _tables(sections.together(result, label), contents, label)
-    groups = BREAKDOWNS if contents.details else contents.by
-    note_breakdowns(results, groups)
+    groups = breakdown_by.with_usual(contents.by) if contents.details else contents.by
+    note_breakdowns(results, filter(None, [*groups, contents.grid]))
     for label, result in runs:
-        tables = [sections.by(result, label, what, _MOST_TEAMS) for what in groups]
+        tables = [breakdowns.by(result, label, what, _MOST_TEAMS) for what in groups]
         if contents.for_page:
-            every_team = sections.by(result, label, "team")
+            every_team = breakdowns.by(result, label, "team")
             if len(every_team.rows) > _MOST_TEAMS:
                 tables.append(every_team)
         yield from _tables(tables, contents, label)
+        if contents.grid:
+            yield from grid_passages(result, label, contents)
+    if len(results) == 1:
+        yield Passage([breakdowns.conditions(results[0])], Topic.BREAKDOWNS, labels[0])
+
+
+def grid_passages(result: RunResult, label: str, contents: Contents) -> list[Passage]:
+    most_columns = None if contents.for_page else _GRID_COLUMNS
+    tables = breakdowns.grid(result, label, contents.grid, most_columns)
+    return [Passage([table], Topic.BREAKDOWNS, label) for table in tables]
 
 
 def _bet_list(result: RunResult, label: str) -> BetListing:

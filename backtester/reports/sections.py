@@ -1,4 +1,4 @@
-"""The tables of a report on runs: the setup, breakdowns, timing, risk and vote."""
+"""The tables of a report on runs: the setup, timing, risk and vote."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,7 +9,6 @@ from rich.text import Text
 from backtester.analysis.breakdowns import Group
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.strike_rates import StrikeRate, odds_span
-from backtester.analysis.verdict import LEVEL, chance
 from backtester.datasets.faults import first_few
 from backtester.datasets.site_names import LEAGUES, league_name
 from backtester.market.sources import EXCHANGE_COMMISSION, EXCHANGES
@@ -184,7 +183,7 @@ def timing(results: Comparison) -> Section:
 
 
 def together(result: RunResult, label: str) -> list[Section]:
-    """For several strategies on one bank: each strategy's results, and the overlap of pairs."""
+    """For several strategies on one bank: the overlap of pairs."""
     if not result.parts:
         return []
     rows = [
@@ -204,54 +203,11 @@ def together(result: RunResult, label: str) -> list[Section]:
     )
     headers = ("Strategy", "With", "Correlation", "Same side", "Opposite")
     overlap = Section(f"{label}: overlap", headers, rows, caption, text_columns=2)
-    return [by(result, label, "strategy"), overlap]
+    return [overlap]
 
 
 def tally(counts: Mapping[str, int]) -> str:
     return "; ".join(f"{n:,} {_in_bettors_words(reason)}" for reason, n in counts.items())
-
-
-def by(result: RunResult, label: str, what: str, most_teams: int | None = None) -> Section:
-    """A breakdown of the run's bets. With `most_teams`, only the best and worst teams."""
-    rows: list[Row]
-    if rates := result.strikes_by(what):
-        rows = [(_group_name(what, name), *strike_cells(rate)) for name, rate in rates.items()]
-        headers: tuple[str, ...] = STRIKE_HEADERS
-        on_luck = "The intervals do not allow for picking one row out of many."
-    else:
-        rows = [(_group_name(what, g.name), *_group_cells(g)) for g in result.groups(what)]
-        headers = ("Bets", "Wins", "Staked", "Profit", "ROI", "CLV", "Outlook")
-        on_luck = _best_row(result, what)
-    caption = ""
-    if what == "team":
-        caption = "A bet counts for both teams."
-        if most_teams and len(rows) > most_teams:
-            caption += f" These are the best and worst of {len(rows):,}."
-            rows = rows[: most_teams // 2] + rows[-most_teams // 2 :]
-    caption = f"{caption} {on_luck}".strip()
-    return Section(f"{label}, by {what}", (what.capitalize(), *headers), rows, caption)
-
-
-def _group_cells(group: Group) -> list[Cell]:
-    counts = f"{group.bets:,}", f"{group.wins:,}", f"{group.staked:,.2f}"
-    return [*counts, amount(group.profit), *roi_cells(group)]
-
-
-def _group_name(what: str, name: str) -> str:
-    if what == "league":
-        return league_name(name)
-    return "not given" if (what, name) == ("bookmaker", OWN_WORD) else name
-
-
-def _best_row(result: RunResult, what: str) -> str:
-    if (best := result.best_group(what)) is None or best.profit <= 0:
-        return ""
-    answer = "more than luck gives" if best.p_value < LEVEL else "no more than luck gives"
-    row = "row" if result.level_table is None else "row at level stakes"
-    return (
-        f"The best {row}, {best.name}, is {answer} among {best.among:,}: with no edge in any, the "
-        f"chance of a best this good is {chance(best.p_value)}."
-    )
 
 
 def risk(results: Comparison, nominal_banks: bool) -> Section:

@@ -10,14 +10,15 @@ from backtester.engine.strategy import Strategy
 
 class PacksStrategies:
     """Strategies are packed apart, and left behind if their class cannot be found by its name:
-    one that was defined in a function, or loaded from a file by another process.
+    one that was defined in a function, or loaded from a file by another process. The matches
+    are always left behind.
     """
 
     strategy: Strategy | None
     members: Sequence[Strategy]
 
     def __getstate__(self) -> dict[str, Any]:
-        state = vars(self) | {"strategy": None, "members": ()}
+        state = vars(self) | {"strategy": None, "members": (), "replay": None}
         with suppress(pickle.PicklingError, AttributeError, TypeError):
             state["packed"] = pickle.dumps((self.strategy, self.members))
         return state

@@ -9,13 +9,14 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from itertools import product
 from math import sqrt
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 
 from backtester.analysis import best_prices, breakdowns, evidence, metrics, portfolio, strike_rates
 from backtester.analysis.drawdowns import Drawdowns, Risk, progression_risk, risk, worst_spells
 from backtester.analysis.forecasts import Scores, Stated, score
+from backtester.analysis.groupings import Grouping
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
 from backtester.analysis.records import SELECTION_NAMES
@@ -26,11 +27,13 @@ from backtester.engine.staking import PLANS, Progression, parse_plan
 from backtester.engine.strategy import Strategy
 from backtester.market.arrays import Floats, Times
 from backtester.market.money import sharpe
+from backtester.market.offers import Offers
 from backtester.market.selections import MULTIPLE
 from backtester.market.table import Table
-from backtester.runs import money_notes, summaries, suspicion, tries
+from backtester.runs import breakdown_by, money_notes, summaries, suspicion, tries
 from backtester.runs.bet_keys import key_of_all, key_of_each
 from backtester.runs.columns_bet import columns_bet
+from backtester.runs.conditions import Condition, conditions_of
 from backtester.runs.pickling import PacksStrategies
 from backtester.runs.scope import Scope, digest
 from backtester.runs.seal import command
@@ -38,6 +41,8 @@ from backtester.runs.settings import Settings
 from backtester.runs.storage.saved_tries import save_tries, saved_tries
 from backtester.runs.storage.sqlite import StoreError
 from backtester.strategies.loading.specs import source_of
+from backtester.strategies.rules.names import Labels
+from backtester.strategies.rules.rule import Rule
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +58,16 @@ _FIGURES = (
     *("claimed_edge", "clv_placebo", "margin", "outlook", "grade", "sealed", "validation"),
     *("roi_at_average", "underround_bets", "level_roi"),
 )
+
+
+class Replay(Protocol):
+    """The matches, seasons, prices and staking plan of a run."""
+
+    @property
+    def offers(self) -> Offers: ...
+
+    def ledger(self, strategy: Strategy) -> Ledger:
+        """The bets that another strategy is judged by, on the same terms."""
 
 
 @dataclass(eq=False, repr=False)
@@ -82,6 +97,7 @@ class RunResult(PacksStrategies):
     best_of: int = 1  # the tries that it was chosen among in hindsight, which do
     doubts: Sequence[str] = ()  # reasons not to trust it that its tables do not show
     data: suspicion.PricesAndScores | None = None  # not kept with a saved run
+    replay: Replay | None = None  # not kept with a saved run
     is_rule: bool = False  # or several with a rule among them, or what a search of rules chose
     disputable: bool = True  # whether a leak or a search could be behind a profit
     open_seasons: dict[str, Any] | None = None  # for a validation, the other seasons' main figures
@@ -237,7 +253,9 @@ class RunResult(PacksStrategies):
 
     def strikes_by(self, what: str) -> dict[str, strike_rates.StrikeRate]:
         """A breakdown of picks without a price. As for `groups`, call `note_breakdowns` too."""
-        return strike_rates.breakdown(self.unpriced_table or Table({}), what)
+        if not (picks := self.unpriced_table) or what in ("bookmaker", "price"):
+            return {}
+        return strike_rates.breakdown(picks, self.grouping(what))
 
     def __getattr__(self, name: str) -> Any:
         """The fields of `evidence`, `scores`, `drawdowns` and `strikes`, such as `p_value`."""
@@ -397,33 +415,96 @@ class RunResult(PacksStrategies):
             return None
         return progression_risk(self.level_table, start, plan, limits.max_stake, seed)
 
+    def grouping(self, what: str, staked: bool = False) -> Grouping:
+        """The rows that the judged bets count in, or else the picks without a price.
+
+        `what` is as for `--by`, or as for `--grid`. With `staked`, it groups `bet_table`.
+        """
+        offers = self.replay.offers if self.replay and breakdown_by.reads_features(what) else None
+        whole = self.judged_table
+        if self.unpriced_table and not staked and what not in ("bookmaker", "price"):
+            whole = strike_rates.as_ledger(self.unpriced_table)
+        return breakdown_by.grouping(what, self.bet_table if staked else whole, offers, whole)
+
+    def values(self, by: breakdown_by.By) -> Floats | Labels:
+        """What a feature or a sum was for each leg that a breakdown groups."""
+        picks = self.unpriced_table
+        ledger = strike_rates.as_ledger(picks) if picks else self.judged_table
+        return by.values(ledger, self.replay.offers if self.replay else None)
+
     def groups(self, what: str) -> list[breakdowns.Group]:
         """The rows of a breakdown. Whoever shows them must call `note_breakdowns` too."""
+        if self.unpriced_table:
+            return []
         error = None if self.outlook is None else self.roi_error
-        judged = breakdowns.breakdown(self.judged_table, what, error)
+        judged = breakdowns.breakdown(self.judged_table, self.grouping(what), error)
         if self.level_table is None:
             return judged
         outlooks = {group.name: group.outlook for group in judged}
-        staked = breakdowns.breakdown(self.bet_table, what)
+        staked = breakdowns.breakdown(self.bet_table, self.grouping(what, staked=True))
         return [replace(group, outlook=outlooks.get(group.name)) for group in staked]
 
     def best_group(self, what: str) -> breakdowns.BestGroup | None:
         """A breakdown's best row, with its chance by luck. A suspect run has none."""
-        if self.suspect:
+        if self.suspect or self.unpriced_table:
             return None
-        return breakdowns.best_group(self.judged_table, what, self.settings.seed, self._growing)
+        by, seed = self.grouping(what), self.settings.seed
+        return breakdowns.best_group(self.judged_table, by, seed, self._growing)
 
     def by(self, what: str) -> pd.DataFrame:
-        """Results by season, month, league, team, market, selection, side, bookmaker or price."""
+        """Results by anything that `--by` takes, like "season", "elo_gap" or "odds:1.5,2,3".
+
+        Each row counts as a try against later runs.
+        """
+        first, *more = breakdown_by.listed(what)
+        return self.grid(what) if more else self._frame(str(first), first.name)
+
+    def grid(self, *both: str) -> pd.DataFrame:
+        """Results by two things at once, like `grid("league", "season")`: a row for each cell."""
+        import pandas as pd
+
+        frame = self._frame(what := breakdown_by.grid_of(both), "cell")
+        cells, names = self.grouping(what).cells, [by.name for by in breakdown_by.listed(what)]
+        return frame.set_axis(
+            pd.MultiIndex.from_tuples([cells[n] for n in frame.index], names=names)
+        )
+
+    def _frame(self, what: str, name: str) -> pd.DataFrame:
         import pandas as pd
 
         note_breakdowns([self], [what])
         if rates := self.strikes_by(what):
-            return pd.DataFrame(map(asdict, rates.values()), pd.Index(list(rates), name=what))
+            return pd.DataFrame(map(asdict, rates.values()), pd.Index(list(rates), name=name))
         groups, (_, *figures) = self.groups(what), breakdowns.Group.__dataclass_fields__
         kinds = dict.fromkeys(figures, float) | {"bets": int, "wins": int}
         columns = {n: np.array([getattr(g, n) for g in groups], kind) for n, kind in kinds.items()}
-        return pd.DataFrame(columns, pd.Index([g.name for g in groups], name=what), copy=False)
+        return pd.DataFrame(columns, pd.Index([g.name for g in groups], name=name), copy=False)
+
+    @cached_property
+    def without_each(self) -> list[Condition]:
+        """A rule's figures without each condition. To show them, use `shown_conditions`.
+
+        A validation has none: they would be further looks at the sealed seasons.
+        """
+        rule, is_one = self.strategy, not self.name.endswith(tries.WALK_FORWARD)
+        if self.validation or self.unpriced_table or not (self.replay and is_one):
+            return []
+        return conditions_of(rule, self.replay.ledger) if isinstance(rule, Rule) else []
+
+    def shown_conditions(self) -> list[Condition]:
+        """The same, counted as tries against a later run that drops one of the conditions."""
+        if len(found := self.without_each) > 1:
+            keys = (each.digest for each in found)
+            tries.note_conditions(self.subject, self.digest or digest(self.name), keys)
+            _keep_tries([self.subject] if self.id else [])
+        return found
+
+    def conditions(self) -> pd.DataFrame:
+        """For each part of a rule that `and` joins, the bets and ROI of the rule without it."""
+        import pandas as pd
+
+        rows = [each.to_dict() for each in self.shown_conditions()]
+        return pd.DataFrame(rows, columns=["condition", "bets", "roi"]).set_index("condition")
 
     def plot(self, kind: Kind = "profit", ax: Axes | None = None) -> Axes:
         """Draw its profit, drawdown or calibration with matplotlib."""
@@ -514,11 +595,15 @@ def note_breakdowns(results: Iterable[RunResult], names: Iterable[str]) -> None:
     """Count the rows of breakdowns as tries against later runs, and keep those of saved runs."""
     to_save = []
     for result, what in product(results, names):
-        rows = len(result.strikes_by(what)) or breakdowns.count_groups(result.judged_table, what)
+        rows = result.grouping(what).size
         if result.digest and rows > 1:
             subject = replace(result.subject, kind=tries.TryKind.BREAKDOWN)
-            tries.note(subject, {digest(result.digest, what): rows})
+            tries.note(subject, {digest(result.digest, *sorted(breakdown_by.each_of(what))): rows})
             to_save += [subject] if result.id else []
-    if to_save:
+    _keep_tries(to_save)
+
+
+def _keep_tries(subjects: Sequence[tries.Subject]) -> None:
+    if subjects:
         with suppress(StoreError):  # a store that may not be written can still be read
-            save_tries(to_save)
+            save_tries(subjects)

@@ -216,8 +216,28 @@ class Backtest:
             members=[part.strategy for part in choices.parts if part.strategy],
             doubts=choices.doubts + unsettled + self._leaks(choices),
             data=self.data,
+            replay=_Replay(self.offers.matches, self.scored, self.scope, self.settings, plan),
             is_rule=any(isinstance(each.strategy, Rule) for each in (choices, *choices.parts)),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class _Replay:
+    """A run's terms without its `Offers`, whose caches a kept result must not hold on to."""
+
+    matches: Matches
+    scored: Bools
+    scope: Scope
+    settings: Settings
+    plan: StakingPlan
+
+    @property
+    def offers(self) -> Offers:
+        return offers_of(self.matches, self.settings)
+
+    def ledger(self, strategy: Strategy) -> Ledger:
+        backtest = Backtest(self.offers, self.scored, self.scope, self.settings)
+        return backtest.ledger(backtest.choose(strategy), self.plan)
 
 
 def _checked(matches: Matches) -> Matches:
@@ -407,8 +427,8 @@ def run(
 
     Returns:
         A `RunResult`. It has the figures, like `roi` and `verdict`; the DataFrames `ledger`,
-        `legs`, `forecasts` and `by("season")`; `strategy`, the copy that ran; `to_dict()` and
-        `plot()`.
+        `legs`, `forecasts`, `by("season")`, `grid("league", "season")` and `conditions()`;
+        `strategy`, the copy that ran; `to_dict()` and `plot()`.
 
     Example:
         from backtester import run, simulate

@@ -13,7 +13,7 @@ import numpy as np
 
 from backtester.analysis.luck import after_trying
 from backtester.errors import BacktestError
-from backtester.runs import tries
+from backtester.runs import conditions, tries
 from backtester.runs.bet_keys import key_of_all, key_of_each
 from backtester.runs.result import RunResult
 from backtester.runs.scope import Scope
@@ -60,13 +60,15 @@ def _run_row(result: RunResult) -> dict[str, Any]:
 def save_runs(results: Sequence[RunResult]) -> None:
     """Save all of these or none, with the tries that bear on them, and give each its `id`."""
     rows, ids = [_run_row(result) for result in results], []
+    # Only a report on one rule shows its conditions, and a long list of rules must stay quick.
+    shown = conditions.as_table(results[0].without_each) if len(results) == 1 else None
     with sql_transaction(FILE, MIGRATIONS, write=True) as db:
         shared = write_shared(db, [result.bet_table for result in results])
         for result, row in zip(results, rows, strict=True):
             insert = f"INSERT INTO runs ({', '.join(row)}) VALUES (:{', :'.join(row)})"
             ids.append(run := db.execute(insert, row).lastrowid or 0)
             write_tables(db, run, result.bet_table, result.forecast_table, shared)
-            write_parts(db, run, {"unpriced": result.unpriced_table})
+            write_parts(db, run, {"unpriced": result.unpriced_table, "conditions": shown})
             if result.level_table is not None:
                 write_level(db, run, result.level_table)
         write_tries(db, [result.subject for result in results])
@@ -106,6 +108,7 @@ def saved_run(run: int) -> RunResult:
             unpriced_table=read_table(db.conn, run, "unpriced") or None,
             id=run,
         )
+        result.without_each = conditions.from_table(read_table(db.conn, run, "conditions"))
     result.evidence = replace(result.evidence, p_value=row["p_value"])  # as it was drawn then
     if row["suspect"] is not None:  # a run from format 1 is judged by its bets and forecasts
         result.suspect = json.loads(row["suspect"])

@@ -32,6 +32,7 @@ class TryKind(StrEnum):
     RUN = "run"
     VALIDATION = "validation"
     BREAKDOWN = "breakdown"
+    CONDITIONS = "conditions"  # a rule without each of its conditions, as its report shows it
     SEARCH = "search"  # of rules
     SERIES = "series"  # runs that are one try: a system's weekly picks, or an evolution's winners
 
@@ -134,6 +135,19 @@ def note_series(subject: Subject, keys: Iterable[str | None], series: str) -> No
     note(replace(subject, kind=TryKind.SERIES), dict.fromkeys(keys, 1), series)
 
 
+def note_conditions(subject: Subject, rule: str, without_each: Iterable[str | None]) -> None:
+    """Count these against a later run that is one of them, since it was chosen among them."""
+    keys = (f"{rule}:{key}" for key in without_each if key)
+    note(replace(subject, kind=TryKind.CONDITIONS), dict.fromkeys(keys, 1))
+
+
+def _shown_beside(own: str, conditions: Mapping[str, Try]) -> dict[str, Try]:
+    """The tries in every table of conditions that showed a run's own figures."""
+    rules = {key.partition(":")[0] for key in conditions if key.endswith(f":{own}")}
+    pairs = ((key.partition(":"), each) for key, each in conditions.items()) if rules else ()
+    return {key: each for (rule, _, key), each in pairs if rule in rules}
+
+
 @dataclass(frozen=True, eq=False)
 class Contender:
     """A run, as far as the count of tries needs to know it."""
@@ -156,9 +170,11 @@ class Contender:
         began = min((keys[own].time for _, keys in bearing if own in keys), default=inf)
         distinct: dict[str, Try] = {}
         series: dict[str, str] = {}  # of the tries whose whole series counts as one
+        conditions: dict[str, Try] = {}
         for subject, keys in bearing:
-            if subject.kind is TryKind.BREAKDOWN:
-                distinct |= {key: each for key, each in keys.items() if each.time < began}
+            if subject.kind in (TryKind.BREAKDOWN, TryKind.CONDITIONS):
+                shown = distinct if subject.kind is TryKind.BREAKDOWN else conditions
+                shown.update({key: each for key, each in keys.items() if each.time < began})
                 continue
             distinct |= keys
             if subject.kind in (TryKind.SEARCH, TryKind.SERIES):
@@ -167,6 +183,7 @@ class Contender:
                     for key, each in keys.items()
                     if not self._answers_in_full(subject, each.series, records)
                 }
+        distinct = _shown_beside(own, conditions) | distinct
         for key in (own, *series):
             distinct.pop(key, None)
         as_one = set(series.values()) - {series.get(own)}

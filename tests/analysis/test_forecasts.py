@@ -50,6 +50,8 @@ def test_every_breakdown_adds_up_to_the_whole(by):
 
 def test_a_breakdown_puts_each_bet_in_its_group():
     result = run("favourite", matches(WON, LOST | {"B365H": 4, "B365A": 1.99}))
-    assert result.by("price")["profit"].to_dict() == pytest.approx({"1.5 to 2": 0.99, "2 to 3": 1})
+    assert result.by("price:1.5,2,3")["profit"].to_dict() == pytest.approx(
+        {"1.5 to 2": 0.99, "2 to 3": 1}
+    )
     with pytest.raises(BacktestError, match='Did you mean "season"'):
         result.by("seasons")

@@ -5,8 +5,8 @@ import pytest
 
 from backtester import Bet, report, run, saved_run, seal, sweep, validate, write_html
 from backtester.errors import BacktestError
+from backtester.reports.breakdowns import by
 from backtester.reports.export import document
-from backtester.reports.sections import by
 from backtester.runs.comparison import Comparison
 from tests.small import DREW, LOST, WON, always, matches, weekly
 

@@ -69,7 +69,7 @@ def test_json_and_csv_give_the_same_figures_and_null_for_what_is_undefined(backt
         None,
     )
     assert (row["matches"], row["roi"], row["clv"]) == ("3", "1.0", "")
-    assert away["by_price"][0]["name"] == "3 to 5"
+    assert away["by_price"][0]["name"] == "4"
 
 
 def test_a_team_name_stays_text_in_the_terminal_and_in_csv(backtest):

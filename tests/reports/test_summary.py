@@ -30,7 +30,7 @@ def test_a_long_rule_is_printed_once_and_its_report_fits_55_lines(backtest):
     printed = backtest("run", LONG_RULE, "--demo")
     assert len((printed.err + printed.out).splitlines()) <= 55
     for text in (printed.out, backtest("show", 1, "--details").out, backtest("runs").out):
-        assert text.count("games_left_home") == 1
+        assert text.count("back home if") == 1
         assert " ".join(text.split()).startswith(f"Rule A {LONG_RULE} ")
     document = json.loads(backtest("show", 1, "--format=json").out)
     assert document["strategies"][0]["name"] == LONG_RULE

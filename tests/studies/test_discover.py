@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backtester import BacktestError, discover, load, run, saved_run, simulate
+from backtester.analysis.thresholds import roundest, thresholds
 from backtester.runs.run import Backtest, Settings
 from backtester.studies.discover.discovery import plan_search
 from backtester.studies.discover.scoring import PENALTY
-from backtester.studies.discover.thresholds import roundest, thresholds
 from tests.planted import fair, is_found, planted
 from tests.small import DREW, frame
 

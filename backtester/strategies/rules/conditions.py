@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import partial, reduce
@@ -63,16 +64,19 @@ def _own_odds(offers: Offers, bets: tuple[Bet, ...]) -> Floats:
     return prices[0] if len(prices) == 1 else 1 / np.sum(np.reciprocal(prices), axis=0)
 
 
-class Evaluation:
+class Calculation(ABC):
     """Numbers are columns of floats, in which true is 1. Wherever any of them is missing, or a
-    sum has no answer, the match is left out of `whole`, whatever the rest of the condition says.
+    sum has no answer, the row is left out of `whole`, whatever the rest of the condition says.
     """
 
-    def __init__(self, offers: Offers, variant: Variant = _NO_BET) -> None:
-        self.offers, self.variant = offers, variant
-        self.whole = np.ones(len(offers.matches), bool)
+    def __init__(self, rows: int) -> None:
+        self.whole = np.ones(rows, bool)
         self.read: dict[str, Floats | Labels] = {}  # the names, as they were written
         self.notes: list[str] = []
+
+    @abstractmethod
+    def _column(self, written: str) -> Floats | Labels:
+        """What a name stands for in each row."""
 
     def holds(self, condition: Expression) -> Bools:
         """Without regard to `whole`."""
@@ -146,10 +150,6 @@ class Evaluation:
                 raise self._mistake(node, "abs takes one number, and min and max two or more.")
             case ast.Call(func=ast.Name(id="extra"), args=[ast.Constant(value=str(name))]):
                 return self._named(node, name)
-            case ast.Name(id="odds") if (
-                bets := self.variant.bets
-            ) and "odds" not in self.offers.matches.extras:
-                return self.read.setdefault("odds", own_odds(self.offers, bets))
             case ast.Name() | ast.Call(func=ast.Name()):
                 return self._named(node, ast.unparse(node))
             case ast.Tuple():
@@ -158,7 +158,7 @@ class Evaluation:
 
     def _named(self, node: ast.expr, written: str) -> Floats | Labels:
         try:
-            values = of_side(self.offers, written, self.variant.side)
+            values = self._column(written)
         except NotKnownError as error:
             raise NotKnownError(self._expression.about(node, str(error))) from None
         except BacktestError as error:
@@ -237,6 +237,19 @@ class Evaluation:
         if isinstance(value, Labels | str):
             raise self._mistake(node, "This is text, where a number is due.")
         return value
+
+
+class Evaluation(Calculation):
+    """For one variant of a rule, with a row for each match."""
+
+    def __init__(self, offers: Offers, variant: Variant = _NO_BET) -> None:
+        super().__init__(len(offers.matches))
+        self.offers, self.variant = offers, variant
+
+    def _column(self, written: str) -> Floats | Labels:
+        if written == "odds" and self.variant.bets and written not in self.offers.matches.extras:
+            return own_odds(self.offers, self.variant.bets)
+        return of_side(self.offers, written, self.variant.side)
 
 
 def measure(offers: Offers, text: str, side: Side | None = None) -> tuple[str, Floats | Labels]:

@@ -14,7 +14,7 @@ from backtester.errors import BacktestError, NotKnownError
 from backtester.features.extras import PAST
 from backtester.features.feature import built_in_features
 from backtester.features.texts import text_labels
-from backtester.market.arrays import Floats, Ints
+from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import TEXT_COLUMNS, Matches
 from backtester.market.offers import Offers
 from backtester.market.selections import TALLIES
@@ -41,6 +41,11 @@ class Labels:
     labels: Sequence[str]
     places: Ints
 
+    @classmethod
+    def of(cls, kind: str, labels: Sequence[str], values: Floats) -> Labels:
+        """From places as floats, with NaN for none."""
+        return cls(kind, labels, np.nan_to_num(values, nan=-1).astype(np.int32))
+
     def place(self, text: str) -> int | None:
         """In any letter case. A weekday may be cut short, like Sat."""
         typed, short = text.strip().casefold(), self.labels is WEEKDAYS and len(text) >= 3
@@ -52,24 +57,31 @@ class Labels:
         return None
 
 
+OF_DAYS: dict[str, Callable[[Times], Floats | Labels]] = {
+    "weekday": lambda days: Labels("weekday", WEEKDAYS, (days.astype(int) + _THURSDAY) % 7),
+    "month": lambda days: days.astype("datetime64[M]").astype(int) % 12 + 1.0,
+}
 _FACTS: dict[str, Callable[[Matches], Floats | Labels]] = {
     "league": lambda matches: Labels("league", matches.leagues, matches.league),
     "season": lambda matches: Labels("season", *matches.seasons()),
     "home": lambda matches: Labels("team", matches.teams, matches.home),
     "away": lambda matches: Labels("team", matches.teams, matches.away),
-    "weekday": lambda m: Labels("weekday", WEEKDAYS, (m.date.astype(int) + _THURSDAY) % 7),
-    "month": lambda matches: matches.date.astype("datetime64[M]").astype(int) % 12 + 1.0,
+    "weekday": lambda matches: OF_DAYS["weekday"](matches.date),
+    "month": lambda matches: OF_DAYS["month"](matches.date),
 }
 _OTHER_WORDS = {"team": "home", "home_team": "home", "away_team": "away", "day": "weekday"}
 
 
-def _unknown(name: str, choices: Sequence[str]) -> BacktestError:
+def refuse_known_later(name: str) -> None:
     if _KNOWN_LATER.fullmatch(name):
-        return NotKnownError(
+        raise NotKnownError(
             f'"{name}" is not known yet when a fixture is offered. Goals, match statistics and '
             "later prices come after the bet. A rule can use those of earlier matches, like "
             "last_scored_home or form_corners_away(5)."
         )
+
+
+def _unknown(name: str, choices: Sequence[str]) -> BacktestError:
     if name == "odds":  # outside a rule, where there is no bet for it to belong to
         return BacktestError("Say which price, like odds_home.")
     if name == AT_HOME:
@@ -93,11 +105,12 @@ def column(offers: Offers, written: str) -> Floats | Labels:
         raise BacktestError(f"{name} has no settings, so leave out the brackets.")
     own = [*TEXT_COLUMNS, *extras, *(PAST + extra for extra in extras)]
     if name not in own and name not in built_in_features():
+        refuse_known_later(name)
         raise _unknown(name, [*_FACTS, "odds", *own, *built_in_features()])
     values = feature_column(offers, written)
     if (labels := text_labels(offers, written).get(written)) is None:
         return values
-    return Labels(written, labels, np.nan_to_num(values, nan=-1).astype(np.int32))
+    return Labels.of(written, labels, values)
 
 
 def _side_word(name: str, extras: Collection[str]) -> str | None:
@@ -106,6 +119,12 @@ def _side_word(name: str, extras: Collection[str]) -> str | None:
     if is_own or name in _OTHER_WORDS.keys() - {TEAM}:
         return None
     return next(iter(side_words(name)), None)
+
+
+def is_of_team(written: str, extras: Collection[str]) -> bool:
+    """Whether a name's value depends on which side is `team`."""
+    name = written.partition("(")[0]
+    return (name == AT_HOME and name not in extras) or _side_word(name, extras) in (TEAM, OPPONENT)
 
 
 def _at_venue(offers: Offers, written: str, side: Side) -> Floats | Labels:
@@ -152,7 +171,7 @@ def for_home_side(condition: str, extras: Collection[str]) -> str:
     def rewritten(found: re.Match[str]) -> str:
         if (name := found[0]) == AT_HOME and name not in extras:
             return "1"
-        is_of_team = not found[1] and _side_word(name, extras) in (TEAM, OPPONENT)
-        return at_venue(name, Side(TEAM, at_home=True)) if is_of_team else name
+        moves = not found[1] and is_of_team(name, extras)
+        return at_venue(name, Side(TEAM, at_home=True)) if moves else name
 
     return re.sub(rf"({QUOTED})|\w+", rewritten, condition)

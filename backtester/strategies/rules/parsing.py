@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -28,6 +29,7 @@ _CLAUSE = re.compile(
     rf"{QUOTED}|(?<![\w-])(?:{'|'.join(f'(?P<{n}>{each})' for n, each in _CLAUSES.items())})\s*",
     re.IGNORECASE,
 )
+_AND = re.compile(rf"{QUOTED}|(\band\b|&&?)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Expression:
     source: str  # as Python reads it
     before: str = ""
     after: str = ""
+    typed: str = ""  # as the user wrote it
 
     def about(self, node: ast.expr, message: str) -> str:
         """A message with a part of the expression marked."""
@@ -92,7 +95,7 @@ def _expression(text: str, start: int, end: int) -> Expression:
         raise too_deep from None
     if _depth(tree) > DEEPEST:
         raise too_deep
-    return Expression(tree, source, before, after)
+    return Expression(tree, source, before, after, text[start:end])
 
 
 def parse_expression(text: str) -> Expression:
@@ -123,9 +126,12 @@ def _top(text: str, found: re.Match[str], end: int, as_multiple: bool) -> Top:
     return Top(int(found["count"]), bool(found["per_day"]), by, as_multiple)
 
 
+def _with_if(text: str) -> str:
+    return re.sub(r"(?i)\b(if|when|where)\b", "if", _checked(text), count=1)
+
+
 def parse(text: str) -> Parsed:
-    text = re.sub(r"(?i)\b(if|when|where)\b", "if", _checked(text), count=1)
-    clauses = _clauses(text)
+    clauses = _clauses(text := _with_if(text))
     variants = variants_of(text, min((c.start() for c, _ in clauses.values()), default=len(text)))
     if "multiple" in clauses:
         found, end = clauses["multiple"]
@@ -141,3 +147,61 @@ def parse(text: str) -> Parsed:
     )
     top = _top(text, *clauses["top"], "multiple" in clauses) if "top" in clauses else None
     return Parsed(variants, condition, top, probability)
+
+
+def _reads_as(text: str, tree: ast.expr) -> bool:
+    try:
+        return ast.dump(parse_expression(text).tree) == ast.dump(tree)
+    except RuleError:
+        return False
+
+
+def _parts(condition: Expression) -> list[str]:
+    """The parts that `and` joins, as they were typed."""
+    tree, typed = condition.tree, condition.typed.strip()
+    if not (isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)):
+        return [typed]
+    parts, start = list[str](), 0
+    for joint in _AND.finditer(typed):  # one may be in brackets, or belong to `between`
+        part = typed[start : joint.start()].strip()
+        if joint[1] and _reads_as(part, tree.values[len(parts)]):
+            parts, start = [*parts, part], joint.end()
+    if not parts and typed.startswith("(") and _reads_as(typed[1:-1], tree):
+        return _parts(parse_expression(typed[1:-1]))
+    return [*parts, typed[start:].strip()]
+
+
+class RuleText(NamedTuple):
+    """A rule in its parts, each as it was typed."""
+
+    bet: str
+    conditions: Sequence[str]  # that `and` joins
+    rest: str  # the later clauses
+
+    @classmethod
+    def of(cls, text: str) -> RuleText:
+        condition, clauses = parse(text).condition, _clauses(text := _with_if(text))
+        starts = {name: found.start() for name, (found, _) in clauses.items()}
+        later = min((at for name, at in starts.items() if name != "if"), default=len(text))
+        bet = text[: starts.get("if", later)].strip()
+        return cls(bet, _parts(condition) if condition else [], text[later:])
+
+    def __str__(self) -> str:
+        parts = map(_beside_others, self.conditions) if self.conditions[1:] else self.conditions
+        joined = " and ".join(parts)
+        return " ".join(filter(None, [self.bet, joined and f"if {joined}", self.rest]))
+
+
+def _beside_others(part: str) -> str:
+    """In brackets, if `and` would bind to only a piece of it."""
+    both = parse_expression(f"{part} and 1").tree
+    return part if isinstance(both, ast.BoolOp) and isinstance(both.op, ast.And) else f"({part})"
+
+
+def without_each_condition(text: str) -> list[tuple[str, str]]:
+    """Each part of a rule's condition that `and` joins, and the rule without that part."""
+    parts = (rule := RuleText.of(text)).conditions
+    return [
+        (part, str(rule._replace(conditions=[*parts[:n], *parts[n + 1 :]])))
+        for n, part in enumerate(parts)
+    ]

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backtester.analysis.thresholds import thresholds
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools, Floats, Ints
 from backtester.strategies.rules.names import Labels
-from backtester.studies.discover.thresholds import thresholds
 
 MOST_LABELS = 50
 

@@ -26,11 +26,11 @@ def roundest(low: float, high: float) -> float:
     return high
 
 
-def thresholds(values: Floats) -> list[float]:
+def thresholds(values: Floats, bins: int = BINS) -> list[float]:
     """A value falls in the bin above each threshold that it equals or exceeds."""
     values, start = np.sort(values), 0
     found: list[float] = []
-    for bins_left in range(BINS, 1, -1):
+    for bins_left in range(bins, 1, -1):
         size = (len(values) - start) / bins_left
         low, high = (values[int(start + size * (1 + way * _LEEWAY))] for way in (-1, 1))
         if low == high:  # a run of equal values: cut before it if that leaves a bin, or else after
