@@ -19,7 +19,7 @@ _FRAME = """<body style="margin:0">
 <script>onmessage = event => fetch("/", {{method: "POST", body: event.data}})</script>"""
 _ASKING = """<script>addEventListener("load", async () => {
   const charts = [...document.querySelectorAll(".chart")];
-  const drawn = () => charts.every(c => c.querySelector(".legendtext"));
+  const drawn = () => charts.every(c => c.classList.contains("drawn"));
   while (!drawn()) await new Promise(resolve => setTimeout(resolve, 20));
   const answer = await (async () => { %s })().catch(error => ({error: `${error}`}));
   parent.postMessage(JSON.stringify(answer), "*");

@@ -24,6 +24,30 @@ class Drawdowns:
     bank_needed: float | None = None  # the least that would have paid every stake
 
 
+@dataclass(frozen=True)
+class LosingRun:
+    bets: int
+    first_day: dt.date
+    last_day: dt.date
+    lost: float
+    profit_before: float  # of all the earlier bets
+
+
+def longest_losing_run(ledger: Table) -> LosingRun | None:
+    """The first of the longest, passing over bets that were returned. None if no bet lost."""
+    if not len(ledger) or not (ledger["profit"] < 0).any():
+        return None
+    by_date = np.lexsort((ledger["match"], ledger["date"]))
+    decided = by_date[ledger["profit"][by_date] != 0]
+    profit = ledger["profit"][decided]
+    wins = np.flatnonzero(np.concatenate([[True], profit > 0, [True]]))
+    longest = int(np.diff(wins).argmax())
+    first, end = int(wins[longest]), int(wins[longest + 1]) - 1
+    first_day, last_day = ledger["date"][decided[[first, end - 1]]].astype("datetime64[D]").tolist()
+    lost, before = -float(profit[first:end].sum()), float(profit[:first].sum())
+    return LosingRun(end - first, first_day, last_day, lost, before)
+
+
 def worst_spells(ledger: Table, start: float, compounds: bool) -> Drawdowns:
     if not len(ledger):
         return Drawdowns()
@@ -34,10 +58,7 @@ def worst_spells(ledger: Table, start: float, compounds: bool) -> Drawdowns:
     peak = trough - int(bank[trough::-1].argmax())
     fall_from, fall_to = (days[peak].item(), days[trough].item()) if trough else (None, None)
 
-    by_date = np.lexsort((ledger["match"], ledger["date"]))
-    profit = ledger["profit"][by_date]
-    wins = np.flatnonzero(np.concatenate([[True], profit[profit != 0] > 0, [True]]))
-
+    losing = longest_losing_run(ledger)
     slates = firsts(ledger["offered"])
     left = ledger["cash"][slates] - np.add.reduceat(ledger["stake"], slates)
     return Drawdowns(
@@ -45,7 +66,7 @@ def worst_spells(ledger: Table, start: float, compounds: bool) -> Drawdowns:
         float(falls[trough]),
         fall_from,
         fall_to,
-        int(np.diff(wins).max()) - 1,
+        losing.bets if losing else 0,
         _expected_losing_run(ledger),
         # A plan that stakes a share of the bank can pay from any.
         None if compounds else float(start - left.min()),

@@ -130,16 +130,36 @@ class Band:
     happened: float | None
 
 
-def calibration(forecasts: Table) -> list[Band]:
-    if not len(forecasts):
-        return []
+def _answers(forecasts: Table) -> Table:
+    """A row for each probability that was stated. If the market priced any, those alone."""
     own, market, true, answer = (
         _by_answer(forecasts, p).ravel() for p in ("probability", "market", "true", "answer")
     )
     kept = ~np.isnan(own) & (answer < len(NAMES))
     if (kept & ~np.isnan(market)).any():
         kept &= ~np.isnan(market)
-    tenth = np.where(kept, np.minimum(np.floor(own * 10), 9), -1)
+    return Table({"own": own, "market": market, "true": true, "answer": answer}).take(kept)
+
+
+def calibration(forecasts: Table) -> list[Band]:
+    """The bands of all outcomes together."""
+    return _bands(_answers(forecasts)) if len(forecasts) else []
+
+
+def calibration_by_outcome(forecasts: Table) -> dict[str, list[Band]]:
+    """The bands of each outcome, since one outcome's errors can cancel another's."""
+    if not len(forecasts):
+        return {}
+    answers = _answers(forecasts)
+    return {
+        NAMES[code]: _bands(answers.take(answers["answer"] == code))
+        for code in np.unique(answers["answer"]).tolist()
+    }
+
+
+def _bands(answers: Table) -> list[Band]:
+    own, market, true = answers["own"], answers["market"], answers["true"]
+    tenth = np.minimum(np.floor(own * 10), 9)
     return [
         Band(band / 10, int(these.sum()), mean(own[these]), mean(market[these]), mean(true[these]))
         for band in range(10)

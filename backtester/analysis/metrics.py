@@ -102,13 +102,19 @@ def margin_paid(ledger: Table) -> float | None:
 
 def equity(ledger: Table, start: float) -> tuple[Times, Floats]:
     """The match dates, and the starting bank plus the profit up to each."""
+    days, profit = running_profit(ledger)
+    return days, np.maximum(start + profit, 0)
+
+
+def running_profit(ledger: Table) -> tuple[Times, Floats]:
+    """The match dates, and the profit up to each."""
     if not len(ledger):
         return ledger["date"], np.empty(0)
     day = ledger["date"].view(np.int64) // 86400
     since = day - day.min()
     days = np.flatnonzero(np.bincount(since))
-    bank = start + np.bincount(since, ledger["profit"])[days].cumsum()
-    return (days + day.min()).astype("datetime64[D]"), np.maximum(bank, 0)
+    profit = np.bincount(since, ledger["profit"])[days].cumsum()
+    return (days + day.min()).astype("datetime64[D]"), profit
 
 
 def drawdowns(bank: Floats, start: float) -> Floats:

@@ -20,7 +20,7 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
-from backtester.cli.output import Save, emit, saving
+from backtester.cli.output import PageOptions, Save, emit, printing_last, saving
 
 
 @shared_options
@@ -46,6 +46,7 @@ def discover(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     format: FormatOption = Format.TABLE,
+    page: PageOptions,
     save: Save = True,
 ) -> None:
     """Search millions of rules, allowing for luck."""
@@ -53,6 +54,7 @@ def discover(
     from backtester.reports.discover import discovery_document, discovery_report
     from backtester.studies.discover.discovery import discover
 
+    page = page.checked()
     matches = data.load()
     with redirect_stdout(sys.stderr), progress_bar("Searching") as progress:
         found = discover(
@@ -74,4 +76,7 @@ def discover(
     if save:
         with saving(found.runs):
             found.save()
-    emit(format, found, discovery_report, discovery_document, lambda each: each.rows)
+    with printing_last(
+        emit, format, found, discovery_report, discovery_document, lambda each: each.rows
+    ):
+        page.write(lambda: discovery_report(found))

@@ -23,13 +23,37 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Save = Annotated[bool, Option(help="Keep the run, for show and compare.")]
+Html = Annotated[Path | None, option("Write the whole report as one page.", "FILE")]
+
+
+@dataclass(frozen=True)
+class PageOptions:
+    html: Html = None
+    force: Force = False
+
+    def checked(self) -> "PageOptions":
+        """Refuse now a page that could not be written after a long run, and fix where it goes."""
+        from backtester.datasets.overwriting import absolute, check_writable
+        from backtester.reports.formats import check_page_name
+
+        if not self.html:
+            return self
+        check_writable(html := absolute(self.html), "page", self.force)
+        check_page_name(html)
+        return replace(self, html=html)
+
+    def write(self, report: "Callable[[], Report]") -> None:
+        if self.html:
+            from backtester.reports.html.page import write_page
+
+            write_page(report(), self.html, force=self.force)
 
 
 @dataclass(frozen=True)
 class ReportOptions:
     format: FormatOption = Format.TABLE
     bets: Annotated[Path | None, option("Write every bet to a .csv or .xlsx file.", "FILE")] = None
-    html: Annotated[Path | None, option("Write the whole report as one page.", "FILE")] = None
+    html: Html = None
     by: Annotated[
         list[str] | None,
         option(
@@ -79,7 +103,6 @@ class ReportOptions:
         """Refuse now what would fail, or do harm, after a long run, and fix where files go."""
         from backtester.datasets.overwriting import absolute, check_writable
         from backtester.reports.export import bets_writer
-        from backtester.reports.formats import check_page_name
 
         by, grid = self.groups, self.crossed or None
         bets, html = (path and absolute(path) for path in (self.bets, self.html))
@@ -88,9 +111,7 @@ class ReportOptions:
         if bets:
             check_writable(bets, "export", self.force)
             bets_writer(bets)
-        if html:
-            check_writable(html, "page", self.force)
-            check_page_name(html)
+        html = PageOptions(html, self.force).checked().html
         return replace(self, bets=bets, html=html, by=by, grid=grid)
 
     def check_breakdowns(self, matches: "Matches", settings: "Settings") -> None:
@@ -127,10 +148,7 @@ class ReportOptions:
             if self.bets:
                 write_bets(results, self.bets, force=self.force)
         finally:
-            if self.html:
-                from backtester.reports.html.page import write_page
-
-                write_page(report(self.contents.whole_page), self.html, force=self.force)
+            PageOptions(self.html, self.force).write(lambda: report(self.contents.whole_page))
 
 
 def _run_report(results: "Comparison", contents: "Contents") -> "Report":

@@ -22,12 +22,13 @@ from backtester.cli.options import (
     option,
     shared_options,
 )
-from backtester.cli.output import printing_last
+from backtester.cli.output import PageOptions, printing_last
 
 if TYPE_CHECKING:
     from backtester.datasets.bets.recorded_bet import RecordedBet
     from backtester.engine.settled import BankPosition
     from backtester.market.matches import Matches
+    from backtester.reports.report import Report
     from backtester.runs.journal import Journal
     from backtester.runs.live.picks import Picks
 
@@ -59,6 +60,7 @@ def picks(
     betting: BettingOptions,
     record: Annotated[bool, option("Write the picks to the journal.", None, "--record")] = False,
     format: FormatOption = Format.TABLE,
+    page: PageOptions,
     save: Annotated[bool, Option(help="Count the backtest among your tries.")] = True,
 ) -> None:
     """Settle the journal, and show what strategies bet on the coming fixtures, from one bank."""
@@ -68,6 +70,7 @@ def picks(
     from backtester.runs.live.picks import picks as choose
     from backtester.strategies.loading.specs import anchored
 
+    page = page.checked()
     # Extra columns are joined later, when the fixtures that they describe are there too.
     history = (
         replace(data, extra=None, known=None) if data.extra and not data.demo else data
@@ -100,6 +103,7 @@ def picks(
     recorded: dict[int, RecordedBet] = {}
     with printing_last(_print, chosen, recorded, format):
         recorded.update(journal.record(chosen) if record else {})
+        page.write(partial(_page, chosen, recorded))
     for text in (text for book in books for text in changed_backtests(book, chosen)):
         notice(text, style="dim")
     if record:
@@ -138,6 +142,15 @@ def _standing(books: "list[Journal]", results: "Matches") -> "BankPosition | Non
 
 def _absolute(path: str | Path) -> str:
     return str(Path(path).expanduser().absolute())
+
+
+def _page(chosen: "Picks", recorded: dict[int, "RecordedBet"]) -> "Report":
+    """The report with its notices, which the terminal gives on standard error."""
+    from backtester.reports.picks import picks_report
+    from backtester.reports.report import Note, Passage, Topic
+
+    report, notices = picks_report(chosen, recorded), list(map(Note, chosen.notices))
+    return replace(report, passages=[Passage(notices, Topic.HEADLINE), *report.passages])
 
 
 def _print(chosen: "Picks", recorded: dict[int, "RecordedBet"], format: Format) -> None:

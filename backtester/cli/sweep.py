@@ -21,7 +21,7 @@ from backtester.cli.options import (
     pairs,
     shared_options,
 )
-from backtester.cli.output import Save, emit, saving
+from backtester.cli.output import PageOptions, Save, emit, printing_last, saving
 from backtester.errors import BacktestError
 
 
@@ -54,6 +54,7 @@ def sweep(
     scheduler: Scheduler = None,
     resume: Resume = False,
     format: FormatOption = Format.TABLE,
+    page: PageOptions,
     save: Save = True,
 ) -> None:
     """Try many settings of a strategy, allowing for luck."""
@@ -64,6 +65,7 @@ def sweep(
 
     if param and setting:
         raise BacktestError("--param makes a grid, and --setting a list. Give one or the other.")
+    page = page.checked()
     grid, matches = setting or pairs("--param", param), data.load()
     with redirect_stdout(sys.stderr), progress_bar("Sweeping") as progress:
         found = sweep(
@@ -86,4 +88,5 @@ def sweep(
     if save:
         with saving([run for run in (found.walk_forward, found.best) if run]):
             found.save()
-    emit(format, found, sweep_report, sweep_document, sweep_rows)
+    with printing_last(emit, format, found, sweep_report, sweep_document, sweep_rows):
+        page.write(lambda: sweep_report(found))

@@ -11,8 +11,9 @@ from backtester.recorded.checking import OPEN, SETTLED, difference
 from backtester.reports import breakdowns
 from backtester.reports.console import number, signed
 from backtester.reports.journal_accounts import LATEST_SHOWN, account_passages
-from backtester.reports.journal_bets import BET_HEADERS, bet_rows, bet_table
+from backtester.reports.journal_bets import BET_HEADERS, bet_listing, bet_rows, bet_table
 from backtester.reports.report import (
+    BetListing,
     Curve,
     MoneyChart,
     Note,
@@ -51,8 +52,14 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
         passages.append(Passage([_differences(journal, every_bet)]))
     if contents.for_page:
         passages.append(Passage(_balance_chart(journal), Topic.BANK))
+        passages += _page_lists(journal)
     if as_a_run and journal.result.bets:
-        passages += run_report(Comparison.of(journal.result), contents).passages
+        # The journal's own listing replaces the run's, which has only the settled bets.
+        passages += [
+            passage
+            for passage in run_report(Comparison.of(journal.result), contents).passages
+            if not any(isinstance(block, BetListing) for block in passage.blocks)
+        ]
     else:
         passages += [
             Passage([breakdowns.by(journal.result, "Struck bets", what)]) for what in contents.by
@@ -71,6 +78,21 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
         summary.append(Note(more, "dim"))
     passages.append(Passage(summary, Topic.SUMMARY))
     return Report("Betting journal", passages, [account.strategy for account in journal])
+
+
+def _page_lists(journal: Journal) -> Iterator[Passage]:
+    """The money paid in and out, and every bet and pick."""
+    transfers = [
+        (day, "deposit" if amount > 0 else "withdrawal", f"{amount:+,.2f}")
+        for day, amount in journal.transfers
+    ]
+    table = Section("Deposits and withdrawals", ("Date", "", "Amount"), transfers, text_columns=2)
+    yield Passage([table], Topic.BANK)
+    yield Passage([bet_table("Open bets", journal.struck.having(OPEN))])
+    yield Passage([_differences(journal, every_bet=True)])
+    for struck, title in ((True, "Your bets"), (False, "Picks not confirmed, on paper")):
+        if accounts := [each for each in journal if each.struck == struck and each.outcomes]:
+            yield Passage([bet_listing(title, accounts)], Topic.BREAKDOWNS, title)
 
 
 def _balance_chart(journal: Journal) -> list[MoneyChart | Note]:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 from itertools import zip_longest
+from math import isnan
+from typing import Any
 
+from backtester.analysis.metrics import closing_line_values
 from backtester.datasets.bets.recorded_bet import ADVISED, UNREAD, VOID, RecordedBet
 from backtester.recorded.checking import OPEN, SETTLED
 from backtester.reports.console import number, signed
 from backtester.reports.picks import stake_text
-from backtester.reports.report import Cell, Facts, Section
+from backtester.reports.report import BetListing, Cell, Facts, Section
+from backtester.runs.journal.accounts import Account
 from backtester.runs.journal.outcomes import Outcome
 
 BET_HEADERS = ("#", "Date", "Fixture", "Selection", "Price", "Stake", "Score", "Profit")
@@ -84,3 +88,45 @@ def bet_rows(outcome: Outcome) -> list[list[Cell]]:
 def bet_table(title: str, outcomes: Iterable[Outcome], caption: str = "") -> Section:
     rows = [row for outcome in outcomes for row in bet_rows(outcome)]
     return Section(title, BET_HEADERS, rows, caption, text_columns=4, unwrapped_columns=2)
+
+
+def bet_listing(title: str, accounts: Iterable[Account]) -> BetListing:
+    """Every bet of these accounts by date, with its number and its own words."""
+    rows = []
+    for account in accounts:
+        values = closing_line_values(account.table).round(4).tolist()
+        clv = dict(zip((each.row for each in account.having(SETTLED)), values, strict=True))
+        for outcome in account.outcomes:
+            value = clv.get(outcome.row)
+            rows.append(
+                _listed(outcome, account.strategy, None if value is None or isnan(value) else value)
+            )
+    rows.sort(key=lambda row: (row["Date"], row["#"]))
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    return BetListing(title, columns)
+
+
+def _listed(outcome: Outcome, system: str, clv: float | None) -> dict[str, Any]:
+    bet, results = outcome.bet, outcome.checked.results
+    fixtures = (
+        f"{result.home} v {result.away}" if result and result.home else leg.fixture
+        for leg, result in zip(bet.legs, results, strict=True)
+    )
+    scores = (f"{r.home_goals}–{r.away_goals}" for r in results if r and r.home_goals is not None)
+    profit = outcome.profit if outcome.status == SETTLED else None
+    return {
+        "#": bet.id,
+        "Date": max(outcome.days),
+        "System": system,
+        "League": (results[0] and results[0].league) or bet.legs[0].league or "",
+        "Season": (results[0] and results[0].season) or "",
+        "Match": "; ".join(fixtures),
+        "Score": "; ".join(scores),
+        "Bet": bet.legs_in_words if bet.is_multiple else bet.selection_in_words,
+        "State": bet.ending or outcome.status,
+        "Price": bet.odds,
+        "Bookmaker": bet.bookmaker or "",
+        "CLV": clv,
+        "Stake": bet.stake,
+        "Profit": None if profit is None else round(profit, 6),
+    }

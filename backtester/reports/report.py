@@ -68,6 +68,7 @@ class Curve:
     days: Times
     amounts: Floats  # at the end of each day
     worst_fall: tuple[str, str, float] | None = None  # first day, last day and size
+    dash: int = 0  # tells apart curves of one colour on a page
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class CalibrationCurve:
     name: str
     colour: int
     bands: Sequence[Band]
+    dash: int = 0
 
 
 @dataclass(frozen=True)

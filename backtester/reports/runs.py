@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -101,14 +102,17 @@ def write_html(
 
 
 def run_report(results: Comparison, contents: Contents) -> Report:
-    order = results.ranking if contents.for_page else range(len(results))
+    order: Sequence[int] = range(len(results))
+    if contents.for_page:
+        leader = summary.leader(results)
+        order = sorted(results.ranking, key=lambda place: place != leader)
     roomy = contents.details or len({result.stake for result in results}) == 1
     several = len(results) > 1
 
     passages = [Passage([sections.setup(results)], Topic.SETUP)]
     is_long_rule = not (several or contents.details) and len(results[0].without_each) > _FEW
     if contents.chart or (contents.chart is None and roomy and not is_long_rule):
-        drawn = charts.money_charts(results, order, of_bank=contents.for_page)
+        drawn = charts.money_charts(results, order, contents.for_page)
         passages += [Passage([chart], Topic.BANK) for chart in drawn]
     passages += _tables([sections.timing(results)], contents)
     if contents.details or (roomy and results.contests):
@@ -144,7 +148,7 @@ def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -
             yield Passage([_bet_list(result, label)], Topic.BREAKDOWNS, label)
         if result.parts:
             yield from _tables([breakdowns.by(result, label, "strategy")], contents, label)
-        yield from _tables(sections.together(result, label), contents, label)
+        yield from _tables(sections.together(result, label, contents.for_page), contents, label)
     groups = breakdown_by.with_usual(contents.by) if contents.details else contents.by
     note_breakdowns(results, filter(None, [*groups, contents.grid]))
     for label, result in runs:
@@ -169,16 +173,25 @@ def grid_passages(result: RunResult, label: str, contents: Contents) -> list[Pas
 def _bet_list(result: RunResult, label: str) -> BetListing:
     table = result.bet_table
     own, clv = bet_columns(table), closing_line_values(table).round(4)
-    sides = zip(own["home"], own["away"], own["selection"], strict=True)
-    goals = zip(own["home_goals"], own["away_goals"], own["selection"], strict=True)
+    legs = table.legs
+    fixtures = [f"{h} v {a}" for h, a in zip(*map(legs.readable, ("home", "away")), strict=True)]
+    if table.leg_table:  # so that a multiple is found by any of its teams
+        bounds = pairwise([*table.starts.tolist(), len(legs)])
+        fixtures = ["; ".join(dict.fromkeys(fixtures[first:end])) for first, end in bounds]
+    scores = [
+        "" if kind == "multiple" or None in (home, away) else f"{home:.0f}–{away:.0f}"
+        for home, away, kind in zip(
+            own["home_goals"], own["away_goals"], own["selection"], strict=True
+        )
+    ]
     columns = {"Date": own["date"]}
     if result.parts:
         columns["Strategy"] = table.readable("strategy").tolist()
     columns |= {
         "League": own["league"],
         "Season": own["season"],
-        "Match": [kind if kind == "multiple" else f"{home} v {away}" for home, away, kind in sides],
-        "Score": ["" if kind == "multiple" else f"{home}–{away}" for home, away, kind in goals],
+        "Match": fixtures,
+        "Score": scores,
         "Market": own["market"],
         "Bet": own["bet"],
         "Price": table["odds"].round(3).tolist(),
@@ -215,6 +228,8 @@ def _conclusion(results: Comparison, order: Sequence[int], contents: Contents) -
     if contents.for_page:
         drawdowns = replace(drawdowns, title="What it was like to bet")
     yield Passage([drawdowns], Topic.BANK)
+    if contents.for_page:
+        yield Passage([sections.losing_runs(results, order)], Topic.BANK)
 
     yield Passage([summary.open_and_sealed(results, order)], Topic.SUMMARY)
 

@@ -7,6 +7,7 @@ import numpy as np
 from rich.text import Text
 
 from backtester.analysis.breakdowns import Group
+from backtester.analysis.drawdowns import longest_losing_run
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.strike_rates import StrikeRate, odds_span
 from backtester.datasets.faults import first_few
@@ -182,10 +183,18 @@ def timing(results: Comparison) -> Section:
     return Section("When to bet", headers, rows, caption)
 
 
-def together(result: RunResult, label: str) -> list[Section]:
+def together(result: RunResult, label: str, every_pair: bool = False) -> list[Section]:
     """For several strategies on one bank: the overlap of pairs."""
     if not result.parts:
         return []
+    pairs = sorted(
+        (
+            o
+            for o in result.overlaps
+            if o.correlation is not None or o.same_side or o.opposite_sides
+        ),
+        key=lambda o: (-o.same_side - o.opposite_sides, -abs(o.correlation or 0)),
+    )
     rows = [
         (
             o.first,
@@ -194,13 +203,14 @@ def together(result: RunResult, label: str) -> list[Section]:
             f"{o.same_side:,}",
             f"{o.opposite_sides:,}",
         )
-        for o in sorted(result.overlaps, key=lambda each: -abs(each.correlation or 0))[:_MOST_PAIRS]
-        if o.correlation is not None or o.same_side or o.opposite_sides
+        for o in (pairs if every_pair else pairs[:_MOST_PAIRS])
     ]
     caption = (
-        "The correlation of weekly profits, strongest first, and the matches on which two of them "
-        "bet the same way or against each other."
+        "The correlation of weekly profits, and the matches on which two of them bet the same way "
+        "or against each other. The pairs with the most such matches come first."
     )
+    if len(rows) < len(pairs):
+        caption += f" --html lists all {len(pairs):,}."
     headers = ("Strategy", "With", "Correlation", "Same side", "Opposite")
     overlap = Section(f"{label}: overlap", headers, rows, caption, text_columns=2)
     return [overlap]
@@ -247,6 +257,23 @@ def risk(results: Comparison, nominal_banks: bool) -> Section:
         "the 5th and 95th percentiles. They take this run's ROI, lucky or not, as the true one."
     )
     return Section("Risk", headers, rows, " ".join([caption, *dict.fromkeys(assumptions)]))
+
+
+def losing_runs(results: Comparison, order: Sequence[int]) -> Section:
+    """When each run's longest losing run fell, and what it did to the bank."""
+    rows: list[Row] = []
+    labels = results.labels
+    for place in order:
+        result = results[place]
+        if spell := longest_losing_run(result.bet_table):
+            before = result.start_bank + spell.profit_before
+            banks = [f"{max(bank, 0):,.2f}" for bank in (before, before - spell.lost)]
+            dates = str(spell.first_day), str(spell.last_day)
+            # The journal's bank also moves by deposits and withdrawals.
+            figures = [f"{spell.bets:,}", *dates, amount(-spell.lost)]
+            rows.append((labels[place], *figures, *([] if is_journal(result) else banks)))
+    headers = ("Run", "Losses", "From", "To", "Profit", "Bank before", "Bank after")
+    return Section("The longest losing run", headers[: max(map(len, rows), default=0)], rows)
 
 
 def vote(results: Comparison) -> Section:

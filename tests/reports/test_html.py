@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from backtester import Bet, compare, run, simulate, write_html
+from backtester.reports.summary import leader
 from tests.browsers import BROWSERS, answer_of
 from tests.small import always, matches
 
@@ -31,7 +32,7 @@ def test_the_page_leads_with_the_conclusion_and_asks_the_network_for_nothing(pag
     assert not any(result.shows_edge for result in results)
     assert "None of the 6 runs shows an edge." in page.split("<table")[0]
     for text in (
-        "Bank at fixed:1",
+        "<h3>Profit</h3>",
         "by season",
         "by month",
         "Is it luck",
@@ -54,7 +55,7 @@ def test_it_has_no_section_of_one_row_and_shows_the_worst_teams_too(tmp_path):
 @pytest.mark.parametrize("browser", BROWSERS)
 def test_in_a_narrow_browser_the_bets_and_the_charts_can_be_used(browser, page, results, tmp_path):
     found = answer_of(browser, page, USE_THE_PAGE, tmp_path, width=390)
-    best = results[results.ranking[0]]
+    best = results[leader(results)]
     ledger = best.ledger
     season = ledger[
         (ledger.season == "2024/25") & ledger[["home", "away"]].eq("Dunford").any(axis=1)
@@ -68,11 +69,11 @@ def test_in_a_narrow_browser_the_bets_and_the_charts_can_be_used(browser, page, 
     assert (found["none"], found["back"]) == ("No bets match.", found["words"])
     assert found["dearest"] == f"{ledger.odds.max():.2f}"
 
-    fixed, percent, calibration = found["colours"]
-    assert fixed == percent
-    assert len(set(fixed.values())) == 3
-    assert calibration == {"elo": fixed["elo"]}
-    assert (found["falls"], found["hidden"]) == (6, 2)
+    money, calibration = found["colours"]
+    assert (len(money), len(set(money.values()))) == (6, 3)
+    assert set(calibration.values()) == {money["elo at fixed:1"]}
+    assert (found["falls"], found["hidden"]) == (12, 2)
+    assert found["redrawn"] == [[0, ""], [1, "1970-01-03<b>5.00"]]
     assert re.search(r"202[45].*\d\.\d\d", found["pointer"])
     assert found["right"] <= 390
     assert found["smallest"] >= 11
@@ -84,7 +85,7 @@ def test_in_a_browser_a_name_stays_text(tmp_path):
     result.name = HOSTILE
     write_html(result, tmp_path / "report.html")
     script = """return [document.title, document.images.length,
-        ...[".legendtext", ".bets tbody"].map(part => document.querySelector(part).textContent)]"""
+        ...[".legend span", ".bets tbody"].map(part => document.querySelector(part).textContent)]"""
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     title, images, legend, bets = answer_of("chromium", page, script, tmp_path)
     assert (title, images, legend) == (f"Backtest of {HOSTILE}", 0, HOSTILE)

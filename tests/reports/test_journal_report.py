@@ -28,7 +28,7 @@ def text_and_charts():
     """The page without its scripts, and the amounts of each chart's first curve by title."""
     page = Path("page.html").read_text(encoding="utf-8")
     found = re.findall(r'<h3>([^<]*)</h3><div class="chart"[^>]*><script[^>]*>(.*?)</script>', page)
-    charts = {title: json.loads(curves)[0]["bank"] for title, curves in found}
+    charts = {title: json.loads(curves)[0]["amounts"] for title, curves in found}
     return re.sub(r"<script.*?</script>", "", page, flags=re.DOTALL), charts
 
 

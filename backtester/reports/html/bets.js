@@ -1,66 +1,63 @@
 // Each run's bets: filtered, sorted, totalled and shown a page at a time.
 const PAGE = 25;
-const SECONDARY = ["Strategy", "League", "Season", "Score", "Market", "Bookmaker", "CLV"];
 const signed = (value, digits) => (value > 0 ? "+" : "") + value.toLocaleString("en-GB", {minimumFractionDigits: digits, maximumFractionDigits: digits});
 const NUMBERS = {
+  "#": value => `${value}`,
   Price: value => value.toFixed(2),
-  CLV: value => value === null ? "" : signed(100 * value, 1) + "%",
+  CLV: value => signed(100 * value, 1) + "%",
   Stake: value => value.toFixed(2),
   Profit: value => signed(value, 2),
 };
-const COMPARISONS = {
-  ">": (a, b) => a > b, ">=": (a, b) => a >= b, "<": (a, b) => a < b, "<=": (a, b) => a <= b,
-  "=": (a, b) => a === b, ":": (a, b) => a === b,
-};
 
-// For each column that a word may be in, which of the column's distinct values it fits.
-function fitsOf(word, columns) {
-  const [, name, sign, wanted] = word.match(/^([a-z]+)(>=|<=|[:=<>])(.+)$/) ?? [];
-  const named = columns.find(column => column.name.toLowerCase() === name);
-  const holding = text => value => value.toLowerCase().includes(text);
-  const fits = (column, test) => ({codes: column.codes, fit: column.values.map(test)});
-  if (!named) {
-    const anywhere = column => value => holding(word)(NUMBERS[column.name]?.(value) ?? value);
-    return columns.map(column => fits(column, anywhere(column)));
-  }
-  if (named.name in NUMBERS) {
-    const number = parseFloat(wanted) / (named.name === "CLV" ? 100 : 1);
-    return [fits(named, value => value !== null && COMPARISONS[sign](value, number))];
-  }
-  return [fits(named, sign === ":" ? holding(wanted) : value => COMPARISONS[sign](value.toLowerCase(), wanted))];
-}
+// Text that a spreadsheet would run as a formula gets an apostrophe, as in every CSV of ours.
+const csvCell = value => typeof value === "string" ? `"${value.replace(/^(?=\s*[-=+@])/, "'").replaceAll('"', '""')}"` : value ?? "";
 
 function listBets(section) {
   const columns = JSON.parse(section.querySelector("script").textContent);
   const valueOf = (column, bet) => column.values[column.codes[bet]];
-  const classOf = column => (column.name in NUMBERS ? "" : "text ") + (SECONDARY.includes(column.name) ? "secondary" : "");
+  const classOf = column => column.name in NUMBERS ? "" : "text";
   const input = section.querySelector("input"), heads = section.querySelector("thead tr");
-  let ordered = [...columns[0].codes.keys()], found = ordered, first = 0;
+  let ordered = [...columns[0].codes.keys()], found = ordered, first = 0, fields, problem;
 
-  function show() {
-    const body = section.querySelector("tbody"), page = found.slice(first, first + PAGE);
+  function show(rows = PAGE, from = first) {
+    const body = section.querySelector("tbody"), page = found.slice(from, from + rows);
     body.replaceChildren();
     for (const bet of page) {
-      const row = body.insertRow();
+      const row = body.appendChild(document.createElement("tr"));
       for (const column of columns) {
         const cell = row.insertCell(), value = valueOf(column, bet);
-        cell.textContent = NUMBERS[column.name]?.(value) ?? value;
+        cell.textContent = value === null ? "" : NUMBERS[column.name]?.(value) ?? value;
+        cell.dataset.name = column.name;
         cell.className = classOf(column);
         if (column.name === "Profit" && value) cell.classList.add(value > 0 ? "green" : "red");
       }
     }
-    const [staked, profit] = columns.slice(-2).map(column => found.reduce((sum, bet) => sum + valueOf(column, bet), 0));
-    section.querySelector("output").textContent = !page.length ? "No bets match." :
-      `${first + 1} to ${first + page.length} of ${found.length.toLocaleString("en-GB")}. In all: staked ` +
-      `${signed(staked, 2).slice(1)}, profit ${signed(profit, 2)}, ROI ${signed(100 * profit / staked, 1)}%.`;
+    // An open or void bet has no profit, and its stake is in no total.
+    const [stakes, profits] = ["Stake", "Profit"].map(name => columns.find(column => column.name === name));
+    const settled = found.filter(bet => valueOf(profits, bet) !== null), count = number => number.toLocaleString("en-GB");
+    const [staked, profit] = [stakes, profits].map(column => settled.reduce((sum, bet) => sum + valueOf(column, bet), 0));
+    section.querySelector("output").textContent = problem ?? (!page.length ? "No bets match." :
+      `${count(from + 1)} to ${count(from + page.length)} of ${count(found.length)}. ` +
+      `${settled.length < found.length ? `Of the ${count(settled.length)} settled` : "In all"}: staked ${signed(staked, 2).replace("+", "")}, ` +
+      `profit ${signed(profit, 2)}${staked ? `, ROI ${signed(100 * profit / staked, 1)}%` : ""}.`);
   }
 
   function filter() {
-    const words = (input.value.toLowerCase().match(/(?:"[^"]*"?|[^\s"])+/g) ?? []).map(word => word.replaceAll('"', ""));
-    const tests = words.map(word => fitsOf(word, columns));
-    found = ordered.filter(bet => tests.every(test => test.some(({codes, fit}) => fit[codes[bet]])));
+    try {
+      const tests = input.value.trim() ? testsOf(input.value, fields ??= fieldsOf(columns, NUMBERS)) : [];
+      [found, problem] = [ordered.filter(bet => tests.every(test => test(bet))), null];
+    } catch (error) {
+      [found, problem] = [[], error.message];
+    }
     first = 0;
     show();
+  }
+
+  function download() {
+    const rows = [columns.map(column => column.name), ...found.map(bet => columns.map(column => valueOf(column, bet)))];
+    const text = "\ufeff" + rows.map(row => row.map(csvCell).join(",") + "\r\n").join("");  // the mark tells Excel of UTF-8
+    const href = URL.createObjectURL(new Blob([text], {type: "text/csv"}));
+    Object.assign(document.createElement("a"), {href, download: "bets.csv"}).click();
   }
 
   function sortBy(column, head) {
@@ -82,13 +79,28 @@ function listBets(section) {
     const next = first + PAGE * button.dataset.turn;
     if (next >= 0 && next < found.length) { first = next; show(); }
   });
+  section.querySelector(".download").addEventListener("click", download);
+  section.addEventListener("print", () => show(found.length, 0));
+  addEventListener("afterprint", () => show());
   input.addEventListener("input", filter);
   addEventListener("pageshow", filter);  // going back may restore the filter's text
   filter();
 }
 
 // A run's bets are read only once it is opened.
-for (const run of document.querySelectorAll(".run:has(.bets)")) {
-  const list = () => listBets(run.querySelector(".bets"));
-  if (run.open) list(); else run.addEventListener("toggle", list, {once: true});
+const listed = new Set();
+function listOnce(run) {
+  for (const section of run.querySelectorAll(".bets")) if (!listed.has(section)) { listed.add(section); listBets(section); }
 }
+for (const run of document.querySelectorAll(".run")) {
+  if (run.open) listOnce(run); else run.addEventListener("toggle", () => listOnce(run));
+}
+
+// A printout has every table, and all the bets that pass each filter.
+addEventListener("beforeprint", () => {
+  const closed = document.querySelectorAll("details:not([open])");
+  for (const part of closed) part.open = true;
+  listOnce(document);
+  for (const section of listed) section.dispatchEvent(new Event("print"));
+  addEventListener("afterprint", () => closed.forEach(part => part.open = false), {once: true});
+});

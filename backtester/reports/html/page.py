@@ -1,6 +1,7 @@
 """Writing a `Report` as one HTML page."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,11 @@ from backtester.version import VERSION
 
 # The topics that have a heading, each with its anchor.
 _CHAPTERS = {
-    Topic.BANK: ("bank", "The bank"),
+    Topic.BANK: ("bank", "Profit and bank"),
     Topic.CALIBRATION: ("calibration", "Calibration"),
     Topic.LUCK: ("luck", "Is it luck?"),
     Topic.BREAKDOWNS: ("runs", "Breakdowns and bets"),
 }
-# The columns that a narrow screen does without, so that profit stays in view.
-_SECONDARY = {"√K·Sharpe", "Accuracy", "Wins", "Staked", "Of\npeak", "Mean\nprice"}
 TERMS = {
     "ROI": "Profit over the total staked. A lay's stake is its liability.",
     "√K·Sharpe": "The mean profit of the K bets, in standard errors. Under 2 is often luck.",
@@ -49,6 +48,19 @@ TERMS = {
 }
 
 
+@cache
+def templates() -> Environment:
+    """The templates, scripts and style sheet of this folder."""
+    pages = Environment(
+        loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined
+    )
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    pages.filters["kind"] = lambda block: type(block).__name__
+    pages.filters["script_data"] = script_data
+    pages.globals["Topic"] = Topic
+    return pages
+
+
 def write_page(report: Report, path: str | Path, *, force: bool = False) -> None:
     """Without `force`, this replaces only a page that nobody has changed."""
     from plotly.offline import get_plotlyjs
@@ -64,27 +76,23 @@ def write_page(report: Report, path: str | Path, *, force: bool = False) -> None
     blocks = [block for passage in report.passages for block in passage.blocks]
     has_charts = any(isinstance(block, MoneyChart | CalibrationChart) for block in blocks)
 
-    pages = Environment(
-        loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined
-    )
-    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    pages.filters["kind"] = lambda block: type(block).__name__
-    pages.filters["script_data"] = _script_data
-    page = pages.get_template("report.html").render(
-        title=report.title,
-        Topic=Topic,
-        topics=topics,
-        runs=runs,
-        chapters=_CHAPTERS,
-        secondary=_SECONDARY,
-        terms=TERMS,
-        version=VERSION,
-        plotly=get_plotlyjs() if has_charts else "",
+    page = (
+        templates()
+        .get_template("report.html")
+        .render(
+            title=report.title,
+            topics=topics,
+            runs=runs,
+            chapters=_CHAPTERS,
+            terms=TERMS,
+            version=VERSION,
+            plotly=get_plotlyjs() if has_charts else "",
+        )
     )
     write_files({Path(path): page.encode(errors="replace")}, "page", force)
 
 
-def _script_data(block: MoneyChart | CalibrationChart | BetListing) -> list[dict[str, Any]]:
+def script_data(block: MoneyChart | CalibrationChart | BetListing) -> list[dict[str, Any]]:
     """A block as charts.js or bets.js reads it."""
     if isinstance(block, BetListing):
         return [{"name": name} | _coded(values) for name, values in block.columns.items()]
@@ -93,6 +101,7 @@ def _script_data(block: MoneyChart | CalibrationChart | BetListing) -> list[dict
             {
                 "name": curve.name,
                 "colour": curve.colour,
+                "dash": curve.dash,
                 "points": [(band.stated, band.happened, band.count) for band in curve.bands],
             }
             for curve in block.curves
@@ -101,8 +110,9 @@ def _script_data(block: MoneyChart | CalibrationChart | BetListing) -> list[dict
         {
             "name": curve.name,
             "colour": curve.colour,
+            "dash": curve.dash,
             "days": np.append(curve.days[0] - 1, curve.days).astype(int).tolist(),
-            "bank": np.append(curve.start, curve.amounts).round(2).tolist(),
+            "amounts": np.append(curve.start, curve.amounts).round(2).tolist(),
             "fall": curve.worst_fall,
         }
         for curve in block.curves

@@ -141,8 +141,12 @@ class Journal(list[Account]):
     @cached_property
     def moved(self) -> Bank:
         """What was paid in, taken out, won and left open within the period."""
-        amounts = [amount for day, amount in self._transfers if self.period.holds(day)]
-        return Bank.of(amounts, self.struck)
+        return Bank.of([amount for _, amount in self.transfers], self.struck)
+
+    @property
+    def transfers(self) -> list[tuple[str, float]]:
+        """The day and amount of the period's deposits, and of its withdrawals as negatives."""
+        return sorted((day, amount) for day, amount in self._transfers if self.period.holds(day))
 
     @property
     def has_bets_before_deposits(self) -> bool:
