@@ -70,14 +70,26 @@ def _alike(bets: Table) -> Ints:
 
 
 def _distinct(bets: Ledger, stakes: Floats) -> tuple[Ledger, Floats, Floats | None]:
-    """One of each kind among many level singles, and how many bets each stands for."""
-    if len(bets) <= _MOST_REDRAWN or stakes.min() != stakes.max() or not bets.is_plain:
+    """Among many level singles, one match of each kind, and how many matches each bet stands for.
+
+    Matches are of one kind if they have the same one or two bets.
+    """
+    if len(bets) <= _MOST_REDRAWN or stakes.min() != stakes.max():
         return bets, stakes, None
-    copies = np.bincount(kind := _alike(bets))
+    match, kind = bets["match"], _alike(bets)
+    if not bets.is_plain:
+        if not bets.are_singles_on_scores or (count := np.bincount(match)).max() > 2:
+            return bets, stakes, None
+        whole = np.bincount(match, kind + 1).astype(int)
+        other = whole[match] - kind - 1  # 0 for a bet that is alone on its match
+        kind = group_numbers(np.maximum(kind + 1, other) * (whole.max() + 1) + whole[match])
+        copies = np.bincount(kind, 1 / count[match])
+    else:
+        copies = np.bincount(kind).astype(float)
     example = np.zeros(len(copies), int)
-    example[kind] = np.arange(len(kind))
-    examples = np.sort(example[copies > 0])
-    return bets.take(examples), stakes[examples], copies[kind[examples]].astype(float)
+    example[kind] = match
+    examples = np.flatnonzero(example[kind] == match)
+    return bets.take(examples), stakes[examples], copies[kind[examples]]
 
 
 class BreakEven:

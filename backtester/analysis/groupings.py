@@ -10,9 +10,11 @@ import numpy as np
 
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.thresholds import BINS, thresholds
+from backtester.errors import BacktestError
 from backtester.market.arrays import Floats, Ints
 
 NO_VALUE = "no value"
+_MOST_CELLS = 25_000_000
 _DIGITS = 10  # beyond which two values differ only by the rounding of floats
 _OF_LEGS = {"team": ("home", "away"), "league": ("league",), "bookmaker": ("bookmaker",)}
 
@@ -49,23 +51,33 @@ class Grouping:
         """How many groups have bets."""
         return int(np.count_nonzero(np.bincount(self.key)))
 
-    def crossed(self, other: Grouping) -> Grouping:
-        """A group for each pair of groups that share a bet."""
+    def _pairs(self, other: Grouping) -> tuple[Ints | slice, Ints]:
+        """The places, here and in the other, of each two entries that are of the same bet."""
+        if np.array_equal(other.bet, np.arange(len(other.bet))):  # each bet is in one group there
+            return slice(None), self.bet
         counts = np.bincount(other.bet, minlength=self.bet.max(initial=0) + 1)
         sizes = counts[self.bet]
         own = np.repeat(np.arange(len(sizes)), sizes)
         shift = (counts.cumsum() - counts)[self.bet] - (sizes.cumsum() - sizes)
-        others = other.bet.argsort(kind="stable")[shift[own] + np.arange(len(own))]
+        return own, other.bet.argsort(kind="stable")[shift[own] + np.arange(len(own))]
+
+    def crossed(self, other: Grouping) -> Grouping:
+        """A group for each pair of groups that share a bet."""
+        if len(self.names) * len(other.names) > _MOST_CELLS:
+            sizes = f"{len(self.names):,} by {len(other.names):,}"
+            raise BacktestError(f"A grid of {sizes} values is too large. Cross two with fewer.")
+        own, others = self._pairs(other)
         width = max(len(other.names), 1)
         pair = self.key[own].astype(np.int64) * width + other.key[others]
-        used = np.unique(pair)
+        is_used = np.bincount(pair) > 0
+        used, key = np.flatnonzero(is_used), (is_used.cumsum() - 1)[pair]
         rows, columns = np.divmod(used, width)
         pairs = [(self.names[r], other.names[c]) for r, c in zip(rows, columns, strict=True)]
         names = [" and ".join(each) for each in pairs]
         return Grouping(
             names,
             self.bet[own],
-            used.searchsorted(pair),
+            key,
             cells=dict(zip(names, pairs, strict=True)),
             columns=[other.names[column] for column in np.unique(columns)],
         )

@@ -12,9 +12,12 @@ from backtester.market.rows import Rows
 from backtester.market.table import Table
 
 
+def _go_by_scores(bets: Table) -> bool:
+    return bool(np.isnan(bets["exit_odds"]).all() and not bets["stated"].any())
+
+
 def _is_plain(bets: Table) -> bool:
-    by_score = np.isnan(bets["exit_odds"]).all() and not bets["stated"].any()
-    return bool(by_score and np.bincount(bets["match"]).max(initial=0) <= 1)
+    return bool(_go_by_scores(bets) and np.bincount(bets["match"]).max(initial=0) <= 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +51,13 @@ class Ledger(Table):
         return legs["part"] if legs and "part" in legs else np.ones(len(self.leg_terms))
 
     @property
+    def are_singles_on_scores(self) -> bool:
+        """Whether its bets are singles, each settled by its match's score."""
+        return not self.leg_table and _go_by_scores(self)
+
+    @property
     def is_plain(self) -> bool:
-        """Whether its bets are singles on different matches, each settled by its match's score."""
+        """Whether its bets are such singles, and on different matches."""
         shared = self.columns.shared if isinstance(self.columns, Rows) else None
         if shared and shared.cached(_is_plain):
             return True
