@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 # The folder that holds data/site/mmz4281 and data/ukraine-1992-2002.csv.
 DATA = $(or $(BACKTESTER_TEST_DATA),$(error Set BACKTESTER_TEST_DATA to the folder of real data))
-BENCHMARKS ?= replay prices implied_grid command loading streams rules discover fitness dixon_coles weka journal page
+BENCHMARKS ?= replay prices implied_grid command loading streams rules discover fitness dixon_coles weka journal page explorer
 
 .PHONY: demo test lint docs bench reproduce
 

@@ -162,6 +162,7 @@ OWN_PAGES = {
     "data": "data.md",
     "aliases": "joining.md",
     "sweep": "sweeps.md",
+    "explore": "explorer.md",
     "discover": "discover.md",
     "evolve": "cost-sensitive.md",
     "cost-sensitive": "cost-sensitive.md",

@@ -12,6 +12,7 @@ from backtester.version import VERSION
 
 # Each command, and the module that defines it.
 COMMANDS = {
+    "explore": "explore",
     "run": "run",
     "new": "catalogue",
     "strategies": "catalogue",

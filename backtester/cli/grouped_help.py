@@ -10,7 +10,7 @@ from backtester.cli.options import BettingOptions, DataOptions
 from backtester.cli.output import ReportOptions
 
 _COMMAND_JOBS = {
-    "Test an idea": ("run", "new", "strategies", "features", "feature-table"),
+    "Test an idea": ("explore", "run", "new", "strategies", "features", "feature-table"),
     "Get data": ("fetch", "data", "aliases"),
     "Search, allowing for luck": ("sweep", "discover", "evolve", "reproduce"),
     "Prove an edge": ("seal", "validate"),

@@ -88,6 +88,11 @@ Ats = Annotated[Texts, option(f"{_AT} Repeat to compare.", "TIME", "--at")]
 _SOURCES = "avg, max, a bookmaker's code, several for their mean, or best:CODE,CODE."
 Odds = Annotated[str, Option(help=_SOURCES, metavar="SOURCE")]
 Closing = Annotated[bool, option("Bet at closing prices, at kick-off.", None, "--closing")]
+Fixtures = Annotated[
+    Texts, option("The coming matches. By default, what fetch --fixtures saved.", "FILE")
+]
+AsOf = Annotated[Text, option('Take this for now, in UK time, like "2024-03-01 18:00".', "MOMENT")]
+NewTeams = Annotated[Texts, option("Bet on this team, though history lacks it.", "NAME")]
 Together = Annotated[bool, option("Stake all the strategies from one bank.", None, "--together")]
 Jobs = Annotated[int | None, option("How many cores to use. All of them by default.", "N")]
 ReportFolder = Annotated[Path | None, option("Write a report with charts there.", "FOLDER")]

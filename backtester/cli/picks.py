@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from backtester.cli.options import (
+    AsOf,
     At,
     BettingOptions,
     DataOptions,
+    Fixtures,
     Format,
     FormatOption,
+    NewTeams,
     Stake,
     Text,
-    Texts,
     Together,
     option,
     shared_options,
@@ -44,13 +46,9 @@ def picks(
     ],
     data: DataOptions,
     *,
-    fixtures: Annotated[
-        Texts, option("The coming matches. By default, what fetch --fixtures saved.", "FILE")
-    ] = None,
-    as_of: Annotated[
-        Text, option('Take this for now, in UK time, like "2024-03-01 18:00".', "MOMENT")
-    ] = None,
-    new_team: Annotated[Texts, option("Bet on this team, though history lacks it.", "NAME")] = None,
+    fixtures: Fixtures = None,
+    as_of: AsOf = None,
+    new_team: NewTeams = None,
     seasons: Annotated[
         Text, option("The seasons of the backtest that the picks are set beside.", "YEARS")
     ] = None,

@@ -50,10 +50,7 @@ def grid(
         }
         key, on_luck = "Each cell has the strike rate, and the matches in brackets.", ""
     else:
-        figures = {
-            group.name: Text.assemble(signed(group.roi, ".1%"), f" ({group.bets:,})")
-            for group in result.groups(what)
-        }
+        figures = {group.name: _grid_cell(group) for group in result.groups(what)}
         key = "Each cell has the ROI, and the bets in brackets."
         on_luck = _best(result, what, "cell")
     crossed = result.grouping(what)
@@ -75,6 +72,11 @@ def grid(
         is_last = start + width >= len(crossed.columns)
         tables.append(Section(title, headers, rows, caption if is_last else ""))
     return tables
+
+
+def _grid_cell(group: Group) -> Text:
+    roi = signed(group.roi, ".1%")
+    return Text(f"{roi} ({group.bets:,})", roi.style)
 
 
 def conditions(result: RunResult) -> Section:

@@ -31,10 +31,15 @@ _LEGEND = {
 }
 
 
+def summary_of(kind: type) -> str:
+    """The first paragraph of a class's docstring."""
+    return " ".join((inspect.getdoc(kind) or "").partition("\n\n")[0].split())
+
+
 def _entry(name: str, kind: type, settings: str) -> list[Note]:
-    """A name, with the first paragraph of its class's docstring and its settings under it."""
+    """A name, with its class's summary and its settings under it."""
     notes = [Note(name, "bold")]
-    if about := " ".join((inspect.getdoc(kind) or "").partition("\n\n")[0].split()):
+    if about := summary_of(kind):
         notes.append(Note(about, indented=True))
     if settings:
         notes.append(Note(settings, "dim", indented=True))

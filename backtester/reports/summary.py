@@ -76,8 +76,12 @@ def _main_figures(result: RunResult) -> list[Cell]:
         number(result.accuracy, ".1%"),
         signed(result.clv, ".1%"),
         signed(result.outlook, ".1%"),
-        plain(result.grade, "bold red" if result.grade in _ALARMING else ""),
+        grade_cell(result),
     ]
+
+
+def grade_cell(result: RunResult) -> Cell:
+    return plain(result.grade, "bold red" if result.grade in _ALARMING else "")
 
 
 def strike_rates(results: Comparison, order: Sequence[int]) -> Section:
@@ -138,10 +142,9 @@ def drawdowns(results: Comparison, order: Sequence[int]) -> Section:
 
 def _drawdown_figures(result: RunResult) -> list[Cell]:
     spells = result.drawdowns
-    decided = int((result.bet_table["profit"] != 0).sum())  # pushes are left out
     return [
         amount(result.profit),
-        number(result.wins / decided if decided else None, ".1%"),
+        number(result.win_rate, ".1%"),
         number(spells.average_odds, ".2f"),
         number(spells.worst_fall, money_format(spells.worst_fall)),
         DASH if has_nominal_bank(result) else number(result.max_drawdown, ".0%"),

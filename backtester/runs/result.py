@@ -36,7 +36,7 @@ from backtester.runs.columns_bet import columns_bet
 from backtester.runs.conditions import Condition, conditions_of
 from backtester.runs.pickling import PacksStrategies
 from backtester.runs.scope import Scope, digest
-from backtester.runs.seal import command
+from backtester.runs.seal import command, first_to_seal
 from backtester.runs.settings import Settings
 from backtester.runs.storage.saved_tries import save_tries, saved_tries
 from backtester.runs.storage.sqlite import StoreError
@@ -167,6 +167,11 @@ class RunResult(PacksStrategies):
     @property
     def wins(self) -> int:
         return int((self.bet_table["profit"] > 0).sum())
+
+    @property
+    def win_rate(self) -> float | None:
+        """The strike rate of its bets. Pushes are left out."""
+        return metrics.ratio(self.wins, int(np.count_nonzero(self.bet_table["profit"])))
 
     @property
     def staked(self) -> float:
@@ -384,10 +389,10 @@ class RunResult(PacksStrategies):
                 "Not validated. Once you have settled on it, test it on the sealed seasons: give "
                 "backtest validate the same strategy and options."
             ]
-        years = sorted({name[:4] for names in self.scope.seasons.values() for name in names})
+        years = sorted({int(name[:4]) for names in self.scope.seasons.values() for name in names})
         if len(years) == 1:
             return ["Not validated. Load more seasons, and see: backtest validate --help"]
-        sealing = command(f"{years[len(years) * 3 // 4]}-", self.scope.simulated)
+        sealing = command(f"{first_to_seal(years)}-", self.scope.simulated)
         return [
             f"Not validated. Seal the latest seasons ({sealing}), refine it on the rest, then use "
             "backtest validate. Runs that saw those seasons will count against it."
@@ -524,6 +529,11 @@ class RunResult(PacksStrategies):
         return money_notes.lacks_probability(self.bet_table, self.counts)
 
     @property
+    def price_cautions(self) -> list[str]:
+        terms = self.counts, self.settings.source, bool(self.settings.at)
+        return list(money_notes.on_prices(self.judged_table, *terms))
+
+    @property
     def cautions(self) -> list[str]:
         """What must be known beside its figures, however brief the report."""
         said = [f"The bank went bust on {self.bust}."] if self.bust else []
@@ -532,9 +542,7 @@ class RunResult(PacksStrategies):
         if self.settings.bank is None:
             said += money_notes.on_default_bank(self.bet_table, self.start_bank)
         said += money_notes.on_stakes(self.bet_table, self.counts, self.stake)
-        said += money_notes.on_prices(
-            self.judged_table, self.counts, self.settings.source, bool(self.settings.at)
-        )
+        said += self.price_cautions
         if isinstance(self._saved_tries, StoreError):
             said.append(f"The verdict does not allow for earlier tries. {self._saved_tries}")
         return said

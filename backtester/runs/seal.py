@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,11 @@ class Seal:
     def allows(self, matches: Matches) -> Bools:
         """Which matches may be bet on and scored."""
         return self.holds(matches) if self.validating else ~self.holds(matches)
+
+
+def first_to_seal(years: Sequence[int]) -> int:
+    """Of the years in which seasons begin, in order: the start of the last quarter."""
+    return years[len(years) * 3 // 4]
 
 
 def command(options: str, demo: bool) -> str:

@@ -6,13 +6,17 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Unpack
 
+import numpy as np
+
 from backtester.engine.replay import Progress
 from backtester.errors import BacktestError
 from backtester.market.matches import Matches
+from backtester.runs import tries
 from backtester.runs.closing_only import for_prices
 from backtester.runs.comparison import Comparison
 from backtester.runs.result import RunResult
 from backtester.runs.run import (
+    Backtest,
     Entries,
     PlanSpec,
     StrategySpec,
@@ -23,9 +27,10 @@ from backtester.runs.run import (
     timings_of,
 )
 from backtester.runs.saved_runs import save_runs
-from backtester.runs.scope import scored_matches
+from backtester.runs.scope import Scope, scored_matches
 from backtester.runs.seal import Seal, command
 from backtester.runs.settings import Keywords, Settings, shows_settings
+from backtester.runs.storage.saved_tries import saved_tries
 from backtester.strategies.loading.origin import is_built_in, named_extras
 
 _BESIDE = ("bets", "roi", "roi_low", "roi_high", "clv", "outlook", "grade")
@@ -63,6 +68,13 @@ def validate_all(
     comparison = Comparison(results)
     save_runs(comparison)
     return comparison
+
+
+def spent_by_validating(rule: str, matches: Matches, settings: Settings) -> tuple[Scope, int]:
+    """The matches that a rule's validation would be on, and the tries that it would allow for."""
+    scope = Backtest.of(matches, settings, replace(_needed_seal(matches), validating=True)).scope
+    unmade = tries.Contender(tries.Subject.of(rule, scope), None, True, lambda _: np.empty(0, int))
+    return scope, unmade.count_others(saved_tries(), tries.noted())
 
 
 def _needed_seal(matches: Matches) -> Seal:

@@ -1,6 +1,5 @@
 import json
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,15 +139,15 @@ def test_each_cell_is_a_try_and_the_best_allows_for_the_others(league):
     assert run("draw", league).tried == 10
 
 
-def test_the_command_gives_breakdowns_a_grid_and_conditions_in_every_view(backtest):
+def test_the_command_gives_breakdowns_a_grid_and_conditions_in_every_view(backtest, tmp_path):
     command = "run", RULE, "--demo", "--by=odds:1.5,2,weekday", "--grid=league,season"
-    found = strategy_of(backtest(*command, "--format=json", "--html=page.html"))
+    found = strategy_of(backtest(*command, "--format=json", "--html", tmp_path / "page.html"))
     assert [row["name"] for row in found["by_odds"]] == ["under 1.5", "1.5 to 2", "2 and up"]
     assert sum(cell["bets"] for cell in found["grid"]) == found["bets"]
     assert {"league", "season", "roi"} <= found["grid"][0].keys()
     assert found["best_rows"].keys() == {"odds", "weekday", "grid"}
     assert found["conditions"][1].keys() == {"condition", "bets", "roi"}
-    for shown in (backtest(*command).out, Path("page.html").read_text("utf-8")):
+    for shown in (backtest(*command).out, (tmp_path / "page.html").read_text("utf-8")):
         assert all(w in shown for w in ("1.5 to 2", "Saturday", "Each cell", "without each"))
 
 

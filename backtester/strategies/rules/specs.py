@@ -39,6 +39,11 @@ def typed_rule(spec: str) -> Rule:
     return _named(spec)
 
 
+def pasted_rule(text: str) -> Rule:
+    """A rule as it is typed, or as it stands in a file, without its name and any comments."""
+    return Rule(typed_rule(_COMMENT.sub(r"\1", text).strip()).text)
+
+
 def _lines(path: Path) -> list[str]:
     from backtester.datasets.parsing.formats.tables import decode
 

@@ -43,8 +43,8 @@ def _items(typed: Typed) -> list[str]:
     return list(dict.fromkeys(filter(None, items)))
 
 
-def _usual_features(offers: Offers, by_side: bool) -> list[str]:
-    """With the user's extra columns: each itself if it is known in time, or else its past."""
+def own_features(offers: Offers) -> list[str]:
+    """The user's extra columns: each itself if it is known in time, or else its past."""
     own = {name: PAST + name for name in offers.matches.extras}
     for name in own:
         with suppress(NotKnownError):
@@ -53,12 +53,15 @@ def _usual_features(offers: Offers, by_side: bool) -> list[str]:
     for name, labels in text_labels(offers, list(own)).items():
         if own[name] != name or len(labels) > MOST_LABELS:  # text has no past mean
             del own[name]
-    named = (n if n.isidentifier() and not iskeyword(n) else f'extra("{n}")' for n in own.values())
+    return [n if n.isidentifier() and not iskeyword(n) else f'extra("{n}")' for n in own.values()]
+
+
+def _usual_features(offers: Offers, by_side: bool) -> list[str]:
     usual = [*FEATURES, *(_MOVES if offers.at != "usual" else ())]
     if by_side:
         usual = [re.sub("_home$", "_team", re.sub("_away$", "_opponent", each)) for each in usual]
         usual.append(AT_HOME)
-    return [*usual, *named]
+    return [*usual, *own_features(offers)]
 
 
 def feature_columns(
