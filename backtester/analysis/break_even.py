@@ -85,11 +85,11 @@ def _distinct(bets: Ledger, stakes: Floats) -> tuple[Ledger, Floats, Floats | No
         kind = group_numbers(np.maximum(kind + 1, other) * (whole.max() + 1) + whole[match])
         copies = np.bincount(kind, 1 / count[match])
     else:
-        copies = np.bincount(kind).astype(float)
+        copies = np.bincount(kind)
     example = np.zeros(len(copies), int)
     example[kind] = match
     examples = np.flatnonzero(example[kind] == match)
-    return bets.take(examples), stakes[examples], copies[kind[examples]]
+    return bets.take(examples), stakes[examples], copies[kind[examples]].astype(float)
 
 
 class BreakEven:

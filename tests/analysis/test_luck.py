@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 from backtester import Bet, compare, run, simulate
+from backtester.analysis.break_even import BreakEven
 from backtester.analysis.luck import after_trying
 from backtester.analysis.resampling import ratio_interval
 from backtester.market.scenarios import scenarios
@@ -22,6 +23,8 @@ from benchmarks.calibration import (
     power_in_theory,
 )
 from tests.small import LOST, WON, always, weekly
+
+MANY_SEASONS = simulate(seasons=5)
 
 
 def level(bets, odds, wins):
@@ -164,3 +167,16 @@ def test_the_same_bets_are_one_try_and_comparing_leaves_the_results_alone():
     assert compare(["home", "home"], played, stake=["fixed:1", "fixed:10"])[0].compared == 1
     home, draw = run("home", played), run("draw", played)
     assert (Comparison([home, draw])[0].compared, home.compared) == (2, 1)
+
+
+@given(
+    st.sampled_from(["back team", "lay team", "back dnb-team", "back home"]),
+    st.floats(0.3, 1.4),
+)
+def test_drawing_alike_matches_once_changes_no_figure(bet, least):
+    bets = run(f"{bet} if form_points_home > {least}", MANY_SEASONS).bet_table
+    stakes = bets["stake"].copy()
+    stakes[0] += 1e-12  # so that they are not level, and every match is drawn
+    once, each = BreakEven(bets, bets["stake"]), BreakEven(bets, stakes)
+    assert len(bets) > 300
+    assert (once.variance, once.tail(20)) == pytest.approx((each.variance, each.tail(20)), 1e-4)
