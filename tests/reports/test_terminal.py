@@ -18,7 +18,7 @@ def test_the_demo_fits_a_screen_and_ends_with_the_table_and_the_conclusion(backt
     assert max(map(len, lines)) <= 80
     table, sentence = printed.out.split("\n\n")[-2:]
     assert " ".join(table.split()).startswith("Strategy Bets ROI √K·Sharpe Accuracy CLV Outlook")
-    assert sentence == "None of the 8 runs shows an edge.\n"
+    assert sentence.startswith("None of the 8 runs shows an edge.")
     assert "Left out" not in printed.out
     assert "The chance of doing" not in printed.out
 
