@@ -34,7 +34,7 @@ NAMES = {
         "picks": "picks.md#from-python",
         "saved_run": "saved-runs.md",
         "report": "commands.md#reports",
-        "write_html": "commands.md#reports",
+        "write_html": "page.md",
         "BacktestError": "commands.md#output-and-endings",
         "Strategy": "strategies.md",
         "Bet": "bets.md",

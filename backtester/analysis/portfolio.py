@@ -12,7 +12,7 @@ from backtester.market.scenarios import usual_correlation
 from backtester.market.selections import NAMES, selection_at
 from backtester.market.table import Table
 
-_MOST_COMPARED = 30  # strategies, since the pairs grow with the square of their number
+MOST_COMPARED = 30  # strategies, since the pairs grow with the square of their number
 _RELATED = 0.3  # the correlation from which two bets are on the same side, or on opposite ones
 _WEEK = np.timedelta64(7, "D")
 _A_TUESDAY = np.datetime64("1970-01-06")
@@ -27,18 +27,25 @@ class Overlap:
     opposite_sides: int
 
 
+def busiest_strategies(bets: Ledger) -> list[int]:
+    """The codes of the strategies with the most bets, in their own order."""
+    counts = np.bincount(bets["strategy"])
+    most = np.argsort(-counts, kind="stable")[:MOST_COMPARED]
+    return sorted(most[counts[most] > 0].tolist())
+
+
 def overlaps(bets: Ledger) -> list[Overlap]:
     """For each pair of the strategies with the most bets; nothing for a run of one."""
     if "strategy" not in bets.names or not len(bets):
         return []
     names, legs = bets.names["strategy"], bets.legs
-    busiest = np.argsort(-np.bincount(bets["strategy"]), kind="stable")[:_MOST_COMPARED].tolist()
+    busiest = busiest_strategies(bets)
     week = np.unique((bets["date"] - _A_TUESDAY) // _WEEK, return_inverse=True)[1]
     profits = {n: np.where(bets["strategy"] == n, bets["profit"], 0) for n in busiest}
     weekly = {n: np.bincount(week, own).astype(float) for n, own in profits.items()}
     legs = legs.take(legs["selection"] < len(NAMES))  # a bet of an unknown kind has no side
     owner, found = bets["strategy"][legs["bet"]], []
-    own_legs = {n: rows for n in sorted(busiest) if len(rows := np.flatnonzero(owner == n))}
+    own_legs = {n: rows for n in busiest if len(rows := np.flatnonzero(owner == n))}
     for first, second in combinations(own_legs, 2):
         ours, theirs = _on_one_match(legs, own_legs[first], own_legs[second])
         related = _correlations(legs, ours, theirs)

@@ -52,6 +52,7 @@ def discover(
     """Search millions of rules, allowing for luck."""
     from backtester.reports.console import progress_bar
     from backtester.reports.discover import discovery_document, discovery_report
+    from backtester.reports.studies import study_page
     from backtester.studies.discover.discovery import discover
 
     page = page.checked()
@@ -79,4 +80,4 @@ def discover(
     with printing_last(
         emit, format, found, discovery_report, discovery_document, lambda each: each.rows
     ):
-        page.write(lambda: discovery_report(found))
+        page.write(lambda: study_page(discovery_report(found), found.walk_forward, found.best))

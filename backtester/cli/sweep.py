@@ -59,6 +59,7 @@ def sweep(
 ) -> None:
     """Try many settings of a strategy, allowing for luck."""
     from backtester.reports.console import notice, progress_bar
+    from backtester.reports.studies import study_page
     from backtester.reports.sweep import sweep_document, sweep_report, sweep_rows
     from backtester.strategies.loading.specs import anchored
     from backtester.studies.sweep import sweep
@@ -89,4 +90,4 @@ def sweep(
         with saving([run for run in (found.walk_forward, found.best) if run]):
             found.save()
     with printing_last(emit, format, found, sweep_report, sweep_document, sweep_rows):
-        page.write(lambda: sweep_report(found))
+        page.write(lambda: study_page(sweep_report(found), found.walk_forward, found.best))

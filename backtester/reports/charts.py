@@ -8,6 +8,7 @@ import numpy as np
 
 from backtester.analysis.forecasts import Band, Stated, calibration_by_outcome
 from backtester.analysis.metrics import running_profit
+from backtester.analysis.portfolio import busiest_strategies
 from backtester.analysis.resampling import ratio_interval
 from backtester.market.table import Table
 from backtester.reports.report import (
@@ -37,6 +38,15 @@ def _colours(results: Comparison) -> list[int]:
     return colours
 
 
+def profit_curve(result: RunResult, name: str, colour: int, dash: int = 0) -> Curve:
+    """Of a run that placed a bet."""
+    days, bank = result.equity
+    spells, fall = result.drawdowns, None
+    if spells.worst_fall:
+        fall = str(spells.fall_from), str(spells.fall_to), spells.worst_fall
+    return Curve(name, colour, 0, days, bank - result.start_bank, fall, dash)
+
+
 def money_charts(results: Comparison, order: Iterable[int], for_page: bool) -> list[MoneyChart]:
     """The runs' profits: a chart for each staking plan, or on a page one chart of them all.
 
@@ -52,14 +62,8 @@ def money_charts(results: Comparison, order: Iterable[int], for_page: bool) -> l
         curves = charts.setdefault("Profit" if for_page and plans[1:] else f"Profit {plan}", [])
         if not result.bets:
             continue
-        days, bank = result.equity
-        spells, dash = result.drawdowns, plans.index(result.stake)
-        fall = None
-        if spells.worst_fall:
-            fall = str(spells.fall_from), str(spells.fall_to), spells.worst_fall
-        curves.append(
-            Curve(labels[place], colours[place], 0, days, bank - result.start_bank, fall, dash)
-        )
+        dash = plans.index(result.stake)
+        curves.append(profit_curve(result, labels[place], colours[place], dash))
         for name, bets in _bets_by_system(result).items() if for_page else ():
             colour = systems.setdefault(name, len(results) + len(systems))
             label = f"{name} {plan}" if plans[1:] else name
@@ -68,9 +72,9 @@ def money_charts(results: Comparison, order: Iterable[int], for_page: bool) -> l
 
 
 def _bets_by_system(result: RunResult) -> dict[str, Table]:
-    """Empty unless several systems bet."""
+    """The bets of the busiest systems. Empty unless several systems bet."""
     table = result.bet_table
-    if "strategy" not in table.names or len(codes := np.unique(table["strategy"]).tolist()) < 2:
+    if "strategy" not in table.names or len(codes := busiest_strategies(table)) < 2:
         return {}
     money = Table({name: table[name] for name in ("date", "profit")})
     return {table.names["strategy"][code]: money.take(table["strategy"] == code) for code in codes}

@@ -76,7 +76,9 @@ def journal_report(journal: Journal, contents: Contents, every_bet: bool = False
     if journal and lists_latest and not as_a_run:
         more = "More: --all, --details, --by bookmaker, --since 2024-03, --html FILE"
         summary.append(Note(more, "dim"))
-    passages.append(Passage(summary, Topic.SUMMARY))
+    # The terminal ends with the bank, and a page begins with it.
+    totals = Passage(summary, Topic.HEADLINE if contents.for_page else Topic.SUMMARY)
+    passages.insert(0 if contents.for_page else len(passages), totals)
     return Report("Betting journal", passages, [account.strategy for account in journal])
 
 
@@ -88,11 +90,11 @@ def _page_lists(journal: Journal) -> Iterator[Passage]:
     ]
     table = Section("Deposits and withdrawals", ("Date", "", "Amount"), transfers, text_columns=2)
     yield Passage([table], Topic.BANK)
-    yield Passage([bet_table("Open bets", journal.struck.having(OPEN))])
+    yield Passage([bet_table("Open bets", journal.struck.having(OPEN))], Topic.SUMMARY)
     yield Passage([_differences(journal, every_bet=True)])
     for struck, title in ((True, "Your bets"), (False, "Picks not confirmed, on paper")):
         if accounts := [each for each in journal if each.struck == struck and each.outcomes]:
-            yield Passage([bet_listing(title, accounts)], Topic.BREAKDOWNS, title)
+            yield Passage([bet_listing(accounts)], Topic.BREAKDOWNS, title)
 
 
 def _balance_chart(journal: Journal) -> list[MoneyChart | Note]:

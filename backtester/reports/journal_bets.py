@@ -6,7 +6,7 @@ from math import isnan
 from typing import Any
 
 from backtester.analysis.metrics import closing_line_values
-from backtester.datasets.bets.recorded_bet import ADVISED, UNREAD, VOID, RecordedBet
+from backtester.datasets.bets.recorded_bet import ADVISED, CASHED_OUT, UNREAD, VOID, RecordedBet
 from backtester.recorded.checking import OPEN, SETTLED
 from backtester.reports.console import number, signed
 from backtester.reports.picks import stake_text
@@ -90,7 +90,7 @@ def bet_table(title: str, outcomes: Iterable[Outcome], caption: str = "") -> Sec
     return Section(title, BET_HEADERS, rows, caption, text_columns=4, unwrapped_columns=2)
 
 
-def bet_listing(title: str, accounts: Iterable[Account]) -> BetListing:
+def bet_listing(accounts: Iterable[Account]) -> BetListing:
     """Every bet of these accounts by date, with its number and its own words."""
     rows = []
     for account in accounts:
@@ -103,7 +103,7 @@ def bet_listing(title: str, accounts: Iterable[Account]) -> BetListing:
             )
     rows.sort(key=lambda row: (row["Date"], row["#"]))
     columns = {name: [row[name] for row in rows] for name in rows[0]}
-    return BetListing(title, columns)
+    return BetListing("", columns)
 
 
 def _listed(outcome: Outcome, system: str, clv: float | None) -> dict[str, Any]:
@@ -123,7 +123,7 @@ def _listed(outcome: Outcome, system: str, clv: float | None) -> dict[str, Any]:
         "Match": "; ".join(fixtures),
         "Score": "; ".join(scores),
         "Bet": bet.legs_in_words if bet.is_multiple else bet.selection_in_words,
-        "State": bet.ending or outcome.status,
+        "State": bet.ending if bet.ending in (CASHED_OUT, UNREAD) else outcome.status,
         "Price": bet.odds,
         "Bookmaker": bet.bookmaker or "",
         "CLV": clv,

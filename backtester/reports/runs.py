@@ -9,6 +9,7 @@ import numpy as np
 from rich.console import Console
 
 from backtester.analysis.metrics import closing_line_values
+from backtester.analysis.portfolio import MOST_COMPARED
 from backtester.reports import breakdowns, charts, forecasts, sections, summary
 from backtester.reports.console import out
 from backtester.reports.export import bet_columns
@@ -114,6 +115,9 @@ def run_report(results: Comparison, contents: Contents) -> Report:
     if contents.chart or (contents.chart is None and roomy and not is_long_rule):
         drawn = charts.money_charts(results, order, contents.for_page)
         passages += [Passage([chart], Topic.BANK) for chart in drawn]
+    if contents.for_page and any(len(result.parts) > MOST_COMPARED for result in results):
+        few = f"Only the {MOST_COMPARED} systems with the most bets have a curve of their own."
+        passages.append(Passage([Note(few, "dim")], Topic.BANK))
     passages += _tables([sections.timing(results)], contents)
     if contents.details or (roomy and results.contests):
         passages += _tables(forecasts.comparisons(results), contents)
@@ -121,7 +125,7 @@ def run_report(results: Comparison, contents: Contents) -> Report:
     if contents.details:
         passages += _forecast_quality(results, order, contents)
     if contents.risk or contents.details:
-        passages.append(Passage([sections.risk(results, nominal_banks=contents.risk)], Topic.BANK))
+        passages.append(Passage([sections.risk(results, order, contents.risk)], Topic.BANK))
     if contents.vote:
         passages += _tables([sections.vote(results)], contents)
     if contents.details and several:
@@ -145,7 +149,7 @@ def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -
     runs = [(labels[place], results[place]) for place in order]
     for label, result in runs:
         if contents.for_page and result.bets:
-            yield Passage([_bet_list(result, label)], Topic.BREAKDOWNS, label)
+            yield Passage([bet_list(result, label)], Topic.BREAKDOWNS, label)
         if result.parts:
             yield from _tables([breakdowns.by(result, label, "strategy")], contents, label)
         yield from _tables(sections.together(result, label, contents.for_page), contents, label)
@@ -170,7 +174,7 @@ def grid_passages(result: RunResult, label: str, contents: Contents) -> list[Pas
     return [Passage([table], Topic.BREAKDOWNS, label) for table in tables]
 
 
-def _bet_list(result: RunResult, label: str) -> BetListing:
+def bet_list(result: RunResult, label: str) -> BetListing:
     table = result.bet_table
     own, clv = bet_columns(table), closing_line_values(table).round(4)
     legs = table.legs
@@ -194,7 +198,7 @@ def _bet_list(result: RunResult, label: str) -> BetListing:
         "Score": scores,
         "Market": own["market"],
         "Bet": own["bet"],
-        "Price": table["odds"].round(3).tolist(),
+        "Price": table["odds"].round(6).tolist(),
         "Bookmaker": own["bookmaker"],
         "CLV": np.where(np.isnan(clv), np.array(None), clv).tolist(),
         "Stake": table["stake"].round(6).tolist(),

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from backtester.analysis.breakdowns import Group
 from backtester.analysis.drawdowns import longest_losing_run
+from backtester.analysis.portfolio import MOST_COMPARED
 from backtester.analysis.records import OWN_WORD
 from backtester.analysis.strike_rates import StrikeRate, odds_span
 from backtester.datasets.faults import first_few
@@ -209,6 +210,8 @@ def together(result: RunResult, label: str, every_pair: bool = False) -> list[Se
         "The correlation of weekly profits, and the matches on which two of them bet the same way "
         "or against each other. The pairs with the most such matches come first."
     )
+    if len(result.parts) > MOST_COMPARED:
+        caption += f" Only the {MOST_COMPARED} strategies with the most bets are compared."
     if len(rows) < len(pairs):
         caption += f" --html lists all {len(pairs):,}."
     headers = ("Strategy", "With", "Correlation", "Same side", "Opposite")
@@ -220,11 +223,11 @@ def tally(counts: Mapping[str, int]) -> str:
     return "; ".join(f"{n:,} {_in_bettors_words(reason)}" for reason, n in counts.items())
 
 
-def risk(results: Comparison, nominal_banks: bool) -> Section:
+def risk(results: Comparison, order: Sequence[int], nominal_banks: bool) -> Section:
     """The spread of bank and drawdown. A run with a nominal bank is listed only on request."""
     rows: list[Row] = []
-    assumptions = []
-    for label, result in zip(results.labels, results, strict=True):
+    assumptions, labels = [], results.labels
+    for label, result in ((labels[place], results[place]) for place in order):
         if result.level_table is not None:
             assumptions.append(_REPLAYED if result.risk else f"{label} {_NOT_REPLAYED}")
             rows += [] if result.risk else [(label, *[DASH] * 7)]
@@ -268,12 +271,13 @@ def losing_runs(results: Comparison, order: Sequence[int]) -> Section:
         if spell := longest_losing_run(result.bet_table):
             before = result.start_bank + spell.profit_before
             banks = [f"{max(bank, 0):,.2f}" for bank in (before, before - spell.lost)]
+            if is_journal(result):  # whose bank also moves by deposits and withdrawals
+                banks = [DASH, DASH]
             dates = str(spell.first_day), str(spell.last_day)
-            # The journal's bank also moves by deposits and withdrawals.
-            figures = [f"{spell.bets:,}", *dates, amount(-spell.lost)]
-            rows.append((labels[place], *figures, *([] if is_journal(result) else banks)))
-    headers = ("Run", "Losses", "From", "To", "Profit", "Bank before", "Bank after")
-    return Section("The longest losing run", headers[: max(map(len, rows), default=0)], rows)
+            rows.append((labels[place], f"{spell.bets:,}", *dates, amount(-spell.lost), *banks))
+    headers = ("Run", "Losses", "From", "To", "Profit", "Bank\nbefore", "Bank\nafter")
+    shown = len(headers) - 2 if all(map(is_journal, results)) else len(headers)
+    return Section("The longest losing run", headers[:shown], [row[:shown] for row in rows])
 
 
 def vote(results: Comparison) -> Section:

@@ -54,6 +54,29 @@ def test_the_chart_of_a_period_begins_at_the_balance_before_it(backtest):
     assert text_and_charts()[1] == {"Bank, with deposits and withdrawals": [530, 330]}
 
 
+@pytest.mark.usefixtures("transfers")
+def test_the_page_lists_the_transfers_and_every_bet_with_its_number_and_state(backtest):
+    Path("tips.csv").write_text(
+        "date,home,away,selection,odds,stake,profit\n2024-05-04,Oak,Ash,Smith to score,6,2,10\n"
+    )
+    for day in ("2024-04-13", "2024-04-20"):
+        add_bet(("Oak v Elm", "away"), odds=3, stake=8, date=day)
+    backtest("journal", "void", "4")
+    backtest("journal", "cash-out", "5", "--returned=5")
+    backtest("journal", "import", "tips.csv")
+    backtest("journal", "--html=page.html")
+    page = Path("page.html").read_text(encoding="utf-8")
+    (listing,) = re.findall(r'json">(\[\{"name":"#".*?)</script>', page)
+    bets = {c["name"]: [c["values"][code] for code in c["codes"]] for c in json.loads(listing)}
+    assert bets["#"] == [1, 2, 3, 4, 5, 6]
+    assert bets["State"] == ["settled", "settled", "open", "void", "cashed out", "settled"]
+    assert bets["Profit"] == [30, -10, None, None, -3, 10]
+    assert (bets["Bet"][-1], set(bets["Score"])) == ("Smith to score", {""})
+    text = text_and_charts()[0]
+    assert re.search(r"2024-02-01.*withdrawal.*-200\.00", text)
+    assert "Elm v Oak" in text.split("Open bets")[1].split("</table>")[0]
+
+
 def test_the_page_says_when_bets_came_before_the_first_deposit(backtest):
     for day, said in (("2024-12-01", True), ("2020-01-01", False)):
         deposit(500, date=day)

@@ -28,8 +28,9 @@ legend.querySelector("input").click();
 found.hidden = charts[0].data.filter(line => line.visible === false).length;
 found.redrawn = [];
 for (const curves of [[], [{name: "<b>", colour: 0, dash: 0, days: [0, 2], amounts: [0, 5]}]]) {
-  await draw(charts[0], curves);
-  found.redrawn.push([charts[0].data.length, legend.textContent]);
+  const drawing = draw(charts[0], curves), readout = legend.textContent;
+  await drawing;
+  found.redrawn.push([charts[0].data.length, readout]);
 }
 
 const cells = [...document.querySelectorAll(".bets td, .legend b")];

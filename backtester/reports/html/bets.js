@@ -96,11 +96,16 @@ for (const run of document.querySelectorAll(".run")) {
   if (run.open) listOnce(run); else run.addEventListener("toggle", () => listOnce(run));
 }
 
-// A printout has every table, and all the bets that pass each filter.
+// A printout has every table, and the filtered bets of the open runs: all runs' can fill thousands of sheets.
 addEventListener("beforeprint", () => {
   const closed = document.querySelectorAll("details:not([open])");
+  for (const run of document.querySelectorAll(".run")) {
+    if (run.open) listOnce(run);
+    for (const section of run.querySelectorAll(".bets")) {
+      section.classList.toggle("unprinted", !run.open);
+      if (run.open) section.dispatchEvent(new Event("print"));
+    }
+  }
   for (const part of closed) part.open = true;
-  listOnce(document);
-  for (const section of listed) section.dispatchEvent(new Event("print"));
   addEventListener("afterprint", () => closed.forEach(part => part.open = false), {once: true});
 });

@@ -3,6 +3,7 @@ const DAY = 86400000, PAPER_WIDTH = 680;
 const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"], BORDERS = ["solid", "dashed", "dotted", "double"];
 const colourOf = number => `hsl(${(215 + 137.508 * number) % 360}, 68%, ${[50, 42, 60][Math.floor(number / 5) % 3]}%)`;
 const styleOf = ({colour, dash}) => ({color: colourOf(colour), dash: DASHES[dash % DASHES.length], width: 1.5});
+const isoDay = day => new Date(day * DAY).toJSON().slice(0, 10);
 const money = amount => amount.toLocaleString("en-GB", {minimumFractionDigits: 2, maximumFractionDigits: 2});
 
 // Each curve has a point for every day, so that the pointer never reads another day's amount.
@@ -14,11 +15,13 @@ function moneyLines(curves) {
       if (curve.days[place + 1] === day) place++;
       y.push(curve.amounts[place]);
     }
-    const amounts = {meta, x0: new Date(first * DAY).toJSON().slice(0, 10), dx: DAY, y, mode: "lines", line, hoverinfo: "none"};
+    const amounts = {meta, x0: isoDay(first), dx: DAY, y, mode: "lines", line, hoverinfo: "none"};
     if (!curve.fall) return [amounts];
     const [from, to, size] = curve.fall, low = y[Date.parse(to) / DAY - first];
+    // A fall from the starting bank begins before the first day's bets.
+    const isPeak = Math.abs(y[Date.parse(from) / DAY - first] - low - size) < 0.02;
     return [amounts, {
-      meta, x: [from, to], y: [low + size, low], mode: "markers", hoverinfo: "skip",
+      meta, x: [isPeak ? from : isoDay(Date.parse(from) / DAY - 1), to], y: [low + size, low], mode: "markers", hoverinfo: "skip",
       marker: {color: line.color, size: [6, 11], symbol: ["circle", "triangle-down"]},
     }];
   });
@@ -63,7 +66,7 @@ function readOut(chart, place) {
   const daily = linesOf.get(chart).filter(line => line.dx), legend = chart.nextElementSibling;
   if (!daily.length) return;
   place ??= daily[0].y.length - 1;
-  legend.querySelector("time").textContent = new Date(Date.parse(daily[0].x0) + place * DAY).toJSON().slice(0, 10);
+  legend.querySelector("time").textContent = isoDay(Date.parse(daily[0].x0) / DAY + place);
   legend.querySelectorAll("b").forEach((amount, meta) => amount.textContent = money(daily[meta].y[place]));
 }
 

@@ -1,4 +1,4 @@
-// Reading a filter's text as tests of a bet. What cannot be read is an error, never an empty list.
+// Reading a filter's text as tests of a bet. What cannot be read or found is an error, never an empty list.
 const COMPARISONS = {
   ">": (a, b) => a > b, ">=": (a, b) => a >= b, "<": (a, b) => a < b, "<=": (a, b) => a <= b,
   "=": (a, b) => a === b, ":": (a, b) => a === b, "!=": (a, b) => a !== b,
@@ -34,8 +34,9 @@ function testOf(fields, fits) {
 
 // A whole name means that name alone, so that Dundee is not Dundee United.
 function textTest(fields, phrase) {
-  const whole = text => text === phrase;
-  return testOf(fields, occurs(fields, whole) ? whole : beginsAWord(phrase));
+  const fits = [text => text === phrase, beginsAWord(phrase)].find(fits => occurs(fields, fits));
+  if (!fits) throw Error(`No bet has "${phrase}".`);
+  return testOf(fields, fits);
 }
 
 // A year, a month or a day as the start of an ISO date, or null.
@@ -74,7 +75,7 @@ function namedTest(fields, name, sign, wanted) {
 }
 
 function testsOf(typed, fields) {
-  const text = fold(typed).replace(/"[^"]*"?| ?(>=|<=|!=|==?|[:<>]) ?/g, (all, sign) => sign?.replace("==", "=") ?? all);
+  const text = fold(typed).replace(/(?<![^ ])#(?=\d)/g, "#:").replace(/"[^"]*"?| ?(>=|<=|!=|==?|[:<>]) ?/g, (all, sign) => sign?.replace("==", "=") ?? all);
   const words = (text.match(/(?:"[^"]*"?|[^ "])+/g) ?? []).filter(word => word !== "and"), tests = [];
   const texts = [...fields.values()].filter(field => !field.numeric), unquoted = word => word.replaceAll('"', "");
   while (words.length) {
@@ -90,6 +91,8 @@ function testsOf(typed, fields) {
       phrase = longer;
       words.shift();
     }
+    if (!name && /-/.test(phrase) && dateOf(phrase) && seasonOf(phrase))
+      throw Error(`Write date:${phrase} for the month, or ${seasonOf(phrase)} for the season.`);
     const column = name ?? (dateOf(phrase) ? "date" : seasonOf(phrase) ? "season" : null);
     tests.push(column ? namedTest(fields, column, sign ?? ":", phrase) : textTest(texts, phrase));
   }
