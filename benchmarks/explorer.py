@@ -5,10 +5,9 @@ import statistics
 import tempfile
 
 from benchmarks.measure import show, site
-from tests.browsers import BROWSERS
+from tests.browsers import BROWSERS, driven
 from tests.explorer.serving import exploring
 from tests.explorer.using import User
-from tests.webdrivers import driven
 
 RULES = {
     "back home": "odds",

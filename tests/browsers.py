@@ -1,22 +1,19 @@
-"""Opening a page in a real browser, from a server on this machine, and asking it something."""
+"""Real browsers, driven with a mouse and a keyboard, which reach nothing but this machine."""
 
 import json
 import os
 import shutil
-import subprocess
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from queue import Queue
-from threading import Thread
+from contextlib import contextmanager
 
-import psutil
 import pytest
+from selenium import webdriver
+from selenium.webdriver.support.ui import WebDriverWait
 
 BROWSERS = ("chromium", "firefox")
-# The page runs in a frame, since a window cannot be as narrow as a phone.
+# A saved page opens in a frame, since a window cannot be as narrow as a phone.
 _FRAME = """<body style="margin:0">
-<iframe src="/page" style="width:{}px;height:800px;border:0"></iframe>
-<script>onmessage = event => fetch("/", {{method: "POST", body: event.data}})</script>"""
+<iframe src="asked.html" style="width:{}px;height:800px;border:0"></iframe>
+<script>onmessage = event => window.answer = event.data</script>"""
 _ASKING = """<script>addEventListener("load", async () => {
   const charts = [...document.querySelectorAll(".chart")];
   const drawn = () => charts.every(c => c.classList.contains("drawn"));
@@ -36,52 +33,54 @@ _FIREFOX_STAYS_HERE = {
 }
 
 
-def _command(browser, profile):
-    program = shutil.which(browser) or shutil.which(f"{browser}-esr")
-    if not program:
-        pytest.skip(f"{browser} is not installed")
-    profile.mkdir()
-    if browser == "firefox":
-        lines = (f'user_pref("{k}", {json.dumps(v)});\n' for k, v in _FIREFOX_STAYS_HERE.items())
-        (profile / "user.js").write_text("".join(lines))
-        return [program, "--headless", "--no-remote", "--profile", profile]
+def _found(*names):
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    pytest.skip(f"{names[0]} is not installed")
+
+
+def _chromium(downloads):
+    options = webdriver.ChromeOptions()
+    options.binary_location = _found("chromium")
     quiet = "gpu quic background-networking component-update sync"
     flags = ["--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet.split())]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     flags += ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    return [program, *flags, f"--user-data-dir={profile}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")
+    for flag in flags:
+        options.add_argument(flag)
+    options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+    return webdriver.Chrome(options, webdriver.ChromeService(_found("chromedriver")))
+
+
+def _firefox(downloads):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = _found("firefox", "firefox-esr")
+    options.add_argument("--headless")
+    saving = {"browser.download.folderList": 2, "browser.download.dir": str(downloads)}
+    for name, value in (_FIREFOX_STAYS_HERE | saving).items():
+        options.set_preference(name, value)
+    service = webdriver.FirefoxService(
+        _found("geckodriver"), env=os.environ | {"HOME": str(downloads)}
+    )
+    return webdriver.Firefox(options, service)
+
+
+@contextmanager
+def driven(browser, downloads):
+    with {"chromium": _chromium, "firefox": _firefox}[browser](downloads) as driver:
+        driver.set_window_size(1400, 1100)
+        yield driver
 
 
 def answer_of(browser, page, script, folder, width=1200):
-    """What the body of an async function returns, once the page's charts are drawn."""
-    command, answers = _command(browser, folder / browser), Queue()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "text/html; charset=utf-8")
-            self.end_headers()
-            text = page + _ASKING % script if self.path == "/page" else _FRAME.format(width)
-            self.wfile.write(text.encode())
-
-        def do_POST(self):
-            answers.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}/"
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        opened = psutil.Popen([*command, address], env=os.environ | {"HOME": str(folder)}, **quiet)
-        try:
-            answer = answers.get(timeout=120)
-        finally:
-            for process in [*opened.children(recursive=True), opened]:
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-            opened.wait()
-            server.shutdown()
+    """What the body of an async function returns, once a saved page's charts are drawn."""
+    (folder / "asked.html").write_text(page + _ASKING % script, encoding="utf-8")
+    (frame := folder / "frame.html").write_text(_FRAME.format(width))
+    with driven(browser, folder) as driver:
+        driver.get(frame.as_uri())
+        wait = WebDriverWait(driver, 120, 0.05)
+        answer = json.loads(wait.until(lambda _: driver.execute_script("return window.answer")))
     assert "error" not in answer, answer
     return answer

@@ -70,7 +70,7 @@ def grid(
         ]
         headers = (_heading(down), *columns)
         is_last = start + width >= len(crossed.columns)
-        tables.append(Section(title, headers, rows, caption if is_last else ""))
+        tables.append(Section(title, headers, rows, caption if is_last else "", is_grid=True))
     return tables
 
 

@@ -51,6 +51,7 @@ class Section:
     unwrapped_columns: int = 0  # how many of the first text columns never wrap
     ends_in_text: bool = False  # whether the last column is text too
     count_column: int | None = None  # a column of figures among the text columns
+    is_grid: bool = False  # whether it is read down its columns as well as along its rows
 
     def is_text(self, column: int) -> bool:
         if self.ends_in_text and column == len(self.headers) - 1:

@@ -248,11 +248,11 @@ def risk(results: Comparison, order: Sequence[int], nominal_banks: bool) -> Sect
     headers = (
         "Run",
         "Bank\nlow",
-        "\nmedian",
-        "\nhigh",
+        "Bank\nmedian",
+        "Bank\nhigh",
         "Drawdown\nlow",
-        "\nmedian",
-        "\nhigh",
+        "Drawdown\nmedian",
+        "Drawdown\nhigh",
         "Lose\nhalf",
     )
     caption = (

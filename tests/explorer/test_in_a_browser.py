@@ -4,10 +4,9 @@ import pytest
 from selenium.webdriver import Keys
 
 from backtester import compare, run, saved_run, seal, simulate
-from tests.browsers import BROWSERS
+from tests.browsers import BROWSERS, driven
 from tests.explorer.serving import exploring
 from tests.explorer.using import User
-from tests.webdrivers import driven
 
 
 @pytest.fixture(scope="module")

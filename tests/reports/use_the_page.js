@@ -33,7 +33,7 @@ for (const curves of [[], [{name: "<b>", colour: 0, dash: 0, days: [0, 2], amoun
   found.redrawn.push([charts[0].data.length, readout]);
 }
 
-const cells = [...document.querySelectorAll(".bets td, .legend b")];
+const cells = [...document.querySelectorAll("td, .legend b")];
 found.right = Math.max(document.documentElement.scrollWidth, ...cells.map(cell => cell.getBoundingClientRect().right));
 found.smallest = Math.min(...[...document.querySelectorAll(".chart text, td")].map(e => parseFloat(getComputedStyle(e).fontSize)));
 found.answer = document.querySelector(".answer").getBoundingClientRect().bottom;
