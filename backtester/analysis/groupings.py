@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -29,6 +29,8 @@ class Grouping:
     is_ranked: bool = False  # whether the groups are listed best first, and not in their own order
     cells: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # a grid's rows and columns
     columns: Sequence[str] = ()  # a grid's columns, in order
+    # Where bets have several legs: the same groups with legs for bets, and each leg's bet.
+    legs: tuple[Grouping, Ints] | None = None
 
     @classmethod
     def of_bets(cls, names: Sequence[str], key: Ints) -> Grouping:
@@ -40,11 +42,15 @@ class Grouping:
     @classmethod
     def of_legs(cls, ledger: Ledger, names: Sequence[str], *keys: Ints) -> Grouping:
         """The same from one or more places for each leg. A bet counts once in each leg's group."""
-        legs = cls.of_bets(names, np.concatenate(keys))
-        if not ledger.leg_table:
-            return cls(legs.names, np.tile(np.arange(len(ledger)), len(keys)), legs.key)
-        bet, size = np.tile(ledger.leg_table["bet"].astype(np.int64), len(keys)), len(legs.names)
-        return cls(legs.names, *np.divmod(np.unique(bet * size + legs.key), size))
+        each_leg = np.tile(np.arange(len(keys[0])), len(keys))
+        legs = replace(cls.of_bets(names, np.concatenate(keys)), bet=each_leg)
+        return legs._by_bet(ledger.leg_table["bet"]) if ledger.leg_table else legs
+
+    def _by_bet(self, owner: Ints) -> Grouping:
+        """From a grouping of legs, and each leg's bet."""
+        size = len(self.names)
+        bet, key = np.divmod(np.unique(owner[self.bet].astype(np.int64) * size + self.key), size)
+        return replace(self, bet=bet, key=key, legs=(self, owner))
 
     @property
     def size(self) -> int:
@@ -53,7 +59,7 @@ class Grouping:
 
     def _pairs(self, other: Grouping) -> tuple[Ints | slice, Ints]:
         """The places, here and in the other, of each two entries that are of the same bet."""
-        if np.array_equal(other.bet, np.arange(len(other.bet))):  # each bet is in one group there
+        if np.array_equal(other.bet, np.arange(self.bet.max(initial=-1) + 1)):  # one group a bet
             return slice(None), self.bet
         counts = np.bincount(other.bet, minlength=self.bet.max(initial=0) + 1)
         sizes = counts[self.bet]
@@ -62,7 +68,9 @@ class Grouping:
         return own, other.bet.argsort(kind="stable")[shift[own] + np.arange(len(own))]
 
     def crossed(self, other: Grouping) -> Grouping:
-        """A group for each pair of groups that share a bet."""
+        """A group for each pair of groups that share a bet, or a leg if both are of legs."""
+        if self.legs and other.legs:
+            return self.legs[0].crossed(other.legs[0])._by_bet(self.legs[1])
         if len(self.names) * len(other.names) > _MOST_CELLS:
             sizes = f"{len(self.names):,} by {len(other.names):,}"
             raise BacktestError(f"A grid of {sizes} values is too large. Cross two with fewer.")
@@ -96,7 +104,7 @@ def by_column(ledger: Ledger, name: str) -> Grouping:
     if name not in _OF_LEGS:
         return Grouping.of_bets(ledger.names[name], ledger[name])
     found = Grouping.of_legs(ledger, legs.names[columns[0]], *(legs[each] for each in columns))
-    return Grouping(found.names, found.bet, found.key, is_ranked=name == "team")
+    return replace(found, is_ranked=name == "team")
 
 
 def bands(values: Floats, cuts: Sequence[float], sample: Floats) -> tuple[Sequence[str], Ints]:
@@ -108,6 +116,7 @@ def bands(values: Floats, cuts: Sequence[float], sample: Floats) -> tuple[Sequen
     sample = _rounded(sample[~np.isnan(sample)])
     if not cuts and len(distinct := np.unique(sample)) <= BINS:
         names, cuts = list(map(_plain, distinct)), distinct[1:].tolist()
+        values = _rounded(values)  # but not otherwise: a band has the bets that a rule would have
     else:
         are_stated, cuts = bool(cuts), cuts or thresholds(sample)
         are_whole = all(np.array_equal(each, np.rint(each)) for each in (cuts, sample))
@@ -115,7 +124,7 @@ def bands(values: Floats, cuts: Sequence[float], sample: Floats) -> tuple[Sequen
         names = [f"under {_plain(cuts[0])}", *spans, f"{_plain(cuts[-1])} and up"]
         if are_whole and not are_stated and sample.min() == cuts[0] - 1:
             names[0] = _plain(sample.min())
-    band, values = np.zeros(len(values), np.int32), _rounded(values)
+    band = np.zeros(len(values), np.int32)
     for cut in cuts:  # quicker than a search, for so few
         band += values >= cut
     band[np.isnan(values)] = -1

@@ -37,10 +37,8 @@ def by(result: RunResult, label: str, what: str, most_teams: int | None = None) 
     return Section(f"{label}, by {_in_words(asked)}", (_heading(asked), *headers), rows, caption)
 
 
-def grid(
-    result: RunResult, label: str, what: str, most_columns: int | None = None
-) -> list[Section]:
-    """Two things crossed. With `most_columns`, a wide grid is cut into several tables."""
+def grid(result: RunResult, label: str, what: str) -> list[Section]:
+    """Two things crossed, as one table, or as none if there are no bets."""
     down, across = listed(what)
     figures: dict[str, Cell]
     if rates := result.strikes_by(what):
@@ -60,18 +58,11 @@ def grid(
         cells.setdefault(row, {})[column] = figure
     title = f"{label}, by {_in_words(down)} and {_in_words(across)}"
     caption = " ".join([key, *_how_counted(result, [down, across]), on_luck]).strip()
-    tables, width = [], most_columns or len(crossed.columns) or 1
-    for start in range(0, len(crossed.columns), width):
-        columns = crossed.columns[start : start + width]
-        rows: list[Row] = [
-            (_group_name(down, row), *(its.get(column, DASH) for column in columns))
-            for row, its in cells.items()
-            if its.keys() & columns
-        ]
-        headers = (_heading(down), *columns)
-        is_last = start + width >= len(crossed.columns)
-        tables.append(Section(title, headers, rows, caption if is_last else "", is_grid=True))
-    return tables
+    rows: list[Row] = [
+        (_group_name(down, row), *(its.get(column, DASH) for column in crossed.columns))
+        for row, its in cells.items()
+    ]
+    return [Section(title, (_heading(down), *crossed.columns), rows, caption)] if rows else []
 
 
 def _grid_cell(group: Group) -> Text:
@@ -125,8 +116,9 @@ def _best(result: RunResult, what: str, part: str) -> str:
     if (best := result.best_group(what)) is None or best.profit <= 0:
         return ""
     answer = "more than luck gives" if best.p_value < LEVEL else "no more than luck gives"
+    name = " with ".join(result.grouping(what).cells[best.name]) if part == "cell" else best.name
     part = part if result.level_table is None else f"{part} at level stakes"
     return (
-        f"The best {part}, {best.name}, is {answer} among {best.among:,}: with no edge in any, the "
+        f"The best {part}, {name}, is {answer} among {best.among:,}: with no edge in any, the "
         f"chance of a best this good is {chance(best.p_value)}."
     )

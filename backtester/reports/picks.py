@@ -186,7 +186,8 @@ def _backtest(picks: Picks) -> list[Note]:
     run = picks.backtest
     subject = run.scope.describe()
     if len(picks.systems) > 1:
-        subject = f"all {len(picks.systems):,} on one bank, {subject}"
+        every = "both" if len(picks.systems) == 2 else f"all {len(picks.systems):,}"
+        subject = f"{every} on one bank, {subject}"
     remarks = [*run.remarks, *run.notes[-_LAST_NOTES:], *run.advice]
     if run.sealed:
         remarks.insert(

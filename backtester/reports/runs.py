@@ -21,7 +21,6 @@ from backtester.runs.result import RunResult, note_breakdowns
 
 _MOST_TEAMS = 20
 _FEW = 4  # conditions, whose table leaves room on a screen for a chart
-_GRID_COLUMNS = 4  # that fit a terminal
 
 
 @dataclass(frozen=True)
@@ -151,6 +150,7 @@ def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -
         if contents.for_page and result.bets:
             yield Passage([bet_list(result, label)], Topic.BREAKDOWNS, label)
         if result.parts:
+            note_breakdowns([result], ["strategy"])
             yield from _tables([breakdowns.by(result, label, "strategy")], contents, label)
         yield from _tables(sections.together(result, label, contents.for_page), contents, label)
     groups = breakdown_by.with_usual(contents.by) if contents.details else contents.by
@@ -169,8 +169,7 @@ def _breakdowns(results: Comparison, order: Sequence[int], contents: Contents) -
 
 
 def grid_passages(result: RunResult, label: str, contents: Contents) -> list[Passage]:
-    most_columns = None if contents.for_page else _GRID_COLUMNS
-    tables = breakdowns.grid(result, label, contents.grid, most_columns)
+    tables = breakdowns.grid(result, label, contents.grid)
     return [Passage([table], Topic.BREAKDOWNS, label) for table in tables]
 
 

@@ -267,7 +267,7 @@ def _verdict_lines(result: RunResult, priced: bool) -> list[str]:
     passed_over = {reason: n for reason, n in result.counts.items() if reason in NOT_STAKED}
     if passed_over and not result.lacks_probability:
         lines.append(f"Picks: {tally(passed_over)}.")
-    if result.accuracy is not None and result.market_accuracy is not None:
+    if len({result.accuracy, result.market_accuracy} - {None}) == 2:  # both known, and different
         lines.append(
             f"Its accuracy is {result.accuracy:.1%}. Going by the odds alone gets "
             f"{result.market_accuracy:.1%}."

@@ -37,13 +37,14 @@ def _scores(run: RunResult) -> list[str]:
 
 
 def sweep_report(sweep: Sweep) -> Report:
+    setup = sections.setup([sweep.best])
     passages = [
-        Passage([sections.setup([sweep.best])], Topic.SETUP),
+        Passage([Facts([("Strategy", sweep.name), *setup.rows])], Topic.SETUP),
         Passage(_walk_forward(sweep), Topic.SUMMARY),
         Passage([_hindsight(sweep)]),
         Passage(_verdict(sweep), Topic.LUCK),
     ]
-    return Report(f"Sweep of {sweep.best.name}", passages, [sweep.best.name])
+    return Report(f"Sweep of {sweep.name}", passages, [sweep.best.name])
 
 
 def _walk_forward(sweep: Sweep) -> list[Block]:

@@ -6,6 +6,7 @@ the text columns. Where those leave no room for a figure, each row becomes a few
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from rich import box
@@ -15,7 +16,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from backtester.reports.console import plain
+from backtester.reports.console import DASH, plain
 from backtester.reports.report import Section
 
 _LONGEST_WORD = 20  # a longer word of a text column, such as a path, may be broken
@@ -98,6 +99,13 @@ def _parts(
     yield part
 
 
+def _with_figures(part: Sequence[_Column], naming: int) -> list[_Column]:
+    """A part without the rows that have nothing in it, like a grid's leagues in early seasons."""
+    rows = zip(*(column.cells for column in part[naming:]), strict=True)
+    kept = [any(cell.plain != DASH for cell in row) for row in rows]
+    return [c._replace(cells=list(compress(c.cells, kept))) for c in part] if any(kept) else [*part]
+
+
 def _on_one_line(text: Text) -> Text:
     return Text(" ".join(text.plain.split()), text.style)
 
@@ -126,9 +134,12 @@ def fitted(section: Section, width: int) -> Iterator[RenderableType]:
     if _fits(columns, width):
         yield _table(columns, width)
     elif figures and all(_fits([*names, column], width) for column in figures):
+        whole = [c._replace(least=c.full) if c.full <= width // 2 else c for c in names]
+        if all(_fits([*whole, column], width) for column in figures):  # short names need not wrap
+            names = whole
         for place, part in enumerate(_parts(names, figures, width)):
             if place:
                 yield Text()
-            yield _table(part, width)
+            yield _table(_with_figures(part, naming), width)
     else:
         yield from _as_lines(names, figures, width)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 import calendar
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from itertools import pairwise
+from keyword import iskeyword
 from math import isfinite
 from typing import NamedTuple
 
@@ -30,7 +31,26 @@ MONTH_OF_YEAR = "month_of_year"
 _OWN = (*BREAKDOWNS, "strategy", MONTH_OF_YEAR)  # the names that are not a rule's
 _COMMA = re.compile(rf"{QUOTED}|[][(){{}},]")
 _CUTS = re.compile(r"""(.*):([^:"']*)""")
-_NUMBER = re.compile(r"\s*[+-]?[\d.]+\s*")
+_NUMBER = re.compile(r"\s*[+-]?[\d.]+(e[+-]?\d+)?\s*%?\s*")
+_WORD = re.compile(rf"{QUOTED}|\b(?:True|False|None)\b|(\w+)")
+_OTHER_NAMES = {"system": "strategy", "month_of_the_year": MONTH_OF_YEAR}
+
+ValuesOf = Callable[[Ledger], BetValues]
+
+
+def _spelled(name: str) -> str:
+    """In lower case, as features are. A heading like "Rain MM" is the feature rain_mm."""
+    name = _WORD.sub(lambda found: found[0].lower() if found[1] else found[0], name)
+    joined = re.sub(r"[\s-]+", "_", name)
+    if (own := _OTHER_NAMES.get(joined, joined)) in _OWN:
+        return own
+    try:
+        parse_expression(name)
+    except RuleError:
+        if "-" in name or not joined.isidentifier() or any(map(iskeyword, name.split())):
+            raise
+        return joined
+    return name
 
 
 class By(NamedTuple):
@@ -42,16 +62,13 @@ class By(NamedTuple):
         name, cuts = found.groups() if (found := _CUTS.fullmatch(typed)) else (typed, None)
         if not (name := name.strip()):
             raise BacktestError("Say what to break the bets down by, like season or elo_gap.")
-        own = "strategy" if name.lower() == "system" else name.lower()
-        if own not in _OWN:
-            parse_expression(name)
-        return cls(own if own in _OWN else name, () if cuts is None else _cuts(name, cuts))
+        return cls(_spelled(name), () if cuts is None else _cuts(name, cuts))
 
     def __str__(self) -> str:
         cuts = ",".join(f"{cut:.12g}" for cut in self.cuts)
         return f"{self.name}:{cuts}" if cuts else self.name
 
-    def grouping(self, ledger: Ledger, offers: Offers | None, whole: Ledger) -> Grouping:
+    def grouping(self, ledger: Ledger, values_of: ValuesOf, whole: Ledger) -> Grouping:
         """`whole` has the ledger's bets and perhaps more, and decides where numbers are cut."""
         if self.name == "price":
             return Grouping.of_bets(*bands(ledger["odds"], self.cuts, whole["odds"]))
@@ -60,13 +77,13 @@ class By(NamedTuple):
             return Grouping.of_bets(calendar.month_name[1:], months)
         if self.name in _OWN and not self.cuts:
             return by_column(ledger, self.name)
-        values = self.values(ledger, offers)
+        values = self.values(values_of(ledger))
         if isinstance(values, Labels):
             return Grouping.of_legs(ledger, values.labels, values.places)
-        sample = values if whole is ledger else np.asarray(self.values(whole, offers))
+        sample = values if whole is ledger else np.asarray(self.values(values_of(whole)))
         return Grouping.of_legs(ledger, *bands(values, self.cuts, sample))
 
-    def values(self, ledger: Ledger, offers: Offers | None) -> Floats | Labels:
+    def values(self, bets: BetValues) -> Floats | Labels:
         """The expression's value for each leg."""
         is_month = self.name in ("month", MONTH_OF_YEAR)
         is_text = BacktestError(f"{self.name} is text, and only numbers are cut: leave out the :")
@@ -74,7 +91,7 @@ class By(NamedTuple):
             raise is_text
         expression = parse_expression("month" if is_month else self.name)
         try:
-            values = BetValues(ledger, offers).values(expression)
+            values = bets.values(expression)
         except RuleError:
             if self.name.isidentifier() and get_close_matches(self.name, _OWN, cutoff=0.85):
                 raise unknown("breakdown by", self.name, _OWN) from None
@@ -94,7 +111,8 @@ def _is_condition(tree: ast.expr) -> bool:
 
 def _cuts(name: str, typed: str) -> tuple[float, ...]:
     try:
-        cuts = tuple(map(float, typed.split(",")))
+        each = (cut.strip() for cut in typed.split(","))
+        cuts = tuple(float(cut[:-1]) / 100 if cut.endswith("%") else float(cut) for cut in each)
     except ValueError:
         cuts = ()
     if not (cuts and all(map(isfinite, cuts)) and all(a < b for a, b in pairwise(cuts))):
@@ -143,16 +161,12 @@ def grid_of(typed: str | Iterable[str]) -> str:
     return ",".join(map(str, both))
 
 
-def grouping(what: str, ledger: Ledger, offers: Offers | None, whole: Ledger) -> Grouping:
+def grouping(what: str, ledger: Ledger, values_of: ValuesOf, whole: Ledger) -> Grouping:
     """By one thing, or by two as a grid."""
-    first, *more = (each.grouping(ledger, offers, whole) for each in listed(what))
+    first, *more = (each.grouping(ledger, values_of, whole) for each in listed(what))
     if len(more) > 1:
         raise BacktestError(f'A breakdown is by one thing, or two as a grid, and not "{what}".')
     return first.crossed(more[0]) if more else first
-
-
-def reads_features(what: str) -> bool:
-    return any(each.name not in _OWN for each in listed(what))
 
 
 def check(names: Sequence[str], offers: Offers) -> None:
@@ -161,4 +175,4 @@ def check(names: Sequence[str], offers: Offers) -> None:
     table = about_matches(offers, none, {"selection": none, "odds": np.empty(0)}, **LEG_NAMES)
     for each in listed(names):
         if each.name not in _OWN or (each.cuts and each.name != "price"):
-            each.values(Ledger(table.columns, table.names), offers)
+            each.values(BetValues(Ledger(table.columns, table.names), offers, slippage=0))

@@ -34,8 +34,8 @@ def lacks_probability(bets: Table, counts: Mapping[str, int]) -> bool:
 def on_default_bank(bets: Table, start: float) -> Iterator[str]:
     if start > USUAL_BANK and len(bets):
         yield (
-            f"The bank grew from {USUAL_BANK:,.0f} to {start:,.0f} to pay for every bet. The "
-            f"largest stake was {bets['stake'].max():,.2f}. Give --bank to use your own."
+            f"The starting bank was raised from {USUAL_BANK:,.0f} to {start:,.0f} to pay for every "
+            f"bet. The largest stake was {bets['stake'].max():,.2f}. Give --bank to use your own."
         )
 
 

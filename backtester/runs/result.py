@@ -41,6 +41,7 @@ from backtester.runs.settings import Settings
 from backtester.runs.storage.saved_tries import save_tries, saved_tries
 from backtester.runs.storage.sqlite import StoreError
 from backtester.strategies.loading.specs import source_of
+from backtester.strategies.rules.bet_values import BetValues
 from backtester.strategies.rules.names import Labels
 from backtester.strategies.rules.rule import Rule
 
@@ -425,17 +426,21 @@ class RunResult(PacksStrategies):
 
         `what` is as for `--by`, or as for `--grid`. With `staked`, it groups `bet_table`.
         """
-        offers = self.replay.offers if self.replay and breakdown_by.reads_features(what) else None
         whole = self.judged_table
         if self.unpriced_table and not staked and what not in ("bookmaker", "price"):
             whole = strike_rates.as_ledger(self.unpriced_table)
-        return breakdown_by.grouping(what, self.bet_table if staked else whole, offers, whole)
+        ledger = self.bet_table if staked else whole
+        return breakdown_by.grouping(what, ledger, self._values_of, whole)
+
+    def _values_of(self, ledger: Ledger) -> BetValues:
+        offers = self.replay.offers if self.replay else None
+        return BetValues(ledger, offers, self.settings.price_cut)
 
     def values(self, by: breakdown_by.By) -> Floats | Labels:
         """What a feature or a sum was for each leg that a breakdown groups."""
         picks = self.unpriced_table
         ledger = strike_rates.as_ledger(picks) if picks else self.judged_table
-        return by.values(ledger, self.replay.offers if self.replay else None)
+        return by.values(self._values_of(ledger))
 
     def groups(self, what: str) -> list[breakdowns.Group]:
         """The rows of a breakdown. Whoever shows them must call `note_breakdowns` too."""

@@ -69,6 +69,7 @@ class Sweep:
     criterion: Criterion
     figures: list[float | None]  # each trial's, by the criterion
     left_out: list[str]  # why, for each feature that the strategy cannot run without
+    name: str  # of the strategy, or the rule with its parameters in braces
 
     @property
     def ranked(self) -> list[tuple[Trial, float | None]]:
@@ -342,7 +343,7 @@ def sweep(
     forward, steps = _walk_forward(bench, trials, by_stage[:, :-1])
     hindsight = judge_best(best, trials, criterion)
     found = Sweep(
-        forward, steps, best, top.setting, hindsight, trials, criterion, figures, left_out
+        forward, steps, best, top.setting, hindsight, trials, criterion, figures, left_out, name
     )
     if save:
         found.save()

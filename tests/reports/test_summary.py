@@ -87,8 +87,8 @@ def test_a_run_that_lost_is_never_the_best(seed):
 def test_a_note_that_runs_share_is_said_once_under_the_fewest_words(backtest):
     plans = "--stake=fixed:10", "--stake=kelly"
     text = " ".join(backtest("run", "home", "away", "--demo", *plans).out.split())
-    assert text.count("The bank grew") == text.count("It gives no probability") == 1
-    assert "All at fixed:10: The bank grew" in text
+    assert text.count("The starting bank was raised") == text.count("It gives no probability") == 1
+    assert "All at fixed:10: The starting bank was raised" in text
 
 
 def test_routine_notes_wait_for_the_details():
@@ -103,3 +103,18 @@ def test_four_strategies_on_real_seasons_end_in_few_notes(backtest, shared):
     table = next(part for part in printed.split("\n\n") if "Verdict" in part)
     assert len(table.splitlines()) <= 2 + 4 + 8
     assert " ".join(table.split()).count("It rests on max prices") == 1
+
+
+def test_accuracy_is_set_beside_the_odds_only_where_the_two_differ(backtest):
+    assert "odds alone" in " ".join(backtest("run", "draw", "--demo").out.split())
+    assert "odds alone" not in " ".join(backtest("run", "favourite", "--demo").out.split())
+
+
+def test_a_sweep_prints_its_rule_once(backtest):
+    rule = "back home if odds < {top} and elo_gap > 0"
+    text = " ".join(backtest("sweep", rule, "--param=top=1.5,2", "--demo").out.split())
+    assert (text.count(rule), text.count("elo_gap")) == (1, 1)
+
+
+def test_the_picks_of_two_systems_have_a_backtest_of_both(backtest):
+    assert "Backtest of both on one bank" in backtest("picks", "home", "draw", "--demo").out

@@ -11,6 +11,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from backtester.reports import terminal
+from backtester.reports.console import DASH
 from backtester.reports.report import MoneyChart, Section
 from backtester.reports.terminal import print_block
 
@@ -103,3 +104,9 @@ def test_every_command_keeps_its_numbers_and_speaks_plainly(backtest, monkeypatc
 def without_charts(blocks):
     """A chart's axes have as many numbers as there is room for."""
     return [block for block in blocks if not isinstance(block, MoneyChart)]
+
+
+def test_a_table_in_parts_keeps_short_names_whole_and_leaves_out_rows_of_dashes():
+    rows = [("1.15 to 1.25", "+10.0% (100)", DASH, DASH), ("1.25 to 1.3", *["+10.0% (100)"] * 3)]
+    text = printed(Section("", ("Odds", "2021/22", "2022/23", "2023/24"), rows), 32)
+    assert (text.count("1.15 to 1.25"), text.count("1.25 to 1.3")) == (1, 3)

@@ -2,9 +2,10 @@ import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from backtester import BacktestError, run, saved_run, seal, simulate, validate
+from backtester import BacktestError, load, run, saved_run, seal, simulate, validate
 from backtester.analysis.groupings import bands
 from backtester.runs.breakdown_by import each_of
 from backtester.strategies.rules.parsing import without_each_condition
@@ -208,3 +209,70 @@ def test_conditions_never_score_sealed_seasons(league):
     rule = "back home if odds < 2"
     assert run(rule, league).conditions()["bets"].tolist() == [run("back home", league).bets]
     assert validate(rule, league).conditions().empty
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("Weekday", "weekday"),
+        ("ODDS < 2 AND Home == 'Fenford'", "odds < 2 and home == 'Fenford'"),
+        ("Month of the year", "month_of_year"),
+        ("month-of-year", "month_of_year"),
+        ("Rain MM:1", "rain_mm:1"),
+        ("not at_home", "not at_home"),
+        ("odds_home-odds_away", "odds_home-odds_away"),
+        ("chance_home:50%, 60%", "chance_home:0.5,0.6"),
+        ("elo_gap:-1e2,1e2", "elo_gap:-100,100"),
+        ("elo_gap:0,0.00001", "elo_gap:0,1e-05"),
+    ],
+)
+def test_a_breakdown_is_read_in_any_case_and_as_a_heading_is_written(typed, meant):
+    assert each_of(typed) == each_of(meant) == [meant]
+
+
+@pytest.mark.parametrize("bet", ["back home", "lay away", "dutch home, draw"])
+def test_odds_are_those_that_a_rule_reads_before_slippage(league, bet):
+    result = run(bet, league, slippage="5%", save=True)
+    same = run(f"{bet} if odds < 2", league, slippage="5%")
+    for each in (result, saved_run(result.id)):
+        assert each.by("odds:2").loc["under 2", "bets"] == same.bets
+        assert each.by("odds < 2").loc["yes", "bets"] == same.bets
+    assert result.by("price:2").loc["under 2", "bets"] != same.bets
+
+
+def test_a_dutch_at_exactly_a_limit_is_not_under_it():
+    match = {"date": "2024-01-06", "home": "A", "away": "B", "home_goals": 1, "away_goals": 0}
+    matches = load(pd.DataFrame([match | {"B365H": 2.4, "B365D": 4.0, "B365A": 2.6}]))
+    assert run("dutch home, draw if odds == 1.5", matches).bets == 1
+
+
+def test_a_multiple_counts_in_a_cell_only_if_one_leg_is_in_both_its_row_and_its_column(league):
+    result = run("back home top 3 by -odds as multiple", league)
+    expected = result.legs.groupby(["home", "league"], observed=True)["bet"].nunique()
+    assert result.grid("home", "league")["bets"].to_dict() == expected.to_dict()
+
+
+@pytest.mark.parametrize("both", ["season,system", "system,season"])
+def test_a_grid_by_the_systems_of_a_single_strategy_is_empty(league, both):
+    assert run("home", league).grid(both).empty
+
+
+def test_the_systems_on_one_bank_are_rows_that_count_as_tries(backtest):
+    backtest("run", "home", "away", "draw", "--demo", "--together")
+    assert strategy_of(backtest("run", "home", "--demo", "--format=json"))["tried"] == 5
+
+
+def test_the_best_cell_names_a_long_rule_by_its_label(backtest):
+    rules = "back home if odds < 2 and elo_gap > 0", "back away if odds > 5 and elo_gap > 0"
+    text = backtest("run", *rules, "--demo", "--together", "--grid=system,season").out
+    assert "The best cell, Rule" in " ".join(text.split())
+
+
+def test_a_band_has_the_bets_of_the_rule_where_a_mean_price_is_at_the_cut(league):
+    source = "B365,PS"
+    prices = run("back home", league, odds=source).ledger["odds"]
+    inexact = prices[prices < prices.round(10)].round(10).unique()[:5]
+    assert len(inexact)
+    for cut in inexact:
+        rows = run("back home", league, odds=source).by(f"odds:{cut}")
+        assert rows["bets"].iloc[0] == run(f"back home if odds < {cut}", league, odds=source).bets

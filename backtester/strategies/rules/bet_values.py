@@ -12,7 +12,8 @@ from backtester.features.texts import text_of_bets
 from backtester.market.arrays import Floats, Ints, gather
 from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.offers import Offers
-from backtester.strategies.rules.conditions import Calculation
+from backtester.market.selections import SIDES
+from backtester.strategies.rules.conditions import PRICE_DIGITS, Calculation
 from backtester.strategies.rules.names import (
     OF_DAYS,
     Labels,
@@ -30,9 +31,10 @@ _KEPT = ", ".join(["odds", *_LABELLED, *OF_DAYS, *TEXT_COLUMNS])
 class BetValues(Calculation):
     """Columns have a value for each leg. Without `offers`, only the ledger's own can be read."""
 
-    def __init__(self, ledger: Ledger, offers: Offers | None) -> None:
+    def __init__(self, ledger: Ledger, offers: Offers | None, slippage: float) -> None:
         super().__init__(len(ledger.leg_terms))
         self.ledger, self.legs, self.offers = ledger, ledger.leg_terms, offers
+        self.slippage = slippage
 
     def _column(self, written: str) -> Floats | Labels:
         offers, legs = self.offers, self.legs
@@ -56,11 +58,15 @@ class BetValues(Calculation):
         )
 
     def _odds(self) -> Floats:
-        """As in a rule: the price of a multiple's leg, or of a whole dutch."""
-        if not self.ledger.leg_table:
-            return self.legs["odds"]
-        whole = self.ledger["odds"][self.legs["bet"]]
-        return np.where(self.ledger.part < 1, whole, self.legs["odds"])
+        """As in a rule: the price of a multiple's leg, or of a whole dutch, before slippage."""
+        odds = self.legs["odds"]
+        if self.ledger.leg_table:
+            whole = self.ledger["odds"][self.legs["bet"]].round(PRICE_DIGITS)
+            odds = np.where(self.ledger.part < 1, whole, odds)
+        if self.slippage:
+            moved = np.where(self.legs["side"] == SIDES.index("lay"), self.slippage, -self.slippage)
+            odds = (odds / (1 + moved)).round(PRICE_DIGITS)
+        return odds
 
     def _at_offer(self, offers: Offers, written: str) -> Floats | Labels:
         match = self.legs["match"]

@@ -49,6 +49,7 @@ _ALLOWED = (
     "A condition holds features, numbers, quoted text, + - * /, comparisons, in, and, or, not, "
     "abs, min and max."
 )
+PRICE_DIGITS = 12  # so that a price worked out as 1.4999999999999998 is not under 1.5
 
 
 def own_odds(offers: Offers, bets: tuple[Bet, ...]) -> Floats:
@@ -61,7 +62,10 @@ def _own_odds(offers: Offers, bets: tuple[Bet, ...]) -> Floats:
     for bet in bets:
         lines = np.full(len(offers.matches), np.nan if bet.line is None else bet.line)
         prices.append(offers.odds(selection_named(bet.selection), lines, bet.side == "lay"))
-    return prices[0] if len(prices) == 1 else 1 / np.sum(np.reciprocal(prices), axis=0)
+    if len(prices) == 1:
+        return prices[0]
+    whole: Floats = 1 / np.sum(np.reciprocal(prices), axis=0)
+    return whole.round(PRICE_DIGITS)
 
 
 class Calculation(ABC):
