@@ -128,8 +128,11 @@ class ReportOptions:
             self.write_files(results, partial(_run_report, results))
 
     def _print(self, results: "Comparison") -> None:
+        from backtester.reports.console import notice
         from backtester.reports.export import document
 
+        if self.format is Format.CSV and (self.by or self.grid):
+            notice("CSV has a row for each run. For the breakdowns, use --format json.")
         emit(
             self.format,
             results,

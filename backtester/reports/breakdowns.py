@@ -62,7 +62,8 @@ def grid(result: RunResult, label: str, what: str) -> list[Section]:
         (_group_name(down, row), *(its.get(column, DASH) for column in crossed.columns))
         for row, its in cells.items()
     ]
-    return [Section(title, (_heading(down), *crossed.columns), rows, caption)] if rows else []
+    headers = (_heading(down), *crossed.columns)
+    return [Section(title, headers, rows, caption, is_grid=True)] if rows else []
 
 
 def _grid_cell(group: Group) -> Text:

@@ -7,6 +7,8 @@ import pytest
 
 from backtester import BacktestError, load, run, saved_run, seal, simulate, validate
 from backtester.analysis.groupings import bands
+from backtester.reports.breakdowns import grid
+from backtester.reports.html.page import templates
 from backtester.runs.breakdown_by import each_of
 from backtester.strategies.rules.parsing import without_each_condition
 
@@ -276,3 +278,12 @@ def test_a_band_has_the_bets_of_the_rule_where_a_mean_price_is_at_the_cut(league
     for cut in inexact:
         rows = run("back home", league, odds=source).by(f"odds:{cut}")
         assert rows["bets"].iloc[0] == run(f"back home if odds < {cut}", league, odds=source).bets
+
+
+def test_csv_says_that_it_has_no_breakdowns(backtest):
+    assert "--format json" in backtest("run", "home", "--demo", "--format=csv", "--by=season").err
+
+
+def test_a_grid_keeps_its_columns_on_a_phone():
+    (table,) = grid(run("home", simulate(seasons=8)), "home", "league,season")
+    assert "cards" not in templates().get_template("blocks.html").module.table(table)
