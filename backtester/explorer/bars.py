@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from math import ceil, floor
 from typing import NamedTuple
 
@@ -41,7 +42,7 @@ class Handle(NamedTuple):
 class Bars:
     bars: Sequence[Bar] = ()
     handles: Sequence[Handle] = ()
-    edges: Sequence[str] = ()  # between the bars of a range
+    ticks: Sequence[str] = ()  # between the bars of a range, or under bars of whole numbers
     without_value: int = 0  # bets that any limit drops
     has_prices: bool = True
 
@@ -122,4 +123,16 @@ def _to_drag(condition: Condition, without: RunResult, by: By, values: Floats) -
             texts[place] = f"{feature} {bound.sign} {bound.value:.12g}"
         handles.append(Handle(texts, place if bound else free))
     shown = _shown(without, by._replace(cuts=tuple(cuts)))
-    return replace(shown, handles=handles, edges=[f"{cut:.4g}" for cut in cuts])
+    ticks = _spans(cuts, values) if is_whole else [f"{cut:.4g}" for cut in cuts]
+    return replace(shown, handles=handles, ticks=ticks)
+
+
+def _spans(cuts: Sequence[float], values: Floats) -> list[str]:
+    """The whole numbers in each bar. A number between two bars would not say which has it."""
+    first, last = cuts[0] - 1, cuts[-1]
+    inner = (f"{a:g}" if a == b - 1 else f"{a:g} to {b - 1:g}" for a, b in pairwise(cuts))
+    return [
+        f"{first:g}" if values.min() >= first else f"≤{first:g}",
+        *inner,
+        f"{last:g}" if values.max() <= last else f"{last:g}+",
+    ]

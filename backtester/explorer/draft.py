@@ -40,6 +40,11 @@ class Condition:
     def is_adjustable(self) -> bool:
         return self.text != self.feature
 
+    def apart(self) -> Condition:
+        """As a whole, beside another condition on its feature. Brackets tell the two apart."""
+        text = self.text if self.is_adjustable else f"({self.text})"
+        return Condition(text, text)
+
     def joined(self, other: Condition) -> Condition | None:
         """One range from its two ends."""
         lower, upper = (self, other) if self.low else (other, self)
@@ -111,7 +116,7 @@ class Draft:
         conditions: dict[str, Condition] = {}
         for each in map(Condition.of, parts):
             if earlier := conditions.get(each.feature):
-                each = earlier.joined(each) or Condition(each.text, each.text)
+                each = earlier.joined(each) or each.apart()
             conditions[each.feature] = each
         return cls(bet, conditions, rest)
 

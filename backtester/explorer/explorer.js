@@ -1,6 +1,6 @@
 // The explorer's page. The server works everything out: this only sends changes, and shows the answers.
 const $ = selector => document.querySelector(selector);
-const MOST_FOUND = 40, UNSENT = "rule as typed";
+const MOST_FOUND = 40, UNSENT = "rule as typed", STATE = `state ${location.search}`;
 
 async function ask(action, request = {}) {
   let answer;
@@ -23,11 +23,14 @@ function offer() {
 
 function explore() {
   const {list, ...state} = JSON.parse($("#given").textContent), jobs = new Map();
-  let isWorking = false, isDragging = false, hasSide = false, toValidate;
+  let isWorking = false, isPressed = false, areBarsDue = false, hasSide = false, actions = 0, toValidate;
+  Object.assign(state, JSON.parse(sessionStorage.getItem(STATE)));  // each tab has its own
 
-  // Jobs run in turn. One that is still waiting gives way to a later one of the same name.
+  // Jobs run in turn. One that is still waiting gives way to a later one of the same name,
+  // unless an action such as Keep stands between the two. An action never gives way.
+  const act = job => { actions++; queue("action", job); };
   async function queue(name, job) {
-    jobs.delete(name);
+    jobs.delete(name = `${actions} ${name}`);
     jobs.set(name, job);
     if (isWorking) return;
     document.body.classList.toggle("busy", isWorking = true);
@@ -38,21 +41,25 @@ function explore() {
     document.body.classList.toggle("busy", isWorking = false);
   }
 
-  function showRule(text) {
+  const unsent = () => sessionStorage.getItem(UNSENT);
+
+  function showRule() {
     const box = $("#rule");
-    box.value = text;
+    box.value = unsent() ?? state.rule;
     box.style.height = "auto";
-    box.style.height = `${box.scrollHeight + 2}px`;
+    box.style.height = `${box.scrollHeight + box.offsetHeight - box.clientHeight + 1}px`;
   }
 
-  const change = (name, edit) => queue(name, async () => {
+  const change = (name, edit, typed = unsent()) => queue(name, async () => {
     const answer = await ask("figures", {...state, ...edit}), scrolled = $("#grid .wide")?.scrollLeft;
     $("#result").classList.toggle("stale", !!answer.error);
     if (!answer.rule) return;
     if (state.rule !== answer.rule) $("#fixtures").replaceChildren();
     ({rule: state.rule, hasSide} = answer);
-    if (edit) sessionStorage.removeItem(UNSENT);
-    showRule(sessionStorage.getItem(UNSENT) ?? state.rule);
+    sessionStorage.setItem(STATE, JSON.stringify(state));
+    if (edit && typed === unsent()) sessionStorage.removeItem(UNSENT);  // what was typed since stays
+    if (unsent() !== null) $("#result").classList.add("stale");
+    showRule();
     $("#bet").value = answer.bet;
     $("#bet").value ||= "";
     if (answer.error) return;
@@ -63,14 +70,18 @@ function explore() {
     await draw($("#curve .chart"), answer.curves);
   });
 
-  const showConditions = added => queue("conditions", async () => {
+  // A control that is replaced under the pointer would lose its click or its drag.
+  const showConditions = added => isPressed ? areBarsDue = true : queue("conditions", async () => {
     const {html} = await ask("conditions", state), panel = $("#conditions");
-    if (!html || isDragging || jobs.size) return html && !isDragging && showConditions(added);
+    if (!html || isPressed || jobs.size) return html && showConditions(added);
     const controls = () => [...panel.querySelectorAll("input, select")], lists = () => [...panel.querySelectorAll(".choices")];
     const nameOf = control => control.closest(".card").dataset.feature + (control.ariaLabel ?? control.value ?? "");
     const focused = controls().includes(document.activeElement) && nameOf(document.activeElement);
     const scrolled = new Map(lists().map(each => [nameOf(each), each.scrollTop]));
+    const tests = () => [...panel.querySelectorAll("select")].filter(each => !each.parentNode.querySelector("input:checked"));
+    const chosen = new Map(tests().map(each => [nameOf(each), each.value]));  // the rule cannot say which, until one is ticked
     panel.innerHTML = html;
+    tests().forEach(each => each.value = chosen.get(nameOf(each)) ?? "in");
     lists().forEach(each => each.scrollTop = scrolled.get(nameOf(each)) ?? 0);
     controls().find(control => nameOf(control) === focused)?.focus({preventScroll: true});
     [...panel.children].find(card => card.dataset.feature === added)?.scrollIntoView({block: "nearest"});
@@ -78,7 +89,7 @@ function explore() {
 
   const changeAll = (name, edit, added) => { change(name, edit); showConditions(added); };
 
-  const fill = (selector, action, request, scrolls = true) => queue(action, async () => {
+  const fill = (selector, action, request, scrolls = true) => act(async () => {
     const {html, warning} = await ask(action, {...state, ...request}), panel = $(selector);
     if (html === undefined) return;
     if (scrolls) $("#error").textContent = warning;
@@ -88,7 +99,7 @@ function explore() {
     if (scrolls) panel.scrollIntoView({block: "nearest"});
   });
 
-  const save = request => queue("file", async () => {
+  const save = request => act(async () => {
     const {text} = await ask("file", {...state, ...request});
     if (text) Object.assign(document.createElement("a"), {href: URL.createObjectURL(new Blob([text])), download: "system.rules"}).click();
   });
@@ -113,10 +124,14 @@ function explore() {
     card.querySelector("code").textContent = text || "any";
     state.features = [...new Set([...state.features, feature])];
     change(`condition ${feature}`, {condition: [feature, text]});
-    if (!isDragging && (text || target.tagName !== "SELECT")) showConditions();
+    showConditions();
   });
-  $("#conditions").addEventListener("pointerdown", ({target}) => isDragging = target.type === "range");
-  for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => { if (isDragging) showConditions(); isDragging = false; });
+  $("#conditions").addEventListener("pointerdown", ({target}) => isPressed = !target.closest("select"));
+  for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => {
+    isPressed = false;
+    if (areBarsDue) showConditions();
+    areBarsDue = false;
+  });
   $("#conditions").addEventListener("click", ({target}) => {
     if (!target.matches(".drop")) return;
     const {feature} = target.closest(".card").dataset;
@@ -144,8 +159,10 @@ function explore() {
   $("#search").addEventListener("keydown", ({key}) => key === "Enter" && $("#found button")?.click());
   addEventListener("click", ({target}) => target.closest("#search, #found") || $("#found").replaceChildren());
 
-  $("#rule").addEventListener("input", ({target}) => sessionStorage.setItem(UNSENT, target.value));
-  $("#rule").addEventListener("change", ({target}) => sessionStorage.getItem(UNSENT) === null || changeAll("rule", {rule: target.value}));
+  $("#rule").addEventListener("input", ({target}) => { sessionStorage.setItem(UNSENT, target.value); showRule(); });
+  addEventListener("resize", showRule);
+  new ResizeObserver(([{target}]) => document.documentElement.style.setProperty("--header", `${target.offsetHeight}px`)).observe($("header"));
+  $("#rule").addEventListener("change", ({target}) => unsent() === null || changeAll("rule", {rule: target.value}));
   $("#rule").addEventListener("keydown", event => {
     if (event.key !== "Enter") return;
     event.preventDefault();
@@ -160,11 +177,11 @@ function explore() {
   });
 
   // A button acts on the text in view, so that text which cannot be read is never passed over.
-  const inView = {get rule() { return sessionStorage.getItem(UNSENT) ?? state.rule; }};
+  const inView = {get rule() { return unsent() ?? state.rule; }};
   $("#keep").addEventListener("click", () => fill("#versions", "keep", inView));
   $("#file").addEventListener("click", () => save(inView));
   $("#picks").addEventListener("click", () => fill("#fixtures", "picks", inView));
-  $("#cost").addEventListener("click", () => queue("cost", async () => {
+  $("#cost").addEventListener("click", () => act(async () => {
     const {html} = await ask("cost", toValidate = {...state, ...inView});
     if (!html) return;
     $("dialog div").innerHTML = html;
@@ -183,6 +200,7 @@ function explore() {
 
   $("#odds").value = state.odds;
   changeAll("start");
+  if (unsent() !== null) changeAll("rule", {rule: unsent()});
   fill("#versions", "versions", {}, false);
 }
 

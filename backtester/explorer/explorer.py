@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -14,14 +15,17 @@ from backtester.explorer import panels, versions
 from backtester.explorer.bars import Bars
 from backtester.explorer.draft import Condition, Draft
 from backtester.explorer.feature_list import entries
+from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
-from backtester.market.sources import CONSENSUS
+from backtester.market.offers import Offers
+from backtester.market.sources import CONSENSUS, Source
 from backtester.reports.picks import picks_report
 from backtester.runs.closing_only import for_prices
 from backtester.runs.comparison import Comparison
 from backtester.runs.live.picks import Picks
 from backtester.runs.result import RunResult
-from backtester.runs.run import Backtest, offers_of, run, seal_on
+from backtester.runs.run import Backtest, run, seal_on
+from backtester.runs.scope import scored_matches
 from backtester.runs.seal import seal
 from backtester.runs.settings import Settings
 from backtester.runs.validation import spent_by_validating, validate
@@ -33,6 +37,10 @@ from backtester.studies.discover.choices import own_features
 Answer = dict[str, Any]
 _ALWAYS_SHOWN = ("odds", "league")
 _MOST_FEATURES = 100
+_NO_PRICES = (
+    "These matches have no prices, so no rule can bet on them. Start again with a file of prices "
+    "beside them, or see what was read with: backtest data"
+)
 
 
 class Request(Struct, frozen=True, forbid_unknown_fields=True):
@@ -64,7 +72,7 @@ class Explorer:
     pick: Callable[..., Picks]  # as `picks`, with the command's options for the fixtures
     loaded: Matches | None = field(init=False)
     has_declined_seal: bool = False
-    state: Request = field(init=False)  # for a reload
+    state: Request = field(init=False)  # for a new tab
     validations: list[str] = field(default_factory=list)  # as they were shown, the latest first
 
     def __post_init__(self) -> None:
@@ -76,8 +84,14 @@ class Explorer:
     def must_ask_to_seal(self) -> bool:
         if self.loaded is None or self.has_declined_seal:
             return False
-        years = self.loaded.season[self.loaded.played]
-        return seal_on(self.loaded) is None and bool((years != years[:1]).any())
+        return seal_on(self.loaded) is None and len(set(self.loaded.season[self._to_bet_on])) > 1
+
+    @cached_property
+    def _to_bet_on(self) -> Bools:
+        """The played matches that the options allow bets on. A seal must leave some open."""
+        assert self.loaded is not None
+        unsealed = Backtest.of(self.loaded, self.settings, seal=None)
+        return unsealed.scored & unsealed.offers.priced & self.loaded.played
 
     @property
     def matches(self) -> Matches:
@@ -95,13 +109,24 @@ class Explorer:
     def page(self, query: str) -> str:
         """`query` is the part of the address that every request repeats."""
         self.loaded = self.loaded or self.load()
-        if self.loaded is None or self.must_ask_to_seal:
-            return panels.start_page(self.loaded, query)
-        offers = offers_of(self.matches, self._settings(self.state))
-        named = sorted({key.source for key in self.matches.quotes})
-        sources = dict.fromkeys([*CONSENSUS, *named, str(self.settings.source)])
+        if self.loaded is None:
+            return panels.no_data_page(query)
+        if self.must_ask_to_seal:
+            return panels.seal_page(self.loaded, self._to_bet_on, query)
+        offers = Offers(
+            self.matches, self.settings.source, for_prices(self.settings, self.matches).moment
+        )
+        sources = dict.fromkeys([*self._sources(offers), str(self.settings.source)])
         features = entries(own_features(offers))
         return panels.main_page(self.state, sources, features, self.validations, query)
+
+    def _sources(self, offers: Offers) -> list[str]:
+        """Those with prices for the open seasons, at the moment of the bets."""
+        among = scored_matches(self.matches, self.settings.scored_seasons, seal_on(self.matches))
+        codes = dict.fromkeys([*CONSENSUS, *sorted(key.source for key in self.matches.quotes)])
+        return [
+            code for code in codes if replace(offers, source=Source((code,))).priced[among].any()
+        ]
 
     def demo(self, _: Request) -> Answer:
         self.loaded = self.loaded or simulate()
@@ -120,6 +145,8 @@ class Explorer:
         has_side = parse(rule.text).variants[0].side is not None
         answer = {"rule": rule.text, "bet": Draft.of(rule.text).bet, "hasSide": has_side}
         try:
+            if not self.matches.quotes:
+                raise BacktestError(_NO_PRICES)
             return answer | panels.figures(self._run(rule, request))
         except BacktestError as error:  # the rule stands, so that its conditions can be mended
             return answer | {"error": str(error)}

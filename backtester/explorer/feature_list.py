@@ -67,11 +67,35 @@ _PHRASES = {
     r"rated_(.+)": r"\1 expected from ratings",
     r"rate": "goals expected by Dixon-Coles",
     r"line_(.+)": r"main line, \1",
-    r"hour": "hour of kick-off",
+    r"hour": "hour of kick-off, in UK time",
+    r"points_from_top": "points behind the leader",
+    r"points_from_safety": "points behind safety (negative when clear of relegation)",
+    r"venue": "points per match this season, the host's at home and the guest's away",
+    r"head_to_head": "home side: goal difference in the last ten years' meetings",
+    r"(home|away)_season_goals": r"\1 side: goals so far this season",
+    r"(home|away)_season_on_target": r"\1 side: shots on target so far this season",
+    r"closing": "rating from past closing prices",
+    r"closing_lean": "lean to the home side, from ratings by past closing prices",
+    r"(market|sharp|best)_lean": r"lean to the home side in the \1 prices",
+    r"(market|sharp|best)_draw": r"room for the draw in the \1 prices",
+    r"drift": "how far prices shortened before recent matches",
+    r"drift_draw": "how far the draw shortened before the sides' recent matches",
+    r"past_sharp": "favour from the sharp price, beyond the average, in recent matches",
+    r"surprise": "recent goal difference beyond what the prices expected",
+    r"upset": "recent wins beyond what the prices expected",
+    r"momentum": "recent play beyond what the ratings expected",
+    r"streak": "recent goals beyond what the ratings expected",
+    r"tenure": "time in the loaded divisions",
+    r"rate_rho": "Dixon-Coles' adjustment to low scores",
     r"neutral": "on neutral ground (1) or not (0)",
 }
-_PREFIXES = {"venue_": ", at this venue", "h2h_": ", when these sides met"}
+_VENUES = {"home": ", in home matches", "away": ", in away matches"}
+_OWN_VENUE = ", in home matches for the host and away matches for the guest"
 _WORDS = {
+    "massey": "Massey",
+    "colley": "Colley",
+    "mhits": "mHITS",
+    "accurate": "AccuRate",
     "scored": "goals scored",
     "conceded": "goals conceded",
     "btts": "both teams scoring",
@@ -90,12 +114,13 @@ class Entry(NamedTuple):
 
 
 def _spelt_out(text: str) -> str:
-    text = re.sub(r"[a-z]+", lambda word: _WORDS.get(word[0], word[0]), text.replace("_", " "))
+    text = re.sub(r"\b[a-z]+", lambda word: _WORDS.get(word[0], word[0]), text.replace("_", " "))
     return text[0].upper() + text[1:]
 
 
-def _phrase(stem: str) -> str:
-    for prefix, words in _PREFIXES.items():
+def _phrase(stem: str, side: str = "") -> str:
+    prefixes = {"venue_": _VENUES.get(side, _OWN_VENUE), "h2h_": ", when these sides met"}
+    for prefix, words in prefixes.items():
         if stem.startswith(prefix):
             return _phrase(stem.removeprefix(prefix)) + words
     for pattern, words in _PHRASES.items():
@@ -108,7 +133,7 @@ def _in_words(name: str) -> str:
     if price := re.fullmatch(f"({'|'.join(_PRICES)})_(.+)", name):
         return _spelt_out(f"{_PRICES[price[1]]} {price[2]}")
     stem, _, side = name.rpartition("_")
-    return _spelt_out(f"{_SIDES[side]}: {_phrase(stem)}" if side in _SIDES else _phrase(name))
+    return _spelt_out(f"{_SIDES[side]}: {_phrase(stem, side)}" if side in _SIDES else _phrase(name))
 
 
 def words_for(feature: str) -> str:

@@ -10,6 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from backtester.explorer.bars import Bars
 from backtester.explorer.draft import Condition
 from backtester.explorer.feature_list import Entry, words_for
+from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
 from backtester.market.seasons import season_name
 from backtester.market.sources import EXCHANGES
@@ -73,18 +74,17 @@ def script() -> str:
     return ";\n".join([get_plotlyjs(), _page("charts.js"), _page("explorer.js")])
 
 
-def start_page(matches: Matches | None, query: str) -> str:
-    """The offer of the simulated league if there are no matches, and else the offer to seal."""
-    choices, usual = {}, None
-    if matches is not None:
-        years = np.unique(matches.season[matches.played]).tolist()
-        usual = f"{first_to_seal(years)}-"
-        for year in years[:0:-1]:
-            later = matches.played & (matches.season >= year)
-            first = season_name(year, matches.two_years[matches.season == year].any())
-            share = later.sum() / matches.played.sum()
-            choices[f"{year}-"] = f"{first} onwards: {share:.0%} of the matches"
-    return _page("start.html", query=query, choices=choices, usual=usual)
+def no_data_page(query: str) -> str:
+    return _page("start.html", query=query, choices={})
+
+
+def seal_page(matches: Matches, to_bet_on: Bools, query: str) -> str:
+    choices, seasons = {}, matches.season[to_bet_on]
+    years = np.unique(seasons).tolist()
+    for year in years[:0:-1]:
+        first = season_name(year, matches.two_years[matches.season == year].any())
+        choices[f"{year}-"] = f"{first} onwards: {(seasons >= year).mean():.0%} of the matches"
+    return _page("start.html", query=query, choices=choices, usual=f"{first_to_seal(years)}-")
 
 
 def main_page(
@@ -99,12 +99,12 @@ def main_page(
         for verb in ("back", "lay")
         for selection, words in _SELECTIONS.items()
     }
-    named = {code: f"{code} (exchange)" if code in EXCHANGES else code for code in sources}
+    named = {code: f"{code} (exchange)" for code in EXCHANGES} | _SOURCES
     return _page(
         "explorer.html",
         state=state,
         bets=bets,
-        sources=named | _SOURCES,
+        sources={code: named.get(code, code) for code in sources},
         features=list(features),
         validations=validations,
         terms={name: TERMS[name] for name in _TERMS},
@@ -167,7 +167,8 @@ def versions(results: Sequence[tuple[Rule, RunResult | str]]) -> str:
 
 
 def rules_file(result: RunResult) -> str:
-    return f"# Prices: {sections.prices(result)}\n{result.source}"
+    option = f"--odds {result.settings.source}"
+    return f"# Prices: {sections.prices(result)} ({option})\n{result.source}"
 
 
 def cost(rule: Rule, scope: Scope, tried: int) -> str:

@@ -80,7 +80,7 @@ PARTS = st.sampled_from(
     [
         *("odds < 3", "odds >= 1.5", "odds between 1.8 and 4", "elo_gap > -40", "month != 9"),
         *("(odds < 2 or elo_gap < 0)", 'weekday in ("Sat", "Sun")', "not promoted_away"),
-        "place_home < 9 or odds > 3",
+        *("place_home < 9 or odds > 3", "elo_gap"),
     ]
 )
 
@@ -89,3 +89,10 @@ PARTS = st.sampled_from(
 def test_taking_a_rule_apart_and_back_keeps_its_bets(parts, joint):
     rule = f"back home if {joint.join(parts)}"
     assert run(str(Draft.of(rule)), LEAGUE).digest == run(rule, LEAGUE).digest
+
+
+@pytest.mark.parametrize("parts", ["elo_gap > 50 and elo_gap", "elo_gap and elo_gap > 50"])
+def test_a_feature_alone_does_not_replace_a_limit_on_it(parts):
+    draft = Draft.of(rule := f"back home if {parts}")
+    assert len(draft.conditions) == 2
+    assert run(str(draft), LEAGUE).digest == run(rule, LEAGUE).digest

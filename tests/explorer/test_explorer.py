@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backtester import BacktestError, compare, picks, run, saved_run, seal, simulate, validate
+from backtester import BacktestError, compare, load, picks, run, saved_run, seal, simulate, validate
 from backtester.explorer.bars import Bars
 from backtester.explorer.draft import Condition
 from backtester.explorer.explorer import Explorer, Request
@@ -217,6 +217,59 @@ def test_every_feature_is_listed_in_words_of_its_own():
     assert len({each.name for each in listed}) == len(listed)
     assert not [each.words for each in listed if "_" in each.words]
     assert words_for("venue_form_scored_team") == (
-        "Your team: goals scored per match, over the last 6, at this venue"
+        "Your team: goals scored per match, over the last 6, in home matches for the host and "
+        "away matches for the guest"
     )
+    assert words_for("venue_points_away") == "Away side: points this season, in away matches"
+    assert words_for("closing_home") == "Home side: rating from past closing prices"
+    assert "negative when clear" in words_for("points_from_safety_home")
     assert words_for("odds * chance_home") == "odds * chance_home"
+
+
+def four_seasons(tmp_path, **prices):
+    """Each keyword names a bookmaker's columns, and the years in which they are filled."""
+    lines = ["Div,Date,HomeTeam,AwayTeam,FTHG,FTAG" + "".join(f",{p}H,{p}D,{p}A" for p in prices)]
+    for year in range(2018, 2022):
+        quotes = "".join(",2,3.4,3.8" if year in each else ",,," for each in prices.values())
+        lines.append(f"E0,01/10/{year},Leeds,Derby,1,0{quotes}")
+    (path := tmp_path / "E0.csv").write_text("\n".join(lines))
+    return load(path)
+
+
+def options_of(html, name):
+    return re.findall('value="([^"]*)"', re.search(f'id="{name}".*?</select>', html)[0])
+
+
+def test_only_prices_of_the_open_seasons_are_offered_and_others_do_not_break_a_reload(tmp_path):
+    years = range(2018, 2022)
+    explorer = explorer_of(four_seasons(tmp_path, B365=years, WH=[2021], PSC=years), "2021-")
+    assert "no source" in explorer.figures(Request(odds="PS"))["error"]
+    assert options_of(explorer.page(""), "odds") == ["avg", "max", "B365"]
+
+
+@pytest.mark.parametrize(
+    ("priced", "seasons"), [([2020, 2021], None), (range(2018, 2022), "2020-")]
+)
+def test_a_seal_that_is_offered_leaves_matches_to_bet_on(tmp_path, priced, seasons):
+    matches = four_seasons(tmp_path, B365=priced)
+    page = Explorer(lambda: matches, Settings(seasons=seasons), picks).page("")
+    assert options_of(page, "seasons") == ["2021-"]
+
+
+def test_matches_without_prices_are_said_to_have_none_and_no_seal_is_offered(tmp_path):
+    explorer = Explorer(lambda: four_seasons(tmp_path), Settings(), picks)
+    assert "have no prices" in explorer.figures(Request())["error"]
+    assert options_of(explorer.page(""), "odds") == ["avg"]
+
+
+@pytest.mark.parametrize("feature", ["last_points_home", "place_gap", "winning_run_away"])
+def test_a_bar_of_whole_numbers_says_which_it_holds(feature):
+    found = Bars.of(Condition(feature), run("back home", LEAGUE))
+    forms = {"≤(.+)": r"<= \1", r"(.+)\+": r">= \1", "(.+) to (.+)": r"between \1 and \2"}
+    for bar, tick in zip(found.bars, found.ticks, strict=True):
+        read = (re.sub(form, test, tick) for form, test in forms.items() if re.match(form, tick))
+        assert run(f"back home if {feature} {next(read, f'== {tick}')}", LEAGUE).bets == bar.bets
+
+
+def test_a_saved_file_names_the_option_for_its_prices(explorer):
+    assert "(--odds max)" in explorer.file(Request(RULE, "max"))["text"].splitlines()[0]

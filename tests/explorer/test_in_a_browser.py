@@ -1,12 +1,18 @@
 import re
+from contextlib import contextmanager
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 
 from backtester import compare, run, saved_run, seal, simulate
 from tests.browsers import BROWSERS, driven
 from tests.explorer.serving import exploring
 from tests.explorer.using import User
+
+_FIGURES_CLEAR_THE_HEADER = """
+    scrollTo(0, 60);
+    const box = selector => document.querySelector(selector).getBoundingClientRect();
+    return box("#figures").top >= box("header").bottom - 1"""
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +112,7 @@ def test_a_rule_is_typed_and_a_mistake_loses_nothing(user, league):
         user.click("#cost")
         assert not user.find("dialog").is_displayed()
         user.open(address)
-        assert user.rule == mistake
+        assert user.rule == mistake and user.text("#error") and user.all("#result.stale")
 
         user.type("#rule", "back home if odds > 900")
         assert user.text("#figures tbody").endswith("no bets") and not user.text("#error")
@@ -117,3 +123,59 @@ def test_a_rule_is_typed_and_a_mistake_loses_nothing(user, league):
         process.wait()
         user.click("#keep")
         assert "has stopped" in user.text("#error")
+
+
+@contextmanager
+def slow_answers(user):
+    """No request is answered until the block ends."""
+    user.driver.execute_script("""
+        const usual = fetch, held = new Promise(resolve => window.answer = resolve);
+        window.fetch = (...given) => held.then(() => usual(...given));""")
+    yield
+    user.driver.execute_script("answer()")
+    user.wait()
+
+
+def test_nothing_is_lost_to_a_slow_answer_a_second_tab_or_a_narrow_window(user):
+    seal("2022-", demo=True)
+    day = """[data-feature="weekday"] [value='"{}"']""".format
+    with exploring("--demo") as (address, _):
+        user.open(address)
+        with slow_answers(user):
+            user.find("#rule").send_keys(" if odds < 3", Keys.ENTER, " and month != 9")
+        assert user.rule == "back home if odds < 3 and month != 9"
+
+        user.type("#rule", 'back home if weekday != "Friday"')
+        user.click(day("Friday"))
+        with slow_answers(user):
+            user.find(day("Sunday")).click()
+            ActionChains(user.driver).click_and_hold(user.find(day("Saturday"))).perform()
+        user.release()
+        assert user.rule == 'back home if weekday not in ("Saturday", "Sunday")'
+
+        with slow_answers(user):
+            for selector in (day("Sunday"), day("Saturday"), "#keep", day("Sunday"), "#keep"):
+                user.find(selector).click()
+        kept = [each.text for each in user.all("#versions code")]
+        assert kept == ["back home", 'back home if weekday != "Sunday"']
+        with slow_answers(user):
+            user.find(day("Saturday")).click()
+            for place in (1, 2):
+                user.find(f"#versions tr:nth-child({place}) .remove").click()
+        assert not user.all("#versions tr")
+
+        first, rule = user.driver.current_window_handle, user.rule
+        user.driver.switch_to.new_window("tab")
+        user.open(address)
+        assert user.rule == rule
+        user.type("#rule", "lay draw")
+        user.driver.switch_to.window(first)
+        user.open(address)
+        assert user.rule == rule
+
+        user.type("#rule", f"{rule} and odds < 3.5")
+        user.driver.set_window_size(1000, 600)
+        user.until(lambda: user.driver.execute_script(_FIGURES_CLEAR_THE_HEADER))
+        user.driver.set_window_size(500, 900)
+        box = user.find("#rule")
+        user.until(lambda: box.get_property("scrollHeight") <= box.get_property("clientHeight"))
