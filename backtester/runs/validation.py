@@ -28,7 +28,7 @@ from backtester.runs.run import (
 )
 from backtester.runs.saved_runs import save_runs
 from backtester.runs.scope import Scope, scored_matches
-from backtester.runs.seal import Seal, command
+from backtester.runs.seal import Seal, command, first_to_seal
 from backtester.runs.settings import Keywords, Settings, shows_settings
 from backtester.runs.storage.saved_tries import saved_tries
 from backtester.strategies.loading.origin import is_built_in, named_extras
@@ -80,7 +80,8 @@ def spent_by_validating(rule: str, matches: Matches, settings: Settings) -> tupl
 def _needed_seal(matches: Matches) -> Seal:
     if seal := seal_on(matches):
         return seal
-    example = command(f"{matches.season.max() - 2}-", matches.truth is not None)
+    years = sorted(set(matches.season.tolist()))
+    example = command(f"{first_to_seal(years)}-", matches.truth is not None)
     raise BacktestError(f"No seasons are sealed, so there are none to validate on. Try: {example}")
 
 
