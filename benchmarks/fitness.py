@@ -10,7 +10,7 @@ from backtester.datasets.loading import load
 from backtester.features.paper import SEVEN_FEATURES
 from backtester.learning.candidates import Recipe
 from backtester.learning.costs import balancing_costs, bootstrap_counts
-from backtester.learning.expressions import with_expressions
+from backtester.learning.evaluation import with_expressions
 from backtester.learning.genetic import Evolution, evolve
 from backtester.market.money import kelly, sharpe
 from backtester.runs.run import Backtest

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from backtester.learning.costs import balancing_costs
-from backtester.learning.expressions import with_expressions
+from backtester.learning.evaluation import with_expressions
 from benchmarks.fitness import (
     SPLIT,
     distinct_formulas,

@@ -164,7 +164,7 @@ class BayesCandidates(Candidates):
         return Bags(
             order=np.append(order, np.arange(split, len(self.table))).astype(np.uint32),
             ends=np.append(0, np.bincount(self.labels).cumsum()),
-            counts=counts.take(order, axis=1).astype(float),
+            counts=counts.take(order, axis=1).astype(np.float32),
             known=np.moveaxis(known, -1, 0).take(order, axis=0),
             costs=np.moveaxis(costs, -1, 0).take(order, axis=0),
             leads=(known[:, 1] - known[:, 0]).take(order, axis=1),

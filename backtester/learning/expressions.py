@@ -1,14 +1,11 @@
-"""Formulas over the columns of a table: their values, and their text."""
+"""Formulas over the columns of a table: their structure, and their text."""
 
 import ast
 import keyword
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 from backtester.errors import BacktestError, unknown
-from backtester.learning.arrays import Floats
 
 # A column's index, or (an index into OPERATORS, operand) or (the same, left, right). Plain tuples
 # of integers are quick to build and compare, and hash alike in every process.
@@ -16,40 +13,10 @@ Expression: TypeAlias = int | tuple[Any, ...]
 
 MAX_NESTING = 5  # unary operators inside one another, the paper's limit
 MAX_DEPTH = 40
-LARGEST = 1e30  # scikit-learn's trees hold their input in single precision
-_LARGEST_EXPONENT = 40.0
-_KEPT = 200  # operands that an Evaluator keeps: a population or two of them
-_MOST_KEPT_VALUES = 20_000_000
 
-
-class Operator(NamedTuple):
-    name: str
-    apply: Callable[..., Floats]
-
-
-def _ln(x: Floats) -> Floats:
-    return np.asarray(np.log(np.abs(x) + (x == 0)))
-
-
-def _divide(x: Floats, y: Floats) -> Floats:
-    quotient = x / y
-    quotient[y == 0] = 1
-    return quotient
-
-
-OPERATORS = (
-    Operator("sin", np.sin),
-    Operator("cos", np.cos),
-    Operator("ln", _ln),
-    Operator("exp", lambda x: np.exp(np.minimum(x, _LARGEST_EXPONENT))),
-    Operator("sqrt", lambda x: np.sqrt(np.abs(x))),
-    Operator("+", np.add),
-    Operator("*", np.multiply),
-    Operator("-", np.subtract),
-    Operator("/", _divide),
-)
+OPERATORS = ("sin", "cos", "ln", "exp", "sqrt", "+", "*", "-", "/")
 UNARY, BINARY, _COMMUTATIVE = range(5), range(5, 9), range(5, 7)
-_FUNCTIONS = {OPERATORS[operator].name: operator for operator in UNARY}
+_FUNCTIONS = {OPERATORS[operator]: operator for operator in UNARY}
 _SIGNS = dict(zip((ast.Add, ast.Mult, ast.Sub, ast.Div), BINARY, strict=True))
 
 
@@ -71,54 +38,6 @@ def nesting(expression: Expression) -> int:
     return (len(expression) == 2) + max(map(nesting, expression[1:]))
 
 
-class Evaluator:
-    """Evaluates expressions on a table, and keeps the operands that their relatives will share."""
-
-    def __init__(self, table: Floats) -> None:
-        self._columns = np.ascontiguousarray(np.transpose(table), dtype=float)
-        self._kept: dict[Expression, Floats] = {}
-
-    def values(self, expressions: Sequence[Expression]) -> Floats:
-        """A row of values for each expression. They can overflow: see `usable` and `bounded`."""
-        values = np.empty((len(expressions), self._columns.shape[1]))
-        with np.errstate(all="ignore"):
-            for row, expression in enumerate(expressions):
-                # Offspring take a unary expression whole, and a binary one apart.
-                whole = type(expression) is tuple and len(expression) == 2
-                values[row] = self._operand(expression) if whole else self._compute(expression)
-        return values
-
-    def _compute(self, expression: Expression) -> Floats:
-        if isinstance(expression, int):
-            return self._columns[expression]  # type: ignore[no-any-return]
-        return OPERATORS[expression[0]].apply(*map(self._operand, expression[1:]))
-
-    def _operand(self, expression: Expression) -> Floats:
-        values = self._kept.get(expression)
-        if values is None:
-            values = self._compute(expression)
-            if len(self._kept) > min(_KEPT, _MOST_KEPT_VALUES / (len(values) + 1)):
-                self._kept.clear()
-            self._kept[expression] = values
-        return values
-
-
-def usable(values: Floats) -> np.typing.NDArray[np.bool_]:
-    """Whether each row of values is finite, and small enough to learn from."""
-    with np.errstate(all="ignore"):
-        return np.asarray(np.vecdot(values, values) <= LARGEST**2)
-
-
-def bounded(values: Floats) -> Floats:
-    """Values that any learner accepts, for a formula that overflows only on later rows."""
-    return np.clip(np.nan_to_num(values), -LARGEST, LARGEST)
-
-
-def with_expressions(table: Floats, expressions: Sequence[Expression]) -> Floats:
-    """The table, and one more column for each expression."""
-    return np.column_stack([table, bounded(Evaluator(table).values(expressions)).T])
-
-
 def to_text(expression: Expression, names: Sequence[str]) -> str:
     """The formula as `parse` reads it. A name that is not one plain word goes in quotes."""
     if isinstance(expression, int):
@@ -127,12 +46,12 @@ def to_text(expression: Expression, names: Sequence[str]) -> str:
         return name if plain else repr(name).replace(";", r"\x3b")
     operator, *operands = expression
     if operator in UNARY:
-        return f"{OPERATORS[operator].name}({to_text(operands[0], names)})"
+        return f"{OPERATORS[operator]}({to_text(operands[0], names)})"
     texts = [
         f"({to_text(x, names)})" if isinstance(x, tuple) and len(x) == 3 else to_text(x, names)
         for x in operands
     ]
-    return f" {OPERATORS[operator].name} ".join(texts)
+    return f" {OPERATORS[operator]} ".join(texts)
 
 
 def to_texts(expressions: Sequence[Expression], names: Sequence[str]) -> str:

@@ -33,6 +33,8 @@ _LIMITS = {
     "crossover": (0, 1),
     "mutation": (0, 1),
 }
+# Of a score. Formulas that mean the same then tie on every processor, and the first met wins.
+_DECIMALS = 8
 _WORST_SHARE = 0.01  # of the range of fitness: what the worst individual keeps of the wheel
 
 
@@ -89,7 +91,7 @@ def evolve(
 def remember(fitness: Fitness, individuals: Sequence[Individual], memory: Memory) -> list[float]:
     """Each individual's fitness, scoring only those that the memory lacks."""
     if new := list(dict.fromkeys([each for each in individuals if each not in memory])):
-        for individual, score in zip(new, fitness(new).tolist(), strict=True):
+        for individual, score in zip(new, fitness(new).round(_DECIMALS).tolist(), strict=True):
             memory[individual] = score if math.isfinite(score) else -math.inf
     return [memory[each] for each in individuals]
 

@@ -1,4 +1,4 @@
-"""The compiled arithmetic of Naive Bayes and of expected costs.
+"""The compiled arithmetic of formulas, of Naive Bayes and of expected costs.
 
 The estimators and the genetic algorithm both call these functions. They stay in one file because
 Numba's cache misses an edit to a callee in another. Every array has the rows of the data on its
@@ -23,7 +23,12 @@ _VARIANCE_FLOOR = 1e-9
 _EMPTY_CLASS = -1e300  # the logarithm of a prior of zero
 _NEGLIGIBLE = 40.0  # in log-odds
 _ROUGHLY = 0.022  # the most by which the parabola in `_rough_votes` is off
-_LN_2 = math.log(2)
+_LN_2 = 0.6931471805599453
+_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+# Taylor series, from the highest power down.
+_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
+_SIN_SERIES = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(10, -1, -1))
+_ATANH_SERIES = tuple(1 / (2 * n + 1) for n in range(9, -1, -1))
 
 
 def compiled(function: _Function, exact: bool = False) -> _Function:
@@ -41,25 +46,88 @@ def compiled(function: _Function, exact: bool = False) -> _Function:
         return cast(_Function, compiler(cache=False)(function))
 
 
+# NumPy's exp, log and sin round differently on different processors. These round alike on all.
+_exactly = partial(compiled, exact=True)
+
+
+@_exactly
+def _series(coefficients: tuple[float, ...], x: float) -> float:
+    total = coefficients[0]
+    for coefficient in coefficients[1:]:
+        total = total * x + coefficient
+    return total
+
+
+@_exactly
+def _exp(x: float, lowest: float) -> float:
+    """e^x, or zero for x below `lowest`. The size of x, unless it is below, is at most 708."""
+    doublings = np.rint(x * (1 / _LN_2))
+    power_of_two = np.int64((np.int64(doublings) + 1023) << 52).view(np.float64)
+    power: float = _series(_EXP_SERIES, x - doublings * _LN_2) * power_of_two
+    return power if x > lowest else 0.0
+
+
+@_exactly
+def exponentials(values: Floats, highest: float, found: Floats) -> None:
+    """Fill in e^x, with x capped at `highest`."""
+    for row in range(len(values)):
+        x = values[row]
+        found[row] = x if math.isnan(x) else _exp(highest if x > highest else x, -708.0)
+
+
+@_exactly
+def logarithms(values: Floats, found: Floats) -> None:
+    """Fill in ln |x|, and zero for zero."""
+    for row in range(len(values)):
+        x = abs(values[row])
+        bits = np.float64(x).view(np.int64)
+        doublings = (bits - _ROOT_HALF_BITS) >> 52
+        near_one = np.int64(bits - (doublings << 52)).view(np.float64)
+        ratio = (near_one - 1) / (near_one + 1)
+        logarithm = doublings * _LN_2 + 2 * ratio * _series(_ATANH_SERIES, ratio * ratio)
+        found[row] = logarithm if 0 < x < math.inf else x
+
+
+@_exactly
+def sines(values: Floats, shift: float, found: Floats) -> None:
+    """Fill in sin(x + π·shift)."""
+    for row in range(len(values)):
+        half_turns = values[row] * (1 / math.pi) + shift
+        whole = np.rint(half_turns)
+        angle = (half_turns - whole) * math.pi
+        sine = angle * _series(_SIN_SERIES, angle * angle)
+        found[row] = sine if whole == 2 * np.rint(whole / 2) else -sine
+
+
+@_exactly
+def quotients(dividends: Floats, divisors: Floats, found: Floats) -> None:
+    """Fill in x / y, and one where y is zero."""
+    for row in range(len(found)):
+        quotient = dividends[row] / divisors[row]
+        found[row] = quotient if divisors[row] != 0 else 1.0
+
+
 @compiled
-def _moments(values: Floats, weights: Floats, found: Floats) -> None:
-    """Fill in the mean, the sum of squared deviations, and the total weight.
+def _moments(columns: Floats, weights: Floats, start: int, stop: int, found: Floats) -> None:
+    """Fill `found[column, sample]` with the mean, the sum of squared deviations and the total
+    weight of rows `start` to `stop`, for each of `weights[sample, row]`.
 
     Sums are taken from a value of the sample's own, which keeps one pass accurate.
     """
-    first, rows = 0, len(weights)
-    while first < rows and weights[first] == 0:
-        first += 1
-    if first == rows:
-        found[0] = found[1] = found[2] = 0.0
-        return
-    origin, size, summed, squares = values[first], 0.0, 0.0, 0.0
-    for row in range(rows):
-        gap = values[row] - origin
-        size += weights[row]
-        summed += weights[row] * gap
-        squares += weights[row] * gap * gap
-    found[0], found[1], found[2] = origin + summed / size, abs(squares - summed**2 / size), size
+    for sample in range(len(weights)):
+        first = start
+        while first < stop - 1 and weights[sample, first] == 0:
+            first += 1
+        for column in range(len(columns)):
+            origin, size, summed, squares = columns[column, first], 0.0, 0.0, 0.0
+            for row in range(np.uint64(start), np.uint64(stop)):  # unsigned, so that it vectorises
+                weight, gap = weights[sample, row], columns[column, row] - origin
+                size += weight
+                summed += weight * gap
+                squares += weight * gap * gap
+            found[column, sample, 0] = origin + summed / size if size else 0.0
+            found[column, sample, 1] = abs(squares - summed**2 / size) if size else 0.0
+            found[column, sample, 2] = size
 
 
 @compiled
@@ -70,11 +138,8 @@ def fit_gaussians(columns: Floats, weights: Floats, prior: float) -> Floats:
     vary says nothing. `prior` is how often to count the classes' log prior: 1.0, or 0.0 where
     other columns have brought it already.
     """
-    classes = len(weights)
-    model = np.empty((len(columns), classes, 3))
-    for column in range(len(columns)):
-        for label in range(classes):
-            _moments(columns[column], weights[label], model[column, label])
+    model = np.empty((len(columns), len(weights), 3))
+    _moments(columns, weights, 0, weights.shape[1], model)
     _to_densities(model, prior)
     return model
 
@@ -122,18 +187,6 @@ def add_evidence(before: Floats, model: Floats, columns: Floats, start: int) -> 
 
 
 @compiled
-def _exp(x: float) -> float:
-    """e^x for x ≤ 0, to nine digits. Unlike the C library's, it vectorises."""
-    halvings = np.rint(x * (1 / _LN_2))
-    y = x - halvings * _LN_2
-    square = y * y
-    early = 1 + y + square * (1 / 2 + y * (1 / 6))
-    late = 1 / 24 + y * (1 / 120) + square * (1 / 720 + y * (1 / 5040) + square * (1 / 40320))
-    power_of_two = np.int64((np.int64(halvings) + 1023) << 52).view(np.float64)
-    return (early + square * square * late) * power_of_two if x > -_NEGLIGIBLE else 0.0
-
-
-@compiled
 def _parabola(no: Floats, yes: Floats) -> tuple[float, float, float, float]:
     """The second class's log-density less the first's, about the mean of the narrower."""
     centre = no[0] if no[1] < yes[1] else yes[0]
@@ -164,7 +217,7 @@ def add_posterior(
         pair = _parabola(no, yes)
         for row in range(rows):
             lead = known[1, row] - known[0, row] + _lead(pair, values[row])
-            odds = _exp(-abs(lead))
+            odds = _exp(-abs(lead), -_NEGLIGIBLE)
             likelier = 1 / (1 + odds)
             total[0, row] += odds * likelier if lead > 0 else likelier
             total[1, row] += likelier if lead > 0 else odds * likelier
@@ -180,7 +233,7 @@ def add_posterior(
     for label in range(classes):
         shares, values = work[label], evidence[label]
         for row in range(rows):
-            shares[row] = _exp(values[row] - best[row])
+            shares[row] = _exp(values[row] - best[row], -_NEGLIGIBLE)
             summed[row] += shares[row]
     for label in range(classes):
         shares, target = work[label], total[label]
@@ -230,12 +283,10 @@ class Bags(NamedTuple):
 def _bag_models(bags: Bags, columns: Floats) -> Floats:
     classes = len(bags.ends) - 1
     models = np.empty((len(bags.counts), len(columns), classes, 3))
+    for label in range(classes):
+        found = models[:, :, label].transpose(1, 0, 2)
+        _moments(columns, bags.counts, bags.ends[label], bags.ends[label + 1], found)
     for bag in range(len(models)):
-        for column in range(len(columns)):
-            for label in range(classes):
-                start, stop = bags.ends[label], bags.ends[label + 1]
-                values, counts = columns[column][start:stop], bags.counts[bag][start:stop]
-                _moments(values, counts, models[bag, column, label])
         _to_densities(models[bag], 0.0)
     return models
 
@@ -277,9 +328,8 @@ def _relabel(bags: Bags, columns: Floats, weights: Floats) -> None:
     for row in range(rows):
         weights[0, row], weights[1, row] = rough[row] < even[row], rough[row] > even[row]
     for row in range(rows):
-        if not abs(rough[row] - even[row]) > _ROUGHLY:
-            disputed[count] = row
-            count += 1
+        disputed[count] = row  # kept only if the count moves on, which saves a branch
+        count += not abs(rough[row] - even[row]) > _ROUGHLY
 
     known, values = np.empty((len(models), classes, count)), np.empty((len(columns), count))
     costs, votes = np.empty((classes, classes, count)), np.zeros((classes, count))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from backtester.learning.arrays import Floats
-from backtester.learning.expressions import Evaluator, bounded, to_text, usable
+from backtester.learning.evaluation import Evaluator, bounded, usable
+from backtester.learning.expressions import to_text
 from backtester.learning.genetic import Evolution, Individual, evolve
 from backtester.learning.scaled import ScaledRegressor
 

@@ -6,17 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtester.errors import BacktestError
+from backtester.learning.evaluation import Evaluator, usable, with_expressions
 from backtester.learning.expressions import (
     MAX_DEPTH,
     MAX_NESTING,
-    Evaluator,
     depth,
     nesting,
     parse,
     parse_all,
     to_texts,
-    usable,
-    with_expressions,
 )
 from backtester.learning.genetic import mutate
 
@@ -75,3 +73,27 @@ def test_mutants_keep_the_limits_and_read_back_from_their_text(seed, mutations):
 def test_other_text_is_refused(text, message):
     with pytest.raises(BacktestError, match=message):
         parse(text, NAMES)
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        ("sin", np.sin),
+        ("cos", np.cos),
+        ("ln", lambda x: np.log(abs(x))),
+        ("exp", lambda x: np.exp(np.minimum(x, 40))),
+    ],
+)
+def test_functions_agree_with_numpy(name, reference):
+    x = (np.random.default_rng(0).normal(size=(3, 999)) * [[1], [30], [300]]).round(6).ravel()
+    found = Evaluator(x[:, None]).values([parse(f"{name}(x)", ["x"])])[0]
+    assert found == pytest.approx(reference(x), rel=1e-12, abs=1e-12)
+
+
+def test_functions_are_exact_where_a_protected_operator_would_notice():
+    assert values("ln(cos(goals)) + ln(exp(goals)) + sin(goals)")[0] == 0
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "ln", "exp", "sqrt"])
+def test_no_function_hides_a_missing_value(name):
+    assert np.isnan(Evaluator(np.array([[np.nan]])).values([parse(f"{name}(x)", ["x"])]))

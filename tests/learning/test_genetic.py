@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from backtester.errors import BacktestError
-from backtester.learning.expressions import Evaluator, parse
+from backtester.learning.evaluation import Evaluator
+from backtester.learning.expressions import parse
 from backtester.learning.genetic import Evolution, cross, evolve
 
 NAMES = ("a", "b", "c", "d")

@@ -10,7 +10,7 @@ import numpy as np
 from backtester.errors import unknown
 from backtester.learning.candidates import Classified, Recipe
 from backtester.learning.costs import balancing_costs, checked_costs, unit_costs
-from backtester.learning.expressions import with_expressions
+from backtester.learning.evaluation import with_expressions
 from backtester.learning.genetic import Individual
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.markets.match_result import MATCH_RESULT

@@ -11,7 +11,7 @@ import numpy as np
 from backtester.analysis.metrics import defined, ratio
 from backtester.errors import BacktestError, unknown
 from backtester.learning.candidates import Classified, candidates_for
-from backtester.learning.expressions import Evaluator, usable
+from backtester.learning.evaluation import Evaluator, usable
 from backtester.learning.genetic import Individual
 from backtester.market.arrays import Array, Floats, Ints
 from backtester.market.money import kelly, sharpe
@@ -23,7 +23,7 @@ STAKES = ("unit-kelly", "fixed")
 # A few lucky bets at like prices have a huge Sharpe ratio, so a formula must bet on this share.
 LEAST_BET_SHARE = 0.05
 _LEAST_MATCHES = 20
-_BATCH = 100_000  # values worked on at once: about what the processor's cache holds
+_BATCH = 120_000  # values worked on at once: about what the processor's cache holds
 
 
 @dataclass(frozen=True)
