@@ -12,10 +12,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from backtester.datasets.files import MOST_BYTES, MOST_FILES, File, is_data_name, is_hidden
 from backtester.errors import BacktestError
@@ -45,8 +44,7 @@ class PastLimit(BacktestError):
     """An archive is too large. It is refused whole, since a part of it could pass for all."""
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     """A file that is not packed. It can be read once, before the next member is asked for."""
 
     name: str  # as messages give it, like "seasons.zip/1516/E0.csv"
@@ -77,10 +75,11 @@ class Member:
         if isinstance(self.stream, BacktestError):
             raise self.stream
         try:
-            while block := self.stream.read(_BLOCK):
+            while len(block := self.stream.read(_BLOCK)) == _BLOCK:
                 if len(rest := self.stream.readline(MOST_BYTES)) == MOST_BYTES:
                     raise BacktestError(f"{self.name} has a line of over {MOST_BYTES >> 20} MB.")
                 yield block + rest
+            yield block
         except BacktestError:
             raise
         except _DAMAGE as error:
@@ -126,24 +125,24 @@ class _Unpacker:
             with ExitStack() as stack:
                 stream = stack.enter_context(opener())
                 if self._left_packed and self._left_packed(outer.path):
-                    yield replace(outer, stream=stream)
+                    yield outer._replace(stream=stream)
                     return
                 if layer:
                     stream = io.BufferedReader(_Counted(stream, self.count_bytes))
                 head = stream.peek(_HEAD)[:_HEAD]
-                yield from self._inside(replace(outer, stream=stream, head=head), stream, layer + 1)
+                yield from self._inside(outer._replace(stream=stream, head=head), stream, layer + 1)
         except PastLimit:
             raise
         except BacktestError as error:
-            yield replace(outer, stream=error)
+            yield outer._replace(stream=error)
         except _DAMAGE as error:
-            yield replace(outer, stream=_unreadable(outer.name, error))
+            yield outer._replace(stream=_unreadable(outer.name, error))
 
     def _inside(self, outer: Member, stream: IO[bytes], layer: int) -> Iterator[Member]:
         for magic, unpack in _COMPRESSIONS.items():
             if re.match(magic, outer.head):
                 path = outer.path.parent / re.sub(r"(?i)\.(gz|bz2|xz)$", "", outer.path.name)
-                inner = replace(outer, path=path, size=None, packed=True)
+                inner = outer._replace(path=path, size=None, packed=True)
                 yield from self.members(inner, partial(unpack, stream), layer)
                 return
         if outer.head[257:262] == b"ustar":
@@ -168,7 +167,7 @@ class _Unpacker:
             entries = archive.infolist()
             if not _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
                 stream.seek(0)
-                yield replace(outer, stream=stream)
+                yield outer._replace(stream=stream)
                 return
             self._count_files(len(entries))
             self._check_bytes(sum(entry.file_size for entry in entries))

@@ -105,9 +105,9 @@ def _id(text: str) -> str:
 
 def _kind(member: Member) -> str | None:
     """Which table a CSV file is."""
-    header = squash(member.head.partition(b"\n")[0].decode(errors="ignore"))
     if member.head.lstrip().startswith((_SQLITE, b"[", b"{")):
         return None
+    header = squash(member.head.partition(b"\n")[0].decode(errors="ignore"))
     if "hometeamapiidawayteamapiid" in header:
         return "Match"
     if header.endswith("teamapiidteamfifaapiidteamlongnameteamshortname"):

@@ -51,7 +51,7 @@ def state(log, time):
     """Each runner's prices by a time, as the answers give them."""
     names = ("back", "back_size", "lay", "lay_size") if log.offers else ("ltp",)
     runners, found = list(log.numbers), {}
-    for at, number, *values in np.array(log.offers or log.trades).reshape(-1, len(names) + 2):
+    for at, number, *values in np.frombuffer(log.offers or log.trades).reshape(-1, len(names) + 2):
         if at <= time:
             found[runners[int(number)]] = {
                 n: v for n, v in zip(names, values, strict=True) if v > 0

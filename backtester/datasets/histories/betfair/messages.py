@@ -1,11 +1,11 @@
 """The messages of Betfair's stream, replayed into a log of each market's best prices."""
 
-from array import array
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain, takewhile
 from math import nan
+from struct import Struct
 from typing import Annotated
 
 import msgspec
@@ -20,6 +20,8 @@ TIME_BITS = 42  # hold the milliseconds from 1970 to 2109
 _Offers = list[tuple[float, float]]  # price and size
 _Levels = list[tuple[float, float, float]]  # level, price and size
 _NO_OFFER = nan, nan
+_TRADE = Struct("3d").pack  # time, runner's number and price
+_OFFER = Struct("6d").pack  # time, runner's number, back, its size, lay and its size
 _SUBSCRIBED = ("SUB_IMAGE", "RESUB_DELTA")  # the kinds of a subscription's first message
 _IN_SEGMENTS: dict[str | None, bool] = {"SEG_START": True, "SEG_END": False}
 
@@ -122,29 +124,30 @@ class _Ladder:
     """One side of a runner's offers, in whichever forms the tier gives them."""
 
     def __init__(self, lay: bool) -> None:
-        self._best_of = min if lay else max
+        self.best = self._top = _NO_OFFER
+        self._lay = lay
         self._sizes: dict[float, float] = {}
-        self._top = _NO_OFFER
-        self._best_offer: tuple[float, float] | None = None
+        self._best_price: float | None = None  # among the sizes
         self._displayed: tuple[float, float] | None = None
 
-    def best_after(
+    def update(
         self, offers: _Offers | None, levels: _Levels | None, displayed: _Levels | None
-    ) -> tuple[float, float]:
+    ) -> None:
         """The displayed offers come first: they have those that Betfair makes from the others'."""
-        if offers:
-            sizes = self._sizes
-            for price, size in offers:
-                if size > 0:
-                    sizes[price] = size
-                else:
-                    sizes.pop(price, None)
-            self._best_offer = ((price := self._best_of(sizes)), sizes[price]) if sizes else None
+        sizes, best = self._sizes, self._best_price
+        for price, size in offers or ():
+            if size > 0:
+                sizes[price] = size
+                if best is None or (price < best if self._lay else price > best):
+                    best = price
+            elif sizes.pop(price, None) and price == best:
+                best = (min if self._lay else max)(sizes) if sizes else None
         if levels:
             self._top = _level_0(levels, self._top)
         if displayed:
             self._displayed = _level_0(displayed, self._displayed or _NO_OFFER)
-        return self._displayed or self._best_offer or self._top
+        self._best_price = best
+        self.best = self._displayed or (self._top if best is None else (best, sizes[best]))
 
 
 def _level_0(levels: _Levels, best: tuple[float, float]) -> tuple[float, float]:
@@ -166,10 +169,8 @@ class MarketLog:
         self.wanted = True  # whether its prices are
         self.states: list[tuple[int, bool]] = []  # each time that it opened, or ceased to be open
         self.numbers: dict[tuple[int, float], int] = {}  # of the runners, by id and handicap
-        self.trades = array("d")  # time, runner's number and price, end to end
-        self.offers = array("d")  # time, runner's number, back, its size, lay and its size
+        self.trades, self.offers = bytearray(), bytearray()  # packed, end to end
         self._ladders: dict[int, tuple[_Ladder, _Ladder]] = {}
-        self._best: dict[int, tuple[float, ...]] = {}
 
     def apply(self, time: int, change: _MarketChange) -> None:
         definition = change.market_definition
@@ -191,12 +192,24 @@ class MarketLog:
         if not (self.wanted and change.rc):
             return
         for runner in change.rc:
-            number = self.numbers.setdefault((runner.id, runner.hc or 0.0), len(self.numbers))
+            if (number := self.numbers.get(key := (runner.id, runner.hc or 0.0))) is None:
+                number = self.numbers[key] = len(self.numbers)
             if runner.ltp and not self.offers:
-                self.trades.extend((self.last, number, runner.ltp))
+                self.trades += _TRADE(self.last, number, runner.ltp)
             backs = runner.atb or runner.batb or runner.bdatb
-            if backs or runner.atl or runner.batl or runner.bdatl:
-                self._offer(number, runner)
+            lays = runner.atl or runner.batl or runner.bdatl
+            if not (backs or lays):
+                continue
+            if new := number not in self._ladders:
+                self._ladders[number] = _Ladder(lay=False), _Ladder(lay=True)
+            back, lay = self._ladders[number]
+            best_back, best_lay = back.best, lay.best
+            if backs:
+                back.update(runner.atb, runner.batb, runner.bdatb)
+            if lays:
+                lay.update(runner.atl, runner.batl, runner.bdatl)
+            if new or back.best != best_back or lay.best != best_lay:
+                self.offers += _OFFER(self.last, number, *back.best, *lay.best)
 
     def _define(self, definition: Definition) -> None:
         if definition.in_play and self.wanted:
@@ -215,24 +228,13 @@ class MarketLog:
             else:
                 self.states.append((time, is_open))
 
-    def _offer(self, number: int, runner: _RunnerChange) -> None:
-        if number not in self._ladders:
-            self._ladders[number] = _Ladder(lay=False), _Ladder(lay=True)
-        back, lay = self._ladders[number]
-        best = back.best_after(runner.atb, runner.batb, runner.bdatb)
-        both = best + lay.best_after(runner.atl, runner.batl, runner.bdatl)
-        if both != self._best.get(number):
-            self._best[number] = both
-            self.offers.extend((self.last, number, *both))
-
     def _forget(self) -> None:
         self._ladders.clear()
-        self._best.clear()
         for number in self.numbers.values():
             if self.offers:
-                self.offers.extend((self.last, number, nan, nan, nan, nan))
+                self.offers += _OFFER(self.last, number, nan, nan, nan, nan)
             else:
-                self.trades.extend((self.last, number, nan))
+                self.trades += _TRADE(self.last, number, nan)
 
 
 def replay(blocks: Iterable[bytes], name: str) -> tuple[dict[str, MarketLog], int]:

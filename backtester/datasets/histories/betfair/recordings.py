@@ -143,7 +143,7 @@ class _Gatherer:
                 place = lines.setdefault((each.market, each.line or 0.0), len(lines))
                 slots[number] = place, each.outcome
         traded, closed = not log.offers, _close(log, kickoff)
-        changes = np.array(log.offers or log.trades).reshape(-1, 3 if traded else 6)
+        changes = np.frombuffer(log.offers or log.trades).reshape(-1, 3 if traded else 6)
         line_of, changes[:, 1] = np.array(slots)[changes[:, 1].astype(int)].T
         for (market, line), place in lines.items():
             if len(own := changes[line_of == place]):

@@ -8,7 +8,7 @@ import numpy as np
 
 from backtester.datasets.histories.betfair.messages import HOUR, SECOND, TIME_BITS
 from backtester.datasets.histories.betfair.prices import around_last_traded, believable
-from backtester.market.arrays import Array, Floats, Ints, firsts, gather
+from backtester.market.arrays import Array, Floats, Ints, firsts
 from backtester.market.market import Market
 from backtester.market.quotes import Quotes
 
@@ -34,19 +34,20 @@ class _Timeline(NamedTuple):
     """Some series of changes, each numbered, in one sorted array."""
 
     keys: Ints
-    values: Floats
+    values: Floats  # the last axis is the changes, and then a blank
 
     @classmethod
     def of(cls, series: Ints, times: Array, values: Floats) -> "_Timeline":
         keys = _keys(series, times)
         order = np.argsort(keys, kind="stable")
-        return cls(keys[order], values[order])
+        blank = np.full((len(values), 1), np.nan)
+        return cls(keys[order], np.hstack([values.take(order, 1), blank]))
 
     def at(self, series: Ints, times: Ints) -> Floats:
         """Each series' latest values by a time; NaN before its first."""
         found = self.keys.searchsorted(_keys(series, times), "right") - 1
         found[self.keys[found] >> TIME_BITS != series] = -1
-        return gather(self.values, found)
+        return self.values.take(found, 1)
 
 
 def _keys(series: Ints, times: Array) -> Ints:
@@ -75,20 +76,20 @@ class _History:
         numbers = np.arange(len(books))
         changes = np.concatenate([book.changes for book in books])
         book = np.repeat(numbers, [len(book.changes) for book in books])
-        times, values = changes[:, 0], changes[:, 2:]
+        times, values = changes[:, 0], changes[:, 2:].T
         if self._traded:
             asian = np.array([book.asian for book in books])[book]
-            values = np.column_stack([*around_last_traded(values[:, 0], asian), times])
+            values = np.array([*around_last_traded(values[0], asian), times])
         series = book * len(market.outcomes) + changes[:, 1].astype(int)
         self._prices = _Timeline.of(series, times, values)
         states = np.array([state for book in books for state in book.states], float)
         owner = np.repeat(numbers, [len(book.states) for book in books])
-        self._open = _Timeline.of(owner, states[:, 0], states[:, 1])
+        self._open = _Timeline.of(owner, states[:, 0], states[:, 1:].T)
         self._changed: list[tuple[Ints, Floats]] = [(book, times), (owner, states[:, 0])]
         if self._traded:
             self._changed.append((book, times + TRADE_STANDS))
         else:
-            self._changed += [_hourly(number, each) for number, each in enumerate(books)]
+            self._changed.append(_hourly(books))
 
     def moments(self) -> tuple[Ints, Ints]:
         """Each book's times of change, up to kick-off, as the first whole second that knew it."""
@@ -102,25 +103,27 @@ class _History:
 
     def at(self, book: Ints, time: Ints) -> Quotes:
         outcomes = len(self._market.outcomes)
-        series = book[:, None] * outcomes + np.arange(outcomes)
-        values = self._prices.at(series.ravel(), time.repeat(outcomes))
-        values = values.reshape(len(book), outcomes, self._prices.values.shape[1])
-        values[self._open.at(book, time) != 1] = np.nan
+        # By outcome and then time in memory, since NumPy is slow along a short axis.
+        values = self._prices.at(book * outcomes + np.arange(outcomes)[:, None], time)
+        values[..., self._open.at(book, time)[0] != 1] = np.nan
+        values = values.swapaxes(1, 2)
         rows = book.astype(np.int32)
         lines = np.array([each.line for each in self._books])[book] if self._market.lines else None
         if self._traded:
-            values[time[:, None] - values[..., 2] >= TRADE_STANDS] = np.nan
+            np.copyto(values, np.nan, where=time[:, None] - values[2] >= TRADE_STANDS)
             traded = np.ones(len(book), bool)
-            quotes = Quotes(rows, values[..., 0], lines, values[..., 1], last_traded=traded)
+            quotes = Quotes(rows, values[0], lines, values[1], last_traded=traded)
         else:
-            back, size, lay, lay_size = np.moveaxis(values, 2, 0)
+            back, size, lay, lay_size = values
             quotes = Quotes(rows, back, lines, lay, size, lay_size)
         return believable(self._market, quotes)
 
 
-def _hourly(number: int, book: LineLog) -> tuple[Ints, Floats]:
+def _hourly(books: Sequence[LineLog]) -> tuple[Ints, Floats]:
     """Offers are quoted afresh for each hour that the stream shows them, lest they lapse."""
-    hours = min((book.kickoff - book.changes[0, 0]) // HOUR, _MOST_REPEATS)
-    times = book.kickoff - HOUR * np.arange(hours + 1.0)
-    times = times[times <= book.until]
-    return np.full(len(times), number), times
+    first, kickoff, until = np.array([(b.changes[0, 0], b.kickoff, b.until) for b in books]).T
+    counts = ((kickoff - first) // HOUR).clip(-1, _MOST_REPEATS).astype(int) + 1
+    book = np.arange(len(books)).repeat(counts)
+    times = kickoff[book] - HOUR * (np.arange(len(book)) - (counts.cumsum() - counts)[book])
+    shown = times <= until[book]
+    return book[shown], times[shown]
