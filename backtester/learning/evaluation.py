@@ -4,7 +4,7 @@ A formula like sin(exp(x)) turns a difference in the last bit into another featu
 then takes another course. So formulas use only arithmetic that IEEE 754 defines exactly.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from backtester.learning.kernels import exponentials, logarithms, quotients, sin
 LARGEST = 1e30  # scikit-learn's trees hold their input in single precision
 _LARGEST_EXPONENT = 40.0
 _DECIMALS = 6  # of a column: the last bits of a rating depend on the processor
+_BATCH = 120_000  # values worked on at once: about what the processor's cache holds
 _KEPT = 100  # operands that an Evaluator keeps: more would not fit in the processor's cache
 _MOST_KEPT_VALUES = 20_000_000
 
@@ -54,6 +55,14 @@ class Evaluator:
                 else:
                     row[:] = self._operand(expression)
         return values
+
+    def batches(self, individuals: Sequence[Sequence[Expression]]) -> Iterator[Floats]:
+        """The values as `[individual, expression, row]`, for a few individuals at a time."""
+        step = _BATCH // (self._rows * len(individuals[0])) + 1
+        for start in range(0, len(individuals), step):
+            batch = individuals[start : start + step]
+            values = self.values([expression for each in batch for expression in each])
+            yield values.reshape(len(batch), -1, self._rows)
 
     def _compute(self, expression: tuple[Any, ...], found: Floats) -> None:
         _OPERATIONS[expression[0]](*map(self._operand, expression[1:]), found)

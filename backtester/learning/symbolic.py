@@ -19,11 +19,13 @@ def _operators(expression: object) -> int:
 
 def _least_squares(values: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     """For each individual's rows of values: their weights, a constant, and the squared error."""
+    values[~usable(values)] = 0  # a formula that overflows explains nothing
     means = values.mean(axis=2)
     centred = values - means[..., None]
     # An expression such as x / x varies only by rounding, which must not be taken for a signal.
-    centred[centred.std(axis=2) <= 1e-9 * np.maximum(np.abs(means), 1)] = 0
-    moments = (centred * (y - y.mean())).sum(axis=2)
+    deviations = np.sqrt(np.vecdot(centred, centred) / len(y))
+    centred[deviations <= 1e-9 * np.maximum(np.abs(means), 1)] = 0
+    moments = np.vecdot(centred, y - y.mean())
     inverse = np.linalg.pinv(np.einsum("ian,ibn->iab", centred, centred), hermitian=True)
     weights = np.einsum("iab,ib->ia", inverse, moments)
     error = y.var() - (weights * moments).sum(axis=1) / len(y)
@@ -53,19 +55,15 @@ class SymbolicRegressor(ScaledRegressor):
     def _fit(self, X: Floats, y: Floats) -> None:
         evaluator = Evaluator(X)
 
-        def values(individuals: Sequence[Individual]) -> Floats:
-            flat = evaluator.values([each for individual in individuals for each in individual])
-            flat[~usable(flat)] = 0  # a formula that overflows explains nothing
-            return flat.reshape(len(individuals), self.expressions, len(X))
-
         def fitness(individuals: Sequence[Individual]) -> Floats:
             size = np.array([sum(map(_operators, individual)) for individual in individuals])
-            return np.asarray(-_least_squares(values(individuals), y)[2] - price * size)
+            errors = [_least_squares(values, y)[2] for values in evaluator.batches(individuals)]
+            return np.asarray(-np.concatenate(errors) - price * size)
 
         price = _PARSIMONY * y.var()
         evolution = Evolution(self.population, self.generations, self.expressions)
         self.best_ = evolve(fitness, X.shape[1], evolution, self.random_state or 0).best
-        weights, constants, _ = _least_squares(values([self.best_]), y)
+        weights, constants, _ = _least_squares(evaluator.values(self.best_)[None], y)
         self.coef_, self.intercept_ = weights[0], constants[0]
 
     def _predict(self, X: Floats) -> Floats:

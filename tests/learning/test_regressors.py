@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -94,13 +96,32 @@ def test_symbolic_regression_recovers_a_planted_formula():
     assert model.formula(["a", "b", "c"]) == "3 - 2 * (a * c)"
 
 
-def test_ctrl_c_is_not_swallowed_by_the_network(monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
+@pytest.mark.parametrize(("hidden", "patience", "seed"), [(5, 20, 0), (1, 3, 1), (12, 40, 2)])
+def test_the_network_learns_what_scikit_learns_does(hidden, patience, seed):
+    model = NeuralRegressor(hidden, patience, seed).fit(X, Y)
+    reference = MLPRegressor(
+        hidden_layer_sizes=(hidden,),
+        activation="tanh",
+        batch_size=240,
+        learning_rate_init=0.05,
+        max_iter=1000,
+        early_stopping=True,
+        validation_fraction=0.2,
+        n_iter_no_change=patience,
+        random_state=seed,
+    ).fit(model.inputs_.scale(X), model.target_.scale(Y))
+    expected = model.target_.restore(reference.predict(model.inputs_.scale(UNSEEN)))
+    assert model.predict(UNSEEN) == pytest.approx(expected)
 
-    monkeypatch.setattr(MLPRegressor, "_backprop", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        NeuralRegressor().fit(X, Y)
+
+def test_a_population_of_formulas_is_not_held_in_memory_at_once():
+    rows = np.random.default_rng(0).uniform(size=(100_000, 4))
+    SymbolicRegressor(generations=1).fit(X, Y)  # loads the compiled functions
+    tracemalloc.start()
+    SymbolicRegressor(generations=1).fit(rows, rows[:, 0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50 * rows[:, 0].nbytes
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,6 @@ STAKES = ("unit-kelly", "fixed")
 # A few lucky bets at like prices have a huge Sharpe ratio, so a formula must bet on this share.
 LEAST_BET_SHARE = 0.05
 _LEAST_MATCHES = 20
-_BATCH = 120_000  # values worked on at once: about what the processor's cache holds
 
 
 @dataclass(frozen=True)
@@ -142,7 +141,7 @@ class BettingFitness:
         training, validation = goal.split(sample)
         judge = Judge(design, goal, validation)
         self._score = judge.accuracy if goal.measure == "accuracy" else judge.rating
-        self._evaluator, self._rows = Evaluator(sample.features), len(sample.lead)
+        self._evaluator = Evaluator(sample.features)
         self._candidates = []
         for question in design.questions:
             labels = question.labels(training.lead)
@@ -150,13 +149,10 @@ class BettingFitness:
             self._candidates.append(candidates_for(design.recipe, sample.features, labels, costs))
 
     def __call__(self, individuals: Sequence[Individual]) -> Floats:
-        scores = np.full(len(individuals), np.nan)
-        step = _BATCH // (self._rows * len(individuals[0])) + 1
-        for start in range(0, len(individuals), step):
-            batch = individuals[start : start + step]
-            values = self._evaluator.values([formula for each in batch for formula in each])
-            values = values.reshape(len(batch), -1, self._rows)
-            kept = np.flatnonzero(usable(values).all(axis=1))
-            values = values if len(kept) == len(values) else values[kept]
-            scores[start + kept] = self._score([each.predict(values) for each in self._candidates])
+        return np.concatenate(list(map(self._scores, self._evaluator.batches(individuals))))
+
+    def _scores(self, values: Floats) -> Floats:
+        scores, kept = np.full(len(values), np.nan), usable(values).all(axis=1)
+        values = values if kept.all() else values[kept]
+        scores[kept] = self._score([each.predict(values) for each in self._candidates])
         return scores
