@@ -28,7 +28,7 @@ def _forward(layers: list[Floats], columns: Floats) -> tuple[Floats, Floats]:
 
 def _gradient(layer: Floats, inputs: Floats, errors: Floats) -> Floats:
     slopes = inputs @ errors.T + _PENALTY * layer[:-1]
-    return np.vstack([slopes, errors.sum(axis=1)]) / inputs.shape[1]
+    return np.asarray(np.vstack([slopes, errors.sum(axis=1)]) / inputs.shape[1])
 
 
 def _descent(layers: list[Floats], columns: Floats, y: Floats) -> Iterator[list[Floats]]:
