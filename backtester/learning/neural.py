@@ -1,4 +1,8 @@
-"""A small neural network that stops early."""
+"""A small neural network that stops early.
+
+It trains as scikit-learn's `MLPRegressor` does on one batch, without the checks at each pass that
+take most of that class's time.
+"""
 
 import math
 from collections.abc import Iterator
@@ -52,9 +56,6 @@ def _descent(layers: list[Floats], columns: Floats, y: Floats) -> Iterator[list[
 
 class NeuralRegressor(ScaledRegressor):
     """One layer of tanh units. It keeps the weights that did best on held-out rows.
-
-    It trains as scikit-learn's `MLPRegressor` does on one batch, without the checks at each pass
-    that take most of that class's time.
 
     Args:
         hidden: How many tanh units the layer has.
