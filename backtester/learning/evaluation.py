@@ -43,10 +43,27 @@ class Evaluator:
         self._rows = len(table)
         self._columns: list[Floats] = list(by_column(table).round(_DECIMALS))
         self._kept: dict[Expression, Floats] = {}
+        self._batch: Floats = np.empty((0, self._rows))
 
     def values(self, expressions: Sequence[Expression]) -> Floats:
         """A row of values for each expression. They can overflow: see `usable` and `bounded`."""
-        values = np.empty((len(expressions), self._rows))
+        return self._fill(expressions, np.empty((len(expressions), self._rows)))
+
+    def batches(self, individuals: Sequence[Sequence[Expression]]) -> Iterator[Floats]:
+        """The values as `[individual, expression, row]`, for a few individuals at a time.
+
+        Each batch overwrites the one before: fresh memory takes as long to get as to fill.
+        """
+        size = len(individuals[0])
+        step = _BATCH // (self._rows * size) + 1
+        if len(self._batch) != step * size:
+            self._batch = np.empty((step * size, self._rows))
+        for start in range(0, len(individuals), step):
+            expressions = [each for one in individuals[start : start + step] for each in one]
+            values = self._fill(expressions, self._batch[: len(expressions)])
+            yield values.reshape(-1, size, self._rows)
+
+    def _fill(self, expressions: Sequence[Expression], values: Floats) -> Floats:
         with np.errstate(all="ignore"):
             for expression, row in zip(expressions, values, strict=True):
                 # Offspring take a binary expression apart, so only its operands are worth keeping.
@@ -55,14 +72,6 @@ class Evaluator:
                 else:
                     row[:] = self._operand(expression)
         return values
-
-    def batches(self, individuals: Sequence[Sequence[Expression]]) -> Iterator[Floats]:
-        """The values as `[individual, expression, row]`, for a few individuals at a time."""
-        step = _BATCH // (self._rows * len(individuals[0])) + 1
-        for start in range(0, len(individuals), step):
-            batch = individuals[start : start + step]
-            values = self.values([expression for each in batch for expression in each])
-            yield values.reshape(len(batch), -1, self._rows)
 
     def _compute(self, expression: tuple[Any, ...], found: Floats) -> None:
         _OPERATIONS[expression[0]](*map(self._operand, expression[1:]), found)
