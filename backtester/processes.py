@@ -1,12 +1,14 @@
 """The one pool of worker processes on this machine's cores."""
 
+import gc
 import os
 import signal
 import sys
-from collections import deque
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from math import inf
 from typing import Any, Generic, TypeVar
 
 from backtester.errors import BacktestError
@@ -15,7 +17,10 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _IDLE_SECONDS = 10  # after which a worker leaves, even if its parent was killed
-_TASKS_BEFORE_WORKERS = 2  # fewer are done sooner in this process
+_SECONDS_BEFORE_WORKERS = 0.5  # shorter work would end before they had started
+_TASKS_A_WORKER = 2  # so that the next is at hand while this process is busy
+_OBJECTS_A_COLLECTION = 100_000
+_MOST_CORES = 16  # one process, which opens all the files, can keep no more busy
 # The workers fill the cores already, and threads can change the rounding of a sum.
 _ONE_THREAD = dict.fromkeys(
     (f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")), "1"
@@ -26,6 +31,17 @@ def cores() -> int:
     from joblib.externals.loky import cpu_count
 
     return int(cpu_count())
+
+
+@contextmanager
+def fewer_collections() -> Iterator[None]:
+    """Reading keeps many small objects, which Python would search for cycles again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager
@@ -53,17 +69,21 @@ def _starting_workers() -> Iterator[None]:
 
 
 class Pool:
-    """Worker processes. They start with the first task, and stay a while for the next pool."""
+    """Worker processes, which start with the first task.
 
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
+    Those of a `shared` pool stay a while for the next, and stopping any such pool stops them all.
+    """
+
+    def __init__(self, workers: int, shared: bool = True) -> None:
+        self._workers, self._shared = workers, shared
         self._executor: Any = None
 
     def submit(self, function: Callable[..., Outcome], *arguments: Any) -> Future[Outcome]:
-        from joblib.externals.loky import get_reusable_executor
+        from joblib.externals.loky import ProcessPoolExecutor, get_reusable_executor
 
+        executor = get_reusable_executor if self._shared else ProcessPoolExecutor
         with _starting_workers():
-            self._executor = self._executor or get_reusable_executor(
+            self._executor = self._executor or executor(
                 self._workers,
                 timeout=_IDLE_SECONDS,
                 env=_ONE_THREAD,
@@ -74,49 +94,99 @@ class Pool:
             future: Future[Outcome] = self._executor.submit(function, *arguments)
         return future
 
-    def stop(self) -> None:
-        """Kill the workers, and with them any tasks under way."""
+    def stop(self, kill: bool = True) -> None:
+        """Kill the workers and any tasks under way, or else let idle workers leave meanwhile."""
         if self._executor:
-            self._executor.shutdown(kill_workers=True)
+            self._executor.shutdown(wait=kill, kill_workers=kill)
             self._executor = None
 
 
-class TaskQueue(Generic[Task, Outcome]):
-    """Does tasks as they come, on every core, and holds only a few that are not yet done."""
+class SpareCores:
+    """Workers on the other cores, which take a task only if they can begin it soon.
 
-    def __init__(self, function: Callable[[Task], Outcome]) -> None:
-        self._function = function
-        self._done: list[Outcome] = []
-        self._waiting: deque[Future[Outcome]] = deque()
+    They start with the first task if `at_once`, or else when the work has proved to be long.
+    """
+
+    def __init__(self, at_once: bool) -> None:
+        self._due = time.monotonic() + (0 if at_once else _SECONDS_BEFORE_WORKERS)
         self._pool: Pool | None = None
+        self._starting: list[Future[None]] = []
+        self._running: list[Future[Any]] = []
 
-    def submit(self, task: Task) -> None:
-        if len(self._done) < _TASKS_BEFORE_WORKERS or (workers := cores()) == 1:
-            self._done.append(self._function(task))
-            return
-        self._pool = self._pool or Pool(workers)
-        with _explaining_deaths():
-            self._waiting.append(self._pool.submit(self._function, task))
-        self._wait(2 * workers)
+    def offer(self, function: Callable[[Task], Outcome], task: Task) -> Future[Outcome] | None:
+        """The task's future, or None if the caller had better do the task."""
+        if time.monotonic() >= self._due:
+            self._start(function)
+        self._running = [future for future in self._running if not future.done()]
+        if not self._pool or len(self._running) >= _TASKS_A_WORKER * self._ready():
+            return None
+        try:
+            self._running.append(future := self._pool.submit(function, task))
+        except BrokenExecutor:  # any task that was lost says so in its own future
+            return None
+        return future
+
+    def close(self) -> None:
+        # loky prints an error if it is stopped before it has passed on each task.
+        while not all(future.running() or future.done() for future in self._running):
+            time.sleep(0.001)
+        if self._pool:
+            self._pool.stop(kill=not all(future.done() for future in self._running))
+
+    def _start(self, function: Callable[..., object]) -> None:
+        from multiprocessing import current_process
+
+        self._due = inf
+        # Some systems allow no new process, and a daemon may have none.
+        with suppress(OSError, NotImplementedError):
+            if not current_process().daemon and (workers := min(cores(), _MOST_CORES) - 1):
+                self._pool = Pool(workers, shared=False)
+                self._starting = [self._pool.submit(_prepare, function) for _ in range(workers)]
+
+    def _ready(self) -> int:
+        return sum(future.done() and not future.exception() for future in self._starting)
+
+
+def _prepare(function: Callable[..., object]) -> None:
+    """A worker's first task. Merely receiving the function imports its modules."""
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+
+
+class BatchQueue(Generic[Task, Outcome]):
+    """Gathers tasks into batches of about `size`, each for a spare core or else for this one."""
+
+    def __init__(
+        self, function: Callable[[list[Task]], Outcome], size: int, spare: SpareCores
+    ) -> None:
+        self._function, self._size, self._spare = function, size, spare
+        self._batch: list[Task] = []
+        self._filled = 0
+        self._outcomes: list[Outcome | Future[Outcome]] = []
+
+    def add(self, task: Task, size: int = 0) -> None:
+        self._batch.append(task)
+        self._filled += size
+        if self._filled >= self._size:
+            batch, self._batch, self._filled = self._batch, [], 0
+            self._outcomes.append(self._spare.offer(self._function, batch) or self._function(batch))
 
     def results(self) -> list[Outcome]:
-        """Hand over all the outcomes, in the order of their tasks."""
-        self._wait(0)
-        if self._pool:
-            self._pool.stop()
-        done, self._done = self._done, []
-        return done
+        """Hand over each batch's outcome, in order, or raise the error of the first that failed.
 
-    def _wait(self, most: int) -> None:
-        with _explaining_deaths():
-            while len(self._waiting) > most:
-                self._done.append(self._waiting.popleft().result())
+        The last batch may be empty.
+        """
+        outcomes, batch, self._outcomes, self._batch = self._outcomes, self._batch, [], []
+        try:
+            last = self._function(batch)
+        except BacktestError:
+            _awaited(outcomes)
+            raise
+        return [*_awaited(outcomes), last]
 
 
-@contextmanager
-def _explaining_deaths() -> Iterator[None]:
+def _awaited(outcomes: list[Outcome | Future[Outcome]]) -> list[Outcome]:
     try:
-        yield
+        return [each.result() if isinstance(each, Future) else each for each in outcomes]
     except BrokenExecutor as error:
         raise BacktestError(
             "A worker died, perhaps for lack of memory. Set LOKY_MAX_CPU_COUNT to use fewer."

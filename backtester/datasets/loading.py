@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from stat import S_ISREG
@@ -160,7 +159,9 @@ def _read(
     request: Request, inputs: list[File | Frame], skipped: set[str]
 ) -> tuple[Matches, list[Fault]]:
     # Importing the readers takes longer than recalling what they read.
-    with _fewer_collections():
+    from backtester.processes import fewer_collections
+
+    with fewer_collections():
         from backtester.datasets.many_files import read_files
 
         return read_files(request, inputs, skipped)
@@ -204,17 +205,6 @@ def _of_other_league(request: Request, file: File) -> bool:
         else code.encode() in text
         for code in codes
     )
-
-
-@contextmanager
-def _fewer_collections() -> Iterator[None]:
-    """Reading keeps many small objects, which Python would search for cycles again and again."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(100_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _stamp(source: File | Frame) -> _Stamp | None:

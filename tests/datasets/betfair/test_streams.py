@@ -355,7 +355,9 @@ def season(folder, events=6):
     return folder
 
 
-def test_a_folder_a_tar_unpacked_files_and_workers_agree(tmp_path, contents, monkeypatch):
+def test_a_folder_a_tar_unpacked_files_and_workers_agree(
+    tmp_path, contents, monkeypatch, use_workers
+):
     folder = season(tmp_path / "BASIC")
     expected = contents(matches := load(folder))
     assert (len(matches), bet(matches, "home").bets) == (6, 6)
@@ -368,6 +370,7 @@ def test_a_folder_a_tar_unpacked_files_and_workers_agree(tmp_path, contents, mon
     monkeypatch.setattr(streams, "_LONG_FILE", 3000)
     assert contents(load(folder)) == expected
     monkeypatch.setattr(streams, "BATCH_BYTES", 20_000)
+    use_workers()
     assert contents(load(tmp_path / "data.tar")) == expected
 
 

@@ -16,10 +16,10 @@ from backtester.datasets.files import MARKET_FILE
 from backtester.datasets.parsing.part import Part
 from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
+from backtester.processes import BatchQueue, SpareCores
 
 if TYPE_CHECKING:
     from backtester.datasets.histories.betfair.recordings import Recordings
-    from backtester.processes import TaskQueue
 
 _MESSAGE = re.compile(rb'\A\W*\{.*"op" ?: ?"(mcm|connection)"', re.DOTALL)
 _CATALOGUE = re.compile(
@@ -41,12 +41,10 @@ def is_named_as_stream(path: PurePath) -> bool:
 
 
 class StreamReader:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, spare: SpareCores) -> None:
         self.faults: list[Fault] = []
-        self._aliases = reading.aliases
-        self._queue: TaskQueue[list[tuple[str, bytes]], Recordings] | None = None
-        self._batch: list[tuple[str, bytes]] = []
-        self._bytes = 0
+        self._aliases, self._spare = reading.aliases, spare
+        self._queue: BatchQueue[tuple[str, bytes], Recordings] | None = None
         self._long: list[Recordings] = []  # of the files that were read here, as they came
         self._asked_for: set[str] = set()
         self._event_names: dict[str, str] = {}
@@ -58,36 +56,31 @@ class StreamReader:
     def add(self, member: Member) -> None:
         from backtester.datasets.histories.betfair.messages import event_names
         from backtester.datasets.histories.betfair.recordings import read_blocks, read_files
-        from backtester.processes import TaskQueue
 
         if _CATALOGUE.match(member.head) and not _MESSAGE.match(member.head):
             self._event_names |= event_names(member.read(), member.name)
             return
-        self._queue = self._queue or TaskQueue(read_files)
+        self._queue = self._queue or BatchQueue(read_files, BATCH_BYTES, self._spare)
         if not member.found:
             self._asked_for.add(member.name)
         if is_named_as_stream(member.path):
             content = member.read()
-            self._bytes += _PACKING * len(content)
+            self._queue.add((member.name, content), _PACKING * len(content))
         else:
             content, blocks = b"", member.blocks()
             for block in blocks:
                 if len(content := content + block) > _LONG_FILE:
                     self._long.append(read_blocks(chain([content], blocks), member.name))
                     return
-            self._bytes += len(content)
-        self._batch.append((member.name, content))
-        if self._bytes >= BATCH_BYTES:
-            self._queue.submit(self._batch)
-            self._batch, self._bytes = [], 0
+            self._queue.add((member.name, content), len(content))
 
     def parts(self) -> list[Part]:
         if not self._queue:
             return []
-        from backtester.datasets.histories.betfair.recordings import read_files
         from backtester.datasets.histories.betfair.stream_events import parts_of
 
-        found = [read_files(self._batch), *self._long, *self._queue.results()]
+        found = self._queue.results()
+        found[:0] = found.pop(), *self._long
         self._long.clear()
         self.faults = sorted(fault for each in found for fault in each.faults)
         for fault in self.faults:
