@@ -1,6 +1,6 @@
-"""Betfair's BASIC files to a finished backtest, beside flumine's simulation of the same files.
+"""Betfair's stream files: a backtest beside flumine's, and a load beside betfair_data's.
 
-The archives repeat the sample's one event, with other teams, ids and days, in a file for each
+The archives repeat a sample's one event, with other teams, ids and days, in a file for each
 market. `python -m benchmarks.streams 380 3800` sets the two sizes, in events, that are compared.
 """
 
@@ -17,18 +17,49 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.measure import BIN, process, show, site
 
 SEASON, PEER_EVENTS, TEAMS = 380, 10, 20
-KICKOFF = datetime(2017, 4, 30)
 LOAD = "import sys; from backtester import load; load(sys.argv[1])"
+# Its quickest way, with no price read. It refuses the two BASIC markets that have no type.
+BETFAIR_DATA = """
+import logging, pathlib, sys, betfair_data
+logging.disable()
+path = pathlib.Path(sys.argv[1])
+paths = sorted(path.iterdir()) if path.is_dir() else [path]
+files = betfair_data.Files(list(map(str, paths)), mutable=True)
+assert sum(1 for file in files for market in file) > 0.99 * int(sys.argv[2])
+"""
+
+
+class Sample(NamedTuple):
+    tier: str
+    file: str
+    event: str
+    day: datetime
+    home: str
+    away: str
+
+
+BASIC = Sample(
+    "BASIC",
+    "football-basic-sample.bz2",
+    "28202626",
+    datetime(2017, 4, 30),
+    "Middlesbrough",
+    "Man City",
+)
+LADDERS = Sample(
+    "PRO", "1.145405534.bz2", "28796969", datetime(2018, 7, 22), "Slavia Sofia", "Beroe Stara Za"
+)
 
 
 @cache
-def sample():
+def market_changes(sample):
     """Each market's changes, with their times."""
-    path = site().parents[1] / "histories/betfair-stream/football-basic-sample.bz2"
+    path = site().parents[1] / "histories/betfair-stream" / sample.file
     markets = defaultdict(list)
     for message in map(json.loads, bz2.decompress(path.read_bytes()).splitlines()):
         for change in message["mc"]:
@@ -37,12 +68,12 @@ def sample():
     return markets
 
 
-def event_files(number):
+def event_files(number, sample=BASIC):
     """The path and content of each market's file."""
     week, match = divmod(number, TEAMS // 2)
     home, away = (match + week) % TEAMS, (TEAMS - 1 - match + week) % TEAMS
-    day, event = KICKOFF + timedelta(weeks=week), 30_000_000 + number
-    for place, (market, changes) in enumerate(sample().items()):
+    day, event = sample.day + timedelta(weeks=week), 30_000_000 + number
+    for place, (market, changes) in enumerate(market_changes(sample).items()):
         renamed = f"1.{200_000_000 + 100 * number + place}"
         text = "".join(
             f'{{"op":"mcm","clk":"{clock}","pt":{pt + week * 604_800_000},"mc":[{change}]}}\n'
@@ -50,22 +81,22 @@ def event_files(number):
         )
         for old, new in (
             (market, renamed),
-            ("28202626", str(event)),
-            (f"{KICKOFF:%F}", f"{day:%F}"),
-            ("Middlesbrough", f"Club {home:02}"),
-            ("Man City", f"Club {away:02}"),
+            (sample.event, str(event)),
+            (f"{sample.day:%F}", f"{day:%F}"),
+            (sample.home, f"Club {home:02}"),
+            (sample.away, f"Club {away:02}"),
         ):
             text = text.replace(old, new)
-        yield f"BASIC/{day:%Y/%b/%d}/{event}/{renamed}", text.encode()
+        yield f"{sample.tier}/{day:%Y/%b/%d}/{event}/{renamed}", text.encode()
 
 
-def archive(events):
+def archive(events, sample=BASIC):
     """It is kept among the temporary files, since it takes longer to pack than to read."""
 
     def packed(number):
-        return [(f"{name}.bz2", bz2.compress(text)) for name, text in event_files(number)]
+        return [(f"{name}.bz2", bz2.compress(text)) for name, text in event_files(number, sample)]
 
-    path = Path(tempfile.gettempdir(), f"backtester-streams-{events}.tar")
+    path = Path(tempfile.gettempdir(), f"backtester-streams-{sample.tier}-{events}.tar")
     if not path.exists():
         with tarfile.open(path.with_suffix(".part"), "w") as tar, ThreadPoolExecutor() as threads:
             for files in threads.map(packed, range(events)):
@@ -118,13 +149,37 @@ def cpu_seconds(*command, home=None):
     return sum(os.times()[2:4]) - before, megabytes
 
 
+def updates_in(events, sample):
+    return events * sum(map(len, market_changes(sample).values()))
+
+
+def beside_betfair_data(events, sample):
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(events):
+            for name, text in event_files(number, sample):
+                Path(folder, f"{Path(name).name}.json").write_bytes(text)
+        for form, path in (("bz2", archive(events, sample)), ("plain", folder)):
+            arguments = path, str(updates_in(events, sample))
+            rounds = [
+                [
+                    cpu_seconds(sys.executable, "-c", code, *arguments)[0]
+                    for code in (LOAD, BETFAIR_DATA)
+                ]
+                for _ in range(3)
+            ]
+            ours, peer = map(min, zip(*rounds, strict=True))
+            show(f"Load {events:,} {sample.tier} events, {form}, on one core", ours, peer, "1×")
+
+
 def main():
     small, large = map(int, sys.argv[1:] or (SEASON // 10, SEASON))
-    updates = SEASON * sum(map(len, sample().values()))
+    updates = updates_in(SEASON, BASIC)
     command = BIN / "backtest", "run", "draw", "--at", "60m", "--data", archive(SEASON)
     os.environ["LOKY_MAX_CPU_COUNT"] = "1"
     with tempfile.TemporaryDirectory() as home:
         (first, megabytes), (again, _) = (cpu_seconds(*command, home=home) for _ in range(2))
+    beside_betfair_data(SEASON, BASIC)
+    beside_betfair_data(5 * SEASON, LADDERS)
     del os.environ["LOKY_MAX_CPU_COUNT"]
     peer = flumine_seconds(PEER_EVENTS) * SEASON / PEER_EVENTS
     show("A season of BASIC files to a backtest, on one core", first, peer, "8×")
