@@ -23,15 +23,24 @@ from benchmarks.measure import BIN, process, show, site
 
 SEASON, PEER_EVENTS, TEAMS = 380, 10, 20
 LOAD = "import sys; from backtester import load; load(sys.argv[1])"
-# Its quickest way, with no price read. It refuses the two BASIC markets that have no type.
+# It refuses the two BASIC markets that have no type.
 BETFAIR_DATA = """
 import logging, pathlib, sys, betfair_data
 logging.disable()
-path = pathlib.Path(sys.argv[1])
+path, updates, prices = pathlib.Path(sys.argv[1]), 0, []
 paths = sorted(path.iterdir()) if path.is_dir() else [path]
-files = betfair_data.Files(list(map(str, paths)), mutable=True)
-assert sum(1 for file in files for market in file) > 0.99 * int(sys.argv[2])
+for file in betfair_data.Files(list(map(str, paths)), mutable=True):
+    for market in file:
+        updates += 1{}
+assert updates > 0.99 * int(sys.argv[2])
 """
+KEEP_PRICES = """
+        if not market.in_play:
+            for runner in market.runners:
+                ladders = runner.ex.available_to_back, runner.ex.available_to_lay
+                best = [(each[0].price, each[0].size) for each in ladders if each]
+                prices.append((market.publish_time, runner.last_price_traded, best))
+    prices.clear()"""
 
 
 class Sample(NamedTuple):
@@ -154,6 +163,8 @@ def updates_in(events, sample):
 
 
 def beside_betfair_data(events, sample):
+    """Beside a loop that only passes over its updates, and one that takes the pre-match prices."""
+    programs = LOAD, BETFAIR_DATA.format(""), BETFAIR_DATA.format(KEEP_PRICES)
     with tempfile.TemporaryDirectory() as folder:
         for number in range(events):
             for name, text in event_files(number, sample):
@@ -161,14 +172,12 @@ def beside_betfair_data(events, sample):
         for form, path in (("bz2", archive(events, sample)), ("plain", folder)):
             arguments = path, str(updates_in(events, sample))
             rounds = [
-                [
-                    cpu_seconds(sys.executable, "-c", code, *arguments)[0]
-                    for code in (LOAD, BETFAIR_DATA)
-                ]
+                [cpu_seconds(sys.executable, "-c", code, *arguments)[0] for code in programs]
                 for _ in range(3)
             ]
-            ours, peer = map(min, zip(*rounds, strict=True))
-            show(f"Load {events:,} {sample.tier} events, {form}, on one core", ours, peer, "1×")
+            ours, passing, keeping = map(min, zip(*rounds, strict=True))
+            show(f"Load {events:,} {sample.tier} events, {form}, on one core", ours, passing, "1×")
+            show("  if betfair_data's prices are read too", ours, keeping)
 
 
 def main():
