@@ -1,6 +1,6 @@
 """The record of a run: its bets and its forecasts, as tables that stand without the matches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -350,12 +350,18 @@ def _at_lines(offers: Offers, row: Ints, selection: Ints, line: Floats) -> tuple
     return shares, offers.chances().of(row, selection, line), line
 
 
-def _likeliest_came_true(shares: Floats, chances: Floats) -> Floats:
-    """For each column of answers, whether the market's favourite won; NaN without its view."""
-    best, share = chances[0], shares[0]
-    for chance, its_share in zip(chances[1:], shares[1:], strict=True):
-        best, share = np.maximum(best, chance), np.where(chance > best, its_share, share)
-    return np.where(np.isnan(best + share), np.nan, share > 0)
+def _likeliest(answers: Iterable[Array], chances: Iterable[Floats]) -> tuple[Array, Floats]:
+    """For each column, the first answer with the highest chance, and that chance or NaN."""
+    pairs = zip(answers, chances, strict=True)
+    likeliest, best = next(pairs)
+    for answer, chance in pairs:
+        likeliest, best = np.where(chance > best, answer, likeliest), np.maximum(best, chance)
+    return likeliest, best
+
+
+def _came_true(share: Floats, chance: Floats) -> Floats:
+    """Whether the market's favourite won; NaN if it is void, or without the market's chance."""
+    return np.where(np.isnan(chance + share), np.nan, share > 0)
 
 
 def forecast_table(offers: Offers, row: Ints, forecasts: ForecastColumns) -> Table:
@@ -372,7 +378,7 @@ def forecast_table(offers: Offers, row: Ints, forecasts: ForecastColumns) -> Tab
     columns: dict[str, Array] = {
         "pick": pick,
         "right": ((among == pick) & (shares > 0)).any(axis=0),
-        "market_right": _likeliest_came_true(*in_order),
+        "market_right": _came_true(*_likeliest(*in_order)),
     }
     for place, answers in enumerate(among):
         columns[f"answer_{place + 1}"] = answers
@@ -389,10 +395,11 @@ def forecast_table(offers: Offers, row: Ints, forecasts: ForecastColumns) -> Tab
 
 
 def _favourite_won(offers: Offers, market: Market, row: Ints, line: Floats) -> Floats:
-    rivals = [np.full(len(row), CODES[name]) for name in market.outcomes]
-    shares = np.array([shares_won(offers.matches, row, codes, line) for codes in rivals])
-    chances = np.array([offers.chances().of(row, codes, line) for codes in rivals])
-    return _likeliest_came_true(shares, chances)
+    rivals = [np.full(len(row), CODES[name], np.int16) for name in market.outcomes]
+    favourite, chance = _likeliest(
+        rivals, (offers.chances().of(row, each, line) for each in rivals)
+    )
+    return _came_true(shares_won(offers.matches, row, favourite, line), chance)
 
 
 def rule_accuracy(offers: Offers, bets: Orders) -> tuple[Array, Floats]:
@@ -432,4 +439,4 @@ def _market_right(offers: Offers, legs: Legs) -> Floats:
 
 def _says_whether(share: Floats, winning: Floats) -> Floats:
     """Whether the market was right about each bet, from its chance that the bet wins."""
-    return _likeliest_came_true(np.array([share, -share]), np.array([winning, 1 - winning]))
+    return _came_true(*_likeliest([share, -share], [winning, 1 - winning]))

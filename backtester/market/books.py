@@ -8,7 +8,20 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from backtester.market.arrays import Array, Bools, Floats, Ints, Times, arrays_of, firsts, gather
+from backtester.market.arrays import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    Times,
+    arrays_of,
+    constant,
+    firsts,
+    gather,
+    have_one_value,
+    is_constant,
+    some_rows,
+)
 from backtester.market.margins import remove_margin
 from backtester.market.market import Market
 from backtester.market.money import net_odds
@@ -31,18 +44,22 @@ class Side:
     @classmethod
     def of(cls, price: Floats, size: Floats | None, taker: int, rate: Floats | float) -> Side:
         """`rate` is the commission: one for all the quotes, or one for each."""
-        commission = np.asarray(rate)[..., None]
-        same = (np.broadcast_to(v, price.shape) for v in (np.int16(taker), commission, np.nan))
-        takers, rates, unknown = same
-        return cls(price, takers, rates, unknown if size is None else size)
+        shape = price.shape
+        rates = (
+            np.broadcast_to(rate[:, None], shape)
+            if isinstance(rate, np.ndarray)
+            else constant(rate, shape)
+        )
+        size = constant(np.nan, shape) if size is None else size
+        return cls(price, constant(np.int16(taker), shape), rates, size)
 
     @classmethod
-    def blank(cls, shape: tuple[int, int]) -> Side:
+    def blank(cls, shape: tuple[int, ...]) -> Side:
         price, size = np.full((2, *shape), np.nan)
         return cls(price, np.zeros(shape, np.int16), np.zeros(shape), size)
 
-    def take(self, which: Ints | Bools) -> Side:
-        return Side(**{name: values[which] for name, values in vars(self).items()})
+    def take(self, places: Ints) -> Side:
+        return Side(*(some_rows(values, places) for values in vars(self).values()))
 
     def worth(self, lay: bool) -> Floats:
         """What a unit at risk returns after commission; 0 without a price."""
@@ -72,7 +89,7 @@ class Book:
         cls, market: Market, matches: int, quotes: Quotes, taker: int, rate: Floats | float
     ) -> Book:
         def column(given: Array | None, otherwise: object) -> Array:
-            return np.broadcast_to(np.asarray(otherwise), len(quotes)) if given is None else given
+            return constant(otherwise, quotes.rows.shape) if given is None else given
 
         lines = column(quotes.lines, np.nan)
         return cls(
@@ -98,9 +115,10 @@ class Book:
     def take(self, which: Bools) -> Book:
         if which.all():
             return self
-        columns = {name: values[which] for name, values in arrays_of(self).items()}
-        lay = self.lay and self.lay.take(which)
-        return replace(self, **columns, back=self.back.take(which), lay=lay)  # type: ignore[arg-type]
+        places = np.flatnonzero(which)
+        columns = {name: some_rows(values, places) for name, values in arrays_of(self).items()}
+        lay = self.lay and self.lay.take(places)
+        return replace(self, **columns, back=self.back.take(places), lay=lay)  # type: ignore[arg-type]
 
     @cached_property
     def slots(self) -> Ints:
@@ -109,16 +127,17 @@ class Book:
     @cached_property
     def main(self) -> Ints:
         """For each match, the place of its quote at the main line, or −1."""
-        places: Ints = np.arange(len(self))
-        if self.market.lines:
-            places = np.lexsort((self.awkwardness, self.rows))[firsts(self.rows)]
         main = np.full(self.matches, -1, np.int32)
-        main[self.rows[places]] = places
+        if self.market.lines:
+            starts = firsts(self.rows)
+            main[self.rows[starts]] = np.lexsort((self.awkwardness, self.rows))[starts]
+        else:
+            main[self.rows] = np.arange(len(self), dtype=np.int32)
         return main
 
     def find(self, rows: Ints, lines: Floats) -> Ints:
         """The place of each match's quote at a line, or −1. NaN stands for the main line."""
-        found = self.main[rows]
+        found = self.main.take(rows)
         if len(self) and (stated := ~np.isnan(lines)).any():
             wanted = slots(rows[stated], lines[stated])
             near = np.minimum(self.slots.searchsorted(wanted), len(self) - 1)
@@ -143,8 +162,8 @@ class Book:
     @cached_property
     def fair(self) -> Floats:
         """Each quote's margin-free probabilities, by the power method; NaN if it lacks a price."""
-        winners = self.market.winners
-        return remove_margin(self.back.price * winners) * winners if len(self) else self.back.price
+        prices, winners = self.back.price, self.market.winners
+        return remove_margin(prices) if winners == 1 else remove_margin(prices * winners) * winners
 
 
 def _awkwardness(market: Market, lines: Floats, prices: Floats) -> Floats | None:
@@ -162,11 +181,35 @@ def first_of(books: Iterable[Book]) -> Book:
     for book in books:
         if not kept:
             covered = np.zeros(book.matches, bool)
-        kept.append(book.take(~covered[book.rows]))
-        covered[book.rows] = True
-        if covered.all():
-            break
-    return _combined(kept, _side_by_side)
+        if len(book) and len(own := book.take(~covered.take(book.rows))):
+            kept.append(own)
+            covered[own.rows] = True
+            if covered.all():
+                break
+    if len(kept) > 1:
+        return _side_by_side(kept)
+    return kept[0] if kept else Book.empty(book.market, book.matches)
+
+
+def _side_by_side(books: Sequence[Book]) -> Book:
+    """One book from several that quote different matches."""
+    if books[0].market.lines:
+        books = [replace(b, awkwardness=b.awkwardness + n * _A_SOURCE) for n, b in enumerate(books)]
+    order = np.argsort(np.concatenate([book.rows for book in books]), kind="stable")
+
+    def joined(parts: Sequence[Array]) -> Array:
+        if any(map(is_constant, parts)) and have_one_value(parts):
+            return constant(parts[0].flat[0], (len(order), *parts[0].shape[1:]))
+        return np.concatenate(parts).take(order, 0)
+
+    def side(parts: Iterable[Side]) -> Side:
+        return Side(*map(joined, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    columns = {n: joined([getattr(book, n) for book in books]) for n in arrays_of(books[0])}
+    lay = None
+    if any(book.lay for book in books):
+        lay = side(book.lay or Side.blank(book.back.price.shape) for book in books)
+    return replace(books[0], **columns, back=side(book.back for book in books), lay=lay)  # type: ignore[arg-type]
 
 
 def best_of(books: Sequence[Book], by_vote: bool = False) -> Book:
@@ -215,13 +258,6 @@ def _combined(
     return Book(market, matches, rows, lines, awkwardness, times, last_traded, back, side(lay=True))
 
 
-def _side_by_side(whole: Side, parts: _Parts, lay: bool) -> Side:
-    for part, at in parts:
-        for name, column in vars(whole).items():
-            column[at] = getattr(part, name)
-    return whole
-
-
 def _best(best: Side, parts: _Parts, lay: bool) -> Side:
     most = np.zeros(best.price.shape)
     for part, at in parts:
@@ -236,10 +272,13 @@ def _best(best: Side, parts: _Parts, lay: bool) -> Side:
 def _mean(blank: Side, parts: _Parts, lay: bool, taker: int) -> Side:
     total, rates, count = np.zeros((3, *blank.price.shape))
     for part, at in parts:
-        given = ~np.isnan(part.price)
-        total[at] += np.where(given, part.price, 0)
-        count[at] += given
-        rates[at] += part.commission * given
-        blank.size[at] = np.fmin(blank.size[at], part.size)
+        for outcome, price in enumerate(part.price.T):
+            given = np.flatnonzero(~np.isnan(price))
+            quote = at[given]
+            total[:, outcome][quote] += price[given]
+            count[:, outcome][quote] += 1
+            rates[:, outcome][quote] += part.commission[:, outcome][given]
+        if not np.isnan(part.size).all():
+            blank.size[at] = np.fmin(blank.size[at], part.size)
     with np.errstate(invalid="ignore"):
         return Side(total / count, blank.taker + taker, rates / np.maximum(count, 1), blank.size)

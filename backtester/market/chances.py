@@ -39,12 +39,13 @@ class Chances:
         A grid needs the 1X2 and a total, or the selection's own market at another line. With
         `guess`, the 1X2 alone will do, though the draw's price says little about the goals.
         """
-        chances, line = np.full(len(row), np.nan), line.copy()
+        chances = np.full(len(row), np.nan)
         for each, these in by_code(selection):
             book = self._book(each.market)
             quote = book.find(row[these], line[these])
             found = gather(book.fair[:, each.outcome], quote)
-            if len(lacking := np.flatnonzero(np.isnan(found))):
+            can_imply = each.market is not MATCH_RESULT and each.market.tally.follows_goals
+            if can_imply and len(lacking := np.flatnonzero(np.isnan(found))):
                 rows, lines = row[these[lacking]], line[these[lacking]]
                 lines = np.where(np.isnan(lines), gather(book.lines, quote[lacking]), lines)
                 found[lacking] = self._implied(each, rows, lines, guess)
@@ -64,8 +65,6 @@ class Chances:
 
     def _implied(self, selection: Selection, rows: Ints, lines: Floats, guess: bool) -> Floats:
         market, chances = selection.market, np.full(len(rows), np.nan)
-        if market is MATCH_RESULT or not market.tally.follows_goals:
-            return chances
         if market.lines and market.lines.usual is not None:
             lines = np.where(np.isnan(lines), market.lines.usual, lines)
         results = self._book(MATCH_RESULT)

@@ -44,14 +44,19 @@ def pricing_days(dates: Times) -> Times:
 
 def previous_matches(matches: Matches) -> Ints:
     """For each match and each of its sides, that side's last match on an earlier day, or −1."""
-    sides = np.column_stack([matches.home, matches.away]).ravel()
-    order = np.argsort(sides.astype(np.min_scalar_type(len(matches.teams))), kind="stable")
-    side, row = sides[order], order // 2
-    day = matches.date[row]
-    new_day = np.append(True, (side[1:] != side[:-1]) | (day[1:] != day[:-1]))[: len(row)]
-    before = np.flatnonzero(new_day)[new_day.cumsum() - 1] - 1
-    previous = np.empty(len(row), np.int32)
-    previous[order] = np.where((before >= 0) & (side[before] == side), row[before], -1)
+    sides = np.empty((len(matches), 2), np.min_scalar_type(len(matches.teams)))
+    sides[:, 0], sides[:, 1] = matches.home, matches.away
+    order = np.argsort(sides.ravel(), kind="stable")
+    side, row = sides.take(order), order >> 1
+    day = matches.date.astype(np.int32).take(row)
+    same_side = side[1:] == side[:-1]
+    last = np.full(len(row), -1, np.int32)
+    np.copyto(last[1:], row[:-1], where=same_side)
+    # A side's later matches of a day, which are rare, have the same answer as its first.
+    for place in np.flatnonzero(same_side & (day[1:] == day[:-1])).tolist():
+        last[place + 1] = last[place]
+    previous = np.empty_like(last)
+    previous[order] = last
     return previous.reshape(-1, 2)
 
 

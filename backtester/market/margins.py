@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from backtester.errors import unknown
 from backtester.market.arrays import Floats
 
+_AT_ONCE = 24_000  # prices, so that the workings stay in the processor's cache
+
 # Below, q is 1/price, with a row for each outcome and a column for each book.
 
 
@@ -95,7 +97,10 @@ def remove_margin(odds: ArrayLike, method: str = "power") -> Floats:
     if name not in METHODS:
         raise unknown("way to remove a margin called", method, METHODS)
     prices = np.asarray(odds, dtype=float)
-    books = np.ascontiguousarray(prices.reshape(-1, prices.shape[-1]).T)
+    books = prices.reshape(-1, prices.shape[-1])
+    fair, step = np.empty(books.shape), _AT_ONCE // books.shape[1] + 1
     with np.errstate(invalid="ignore", divide="ignore"):
-        fair = METHODS[name](np.where(books > 1, 1 / books, np.nan))
-    return np.ascontiguousarray(fair.T).reshape(prices.shape)
+        for start in range(0, len(books), step):
+            some = np.ascontiguousarray(books[start : start + step].T)
+            fair[start : start + step] = METHODS[name](np.where(some > 1, 1 / some, np.nan)).T
+    return fair.reshape(prices.shape)

@@ -78,14 +78,17 @@ class QuotesAt:
             return plain  # so that a long history is not gone through for nothing
         return [*plain, self._latest(every[timed])]
 
-    def _untimed(self, quotes: Quotes) -> Quotes:
-        if self.at == "closing":
-            return quotes
+    @cached_property
+    def _untimed_stand(self) -> Bools:
+        """The matches whose untimed prices count."""
         # At another time than their own, Friday's prices would be bet with Saturday's results.
-        due = np.isnat(self.matches.odds_time) & (self.at == "usual")
-        if not (self.to_strike or due.all()):
-            due = self._collected <= self.until
-        return quotes if due.all() else quotes.take(due[quotes.rows])
+        due: Bools = np.isnat(self.matches.odds_time) & (self.at == "usual")
+        return due if self.to_strike or due.all() else self._collected <= self.until
+
+    def _untimed(self, quotes: Quotes) -> Quotes:
+        if self.at == "closing" or self._untimed_stand.all():
+            return quotes
+        return quotes.take(self._untimed_stand[quotes.rows])
 
     def _latest(self, quotes: Quotes) -> Quotes:
         assert quotes.times is not None

@@ -121,8 +121,9 @@ def selection_at(code: int, line: float) -> Selection:
 
 def by_code(codes: Ints) -> Iterator[tuple[Selection, Ints]]:
     """Each selection among some codes, without a line, and its places."""
-    for code in np.flatnonzero(np.bincount(codes)).tolist():
-        yield SELECTIONS[code], np.flatnonzero(codes == code)
+    is_one = len(codes) and not np.count_nonzero(codes != codes[0])  # quicker than counting each
+    for code in (codes[:1] if is_one else np.bincount(codes).nonzero()[0]).tolist():
+        yield SELECTIONS[code], (codes == code).nonzero()[0]
 
 
 def by_selection(codes: Ints, lines: Floats) -> Iterator[tuple[Selection, Ints]]:

@@ -177,21 +177,23 @@ class _Bookmaking:
     def not_stale(self, quotes: Quotes) -> Quotes:
         """Pinnacle's prices went stale at football-data, which has no times, and at OddsPortal."""
         direct = quotes.times is not None and (quotes.second_hand is None or ~quotes.second_hand)
-        return quotes.take((self.matches.kickoff[quotes.rows] < PINNACLE_STALE_FROM) | direct)
+        return quotes.take((self.matches.kickoff.take(quotes.rows) < PINNACLE_STALE_FROM) | direct)
 
     def quoted(self, code: str, unaveraged: bool = False) -> Book:
         sets = self.current(code)
         if unaveraged:
-            sets = [quotes.take(~self.matches.averaged[quotes.rows]) for quotes in sets]
+            sets = [quotes.take(~self.matches.averaged.take(quotes.rows)) for quotes in sets]
         return self.book_of(code, sets)
 
     def book_of(self, code: str, sets: Iterable[Quotes]) -> Book:
         market, count = self.market, len(self.matches)
-        books = [Book.empty(market, count)]
-        for quotes in sets:
-            terms = self.takers.index(code), self.source.rates(code, quotes)
-            books.append(Book.of(market, count, quotes, *terms))
-        return first_of(books)
+        books = [
+            Book.of(market, count, quotes, self.takers.index(code), self.source.rates(code, quotes))
+            for quotes in sets
+        ]
+        if len(books) > 1:
+            return first_of(books)
+        return books[0] if books else Book.empty(market, count)
 
     def exchanges(self, unaveraged: bool = False) -> list[Book]:
         """Betfair's book, though it be empty, and those of the other exchanges in the data."""

@@ -44,3 +44,9 @@ def test_a_book_is_the_same_alone_as_among_others(method):
 def test_a_mistyped_method_gets_a_suggestion():
     with pytest.raises(BacktestError, match='Did you mean "shin"'):
         remove_margin([2, 2], "shinn")
+
+
+def test_a_book_has_the_same_probabilities_alone_and_among_many():
+    prices = 1 / (1.06 * np.random.default_rng(0).dirichlet([8, 5, 5], 20_000))
+    alone = [remove_margin(book) for book in prices[::500]]
+    assert np.array_equal(remove_margin(prices)[::500], alone)
