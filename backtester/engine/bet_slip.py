@@ -47,7 +47,8 @@ class BetSlip:
 
     def starts(self) -> Ints:
         """Each bet's first leg."""
-        return np.delete(np.arange(len(self.legs)), self._later_legs)
+        every = np.arange(len(self.legs))
+        return np.delete(every, self._later_legs) if self._later_legs else every
 
     def rows(self) -> Ints:
         return np.fromiter(self._rows, int, len(self._rows))

@@ -26,9 +26,8 @@ def collector_paused() -> Iterator[None]:
 
 
 def tuples(kind: type[T], columns: Iterable[Iterable[Any]]) -> list[T]:
-    """Build named tuples without running Python code for each, or collecting garbage meanwhile."""
-    with collector_paused():
-        return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
+    """Build named tuples without running Python code for each."""
+    return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
 
 
 class Pages(Generic[T]):
@@ -42,5 +41,6 @@ class Pages(Generic[T]):
         first, page = self._page
         if start < stop and not (first <= start and stop <= first + len(page)):
             rows = self._rows[start : max(stop, start + PAGE)]
-            first, page = self._page = start, self._build(rows)
+            with collector_paused():
+                first, page = self._page = start, self._build(rows)
         return page[start - first : stop - first]

@@ -11,7 +11,7 @@ from backtester.errors import BacktestError
 from backtester.features.extras import PAST, PastExtra, at_offer
 from backtester.features.feature import ColumnFeature, Feature
 from backtester.features.settings import built_in_feature
-from backtester.features.texts import own_text
+from backtester.features.texts import own_text, text_labels
 from backtester.market.arrays import Floats
 from backtester.market.matches import TEXT_COLUMNS
 from backtester.market.offers import Offers
@@ -110,6 +110,27 @@ def feature_values(offers: Offers, features: Iterable[Listed]) -> tuple[tuple[st
         table.setflags(write=False)
         kept |= {n: v for n, v in zip(columns, table.T, strict=True) if kept.get(n) is columns[n]}
     return tuple(columns), table
+
+
+def feed_with(offers: Offers, features: Iterable[Listed]) -> FixtureFeed:
+    """The feed whose fixtures have these features.
+
+    The last feed of named features is kept with its fixtures, since a sweep asks for it again.
+    """
+    if not features:
+        return FixtureFeed.plain(offers)
+    listed = (features,) if isinstance(features, str) else tuple(features)
+    last: dict[tuple[Listed, ...], FixtureFeed] = offers.cached(feed_with, dict)
+    are_names = all(isinstance(each, str) for each in listed)
+    if are_names and listed in last:
+        return last[listed]
+    last.clear()
+    names, table = feature_values(offers, listed)
+    table.setflags(write=False)
+    feed = FixtureFeed(offers, names, table, text_labels(offers, listed))
+    if are_names:
+        last[listed] = feed
+    return feed
 
 
 def forget_users_features(offers: Offers) -> None:

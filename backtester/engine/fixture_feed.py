@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from backtester.engine.bulk_tuples import Pages, tuples
-from backtester.market.arrays import Array, Floats, Ints
+from backtester.market.arrays import Array, Floats, Ints, distinct_rows
 from backtester.market.fixtures import Fixture, Link, Result
 from backtester.market.lookup import Lookup
 from backtester.market.markets.match_result import Odds
 from backtester.market.offers import Offers
 
 _DAY = np.timedelta64(1, "D")
-
-
-def _pick(values: Sequence[Any] | Array, index: Ints) -> list[Any]:
-    if len(index) < len(values) and not isinstance(values, np.ndarray):
-        return [values[place] for place in index.tolist()]
-    picked: list[Any] = np.array(values, dtype=object)[index].tolist()
-    return picked
 
 
 class FixtureFeed(Lookup):
@@ -71,20 +64,29 @@ class FixtureFeed(Lookup):
         goals = [g[rows].astype(int).tolist() for g in (matches.home_goals, matches.away_goals)]
         return tuples(Result, [*self._columns(rows), *goals, repeat(Link(self), len(rows))])
 
-    def _columns(self, rows: Ints) -> list[list[Any]]:
-        matches = self.matches
-        seasons, season = matches.seasons()
-        date, book = matches.kickoff[rows].astype("datetime64[D]"), self.offers.book()
-        first = date.min()
-        odds: list[Odds | None] = [*tuples(Odds, book.prices.take(rows, axis=0).T.tolist())]
-        for unpriced in np.flatnonzero(~book.priced[rows]).tolist():
-            odds[unpriced] = None
-        return [
-            rows.tolist(),
-            _pick(matches.teams, matches.home[rows]),
-            _pick(matches.teams, matches.away[rows]),
-            _pick(matches.leagues, matches.league[rows]),
-            _pick(seasons, season[rows]),
-            _pick(np.arange(first, date.max() + _DAY, _DAY), (date - first).astype(int)),
-            odds,
+    def _columns(self, rows: Ints) -> list[Sequence[Any]]:
+        labels = (values.take(index[rows]).tolist() for values, index in self._labels)
+        return [rows.tolist(), *labels, self._odds(rows)]
+
+    def _odds(self, rows: Ints) -> list[Odds | None]:
+        """A bookmaker repeats a few thousand sets of prices, so equal sets share one object."""
+        book = self.offers.book()
+        priced = np.flatnonzero(book.priced[rows])
+        distinct, places = distinct_rows(book.prices.take(rows[priced], 0))
+        odds = np.empty(len(rows), object)
+        odds[priced] = np.fromiter(tuples(Odds, distinct.T.tolist()), object)[places]
+        listed: list[Odds | None] = odds.tolist()
+        return listed
+
+    @cached_property
+    def _labels(self) -> list[tuple[Array, Ints]]:
+        """For home, away, league, season and date: the distinct values, and each match's index."""
+        matches, date = self.matches, self.matches.date
+        labelled = [
+            (matches.teams, matches.home),
+            (matches.teams, matches.away),
+            (matches.leagues, matches.league),
+            matches.seasons(),
+            (np.arange(date[0], date[-1] + _DAY, _DAY), (date - date[0]).view(np.int64)),
         ]
+        return [(np.array(values, object), index) for values, index in labelled]

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from inspect import isgeneratorfunction
 from itertools import compress
-from operator import itemgetter
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from backtester.engine.bets import Bet, Forecast
 from backtester.engine.candidates import Chosen
 from backtester.engine.decision_columns import BetColumns, ForecastColumns
 from backtester.engine.execution import lacks_line, priced, strike
-from backtester.engine.features import feature_values
+from backtester.engine.features import feed_with
 from backtester.engine.fixture_feed import FixtureFeed
 from backtester.engine.orders import Orders, StatedBets
 from backtester.engine.reasons import Reason
@@ -27,7 +25,6 @@ from backtester.engine.schedule import Progress as Progress
 from backtester.engine.strategy import ColumnStrategy, Strategy
 from backtester.engine.user_code import blaming, changed_on_class, fresh, seeded
 from backtester.errors import BacktestError
-from backtester.features.texts import text_labels
 from backtester.market.arrays import Bools, Ints
 from backtester.market.offers import Offers
 from backtester.market.seasons import Seasons
@@ -101,12 +98,7 @@ def replay(
         return Decisions(selector, rows, bets, starts, rows[:0], _NO_FORECASTS, stated, chosen)
     with blaming(type(template).__name__), seeded(seed), fresh(template) as strategy:
         _start(strategy, seed)
-        listed = strategy.features
-        feed = (
-            FixtureFeed(offers, *feature_values(offers, listed), text_labels(offers, listed))
-            if listed
-            else FixtureFeed.plain(offers)
-        )
+        feed = feed_with(offers, strategy.features)
         on_offer = scored & (offers.priced | strategy.takes_unpriced)
         until = offers.clock.known[scored].max()
         strategy._take_schedule(
@@ -156,10 +148,9 @@ def _slate_by_slate(
             progress(slate.stop, len(order))
 
     rows = slip.checked_rows(feed.offers, on_offer) if takes_slates else slip.rows()
-    kept = list(_scored_forecasts(said, order[: len(said)], scored))
-    forecast_rows = np.fromiter(map(itemgetter(0), kept), int, len(kept))
-    columns = ForecastColumns.of([forecast for _, forecast in kept])
-    return Decisions(strategy, rows, slip.legs, slip.starts(), forecast_rows, columns)
+    return Decisions(
+        strategy, rows, slip.legs, slip.starts(), *_scored_forecasts(said, order, scored)
+    )
 
 
 def _from_columns(strategy: Strategy, columns: ModelColumns, scored: Bools) -> Decisions:
@@ -193,10 +184,15 @@ def _start(strategy: Strategy, seed: int) -> None:
 
 
 def _scored_forecasts(
-    said: list[Forecast | None], rows: Ints, scored: Bools
-) -> Iterator[tuple[int, Forecast]]:
-    for row, forecast in compress(zip(rows.tolist(), said, strict=True), scored[rows].tolist()):
-        if isinstance(forecast, Forecast):
-            yield row, forecast
-        elif forecast is not None:
+    said: list[Forecast | None], order: Ints, scored: Bools
+) -> tuple[Ints, ForecastColumns]:
+    """The forecasts of scored matches, and their rows. `said` is in the `order` of the offers."""
+    rows, kept = [], []
+    for row, forecast in zip(order[: len(said)].tolist(), said, strict=True):
+        if forecast is None or not scored[row]:
+            continue
+        if not isinstance(forecast, Forecast):
             raise BacktestError(f"forecast must return a Forecast or None, not {forecast!r}.")
+        rows.append(row)
+        kept.append(forecast)
+    return np.array(rows, int), ForecastColumns.of(kept) if kept else _NO_FORECASTS

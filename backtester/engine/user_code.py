@@ -15,11 +15,15 @@ import numpy as np
 
 from backtester.engine.parameters import own_data
 from backtester.errors import BacktestError
-from backtester.market.fixtures import Fixture, Result
+from backtester.market.fixtures import Fixture, Result, not_on_a_fixture
 
 T = TypeVar("T")
 # For each user's class, the attributes that a run changed through the class, as it left them.
 _left_behind: WeakKeyDictionary[type, dict[str, object]] = WeakKeyDictionary()
+
+
+def is_users(kind: type) -> bool:
+    return not kind.__module__.startswith("backtester.")
 
 
 def _copy(value: T) -> T:
@@ -58,7 +62,7 @@ def fresh(template: T) -> Iterator[T]:
     """A copy for one run, with its own copies of its class's attributes."""
     copy, kinds = _copy(template), type(template).__mro__[:-1]
     # Our own classes reach their state through `self` alone.
-    users = [kind for kind in kinds if not kind.__module__.startswith("backtester.")]
+    users = [kind for kind in kinds if is_users(kind)]
     before = {kind: _states(kind) for kind in users}
     for kind, states in before.items():
         _refuse_leftovers(kind, states)
@@ -121,6 +125,14 @@ def _place(error: BaseException) -> str:
     return match + line
 
 
+def _cause(error: BaseException) -> str:
+    if isinstance(error, BacktestError):
+        return str(error)
+    if isinstance(error, AttributeError) and isinstance(error.obj, Fixture):
+        return not_on_a_fixture(error.name)
+    return f"{type(error).__name__}: {error}"
+
+
 @contextmanager
 def blaming(name: str) -> Iterator[None]:
     try:
@@ -128,5 +140,4 @@ def blaming(name: str) -> Iterator[None]:
     except StrategyError:
         raise
     except (Exception, SystemExit) as error:
-        what = error if isinstance(error, BacktestError) else f"{type(error).__name__}: {error}"
-        raise StrategyError(f"{name} stopped{_place(error)}. {what}") from error
+        raise StrategyError(f"{name} stopped{_place(error)}. {_cause(error)}") from error

@@ -6,7 +6,6 @@ import datetime as dt
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from backtester.errors import NotKnownError
 from backtester.market.lookup import Lookup
 from backtester.market.markets.handicap import Handicap
 from backtester.market.markets.match_result import Odds
@@ -159,15 +158,15 @@ class Fixture(_Match, _FixtureFields):
 
     __slots__ = ()
 
-    if not TYPE_CHECKING:
 
-        def __getattr__(self, name):
-            raise NotKnownError(
-                f'A fixture has no "{name}". Goals, match statistics and later prices are not '
-                "known yet when it is offered: they come to on_result. It has home, away, league, "
-                "season, date, kickoff, neutral, odds, totals, handicap, price(), net_price(), "
-                "prices(), lines(), fair(), chance() and features."
-            )
+def not_on_a_fixture(name: str | None) -> str:
+    """The error for an attribute that a fixture lacks. A `__getattr__` would slow every read."""
+    return (
+        f'A fixture has no "{name}". Goals, match statistics and later prices are not '
+        "known yet when it is offered: they come to on_result. It has home, away, league, "
+        "season, date, kickoff, neutral, odds, totals, handicap, price(), net_price(), "
+        "prices(), lines(), fair(), chance() and features."
+    )
 
 
 class Result(_Match, _ResultFields):

@@ -134,7 +134,7 @@ class Lookup:
     def features(self, row: int) -> Mapping[str, Any]:
         if self.table is None:
             return _Features()
-        found = _Features(zip(self.names, self.table[row].tolist(), strict=True))
+        found = _Features(zip(self.names, self.table[row].tolist()))  # noqa: B905 (a keyword is slow)
         for name, labels in self.labels.items():
             found[name] = _text(found[name], labels)
         return found

@@ -28,7 +28,7 @@ def key_of_all(ledger: Ledger) -> str | None:
 @once_for_all_rows("side", "odds", "exit_odds")
 def _terms(legs: Table) -> Array:
     odds = np.where(legs["side"], -legs["odds"], legs["odds"])
-    return np.asarray(odds + np.nan_to_num(legs["exit_odds"]))
+    return np.asarray(odds + np.fmax(legs["exit_odds"], 0))
 
 
 def key_of_each(ledger: Ledger, parts: Collection[str]) -> Ints:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import count, product
@@ -14,13 +15,14 @@ import numpy as np
 from backtester.analysis import records, strike_rates
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.metrics import bust_date, mean
+from backtester.engine.bankroll import Bankroll
 from backtester.engine.features import forget_users_features
-from backtester.engine.orders import Orders, OtherEvent
+from backtester.engine.orders import Orders, OtherEvent, Staked
 from backtester.engine.reasons import Reason, in_words
 from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
-from backtester.engine.user_code import seeded
+from backtester.engine.user_code import is_users, seeded
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.clock import Clock
@@ -154,6 +156,11 @@ class Backtest:
         check = partial(from_later_prices, self.offers, self.scored, name)
         return self.offers.cached((from_later_prices, self.scope.fingerprint, name), check)
 
+    def _play(self, bankroll: Bankroll, bets: Orders, clock: Clock) -> Staked:
+        """No built-in plan draws random numbers, and seeding takes as long as a level plan."""
+        with seeded(self.settings.seed) if is_users(type(bankroll.plan)) else nullcontext():
+            return bankroll.play(bets, clock)
+
     def ledger(self, choices: Choices, plan: StakingPlan) -> Ledger:
         """The settled bets alone, for a study. The cash is NaN unless it decides the stakes.
 
@@ -161,8 +168,7 @@ class Backtest:
         """
         bankroll = self.settings.bankroll(plan)
         if not (staked := bankroll.play_without_cash(choices.bets, self.offers.clock)):
-            with seeded(self.settings.seed):
-                staked = bankroll.play(choices.bets, self.offers.clock)
+            staked = self._play(bankroll, choices.bets, self.offers.clock)
         if staked.follows_results:
             staked = bankroll.play_level(choices.bets, self.offers.clock)
         return records.bet_table(self.offers, staked)
@@ -170,8 +176,7 @@ class Backtest:
     def stake(self, choices: Choices, plan: StakingPlan) -> RunResult:
         clock = _with_events(self.offers.clock, choices.other_events)
         bankroll = self.settings.bankroll(plan)
-        with seeded(self.settings.seed):
-            ledger = bankroll.play(choices.bets, clock)
+        ledger = self._play(bankroll, choices.bets, clock)
         table = records.bet_table(self.offers, ledger, choices.part_names, choices.other_events)
         judged, level = ledger, None
         if ledger.follows_results:

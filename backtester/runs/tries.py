@@ -123,8 +123,9 @@ def note(subject: Subject, numbers: Mapping[str | None, int], series: str = "") 
     """Count these for the rest of the process. A repeat of a key is no new try, nor is None."""
     global _latest
     _latest = max(time_ns(), _latest + 1)  # a coarse clock must not hide which came first
-    noted().version = _latest
-    known = noted().by_subject.setdefault(subject, {})
+    tries = noted()
+    tries.version = _latest
+    known = tries.by_subject.setdefault(subject, {})
     for key, number in numbers.items():
         if key:
             known.setdefault(key, Try(number, _latest, series))

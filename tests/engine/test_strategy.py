@@ -185,3 +185,14 @@ def test_state_kept_through_the_class_name_never_reaches_a_second_run():
         run(Counts(), played)
     Counts.seen.clear()
     assert run(Counts(), played).bets == 1
+
+
+def test_each_run_on_the_same_matches_has_its_own_features():
+    class Keeps(Strategy):
+        def on_fixture(self, fixture):
+            self.last = fixture
+
+    league, lists = simulate(seasons=1), (["elo_gap"], ["elo_gap"], ["place_home"], ["elo_gap"])
+    kept = [run(Keeps(features=each), league).strategy.last for each in lists]
+    assert [list(fixture.features) for fixture in kept] == list(lists)
+    assert kept[0].features == kept[1].features == kept[3].features
