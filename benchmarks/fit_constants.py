@@ -1,6 +1,7 @@
 """Fit the constants of elo, hybrid and blend on seasons up to 2018/19, and rewrite their file.
 
-Name some of the models to fit only those; blend stands on hybrid. It starts from the file's values.
+Name some of elo, hybrid, blend and totals to fit only those; the last two stand on hybrid. It
+starts from the file's values.
 """
 
 import json
@@ -14,17 +15,21 @@ from backtester import load
 from backtester.engine.features import feature_values
 from backtester.features.rated.fitted import FILE, FITTED
 from backtester.features.rated.motivation import Motivation
+from backtester.features.rated.openness import Openness
 from backtester.features.rated.prices import Closing, Drift, first_known
 from backtester.features.rated.strength import Strength
 from backtester.learning.ordered_logit import OrderedLogit
 from backtester.market.arrays import gather
+from backtester.market.markets.totals import TOTALS
 from backtester.market.offers import Offers
 from backtester.strategies.builtin.blend import BLEND_LOGIT
 from backtester.strategies.builtin.elo import ELO_LOGIT
 from backtester.strategies.builtin.hybrid import HYBRID_LOGIT
+from backtester.strategies.models.goals_logit import GOALS_INPUTS, chance_of_over
 from benchmarks.measure import site
 
 FIRST_LOADED, FIRST_SCORED, FIRST_HELD_OUT, LAST_SEASON = 1997, 2002, 2016, 2018
+FIRST_TOTALS = 2009  # before that, the prices of totals are poor teachers
 # Each model, and the features whose constants are fitted with its weights.
 MODELS = {
     "elo": (ELO_LOGIT, {}),
@@ -32,9 +37,10 @@ MODELS = {
     "blend": (BLEND_LOGIT, {"drift": Drift}),
 }
 # The market's last word is a less noisy teacher than a result, but only results show its biases.
-MARKET_SHARES = {"elo": 0.4, "hybrid": 0.4, "blend": 0.6}
+MARKET_SHARES = {"elo": 0.4, "hybrid": 0.4, "blend": 0.6, "totals": 0.75}
 UNIT = "hybrid_lean", "gap"  # this weight stays 1, so that strength is in log-odds
 STEPS, DAMPINGS, NUDGE = 3, (0.03, 0.2, 1.0, 5.0), 1e-5
+MOST_TRIALS = 8
 
 
 def fair(book):
@@ -164,6 +170,46 @@ def fit_closing(matches):
     errors(rounded(least_squares(errors, list(constants.values()), x_scale="jac").x))
 
 
+def fit_totals(matches, last_season=LAST_SEASON):
+    """hybrid's probability of over 2.5 goals, by least squares. Return its gaps to the market."""
+    offers, rows = Offers.of(matches), np.arange(len(matches))
+    book = offers.book(TOTALS)
+    market = gather(book.fair[:, 0], book.find(rows, np.full(len(rows), 2.5)))
+    scored = matches.played & ~np.isnan(market) & (matches.season >= FIRST_TOTALS)
+    over = matches.home_goals + matches.away_goals > 2.5
+    lessons = over + MARKET_SHARES["totals"] * (market - over)
+    names, table = feature_values(offers, GOALS_INPUTS)
+    fixed = dict(zip(names, table.T, strict=True))
+    keys = [(section, key) for section in ("openness", "hybrid_over") for key in FITTED[section]]
+
+    def chances(values):
+        for (section, key), value in zip(keys, values.tolist(), strict=True):
+            FITTED[section][key] = value
+        openness = dict(zip(Openness.names, Openness().columns(offers), strict=True))
+        return chance_of_over(fixed | openness)
+
+    learnt = scored & (matches.season <= last_season)
+    values = least_squares(
+        lambda values: (chances(values) - lessons)[learnt],
+        [FITTED[section][key] for section, key in keys],
+        x_scale="jac",
+        max_nfev=MOST_TRIALS,
+    ).x
+    ours, theirs = (np.where(over, p, 1 - p) for p in (chances(rounded(values)), market))
+    return np.log(theirs / ours)[scored], matches.season[scored] >= FIRST_HELD_OUT
+
+
+def report_totals(matches):
+    held_out, late = fit_totals(matches, FIRST_HELD_OUT - 1)
+    fitted, _ = fit_totals(matches)
+    print(
+        f"totals: {len(fitted):,} matches. Log loss above the market: {fitted.mean():+.5f};",
+        f"from {FIRST_HELD_OUT}: {fitted[late].mean():+.5f},",
+        f"and held out: {held_out[late].mean():+.5f}",
+        flush=True,
+    )
+
+
 def rounded(values):
     return np.array([float(f"{value:.3g}") for value in values])
 
@@ -171,9 +217,13 @@ def rounded(values):
 def main(wanted):
     matches = load(site())
     matches = matches.where((matches.season >= FIRST_LOADED) & (matches.season <= LAST_SEASON))
-    fit_closing(matches)
-    for name in wanted or MODELS:
-        fit(name, matches)
+    for name in wanted or (*MODELS, "totals"):
+        if name == "blend":
+            fit_closing(matches)
+        if name == "totals":
+            report_totals(matches)
+        else:
+            fit(name, matches)
         FILE.write_text(json.dumps(FITTED, indent=2) + "\n", encoding="utf-8")
 
 

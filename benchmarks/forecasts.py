@@ -1,20 +1,23 @@
-"""The tables of reports/models.md. Name any of models, peer and prices; by default, all three.
+"""The tables of reports/models.md. Name any of models, goals, prices and peer; by default, all.
 
 Settings were chosen on seasons up to 2018/19. Do not choose any by what this prints.
 """
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 
 from backtester import compare, load, run
-from backtester.analysis.forecasts import score
+from backtester.analysis.forecasts import Stated, score
+from backtester.analysis.resampling import ratio_interval
 from benchmarks.dixon_coles import Penaltyblog
 from benchmarks.measure import site
 
 FIRST_REPORTED = 2019
 REPORTED = f"{FIRST_REPORTED}-"
 MODELS = ("elo", "dixon-coles", "hybrid", "blend")
+GOAL_MODELS = ("dixon-coles", "hybrid")
 ERAS = {
     "sharp-value": ("2012-2019", "2019-2025", "2025"),
     "consensus": ("2005-2012", "2012-2019", "2019-2025", "2025"),
@@ -51,12 +54,26 @@ def models(matches):
         forecasting(result.name, result.forecast_table)
     row("Model", "Prices", "Bets", "ROI", "CLV", "Kelly bank", "with calibrate=false")
     for odds in ("avg", "max"):
-        for model in (*MODELS, "dixon-coles:markets=totals+handicap"):
+        for model in (*MODELS, *(f"{model}:markets=totals+handicap" for model in GOAL_MODELS)):
             settings = {"seasons": REPORTED, "odds": odds}
             fixed, kelly = compare(model, matches, stake=["fixed:1", "kelly"], **settings)
             raw = f"{model}{',' if ':' in model else ':'}calibrate=false"
             banks = kelly.final_bank, run(raw, matches, stake="kelly", **settings).final_bank
             row(model, odds, *betting(fixed), *(f"{bank:,.0f}" for bank in banks))
+
+
+def goals(matches):
+    row("Model", "Question", "Forecasts", "Log loss", "Market", "Above the market")
+    scores_alone = replace(matches, table=matches.table.without(matches.statistics))
+    entries = [(model, model, matches) for model in GOAL_MODELS]
+    for question in ("target=totals,line=2.5", "target=handicap"):
+        for name, model, data in (*entries, ("hybrid, scores alone", "hybrid", scores_alone)):
+            stated = Stated.of(run(f"{model}:{question}", data, seasons=REPORTED).forecast_table)
+            stated = stated.take(stated.priced)
+            ours, theirs = stated.log_loss(), stated.log_loss(market=True)
+            low, high = ratio_interval(stated.table["offered"], ours - theirs, np.ones(len(ours)))
+            gap = f"{(ours - theirs).mean():+.5f} ({low:+.5f} to {high:+.5f})"
+            row(name, question, f"{len(ours):,}", f"{ours.mean():.5f}", f"{theirs.mean():.5f}", gap)
 
 
 def peer(matches):
@@ -77,7 +94,7 @@ def prices(matches):
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (models, prices, peer)}
+    tables = {table.__name__: table for table in (models, goals, prices, peer)}
     loaded = load(site())
     for wanted in sys.argv[1:] or tables:
         tables[wanted](loaded)

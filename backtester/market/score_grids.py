@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backtester.market.arrays import Floats, Ints
-from backtester.market.selections import Selection, share_table
+from backtester.market.selections import Selection, selection_named, share_table
 from backtester.market.tallies import COUNTS, poisson_weights
 
 _USUAL = np.array([np.log(1.5), np.log(1.15), -0.07])  # the two rates' logarithms, and ρ
@@ -21,6 +21,8 @@ _BLOCK = 2048  # matches at a time, which fit the processor's cache
 _TINY = 1e-12
 # How firmly a fit holds to the usual match, where its targets are exact and where they are rough.
 EXACT, ROUGH = np.array([1e-6, 1e-6, 1e-4]), np.array([0.05, 0.05, 5])
+_FIXED_RHO = np.array([1e-9, 1e-9, 1e9])
+_RESULT_WEIGHT = 100.0  # of the 1X2, beside the total's 1
 
 
 @cache
@@ -49,11 +51,30 @@ class ScoreGrids:
     def usual(cls, matches: int) -> ScoreGrids:
         return _grids(np.tile(_USUAL, (matches, 1)))
 
+    @classmethod
+    def matching(cls, results: Floats, over: Floats) -> ScoreGrids:
+        """The grids that give these rows of 1X2 probabilities, and these of over 2.5 goals.
+
+        Where no grid gives both, the total gives way.
+        """
+        every = np.arange(len(over))
+        sides = [
+            GridTarget(selection_named(name), every, chance, _RESULT_WEIGHT)
+            for name, chance in (("home", results[:, 0]), ("away", results[:, 2]))
+        ]
+        total = GridTarget(selection_named("over", 2.5), every, over)
+        nearest = fit_grids(len(over), [*sides, total])
+        return fit_grids(len(over), sides, _FIXED_RHO, steps=8, prior=nearest)
+
     def __len__(self) -> int:
         return len(self.rho)
 
     def take(self, which: Ints | slice) -> ScoreGrids:
         return ScoreGrids(self.home_rate[which], self.away_rate[which], self.rho[which])
+
+    @property
+    def _parameters(self) -> Floats:
+        return np.column_stack([np.log(self.home_rate), np.log(self.away_rate), self.rho])
 
     @cached_property
     def _weights(self) -> tuple[Floats, Floats, Floats]:
@@ -115,29 +136,39 @@ class GridTarget(NamedTuple):
 
 
 def fit_grids(
-    matches: int, targets: Sequence[GridTarget], firmness: Floats = EXACT, steps: int = 5
+    matches: int,
+    targets: Sequence[GridTarget],
+    firmness: Floats = EXACT,
+    steps: int = 5,
+    prior: ScoreGrids | None = None,
 ) -> ScoreGrids:
-    """The grids that come nearest to the targets in log-odds, by Gauss-Newton steps."""
-    parameters = np.tile(_USUAL, (matches, 1))
+    """The grids that come nearest to the targets in log-odds, by Gauss-Newton steps.
+
+    The fit starts from `prior` and holds to it. By default that is the usual match.
+    """
+    parameters = np.tile(_USUAL, (matches, 1)) if prior is None else prior._parameters
     for start in range(0, matches, _BLOCK):
         block = parameters[start : start + _BLOCK]
-        aims = []
+        aims, held_to = [], block.copy()
         for selection, rows, probability, weight in targets:
             own = slice(*rows.searchsorted([start, start + _BLOCK]))
             if len(chance := np.clip(probability[own], 1e-4, 1 - 1e-4)):
                 aims.append((selection, rows[own] - start, np.log(chance / (1 - chance)), weight))
         for _ in range(steps):
-            _step(block, aims, firmness)
+            _step(block, aims, held_to, firmness)
     return _grids(parameters)
 
 
 def _step(
-    parameters: Floats, aims: list[tuple[Selection, Ints, Floats, float]], firmness: Floats
+    parameters: Floats,
+    aims: list[tuple[Selection, Ints, Floats, float]],
+    held_to: Floats,
+    firmness: Floats,
 ) -> None:
     grids = _grids(parameters)
-    parameters[:] = np.column_stack([np.log(grids.home_rate), np.log(grids.away_rate), grids.rho])
+    parameters[:] = grids._parameters
     curvature = np.tile(np.diag(firmness), (len(grids), 1, 1))
-    pull = firmness * (_USUAL - parameters)
+    pull = firmness * (held_to - parameters)
     for selection, rows, aim, weight in aims:
         log_odds, slopes = (grids if len(rows) == len(grids) else grids.take(rows))._log_odds(
             selection

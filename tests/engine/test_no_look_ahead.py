@@ -158,6 +158,11 @@ def test_no_model_of_any_market_looks_ahead(model):
     check(model, 1250, "usual", 0)
 
 
+@pytest.mark.parametrize("when", ["usual", "closing", "24h"])
+def test_hybrids_markets_of_goals_do_not_look_ahead(when):
+    check("hybrid:target=totals,markets=totals+btts+handicap", 1480, when, 0)
+
+
 RULES = [
     "back away if losing_run_away >= 1 and odds_away > 2 or place_gap > 5 and not promoted_home",
     "lay draw if form_shots_home(10) + past_home_mood > 12 + news and move_home <= 0",

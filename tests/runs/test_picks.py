@@ -84,6 +84,20 @@ def test_with_history_cut_at_a_friday_the_picks_are_the_backtests_bets(name, tmp
     assert stated == pytest.approx(placed.probability.tolist(), nan_ok=True)
 
 
+def test_hybrid_picks_the_totals_that_its_backtest_bets():
+    spec = "hybrid:markets=totals,min_edge=none"
+    ledger = run(spec, LEAGUE, odds="B365").ledger
+    friday = ledger.offered[ledger.offered.dt.day_name() == "Friday"].max().to_datetime64()
+    placed, slate = ledger[ledger.offered == friday], LEAGUE.where(friday == OFFERED)
+    totals, listed = slate.quotes["B365", "totals", "pre-match"], fixtures_file(slate)
+    listed[["B365>2.5", "B365<2.5"]] = totals.prices[totals.lines == 2.5]
+    history = LEAGUE.where(LEAGUE.kickoff < friday)
+    chosen = picks(spec, history, listed, as_of=friday, odds="B365").to_frame()
+    assert len(placed) == len(slate)
+    assert terms(chosen) == terms(placed)
+    assert chosen.probability.tolist() == pytest.approx(placed.probability.tolist())
+
+
 class Tally(Strategy):
     """Its stakes give away everything that it has been told."""
 

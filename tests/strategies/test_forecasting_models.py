@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from backtester import BacktestError, load, run, simulate
 from backtester.market.offers import Offers
 from backtester.market.score_grids import ScoreGrids
+from backtester.market.selections import selection_named
 from backtester.market.settlement import payout
 from backtester.market.tallies import COUNTS
 from backtester.strategies.models.answer_sheet import from_goals
@@ -15,6 +16,7 @@ from backtester.strategies.models.questions import question_named
 
 MODELS = ("elo", "dixon-coles", "hybrid", "blend")
 EVERY_MARKET = "dixon-coles:markets=1x2+totals+handicap"
+HYBRID_GOALS = "hybrid:markets=1x2+totals+btts"
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +39,7 @@ def test_the_more_a_model_knows_the_nearer_it_comes_to_the_truth(league):
     assert max(errors.values()) < 0.75 * knowing_nothing
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, HYBRID_GOALS])
 def test_bare_results_and_new_teams_still_get_a_forecast_for_every_fixture(league, model):
     newcomer = (league.home == 0) & (league.season == 2024)
     home = np.where(newcomer, len(league.teams), league.home)
@@ -51,13 +53,13 @@ def test_bare_results_and_new_teams_still_get_a_forecast_for_every_fixture(leagu
     assert error(result, league) < 0.08
 
 
-@pytest.mark.parametrize("model", MODELS[:3])
+@pytest.mark.parametrize("model", [*MODELS[:3], "hybrid:target=totals"])
 def test_prices_play_no_part_in_the_forecast(league, model):
     priced, unpriced = (chances(run(model, m)) for m in (league, replace(league, quotes={})))
     np.testing.assert_array_equal(priced, unpriced)
 
 
-@pytest.mark.parametrize("model", ["elo", "hybrid", "blend", EVERY_MARKET])
+@pytest.mark.parametrize("model", ["elo", "hybrid", "blend", EVERY_MARKET, HYBRID_GOALS])
 def test_later_matches_change_no_forecast_or_bet(league, model):
     clock = Offers.of(league).clock
     now = clock.offered[len(league) * 2 // 3]
@@ -93,6 +95,45 @@ def test_without_a_least_edge_it_backs_its_pick_in_each_market(league):
 def test_a_two_way_target_is_the_same_forecast(league):
     both, home = (chances(run(spec, league)) for spec in ("elo", "elo:target=home"))
     assert home[:, 1] == pytest.approx(both[:, 0])
+
+
+@pytest.mark.parametrize("added", ["", ",features=+pi_gap", ",features=+openness_play"])
+def test_hybrids_grid_of_scores_keeps_its_1x2(league, added):
+    alone, grid = (run(f"hybrid:{how}{added}", league) for how in ("target=result", "markets=all"))
+    np.testing.assert_allclose(chances(grid), chances(alone), atol=1e-8)
+    assert {"1x2", "totals", "handicap", "btts"} <= set(grid.ledger.market)
+
+
+def test_hybrids_markets_agree(league):
+    home, _, away = chances(run("hybrid", league)).T
+    for line, expected in ((-0.5, home), (0.5, 1 - away)):
+        handicap = chances(run(f"hybrid:target=handicap,line={line}", league))
+        np.testing.assert_allclose(handicap[:, 0], expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("with_statistics", [True, False])
+def test_hybrids_totals_follow_the_sharp_prices(league, with_statistics):
+    table = league.table if with_statistics else league.table.without(league.statistics)
+    forecasts = run("hybrid:target=totals", replace(league, table=table), odds="PS").forecast_table
+    own, sharp = forecasts["probability_1"], forecasts["market_1"]
+    assert np.corrcoef(own, sharp)[0, 1] > 0.4
+    assert own.mean() == pytest.approx(sharp.mean(), abs=0.03)
+
+
+@given(st.floats(-3.5, 3.5), st.floats(-0.8, -0.1), st.floats(0.25, 0.85))
+def test_a_matching_grid_gives_the_1x2_even_where_the_total_cannot_be_met(lean, log_width, over):
+    home, away = (1 / (1 + np.exp(np.exp(log_width) - side)) for side in (lean, -lean))
+    results = np.array([[home, 1 - home - away, away]])
+    grids = ScoreGrids.matching(results, np.array([over]))
+    found = [grids.chance(selection_named(name)) for name in ("home", "draw", "away")]
+    np.testing.assert_allclose(np.transpose(found), results, atol=1e-7)
+
+
+def test_a_matching_grid_recovers_the_grid_that_gave_its_probabilities():
+    grids = ScoreGrids.of(np.array([1.5, 3.1, 0.7]), np.array([1.1, 0.6, 1.0]), np.full(3, -0.1))
+    results = np.transpose([grids.chance(selection_named(n)) for n in ("home", "draw", "away")])
+    found = ScoreGrids.matching(results, grids.chance(selection_named("over", 2.5)))
+    np.testing.assert_allclose(found.dense(), grids.dense(), atol=1e-4)
 
 
 def test_blend_finds_a_planted_edge(league):
@@ -135,7 +176,10 @@ def test_probability_times_price_gives_the_expected_profit_despite_pushes(market
         ("elo:k=0", "k is above 0"),
         ("elo:min_history=0", "min_history is 1 or more"),
         ("hybrid:features=elo_gap", r"features=\+name"),
-        ("hybrid:target=double-chance", "Its target is result"),
+        ("hybrid:target=corners", "say nothing about corners"),
+        ("hybrid:line=2.5", "line"),
+        ("blend:target=double-chance", "Its target is result"),
+        ("elo:target=totals", "use hybrid"),
         ("blend:estimator=1", "its own estimator"),
     ],
 )
@@ -149,6 +193,9 @@ def test_on_real_seasons_that_chose_no_constant_each_model_keeps_its_place(share
     scores = {model: run(model, matches, seasons="2019-").scores for model in MODELS}
     gaps = {model: s.compared_rps - s.market_rps for model, s in scores.items()}
     assert gaps["blend"] < 0 < gaps["hybrid"] < 0.003 < gaps["dixon-coles"] < gaps["elo"] < 0.007
+    totals = (run(f"{model}:target=totals", matches, seasons="2019-") for model in MODELS[1:3])
+    dixon_coles, hybrid = (r.scores.log_loss - r.scores.market_log_loss for r in totals)
+    assert 0 < hybrid < 0.7 * dixon_coles
 
 
 def test_a_run_on_the_seasons_that_chose_the_settings_says_so():

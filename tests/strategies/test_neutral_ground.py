@@ -38,7 +38,8 @@ def test_swapping_the_sides_negates_every_gap_there_and_changes_none_elsewhere(b
 
 
 @pytest.mark.parametrize(
-    "model", ["elo", "dixon-coles", "hybrid", "blend", "hybrid:features=+pi_gap"]
+    "model",
+    ["elo", "dixon-coles", "hybrid", "blend", "hybrid:features=+pi_gap", "hybrid:markets=btts"],
 )
 def test_swapping_the_sides_mirrors_the_forecast_there_and_changes_none_elsewhere(both, model):
     tables = [run(model, matches).forecast_table for matches in both]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,13 +29,17 @@ class FittedLogit(NamedTuple):
     columns: dict[str, int]
     added: dict[str, float]  # the features that the user added, and their means
 
+    def by_name(self, features: Floats) -> dict[str, Floats]:
+        return _by_name(features, self.columns)
 
-def logit_features(strategy: ModelStrategy) -> tuple[Listed, ...]:
+
+def logit_features(strategy: ModelStrategy, any_target: bool = False) -> tuple[Listed, ...]:
     """Check a strategy's parameters, and return its features with `neutral` added."""
     refuse_estimator(strategy)
-    require_result_target(strategy)
-    if not strategy.question.exclusive:
-        raise BacktestError(f"Its target is result, home, draw or away, not {strategy.target}.")
+    if not any_target:
+        require_result_target(strategy)
+        if not strategy.question.exclusive:
+            raise BacktestError(f"Its target is result, home, draw or away, not {strategy.target}.")
     listed = [strategy.features] if isinstance(strategy.features, str) else strategy.features
     return (*listed, Neutral())
 
@@ -62,15 +66,20 @@ class RatingsLogit:
     terms: Callable[[Mapping[str, Floats]], tuple[Terms, Terms]]
     prior_matches: float  # what the starting weights are worth
 
-    def fit(self, past: Past, outcomes: Floats) -> FittedLogit:
-        """`outcomes` are each past match's shares of home, draw and away to learn from."""
+    def fit(self, past: Past, outcomes: Floats, unused: Sequence[Listed] = ()) -> FittedLogit:
+        """`outcomes` are each past match's shares of home, draw and away to learn from.
+
+        `unused` names the features that the strategy lists for another purpose.
+        """
         if lacking := [name for name in self.inputs if name not in past.names]:
             raise BacktestError(
                 f"It needs {', '.join(lacking)} among its features. To add one to those that it "
                 "has, write features=+name."
             )
         columns, added = {name: place for place, name in enumerate(past.names)}, {}
-        for name in (name for name in columns if name not in (*self.inputs, *Neutral.names)):
+        for name in (
+            name for name in columns if name not in (*self.inputs, *Neutral.names, *unused)
+        ):
             values = past.features[:, columns[name]]
             known = values[np.isfinite(values)]
             added[name] = float(known.mean()) if len(known) else np.nan
@@ -78,11 +87,15 @@ class RatingsLogit:
         worth = np.where(prior == 0, _UNFITTED_PRIOR_MATCHES, self.prior_matches)
         return FittedLogit(OrderedLogit(prior).refined(inputs, outcomes, worth), columns, added)
 
+    def probabilities(self, model: FittedLogit, features: Floats) -> Floats:
+        """A column each for home, draw and away."""
+        inputs, _ = self.inputs_and_prior(model.by_name(features), model.added)
+        return model.logit.probabilities(inputs)
+
     def predict(
         self, model: FittedLogit, features: Floats, question: Question
     ) -> tuple[Ints, Floats]:
-        inputs, _ = self.inputs_and_prior(_by_name(features, model.columns), model.added)
-        chances = model.logit.probabilities(inputs) @ question.covers.T
+        chances = self.probabilities(model, features) @ question.covers.T
         return chances.argmax(axis=1), chances
 
     def prior_view(self, features: Mapping[str, Floats]) -> tuple[Floats, Floats]:

@@ -31,5 +31,5 @@ def require_result_target(strategy: ModelStrategy) -> None:
     if strategy.target == GOALS or not strategy.question.label:
         raise BacktestError(
             f"It forecasts only the result, so its target is one of {', '.join(TARGETS)}, not "
-            f"{strategy.target}. For other markets, use dixon-coles or a ModelStrategy."
+            f"{strategy.target}. For other markets, use hybrid, dixon-coles or a ModelStrategy."
         )
