@@ -6,6 +6,7 @@ starts from the file's values.
 
 import json
 import sys
+from copy import deepcopy
 from functools import lru_cache
 
 import numpy as np
@@ -200,8 +201,10 @@ def fit_totals(matches, last_season=LAST_SEASON):
 
 
 def report_totals(matches):
-    held_out, late = fit_totals(matches, FIRST_HELD_OUT - 1)
-    fitted, _ = fit_totals(matches)
+    fitted, late = fit_totals(matches)
+    constants = deepcopy(FITTED)
+    held_out, _ = fit_totals(matches, FIRST_HELD_OUT - 1)
+    FITTED.update(constants)
     print(
         f"totals: {len(fitted):,} matches. Log loss above the market: {fitted.mean():+.5f};",
         f"from {FIRST_HELD_OUT}: {fitted[late].mean():+.5f},",
