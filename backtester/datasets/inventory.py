@@ -8,7 +8,7 @@ import numpy as np
 
 from backtester.market.arrays import Bools, firsts
 from backtester.market.matches import Matches
-from backtester.market.quotes import QuoteKey
+from backtester.market.quotes import QuoteKey, quoted_matches
 from backtester.market.sources import CONSENSUS
 
 
@@ -30,9 +30,8 @@ class SeasonContents:
 def _quoted(matches: Matches) -> Iterator[tuple[QuoteKey, Bools]]:
     """Which matches each key prices, with the average and best prices that would be made up."""
     consensus: dict[QuoteKey, Bools] = {}
-    for key, quotes in matches.quotes.items():
-        quoted = np.zeros(len(matches), bool)
-        quoted[quotes.rows] = True
+    for key in matches.quotes:
+        quoted = quoted_matches(matches.quotes, key, len(matches))
         for source in CONSENSUS:
             if key.source == source or key.source not in CONSENSUS:
                 counted = quoted if key.source == source else quoted & ~matches.averaged

@@ -99,11 +99,19 @@ def slots(rows: Ints, lines: Floats | None, times: Times | None = None) -> Ints:
 
 
 class LazyQuotes(Mapping[QuoteKey, Quotes]):
-    """Quotes that are put together when first read, as a run uses only a few of them."""
+    """Quotes that are put together when first read, as a run uses only a few of them.
 
-    def __init__(self, keys: Iterable[QuoteKey], make: Callable[[QuoteKey], Quotes]) -> None:
+    `complete` are keys that are known to quote every match.
+    """
+
+    def __init__(
+        self,
+        keys: Iterable[QuoteKey],
+        make: Callable[[QuoteKey], Quotes],
+        complete: Iterable[QuoteKey] = (),
+    ) -> None:
         self._made: dict[QuoteKey, Quotes | None] = dict.fromkeys(keys)
-        self._make = make
+        self._make, self.complete = make, frozenset(complete)
 
     def __getitem__(self, key: QuoteKey) -> Quotes:
         if (quotes := self._made[key]) is None:
@@ -120,6 +128,15 @@ class LazyQuotes(Mapping[QuoteKey, Quotes]):
         return len(self._made)
 
 
+def quoted_matches(quotes: Mapping[QuoteKey, Quotes], key: QuoteKey, matches: int) -> Bools:
+    """Which of so many matches a key quotes."""
+    if isinstance(quotes, LazyQuotes) and key in quotes.complete:
+        return np.ones(matches, bool)
+    quoted = np.zeros(matches, bool)
+    quoted[quotes[key].rows] = True
+    return quoted
+
+
 def _of_matches(quotes: Mapping[QuoteKey, Quotes], keep: Bools, key: QuoteKey) -> Quotes:
     kept = quotes[key].take(keep[quotes[key].rows])
     return replace(kept, rows=(np.cumsum(keep, dtype=np.int32) - 1)[kept.rows])
@@ -128,5 +145,5 @@ def _of_matches(quotes: Mapping[QuoteKey, Quotes], keep: Bools, key: QuoteKey) -
 def of_matches(quotes: Mapping[QuoteKey, Quotes], keep: Bools) -> Mapping[QuoteKey, Quotes]:
     """The quotes of the matches that a mask selects, under their new row numbers."""
     if isinstance(quotes, LazyQuotes):
-        return LazyQuotes(quotes, partial(_of_matches, quotes, keep))
+        return LazyQuotes(quotes, partial(_of_matches, quotes, keep), quotes.complete)
     return {key: kept for key in quotes if len(kept := _of_matches(quotes, keep, key))}

@@ -1,9 +1,11 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from backtester import Bet, run
+from backtester.datasets.inventory import inventory
 from backtester.datasets.simulated.league import simulate
 from backtester.errors import BacktestError
 from backtester.market.offers import Offers
@@ -51,6 +53,13 @@ def test_a_seed_fixes_the_prices_whatever_order_they_are_read_in():
         quotes = first.quotes[key]
         assert MARKETS[key.market].usable(quotes.prices, quotes.lines, quotes.lay).all()
     assert (first.home_goals != simulate(seasons=1, teams=4, seed=1).home_goals).any()
+
+
+@pytest.mark.parametrize(("seed", "edge"), [(0, 0), (1, 0.15), (2, 1)])
+def test_the_inventory_needs_no_prices_to_count_the_quotes(seed, edge):
+    matches = simulate(seasons=2, teams=10, seed=seed, edge=edge)
+    latest = matches.where(matches.season == 2024)
+    assert inventory(latest) == inventory(replace(latest, quotes=dict(latest.quotes)))
 
 
 def test_results_follow_the_true_probabilities(large):

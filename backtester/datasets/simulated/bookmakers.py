@@ -68,7 +68,9 @@ class SimulatedMarket:
             if market.winners == 1
             for when in When
         ]
-        return LazyQuotes(keys, self._quotes)
+        # A planted edge can leave the best 1X2 prices too good to be usable.
+        patchy = ("max", MATCH_RESULT.name) if self.edge else None
+        return LazyQuotes(keys, self._quotes, [key for key in keys if key[:2] != patchy])
 
     def _quotes(self, key: QuoteKey) -> Quotes:
         market = MARKETS[key.market]

@@ -13,6 +13,7 @@ from backtester.market.tallies import Tally
 STEP, _LEAST_LOG_RATE = 0.005, -1.6
 RATES = np.exp(_LEAST_LOG_RATE + STEP * np.arange(600))
 _COUNTS = np.arange(24)
+_BLOCK = 4096  # matches at a time, which fit the processor's cache
 
 
 def on_grid(log_rates: Floats) -> Ints:
@@ -62,13 +63,12 @@ def _chance(selection: Selection, rates: Ints) -> Floats:
     won, decided = _shares(selection)
 
     def expected(by_away: Floats) -> Floats:
-        blocks = np.array_split(rates, len(rates) // 4096 + 1)  # that fit the processor's cache
-        return np.concatenate(
-            [
-                np.einsum("ij,ij->i", by_away.take(b[:, 0], 0), counts.take(b[:, 1], 0))
-                for b in blocks
-            ]
-        )
+        found = np.empty(len(rates))
+        for start in range(0, len(rates), _BLOCK):
+            home, away = rates[start : start + _BLOCK].T
+            by_count = by_away.take(home, 0), counts.take(away, 0)
+            found[start : start + _BLOCK] = np.einsum("ij,ij->i", *by_count)
+        return found
 
     return expected(won) / (1 if decided is None else expected(decided))
 
@@ -77,7 +77,8 @@ def chances(market: Market, rates: Ints, lines: Floats | None = None) -> Floats:
     """The chances that make each outcome's price fair, for each pair of rates."""
     found = np.empty((len(rates), len(market.outcomes)))
     for line in [None] if lines is None else np.unique(lines).tolist():
-        rows = slice(None) if line is None else lines == line
+        rows = slice(None) if line is None else np.flatnonzero(lines == line)
+        at_line = rates[rows]
         for outcome in range(len(market.outcomes)):
-            found[rows, outcome] = _chance(Selection(market, outcome, line), rates[rows])
+            found[rows, outcome] = _chance(Selection(market, outcome, line), at_line)
     return found
