@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from backtester import Bet, compare, picks, run, saved_run, simulate, sweep
-from backtester.reports.listings import saved_runs_report
 from backtester.reports.breakdowns import by
+from backtester.reports.listings import saved_runs_report
 from backtester.runs.saved_runs import saved_runs
 from benchmarks.progressions import QuitAhead, history, shares
 from tests.small import DREW, LOST, WON, always, matches, prices, weekly
