@@ -26,6 +26,7 @@ const legend = charts[0].nextElementSibling;
 found.pointer = legend.textContent;
 legend.querySelector("input").click();
 found.hidden = charts[0].data.filter(line => line.visible === false).length;
+plot.dispatchEvent(new MouseEvent("mouseout", {bubbles: true}));  // or the legend goes on reading the day under it
 found.redrawn = [];
 for (const curves of [[], [{name: "<b>", colour: 0, dash: 0, days: [0, 2], amounts: [0, 5]}]]) {
   const drawing = draw(charts[0], curves), readout = legend.textContent;

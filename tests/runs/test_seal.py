@@ -159,7 +159,7 @@ def test_a_validation_answers_only_for_validations_and_earlier_looks_at_its_seas
 
 
 def test_a_validation_needs_sealed_matches():
-    with pytest.raises(BacktestError, match="backtest seal 2022- --demo"):
+    with pytest.raises(BacktestError, match="backtest seal 2023- --demo"):
         validate(RULE, league())
     seal("2023-", demo=True)
     with pytest.raises(BacktestError, match="Leave out --seasons"):
