@@ -35,6 +35,24 @@ def _by_answer(forecasts: Table, prefix: str) -> Any:
     return np.take_along_axis(values, answers.argsort(axis=1), axis=1)
 
 
+def with_selection_names(forecasts: Table) -> Table:
+    """The forecasts with columns for each selection, headed as `predictions` reads them.
+
+    A selection that is not among a forecast's answers is blank in that row.
+    """
+    if not len(forecasts):
+        return forecasts
+    answers, columns = _by_answer(forecasts, "answer"), {}
+    for stored, prefix in (("probability", "p"), ("market", "market"), ("true", "true")):
+        values = _by_answer(forecasts, stored)
+        for code in np.unique(answers[answers < len(NAMES)]):
+            asked = answers == code
+            heading = f"{prefix}_{NAMES[code].replace('-', '_')}"
+            columns[heading] = np.where(asked.any(axis=1), values.sum(axis=1, where=asked), np.nan)
+    rest = forecasts.without(name for name in forecasts.columns if name[-1].isdigit())
+    return Table({**rest.columns, **columns}, rest.names)
+
+
 @dataclass(frozen=True, eq=False)
 class Stated:
     """The forecasts that gave probabilities and had one right answer, with a column for each."""

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, dataclass, is_dataclass, replace
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
@@ -59,6 +59,10 @@ def pairs(flag: str, typed: list[str] | None, bare_key: str | None = None) -> di
             raise BacktestError(f'{flag} gives "{name}" twice. Give it once.')
         found[name] = value.strip() if equals else key
     return found
+
+
+def full_path(path: str | Path) -> str:
+    return str(path) if "://" in str(path) else str(Path(path).expanduser().absolute())
 
 
 class Format(StrEnum):
@@ -150,6 +154,20 @@ class DataOptions:
         for text in matches.notices:
             notice(text)
         return matches
+
+    def for_fixtures(self) -> tuple["Matches", dict[str, Any]]:
+        """The history, and the keywords with which coming fixtures are read.
+
+        Extra columns are joined later, when the fixtures that they describe are there too.
+        """
+        reading = {name: value for name, value in self.reading().items() if name != "league"}
+        # These files are read after a user's code, which may change folder.
+        if self.extra:
+            reading["extra"] = list(map(full_path, self.extra))
+        if self.aliases:
+            reading["aliases"] = full_path(self.aliases)
+        later = self.extra and not self.demo
+        return (replace(self, extra=None, known=None) if later else self).load(), reading
 
     def reading(self) -> dict[str, Any]:
         """The keywords of `load`."""

@@ -4,7 +4,6 @@ import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -21,6 +20,7 @@ from backtester.cli.options import (
     Stake,
     Text,
     Together,
+    full_path,
     option,
     shared_options,
 )
@@ -69,17 +69,8 @@ def picks(
     from backtester.strategies.loading.specs import anchored
 
     page = page.checked()
-    # Extra columns are joined later, when the fixtures that they describe are there too.
-    history = (
-        replace(data, extra=None, known=None) if data.extra and not data.demo else data
-    ).load()
-    reading = {name: value for name, value in data.reading().items() if name != "league"}
-    # These files are read after the strategy's, which may change folder.
-    fixtures = [name if "://" in name else _absolute(name) for name in fixtures or ()]
-    if data.extra:
-        reading["extra"] = list(map(_absolute, data.extra))
-    if data.aliases:
-        reading["aliases"] = _absolute(data.aliases)
+    history, reading = data.for_fixtures()
+    fixtures = list(map(full_path, fixtures or ()))
     books: list[Journal] = []
     with redirect_stdout(sys.stderr), progress_bar("Replaying") as progress:
         chosen = choose(
@@ -136,10 +127,6 @@ def _standing(books: "list[Journal]", results: "Matches") -> "BankPosition | Non
         notice(text)
     books.append(book)
     return book.standing
-
-
-def _absolute(path: str | Path) -> str:
-    return str(Path(path).expanduser().absolute())
 
 
 def _page(chosen: "Picks", recorded: dict[int, "RecordedBet"]) -> "Report":

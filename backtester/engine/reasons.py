@@ -24,6 +24,7 @@ class Reason(StrEnum):
     SHARED_SELECTION = "cut: another strategy has the same bet"
 
     NO_PROBABILITY = "not staked: no probability"
+    NO_RECORD = "not staked: no record to calibrate on"
     SIZED_AT_ZERO = "not staked: sized at zero"
     UNSIZED_SINGLE = "not staked: the plan cannot size a single"
     UNSIZED_TRADE = "not staked: the plan cannot size a trade"
@@ -43,7 +44,9 @@ UNSIZED = {
     "dutch": Reason.UNSIZED_DUTCH,
 }
 # The reasons for which a staking plan itself passes a bet over.
-NOT_STAKED = frozenset({Reason.NO_PROBABILITY, Reason.SIZED_AT_ZERO, *UNSIZED.values()})
+NOT_STAKED = frozenset(
+    {Reason.NO_PROBABILITY, Reason.NO_RECORD, Reason.SIZED_AT_ZERO, *UNSIZED.values()}
+)
 # The reasons for which the bankroll does not pay a stake that the plan asked for.
 UNPAID = frozenset({Reason.STOP_LOSS, Reason.UNDER_MINIMUM, Reason.NO_CASH})
 

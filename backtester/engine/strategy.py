@@ -37,6 +37,7 @@ class Strategy(Configurable):
     _is_real_bets: ClassVar[bool] = False  # a record of bets that somebody placed
     _notes: list[str] = []
     _doubts: list[str] = []  # its own reasons not to trust its run
+    _lacks_record = False  # whether it has too few earlier forecasts to calibrate any
 
     def on_start(self) -> None:
         """Set up the state for one run."""

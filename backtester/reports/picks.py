@@ -175,7 +175,7 @@ def _footnotes(picks: Picks) -> Iterator[str]:
     if any(pick.close for pick in picks):
         yield "To trade out, take the other side just before kick-off."
     if _has_limits(picks) and any(_limit(pick) == DASH and not pick.close for pick in picks):
-        yield f"{DASH} The strategy gives no probability, so there is no lowest price."
+        yield f"{DASH} There is no probability to stake on, and so no lowest price."
     if poor := sum(map(_is_poor_value, picks)):
         yield f"! By the strategy's own probability, {poor} of these are not worth their price."
     if any(leg.market for pick in picks for leg in pick.legs):

@@ -26,9 +26,17 @@ _OTHER_PLANS = {
 
 
 def lacks_probability(bets: Table, counts: Mapping[str, int]) -> bool:
-    return not len(bets) and set(counts) & {Reason.NO_PROBABILITY, Reason.SIZED_AT_ZERO} == {
-        Reason.NO_PROBABILITY
-    }
+    lacking = Reason.NO_PROBABILITY in counts or Reason.NO_RECORD in counts
+    return lacking and not len(bets) and Reason.SIZED_AT_ZERO not in counts
+
+
+def why_unsized(strategy: str, plan: str, lacks_record: bool) -> str:
+    if lacks_record:
+        return (
+            f"{strategy} has no record of earlier forecasts to calibrate on, and {plan} stakes "
+            "only on calibrated probabilities."
+        )
+    return f"{strategy} gives no probability, which {plan} needs to size a bet."
 
 
 def on_default_bank(bets: Table, start: float) -> Iterator[str]:
@@ -51,7 +59,7 @@ def on_following_results(bets: Table, level: Table) -> Iterator[str]:
 
 def on_stakes(bets: Table, counts: Mapping[str, int], plan: str) -> Iterator[str]:
     if lacks_probability(bets, counts):
-        yield f"It gives no probability, which {plan} needs to size a bet."
+        yield why_unsized("It", plan, Reason.NO_RECORD in counts)
     elif "strategy" in bets.names and (unsized := counts.get(Reason.NO_PROBABILITY)):
         staked = set(bets.readable("strategy"))
         idle = "; ".join(name for name in bets.names["strategy"] if name not in staked)

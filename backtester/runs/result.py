@@ -15,7 +15,7 @@ import numpy as np
 
 from backtester.analysis import best_prices, breakdowns, evidence, metrics, portfolio, strike_rates
 from backtester.analysis.drawdowns import Drawdowns, Risk, progression_risk, risk, worst_spells
-from backtester.analysis.forecasts import Scores, Stated, score
+from backtester.analysis.forecasts import Scores, Stated, score, with_selection_names
 from backtester.analysis.groupings import Grouping
 from backtester.analysis.ledger import Ledger
 from backtester.analysis.luck import after_trying
@@ -34,6 +34,7 @@ from backtester.runs import breakdown_by, money_notes, summaries, suspicion, tri
 from backtester.runs.bet_keys import key_of_all, key_of_each
 from backtester.runs.columns_bet import columns_bet
 from backtester.runs.conditions import Condition, conditions_of
+from backtester.runs.figures import Figures
 from backtester.runs.pickling import PacksStrategies
 from backtester.runs.scope import Scope, digest
 from backtester.runs.seal import command, first_to_seal
@@ -72,7 +73,7 @@ class Replay(Protocol):
 
 
 @dataclass(eq=False, repr=False)
-class RunResult(PacksStrategies):
+class RunResult(Figures, PacksStrategies):
     """One strategy under one staking plan. What is undefined is None."""
 
     name: str
@@ -146,7 +147,8 @@ class RunResult(PacksStrategies):
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
-        return self.forecast_table.to_frame()
+        """A row for each forecast, with columns like `p_home`, `market_home` and `true_home`."""
+        return with_selection_names(self.forecast_table).to_frame()
 
     @property
     def matches(self) -> int:
@@ -263,17 +265,11 @@ class RunResult(PacksStrategies):
             return {}
         return strike_rates.breakdown(picks, self.grouping(what))
 
-    def __getattr__(self, name: str) -> Any:
-        """The fields of `evidence`, `scores`, `drawdowns` and `strikes`, such as `p_value`."""
-        if name in evidence.Evidence.__dataclass_fields__:
-            return getattr(self.evidence, name)
-        if name in Scores.__dataclass_fields__:
-            return getattr(self.scores, name)
-        if name in Drawdowns.__dataclass_fields__:
-            return getattr(self.drawdowns, name)
-        if name in strike_rates.StrikeRate.__dataclass_fields__:
-            return getattr(self.strikes, name)
-        raise AttributeError(f'A result has no "{name}". Its figures are: {", ".join(_FIGURES)}.')
+    if not TYPE_CHECKING:  # type checkers would take any name for a figure
+
+        def __getattr__(self, name: str) -> Any:
+            figures = ", ".join(_FIGURES)
+            raise AttributeError(f'A result has no "{name}". Its figures are: {figures}.')
 
     @cached_property
     def subject(self) -> tries.Subject:
@@ -352,8 +348,10 @@ class RunResult(PacksStrategies):
         """The verdict in a few words, like "beyond luck"."""
         if self.unpriced_table and not self.suspect:
             return "no price"
-        if not self.suspect and (self.bust or self.lacks_probability):
-            return "bust" if self.bust else "no probability"
+        if self.bust and not self.suspect:
+            return "bust"
+        if self.lacks_probability and not self.suspect:
+            return "no record" if Reason.NO_RECORD in self.counts else "no probability"
         return self._verdict.headline.grade
 
     @property

@@ -115,6 +115,20 @@ class Choices:
         own = list(self.strategy._doubts) if self.strategy else []
         return own + [doubt for part in self.parts for doubt in part.doubts]
 
+    @property
+    def lacks_record(self) -> bool:
+        """Whether it is a model with too few earlier forecasts to calibrate any."""
+        if self.strategy:
+            return self.strategy._lacks_record
+        return all(part.lacks_record for part in self.parts)
+
+    def counts(self, staking: Counter[Reason]) -> dict[str, int]:
+        """The bets that were refused, and those that the staking cut or left out, by reason."""
+        counts = self.refused + staking
+        if self.lacks_record and Reason.NO_PROBABILITY in counts:
+            counts[Reason.NO_RECORD] = counts.pop(Reason.NO_PROBABILITY)
+        return in_words(counts)
+
 
 @dataclass(frozen=True, eq=False)
 class Backtest:
@@ -207,7 +221,7 @@ class Backtest:
             bust=bust,
             accuracy=mean(right[0]),
             market_accuracy=mean(right[1]),
-            counts=in_words(choices.refused + ledger.counts + others),
+            counts=choices.counts(ledger.counts + others),
             notes=[
                 *closing_notes(self.settings, self.offers.matches),
                 *layout_cautions(self.offers.matches.columns),

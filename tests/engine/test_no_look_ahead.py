@@ -99,7 +99,7 @@ def decisions(strategy, matches, when):
         odds="BFE" if strategy is Wild else "max",
         **terms,
     )
-    forecasts = fixed.forecasts.reindex(columns=FORECAST)
+    forecasts = fixed.forecast_table.to_frame().reindex(columns=FORECAST)
     return [fixed.ledger[DECIDED], kelly.ledger[DECIDED], percent.ledger[DECIDED], forecasts]
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from backtester import BacktestError, Feature, feature_table, run, simulate
+from backtester import BacktestError, Feature, feature_table, load, picks, run, simulate
 from tests.small import LOST, WON, Watcher, frame, weekly
 
 MINE = """
@@ -89,3 +89,55 @@ def test_the_command_replaces_only_its_own_file(command, tmp_path):
     command("--output=out.csv", "elo_gap")
     assert "elo_gap" in (tmp_path / "out.csv").read_text(encoding="utf-8")
     assert ".parquet" in command("--output=out.xlsx", status=1).err
+
+
+FEATURES = ["elo_gap", "form_scored_home(3)", "odds_over"]
+
+
+def test_as_of_a_day_the_table_ends_with_that_weekend_and_knows_no_later_result():
+    league = simulate(seasons=2, teams=6)
+    whole = feature_table(league, FEATURES)
+    now = whole["offered"].iloc[45]
+    table = feature_table(league, FEATURES, as_of=now.ceil("D"))
+    before = ["date", "home", "away", "odds_home", *FEATURES]
+    pd.testing.assert_frame_equal(table[before], whole[before][whole["offered"] <= now])
+    assert (table["home_goals"].isna() == (table["offered"] >= now)).all()
+    coming = picks("home", league, as_of=now.ceil("D")).to_frame()
+    assert list(coming["home"]) == list(table["home"][table["home_goals"].isna()])
+
+
+def test_fixtures_from_a_file_get_the_features_that_the_backtest_will_give_them():
+    rows = simulate(seasons=2, teams=6).to_frame()
+    whole = feature_table(load(rows), FEATURES)
+    now = whole["offered"].iloc[45]
+    fixtures = rows[whole["offered"] == now].replace({rows["home"][45]: "Misspelt"})
+    history, terms = load(rows[whole["offered"] < now]), {"as_of": now.ceil("D")}
+    with pytest.warns(UserWarning, match='"Misspelt" is not in the history'):
+        lacking = feature_table(history, FEATURES, fixtures=fixtures, **terms)
+    aliases = {"Misspelt": rows["home"][45]}
+    table = feature_table(history, FEATURES, fixtures=fixtures, aliases=aliases, **terms)
+    assert len(table) == len(lacking) + 1 == len(history) + len(fixtures)
+    pd.testing.assert_frame_equal(table[FEATURES], whole[FEATURES][: len(table)])
+
+
+def test_a_dict_gives_the_features_their_headings():
+    league = simulate(seasons=1, teams=4)
+    table = feature_table(league, {"best": 'odds_home("max")', "price": "odds_home"})
+    assert list(table)[6:-3] == ["odds_home", "odds_draw", "odds_away", "best", "price"]
+    assert table["best"].equals(feature_table(league, odds="max")["odds_home"])
+    with pytest.raises(BacktestError, match="new heading"):
+        feature_table(league, {"home_goals": "elo_gap"})
+
+
+def test_keywords_for_fixtures_are_checked():
+    with pytest.raises(BacktestError, match="as_of"):
+        feature_table(weekly(WON), asof="2023-08-01")
+    with pytest.raises(BacktestError, match="give fixtures"):
+        feature_table(weekly(WON), zone="UTC")
+
+
+def test_the_command_ends_with_the_coming_fixtures(backtest):
+    table = pd.read_csv(io.StringIO(backtest("feature-table", "elo_gap", "--demo", "--coming").out))
+    coming = table[table["home_goals"].isna()]
+    assert list(coming["home"]) == list(picks("home", simulate()).to_frame()["home"])
+    assert coming["elo_gap"].notna().all()

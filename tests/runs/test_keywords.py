@@ -1,4 +1,5 @@
 import inspect
+from dataclasses import asdict
 from typing import get_type_hints
 
 import pytest
@@ -22,3 +23,11 @@ def test_editors_are_told_of_exactly_the_settings():
 def test_a_mistyped_keyword_gets_a_suggestion():
     with pytest.raises(BacktestError, match="slippage"):
         run("home", weekly(WON), slipage="1%")
+
+
+def test_editors_are_told_of_every_figure_of_a_result():
+    result = run("home", weekly(WON, WON))
+    assert set(result.to_dict()) <= set(dir(result))
+    for part in (result.evidence, result.scores, result.drawdowns, result.strikes):
+        assert set(asdict(part)) <= set(dir(type(result)))
+    assert result.p_value == result.evidence.p_value

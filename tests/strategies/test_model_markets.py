@@ -50,10 +50,10 @@ def test_totals_are_learnt_and_scored_at_the_line_and_pushes_answer_nothing():
     result = run(Model(target="over", line=3, estimator=DummyClassifier()), league())
     forecasts, latest = result.forecasts, result.strategy.fitted_models[-1]
     assert set(forecasts["line"]) == {3}
-    assert (forecasts["true_2"] == (total[forecasts["match"]] > 3).to_numpy()).all()
+    assert (forecasts["true_over"] == (total[forecasts["match"]] > 3).to_numpy()).all()
     assert (total[forecasts["match"]] != 3).all()
     decided = total[(frame.season < latest.season) & (total != 3)]
-    assert forecasts["probability_2"].iloc[-1] == pytest.approx((decided > 3).mean())
+    assert forecasts["p_over"].iloc[-1] == pytest.approx((decided > 3).mean())
 
 
 def test_half_a_win_counts_for_half():
@@ -183,3 +183,22 @@ def test_a_market_without_prices_is_forecast_and_said_to_have_none():
 def test_a_question_that_it_cannot_answer_is_refused(model, message):
     with pytest.raises(BacktestError, match=message):
         run(model, league())
+
+
+class Fussy(DummyClassifier):
+    """Refuses the names that LightGBM and XGBoost refuse."""
+
+    def fit(self, X, y):
+        assert not set("".join(X.columns)) & set('",:<[]{}')
+        assert X.columns.is_unique
+        return super().fit(X, y)
+
+
+def test_a_name_with_quotes_or_commas_suits_any_estimator_and_can_be_picked_as_written():
+    features = ['odds_home("max")', "odds_home('max')", "elo_gap(20, 80)", "elo_gap(20,80)"]
+    assert run(Model(estimator=Fussy(), features=features), league()).bets
+    picked = ColumnTransformer([("price", StandardScaler(), features[:1])])
+    by_name = Model(estimator=make_pipeline(picked, LogisticRegression()), features=features)
+    alone = make_pipeline(StandardScaler(), LogisticRegression())
+    expected = run(Model(estimator=alone, features=features[:1]), league()).rps
+    assert run(by_name, league()).rps == pytest.approx(expected)

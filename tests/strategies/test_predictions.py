@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from backtester import BacktestError, Predictions, feature_table, load, run, simulate
+from backtester import BacktestError, Predictions, feature_table, load, picks, run, simulate
 from backtester.market.markets.handicap import HANDICAP
 from backtester.market.offers import Offers
 from backtester.reports.table_files import writer_for
@@ -30,8 +30,7 @@ def true_chances():
 
 def test_a_models_own_forecasts_give_its_bets_and_stakes_back(tmp_path):
     model = run("elo", league(), stake="kelly", odds="max")
-    names = {f"probability_{n}": name for n, name in enumerate(THREE, 1)}
-    frame = model.forecasts.rename(columns=names)[["date", "home", "away", *THREE]]
+    frame = model.forecasts
     frame.sample(frac=1, random_state=0).to_csv(tmp_path / "p.csv", index=False)
     for given in (
         f"predictions:file={tmp_path}/p.csv,min_edge=0.05",
@@ -136,7 +135,7 @@ def test_of_several_rows_for_a_match_the_latest_in_time_stands():
         for chance, days in ((0.1, 30), (0.2, 10), (0.9, 0))
     ]
     result = run(Predictions(file=pd.concat(rows)), league())
-    assert list(result.forecasts["probability_2"]) == [0.2]
+    assert list(result.forecasts["p_home"]) == [0.2]
 
 
 def test_look_ahead_in_the_file_makes_the_run_suspect():
@@ -195,3 +194,26 @@ def test_rows_that_match_nothing_are_reported_and_aliases_apply():
 def test_a_mistake_in_the_file_is_named(columns, message):
     with pytest.raises(BacktestError, match=message):
         run(Predictions(file=keys().iloc[[0, 0]].assign(**columns)), league())
+
+
+def test_forecasts_of_next_weekend_alone_are_said_to_lack_a_record():
+    every = true_chances()
+    weekend = every.merge(picks("home", league()).to_frame()[["home", "away"]])
+    weekend = weekend[weekend["date"] > every["date"].max() - pd.Timedelta(days=30)]
+    alone = picks(Predictions(file=weekend), league(), stake="kelly", odds="max")
+    assert (len(alone), list(alone.counts)) == (0, ["not staked: no record to calibrate on"])
+    assert "has no record of earlier forecasts to calibrate on" in alone.notices[0]
+    assert "200 earlier forecasts" in alone.backtest.notes[-1]
+    result = run(Predictions(file=weekend), league(), stake="kelly", odds="max")
+    assert result.grade == "no record"
+    assert "gives no probability" not in str(result)
+    with_record = picks(Predictions(file=every), league(), odds="max")
+    assert set(with_record.to_frame()["min_odds"].notna()) == {True}
+
+
+@pytest.mark.parametrize("target", ["result", "totals", "home", "btts", "handicap"])
+def test_forecasts_are_read_back_as_predictions(target):
+    model = run(f"dixon-coles:target={target},min_history=50", league())
+    back = run(Predictions(file=model.forecasts), league())
+    assert back.log_loss == pytest.approx(model.log_loss)
+    assert len(back.forecasts) == len(model.forecasts)

@@ -143,7 +143,8 @@ def open_fixtures(
         names = ", ".join(matches.leagues[n] for n in np.unique(matches.league[foreign]))
         said.append(f"No history is loaded for {names}, so their fixtures are passed over.")
     listed = listed & ~foreign
-    new = {team_name(name).casefold() for name in new_teams}
+    newcomers = [new_teams] if isinstance(new_teams, str) else new_teams
+    new = {team_name(name).casefold() for name in newcomers}
     unmatched = {
         name: near
         for name, near in unknown_teams(matches, listed & ~started & ~vouched).items()

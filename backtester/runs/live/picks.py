@@ -18,7 +18,7 @@ import numpy as np
 from backtester.datasets.bets.recorded_bet import RecordedBet
 from backtester.datasets.files import Input, printable
 from backtester.datasets.loading import load
-from backtester.engine.reasons import Reason, in_words
+from backtester.engine.reasons import Reason
 from backtester.engine.replay import Decisions, Progress, replay
 from backtester.engine.settled import BankPosition
 from backtester.engine.shared_selections import OpenStakes
@@ -37,6 +37,7 @@ from backtester.runs.live.current_time import Moment
 from backtester.runs.live.open_fixtures import READING, OpenFixtures, open_fixtures
 from backtester.runs.live.pick import COLUMNS, pick_row, picks_in
 from backtester.runs.live.triggers import Values, triggers, values_in_words
+from backtester.runs.money_notes import why_unsized
 from backtester.runs.result import RunResult
 from backtester.runs.run import (
     Backtest,
@@ -218,8 +219,7 @@ def picks(
     loaded = [(s, _file_of(spec, s)) for spec in several(strategy) for s in load_strategies(spec)]
     if not loaded:
         raise BacktestError("picks needs at least one strategy.")
-    new = [new_teams] if isinstance(new_teams, str) else new_teams
-    view = open_fixtures(matches, fixtures, as_of, new, settings, choices)
+    view = open_fixtures(matches, fixtures, as_of, new_teams, settings, choices)
     seal = seal_for((each for each, _ in loaded), seal_on(matches))
     sealed = seal.holds(view.matches) if seal else np.zeros(len(view.matches), bool)
     if seal and as_of is not None and (sealed[-1] or sealed[view.coming].any()):
@@ -299,7 +299,7 @@ def picks(
         fixtures=int(coming.sum()) - unpriced,
         history_ends=view.matches.date[view.matches.played].max().item(),
         passed_over=dict(view.passed_over) | ({"unpriced": unpriced} if unpriced else {}),
-        counts=in_words(chosen.refused + ledger.counts),
+        counts=chosen.counts(ledger.counts),
         unmatched=view.unmatched,
         notices=notices,
         backtest=backtest,
@@ -310,7 +310,7 @@ def picks(
 def _unsized(chosen: Iterable[Choices], plan: StakingPlan) -> Iterator[str]:
     for each in chosen:
         if plan.needs_probability and len(each.bets) and np.isnan(each.bets.legs.probability).all():
-            yield f"{each.name} gives no probability, which {plan} needs to size a bet."
+            yield why_unsized(each.name, str(plan), each.lacks_record)
 
 
 def _cautions(

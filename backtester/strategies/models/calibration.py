@@ -16,7 +16,7 @@ from backtester.strategies.models.result_order import ResultOrder
 from backtester.strategies.models.track_record import TrackRecord
 
 _CERTAINTY = 1e-4  # a model that claims more than this is taken to claim this much
-_LEAST_TO_CALIBRATE = 200
+LEAST_TO_CALIBRATE = 200
 _LEAST_NEWS = 0.01  # a refit waits for this share of new rows, so that no window is quadratic
 _STANDARD_ERRORS = 0.5  # taken off every move from the market: Kelly overbets on a noisy estimate
 # The share of a bank that full Kelly may lose on a model. Quarter Kelly keeps 0.8 ** 0.25, or 95%.
@@ -219,7 +219,7 @@ class Calibration:
         span = slice(self._results.first(since), known)
         recent = self._results.season[span] >= since
         held, news = self._matches[span][recent].sum(), self._matches[self._fitted_on : known].sum()
-        if held >= _LEAST_TO_CALIBRATE and news >= _LEAST_NEWS * held:
+        if held >= LEAST_TO_CALIBRATE and news >= _LEAST_NEWS * held:
             inputs, weight = self._inputs[..., span], self._weight[:, span] * recent
             start = self._regression.weights if self._regression else np.zeros(inputs.shape[:2])
             happened = self._happened[:, span].astype(float)

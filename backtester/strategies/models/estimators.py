@@ -11,7 +11,7 @@ import numpy as np
 
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Floats, Ints
-from backtester.strategies.models.history import NO_LABEL, Past, named
+from backtester.strategies.models.history import NO_LABEL, Past, named, plain_names
 from backtester.strategies.models.questions import GOALS, Question
 
 
@@ -28,10 +28,15 @@ def by_name(use: Callable[[Any], Any], features: Floats, names: tuple[str, ...] 
         return use(features)
     from pandas.errors import InvalidIndexError
 
+    plain = plain_names(names)
     try:
-        return use(named(features, names))
+        return use(named(features, plain))
     except InvalidIndexError:
         return use(features)
+    except (KeyError, ValueError):
+        if plain == names:
+            raise
+    return use(named(features, names))  # for code that picks a column by its name as written
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,17 @@ if TYPE_CHECKING:
 
 NO_LABEL = -1
 LINE = "line"  # the feature that tells a model each match's main line
+
+
+def plain_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The names without the punctuation that LightGBM and XGBoost refuse."""
+    plain: list[str] = []
+    for name in names:
+        changed = re.sub(r"[,:<{}[\]]\s*", "_", name.replace('"', ""))
+        while changed != name and changed in (*names, *plain):
+            changed += "_"
+        plain.append(changed)
+    return tuple(plain)
 
 
 def named(features: Floats, names: tuple[str, ...]) -> DataFrame:
@@ -44,8 +56,8 @@ class Past:
 
     @property
     def frame(self) -> DataFrame:
-        """The features under their names."""
-        return named(self.features, self.names)
+        """The features under their `plain_names`, which any estimator takes."""
+        return named(self.features, plain_names(self.names))
 
 
 class TrainingData:

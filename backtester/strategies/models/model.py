@@ -197,6 +197,7 @@ class ModelStrategy(Strategy):
             self.note(text)
         for text in notes.coverage_notes(self._forecaster, schedule, self.calibrate):
             self.note(text)
+        self._lacks_record = self.calibrate and notes.lacks_record(self._forecaster)
         if self._betting_rule().own_edges and self._saw_a_price and not self._made_a_bet:
             self.note(notes.NO_EDGE)
 

@@ -8,6 +8,7 @@ from backtester.engine.schedule import Schedule
 from backtester.market.arrays import Ints
 from backtester.market.offers import Offers
 from backtester.strategies.models.answer_sheet import AnswerSheet
+from backtester.strategies.models.calibration import LEAST_TO_CALIBRATE
 from backtester.strategies.models.forecaster import Forecaster
 
 FIRST_UNSEEN_SEASON = 2019  # by the constants of the built-in models
@@ -17,12 +18,23 @@ FLATTERED = (
 )
 NO_EDGE = "It saw no edge at these prices. The best ones, --odds max, leave more room."
 _ROUTINE = re.compile(r"It stakes on calibrated probabilities[^;]*; its forecasts are raw\.")
+_NO_RECORD = (
+    f"Calibration needs a record of {LEAST_TO_CALIBRATE} earlier forecasts, with their prices and "
+    "results. Give it earlier matches too, each forecast with only what was known at its offer."
+)
 _TOO_GOOD = (
     "It gives no probability to stake on, so Kelly stakes nothing, for {count:,} of the fixtures "
     "from {first}: the earlier forecasts that calibrate it beat the market by more than luck or "
     "skill explains. The likely cause is that they were fitted on their own matches. Keep only "
     "forecasts that were made before their matches were offered."
 )
+
+
+def lacks_record(forecaster: Forecaster) -> bool:
+    """Whether calibration never had enough forecasts to give a probability, or to refuse one."""
+    return all(
+        np.isnan(each.staked).all() and not each.too_good.any() for each in forecaster.sheets
+    )
 
 
 def coverage_notes(forecaster: Forecaster, schedule: Schedule, calibrated: bool) -> list[str]:
@@ -51,7 +63,7 @@ def _staking(calibrated: bool, first_staked: str | None, first_offered: str) -> 
     if not calibrated:
         return "Uncalibrated, its estimator gives no probabilities."
     if not first_staked:
-        return "It has too few past forecasts yet to calibrate probabilities to stake on."
+        return _NO_RECORD
     since = f" from {first_staked}" if first_staked > first_offered else ""
     return f"It stakes on calibrated probabilities{since}; its forecasts are raw."
 
