@@ -43,7 +43,8 @@ if TYPE_CHECKING:
 
 NAME = "discover"
 MOST_RULES = 2 * 10**9
-_WORTH_WORKERS = 10**7  # rules, below which starting processes costs more than it saves
+_WORTH_WORKERS = 4 * 10**11  # rules times matches, below which starting processes does not pay
+_SCORING_COST = 2000  # in matches: scoring the rules takes about as long as adding up so many
 _NONE = np.empty(0, int)
 _SHARES = 4  # of the blocks, for each bet's redraws and for the real search
 
@@ -195,7 +196,8 @@ def _scored(
     shares = [range(*bounds) for bounds in pairwise([0, *np.unique(ends).tolist()])]
     tasks = [Task(blocks, bet) for bet in (None, *range(len(search.gains))) for blocks in shares]
     if jobs is None:
-        jobs = -1 if search.space.size * len(search.gains) > _WORTH_WORKERS else 1
+        rules, matches = search.space.size * len(search.gains), len(search.period)
+        jobs = -1 if rules * (matches + _SCORING_COST) > _WORTH_WORKERS else 1
     done: list[Any] = map_tasks(
         run_task, search, tasks, jobs=jobs, scheduler=scheduler, progress=progress
     )
