@@ -65,7 +65,7 @@ def peer(frame, max_odds=2.0):
     return PredictionBacktest(frame, ODDS, "outcome", "date", "pick", 1e6, rule)
 
 
-def replay(matches, target):
+def replay(matches, target, first_target):
     backtest = peer(peer_frame(matches))
     bets, profit, _ = ours(replace(matches))
     theirs = backtest.evaluate(METRICS)
@@ -77,7 +77,8 @@ def replay(matches, target):
     # A copy of the matches has none of the fixtures and prices that a run keeps for the next.
     copies = [replace(matches) for _ in range(repeats)]
     unused = iter(copies)
-    show("  the first call on them", seconds(lambda: ours(next(unused)), repeats), peers)
+    first = seconds(lambda: ours(next(unused)), repeats)
+    show("  the first call on them", first, peers, first_target)
 
 
 def load_anew(pattern):
@@ -87,11 +88,11 @@ def load_anew(pattern):
 
 def main():
     six_seasons = str(site() / "1[0-5]??/E0.csv")
-    replay(load_anew(six_seasons), "10×")
+    replay(load_anew(six_seasons), "10×", "6×")
     show("  loading them, uncached", seconds(lambda: load_anew(six_seasons)))
     everything = load_anew(site())
     priced = Offers.of(everything, "B365").book().priced & everything.played
-    replay(everything.where(priced & (priced.cumsum() <= 100_000)), "20×")
+    replay(everything.where(priced & (priced.cumsum() <= 100_000)), "20×", "10×")
     show(f"  loading all {len(everything):,}, uncached", seconds(lambda: load_anew(site()), 2))
     del everything
 
