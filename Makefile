@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 DATA = $(or $(BACKTESTER_TEST_DATA),$(error Set BACKTESTER_TEST_DATA to the folder of real data))
 BENCHMARKS ?= replay prices implied_grid command loading streams rules discover fitness dixon_coles weka journal page explorer
 
-.PHONY: demo test lint docs bench reproduce
+.PHONY: demo test lint docs pictures bench reproduce
 
 demo: $(VENV)/installed
 	$(BIN)/backtest run ga cost-sensitive svm favourite --demo --stake fixed:1 --stake kelly
@@ -21,6 +21,9 @@ lint: $(VENV)/installed-dev
 
 docs: $(VENV)/installed
 	$(BIN)/python -m scripts.api_page
+
+pictures: $(VENV)/installed-dev
+	$(BIN)/python -m scripts.pictures
 
 bench: .venv-bench/installed
 	test -d "$(DATA)"
