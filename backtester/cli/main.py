@@ -1,5 +1,6 @@
 """The command as a process: how it starts, and each way in which it can end."""
 
+import atexit
 import errno
 import gc
 import io
@@ -38,6 +39,15 @@ def _check_arguments() -> None:
                 raise BacktestError(_not_utf8(argument))
 
 
+def _skip_last_collections() -> None:
+    """As it exits, Python searches every object for cycles, which is slow once Numba is loaded.
+
+    A user's code may rely on that search to close its files.
+    """
+    if not any(name.startswith("backtester_user_") for name in list(sys.modules)):
+        gc.freeze()
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
@@ -45,6 +55,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # By default it would search the imported modules for cycles over and over.
     gc.set_threshold(100_000)
+    atexit.register(_skip_last_collections)
     if chosen := os.environ.get("BACKTESTER_HOME"):  # a strategy may change folder
         os.environ["BACKTESTER_HOME"] = str(Path(chosen).expanduser().absolute())
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
