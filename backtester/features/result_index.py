@@ -10,12 +10,17 @@ from backtester.market.arrays import Ints, gather
 from backtester.market.offers import Offers
 
 
+def _narrow(keys: Ints) -> Ints:
+    """The keys in 16 bits if they fit, since NumPy then sorts them several times sooner."""
+    return keys.astype(np.int16) if np.abs(keys).max(initial=0) < 2**15 else keys
+
+
 class Results:
     """Results grouped by owner, such as a club or a league, each in the order of the clock."""
 
     def __init__(self, owners: Ints) -> None:
         """`owners` has a row for each result. A place is an index into it, once flattened."""
-        self.order = np.argsort(owners, axis=None, kind="stable").astype(np.int32)
+        self.order = np.argsort(_narrow(owners), axis=None, kind="stable").astype(np.int32)
         self._width, self._stride = int(np.prod(owners.shape[1:])), len(owners) + 1
         self._owners = owners.ravel()[self.order]
         self._keys = self._owners.astype(np.int64) * self._stride + self.order // self._width
@@ -75,7 +80,8 @@ class ResultIndex:
     def _as_offered(self, keys: Ints) -> tuple[Ints, Ints]:
         """Number the keys in the order of their first offers. Also give each key's first place."""
         places = np.arange(keys.size).reshape(keys.shape)[self.offer_order].ravel()
-        _, first, which = np.unique(keys.ravel()[places], return_index=True, return_inverse=True)
+        offered = _narrow(keys.ravel()[places])
+        _, first, which = np.unique(offered, return_index=True, return_inverse=True)
         numbers = np.empty(keys.size, np.int32)
         numbers[places] = first.argsort().argsort()[which]
         return numbers.reshape(keys.shape), places[np.sort(first)]

@@ -57,13 +57,13 @@ def _slopes(inputs: Inputs, weights: Floats, shares: Floats) -> tuple[Floats, Fl
     up, down = first * (1 - first), last * (1 - last)
     # How each class's chance moves with the lean, and with the logarithm of the width.
     moves = np.array([up, down - up, -down]), width * np.array([-up, up + down, -down])
-    parts = [(part, move, move / chances) for part, move in zip(inputs, moves, strict=True)]
-    gradient = [(score * shares.T).sum(axis=0) @ part for part, _, score in parts]
-    information = [
-        [(part.T * (score * move).sum(axis=0)) @ other for other, move, _ in parts]
-        for part, _, score in parts
-    ]
-    return np.concatenate(gradient), np.block(information)
+    scores = [move / chances for move in moves]
+    gradient = [(scores[n] * shares.T).sum(axis=0) @ inputs[n] for n in (0, 1)]
+    of_lean, of_both, of_width = (
+        (inputs[one].T * (scores[one] * moves[other]).sum(axis=0)) @ inputs[other]
+        for one, other in ((0, 0), (1, 0), (1, 1))
+    )
+    return np.concatenate(gradient), np.block([[of_lean, of_both.T], [of_both, of_width]])
 
 
 def _filled(inputs: Inputs) -> Inputs:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ def _meetings(moves: ClubMoves, spell: int) -> float:
         members = moves.members[division]
         members = members[moves.begun[members] <= known]
         start, stop = index.by_spell.span(members, known)
-        most, spell = max(most, np.median(stop - start) / (len(members) - 1)), members[0]
+        most, spell = max(most, median((stop - start).tolist()) / (len(members) - 1)), members[0]
     return float(most)
 
 
@@ -62,9 +63,11 @@ def _late_races(offers: Offers) -> Iterator[_Races]:
     moves = ClubMoves.of(offers)
     index, margin = moves.index, lead(offers)
     points = np.column_stack([np.where(own > 0, 3, own == 0) for own in (margin, -margin)])
+    column = np.empty(len(moves.move), int)  # each spell's, in its division's tables
     for division, (members, rows) in enumerate(
         zip(moves.members, groups(index.division), strict=True)
     ):
+        column[members] = np.arange(len(members))
         numbers = index.by_division.order[slice(*index.by_division.span(division, len(margin)))]
         learnt = numbers.searchsorted(index.known[rows])
         clubs = np.sort(moves.begun[members]).searchsorted(index.known[rows], "right")
@@ -72,27 +75,27 @@ def _late_races(offers: Offers) -> Iterator[_Races]:
         late = (clubs >= _LEAST_CLUBS) & (clubs * (length - _LAST_MATCHES) <= 2 * learnt)
         if not late.any():
             continue
-        rows, clubs, length = rows[late], clubs[late, None], length[late, None]
-        counts, moment = np.unique(learnt[late], return_inverse=True)
+        # The tables have a row for each moment: each number of results that some offers know of.
+        counts, first, moment = np.unique(learnt[late], return_index=True, return_inverse=True)
+        rows, clubs, length = rows[late], clubs[late][first, None], length[late][first, None]
         results = index.results[numbers[: counts[-1]]]
         since = counts.searchsorted(np.arange(len(results)), "right")
-        cells = since[:, None] * len(members) + members.searchsorted(index.spell[results])
+        cells = since[:, None] * len(members) + column[index.spell.take(results, 0)]
         played, won = (
             np.bincount(cells.ravel(), amounts, len(counts) * len(members))
             .reshape(len(counts), -1)
-            .cumsum(axis=0)[moment]
-            for amounts in (None, points[results].ravel())
+            .cumsum(axis=0)
+            for amounts in (None, points.take(results, 0).ravel())
         )
         left = length - played
-        due = np.where(played > 0, won + _USUAL_POINTS * left.clip(0), -1)
-        table, sides = -np.sort(-due, axis=1), members.searchsorted(index.spell[rows])
-        above, below = (
-            np.take_along_axis(table, _LINES % clubs - step, axis=1)[:, None] for step in (1, 0)
-        )
-        own = np.take_along_axis(due, sides, axis=1)[..., None]
+        due = np.where(played > 0, won + _USUAL_POINTS * np.maximum(left, 0), -1)
+        table, every = -np.sort(-due, axis=1), np.arange(len(counts))[:, None]
+        above, below = (table[every, _LINES % clubs - step][moment, None] for step in (1, 0))
+        sides = moment[:, None], column[index.spell.take(rows, 0)]
+        own = due[sides][..., None]
         margins = np.where(own >= above, own - below, above - own)
         lower = np.full(len(rows), moves.lower[members[0]])
-        yield _Races(rows, lower, np.take_along_axis(left, sides, axis=1), margins)
+        yield _Races(rows, lower, left[sides], margins)
 
 
 class Motivation(ColumnFeature):

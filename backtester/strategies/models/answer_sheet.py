@@ -178,6 +178,6 @@ class AnswerSheet:
 
     def backable(self, entries: Ints, only_picks: bool) -> Floats:
         """The net price of each answer that may be backed, and NaN for the others."""
-        prices = self.prices[:, entries]
+        prices, picked = self.prices.take(entries, 1), self.picked.take(entries, 1)
         allowed: Bools = self.question.bet_on[:, None] & (prices > 1)
-        return np.where(allowed & (self.picked[:, entries] | (not only_picks)), prices, np.nan)
+        return np.where(allowed & (picked | (not only_picks)), prices, np.nan)

@@ -129,7 +129,9 @@ class Calibration:
         self._place = np.argsort(self._results.order)
         answers, count = asked.shares.shape
         self._inputs, self._weight = np.zeros((answers, 3, count)), np.zeros((answers, count))
-        self._happened = asked.shares[:, self._results.order] > 0
+        # Indexing would put the answers side by side in memory, which makes sums over them slow.
+        shares = asked.shares.take(self._results.order, 1)
+        self._happened = shares > 0
         self._matches = np.zeros(count)  # what each record counts for, once it has been made
         self._regression: _Regression | None = None
         self._month = self._fitted_on = self._added_up = 0
@@ -139,8 +141,8 @@ class Calibration:
         self._account[0] = math.log(_FIRST_TRUST / (1 - _FIRST_TRUST))
         order = self._results.order
         # A real edge beats the prices on offer too, but not the closing line.
-        judges = [lambda: asked.market[:, order], lambda: asked.sharp()[:, order]]
-        self._record = TrackRecord(self._results.season, asked.shares[:, order], judges, exclusive)
+        judges = [lambda: asked.market.take(order, 1), lambda: asked.sharp().take(order, 1)]
+        self._record = TrackRecord(self._results.season, shares, judges, exclusive)
         self._too_good, self._written_off = False, 0.0  # of the account
 
     def offer(
@@ -154,8 +156,8 @@ class Calibration:
         the strategy would not back.
         """
         asked, place = self._asked, self._place[these]
-        market = np.where(np.isfinite(scores), asked.market[:, these], np.nan)
-        shares, match_starts = asked.shares[:, these], firsts(asked.match[these])
+        market = np.where(np.isfinite(scores), asked.market.take(these, 1), np.nan)
+        shares, match_starts = asked.shares.take(these, 1), firsts(asked.match[these])
         inputs = np.stack([np.ones_like(market), scores, log_odds(market)], axis=1)
         judged = ~np.isnan(market + shares)
         lines = np.diff(match_starts, append=len(these))

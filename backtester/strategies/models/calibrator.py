@@ -37,9 +37,9 @@ class Calibrator:
                 self._calibrations[sheet, pool] = self._new_calibration(sheet, members)
             calibration = self._calibrations[sheet, pool]
             for batch in _in_whole_slates(in_pool, self._offers.clock.slate[sheet.rows[in_pool]]):
-                scores, prices = sheet.scores[:, batch], sheet.backable(batch, only_picks)
+                scores, prices = sheet.scores.take(batch, 1), sheet.backable(batch, only_picks)
                 sheet.staked[:, batch], sheet.too_good[batch] = calibration.offer(
-                    members.searchsorted(batch), scores, sheet.own[:, batch], prices
+                    members.searchsorted(batch), scores, sheet.own.take(batch, 1), prices
                 )
             if last:
                 del self._calibrations[sheet, pool]
@@ -50,16 +50,19 @@ class Calibrator:
 
     def _new_calibration(self, sheet: AnswerSheet, members: Ints) -> Calibration:
         rows, clock, matches = sheet.rows[members], self._offers.clock, self._offers.matches
-        columns = slice(None) if self._pooled else members  # a slice spares a copy
+        market, shares = (
+            table if self._pooled else table.take(members, 1)
+            for table in (sheet.market, sheet.shares)
+        )
         offered = OfferedEntries(
             match=rows,
             offered=clock.offered[rows],
             known=clock.known[rows],
             month=matches.kickoff[rows].astype("datetime64[M]").astype(int) + 1970 * 12,
             season=matches.season[rows],
-            market=sheet.market[:, columns],
+            market=market,
             sharp=partial(self._sharp, sheet, members),
-            shares=sheet.shares[:, columns],
+            shares=shares,
         )
         return Calibration(offered, self._window, self._cautious, sheet.question.exclusive)
 

@@ -73,15 +73,15 @@ class TrainingData:
 
     def past(self, rows: Ints, upcoming: int) -> Past:
         matches, closing = self._feed.matches, self._feed.offers.benchmark()
-        question, shares = self._sheet.question, self._sheet.shares[:, self._sheet.first[rows]]
+        question, shares = self._sheet.question, self._sheet.shares.take(self._sheet.first[rows], 1)
         home, away = matches.home_goals[rows], matches.away_goals[rows]
         weights = np.nan_to_num(shares.max(axis=0).clip(0))
         labels = question.labels(home - away) if question.label else shares.argmax(axis=0)
         first, second = matches.tally(question.market.tally.name)
         return Past(
             names=self.names,
-            features=self.features[rows],
-            odds=self.odds[rows],
+            features=self.features.take(rows, 0),
+            odds=gather(self.odds, rows),
             lead=home - away,
             season=matches.season[rows].astype(int),
             upcoming=self._feed.fixtures(np.array([upcoming]))[0],

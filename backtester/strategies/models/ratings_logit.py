@@ -46,7 +46,7 @@ def logit_features(strategy: ModelStrategy, any_target: bool = False) -> tuple[L
 
 def results(past: Past) -> Floats:
     """For each past match, 1 for whichever of home, draw and away happened, and 0 for the rest."""
-    return np.equal(np.sign(past.lead)[:, None], (1, 0, -1)).astype(float)
+    return np.array([past.lead > 0, past.lead == 0, past.lead < 0], float).T
 
 
 def _by_name(features: Floats, columns: dict[str, int]) -> dict[str, Floats]:

@@ -53,10 +53,10 @@ class TrackRecord:
         """The sums of `_terms`, by opinion, term, moment and season."""
         news = np.arange(self._added_up[judge], known[-1])
         cell = known.searchsorted(news, "right") * len(self._seasons) + self._season[news]
-        market, shape = self._judges[judge]()[:, news], (len(known), len(self._seasons))
+        market, shape = self._judges[judge]().take(news, 1), (len(known), len(self._seasons))
         sums = [
             [np.bincount(cell, term, np.prod(shape)).reshape(shape) for term in terms]
-            for terms in (self._terms(each[:, news], market, news) for each in self._opinions)
+            for terms in (self._terms(each.take(news, 1), market, news) for each in self._opinions)
         ]
         totals = self._totals[judge][:, :, None] + np.cumsum(sums, axis=2)
         self._totals[judge], self._added_up[judge] = totals[:, :, -1], known[-1]
@@ -64,7 +64,7 @@ class TrackRecord:
 
     def _terms(self, opinion: Floats, market: Floats, records: Ints) -> list[Floats]:
         """What each record counts for, its gain, and that gain's mean and variance by luck."""
-        shares, market = self._shares[:, records], self._outcomes(market)
+        shares, market = self._shares.take(records, 1), self._outcomes(market)
         gain = np.log(self._outcomes(opinion) / market)
         actual = (gain * self._outcomes(shares > 0, least=0)).sum(axis=0)
         expected = (gain * market).sum(axis=0)
