@@ -29,10 +29,12 @@ def log_loss(probabilities: Floats, happened: Array) -> Floats:
 def _by_answer(forecasts: Table, prefix: str) -> Any:
     """Three columns in the order of the selections, whatever order each forecast used."""
     answers, values = (
-        np.column_stack([forecasts[f"{name}_{place}"] for place in (1, 2, 3)])
+        np.array([forecasts[f"{name}_{place}"] for place in (1, 2, 3)])
         for name in ("answer", prefix)
     )
-    return np.take_along_axis(values, answers.argsort(axis=1), axis=1)
+    if (answers[1:] < answers[:-1]).any():
+        values = np.take_along_axis(values, answers.argsort(axis=0), axis=0)
+    return values.T
 
 
 def with_selection_names(forecasts: Table) -> Table:
@@ -74,6 +76,8 @@ class Stated:
         about["line"] = forecasts.columns.get("line", np.full(len(forecasts), np.nan))
         every = cls(Table(about, forecasts.names), answers, own, market, true)
         stated = ~np.isnan(every.own).any(axis=1) & (every.true.sum(axis=1) == 1)
+        if stated.all():
+            return every
         return every.take(stated) if stated.any() else None
 
     def __len__(self) -> int:

@@ -42,7 +42,7 @@ class Rows:
     """One row of a table for each match, read a column at a time."""
 
     def __init__(self, table: Floats, rows: Ints) -> None:
-        self._table, self._rows = table, rows.astype(np.intp)
+        self._table, self._rows = table, rows
 
     def __getitem__(self, column: int) -> Floats:
         return self._table[:, column][self._rows]

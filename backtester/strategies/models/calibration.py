@@ -78,7 +78,7 @@ class _Regression:
     def probability(self, inputs: Floats) -> Floats:
         """The market's probability, moved by as much as survives the fit's own uncertainty."""
         move = (inputs * self.weights[..., None]).sum(axis=1)
-        spread = (self.covariance[..., None] * inputs[:, None]).sum(axis=2)
+        spread = sum(self.covariance[..., n, None] * inputs[:, None, n] for n in range(3))
         error = _STANDARD_ERRORS * np.sqrt((spread * inputs).sum(axis=1))
         return _chance(inputs[:, 2] + move - np.clip(move, -error, error))
 
