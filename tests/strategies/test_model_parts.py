@@ -83,7 +83,8 @@ def test_ga_has_every_parameter_of_cost_sensitive():
 
 
 def test_a_model_lists_only_the_parameters_that_it_uses():
-    assert [name for name in MODELS if "markets" in defaults(built_in(name))] == ["dixon-coles"]
+    with_markets = [name for name in MODELS if "markets" in defaults(built_in(name))]
+    assert with_markets == ["dixon-coles", "hybrid"]
     assert not {"estimator", "target", "refit", "min_history"} & defaults(Predictions).keys()
 
 
