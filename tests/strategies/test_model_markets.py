@@ -202,3 +202,23 @@ def test_a_name_with_quotes_or_commas_suits_any_estimator_and_can_be_picked_as_w
     alone = make_pipeline(StandardScaler(), LogisticRegression())
     expected = run(Model(estimator=alone, features=features[:1]), league()).rps
     assert run(by_name, league()).rps == pytest.approx(expected)
+
+
+def test_an_own_fit_picks_names_as_written_from_the_frame():
+    class Picks(Model):
+        def fit(self, past):
+            return LogisticRegression().fit(past.frame[list(self.features)], past.labels)
+
+    features = ['odds_home("max")', "form_gap"]
+    expected = run(Model(estimator=LogisticRegression(), features=features), league()).rps
+    assert run(Picks(features=features), league()).rps == pytest.approx(expected)
+
+
+def test_an_error_that_is_not_about_a_name_is_the_one_reported():
+    class Fails(Model):
+        def fit(self, past):
+            Fussy().fit(past.frame, past.labels)
+            raise ValueError("the real cause")
+
+    with pytest.raises(BacktestError, match="the real cause"):
+        run(Fails(features=['odds_home("max")']), league())

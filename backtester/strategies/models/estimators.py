@@ -11,7 +11,7 @@ import numpy as np
 
 from backtester.errors import BacktestError
 from backtester.market.arrays import Array, Floats, Ints
-from backtester.strategies.models.history import NO_LABEL, Past, named, plain_names
+from backtester.strategies.models.history import NO_LABEL, Past, named
 from backtester.strategies.models.questions import GOALS, Question
 
 
@@ -22,21 +22,14 @@ class GoalModels(NamedTuple):
     away: Any
 
 
-def by_name(use: Callable[[Any], Any], features: Floats, names: tuple[str, ...] | None) -> Any:
+def by_name(use: Callable[[Any], Any], features: Floats, names: tuple[str, ...]) -> Any:
     """Hand over a DataFrame, or the bare array to code that picks columns like `X[:, 0]`."""
-    if names is None:
-        return use(features)
     from pandas.errors import InvalidIndexError
 
-    plain = plain_names(names)
     try:
-        return use(named(features, plain))
+        return use(named(features, names))
     except InvalidIndexError:
         return use(features)
-    except (KeyError, ValueError):
-        if plain == names:
-            raise
-    return use(named(features, names))  # for code that picks a column by its name as written
 
 
 @contextmanager
@@ -58,7 +51,7 @@ def fitted(estimator: Any, seed: int, past: Past, question: Question | None) -> 
         unseeded = [k for k, v in model.get_params().items() if "random_state" in k and v is None]
         model.set_params(**dict.fromkeys(unseeded, seed))
         features = past.features[kept]
-        return by_name(lambda X: model.fit(X, answers[kept], **options), features, past.names)
+        return by_name(lambda X: model.fit(X, answers[kept], **options), features, past.headings)
 
     if estimator is None:
         raise BacktestError("It needs an estimator, like: estimator = LogisticRegression().")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -16,10 +18,12 @@ from backtester.strategies.models.answer_sheet import AnswerSheet
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+T = TypeVar("T")
 NO_LABEL = -1
 LINE = "line"  # the feature that tells a model each match's main line
 
 
+@cache
 def plain_names(names: tuple[str, ...]) -> tuple[str, ...]:
     """The names without the punctuation that LightGBM and XGBoost refuse."""
     plain: list[str] = []
@@ -29,6 +33,18 @@ def plain_names(names: tuple[str, ...]) -> tuple[str, ...]:
             changed += "_"
         plain.append(changed)
     return tuple(plain)
+
+
+def under_either_names(use: Callable[[tuple[str, ...]], T], names: tuple[str, ...]) -> T:
+    """Give `use` the plain names or, if it fails for lack of a name as written, those as written."""
+    plain = plain_names(names)
+    try:
+        return use(plain)
+    except (KeyError, ValueError) as error:
+        said = f"{error} {error.__cause__}".replace("\\", "")
+        if not any(name in said for name in {*names} - {*plain}):
+            raise
+    return use(names)
 
 
 def named(features: Floats, names: tuple[str, ...]) -> DataFrame:
@@ -42,6 +58,7 @@ class Past:
     """The matches that a model may learn from, by season and then in the order of their results."""
 
     names: tuple[str, ...]
+    headings: tuple[str, ...]  # of `frame`: see `under_either_names`
     features: Floats
     odds: Floats  # NaN where unpriced
     lead: Floats  # home goals minus away goals
@@ -56,8 +73,8 @@ class Past:
 
     @property
     def frame(self) -> DataFrame:
-        """The features under their `plain_names`, which any estimator takes."""
-        return named(self.features, plain_names(self.names))
+        """The features under their headings."""
+        return named(self.features, self.headings)
 
 
 class TrainingData:
@@ -71,7 +88,7 @@ class TrainingData:
             self.features = np.column_stack([self.features, sheet.lines[sheet.first]])
         self.odds = feed.offers.book().prices
 
-    def past(self, rows: Ints, upcoming: int) -> Past:
+    def past(self, rows: Ints, upcoming: int, headings: tuple[str, ...]) -> Past:
         matches, closing = self._feed.matches, self._feed.offers.benchmark()
         question, shares = self._sheet.question, self._sheet.shares.take(self._sheet.first[rows], 1)
         home, away = matches.home_goals[rows], matches.away_goals[rows]
@@ -80,6 +97,7 @@ class TrainingData:
         first, second = matches.tally(question.market.tally.name)
         return Past(
             names=self.names,
+            headings=headings,
             features=self.features.take(rows, 0),
             odds=gather(self.odds, rows),
             lead=home - away,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import compress, count
 from math import isnan
@@ -23,7 +23,7 @@ from backtester.strategies.models.answer_sheet import from_goals
 from backtester.strategies.models.betting_rule import BettingRule, PossibleBets
 from backtester.strategies.models.calibrator import Calibrator
 from backtester.strategies.models.forecaster import Forecaster
-from backtester.strategies.models.history import Past
+from backtester.strategies.models.history import Past, under_either_names
 from backtester.strategies.models.inspection import FittedModel, ModelLog, importances
 from backtester.strategies.models.questions import GOALS, Question, goal_questions, one_question
 from backtester.strategies.models.walk_forward import Training, WalkForward
@@ -96,8 +96,13 @@ class ModelStrategy(Strategy):
         `target = "goals"`, return the two sides' expected goals instead, and perhaps ρ.
         """
         wants_names = self._fitted_with_names or hasattr(model, "feature_names_in_")
-        names = self._model_log.features if wants_names else None
-        ask = partial(estimators.by_name, features=features, names=names)
+
+        def ask(use: Callable[[Any], Any]) -> Any:
+            if not wants_names:
+                return use(features)
+            with_names = partial(estimators.by_name, use, features)
+            return under_either_names(with_names, self._model_log.features)
+
         if self._gives_goals:
             return tuple(np.ravel(ask(side.predict)) for side in model)
         question = self.question

@@ -18,7 +18,7 @@ from backtester.market.offers import Offers
 from backtester.strategies.models.answer_sheet import AnswerSheet, from_goals, matches_and_lines
 from backtester.strategies.models.estimators import names_optional
 from backtester.strategies.models.forecaster import Forecaster, pools_of
-from backtester.strategies.models.history import Past, TrainingData
+from backtester.strategies.models.history import Past, TrainingData, under_either_names
 from backtester.strategies.models.inspection import FittedModel, HeldOut, ModelLog
 from backtester.strategies.models.questions import Question
 from backtester.strategies.models.result_order import ResultOrder
@@ -112,8 +112,12 @@ class WalkForward(Forecaster):
         rows = walk.training_rows(self._training.min_history)
         if rows is None:
             return
-        past = self._data.past(rows, walk.upcoming)
-        model = self._training.fit(past)
+
+        def fit(headings: tuple[str, ...]) -> tuple[Past, Any]:
+            past = self._data.past(rows, walk.upcoming, headings)
+            return past, self._training.fit(past)
+
+        past, model = under_either_names(fit, self._data.names)
         if model is not None:
             first = past.upcoming
             league = None if self._training.pooled else first.league
