@@ -154,6 +154,8 @@ def entries(own: Iterable[str]) -> list[Entry]:
     found += (Entry(name, _spelt_out(name)) for name in TEXT_COLUMNS)
     kinds = built_in_features()
     for name in dict.fromkeys([*FEATURES, *sorted(kinds, key=lambda name: name.count("_"))]):
+        if name in _OF_THE_FIXTURE:
+            continue
         about = summary_of(kinds[name])
         if name.endswith("_home"):
             sided = (f"{name.removesuffix('home')}{side}" for side in (TEAM, OPPONENT))

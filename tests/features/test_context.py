@@ -45,6 +45,11 @@ def test_the_hour_is_whole_and_missing_without_a_time():
     same(one(weekly({"Time": "17:30"}, {"Time": "12:00"}, {}), "hour"), [17, 12, nan])
 
 
+def test_the_month_is_a_feature_as_well_as_a_word_of_rules():
+    days = ("31/12/2022", "01/01/2023", "12/08/2023")
+    same(one(weekly(*({"Date": day} for day in days)), "month"), [12, 1, 8])
+
+
 def test_red_cards_have_a_form_and_a_last_count():
     game = {"HomeTeam": "A", "AwayTeam": "B"}
     data = weekly(*(game | {"HR": red, "AR": 0} for red in (2, 1, 0)))

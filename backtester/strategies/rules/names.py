@@ -13,6 +13,7 @@ from backtester.engine.features import feature_column
 from backtester.errors import BacktestError, NotKnownError
 from backtester.features.extras import PAST
 from backtester.features.feature import built_in_features
+from backtester.features.kickoff import month_of
 from backtester.features.texts import text_labels
 from backtester.market.arrays import Floats, Ints, Times
 from backtester.market.matches import TEXT_COLUMNS, Matches
@@ -59,7 +60,7 @@ class Labels:
 
 OF_DAYS: dict[str, Callable[[Times], Floats | Labels]] = {
     "weekday": lambda days: Labels("weekday", WEEKDAYS, (days.astype(int) + _THURSDAY) % 7),
-    "month": lambda days: days.astype("datetime64[M]").astype(int) % 12 + 1.0,
+    "month": month_of,
 }
 _FACTS: dict[str, Callable[[Matches], Floats | Labels]] = {
     "league": lambda matches: Labels("league", matches.leagues, matches.league),
@@ -67,7 +68,6 @@ _FACTS: dict[str, Callable[[Matches], Floats | Labels]] = {
     "home": lambda matches: Labels("team", matches.teams, matches.home),
     "away": lambda matches: Labels("team", matches.teams, matches.away),
     "weekday": lambda matches: OF_DAYS["weekday"](matches.date),
-    "month": lambda matches: OF_DAYS["month"](matches.date),
 }
 _OTHER_WORDS = {"team": "home", "home_team": "home", "away_team": "away", "day": "weekday"}
 
