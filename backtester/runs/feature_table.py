@@ -81,8 +81,8 @@ def _with_headings(table: Table, features: Mapping[str, str]) -> pd.DataFrame:
     for heading, name in features.items():
         if name not in table or (heading in own and heading != name):
             raise BacktestError(f'"{heading}" must be a new heading, for the name of one feature.')
-    headed = frame[[*_BEFORE, *_PRICES]].assign(**{h: frame[name] for h, name in features.items()})
-    return headed.join(frame[[*_AFTER]])
+    shown = {name: name for name in (*_BEFORE, *_PRICES)} | dict(features)
+    return frame[[*shown.values(), *_AFTER]].set_axis([*shown, *_AFTER], axis="columns")
 
 
 def feature_table(

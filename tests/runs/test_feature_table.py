@@ -125,6 +125,7 @@ def test_a_dict_gives_the_features_their_headings():
     table = feature_table(league, {"best": 'odds_home("max")', "price": "odds_home"})
     assert list(table)[6:-3] == ["odds_home", "odds_draw", "odds_away", "best", "price"]
     assert table["best"].equals(feature_table(league, odds="max")["odds_home"])
+    assert list(feature_table(league, {0: "elo_gap", "self": "elo_gap"}))[9:-3] == [0, "self"]
     with pytest.raises(BacktestError, match="new heading"):
         feature_table(league, {"home_goals": "elo_gap"})
 
