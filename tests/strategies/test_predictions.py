@@ -217,3 +217,9 @@ def test_forecasts_are_read_back_as_predictions(target):
     back = run(Predictions(file=model.forecasts), league())
     assert back.log_loss == pytest.approx(model.log_loss)
     assert len(back.forecasts) == len(model.forecasts)
+
+
+def test_forecasts_that_are_only_picks_are_said_to_have_no_probabilities():
+    only_picks = run("elo", league()).forecasts.assign(p_home=np.nan, p_draw=np.nan, p_away=np.nan)
+    with pytest.raises(BacktestError, match="every probability of 1x2 is empty"):
+        run(Predictions(file=only_picks), league())

@@ -78,6 +78,8 @@ class PredictionReader:
         learnt, allowed = self._on_the_clock(table, match)
         for each in stated:
             given = np.isfinite(list(each.chances.values()))
+            if len(table) and not given.any():
+                self._note(f"In {table.name}, every probability of {each.market.name} is empty.")
             partly = allowed & given.any(axis=0) & ~given.all(axis=0)
             self._report(table, partly, f"left out of {each.market.name} for an empty cell")
             rows, blank = np.flatnonzero(allowed & given.all(axis=0)), np.full(len(table), np.nan)
