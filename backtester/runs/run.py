@@ -120,7 +120,7 @@ class Choices:
         """Whether it is a model with too few earlier forecasts to calibrate any."""
         if self.strategy:
             return self.strategy._lacks_record
-        return all(part.lacks_record for part in self.parts)
+        return bool(self.parts) and all(part.lacks_record for part in self.parts)
 
     def counts(self, staking: Counter[Reason]) -> dict[str, int]:
         """The bets that were refused, and those that the staking cut or left out, by reason."""
