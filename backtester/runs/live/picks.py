@@ -24,6 +24,7 @@ from backtester.engine.settled import BankPosition
 from backtester.engine.shared_selections import OpenStakes
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
+from backtester.engine.user_code import is_users
 from backtester.errors import BacktestError
 from backtester.market.arrays import Bools
 from backtester.market.matches import Matches
@@ -122,9 +123,8 @@ def _file_of(spec: StrategySpec, strategy: Strategy) -> str:
         found = re.match(r".*?\.(py|json|rules)(?=:|$)", str(spec).strip())
         file = found and found[0]
     else:
-        module = type(strategy).__module__
-        own = not module.startswith("backtester.")
-        file = getattr(sys.modules.get(module), "__file__", None) if own else None
+        module = sys.modules.get(type(strategy).__module__)
+        file = getattr(module, "__file__", None) if is_users(type(strategy)) else None
     return printable(str(Path(file).expanduser().resolve())) if file else ""
 
 

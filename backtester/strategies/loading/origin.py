@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from backtester.engine.parameters import defaults
 from backtester.engine.staking import StakingPlan
 from backtester.engine.strategy import Strategy
+from backtester.engine.user_code import is_users
 from backtester.features.extras import PAST
 from backtester.strategies.loading.specs import name_of
 from backtester.strategies.rules.rule import Rule
@@ -24,7 +25,7 @@ def may_be_users(value: object) -> bool:
 def is_built_in(part: Strategy | StakingPlan) -> bool:
     """Whether only our code runs, and on the matches alone."""
     kind = type(part)
-    if not kind.__module__.startswith("backtester.") or hasattr(part, "file"):
+    if is_users(kind) or hasattr(part, "file"):
         return False
     parameters = () if isinstance(part, Rule) else defaults(kind)
     return not any(may_be_users(vars(part).get(name)) for name in parameters)

@@ -36,7 +36,7 @@ def plain_names(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def under_either_names(use: Callable[[tuple[str, ...]], T], names: tuple[str, ...]) -> T:
-    """Give `use` the plain names or, if it fails for lack of a name as written, those as written."""
+    """Call `use` with the plain names, and again with the written ones if it asks for one."""
     plain = plain_names(names)
     try:
         return use(plain)

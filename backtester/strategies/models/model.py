@@ -14,6 +14,7 @@ from backtester.engine.bets import Bet, Forecast
 from backtester.engine.decision_columns import BetColumns
 from backtester.engine.schedule import ModelColumns, Progress, Schedule
 from backtester.engine.strategy import Strategy
+from backtester.engine.user_code import is_users
 from backtester.errors import BacktestError
 from backtester.features.texts import refuse_text
 from backtester.market.arrays import Array, Bools, Floats, Ints
@@ -234,7 +235,7 @@ class ModelStrategy(Strategy):
         earlier results, so code that is not known to keep the rows apart gets one slate at a time.
         """
         kinds = type(self).__mro__[:-1]
-        ours = [kind for kind in kinds if kind.__module__.startswith("backtester.")]
+        ours = [kind for kind in kinds if not is_users(kind)]
         our_methods = {name for kind in ours for name, v in vars(kind).items() if callable(v)}
         users_names = {name for kind in kinds if kind not in ours for name in vars(kind)}
         harmless = {*_EVENT_HOOKS, "on_start", "on_end", "__init__"}
