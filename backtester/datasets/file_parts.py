@@ -28,7 +28,7 @@ from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
 from backtester.processes import BatchQueue, SpareCores
 
-BATCH_BYTES = 2**20  # of tables, for a core at a time
+BATCH_BYTES = 2**19  # of tables, for a core at a time
 _LONG_LOAD = 2**24  # bytes after the first file, which are sure to outlast the start of workers
 
 
