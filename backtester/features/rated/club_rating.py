@@ -16,6 +16,8 @@ from backtester.market.offers import Offers
 # A rating of something that a league's files have lacked for this many results counts as missing.
 STALE_AFTER = 50
 _KEPT_ON_MOVING = 0.5
+_BLOCK = 4096  # matches at a time, whose rows fit the processor's cache
+Rows = Floats  # one row of a table for each match, transposed so that an index picks a column
 
 
 def sides_and_gap(name: str) -> tuple[str, str, str]:
@@ -36,16 +38,6 @@ def _at_results(columns: Sequence[Floats], results: Ints) -> Floats:
     for place, column in enumerate(columns):
         table[:, place] = column[results]
     return table
-
-
-class Rows:
-    """One row of a table for each match, read a column at a time."""
-
-    def __init__(self, table: Floats, rows: Ints) -> None:
-        self._table, self._rows = table, rows
-
-    def __getitem__(self, column: int) -> Floats:
-        return self._table[:, column][self._rows]
 
 
 class CarriedOver(ColumnFeature):
@@ -117,5 +109,12 @@ class ClubRating(CarriedOver):
             clubs[index.first_entry + arrivals.spell] = self.enter(arrivals, clubs, leagues)
             learnt = arrivals.known
         learn(learnt, len(results), *tables)
-        host, guest, league = map(Rows, (clubs, clubs, leagues), index.at_offer)
-        return self.read(host, guest, league, at_home(offers))
+        found, hosted = np.empty((len(self.names), len(offers.matches))), at_home(offers)
+        for start in range(0, len(hosted), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            host, guest, league = (
+                table.take(rows[block], 0).T
+                for table, rows in zip((clubs, clubs, leagues), index.at_offer, strict=True)
+            )
+            found[:, block] = self.read(host, guest, league, hosted[block])
+        return list(found)

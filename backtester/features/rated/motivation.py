@@ -12,7 +12,7 @@ from backtester.features.club_moves import ClubMoves
 from backtester.features.feature import ColumnFeature
 from backtester.features.rated.club_rating import lead, sides_and_gap
 from backtester.features.rated.fitted import FITTED
-from backtester.market.arrays import Bools, Floats, Ints, groups
+from backtester.market.arrays import Floats, Ints, groups
 from backtester.market.offers import Offers
 
 _LAST_MATCHES = 14  # before these, no place is near enough to being decided
@@ -40,7 +40,7 @@ class _Races(NamedTuple):
     """For some matches late in their seasons, and each of their two sides."""
 
     rows: Ints
-    lower: Bools  # whether below the top division
+    lower: bool  # whether below the top division
     left: Floats  # matches, this one included
     margins: Floats  # for each line, points from the nearest club on its other side
 
@@ -94,8 +94,7 @@ def _late_races(offers: Offers) -> Iterator[_Races]:
         sides = moment[:, None], column[index.spell.take(rows, 0)]
         own = due[sides][..., None]
         margins = np.where(own >= above, own - below, above - own)
-        lower = np.full(len(rows), moves.lower[members[0]])
-        yield _Races(rows, lower, left[sides], margins)
+        yield _Races(rows, bool(moves.lower[members[0]]), left[sides], margins)
 
 
 class Motivation(ColumnFeature):
@@ -108,18 +107,19 @@ class Motivation(ColumnFeature):
     def columns(self, offers: Offers) -> Sequence[Floats]:
         fitted = MotivationSettings(**FITTED["stakes"])
         stakes = np.zeros((len(offers.matches), 2))
+        bottom = [fitted.last_places, fitted.safety, fitted.safety, fitted.last_places]
+        in_lower = np.array([*[fitted.promotion] * 3, 0, fitted.play_offs, *bottom])
+        in_top = np.array([*[fitted.europe] * 5, *bottom])
         for rows, lower, left, margins in offers.cached(_Races, lambda: list(_late_races(offers))):
-            bottom = [fitted.last_places, fitted.safety, fitted.safety, fitted.last_places]
-            in_lower = [*[fitted.promotion] * 3, 0, fitted.play_offs, *bottom]
-            in_top = [*[fitted.europe] * 5, *bottom]
-            worth = np.where(lower[:, None, None], in_lower, in_top)
-            spread = np.sqrt(fitted.least_spread**2 + fitted.spread**2 * left.clip(0))[..., None]
-            near = np.exp(-((margins / spread) ** 2) / 2)
-            title = np.where(lower[:, None], 0, fitted.title * near[..., 0])
-            at_stake = np.tanh((worth * near).sum(axis=2)) + title
+            worth, title = (in_lower, 0) if lower else (in_top, fitted.title)
+            spread = np.sqrt(fitted.least_spread**2 + fitted.spread**2 * np.maximum(left, 0))[
+                ..., None
+            ]
+            near = np.exp(-0.5 * (margins / spread) ** 2)
+            at_stake = np.tanh((worth * near).sum(axis=2)) + title * near[..., 0]
             # A season with no matches left runs longer than was inferred.
             ending = (left > 0).all(axis=1, keepdims=True)
-            faded = at_stake * np.exp(-fitted.fading * (left - 1).clip(0))
+            faded = at_stake * np.exp(-fitted.fading * np.maximum(left - 1, 0))
             stakes[rows] = np.where(ending, faded, 0)
         home, away = stakes.T
         return home, away, home - away
