@@ -155,6 +155,15 @@ def test_time_spellings(write, time):
     assert kickoffs(write, f"2020-09-19,{time}", head="date,time") == ["2020-09-19T19:30"]
 
 
+@pytest.mark.parametrize(
+    ("time", "meant"), [("12.30pm", "12:30"), ("4.30pm", "16:30"), ("11.45 AM", "11:45")]
+)
+def test_a_time_with_a_point_and_pm_keeps_its_minutes(write, time, meant):
+    assert kickoffs(write, f"2020-09-19,{time}", head="date,time") == [f"2020-09-19T{meant}"]
+    assert kickoffs(write, f"19/09/2020 {time}") == [f"2020-09-19T{meant}"]
+    assert kickoffs(write, f"19 Sep 2020 {time}") == [f"2020-09-19T{meant}"]
+
+
 @pytest.mark.parametrize("moment", ["2020-09-19 19:30", "2020-09-19T20:30:00+02:00", "1600540200"])
 def test_a_stated_zone_is_turned_into_uk_time(write, moment):
     assert kickoffs(write, moment) == ["2020-09-19T19:30"]

@@ -97,7 +97,7 @@ def _parse(text: str, default: datetime) -> datetime:
     # To dateutil, as to POSIX, "UTC+2" is behind UTC.
     text = re.sub(r"(?i)(utc|gmt)(?=[+-])", "", text).replace(" - ", " ").upper()
     text = re.sub(r"\b(TUE|WED|THU)[A-Z]*", "", text)  # it knows no "Tues" or "Thurs"
-    text = re.sub(r"(?<= )(\d\d?)\.(\d\d)\b", r"\1:\2", text)
+    text = re.sub(r"(?<= )(\d\d?)\.(\d\d)(?=\b|[AP]M)", r"\1:\2", text)
     moment: datetime = parse(text, default=default, dayfirst=True, tzinfos=_zone)
     return moment
 
