@@ -246,6 +246,13 @@ def test_a_league_without_history_is_passed_over_as_a_whole():
     assert "No history is loaded for I1" in chosen.notices[0]
 
 
+def test_a_fixture_with_no_league_and_misspelt_teams_is_named_with_the_likely_spelling():
+    typed = listing(("2024-03-09", "Ajax", "Bury"), ("2024-03-09", "Man United", "Cork City"))
+    chosen = picks("home", HISTORY, typed.drop(columns="Div"), as_of=FRIDAY)
+    assert "1 (Man United v Cork City)" in chosen.notices[0]
+    assert '"Man United" may be "Manchester United"' in chosen.notices[0]
+
+
 def test_fixtures_that_name_no_league_join_that_of_their_teams():
     assert len(picks("home", HISTORY, WEEKEND.drop(columns="Div"), as_of=FRIDAY)) == 2
 

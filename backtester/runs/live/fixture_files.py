@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -19,11 +19,15 @@ from backtester.datasets.parsing.part import Part
 from backtester.datasets.parsing.values.season_labels import seasons
 from backtester.datasets.reading import Reading
 from backtester.datasets.teams.letter_case import with_one_spelling
+from backtester.datasets.teams.likeness import nearest
+from backtester.errors import some
 from backtester.market.arrays import Array, Bools, Ints, Times
 from backtester.market.clock import result_times
 from backtester.market.matches import Extra, Matches
 from backtester.market.selections import STATISTICS
 from backtester.runs.live.current_time import begun
+
+_MOST_GUESSES = 6
 
 
 def with_fixtures(
@@ -50,6 +54,8 @@ def with_fixtures(
 
     merger = Merger([past, *fixtures])
     joined, (old, new) = merger.matches(), np.split(merger.match_of_row, [len(history)])
+    named = {name for part in parts for name in (*part.leagues, part.usual_league)}
+    said += _without_league(joined, history, named)
     joined = replace(
         joined,
         extras=_extras(history, old, len(joined)),
@@ -61,6 +67,24 @@ def with_fixtures(
     )
     listed = np.union1d(new, old[np.isin(known, match[in_files])])
     return joined, np.isin(np.arange(len(joined)), listed)
+
+
+def _without_league(joined: Matches, history: Matches, named: set[str]) -> Iterator[str]:
+    """Fixtures that got their file's name for a league, as when their teams are misspelt."""
+    lost = ~np.isin(joined.leagues, [*history.leagues, *named])[joined.league]
+    if lost.any():
+        sides = zip(joined.home[lost], joined.away[lost], strict=True)
+        fixtures = [f"{joined.teams[home]} v {joined.teams[away]}" for home, away in sides]
+        strange = sorted(joined.teams_in(lost) - {*history.teams})[:_MOST_GUESSES]
+        guesses = "".join(
+            f' "{name}" may be "{team}".'
+            for name in strange
+            if (team := nearest(name, history.teams))
+        )
+        yield (
+            f"Fixtures that name no league, and whose teams share none lately: {some(fixtures)}."
+            f"{guesses} Give the teams' other names with --aliases, or add a column for the league."
+        )
 
 
 def _read(sources: Input | Iterable[Input], reading: Reading) -> tuple[list[Part], list[str]]:
