@@ -147,7 +147,7 @@ class Sweep:
 
     def __repr__(self) -> str:
         first = self.walk_forward or "Choosing on past seasons needs at least two seasons."
-        best = f"Best in hindsight: {self.best.name}. {self.verdict}"
+        best = f"Best in hindsight: {describe(self.best_setting)}. {self.verdict}"
         return "\n".join([f"{first}\n", best, *self.caveats, *self.best.advice])
 
 

@@ -39,6 +39,10 @@ def league():
     return simulate(seasons=4)
 
 
+def test_a_printed_sweep_names_its_best_setting_even_if_that_is_the_default():
+    assert "Best in hindsight: side=home." in str(sweep(Backs, league(), {"side": ["home"]}))
+
+
 def test_lists_and_ranges_make_a_grid():
     grid = settings_of(Backs(), {"max-odds": "1.1:1.3:0.1,2,2", "count": "1:2", "side": ["draw"]})
     assert [(s["max_odds"], s["count"]) for s in grid] == [
