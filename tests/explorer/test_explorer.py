@@ -214,7 +214,9 @@ def test_names_stay_text():
 def test_every_feature_is_listed_in_words_of_its_own():
     listed = entries(["mine"])
     assert {each.name for each in listed} > {*built_in_features(), "mine", "place_opponent"}
-    assert len({each.name for each in listed}) == len(listed)
+    assert (
+        len({each.name for each in listed}) == len({each.words for each in listed}) == len(listed)
+    )
     assert not [each.words for each in listed if "_" in each.words]
     assert words_for("venue_form_scored_team") == (
         "Your team: goals scored per match, over the last 6, in home matches for the host and "
