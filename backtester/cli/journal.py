@@ -106,7 +106,12 @@ def import_(
     )
     counts = f"{done.added:,} added, {done.updated:,} updated, {done.known:,} already there"
     try:
-        _show(book.journal(matches), matches, output, everything)
+        _show(settled := book.journal(matches), matches, output, everything)
+        if done.added and settled.bank and settled.has_bets_before_deposits:
+            notice(
+                "The bank includes the profit of bets from before your first deposit, and picks "
+                "stake from the bank. Set what you hold with: backtest journal balance AMOUNT"
+            )
     finally:  # last, as the report would scroll them away
         for text in done.notices:
             notice(text)

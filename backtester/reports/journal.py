@@ -189,7 +189,7 @@ def _remarks(journal: Journal) -> Iterator[str]:
     if trial := sum(len(each.outcomes) for each in journal if each.struck and each.kind != LIVE):
         yield f"Backdated or simulated picks that count, as you confirmed them: {trial:,}."
     if (gap := journal.struck.price_against_advice) is not None:
-        yield f"The prices got pay {gap:+.1%} against those advised."
+        yield f"Your prices against those advised: {gap:+.1%} on average."
     if count := len(journal.unconfirmed.outcomes):
         paper = journal.unconfirmed.sums()
         made = f", making {paper['profit']:+,.2f} on paper" if paper["bets"] else ""

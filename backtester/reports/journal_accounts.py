@@ -83,7 +83,7 @@ def account_passages(account: Account, every_bet: bool) -> Iterator[Passage]:
     if counts:
         blocks.append(Note(" ".join(counts)))
     if (gap := account.price_against_advice) is not None:
-        blocks.append(Note(f"The prices got pay {gap:+.1%} against those advised."))
+        blocks.append(Note(f"Your prices against those advised: {gap:+.1%} on average."))
     yield Passage(blocks)
     if account.plan and account.having(SETTLED):
         yield Passage(list(_against_backtest(account)))

@@ -13,6 +13,7 @@ from backtester.reports.report import Facts, Note, Passage, Report, Row, Section
 from backtester.runs.live.pick import COLUMNS, pick_row
 from backtester.runs.live.picks import LIVE, Picks
 from backtester.runs.live.triggers import values_in_words
+from backtester.strategies.models.notes import is_about_rows
 
 _MOST_NAMED = 20
 _LAST_NOTES = 2  # the earlier ones are about seasons that are over
@@ -177,7 +178,10 @@ def _footnotes(picks: Picks) -> Iterator[str]:
     if _has_limits(picks) and any(_limit(pick) == DASH and not pick.close for pick in picks):
         yield f"{DASH} There is no probability to stake on, and so no lowest price."
     if poor := sum(map(_is_poor_value, picks)):
-        yield f"! By the strategy's own probability, {poor} of these are not worth their price."
+        yield (
+            f"! {poor} of these are not worth their price, by the strategy's probability. "
+            "A model's probability is first calibrated against the market."
+        )
     if any(leg.market for pick in picks for leg in pick.legs):
         yield "A bet with no quote of its own is priced as a stake split over the 1X2 prices."
 
@@ -188,10 +192,11 @@ def _backtest(picks: Picks) -> list[Note]:
     if len(picks.systems) > 1:
         every = "both" if len(picks.systems) == 2 else f"all {len(picks.systems):,}"
         subject = f"{every} on one bank, {subject}"
-    remarks = [*run.remarks, *run.notes[-_LAST_NOTES:], *run.advice]
+    unused_rows = filter(is_about_rows, run.notes[:-_LAST_NOTES])  # they may be this week's
+    remarks = [*run.remarks, *unused_rows, *run.notes[-_LAST_NOTES:], *run.advice]
     if run.sealed:
         remarks.insert(
-            0, f"The picks learn from the sealed seasons, {run.sealed}. This leaves them out."
+            0, f"The backtest leaves out the sealed seasons, {run.sealed}. The picks use them."
         )
     return [
         Note(f"Backtest of {subject}: {run.bets:,} bets", "bold"),

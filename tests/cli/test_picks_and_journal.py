@@ -28,6 +28,27 @@ def test_the_demo_shows_picks_that_the_journal_then_settles(backtest):
     assert account["backtest"]["clv"] < 0
 
 
+def test_picks_name_a_forecast_whose_team_is_misspelt(backtest, tmp_path):
+    (file := tmp_path / "mine.csv").write_text(
+        "date,home,away,p_home\n2025-03-29,Dunbury,Alderford,0.9\n2025-03-29,Fen,Hazelbury,0.9\n"
+    )
+    shown = " ".join(backtest("picks", f"predictions:file={file}", "--demo").out.split())
+    assert "1 pick from 10 fixtures" in shown
+    assert "Rows that match no fixture in the data: 1" in shown
+
+
+def test_an_import_says_when_old_bets_have_changed_the_bank(backtest, tmp_path):
+    (file := tmp_path / "old.csv").write_text(
+        "date,match,bet,odds,stake,profit\n2020-09-19,Ajax v Bury,draw,4,10,30\n"
+    )
+    assert "journal balance" not in backtest("journal", "import", file).err
+    backtest("journal", "undo")
+    backtest("journal", "deposit", 500)
+    assert "backtest journal balance AMOUNT" in " ".join(
+        backtest("journal", "import", file).err.split()
+    )
+
+
 def test_the_example_fixtures_need_the_example_aliases(backtest):
     shown = backtest("picks", "favourite", *OWN, *FRIDAY)
     assert 'Did you mean "Alderford"?' in shown.err

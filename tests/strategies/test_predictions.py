@@ -167,6 +167,13 @@ def test_the_lines_of_a_feature_table_are_read():
     assert sorted(ledger.line[ledger.selection != "over"]) == sorted(table.line_handicap)
 
 
+def test_rows_for_coming_fixtures_are_no_fault_in_a_backtest():
+    coming = true_chances()[:2].assign(date=pd.Timestamp("2040-01-07"))
+    notes = run(Predictions(file=pd.concat([true_chances(), coming])), league()).notes
+    assert notes[0] == f"Rows for matches after the data ends on {league().date.max()}: 2."
+    assert not any("--aliases" in note for note in notes)
+
+
 def test_rows_that_match_nothing_are_reported_and_aliases_apply():
     frame = true_chances()[:30].astype({"home": str})
     team = frame.home[0]

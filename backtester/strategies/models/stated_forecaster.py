@@ -73,8 +73,7 @@ class PredictionReader:
             self._note(unused)
         if faults := list(map(str, table.rows.faults)):
             self._note(f"Rows with a fault: {len(faults):,} ({' '.join(faults[:_SHOWN])})")
-        fix = "Check their dates, or map team names with --aliases."
-        self._report(table, match < 0, "that match no fixture in the data", fix)
+        self._report_unmatched(table, match < 0)
         learnt, allowed = self._on_the_clock(table, match)
         for each in stated:
             given = np.isfinite(list(each.chances.values()))
@@ -100,6 +99,15 @@ class PredictionReader:
                     sheet, chances = made
                     sheets[sheet] = chances
         return sheets
+
+    def _report_unmatched(self, table: SideTable, unmatched: Bools) -> None:
+        """A file that serves picks too has rows for fixtures that a backtest's data lacks."""
+        last = self._schedule.feed.matches.date.max()
+        later = unmatched & (table.rows.kickoff.astype("datetime64[D]") > last)
+        fix = "Check their dates, or map team names with --aliases."
+        self._report(table, unmatched & ~later, "that match no fixture in the data", fix)
+        if later.any():
+            self._note(f"Rows for matches after the data ends on {last}: {later.sum():,}.")
 
     def _on_the_clock(self, table: SideTable, match: Ints) -> tuple[Ints, Bools]:
         """Until when each row learnt, and whether the row's match was offered no sooner."""
