@@ -47,8 +47,9 @@ def _market(tests: list[MarketTest]) -> Section:
         "Does it add anything to the market?",
         ("Strategy", "Answer", "Matches", "Weight", "Chance"),
         [(t.name, t.answer, f"{t.matches:,}", f"{t.weight:.2f}", chance(t.p_tried)) for t in tests],
-        "Weight is its part in the best pool with the prices on offer. Chance is that of such "
-        "evidence if it knew nothing more, allowing for every try. Yes need not beat the margin.",
+        "Weight is the model's part in the best mix of model and prices. Chance is that of such "
+        "evidence by luck, allowing for every try. A model can add to the market and still lose "
+        "to the margin.",
         text_columns=2,
     )
 

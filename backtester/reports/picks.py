@@ -13,7 +13,7 @@ from backtester.reports.report import Facts, Note, Passage, Report, Row, Section
 from backtester.runs.live.pick import COLUMNS, pick_row
 from backtester.runs.live.picks import LIVE, Picks
 from backtester.runs.live.triggers import values_in_words
-from backtester.strategies.models.notes import is_about_rows
+from backtester.strategies.builtin.predictions import Predictions
 
 _MOST_NAMED = 20
 _LAST_NOTES = 2  # the earlier ones are about seasons that are over
@@ -192,8 +192,10 @@ def _backtest(picks: Picks) -> list[Note]:
     if len(picks.systems) > 1:
         every = "both" if len(picks.systems) == 2 else f"all {len(picks.systems):,}"
         subject = f"{every} on one bank, {subject}"
-    unused_rows = filter(is_about_rows, run.notes[:-_LAST_NOTES])  # they may be this week's
-    remarks = [*run.remarks, *unused_rows, *run.notes[-_LAST_NOTES:], *run.advice]
+    # Any note on a file of predictions may be about this week's rows.
+    has_file = any(isinstance(each, Predictions) for each in (run.strategy, *run.members))
+    notes = run.notes if has_file else run.notes[-_LAST_NOTES:]
+    remarks = [*run.remarks, *notes, *run.advice]
     if run.sealed:
         remarks.insert(
             0, f"The backtest leaves out the sealed seasons, {run.sealed}. The picks use them."

@@ -85,7 +85,7 @@ def on_probabilities(bets: Table, counts: Mapping[str, int], plan: str) -> Itera
         stated = int((~np.isnan(bets["probability"])).sum())
         which = f" on the {stated:,} bets that had one" if stated < len(bets) else ""
         yield (
-            f"The probabilities that it staked on claimed an edge of {claimed:+.1%}{which}, "
+            f"The probabilities that it staked on promised an ROI of {claimed:+.1%}{which}, "
             f"and got {got:+.1%}."
         )
 

@@ -73,11 +73,6 @@ def without_routine(note: str) -> str:
     return _ROUTINE.sub("", note).strip()
 
 
-def is_about_rows(note: str) -> bool:
-    """Whether a note, perhaps after its strategy's name, lists a file's rows that went unused."""
-    return bool(re.search(r"(^|: )Rows ", note))
-
-
 def _market(sheet: AnswerSheet) -> str:
     name, line = sheet.question.market.name, sheet.question.line
     return name if isinstance(line, str) else f"{name} at {line:g}"
