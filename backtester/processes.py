@@ -104,11 +104,11 @@ class Pool:
 class SpareCores:
     """Workers on the other cores, which take a task only if they can begin it soon.
 
-    They start with the first task if `at_once`, or else when the work has proved to be long.
+    They start when the work has proved to be long.
     """
 
-    def __init__(self, at_once: bool) -> None:
-        self._due = time.monotonic() + (0 if at_once else _SECONDS_BEFORE_WORKERS)
+    def __init__(self) -> None:
+        self._due = time.monotonic() + _SECONDS_BEFORE_WORKERS
         self._pool: Pool | None = None
         self._starting: list[Future[None]] = []
         self._running: list[Future[Any]] = []
@@ -163,7 +163,7 @@ class BatchQueue(Generic[Task, Outcome]):
         self._filled = 0
         self._outcomes: list[Outcome | Future[Outcome]] = []
 
-    def add(self, task: Task, size: int = 0) -> None:
+    def add(self, task: Task, size: int) -> None:
         self._batch.append(task)
         self._filled += size
         if self._filled >= self._size:
@@ -171,23 +171,12 @@ class BatchQueue(Generic[Task, Outcome]):
             self._outcomes.append(self._spare.offer(self._function, batch) or self._function(batch))
 
     def results(self) -> list[Outcome]:
-        """Hand over each batch's outcome, in order, or raise the error of the first that failed.
-
-        The last batch may be empty.
-        """
+        """Hand over each batch's outcome, in order. The last batch may be empty."""
         outcomes, batch, self._outcomes, self._batch = self._outcomes, self._batch, [], []
+        outcomes.append(self._function(batch))
         try:
-            last = self._function(batch)
-        except BacktestError:
-            _awaited(outcomes)
-            raise
-        return [*_awaited(outcomes), last]
-
-
-def _awaited(outcomes: list[Outcome | Future[Outcome]]) -> list[Outcome]:
-    try:
-        return [each.result() if isinstance(each, Future) else each for each in outcomes]
-    except BrokenExecutor as error:
-        raise BacktestError(
-            "A worker died, perhaps for lack of memory. Set LOKY_MAX_CPU_COUNT to use fewer."
-        ) from error
+            return [each.result() if isinstance(each, Future) else each for each in outcomes]
+        except BrokenExecutor as error:
+            raise BacktestError(
+                "A worker died, perhaps for lack of memory. Set LOKY_MAX_CPU_COUNT to use fewer."
+            ) from error

@@ -15,7 +15,8 @@ from backtester.processes import BatchQueue, SpareCores
 @pytest.fixture
 def spare(monkeypatch):
     monkeypatch.setattr(processes, "cores", lambda: 2)
-    with closing(SpareCores(at_once=True)) as spare:
+    monkeypatch.setattr(processes, "_SECONDS_BEFORE_WORKERS", 0)
+    with closing(SpareCores()) as spare:
         yield spare
 
 
@@ -47,7 +48,7 @@ def test_a_dead_worker_is_explained(spare):
 
 def test_closing_one_load_leaves_the_workers_of_another(spare):
     future = until_taken(spare, time.sleep, 0.2)
-    with closing(SpareCores(at_once=True)) as other:
+    with closing(SpareCores()) as other:
         until_taken(other, time.sleep, 60)
     assert future.result() is None
     assert until_taken(spare, len, "ab").result() == 2
@@ -68,3 +69,10 @@ def test_the_work_is_done_here_where_no_process_can_start(spare, monkeypatch):
     queue = BatchQueue(sum, 1, spare)
     queue.add(3, 1)
     assert queue.results() == [3, 0]
+
+
+def test_short_work_starts_no_workers(monkeypatch):
+    monkeypatch.setattr(processes, "cores", lambda: pytest.fail("Workers were sought."))
+    monkeypatch.setattr(processes, "_SECONDS_BEFORE_WORKERS", 600)
+    with closing(SpareCores()) as spare:
+        assert spare.offer(len, "ab") is None

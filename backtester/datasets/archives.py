@@ -91,7 +91,10 @@ def members(file: File, left_packed: Callable[[PurePath], bool] | None = None) -
 
     Those whose paths are `left_packed` come as they are, to be `unpacked` on another core.
     """
-    size = file.size()
+    try:
+        size = file.path.stat().st_size
+    except OSError:
+        size = 0  # opening it will say why
     whole = Member(file.name, file.path, file.found, io.BytesIO(), size=size or None)
     return _Unpacker(file.name, size, left_packed).members(whole, partial(file.path.open, "rb"), 0)
 

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from io import BytesIO
-from itertools import accumulate
 from typing import Protocol
 
-from backtester.datasets.archives import Member, PastLimit, members
+from backtester.datasets.archives import Member, members
 from backtester.datasets.european_soccer_database import DatabaseReader
 from backtester.datasets.faults import Fault, Kind, too_many
 from backtester.datasets.files import FRAME, File, Frame, Progress
@@ -26,10 +24,7 @@ from backtester.datasets.parsing.reader import read_part
 from backtester.datasets.price_rows import price_row_fields, read_price_rows
 from backtester.datasets.reading import Reading
 from backtester.errors import BacktestError
-from backtester.processes import BatchQueue, SpareCores
-
-BATCH_BYTES = 2**19  # of tables, for a core at a time
-_LONG_LOAD = 2**24  # bytes after the first file, which are sure to outlast the start of workers
+from backtester.processes import SpareCores
 
 
 class FormatReader(Protocol):
@@ -67,27 +62,27 @@ def read_parts(
     may_be_empty: bool = False,
 ) -> FileParts:
     """`may_be_empty` allows a file that the user named to hold no matches."""
-    sizes = accumulate(source.size() for source in inputs[1:] if isinstance(source, File))
-    with closing(SpareCores(at_once=any(size >= _LONG_LOAD for size in sizes))) as spare:
-        read, readers = FileParts(), _format_readers(reading, spare)
-        work = partial(_read_batch, reading, len(inputs) > 1, may_be_empty)
-        tables = BatchQueue(work, BATCH_BYTES, spare)
-        try:
-            for source in _unpacked(inputs, progress):
-                if not isinstance(source, Member):
-                    tables.add(source)
-                elif (left := _offered(source, readers)) is None:
+    read = FileParts()
+    with closing(SpareCores()) as spare:
+        readers = _format_readers(reading, spare)
+        for source in _unpacked(inputs, progress):
+            file = source if isinstance(source, Member) else None
+            found, tables = bool(file and file.found), []
+            with costing_the_file(file.name if file else FRAME, read.faults, found, found):
+                if file and (reader := next((r for r in readers if r.recognises(file)), None)):
+                    reader.add(file)
                     read.count += 1
                 else:
-                    tables.add(left, left.size or 0)
-        except BacktestError:
-            tables.results()  # an earlier file's error comes first
-            raise
-        for batch in tables.results():
-            read.parts += batch.parts
-            read.faults += batch.faults
-            read.headings |= batch.headings
-        read.count += len(read.parts)
+                    tables = _tables(source, reading)
+            for table in tables:
+                read.headings.update(table.header)
+                # A header alone is a list of fixtures between two rounds.
+                among_others = found or len(tables) > 1 or (len(inputs) > 1 and not len(table))
+                with costing_the_file(table.name, read.faults, found, among_others or may_be_empty):
+                    read.parts.append(
+                        _part(table, file, reading, among_others and not may_be_empty)
+                    )
+                    read.count += 1
         for reader in readers:
             read.parts += reader.parts()
             read.faults += reader.faults
@@ -99,55 +94,23 @@ def read_parts(
     return read
 
 
-def _offered(file: Member, readers: list[FormatReader]) -> Member | None:
-    """None if a reader took the file. Otherwise the file with its content, or else its error."""
-    try:
-        if reader := next((each for each in readers if each.recognises(file)), None):
-            reader.add(file)
-            return None
-        return file._replace(stream=BytesIO(content := file.read()), size=len(content))
-    except BacktestError as error:
-        if isinstance(error, PastLimit) or not file.found:
-            raise
-        return file._replace(stream=error, size=0)  # to become a fault, in the order of the files
-
-
-def _read_batch(
-    reading: Reading, several: bool, may_be_empty: bool, sources: list[Member | Frame]
-) -> FileParts:
-    """The tables in some files or DataFrames. `several` says that the load has several inputs."""
-    read = FileParts()
-    for source in sources:
-        file = source if isinstance(source, Member) else None
-        found, tables = bool(file and file.found), []
-        with costing_the_file(file.name if file else FRAME, read.faults, found, found):
-            tables = _tables(source, reading)
-        for table in tables:
-            read.headings.update(table.header)
-            # A header alone is a list of fixtures between two rounds.
-            among_others = found or len(tables) > 1 or (several and not len(table))
-            with costing_the_file(table.name, read.faults, found, among_others or may_be_empty):
-                path = file.path if file else None
-                wide = partial(
-                    read_part, reading=reading, path=path, found=among_others and not may_be_empty
-                )
-                if is_runner_table(tuple(table.header)):
-                    part = read_runner_table(table, reading)
-                elif fields := price_row_fields(table, reading):
-                    part = read_price_rows(table, fields, reading, wide)
-                else:
-                    part = wide(table)
-                file_name = file.name if file else ""
-                read.parts.append(replace(part, file_name=file_name, sheet=table.sheet))
-    return read
-
-
 def _tables(source: Member | Frame, reading: Reading) -> list[TextTable]:
     if isinstance(source, Member):
         read = partial(parse_tables, source.read(), source.name)
     else:
         read = partial(read_tables, source)
     return tables_or_advice(read, lacks, for_matches, reading.columns)
+
+
+def _part(table: TextTable, file: Member | None, reading: Reading, found: bool) -> Part:
+    wide = partial(read_part, reading=reading, path=file.path if file else None, found=found)
+    if is_runner_table(tuple(table.header)):
+        part = read_runner_table(table, reading)
+    elif fields := price_row_fields(table, reading):
+        part = read_price_rows(table, fields, reading, wide)
+    else:
+        part = wide(table)
+    return replace(part, file_name=file.name if file else "", sheet=table.sheet)
 
 
 def _unpacked(inputs: list[File | Frame], progress: Progress | None) -> Iterator[Member | Frame]:

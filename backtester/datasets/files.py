@@ -48,12 +48,6 @@ class File:
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", printable(self.name))
 
-    def size(self) -> int:
-        try:
-            return self.path.stat().st_size
-        except OSError:
-            return 0  # opening it will say why
-
 
 def is_data_name(name: str) -> bool:
     # Excel's lock files start with ~$, and a Mac's attribute files with a dot.

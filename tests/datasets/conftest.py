@@ -1,9 +1,6 @@
 import numpy as np
 import pytest
 
-from backtester import processes
-from backtester.datasets import file_parts
-
 
 @pytest.fixture
 def write(tmp_path):
@@ -16,19 +13,6 @@ def write(tmp_path):
         return path
 
     return write
-
-
-@pytest.fixture
-def use_workers(monkeypatch):
-    """Make later loads send each table, and each full batch of streams, to a worker."""
-
-    def use_workers():
-        monkeypatch.setattr(file_parts, "BATCH_BYTES", 1)
-        monkeypatch.setattr(processes, "cores", lambda: 2)
-        monkeypatch.setattr(processes, "_SECONDS_BEFORE_WORKERS", 0)
-        monkeypatch.setattr(processes.SpareCores, "_ready", lambda self: 10**6)
-
-    return use_workers
 
 
 @pytest.fixture(scope="session")

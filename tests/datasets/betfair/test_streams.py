@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backtester import BacktestError, Bet, Strategy, load, run
+from backtester import BacktestError, Bet, Strategy, load, processes, run
 from backtester.datasets.histories.betfair import streams
 from backtester.datasets.histories.betfair.prices import around_last_traded
 from backtester.datasets.reading import Reading
@@ -355,9 +355,7 @@ def season(folder, events=6):
     return folder
 
 
-def test_a_folder_a_tar_unpacked_files_and_workers_agree(
-    tmp_path, contents, monkeypatch, use_workers
-):
+def test_a_folder_a_tar_unpacked_files_and_workers_agree(tmp_path, contents, monkeypatch):
     folder = season(tmp_path / "BASIC")
     expected = contents(matches := load(folder))
     assert (len(matches), bet(matches, "home").bets) == (6, 6)
@@ -370,7 +368,9 @@ def test_a_folder_a_tar_unpacked_files_and_workers_agree(
     monkeypatch.setattr(streams, "_LONG_FILE", 3000)
     assert contents(load(folder)) == expected
     monkeypatch.setattr(streams, "BATCH_BYTES", 20_000)
-    use_workers()
+    monkeypatch.setattr(processes, "cores", lambda: 2)
+    monkeypatch.setattr(processes, "_SECONDS_BEFORE_WORKERS", 0)
+    monkeypatch.setattr(processes.SpareCores, "_ready", lambda self: 10**6)
     assert contents(load(tmp_path / "data.tar")) == expected
 
 

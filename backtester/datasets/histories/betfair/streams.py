@@ -79,8 +79,7 @@ class StreamReader:
             return []
         from backtester.datasets.histories.betfair.stream_events import parts_of
 
-        found = self._queue.results()
-        found[:0] = found.pop(), *self._long
+        found = [*self._queue.results(), *self._long]
         self._long.clear()
         self.faults = sorted(fault for each in found for fault in each.faults)
         for fault in self.faults:
