@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
@@ -25,6 +26,7 @@ _MOST_CORES = 16  # one process, which opens all the files, can keep no more bus
 _ONE_THREAD = dict.fromkeys(
     (f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")), "1"
 )
+_ENVIRONMENT = threading.Lock()  # or one thread would restore what another had set
 
 
 def cores() -> int:
@@ -82,7 +84,7 @@ class Pool:
         from joblib.externals.loky import ProcessPoolExecutor, get_reusable_executor
 
         executor = get_reusable_executor if self._shared else ProcessPoolExecutor
-        with _starting_workers():
+        with _ENVIRONMENT, _starting_workers():
             self._executor = self._executor or executor(
                 self._workers,
                 timeout=_IDLE_SECONDS,

@@ -3,13 +3,14 @@
 import multiprocessing
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from backtester import processes
 from backtester.errors import BacktestError
-from backtester.processes import BatchQueue, SpareCores
+from backtester.processes import BatchQueue, Pool, SpareCores
 
 
 @pytest.fixture
@@ -76,3 +77,22 @@ def test_short_work_starts_no_workers(monkeypatch):
     monkeypatch.setattr(processes, "_SECONDS_BEFORE_WORKERS", 600)
     with closing(SpareCores()) as spare:
         assert spare.offer(len, "ab") is None
+
+
+def test_threads_that_start_workers_leave_the_environment_as_it_was(monkeypatch):
+    class SlowToStart:
+        def __init__(self, *arguments, **settings):
+            pass
+
+        def submit(self, function, seconds):
+            function(seconds)
+
+    def submit(turn):
+        time.sleep(0.05 * turn)
+        Pool(1, shared=False).submit(time.sleep, 0.1)
+
+    monkeypatch.setenv("PYTHONSAFEPATH", "")
+    monkeypatch.setattr("joblib.externals.loky.ProcessPoolExecutor", SlowToStart)
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(submit, range(2)))
+    assert not os.environ["PYTHONSAFEPATH"]
