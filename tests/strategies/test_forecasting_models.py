@@ -104,6 +104,12 @@ def test_hybrids_grid_of_scores_keeps_its_1x2(league, added):
     assert {"1x2", "totals", "handicap", "btts"} <= set(grid.ledger.market)
 
 
+@pytest.mark.parametrize("model", [*MODELS, HYBRID_GOALS])
+def test_a_results_strategy_forecasts_the_same_when_it_is_run_again(league, model):
+    first = run(model, league)
+    np.testing.assert_array_equal(chances(run(first.strategy, league)), chances(first))
+
+
 def test_hybrids_markets_agree(league):
     home, _, away = chances(run("hybrid", league)).T
     for line, expected in ((-0.5, home), (0.5, 1 - away)):

@@ -37,7 +37,7 @@ class DixonColes(ModelStrategy):
                 "decay is from 0 to 1, like 0.00186, matches is 1 or more, and shrink is from 0 "
                 "to a million."
             )
-        if self.features:
+        if not all(isinstance(each, ScoringRates) for each in self.features):  # from a past run
             raise BacktestError("It goes by scores alone, and takes no features. Try hybrid.")
         if self.markets is _RESULT:
             self.markets = ()

@@ -50,13 +50,15 @@ class Hybrid(ModelStrategy):
     cautious = True
     takes_missing = True
     _tuned_on_real_seasons = True
+    _only_for_goals: Sequence[str] = ()  # the features that the 1X2 must not learn from
 
     @property
     def _gives_goals(self) -> bool:
         return self.target not in _LOGIT_TARGETS or bool(self.markets) or self.line is not None
 
     def on_start(self) -> None:
-        listed = logit_features(self, any_target=True)
+        # A strategy that has been run before lists the features for goals already.
+        listed = [f for f in logit_features(self, any_target=True) if f not in self._only_for_goals]
         needed = GOALS_INPUTS if self._gives_goals else ()
         self._only_for_goals = [name for name in needed if name not in listed]
         self.features = (*listed, *self._only_for_goals)
