@@ -112,10 +112,8 @@ class Motivation(ColumnFeature):
         in_top = np.array([*[fitted.europe] * 5, *bottom])
         for rows, lower, left, margins in offers.cached(_Races, lambda: list(_late_races(offers))):
             worth, title = (in_lower, 0) if lower else (in_top, fitted.title)
-            spread = np.sqrt(fitted.least_spread**2 + fitted.spread**2 * np.maximum(left, 0))[
-                ..., None
-            ]
-            near = np.exp(-0.5 * (margins / spread) ** 2)
+            spread = np.sqrt(fitted.least_spread**2 + fitted.spread**2 * np.maximum(left, 0))
+            near = np.exp(-0.5 * (margins / spread[..., None]) ** 2)
             at_stake = np.tanh((worth * near).sum(axis=2)) + title * near[..., 0]
             # A season with no matches left runs longer than was inferred.
             ending = (left > 0).all(axis=1, keepdims=True)

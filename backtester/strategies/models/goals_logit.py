@@ -22,7 +22,6 @@ _LAST_ROUNDS, _RUN_IN = 2.5, 7.0  # in matches: how soon two effects of the seas
 
 def _terms(features: Mapping[str, Floats]) -> Terms:
     after_this = (features["games_left_home"] + features["games_left_away"]) / 2 - 1
-    last_rounds = np.exp(-after_this / _LAST_ROUNDS)
     return {
         "usual": 1,
         "league": features["openness_league"] - USUAL_GOALS,
@@ -32,7 +31,7 @@ def _terms(features: Mapping[str, Floats]) -> Terms:
         "rated_goals": features["rated_goals_total"] - USUAL_GOALS,
         "mismatch": np.hypot(features["strength_gap"] + features["home_advantage"], 1),
         # A season's last matches bring more goals, unless both sides have something at stake.
-        "last_rounds": last_rounds,
+        "last_rounds": np.exp(-after_this / _LAST_ROUNDS),
         "run_in": np.exp(-after_this / _RUN_IN),
         "stakes": np.minimum(features["stakes_home"], features["stakes_away"]),
     }
