@@ -13,6 +13,7 @@ from backtester import load, run
 from backtester.datasets.faults import Kind
 from backtester.datasets.loading import read_dataset
 from backtester.errors import BacktestError
+from tests.platforms import not_on_windows
 from tests.small import book
 
 # Each holds Ashwick 2-1 Brindle on 16 September 2023. After its lines stand its league, the source
@@ -302,13 +303,18 @@ def test_the_european_soccer_database_gives_teams_and_leagues_their_names(tmp_pa
     assert load(tmp_path / "csv/Match.csv").teams == ("100", "101")
 
 
-@pytest.mark.parametrize(
-    "given", ["", "matches.sqlite", "*.sqlite", "../links", "../links/a.sqlite"]
-)
+LINKED = [
+    pytest.param(given, marks=not_on_windows("symbolic links without special rights"))
+    for given in ("../links", "../links/a.sqlite")
+]
+
+
+@pytest.mark.parametrize("given", ["", "matches.sqlite", "*.sqlite", *LINKED])
 def test_a_database_in_wal_mode_is_read_with_its_log_and_left_as_it_was(tmp_path, given):
     (folder := tmp_path / "data").mkdir()
-    (tmp_path / "links").mkdir()
-    (tmp_path / "links/a.sqlite").symlink_to(folder / "matches.sqlite")
+    if "links" in given:
+        (tmp_path / "links").mkdir()
+        (tmp_path / "links/a.sqlite").symlink_to(folder / "matches.sqlite")
 
     def files():
         return {path.name: path.read_bytes() for path in folder.iterdir()}
