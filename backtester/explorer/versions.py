@@ -7,7 +7,7 @@ from pathlib import Path
 from backtester.datasets.home import home, replacing
 from backtester.errors import BacktestError
 from backtester.strategies.rules.rule import Rule
-from backtester.strategies.rules.specs import rules_in
+from backtester.strategies.rules.specs import lines_in
 
 MOST_VERSIONS = 50
 
@@ -16,13 +16,18 @@ def _file() -> Path:
     return home() / "kept.rules"
 
 
+def _lines() -> list[tuple[str, Rule | None]]:
+    """A user may have edited the file, so its lines are written back as they were."""
+    return list(lines_in(_file())) if _file().is_file() else []
+
+
 def kept() -> list[Rule]:
-    return rules_in(_file(), None, None) if _file().is_file() else []
+    return [rule for _, rule in _lines() if rule]
 
 
-def _write(rules: Iterable[Rule]) -> None:
+def _write(lines: Iterable[str]) -> None:
     try:
-        if text := "".join(rule.source for rule in rules):
+        if text := "".join(f"{line}\n" for line in lines):
             with replacing(_file()) as stream:
                 stream.write(text.encode())
         else:
@@ -39,8 +44,8 @@ def keep(text: str) -> None:
         raise BacktestError(f"{MOST_VERSIONS} versions are kept already. Remove one first.")
     numbers = (re.fullmatch(r"version-(\d+)", rule.name) for rule in rules)
     last = max((int(found[1]) for found in numbers if found), default=0)
-    _write([*rules, Rule(text, f"version-{last + 1}")])
+    _write([*(line for line, _ in _lines()), f"version-{last + 1}: {text}"])
 
 
 def remove(text: str) -> None:
-    _write([rule for rule in kept() if rule.text != text])
+    _write(line for line, rule in _lines() if not rule or rule.text != text)

@@ -195,6 +195,18 @@ def test_a_version_that_these_matches_cannot_run_says_why(explorer, home):
     assert 'There is no feature "my_rating"' in shown and "new back draw 540" in shown
 
 
+def test_keeping_and_removing_leave_a_users_own_lines_as_they_were(explorer, home):
+    own = "# For the spring\n\ndraws:  back draw  # Zoë's idea\n"
+    (path := home / "kept.rules").write_text(own, "utf-8")
+    explorer.keep(Request("back away"))
+    assert path.read_text("utf-8") == f"{own}version-1: back away\n"
+    explorer.remove(Request("back away"))
+    assert path.read_text("utf-8") == own
+    explorer.remove(Request("back draw"))
+    explorer.keep(Request("back home"))
+    assert path.read_text("utf-8") == "# For the spring\n\nversion-1: back home\n"
+
+
 def test_the_coming_fixtures_are_those_of_picks(explorer):
     shown, same = explorer.picks(Request("back draw"))["html"], picks("back draw", LEAGUE)
     assert len(same) and all(pick.home in text_of(shown) for pick in same)

@@ -1,6 +1,7 @@
 """Rules from what a user types, and from a `.rules` file."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from backtester.engine.parameters import literal
@@ -44,23 +45,23 @@ def pasted_rule(text: str) -> Rule:
     return Rule(typed_rule(_COMMENT.sub(r"\1", text).strip()).text)
 
 
-def _lines(path: Path) -> list[str]:
+def lines_in(path: Path) -> Iterator[tuple[str, Rule | None]]:
+    """Each line of a file of rules, with its rule unless the line is blank or a comment."""
     from backtester.datasets.parsing.formats.tables import decode
 
     if not path.is_file():
         raise BacktestError(f"There is no file {path}.")
     if path.stat().st_size > MOST_BYTES:
         raise BacktestError(f"{path} is over {MOST_BYTES // 2**20} MB, too large for rules.")
-    return decode(path.read_bytes(), str(path)).splitlines()
+    for number, line in enumerate(decode(path.read_bytes(), str(path)).splitlines(), 1):
+        text = _COMMENT.sub(r"\1", line).strip()
+        yield line, _named(text, f"{path.name}, line {number}: ") if text else None
 
 
 def rules_in(path: Path, name: str | None, typed: str | None) -> list[Rule]:
     """The rules of a file, or the one of that name."""
     rules: dict[str, Rule] = {}
-    for number, line in enumerate(_lines(path), 1):
-        if not (text := _COMMENT.sub(r"\1", line).strip()):
-            continue
-        rule = _named(text, f"{path.name}, line {number}: ")
+    for rule in (rule for _, rule in lines_in(path) if rule):
         if rules.setdefault(rule.title, rule) is not rule:
             raise BacktestError(f'{rule.place}"{rule.title}" is there already. Name each once.')
         if len(rules) > MOST_RULES:
