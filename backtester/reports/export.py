@@ -74,6 +74,14 @@ def _rows(result: RunResult, what: str) -> list[dict[str, Any]]:
     return rates or list(map(asdict, result.groups(what)))
 
 
+def _cells(result: RunResult, grid: str) -> Iterator[dict[str, Any]]:
+    """A side of the grid that is called like one of a cell's own keys gets `by_` in front."""
+    cells, sides = result.grouping(grid).cells, [each.name for each in listed(grid)]
+    for row in _rows(result, grid):
+        keys = (f"by_{side}" if side in row else side for side in sides)
+        yield dict(zip(keys, cells[row["name"]], strict=True)) | row
+
+
 def _breakdowns(result: RunResult, by: Sequence[str], grid: str) -> dict[str, Any]:
     """A breakdown goes by its name, and by its cuts too if an earlier one has that name."""
     named: dict[str, str] = {}
@@ -82,9 +90,7 @@ def _breakdowns(result: RunResult, by: Sequence[str], grid: str) -> dict[str, An
         named[what if name in named else name] = what
     found: dict[str, Any] = {f"by_{name}": _rows(result, what) for name, what in named.items()}
     if grid:
-        cells, sides = result.grouping(grid).cells, [each.name for each in listed(grid)]
-        named["grid"], rows = grid, _rows(result, grid)
-        found["grid"] = [dict(zip(sides, cells[row["name"]], strict=True)) | row for row in rows]
+        named["grid"], found["grid"] = grid, list(_cells(result, grid))
     best = {name: result.best_group(what) for name, what in named.items()}
     return found | (
         {"best_rows": {n: row and asdict(row) for n, row in best.items()}} if best else {}

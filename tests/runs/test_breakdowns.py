@@ -142,6 +142,20 @@ def test_each_cell_is_a_try_and_the_best_allows_for_the_others(league):
     assert run("draw", league).tried == 10
 
 
+def test_a_grid_keeps_a_side_that_is_called_like_a_figure(backtest, tmp_path):
+    (path := tmp_path / "mine.csv").write_text(
+        "date,home,away,home_goals,away_goals,odds_home,odds_draw,odds_away\n"
+        "2023-08-12,Avon,Brent,1,0,2,3.4,3.8\n"
+    )
+    (extra := tmp_path / "extra.csv").write_text(
+        "date,home,away,name\n2023-08-12,Avon,Brent,derby\n"
+    )
+    data = "--data", path, "--extra", extra, "--known=name=at-offer"
+    printed = backtest("run", "home", *data, "--grid=name,season", "--format=json")
+    (cell,) = strategy_of(printed)["grid"]
+    assert (cell["by_name"], cell["season"], cell["bets"]) == ("derby", "2023/24", 1)
+
+
 def test_the_command_gives_breakdowns_a_grid_and_conditions_in_every_view(backtest, tmp_path):
     command = "run", RULE, "--demo", "--by=odds:1.5,2,weekday", "--grid=league,season"
     found = strategy_of(backtest(*command, "--format=json", "--html", tmp_path / "page.html"))
