@@ -6,7 +6,7 @@ import ast
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,6 +27,12 @@ _CLAUSES = {
 _SIZES = {"double": "2", "treble": "3"}
 _CLAUSE = re.compile(
     rf"{QUOTED}|(?<![\w-])(?:{'|'.join(f'(?P<{n}>{each})' for n, each in _CLAUSES.items())})\s*",
+    re.IGNORECASE,
+)
+# Before what `top` ranks by. Before a keyword or a sign, the same word is a column's name.
+_DIRECTION = re.compile(
+    r"(?:the\s+)?(?:(?P<lowest>lowest|smallest|shortest)|highest|biggest|largest|longest)"
+    r"\s+(?!(?:and|or|not|in|is|between)\b)(?=[\w(])",
     re.IGNORECASE,
 )
 _AND = re.compile(rf"{QUOTED}|(\band\b|&&?)", re.IGNORECASE)
@@ -122,7 +128,10 @@ def _top(text: str, found: re.Match[str], end: int, as_multiple: bool) -> Top:
     if not found["by"]:
         message = "Say what to rank by, like: top 3 by elo_gap, or top 3 by -odds"
         raise RuleError(marked(text, *found.span("top"), message))
-    by = _expression(text, found.end(), end)
+    direction = _DIRECTION.match(text, found.end(), end)
+    by = _expression(text, (direction or found).end(), end)
+    if direction and direction["lowest"]:
+        by = replace(by, tree=ast.copy_location(ast.UnaryOp(ast.USub(), by.tree), by.tree))
     return Top(int(found["count"]), bool(found["per_day"]), by, as_multiple)
 
 

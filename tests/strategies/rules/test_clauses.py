@@ -187,6 +187,9 @@ def test_a_probability_lets_kelly_stake():
     [
         ("back the draw", "back draw"),
         ("back home when odds < 2", "back home if odds < 2"),
+        ("back home top 1 by lowest odds", "back home top 1 by -odds"),
+        ("back home top 1 by the Shortest odds + 1 / odds", "back home top 1 by -odds"),
+        ("back home top 1 by highest odds", "back home top 1 by odds"),
         ("back home top 2 by odds as a double", "back home top 2 by odds as multiple"),
         ("Back the Favorite to win", "back favourite"),
         ("lay underdog", "lay outsider"),
