@@ -39,7 +39,7 @@ from backtester.runs.pickling import PacksStrategies
 from backtester.runs.scope import Scope, digest
 from backtester.runs.seal import command, first_to_seal
 from backtester.runs.settings import Settings
-from backtester.runs.storage.saved_tries import save_tries, saved_tries
+from backtester.runs.storage.saved_tries import save_tries, saved_tries, saved_validations
 from backtester.runs.storage.sqlite import StoreError
 from backtester.strategies.loading.specs import source_of
 from backtester.strategies.rules.bet_values import BetValues
@@ -374,15 +374,16 @@ class RunResult(Figures, PacksStrategies):
 
     @property
     def advice(self) -> list[str]:
-        """How to validate the run, if it is promising and has not been validated."""
+        """For a promising run, what its validations found, or else how to validate it."""
         if (
             not self._verdict.is_promising
             or self.validation
             or self.subject.is_real_bets
             or self.name.endswith(tries.WALK_FORWARD)
-            or (not self.parts and any(t.validated(self.name, self.scope) for t in self._all_tries))
         ):
             return []
+        if not self.parts and any(t.validated(self.name, self.scope) for t in self._all_tries):
+            return self._validations
         if self.sealed:
             return [
                 "Not validated. Once you have settled on it, test it on the sealed seasons: give "
@@ -395,6 +396,16 @@ class RunResult(Figures, PacksStrategies):
         return [
             f"Not validated. Seal the latest seasons ({sealing}), refine it on the rest, then use "
             "backtest validate. Runs that saw those seasons will count against it."
+        ]
+
+    @property
+    def _validations(self) -> list[str]:
+        if isinstance(self._saved_tries, StoreError):
+            return []
+        return [
+            f"In validation it returned {roi:+.1%} on {bets:,} bets. "
+            f"For that verdict: backtest show {run}"
+            for run, bets, roi in saved_validations(self.name, self.scope)
         ]
 
     @cached_property

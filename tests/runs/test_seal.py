@@ -218,7 +218,22 @@ def test_a_promising_run_says_how_to_validate_until_that_is_done():
     assert "backtest seal 2024- --demo" in run(value, planted).advice[0]
     seal("2023-", demo=True)
     assert "backtest validate" in str(run(value, planted))
-    assert validate(value, planted).advice == run(value, planted).advice == []
+    assert validate(value, planted).advice == []
+    assert "Not validated" not in str(run(value, planted))
+
+
+def test_a_promising_run_and_its_picks_say_what_each_validation_found():
+    planted, value = simulate(seasons=4, edge=0.1), "sharp-value"
+    seal("2023-", demo=True)
+    run(value, planted, save=True)
+    validate("draw", planted)
+    assert not validate(value, planted, slippage=0.3).bets
+    both = [validate(value, planted, odds=odds) for odds in ("avg", "max")]
+    said = run(value, planted).advice
+    for sentence, each in zip(said, both, strict=True):
+        assert f"{each.roi:+.1%} on {each.bets:,} bets" in sentence
+        assert sentence.endswith(f"backtest show {each.id}")
+    assert picks(value, planted).backtest.advice == said
 
 
 def with_leak(since):
