@@ -11,7 +11,7 @@ import numpy as np
 
 from backtester.datasets.home import home
 from backtester.market.arrays import Ints
-from backtester.runs.scope import Scope, digest
+from backtester.runs.scope import digest
 from backtester.runs.storage.runs_format import FILE, MIGRATIONS
 from backtester.runs.storage.sqlite import StoreError, sql_transaction
 from backtester.runs.tries import Subject, Tries, Try, TryKind, noted
@@ -51,18 +51,6 @@ def read_tries(db: Connection) -> Tries:
     for search, bets in db.execute("SELECT search, bets FROM listed_rules").fetchall():
         listed.setdefault(search, []).append(np.frombuffer(bets, "<u4"))
     return Tries(by_subject, dict(listed))
-
-
-def saved_validations(name: str, scope: Scope) -> list[tuple[int, int, float]]:
-    """The number, bets and ROI of each saved validation of a strategy in any of these leagues."""
-    query = "SELECT id, bets, roi, scope FROM runs WHERE name = ? AND roi IS NOT NULL ORDER BY id"
-    with sql_transaction(FILE, MIGRATIONS, write=False) as db:
-        rows = db.execute(query, [name]).fetchall()
-    return [
-        (run, bets, roi)
-        for run, bets, roi, text in rows
-        if (its := Scope(**json.loads(text))).validation and its.seasons.keys() & scope.seasons
-    ]
 
 
 def saved_tries() -> Tries:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from backtester.engine.bets import MOST_LEGS
 from backtester.strategies.rules.mistakes import EXAMPLE, RuleError, marked
 from backtester.strategies.rules.selections import Variant, variants_of
-from backtester.strategies.rules.typed_forms import QUOTED, as_python, straight_quotes
+from backtester.strategies.rules.typed_forms import DIRECTION, QUOTED, as_python, straight_quotes
 
 LONGEST = 4000  # characters
 DEEPEST = 100  # levels of the syntax tree
@@ -31,9 +31,7 @@ _CLAUSE = re.compile(
 )
 # Before what `top` ranks by. Before a keyword or a sign, the same word is a column's name.
 _DIRECTION = re.compile(
-    r"(?:the\s+)?(?:(?P<lowest>lowest|smallest|shortest)|highest|biggest|largest|longest)"
-    r"\s+(?!(?:and|or|not|in|is|between)\b)(?=[\w(])",
-    re.IGNORECASE,
+    rf"{DIRECTION}\s*(?!(?:and|or|not|in|is|between)\b)(?=[\w(.])", re.IGNORECASE
 )
 _AND = re.compile(rf"{QUOTED}|(\band\b|&&?)", re.IGNORECASE)
 
@@ -126,7 +124,7 @@ def _top(text: str, found: re.Match[str], end: int, as_multiple: bool) -> Top:
         message = f"This is a whole number from {least} to {most:,}."
         raise RuleError(marked(text, *found.span("count"), message))
     if not found["by"]:
-        message = "Say what to rank by, like: top 3 by elo_gap, or top 3 by -odds"
+        message = "Say what to rank by, like: top 3 by elo_gap, or top 3 by lowest odds"
         raise RuleError(marked(text, *found.span("top"), message))
     direction = _DIRECTION.match(text, found.end(), end)
     by = _expression(text, (direction or found).end(), end)

@@ -17,11 +17,13 @@ from backtester.market.wording import in_words
 from backtester.strategies.rules.choice import Choice
 from backtester.strategies.rules.mistakes import RuleError, marked
 from backtester.strategies.rules.parsing import LONGEST, parse
-from backtester.strategies.rules.typed_forms import QUOTED
+from backtester.strategies.rules.typed_forms import DIRECTION, QUOTED
 
 _PARAMETER = re.compile(rf"{QUOTED}|\{{\s*([A-Za-z_]\w*)\s*\}}")
 # A parameter's text is quoted after any of these. Elsewhere it is a selection or a feature.
-_BEFORE_TEXT = re.compile(r"\b(if|when|where)\b(?!.*\b(by|probability)\s+-?$)|=\s*$", re.IGNORECASE)
+_BEFORE_TEXT = re.compile(
+    rf"\b(if|when|where)\b(?!.*\b(by(\s+{DIRECTION})?|probability)\s+-?$)|=\s*$", re.IGNORECASE
+)
 _HANDICAP_AWAY = re.compile(r"\bhandicap[ _-]+away\b", re.IGNORECASE)
 _VALUE = re.compile(rf"{QUOTED}|\{{\w+\}}|(?<![\w.-])[+-]?\d*\.?\d+")
 

@@ -4,6 +4,9 @@ import re
 
 QUOTED = r""""[^"]*"|'[^']*'"""
 BETWEEN = "between"  # `x between 2 and 3` becomes `x in between(2, 3)`
+DIRECTION = (  # of `top 3 by lowest odds`
+    r"(?:the\s+)?(?:(?P<lowest>lowest|smallest|shortest)|highest|biggest|largest|longest)\b"
+)
 _KEYWORDS = ("and", "or", "not", "in", "if", "by", "probability")
 _OPERAND = r"[+-]?[\w.%]+(?:\([^()]*\))?"
 _NUMBER = r"\d*\.?\d+%?"

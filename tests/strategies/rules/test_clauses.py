@@ -189,6 +189,7 @@ def test_a_probability_lets_kelly_stake():
         ("back home when odds < 2", "back home if odds < 2"),
         ("back home top 1 by lowest odds", "back home top 1 by -odds"),
         ("back home top 1 by the Shortest odds + 1 / odds", "back home top 1 by -odds"),
+        ("back home top 1 by lowest(odds)", "back home top 1 by -odds"),
         ("back home top 1 by highest odds", "back home top 1 by odds"),
         ("back home top 2 by odds as a double", "back home top 2 by odds as multiple"),
         ("Back the Favorite to win", "back favourite"),
@@ -218,6 +219,10 @@ def test_a_probability_lets_kelly_stake():
         ("back home if month between 11 and 8", "back home if month not in (9, 10)"),
         ("back home if place_home not in 1-4", "back home if place_home > 4"),
         ("back home if odds between 2 to 3", "back home if 2 <= odds <= 3"),
+        (
+            "back home if odds < 3 top 2 by lowest {x}:x=odds",
+            "back home if odds < 3 top 2 by -odds",
+        ),
         ("back home if odds < 3 top 2 by {x}:x=elo_gap", "back home if odds < 3 top 2 by elo_gap"),
         ("back home TOP 2 BY odds as an acca", "back home top 2 by odds as multiple"),
     ],
