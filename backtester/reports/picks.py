@@ -196,6 +196,8 @@ def _backtest(picks: Picks) -> list[Note]:
     has_file = any(isinstance(each, Predictions) for each in (run.strategy, *run.members))
     notes = run.notes if has_file else run.notes[-_LAST_NOTES:]
     remarks = [*run.remarks, *notes, *run.advice]
+    if len(picks.systems) > 1:
+        remarks += [f"{s.name}: {each}" for s in picks.systems for each in s.backtest.validations]
     if run.sealed:
         remarks.insert(
             0, f"The backtest leaves out the sealed seasons, {run.sealed}. The picks use them."

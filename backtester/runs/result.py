@@ -39,7 +39,8 @@ from backtester.runs.pickling import PacksStrategies
 from backtester.runs.scope import Scope, digest
 from backtester.runs.seal import command, first_to_seal
 from backtester.runs.settings import Settings
-from backtester.runs.storage.saved_tries import save_tries, saved_tries, saved_validations
+from backtester.runs.storage.saved_tries import save_tries, saved_tries
+from backtester.runs.storage.saved_validations import Validation, saved_validations
 from backtester.runs.storage.sqlite import StoreError
 from backtester.strategies.loading.specs import source_of
 from backtester.strategies.rules.bet_values import BetValues
@@ -373,8 +374,19 @@ class RunResult(Figures, PacksStrategies):
         return self.scope.validation
 
     @property
+    def validations(self) -> list[Validation]:
+        """The saved validations of its strategy in any of its leagues."""
+        # The name of several strategies on one bank does not give their parameters.
+        name = None if self.parts else self.name
+        try:
+            found = saved_validations(name, self.source, self.id)
+        except StoreError:
+            return []
+        return [each for each in found if each.scope.seasons.keys() & self.scope.seasons]
+
+    @property
     def advice(self) -> list[str]:
-        """For a promising run, what its validations found, or else how to validate it."""
+        """For a promising run, what its validations found, and how to validate it if need be."""
         if (
             not self._verdict.is_promising
             or self.validation
@@ -382,31 +394,27 @@ class RunResult(Figures, PacksStrategies):
             or self.name.endswith(tries.WALK_FORWARD)
         ):
             return []
-        if not self.parts and any(t.validated(self.name, self.scope) for t in self._all_tries):
-            return self._validations
-        if self.sealed:
-            return [
-                "Not validated. Once you have settled on it, test it on the sealed seasons: give "
-                "backtest validate the same strategy and options."
-            ]
-        years = sorted({int(name[:4]) for names in self.scope.seasons.values() for name in names})
-        if len(years) == 1:
-            return ["Not validated. Load more seasons, and see: backtest validate --help"]
-        sealing = command(f"{first_to_seal(years)}-", self.scope.simulated)
-        return [
-            f"Not validated. Seal the latest seasons ({sealing}), refine it on the rest, then use "
-            "backtest validate. Runs that saw those seasons will count against it."
-        ]
+        done = self.validations
+        said = list(map(str, done))
+        if self.scope.seasons.keys() - {league for each in done for league in each.scope.seasons}:
+            said.append(f"Not validated{' in every league' if done else ''}. {self._next_step}")
+        return said
 
     @property
-    def _validations(self) -> list[str]:
-        if isinstance(self._saved_tries, StoreError):
-            return []
-        return [
-            f"In validation it returned {roi:+.1%} on {bets:,} bets. "
-            f"For that verdict: backtest show {run}"
-            for run, bets, roi in saved_validations(self.name, self.scope)
-        ]
+    def _next_step(self) -> str:
+        if self.sealed:
+            return (
+                "Once you have settled on it, test it on the sealed seasons: give "
+                "backtest validate the same strategy and options."
+            )
+        years = sorted({int(name[:4]) for names in self.scope.seasons.values() for name in names})
+        if len(years) == 1:
+            return "Load more seasons, and see: backtest validate --help"
+        sealing = command(f"{first_to_seal(years)}-", self.scope.simulated)
+        return (
+            f"Seal the latest seasons ({sealing}), refine it on the rest, then use "
+            "backtest validate. Runs that saw those seasons will count against it."
+        )
 
     @cached_property
     def drawdowns(self) -> Drawdowns:

@@ -103,11 +103,6 @@ class Tries:
         series = {each.series for keys in kept.values() for each in keys.values()}
         return Tries(kept, {key: bets for key, bets in self.listed.items() if key in series})
 
-    def validated(self, name: str, scope: Scope) -> bool:
-        """Whether the strategy has been validated in each of a run's leagues."""
-        own = (s for s in self.by_subject if s.kind is TryKind.VALIDATION and s.strategy == name)
-        return scope.seasons.keys() <= {part.rpartition(" ")[0] for s in own for part in s.parts}
-
 
 # Like the saved tries, those of this process belong to one BACKTESTER_HOME.
 _noted: defaultdict[Path, Tries] = defaultdict(Tries)

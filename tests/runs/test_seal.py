@@ -222,18 +222,41 @@ def test_a_promising_run_says_how_to_validate_until_that_is_done():
     assert "Not validated" not in str(run(value, planted))
 
 
-def test_a_promising_run_and_its_picks_say_what_each_validation_found():
+def test_a_promising_run_and_its_picks_say_what_each_validation_found(backtest):
     planted, value = simulate(seasons=4, edge=0.1), "sharp-value"
     seal("2023-", demo=True)
     run(value, planted, save=True)
     validate("draw", planted)
     assert not validate(value, planted, slippage=0.3).bets
+    validate(value, planted)  # the repeat below stands for it
     both = [validate(value, planted, odds=odds) for odds in ("avg", "max")]
     said = run(value, planted).advice
     for sentence, each in zip(said, both, strict=True):
+        assert f"{each.scope.describe()}, at {each.settings.odds} prices and fixed:1" in sentence
         assert f"{each.roi:+.1%} on {each.bets:,} bets" in sentence
         assert sentence.endswith(f"backtest show {each.id}")
-    assert picks(value, planted).backtest.advice == said
+    assert picks(value, planted).backtest.advice == saved_run(1).advice == said
+    shown = backtest("picks", value, "draw", "--demo").out
+    assert "sharp-value: In validation on" in shown and "draw: In validation on" in shown
+
+
+def test_a_validation_is_of_a_rules_text_and_not_of_its_name():
+    league, both = simulate(seasons=4), ["back home", "back draw"]
+    seal("2023-", demo=True)
+    alone, together = validate("mine: back home", league), validate(both, league, together=True)
+    assert run("mine: back away", league).validations == []
+    assert [each.run for each in run("renamed: back home", league).validations] == [alone.id]
+    assert [each.run for each in run(both, league, together=True).validations] == [together.id]
+    validate(["elo:k=20", "home"], league, together=True)
+    assert run(["elo:k=30", "home"], league, together=True).validations == []
+
+
+def test_a_validation_in_some_leagues_leaves_the_others_to_validate():
+    planted = simulate(leagues=2, seasons=4, edge=0.1)
+    seal("2023-", demo=True)
+    validate("sharp-value", planted.where(planted.league == planted.league[0]))
+    found, to_do = run("sharp-value", planted).advice
+    assert found.startswith("In validation") and to_do.startswith("Not validated in every league.")
 
 
 def with_leak(since):
