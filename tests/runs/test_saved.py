@@ -10,7 +10,8 @@ import pytest
 from backtester import BacktestError, Forecast, compare, run, saved_run, simulate
 from backtester.runs import saved_runs as saved
 from backtester.runs.comparison import Comparison
-from backtester.runs.storage.sqlite import StoreError, transaction
+from backtester.runs.storage.runs_format import FILE, MIGRATIONS
+from backtester.runs.storage.sqlite import StoreError, sql_transaction, transaction
 from backtester.strategies.builtin.favourite import Favourite
 from tests.platforms import not_on_windows
 from tests.small import WON, matches
@@ -147,3 +148,8 @@ def test_eight_processes_can_save_at_once():
     runs = list(map(saved_run, ids()))
     assert sorted(result.settings.seed for result in runs) == list(range(8))
     assert {(result.bets, result.tried) for result in runs} == {(380, 8)}
+
+
+def test_a_store_can_be_read_while_its_first_write_is_under_way():
+    with sql_transaction(FILE, MIGRATIONS, write=True):
+        assert saved.saved_runs() == []

@@ -54,7 +54,7 @@ def sql_transaction(
                     f"{path} was written by a newer version (format {version}; this one reads up "
                     f"to {len(migrations)}), and is left untouched. Upgrade football-backtester."
                 )
-            if not write and 0 < version < len(migrations):
+            if not write and version < len(migrations):
                 # Reading changes nothing, and needs no right to: a copy is migrated instead.
                 copy = closed_after.enter_context(closing(sqlite3.connect(":memory:")))
                 db.backup(copy)
