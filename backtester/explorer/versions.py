@@ -37,14 +37,16 @@ def _write(lines: Iterable[str]) -> None:
 
 
 def keep(text: str) -> None:
-    rules = kept()
+    lines = _lines()
+    rules = [rule for _, rule in lines if rule]
     if any(rule.text == text for rule in rules):
         return
     if len(rules) >= MOST_VERSIONS:
         raise BacktestError(f"{MOST_VERSIONS} versions are kept already. Remove one first.")
     numbers = (re.fullmatch(r"version-(\d+)", rule.name) for rule in rules)
     last = max((int(found[1]) for found in numbers if found), default=0)
-    _write([*(line for line, _ in _lines()), f"version-{last + 1}: {text}"])
+    added = Rule(text, f"version-{last + 1}")
+    _write([*(line for line, _ in lines), added.source.rstrip()])
 
 
 def remove(text: str) -> None:
