@@ -31,13 +31,13 @@ from backtester.market.offers import Offers
 from backtester.market.selections import MULTIPLE
 from backtester.market.table import Table
 from backtester.runs import breakdown_by, money_notes, summaries, suspicion, tries
+from backtester.runs.advice import validation_advice
 from backtester.runs.bet_keys import key_of_all, key_of_each
 from backtester.runs.columns_bet import columns_bet
 from backtester.runs.conditions import Condition, conditions_of
 from backtester.runs.figures import Figures
 from backtester.runs.pickling import PacksStrategies
 from backtester.runs.scope import Scope, digest
-from backtester.runs.seal import command, first_to_seal
 from backtester.runs.settings import Settings
 from backtester.runs.storage.saved_tries import save_tries, saved_tries
 from backtester.runs.storage.saved_validations import Validation, saved_validations
@@ -394,27 +394,7 @@ class RunResult(Figures, PacksStrategies):
             or self.name.endswith(tries.WALK_FORWARD)
         ):
             return []
-        done = self.validations
-        said = list(map(str, done))
-        if self.scope.seasons.keys() - {league for each in done for league in each.scope.seasons}:
-            said.append(f"Not validated{' in every league' if done else ''}. {self._next_step}")
-        return said
-
-    @property
-    def _next_step(self) -> str:
-        if self.sealed:
-            return (
-                "Once you have settled on it, test it on the sealed seasons: give "
-                "backtest validate the same strategy and options."
-            )
-        years = sorted({int(name[:4]) for names in self.scope.seasons.values() for name in names})
-        if len(years) == 1:
-            return "Load more seasons, and see: backtest validate --help"
-        sealing = command(f"{first_to_seal(years)}-", self.scope.simulated)
-        return (
-            f"Seal the latest seasons ({sealing}), refine it on the rest, then use "
-            "backtest validate. Runs that saw those seasons will count against it."
-        )
+        return validation_advice(self.scope, self.validations)
 
     @cached_property
     def drawdowns(self) -> Drawdowns:
